@@ -1,0 +1,118 @@
+//! Memory budgets: a setting bounds each operator, and one server-wide budget bounds their sum.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// What all running operators may hold together.
+#[derive(Clone)]
+pub struct ServerBudget(Arc<Account>);
+
+impl ServerBudget {
+    pub fn new(limit_bytes: usize) -> Self {
+        Self(Arc::new(Account::new(limit_bytes)))
+    }
+
+    pub fn used_bytes(&self) -> usize {
+        self.0.used_bytes.load(Relaxed)
+    }
+
+    /// Opens an operator's budget. Nothing is taken until it reserves.
+    pub fn operator(&self, limit_bytes: usize) -> Budget {
+        Budget { own: Account::new(limit_bytes), peak_bytes: AtomicUsize::new(0), server: self.clone() }
+    }
+}
+
+/// One operator's memory, shared by its threads. What it still holds is given back on drop.
+pub struct Budget {
+    own: Account,
+    peak_bytes: AtomicUsize,
+    server: ServerBudget,
+}
+
+impl Budget {
+    /// A budget that answers to no server.
+    pub fn standalone(limit_bytes: usize) -> Self {
+        ServerBudget::new(usize::MAX).operator(limit_bytes)
+    }
+
+    pub fn limit_bytes(&self) -> usize {
+        self.own.limit_bytes
+    }
+
+    pub fn used_bytes(&self) -> usize {
+        self.own.used_bytes.load(Relaxed)
+    }
+
+    pub fn peak_bytes(&self) -> usize {
+        self.peak_bytes.load(Relaxed)
+    }
+
+    /// Takes `bytes` if both the operator and the server have room. Otherwise it is time to spill.
+    #[must_use]
+    pub fn try_reserve(&self, bytes: usize) -> bool {
+        if !self.own.try_take(bytes) {
+            return false;
+        }
+        if !self.server.0.try_take(bytes) {
+            self.own.used_bytes.fetch_sub(bytes, Relaxed);
+            return false;
+        }
+        self.peak_bytes.fetch_max(self.used_bytes(), Relaxed);
+        true
+    }
+
+    /// Takes `bytes` even past the limits: for the least that an operator needs to make progress.
+    pub fn force_reserve(&self, bytes: usize) {
+        self.server.0.used_bytes.fetch_add(bytes, Relaxed);
+        self.peak_bytes.fetch_max(self.own.used_bytes.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+    }
+
+    pub fn release(&self, bytes: usize) {
+        let held = self.own.used_bytes.fetch_sub(bytes, Relaxed);
+        debug_assert!(held >= bytes, "released more than was reserved");
+        self.server.0.used_bytes.fetch_sub(bytes, Relaxed);
+    }
+}
+
+impl Drop for Budget {
+    fn drop(&mut self) {
+        if self.used_bytes() > 0 {
+            self.release(self.used_bytes());
+        }
+    }
+}
+
+struct Account {
+    limit_bytes: usize,
+    used_bytes: AtomicUsize,
+}
+
+impl Account {
+    fn new(limit_bytes: usize) -> Self {
+        Self { limit_bytes, used_bytes: AtomicUsize::new(0) }
+    }
+
+    fn try_take(&self, bytes: usize) -> bool {
+        let grown = |used: usize| used.checked_add(bytes).filter(|&total| total <= self.limit_bytes);
+        self.used_bytes.fetch_update(Relaxed, Relaxed, grown).is_ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_server_bounds_the_sum_of_its_operators() {
+        let server = ServerBudget::new(100);
+        let (first, second) = (server.operator(80), server.operator(80));
+        assert!(!first.try_reserve(81));
+        assert!(first.try_reserve(70));
+        assert!(!second.try_reserve(31));
+        assert_eq!(second.used_bytes(), 0);
+        drop(first);
+        assert!(second.try_reserve(80));
+        assert_eq!(server.used_bytes(), 80);
+    }
+}

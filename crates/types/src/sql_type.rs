@@ -1,0 +1,183 @@
+//! The description of a type.
+
+use serde::{Deserialize, Serialize};
+use stampede_base::Oid;
+use stampede_vector::Layout;
+
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $kind:ident $constant:ident $name:literal $sql_name:literal $oid:literal $array_oid:literal $layout:ident,)*) => {
+        /// A type without its modifier.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub enum Kind {
+            $($(#[$doc])* $kind,)*
+        }
+
+        impl Kind {
+            pub const ALL: &[Self] = &[$(Self::$kind,)*];
+
+            /// The name in `pg_type`.
+            pub const fn name(self) -> &'static str {
+                match self { $(Self::$kind => $name,)* }
+            }
+
+            /// The name in messages.
+            pub const fn sql_name(self) -> &'static str {
+                match self { $(Self::$kind => $sql_name,)* }
+            }
+
+            const fn oids(self) -> (u32, u32) {
+                match self { $(Self::$kind => ($oid, $array_oid),)* }
+            }
+
+            const fn layout(self) -> Layout {
+                match self { $(Self::$kind => Layout::$layout,)* }
+            }
+        }
+
+        impl Type {
+            $(pub const $constant: Self = Self::of(Kind::$kind);)*
+        }
+    };
+}
+
+kinds! {
+    /// A byte that is 0 or 1.
+    Bool BOOL "bool" "boolean" 16 1000 Fixed1,
+    Int2 INT2 "int2" "smallint" 21 1005 Fixed2,
+    Int4 INT4 "int4" "integer" 23 1007 Fixed4,
+    Int8 INT8 "int8" "bigint" 20 1016 Fixed8,
+    Float4 FLOAT4 "float4" "real" 700 1021 Fixed4,
+    Float8 FLOAT8 "float8" "double precision" 701 1022 Fixed8,
+    /// See [`Type::packed_scale`] for the second of its two forms.
+    Numeric NUMERIC "numeric" "numeric" 1700 1231 Varying,
+    Text TEXT "text" "text" 25 1009 Varying,
+    Varchar VARCHAR "varchar" "character varying" 1043 1015 Varying,
+    /// `char(n)`, held with its padding.
+    Bpchar BPCHAR "bpchar" "character" 1042 1014 Varying,
+    Name NAME "name" "name" 19 1003 Varying,
+    /// The one-byte type of the system catalogs.
+    Char CHAR "char" "\"char\"" 18 1002 Fixed1,
+    Bytea BYTEA "bytea" "bytea" 17 1001 Varying,
+    Uuid UUID "uuid" "uuid" 2950 2951 Fixed16,
+    /// Days since 2000-01-01.
+    Date DATE "date" "date" 1082 1182 Fixed4,
+    /// Microseconds since midnight.
+    Time TIME "time" "time without time zone" 1083 1183 Fixed8,
+    /// Microseconds since 2000-01-01.
+    Timestamp TIMESTAMP "timestamp" "timestamp without time zone" 1114 1115 Fixed8,
+    /// Microseconds since 2000-01-01 in UTC.
+    Timestamptz TIMESTAMPTZ "timestamptz" "timestamp with time zone" 1184 1185 Fixed8,
+    Interval INTERVAL "interval" "interval" 1186 1187 Fixed16,
+    Oid OID "oid" "oid" 26 1028 Fixed4,
+    Regclass REGCLASS "regclass" "regclass" 2205 2210 Fixed4,
+    Regtype REGTYPE "regtype" "regtype" 2206 2211 Fixed4,
+    /// A row id, as `RowId::to_i64` gives it.
+    Tid TID "tid" "tid" 27 1010 Fixed8,
+    Xid XID "xid" "xid" 28 1011 Fixed4,
+    /// A position in the log.
+    Lsn LSN "pg_lsn" "pg_lsn" 3220 3221 Fixed8,
+    /// A row value. It carries the types of its fields.
+    Record RECORD "record" "record" 2249 2287 Varying,
+    Void VOID "void" "void" 2278 0 Fixed1,
+    /// A string literal or a parameter whose type is still to be inferred. Held as text.
+    Unknown UNKNOWN "unknown" "unknown" 705 0 Varying,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Type {
+    pub kind: Kind,
+    /// An array of `kind`, of any number of dimensions.
+    pub is_array: bool,
+    /// The length, precision or fields, as PostgreSQL's `atttypmod` encodes them.
+    pub modifier: i32,
+}
+
+impl Type {
+    pub const NO_MODIFIER: i32 = -1;
+
+    /// The most digits that always fit in 64 bits.
+    pub const MAX_PACKED_DIGITS: i32 = 18;
+
+    pub const fn of(kind: Kind) -> Self {
+        Self { kind, is_array: false, modifier: Self::NO_MODIFIER }
+    }
+
+    pub const fn array(self) -> Self {
+        Self { is_array: true, ..self }
+    }
+
+    pub const fn element(self) -> Self {
+        Self { is_array: false, ..self }
+    }
+
+    /// A packed `numeric` changes its layout here, so its values need a cast.
+    pub const fn without_modifier(self) -> Self {
+        Self { modifier: Self::NO_MODIFIER, ..self }
+    }
+
+    pub const fn oid(self) -> Oid {
+        let (oid, array_oid) = self.kind.oids();
+        Oid(if self.is_array { array_oid } else { oid })
+    }
+
+    pub fn from_oid(oid: Oid) -> Option<Self> {
+        let types = Kind::ALL.iter().flat_map(|&kind| [Self::of(kind), Self::of(kind).array()]);
+        types.filter(|_| oid.0 != 0).find(|candidate| candidate.oid() == oid)
+    }
+
+    /// The `p` and `s` of `numeric(p,s)`.
+    pub const fn precision_and_scale(self) -> Option<(i32, i32)> {
+        if !matches!(self.kind, Kind::Numeric) || self.modifier < 4 {
+            return None;
+        }
+        let bits = self.modifier - 4;
+        Some((bits >> 16, ((bits & 0x7ff) ^ 0x400) - 0x400))
+    }
+
+    /// A `numeric(p,s)` of up to 18 digits is *packed*: an `i64` that is the value times `10^s`, with
+    /// `i64::MAX` for NaN. Returns `s` for such a type.
+    pub const fn packed_scale(self) -> Option<u32> {
+        match self.precision_and_scale() {
+            Some((..=Self::MAX_PACKED_DIGITS, scale @ 0..=Self::MAX_PACKED_DIGITS)) if !self.is_array => {
+                Some(scale as u32)
+            }
+            _ => None,
+        }
+    }
+
+    /// Every vector of this type has this layout, in memory and in pages.
+    pub const fn layout(self) -> Layout {
+        if self.is_array {
+            Layout::Varying
+        } else if self.packed_scale().is_some() {
+            Layout::Fixed8
+        } else {
+            self.kind.layout()
+        }
+    }
+
+    pub const fn is_collatable(self) -> bool {
+        matches!(self.kind, Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Name)
+    }
+}
+
+/// How text is ordered and changes case. All of these order by code point.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Collation {
+    /// The database's: C.UTF-8.
+    #[default]
+    Default,
+    /// Only ASCII letters have case.
+    C,
+    Posix,
+    UcsBasic,
+    PgCUtf8,
+}
+
+/// How one column of a key is ordered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SortOrder {
+    pub descending: bool,
+    pub nulls_first: bool,
+    pub collation: Collation,
+}
