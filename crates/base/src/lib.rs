@@ -9,6 +9,7 @@ pub mod memory;
 pub mod progress;
 pub mod sqlstate;
 pub mod stack;
+pub mod utf8;
 pub mod wait;
 pub mod workers;
 
