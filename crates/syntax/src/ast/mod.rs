@@ -1,0 +1,21 @@
+//! The tree of a statement, as it was written: no name in it has been looked up.
+//!
+//! Unquoted names are folded to lower case. Every `offset` is a byte offset into the whole text that was
+//! parsed, ready for `Error::at`. Special syntax that PostgreSQL turns into a call, an operator or a cast
+//! arrives here in that form.
+
+mod define;
+mod expr;
+mod modify;
+mod name;
+mod query;
+mod statement;
+mod table;
+
+pub use define::*;
+pub use expr::*;
+pub use modify::*;
+pub use name::*;
+pub use query::*;
+pub use statement::*;
+pub use table::*;

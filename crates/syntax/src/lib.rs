@@ -1,0 +1,3 @@
+//! SQL text to a typed tree.
+
+pub mod ast;
