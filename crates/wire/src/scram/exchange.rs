@@ -1,0 +1,90 @@
+//! The text of SCRAM's four messages, with no I/O.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
+use stampede_base::{Error, Result, utf8};
+
+use super::verifier::{Verifier, decode_key};
+use crate::violation;
+
+/// An exchange that waits for the client's proof.
+pub(super) struct Challenge<'a> {
+    verifier: &'a Verifier,
+    /// The client's first message up to the user's name, in base 64. Its last must repeat this.
+    binding: String,
+    client_first_bare: String,
+    nonce: String,
+    server_first: String,
+}
+
+impl<'a> Challenge<'a> {
+    pub fn new(client_first: &[u8], server_nonce: &str, verifier: &'a Verifier) -> Result<Self> {
+        let (header, bare) = split_header(utf8::check(client_first)?)?;
+        if bare.starts_with("m=") {
+            return Err(Error::new(FEATURE_NOT_SUPPORTED, "client requires an unsupported SCRAM extension"));
+        }
+        let mut attributes = bare.split(',');
+        // The name that counts is the one in the startup packet.
+        attribute(attributes.next(), "n")?;
+        let client_nonce = attribute(attributes.next(), "r")?;
+        if !client_nonce.bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(violation("non-printable characters in SCRAM nonce"));
+        }
+        let nonce = format!("{client_nonce}{server_nonce}");
+        let salt = BASE64_STANDARD.encode(&verifier.salt);
+        Ok(Self {
+            verifier,
+            binding: BASE64_STANDARD.encode(header),
+            client_first_bare: bare.into(),
+            server_first: format!("r={nonce},s={salt},i={}", verifier.iterations),
+            nonce,
+        })
+    }
+
+    pub fn server_first(&self) -> &str {
+        &self.server_first
+    }
+
+    /// Returns the server's last message, or `None` if the password was wrong.
+    pub fn verify(self, client_final: &[u8]) -> Result<Option<String>> {
+        let (without_proof, proof) = utf8::check(client_final)?.rsplit_once(',').unwrap_or_default();
+        let mut attributes = without_proof.split(',');
+        if attribute(attributes.next(), "c")? != self.binding {
+            return Err(violation("unexpected SCRAM channel-binding attribute in client-final-message"));
+        }
+        if attribute(attributes.next(), "r")? != self.nonce {
+            return Err(violation("invalid SCRAM response").detail("Nonce does not match."));
+        }
+        let proof = decode_key(attribute(Some(proof), "p")?)
+            .ok_or_else(|| malformed("Malformed proof in client-final-message."))?;
+        let transcript = [&self.client_first_bare, &self.server_first, without_proof].join(",");
+        let signature = self.verifier.check_proof(transcript.as_bytes(), proof);
+        Ok(signature.map(|signature| format!("v={}", BASE64_STANDARD.encode(signature))))
+    }
+}
+
+/// Splits off the part that speaks of channel binding and of acting as another user. Neither is offered.
+fn split_header(message: &str) -> Result<(&str, &str)> {
+    match message.as_bytes() {
+        [b'n' | b'y', b',', b',', ..] => Ok(message.split_at(3)),
+        [b'n' | b'y', b',', b'a', ..] => Err(Error::new(
+            FEATURE_NOT_SUPPORTED,
+            "client uses authorization identity, but it is not supported",
+        )),
+        [b'p', ..] => Err(malformed(
+            "The client selected SCRAM-SHA-256 without channel binding, but the SCRAM message includes \
+             channel binding data.",
+        )),
+        [] => Err(malformed("The message is empty.")),
+        _ => Err(malformed("Unexpected channel-binding flag.")),
+    }
+}
+
+fn attribute<'a>(text: Option<&'a str>, name: &str) -> Result<&'a str> {
+    text.and_then(|text| text.strip_prefix(name)?.strip_prefix('='))
+        .ok_or_else(|| malformed(format!("Expected attribute \"{name}\".")))
+}
+
+fn malformed(detail: impl Into<String>) -> Error {
+    violation("malformed SCRAM message").detail(detail)
+}
