@@ -7,6 +7,8 @@ mod batch;
 mod byte_rows;
 mod datum;
 mod nulls;
+mod packed;
+mod short_copy;
 mod strings;
 #[cfg(test)]
 mod tests;
@@ -17,6 +19,8 @@ pub use batch::{BATCH_ROWS, Batch};
 pub use byte_rows::ByteRows;
 pub use datum::Datum;
 pub use nulls::Nulls;
+pub use packed::{pack_rows, unpack_rows};
+pub use short_copy::copy_short;
 pub use strings::{Strings, View};
 pub use values::{Layout, Values};
 pub use vector::Vector;
