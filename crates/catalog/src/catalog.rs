@@ -1,0 +1,115 @@
+//! A set of objects, found by id, by name and by parent.
+
+use std::sync::Arc;
+
+use rpds::{HashTrieMapSync, RedBlackTreeMapSync, RedBlackTreeSetSync};
+use stampede_base::Oid;
+
+use crate::{Index, Object, Schema, Sequence, Table};
+
+/// A scope in which names are unique.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Namespace {
+    Databases,
+    Roles,
+    Schemas,
+    /// The tables, indexes and sequences of one schema.
+    Relations(Oid),
+}
+
+/// The objects of one database, or those that all databases share. Copies share their memory, and a change
+/// costs a logarithm of the size.
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    objects: RedBlackTreeMapSync<Oid, Object>,
+    names: HashTrieMapSync<Namespace, HashTrieMapSync<String, Oid>>,
+    /// Each (parent, child).
+    families: RedBlackTreeSetSync<(Oid, Oid)>,
+}
+
+impl Catalog {
+    pub fn get(&self, oid: Oid) -> Option<&Object> {
+        self.objects.get(&oid)
+    }
+
+    pub fn find(&self, namespace: Namespace, name: &str) -> Option<&Object> {
+        self.get(*self.names.get(&namespace)?.get(name)?)
+    }
+
+    /// The first relation of this name in the given schemas.
+    pub fn find_relation(&self, schemas: &[Oid], name: &str) -> Option<&Object> {
+        schemas.iter().find_map(|&schema| self.find(Namespace::Relations(schema), name))
+    }
+
+    /// In the order of their ids.
+    pub fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.objects.values()
+    }
+
+    /// In no particular order.
+    pub fn objects_in(&self, namespace: Namespace) -> impl Iterator<Item = &Object> {
+        self.names
+            .get(&namespace)
+            .into_iter()
+            .flat_map(|names| names.values())
+            .filter_map(|&oid| self.get(oid))
+    }
+
+    /// The objects whose [`Object::parent`] is `table`, oldest first.
+    pub fn children(&self, table: Oid) -> impl Iterator<Item = &Object> {
+        self.families
+            .range((table, Oid(0))..=(table, Oid(u32::MAX)))
+            .filter_map(|&(_, child)| self.get(child))
+    }
+
+    /// Oldest first, which is the order in which unique checks are made.
+    pub fn indexes_of(&self, table: Oid) -> impl Iterator<Item = &Arc<Index>> {
+        self.children(table).filter_map(|child| self.index(child.oid()))
+    }
+
+    pub fn schema(&self, oid: Oid) -> Option<&Arc<Schema>> {
+        if let Object::Schema(schema) = self.get(oid)? { Some(schema) } else { None }
+    }
+
+    pub fn table(&self, oid: Oid) -> Option<&Arc<Table>> {
+        if let Object::Table(table) = self.get(oid)? { Some(table) } else { None }
+    }
+
+    pub fn index(&self, oid: Oid) -> Option<&Arc<Index>> {
+        if let Object::Index(index) = self.get(oid)? { Some(index) } else { None }
+    }
+
+    pub fn sequence(&self, oid: Oid) -> Option<&Arc<Sequence>> {
+        if let Object::Sequence(sequence) = self.get(oid)? { Some(sequence) } else { None }
+    }
+
+    /// Adds an object, or replaces the one with its id. The caller has made sure that its name is free.
+    pub fn put(&mut self, object: Object) {
+        let oid = object.oid();
+        self.remove(oid);
+        let names = self.names.get(&object.namespace()).cloned().unwrap_or_default();
+        self.names.insert_mut(object.namespace(), names.insert(object.name().to_owned(), oid));
+        if let Some(parent) = object.parent() {
+            self.families.insert_mut((parent, oid));
+        }
+        self.objects.insert_mut(oid, object);
+    }
+
+    /// Removes one object, and leaves its children to the caller.
+    pub fn remove(&mut self, oid: Oid) -> Option<Object> {
+        let object = self.get(oid)?.clone();
+        self.objects.remove_mut(&oid);
+        if let Some(parent) = object.parent() {
+            self.families.remove_mut(&(parent, oid));
+        }
+        // When a set of changes is replayed, another object may have taken over the name already.
+        let names = self.names.get_mut(&object.namespace());
+        if let Some(names) = names.filter(|names| names.get(object.name()) == Some(&oid)) {
+            names.remove_mut(object.name());
+            if names.is_empty() {
+                self.names.remove_mut(&object.namespace());
+            }
+        }
+        Some(object)
+    }
+}

@@ -1,0 +1,66 @@
+//! Indexes, and the constraints that they enforce.
+
+use serde::{Deserialize, Serialize};
+use stampede_base::{Oid, TxnId};
+use stampede_types::{SortOrder, Type};
+
+use crate::{File, Options};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Index {
+    pub oid: Oid,
+    pub schema: Oid,
+    pub name: String,
+    pub table: Oid,
+    pub file: File,
+    pub keys: Vec<IndexKey>,
+    /// The positions of the INCLUDE columns.
+    pub included: Vec<usize>,
+    /// A partial index's condition, as SQL text over the table's columns.
+    pub predicate: Option<String>,
+    pub is_unique: bool,
+    /// Whether keys that hold a NULL never collide.
+    pub nulls_are_distinct: bool,
+    /// The constraint, of the same name, that this index stands for.
+    pub constraint: Option<Constraint>,
+    pub options: Options,
+    /// The build saw only the newest rows, so a snapshot that cannot see this transaction must not read the
+    /// index.
+    pub built_by: TxnId,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct IndexKey {
+    pub source: KeySource,
+    pub ty: Type,
+    pub order: SortOrder,
+    /// The operator class, if one was named.
+    pub operator_class: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum KeySource {
+    /// A column's position.
+    Column(usize),
+    /// SQL text over the table's columns.
+    Expression(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Constraint {
+    PrimaryKey,
+    Unique,
+}
+
+impl Index {
+    pub const MAX_COLUMNS: usize = 32;
+}
+
+impl IndexKey {
+    pub fn column(&self) -> Option<usize> {
+        match self.source {
+            KeySource::Column(position) => Some(position),
+            KeySource::Expression(_) => None,
+        }
+    }
+}

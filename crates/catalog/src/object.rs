@@ -1,0 +1,114 @@
+//! The kinds of schema object, and the form in which they are stored.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use stampede_base::sqlstate::DATA_CORRUPTED;
+use stampede_base::{Error, Oid, Result};
+
+use crate::{File, Index, Namespace, Sequence, Table};
+
+pub const PG_CATALOG_SCHEMA: Oid = Oid(11);
+pub const PUBLIC_SCHEMA: Oid = Oid(2200);
+
+/// Built-in objects have lower ids. Clients tell them apart by this number.
+pub const FIRST_USER_OID: Oid = Oid(16384);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Object {
+    Database(Arc<Database>),
+    Role(Arc<Role>),
+    Schema(Arc<Schema>),
+    Table(Arc<Table>),
+    Index(Arc<Index>),
+    Sequence(Arc<Sequence>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Database {
+    pub oid: Oid,
+    pub name: String,
+    pub owner: Oid,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Role {
+    pub oid: Oid,
+    pub name: String,
+    /// A SCRAM-SHA-256 verifier, never the password itself.
+    pub verifier: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Schema {
+    pub oid: Oid,
+    pub name: String,
+    pub owner: Oid,
+}
+
+impl Object {
+    pub fn oid(&self) -> Oid {
+        self.identity().0
+    }
+
+    /// Where the object's name must be unique.
+    pub fn namespace(&self) -> Namespace {
+        self.identity().1
+    }
+
+    pub fn name(&self) -> &str {
+        self.identity().2
+    }
+
+    /// The kind, as messages name it.
+    pub fn kind_name(&self) -> &'static str {
+        match self {
+            Self::Database(_) => "database",
+            Self::Role(_) => "role",
+            Self::Schema(_) => "schema",
+            Self::Table(table) if table.file.is_none() => "view",
+            Self::Table(_) => "table",
+            Self::Index(_) => "index",
+            Self::Sequence(_) => "sequence",
+        }
+    }
+
+    /// The table that takes this object with it when it is dropped.
+    pub fn parent(&self) -> Option<Oid> {
+        match self {
+            Self::Index(index) => Some(index.table),
+            Self::Sequence(sequence) => sequence.owned_by.map(|(table, _)| table),
+            _ => None,
+        }
+    }
+
+    pub fn file(&self) -> Option<File> {
+        match self {
+            Self::Table(table) => table.file,
+            Self::Index(index) => Some(index.file),
+            Self::Sequence(sequence) => Some(sequence.file),
+            _ => None,
+        }
+    }
+
+    /// The stored form: JSON with the fields' names, so that a later version can add fields with defaults.
+    pub fn encode(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("every object has a JSON form")
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        serde_json::from_slice(bytes)
+            .map_err(|cause| Error::new(DATA_CORRUPTED, format!("invalid catalog entry: {cause}")))
+    }
+
+    fn identity(&self) -> (Oid, Namespace, &str) {
+        match self {
+            Self::Database(it) => (it.oid, Namespace::Databases, &it.name),
+            Self::Role(it) => (it.oid, Namespace::Roles, &it.name),
+            Self::Schema(it) => (it.oid, Namespace::Schemas, &it.name),
+            Self::Table(it) => (it.oid, Namespace::Relations(it.schema), &it.name),
+            Self::Index(it) => (it.oid, Namespace::Relations(it.schema), &it.name),
+            Self::Sequence(it) => (it.oid, Namespace::Relations(it.schema), &it.name),
+        }
+    }
+}
