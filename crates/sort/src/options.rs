@@ -1,0 +1,68 @@
+//! What a caller chooses about a sort.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use stampede_base::memory::Budget;
+use stampede_disk::Disk;
+
+/// The default of `max_sort_tapes`. `README.md` has the measurements behind it.
+pub const DEFAULT_MAX_TAPES: usize = 1024;
+
+/// Receives `trace_sort` lines, from any of the sort's threads.
+pub type Trace = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// Where temporary files go.
+#[derive(Clone)]
+pub struct TempSpace {
+    pub disk: Arc<dyn Disk>,
+    pub directory: Arc<Path>,
+}
+
+pub struct SortOptions {
+    /// The memory of the whole sort, over all of its threads.
+    pub budget: Arc<Budget>,
+    /// Touched only if the sort spills.
+    pub temp: TempSpace,
+    /// How many threads may push.
+    pub seats: usize,
+    /// The most runs that one merge reads.
+    pub max_tapes: usize,
+    /// How many of the first records are wanted. More may come out.
+    pub limit: Option<u64>,
+    pub trace: Option<Trace>,
+}
+
+impl SortOptions {
+    pub fn new(budget: Arc<Budget>, temp: TempSpace, seats: usize) -> Self {
+        Self { budget, temp, seats, max_tapes: DEFAULT_MAX_TAPES, limit: None, trace: None }
+    }
+}
+
+/// How a spilled sort is cut into ranges. Ranges in memory are always small.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RangeSize {
+    /// For consumers that hold ranges until their turn comes, and for cursors.
+    Small,
+    /// For consumers that hold nothing, and pay for each boundary.
+    Large,
+}
+
+/// Stamps lines with the time since the sort began. Without a [`Trace`] it does nothing.
+#[derive(Clone)]
+pub(crate) struct Tracer(Option<(Trace, Instant)>);
+
+impl Tracer {
+    pub fn new(trace: Option<Trace>) -> Self {
+        Self(trace.map(|trace| (trace, Instant::now())))
+    }
+
+    #[inline]
+    pub fn line(&self, event: fmt::Arguments) {
+        if let Some((trace, start)) = &self.0 {
+            trace(&format!("{event}: elapsed: {:.3} s", start.elapsed().as_secs_f64()));
+        }
+    }
+}
