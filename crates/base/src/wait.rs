@@ -84,6 +84,14 @@ impl WaitSlot {
     }
 }
 
+impl backend::Backend {
+    /// Relabels the wait of a session that was moved to another queue in its sleep.
+    pub fn change_wait(&self, event: WaitEvent) {
+        let _ =
+            self.waiting.0.fetch_update(Relaxed, Relaxed, |shown| (shown != 0).then_some(event as u8 + 1));
+    }
+}
+
 /// Shows `event` for the calling thread's session until the guard drops.
 ///
 /// A session's threads share one slot, so with workers it shows the latest wait that began or ended.
