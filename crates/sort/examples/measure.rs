@@ -22,7 +22,7 @@ const REPEATS: usize = 5;
 type MakeKey = fn(u32, &mut Rng, &mut Vec<u8>);
 
 /// Name, rows, keys, payload bytes and budget.
-const WORKLOADS: [(&str, usize, MakeKey, usize, usize); 12] = [
+const WORKLOADS: [(&str, usize, MakeKey, usize, usize); 13] = [
     ("100-rows", 100, random_int, 8, 4 * MB),
     ("int", 10_000_000, random_int, 0, 1024 * MB),
     ("presorted", 10_000_000, |row, _, key| int(row, key), 0, 1024 * MB),
@@ -34,6 +34,7 @@ const WORKLOADS: [(&str, usize, MakeKey, usize, usize); 12] = [
     ("hex-16MB", 10_000_000, hex, 0, 16 * MB),
     ("payload-4MB", 10_000_000, random_int, 66, 4 * MB),
     ("payload-1MB", 5_000_000, random_int, 95, MB),
+    ("payload-16MB", 40_000_000, random_int, 66, 16 * MB),
     ("int-100M", 100_000_000, random_int, 0, 2048 * MB),
 ];
 

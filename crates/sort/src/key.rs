@@ -42,6 +42,13 @@ pub struct Difference {
 /// Compares a word at a time, from a `depth` before which the keys are known to be equal.
 #[inline(always)]
 pub fn difference(left: &[u8], right: &[u8], mut depth: usize) -> Difference {
+    while depth + WORD_BYTES <= left.len().min(right.len()) {
+        let (left, right) = (word(&left[depth..][..WORD_BYTES], 0), word(&right[depth..][..WORD_BYTES], 0));
+        if left != right {
+            return Difference { depth, left, right };
+        }
+        depth += WORD_BYTES;
+    }
     while depth < left.len() {
         let (left, right) = (word(left, depth), word(right, depth));
         if left != right {

@@ -20,6 +20,8 @@ pub type Position = u64;
 pub type Run = Range<Position>;
 
 const OFFSET_BITS: u32 = 48;
+/// Dropping this much from the kernel's cache takes far longer than starting a thread.
+const SLOW_CLOSE_BYTES: u64 = 16 << 20;
 
 pub struct Files {
     temp: TempSpace,
@@ -77,5 +79,18 @@ impl Files {
     fn locate(&self, position: Position) -> Option<(&dyn File, u64)> {
         let file = self.lanes.get((position >> OFFSET_BITS) as usize)?.file.get()?;
         Some((&**file, position & ((1 << OFFSET_BITS) - 1)))
+    }
+}
+
+impl Drop for Files {
+    fn drop(&mut self) {
+        std::thread::scope(|scope| {
+            for lane in self.lanes.drain(1..).filter(|lane| lane.size_bytes.load(Relaxed) >= SLOW_CLOSE_BYTES)
+            {
+                // If no thread can be had, the file is closed here with the closure.
+                let _ = std::thread::Builder::new().spawn_scoped(scope, move || drop(lane));
+            }
+            self.lanes.clear();
+        });
     }
 }

@@ -22,16 +22,19 @@ const MAX_BUFFER_BYTES: usize = 64 << 10;
 /// What a merge takes for each run, besides its buffer.
 pub const RUN_OVERHEAD_BYTES: usize = size_of::<RunReader>() + 2 * size_of::<Entrant>();
 
-/// From the top: the complement of the shared words (32 bits), the next word (64), and the leaf (32).
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Entrant(u128);
+/// From the top: how far the shared words fall short of a maximum (32 bits), the next word (64), and the leaf
+/// (32). It is never negative.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Entrant(i128);
 
 impl Entrant {
-    const ENDED: Self = Self(u128::MAX);
+    const ENDED: Self = Self(i128::MAX);
+    /// More than any key has.
+    const MAX_WORDS: usize = 1 << 30;
 
     #[inline(always)]
     fn new(leaf: usize, shared_words: usize, word: u64) -> Self {
-        Self(u128::from(u32::MAX - 1 - shared_words as u32) << 96 | u128::from(word) << 32 | leaf as u128)
+        Self(((Self::MAX_WORDS - shared_words) as i128) << 96 | i128::from(word) << 32 | leaf as i128)
     }
 
     /// For `key`, which follows `base`.
@@ -47,7 +50,7 @@ impl Entrant {
 
     #[inline(always)]
     fn shared_words(self) -> usize {
-        (u32::MAX - 1 - (self.0 >> 96) as u32) as usize
+        Self::MAX_WORDS - (self.0 >> 96) as usize
     }
 }
 
@@ -153,9 +156,10 @@ impl Merge {
         } else {
             Entrant::ENDED
         };
-        let mut node = (self.losers.len() + leaf) / 2;
+        let losers = &mut self.losers[..];
+        let mut node = (losers.len() + leaf) / 2;
         while node > 0 {
-            (rising, self.losers[node]) = self.leaves.play(rising, self.losers[node]);
+            (rising, losers[node]) = self.leaves.play(rising, losers[node]);
             node /= 2;
         }
         self.winner = rising;
@@ -181,11 +185,13 @@ impl Leaves {
         if (a.0 ^ b.0) >> 32 == 0 {
             return self.play_by_keys(a, b);
         }
-        let is_less = a.0 < b.0;
-        (Entrant(select_unpredictable(is_less, a.0, b.0)), Entrant(select_unpredictable(is_less, b.0, a.0)))
+        // Arithmetic, because a selection of 128 bits is compiled to a branch that cannot be predicted.
+        let excess = a.0.wrapping_sub(b.0);
+        let shortfall = excess & excess >> 127;
+        (Entrant(b.0.wrapping_add(shortfall)), Entrant(a.0.wrapping_sub(shortfall)))
     }
 
-    #[inline(never)]
+    #[cold]
     fn play_by_keys(&self, a: Entrant, b: Entrant) -> (Entrant, Entrant) {
         if a == Entrant::ENDED {
             return (a, b);

@@ -15,7 +15,7 @@ pub struct RunWriter<'a> {
     runs: &'a Runs,
     lane: usize,
     start: Position,
-    /// Whole blocks, then the open one from `block_start` to `used_bytes`.
+    /// What is not yet written: closed blocks, then the open one from `block_start` to `used_bytes`.
     buffer: Vec<u8>,
     block_start: usize,
     used_bytes: usize,
@@ -31,7 +31,7 @@ pub struct RunWriter<'a> {
 impl<'a> RunWriter<'a> {
     pub fn new(runs: &'a Runs, lane: usize) -> Self {
         let mut charge = Charge::new(&runs.budget);
-        charge.set(runs.sizing.write_buffer_bytes);
+        charge.set(runs.sizing.write_buffer_bytes + runs.sizing.block_bytes);
         Self {
             runs,
             lane,
@@ -71,7 +71,7 @@ impl<'a> RunWriter<'a> {
     /// Returns the run, and the size of its largest block.
     pub fn finish(mut self) -> Result<(Run, usize)> {
         self.close_block();
-        self.flush()?;
+        self.flush(self.used_bytes)?;
         Ok((self.start..self.runs.files.end(self.lane), self.widest_block_bytes))
     }
 
@@ -79,10 +79,13 @@ impl<'a> RunWriter<'a> {
     fn open_block(&mut self, first_key: &[u8], first_bytes: usize) -> Result<()> {
         self.close_block();
         self.room_bytes = first_bytes.max(self.runs.sizing.block_bytes - HEADER_BYTES);
-        if self.used_bytes + HEADER_BYTES + self.room_bytes > self.buffer.len() {
-            self.flush()?;
-            self.buffer.resize(self.buffer.len().max(HEADER_BYTES + self.room_bytes), 0);
+        // Writes that are whole aligned powers of two get large pages in the file's cache.
+        let (written, unit) = (self.runs.files.end(self.lane), self.runs.sizing.write_buffer_bytes as u64);
+        let aligned_end = (written + self.used_bytes as u64) & !(unit - 1);
+        if aligned_end > written {
+            self.flush((aligned_end - written) as usize)?;
         }
+        self.buffer.resize(self.buffer.len().max(self.used_bytes + HEADER_BYTES + self.room_bytes), 0);
         self.block_start = self.used_bytes;
         self.used_bytes += HEADER_BYTES;
         let block = self.runs.files.end(self.lane) + self.block_start as u64;
@@ -101,8 +104,11 @@ impl<'a> RunWriter<'a> {
         }
     }
 
-    fn flush(&mut self) -> Result<()> {
+    fn flush(&mut self, size_bytes: usize) -> Result<()> {
         backend::check_interrupts()?;
-        self.runs.files.append(self.lane, &self.buffer[..std::mem::take(&mut self.used_bytes)])
+        self.runs.files.append(self.lane, &self.buffer[..size_bytes])?;
+        self.buffer.copy_within(size_bytes..self.used_bytes, 0);
+        self.used_bytes -= size_bytes;
+        Ok(())
     }
 }

@@ -12,7 +12,7 @@ use super::RangeSorter;
 use super::splitters::Splitters;
 use crate::key;
 use crate::memory::{Buffer, Sizing, Slab, SlabPool};
-use crate::record::Records;
+use crate::record::{Records, Shape};
 
 const SAMPLES_PER_RANGE: usize = 16;
 const RANGES_PER_THREAD: usize = 4;
@@ -110,9 +110,9 @@ impl Scatterer {
         let records = slab.records();
         let mut cuts = vec![0; splitters.ranges() + 1];
         self.ranges.resize(slab.rows, 0);
-        for (range, span) in self.ranges.iter_mut().zip(records.spans()) {
-            *range = splitters.range_of(records.key(span.start), span.start) as u16;
-            cuts[usize::from(*range) + 1] += span.len() as u32;
+        classify(records, splitters, &mut self.ranges);
+        for (&range, span) in self.ranges.iter().zip(records.spans()) {
+            cuts[usize::from(range) + 1] += span.len() as u32;
         }
         let mut total = 0;
         for cut in &mut cuts {
@@ -129,6 +129,16 @@ impl Scatterer {
         }
         slab.samples = Vec::new();
         cuts
+    }
+}
+
+#[inline(never)]
+fn classify(records: Records, splitters: &Splitters, ranges: &mut [u16]) {
+    if let Shape::Fixed { key_bytes, record_bytes } = records.shape {
+        let keys = records.bytes.chunks_exact(record_bytes).map(|record| &record[..key_bytes]);
+        splitters.classify(keys, ranges);
+    } else {
+        splitters.classify(records.spans().map(|span| records.key(span.start)), ranges);
     }
 }
 

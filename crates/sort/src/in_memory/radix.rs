@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use super::presorted;
+
 /// Below this, a comparison sort is faster than clearing and summing counts.
 const MIN_ENTRIES: usize = 192;
 const WIDE_DIGIT_BITS: u32 = 11;
@@ -33,7 +35,7 @@ impl Radix {
         let sorted_bit = if part.len() < MIN_ENTRIES {
             part.sort_unstable();
             low_bit
-        } else if part.is_sorted() {
+        } else if presorted::interleave(part, self.spare_for(span.len())) {
             low_bit
         } else {
             self.sort_leading_digits(part, low_bit)
@@ -58,6 +60,14 @@ impl Radix {
         self.spare.capacity() * size_of::<u64>() + self.positions.capacity() * size_of::<u32>()
     }
 
+    fn spare_for(&mut self, entries: usize) -> &mut [u64] {
+        if self.spare.len() < entries {
+            self.spare = Vec::new();
+            self.spare.resize(entries + entries / 8, 0);
+        }
+        &mut self.spare[..entries]
+    }
+
     /// Returns the lowest bit that the entries are now in order by.
     fn sort_leading_digits(&mut self, entries: &mut [u64], low_bit: u32) -> u32 {
         let digit_bits =
@@ -75,10 +85,6 @@ impl Radix {
             digits += 1;
         }
 
-        if self.spare.len() < entries.len() {
-            self.spare.reserve_exact(entries.len() - self.spare.len());
-            self.spare.resize(entries.len(), 0);
-        }
         let (mut target, mut source) = (&mut self.spare[..entries.len()], entries);
         for (positions, &shift) in
             self.positions.chunks_exact_mut(1 << digit_bits).zip(&shifts[..digits]).rev()

@@ -73,33 +73,25 @@ impl Splitters {
         key::shared_bytes(self.keys.get(range - 1), self.keys.get(range), 0)
     }
 
-    /// A key that equals splitters belongs to any range beside them, and `salt` picks one: that spreads a
-    /// hot key even in a sort without ties. There must be a splitter.
+    /// Finds the range of each of `keys`. There must be a splitter.
     #[inline(always)]
-    pub fn range_of(&self, key: &[u8], salt: usize) -> usize {
-        let mut node = &self.nodes[0];
-        loop {
-            if !node.skipped.is_empty() {
-                let part = key.get(node.depth - node.skipped.len()..node.depth.min(key.len()));
-                match key::compare(&node.skipped, part.unwrap_or_default(), 0) {
-                    Ordering::Greater => return node.splitters.start,
-                    Ordering::Less => return node.splitters.end,
-                    Ordering::Equal => {}
+    pub fn classify<'a>(&self, keys: impl Iterator<Item = &'a [u8]>, ranges: &mut [u16]) {
+        let root = &self.nodes[0];
+        for (row, (range, key)) in ranges.iter_mut().zip(keys).enumerate() {
+            let mut step = root.route(key, row);
+            *range = loop {
+                match step {
+                    Route::Range(range) => break range as u16,
+                    Route::Child(node) => step = self.nodes[node].route(key, row),
                 }
-            }
-            if node.words.is_empty() {
-                let choices = node.splitters.len() as u64 + 1;
-                return node.splitters.start
-                    + (((key::scramble(salt as u64) >> 32) * choices) >> 32) as usize;
-            }
-            let word = key::word(key, node.depth);
-            let position = node.words_below(word);
-            if node.words[position] != word || position + 1 == node.starts.len() {
-                return node.starts[position].into();
-            }
-            node = &self.nodes[node.first_child + position];
+            };
         }
     }
+}
+
+enum Route {
+    Range(usize),
+    Child(usize),
 }
 
 impl Node {
@@ -141,6 +133,31 @@ impl Node {
             below += std::mem::replace(slot, below);
         }
         self.words.resize(count + 2 * self.first_step, u64::MAX);
+    }
+
+    /// A key that equals splitters belongs to any range beside them, and `salt` picks one: that spreads a
+    /// hot key even in a sort without ties.
+    #[inline(always)]
+    fn route(&self, key: &[u8], salt: usize) -> Route {
+        if !self.skipped.is_empty() {
+            let part = key.get(self.depth - self.skipped.len()..self.depth.min(key.len()));
+            match key::compare(&self.skipped, part.unwrap_or_default(), 0) {
+                Ordering::Greater => return Route::Range(self.splitters.start),
+                Ordering::Less => return Route::Range(self.splitters.end),
+                Ordering::Equal => {}
+            }
+        }
+        if self.words.is_empty() {
+            let choice = ((key::scramble(salt as u64) >> 32) * (self.splitters.len() as u64 + 1)) >> 32;
+            return Route::Range(self.splitters.start + choice as usize);
+        }
+        let word = key::word(key, self.depth);
+        let position = self.words_below(word);
+        if self.words[position] == word && position + 1 < self.starts.len() {
+            Route::Child(self.first_child + position)
+        } else {
+            Route::Range(self.starts[position].into())
+        }
     }
 
     #[inline(always)]

@@ -1,14 +1,16 @@
 //! The sort's memory: how the budget is divided, and the slabs that hold records.
 
+mod buffer;
 mod pool;
 mod sizing;
 mod slab;
 
 use std::sync::Arc;
 
+pub use buffer::Buffer;
 pub use pool::{Grant, SlabPool};
 pub use sizing::Sizing;
-pub use slab::{Buffer, Slab};
+pub use slab::Slab;
 use stampede_base::memory::Budget;
 
 /// Bytes held against a budget until this drops.

@@ -23,6 +23,7 @@ pub struct Sizing {
     pub chunk_bytes: usize,
     /// Where a block of a run ends, counted before compression.
     pub block_bytes: usize,
+    /// A power of two.
     pub write_buffer_bytes: usize,
     pub fences_bytes: usize,
     /// With more runs than this, even their list is too large.
@@ -38,9 +39,10 @@ impl Sizing {
         let share_bytes = budget_bytes / lanes;
         // Each slab has a cut for each range, so slabs grow with the root of the budget to keep those few.
         let largest_slab_bytes = HUGE_PAGE_BYTES * (budget_bytes >> 30).isqrt().max(1);
-        let slab_bytes = 1 << (share_bytes / 32).min(largest_slab_bytes).ilog2();
+        let slabs_per_share = if share_bytes >= 16 * HUGE_PAGE_BYTES { 16 } else { 32 };
+        let slab_bytes = 1 << (share_bytes / slabs_per_share).min(largest_slab_bytes).ilog2();
         let range_bytes = (share_bytes / 16).min(768 * KB);
-        let write_buffer_bytes = (share_bytes / 32).min(256 * KB);
+        let write_buffer_bytes = 1 << (share_bytes / 32).min(256 * KB).ilog2();
         let fences_bytes = (budget_bytes / 16).min(4 * MB);
         let lane_bytes = 2 * slab_bytes + 2 * range_bytes + write_buffer_bytes;
         Self {

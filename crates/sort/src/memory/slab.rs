@@ -1,55 +1,7 @@
 //! A stretch of memory that records are appended to.
 
-use std::ops::{Deref, DerefMut};
-
-use memmap2::MmapMut;
-use stampede_base::sqlstate::OUT_OF_MEMORY;
-use stampede_base::{Error, Result};
-
-use super::sizing::HUGE_PAGE_BYTES;
+use super::Buffer;
 use crate::record::{Input, Records, Shape};
-
-/// Large buffers are mapped as huge pages, because faulting in small ones costs more than sorting them.
-pub enum Buffer {
-    Heap(Box<[u8]>),
-    Mapped(MmapMut),
-}
-
-impl Buffer {
-    pub fn new(size_bytes: usize) -> Result<Self> {
-        if size_bytes < HUGE_PAGE_BYTES {
-            return Ok(Self::Heap(vec![0; size_bytes].into()));
-        }
-        let map = MmapMut::map_anon(size_bytes).map_err(|_| {
-            Error::new(OUT_OF_MEMORY, "out of memory")
-                .detail(format!("Failed on request of size {size_bytes}."))
-        })?;
-        // Where the advice is refused, small pages serve.
-        #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::HugePage);
-        Ok(Self::Mapped(map))
-    }
-}
-
-impl Deref for Buffer {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        match self {
-            Self::Heap(bytes) => bytes,
-            Self::Mapped(map) => map,
-        }
-    }
-}
-
-impl DerefMut for Buffer {
-    fn deref_mut(&mut self) -> &mut [u8] {
-        match self {
-            Self::Heap(bytes) => bytes,
-            Self::Mapped(map) => map,
-        }
-    }
-}
 
 pub struct Slab {
     pub buffer: Buffer,
