@@ -79,6 +79,9 @@ pub trait File: Send + Sync {
     /// Starts moving `range` to the disk without waiting, so that a later sync has less to do.
     fn start_write_back(&self, range: Range<u64>);
 
+    /// Starts moving `range` into the system's cache without waiting.
+    fn start_read_ahead(&self, range: Range<u64>);
+
     fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
         if self.read_at(buffer, offset)? < buffer.len() {
             return Err(io::ErrorKind::UnexpectedEof.into());

@@ -2,12 +2,13 @@
 
 use std::fs::{File, OpenOptions};
 use std::io;
+use std::num::NonZero;
 use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use rustix::fs::{FallocateFlags, OFlags};
+use rustix::fs::{Advice, FallocateFlags, OFlags};
 use rustix::io::{Errno, retry_on_intr};
 
 const SYNC_FILE_RANGE_WRITE: u32 = 2;
@@ -39,6 +40,12 @@ pub fn punch(file: &File, range: Range<u64>) -> io::Result<bool> {
 pub fn start_write_back(file: &File, range: Range<u64>) {
     let length = range.end - range.start;
     sync_file_range(file.as_raw_fd(), range.start as i64, length as i64, SYNC_FILE_RANGE_WRITE);
+}
+
+pub fn start_read_ahead(file: &File, range: Range<u64>) {
+    if let length @ Some(_) = NonZero::new(range.end.saturating_sub(range.start)) {
+        let _only_a_hint = rustix::fs::fadvise(file, range.start, length, Advice::WillNeed);
+    }
 }
 
 fn allocate(file: &File, flags: FallocateFlags, range: Range<u64>) -> io::Result<bool> {

@@ -134,4 +134,8 @@ impl File for OsFile {
     fn start_write_back(&self, range: Range<u64>) {
         system::start_write_back(&self.file, range);
     }
+
+    fn start_read_ahead(&self, range: Range<u64>) {
+        system::start_read_ahead(&self.file, range);
+    }
 }

@@ -18,3 +18,5 @@ pub fn punch(_: &File, _: Range<u64>) -> io::Result<bool> {
 }
 
 pub fn start_write_back(_: &File, _: Range<u64>) {}
+
+pub fn start_read_ahead(_: &File, _: Range<u64>) {}

@@ -201,6 +201,8 @@ impl File for SimFile {
     }
 
     fn start_write_back(&self, _range: Range<u64>) {}
+
+    fn start_read_ahead(&self, _range: Range<u64>) {}
 }
 
 impl Drop for SimFile {

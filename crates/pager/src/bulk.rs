@@ -1,0 +1,70 @@
+//! Writes finished pages straight to their file, past the pool and the log.
+//!
+//! A crash may tear these pages, so the file must be one that a crash before [`BulkWriter::finish`] leaves
+//! unused: one that the current transaction created.
+
+use stampede_base::wait::{self, WaitEvent};
+use stampede_base::{Lsn, PageNo, Result};
+
+use crate::page::{self, Page, offset_of};
+use crate::{File, Pager};
+
+/// Threads may share one, or make one each: it has no state of its own.
+pub struct BulkWriter<'a> {
+    pager: &'a Pager,
+    file: &'a File,
+    keep_in_pool: bool,
+}
+
+impl Pager {
+    /// With `keep_in_pool`, written pages are also cached, as far as the pool has unused frames.
+    pub fn bulk_writer<'a>(&'a self, file: &'a File, keep_in_pool: bool) -> Result<BulkWriter<'a>> {
+        self.directory.stop.check()?;
+        Ok(BulkWriter { pager: self, file, keep_in_pool })
+    }
+}
+
+impl BulkWriter<'_> {
+    /// Adds an extent to the file, and returns its first page. Pages that are never written read as zeros.
+    pub fn claim(&self, pages: u32) -> Result<PageNo> {
+        self.pager.extend_by(self.file, pages)
+    }
+
+    /// Checksums claimed pages in place, and writes them. A reader sees each either whole or as it was.
+    pub fn write(&self, first: PageNo, pages: &mut [Page]) -> Result<()> {
+        for (page, page_no) in pages.iter_mut().zip(first.0..) {
+            page.set_lsn(Lsn(0));
+            page.seal(PageNo(page_no));
+        }
+        let (bytes, offset) = (page::as_bytes(pages), offset_of(first.0));
+        let handle = self.pager.files.handle(self.file)?;
+        {
+            let _shown = wait::report(WaitEvent::DataFileWrite);
+            let _in_progress = self.file.bulk_writes.read();
+            handle.write_at(bytes, offset)?;
+        }
+        if self.file.is_logged() {
+            handle.start_write_back(offset..offset + bytes.len() as u64);
+        }
+        for (page, page_no) in pages.iter().zip(first.0..) {
+            self.pager.pool.refresh(self.file, PageNo(page_no), page, self.keep_in_pool);
+        }
+        Ok(())
+    }
+
+    /// Reads a page back, to be changed and written again.
+    pub fn read(&self, page_no: PageNo, into: &mut Page) -> Result<()> {
+        self.pager.files.read_page(self.file, page_no, into)
+    }
+
+    /// Makes a logged file's name, length and written pages durable. No record may change them before this.
+    pub fn finish(self) -> Result<()> {
+        if !self.file.is_logged() {
+            return Ok(());
+        }
+        let Pager { files, directory, log, .. } = self.pager;
+        files.sync(self.file)?;
+        directory.sync_dir(&directory.tablespace_dir(self.file.spec().tablespace))?;
+        log.flush(log.end())
+    }
+}

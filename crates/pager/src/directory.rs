@@ -1,0 +1,169 @@
+//! The data directory: what lives where, its lock, and calls on it whose errors name the path.
+
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use stampede_base::sqlstate::{LOCK_FILE_EXISTS, OBJECT_NOT_IN_PREREQUISITE_STATE};
+use stampede_base::{Error, Oid, Result};
+use stampede_disk::{Disk, File, Mode};
+
+use crate::stop::Stop;
+
+pub const CONTROL: &str = "control";
+pub const NEXT_CONTROL: &str = "control.new";
+pub const DOUBLE_WRITE: &str = "double_write";
+const LOCK: &str = "lock";
+const DEFAULT_TABLESPACE: Oid = Oid(0);
+
+pub struct Directory {
+    pub disk: Arc<dyn Disk>,
+    pub root: PathBuf,
+    pub stop: Stop,
+    _lock: Box<dyn File>,
+}
+
+fn failed(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |cause| Error::io(format_args!("could not {action} \"{}\"", path.display()), &cause)
+}
+
+impl Directory {
+    /// Creates `root` if it is missing, and locks it. Leaves no trace in a directory that isn't ours.
+    pub fn lock(disk: Arc<dyn Disk>, root: &Path) -> Result<Self> {
+        disk.create_dir(root).map_err(failed("create directory", root))?;
+        let names = disk.list(root).map_err(failed("open directory", root))?;
+        let is_foreign = |name: &String| ![LOCK, NEXT_CONTROL, "lost+found"].contains(&name.as_str());
+        if !names.iter().any(|name| name == CONTROL) && names.iter().any(is_foreign) {
+            let message = format!("\"{}\" is not a Stampede data directory", root.display());
+            return Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, message)
+                .detail("It is not empty, and it has no control file.")
+                .hint("Name a directory that is empty or does not exist."));
+        }
+        let lock_path = root.join(LOCK);
+        let lock = disk.lock(&lock_path).map_err(|cause| match cause.kind() {
+            io::ErrorKind::WouldBlock => {
+                Error::new(LOCK_FILE_EXISTS, format!("data directory \"{}\" is in use", root.display()))
+                    .hint("Stop the other Stampede process, or connect to it.")
+            }
+            _ => failed("lock file", &lock_path)(cause),
+        })?;
+        Ok(Self { disk, root: root.into(), stop: Stop::default(), _lock: lock })
+    }
+
+    pub fn create_subdirs(&self) -> Result<()> {
+        [
+            self.log_dir(),
+            self.temporary_dir(),
+            self.tablespaces_dir(),
+            self.tablespace_dir(DEFAULT_TABLESPACE),
+        ]
+        .iter()
+        .try_for_each(|dir| self.create_dir(dir))
+    }
+
+    pub fn log_dir(&self) -> PathBuf {
+        self.root.join("pg_wal")
+    }
+
+    pub fn temporary_dir(&self) -> PathBuf {
+        self.root.join("tmp")
+    }
+
+    fn tablespaces_dir(&self) -> PathBuf {
+        self.root.join("pg_tblspc")
+    }
+
+    pub fn tablespace_dir(&self, tablespace: Oid) -> PathBuf {
+        match tablespace {
+            DEFAULT_TABLESPACE => self.root.join("base"),
+            other => self.tablespaces_dir().join(other.to_string()),
+        }
+    }
+
+    pub fn tablespaces(&self) -> Result<Vec<Oid>> {
+        let names = self.list(&self.tablespaces_dir())?;
+        Ok(names.iter().filter_map(|name| name.parse().ok().map(Oid)).chain([DEFAULT_TABLESPACE]).collect())
+    }
+
+    pub fn open(self: &Arc<Self>, path: PathBuf, mode: Mode) -> Result<Handle> {
+        let file = self.disk.open(&path, mode).map_err(failed("open file", &path))?;
+        Ok(Handle { file, path, directory: self.clone() })
+    }
+
+    pub fn create_dir(&self, dir: &Path) -> Result<()> {
+        self.disk.create_dir(dir).map_err(failed("create directory", dir))
+    }
+
+    pub fn list(&self, dir: &Path) -> Result<Vec<String>> {
+        self.disk.list(dir).map_err(failed("open directory", dir))
+    }
+
+    pub fn rename(&self, from: &Path, to: &Path) -> Result<()> {
+        self.disk.rename(from, to).map_err(failed("rename file", from))
+    }
+
+    pub fn remove(&self, path: &Path) -> Result<()> {
+        self.disk.remove(path).map_err(failed("remove file", path))
+    }
+
+    /// A failure stops the pager, unless it was only for want of a descriptor.
+    pub fn sync_dir(&self, dir: &Path) -> Result<()> {
+        const ENFILE: i32 = 23;
+        const EMFILE: i32 = 24;
+        self.disk.sync_dir(dir).map_err(|cause| match cause.raw_os_error() {
+            Some(ENFILE | EMFILE) => failed("open directory", dir)(cause),
+            _ => self.stop.fail(failed("fsync directory", dir)(cause)),
+        })
+    }
+}
+
+/// An open file of the directory.
+pub struct Handle {
+    file: Box<dyn File>,
+    pub path: PathBuf,
+    directory: Arc<Directory>,
+}
+
+impl Handle {
+    /// What lies past the end of the file reads as zeros.
+    pub fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
+        let read = self.file.read_at(buffer, offset).map_err(failed("read file", &self.path))?;
+        buffer[read..].fill(0);
+        Ok(())
+    }
+
+    pub fn write_at(&self, bytes: &[u8], offset: u64) -> Result<()> {
+        self.file.write_at(bytes, offset).map_err(failed("write to file", &self.path))
+    }
+
+    pub fn size_bytes(&self) -> Result<u64> {
+        self.file.size_bytes().map_err(failed("stat file", &self.path))
+    }
+
+    pub fn set_size(&self, size_bytes: u64) -> Result<()> {
+        self.file.set_size(size_bytes).map_err(failed("truncate file", &self.path))
+    }
+
+    pub fn reserve(&self, range: Range<u64>) -> Result<()> {
+        let reserved = self.file.reserve(range);
+        reserved.map_err(|cause| failed("extend file", &self.path)(cause).hint("Check free disk space."))
+    }
+
+    pub fn punch(&self, range: Range<u64>) -> Result<()> {
+        self.file.punch(range).map_err(failed("free space in file", &self.path))
+    }
+
+    /// A failure stops the pager.
+    pub fn sync(&self) -> Result<()> {
+        self.file.sync().map_err(|cause| self.directory.stop.fail(failed("fsync file", &self.path)(cause)))
+    }
+
+    pub fn start_write_back(&self, range: Range<u64>) {
+        self.file.start_write_back(range);
+    }
+
+    pub fn start_read_ahead(&self, range: Range<u64>) {
+        self.file.start_read_ahead(range);
+    }
+}

@@ -1,0 +1,146 @@
+//! Files of pages.
+//!
+//! The last checkpoint and the log say which files exist and how long they are. The disk only follows.
+
+mod change;
+mod lifecycle;
+mod registry;
+
+use std::fmt;
+use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32};
+
+use parking_lot::{Mutex, RwLock};
+use stampede_base::sqlstate::UNDEFINED_FILE;
+use stampede_base::{Error, Oid, PageNo, Result};
+
+pub(crate) use change::FileChange;
+pub(crate) use registry::{FileTable, Registry};
+
+use crate::lazy_array::LazyArray;
+use crate::{page, varint};
+
+/// Unique in the data directory, and never reused. Ids count from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileId(pub u64);
+
+impl FileId {
+    pub(crate) const NONE: Self = Self(0);
+}
+
+impl fmt::Display for FileId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Persistence {
+    Logged = 0,
+    /// Has no pages after a crash.
+    Unlogged = 1,
+    /// Is gone after any restart.
+    Temporary = 2,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FileSpec {
+    /// Zero for the default.
+    pub tablespace: Oid,
+    pub database: Oid,
+    pub persistence: Persistence,
+}
+
+impl FileSpec {
+    pub(crate) fn encode(self, out: &mut Vec<u8>) {
+        varint::put_all(out, [self.tablespace.0.into(), self.database.0.into(), self.persistence as u64]);
+    }
+
+    pub(crate) fn decode(input: &mut &[u8]) -> Option<Self> {
+        use Persistence::*;
+        Some(Self {
+            tablespace: Oid(varint::take_u32(input)?),
+            database: Oid(varint::take_u32(input)?),
+            persistence: *[Logged, Unlogged, Temporary].get(varint::take_u32(input)? as usize)?,
+        })
+    }
+}
+
+pub struct File {
+    id: FileId,
+    spec: FileSpec,
+    page_count: AtomicU32,
+    is_removed: AtomicBool,
+    /// For each page, the number of the frame that holds it plus one, or zero.
+    frames: LazyArray<AtomicU32>,
+    /// The pages that have disk space set aside. Held while the file grows.
+    reserved_pages: Mutex<u32>,
+    /// Shared by bulk writes, so that a reader who meets half a page can wait for the rest.
+    pub(crate) bulk_writes: RwLock<()>,
+}
+
+impl File {
+    pub(crate) fn new(id: FileId, spec: FileSpec, page_count: u32) -> Self {
+        Self {
+            id,
+            spec,
+            page_count: page_count.into(),
+            is_removed: false.into(),
+            frames: LazyArray::default(),
+            reserved_pages: page_count.into(),
+            bulk_writes: RwLock::default(),
+        }
+    }
+
+    #[inline]
+    pub fn id(&self) -> FileId {
+        self.id
+    }
+
+    #[inline]
+    pub fn spec(&self) -> FileSpec {
+        self.spec
+    }
+
+    #[inline]
+    pub fn page_count(&self) -> u32 {
+        self.page_count.load(Acquire)
+    }
+
+    pub fn size_bytes(&self) -> u64 {
+        page::offset_of(self.page_count())
+    }
+
+    #[inline]
+    pub fn is_removed(&self) -> bool {
+        self.is_removed.load(SeqCst)
+    }
+
+    pub(crate) fn check_exists(&self) -> Result<()> {
+        if self.is_removed() {
+            return Err(Error::new(UNDEFINED_FILE, format!("file {} has been removed", self.id)));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn is_logged(&self) -> bool {
+        self.spec.persistence == Persistence::Logged
+    }
+
+    /// `None` past the end, so that a wild page number allocates nothing.
+    #[inline]
+    pub(crate) fn frame_entry(&self, page_no: PageNo) -> Option<&AtomicU32> {
+        (page_no.0 < self.page_count()).then(|| self.frames.get(page_no.0))
+    }
+
+    pub(crate) fn grow_to(&self, page_count: u32) {
+        self.page_count.fetch_max(page_count, Release);
+    }
+}
+
+impl fmt::Debug for File {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "file {} of {} pages", self.id, self.page_count())
+    }
+}

@@ -1,0 +1,137 @@
+//! The files that exist, and a bounded cache of their descriptors.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use parking_lot::{Mutex, RwLock};
+use stampede_base::sqlstate::DATA_CORRUPTED;
+use stampede_base::wait::{self, WaitEvent};
+use stampede_base::{Error, PageNo, Result};
+use stampede_disk::Mode;
+
+use super::{File, FileId, FileSpec};
+use crate::directory::{Directory, Handle};
+use crate::page::{self, Page};
+
+pub struct FileTable {
+    pub by_id: HashMap<FileId, Arc<File>>,
+    pub next_id: FileId,
+}
+
+pub struct Registry {
+    /// A creation or removal is logged with this locked, so a checkpoint lists all before its redo point.
+    pub table: RwLock<FileTable>,
+    directory: Arc<Directory>,
+    descriptors: Mutex<Descriptors>,
+    max_open_files: usize,
+}
+
+#[derive(Default)]
+struct Descriptors {
+    /// Each with the value of `uses` when it was last wanted.
+    open: HashMap<FileId, (Arc<Handle>, u64)>,
+    uses: u64,
+}
+
+impl Registry {
+    pub fn new(directory: Arc<Directory>, table: FileTable, max_open_files: usize) -> Self {
+        Self { table: table.into(), directory, descriptors: Mutex::default(), max_open_files }
+    }
+
+    pub fn get(&self, id: FileId) -> Option<Arc<File>> {
+        self.table.read().by_id.get(&id).cloned()
+    }
+
+    pub fn all(&self) -> Vec<Arc<File>> {
+        let mut files: Vec<_> = self.table.read().by_id.values().cloned().collect();
+        files.sort_unstable_by_key(|file| file.id);
+        files
+    }
+
+    pub fn path(&self, id: FileId, spec: FileSpec) -> PathBuf {
+        self.directory.tablespace_dir(spec.tablespace).join(format!("{}.{id}", spec.database))
+    }
+
+    pub fn create_on_disk(&self, id: FileId, spec: FileSpec) -> Result<()> {
+        self.directory.create_dir(&self.directory.tablespace_dir(spec.tablespace))?;
+        self.directory.open(self.path(id, spec), Mode::Create).map(drop)
+    }
+
+    /// The file must be marked as removed, so that nobody opens it again.
+    pub fn remove_from_disk(&self, file: &File) -> Result<()> {
+        self.descriptors.lock().open.remove(&file.id);
+        self.directory.remove(&self.path(file.id, file.spec))
+    }
+
+    /// Removes what a crash left of files whose creation was lost or whose removal was cut short.
+    pub fn remove_orphans(&self) -> Result<()> {
+        for tablespace in self.directory.tablespaces()? {
+            let dir = self.directory.tablespace_dir(tablespace);
+            for name in self.directory.list(&dir)? {
+                if let Some((database, id)) = name.split_once('.')
+                    && let (Ok(_), Ok(id)) = (database.parse::<u32>(), id.parse())
+                    && self
+                        .get(FileId(id))
+                        .is_none_or(|file| self.path(file.id, file.spec) != dir.join(&name))
+                {
+                    self.directory.remove(&dir.join(name))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn handle(&self, file: &File) -> Result<Arc<Handle>> {
+        let Descriptors { open, uses } = &mut *self.descriptors.lock();
+        file.check_exists()?;
+        *uses += 1;
+        if let Some((handle, last_use)) = open.get_mut(&file.id) {
+            *last_use = *uses;
+            return Ok(handle.clone());
+        }
+        if open.len() >= self.max_open_files
+            && let Some((&idlest, _)) = open.iter().min_by_key(|(_, (_, last_use))| *last_use)
+        {
+            open.remove(&idlest);
+        }
+        let handle = Arc::new(self.directory.open(self.path(file.id, file.spec), Mode::Existing)?);
+        open.insert(file.id, (handle.clone(), *uses));
+        Ok(handle)
+    }
+
+    /// `None` for a removed file, whose bytes no longer matter.
+    pub fn handle_unless_removed(&self, file: &File) -> Result<Option<Arc<Handle>>> {
+        match self.handle(file) {
+            Err(_) if file.is_removed() => Ok(None),
+            handle => handle.map(Some),
+        }
+    }
+
+    pub fn sync(&self, file: &File) -> Result<()> {
+        let _shown = wait::report(WaitEvent::DataFileSync);
+        self.handle_unless_removed(file)?.map_or(Ok(()), |handle| handle.sync())
+    }
+
+    /// Reads a page and verifies its checksum.
+    pub fn read_page(&self, file: &File, page_no: PageNo, page: &mut Page) -> Result<()> {
+        let _shown = wait::report(WaitEvent::DataFileRead);
+        let handle = self.handle(file)?;
+        let mut read_intact = || {
+            handle.read_at(page.bytes_mut(), page::offset_of(page_no.0))?;
+            Ok(page.is_intact(page_no))
+        };
+        if read_intact()? {
+            return Ok(());
+        }
+        let _no_bulk_write = file.bulk_writes.write();
+        if read_intact()? { Ok(()) } else { Err(self.damaged(file, page_no, "Its checksum does not match.")) }
+    }
+
+    #[cold]
+    pub fn damaged(&self, file: &File, page_no: PageNo, detail: &str) -> Error {
+        let path = self.path(file.id, file.spec);
+        Error::new(DATA_CORRUPTED, format!("invalid page in block {page_no} of file \"{}\"", path.display()))
+            .detail(detail)
+    }
+}

@@ -1,0 +1,114 @@
+//! Files of pages, the pool that caches them, and the log that makes their changes atomic and durable.
+//!
+//! The pager knows pages and records, and nothing of rows or trees. `README.md` has the invariants, the
+//! lock order and the byte layouts.
+
+mod background;
+mod bulk;
+mod checkpoint;
+mod control;
+mod directory;
+mod files;
+mod lazy_array;
+mod log;
+mod page;
+mod pool;
+mod record;
+mod recovery;
+mod signal;
+mod stop;
+pub mod varint;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use stampede_base::{Error, Lsn, Result};
+use stampede_disk::Disk;
+
+pub use background::Background;
+pub use bulk::BulkWriter;
+pub use files::{File, FileId, FileSpec, Persistence};
+pub use page::{BODY_SIZE, HEADER_SIZE, PAGE_SIZE, Page};
+pub use pool::{ReadGuard, Version, WriteGuard};
+pub use record::Record;
+pub use recovery::{Recovery, Redo};
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// `shared_buffers`. Memory is taken only as pages arrive.
+    pub pool_bytes: usize,
+    /// `max_wal_size`: checkpoints are paced to keep the log about this long.
+    pub max_wal_bytes: u64,
+    pub checkpoint_timeout: Duration,
+    /// The most descriptors that files of pages keep open.
+    pub max_open_files: usize,
+    /// The size of log segments in a new directory: a power of two, from 64 KiB to 1 GiB.
+    pub segment_bytes: u64,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            pool_bytes: 128 << 20,
+            max_wal_bytes: 1 << 30,
+            checkpoint_timeout: Duration::from_secs(300),
+            max_open_files: 400,
+            segment_bytes: 16 << 20,
+        }
+    }
+}
+
+impl Config {
+    /// Sizes at which a short test evicts pages, closes descriptors and recycles segments.
+    pub fn small() -> Self {
+        let (pool_bytes, max_wal_bytes, segment_bytes) = (1 << 20, 4 << 20, 256 << 10);
+        Self { pool_bytes, max_wal_bytes, segment_bytes, max_open_files: 4, ..Self::default() }
+    }
+}
+
+/// An open data directory. Dropping it without [`Pager::shut_down`] is the same as a crash.
+pub struct Pager {
+    config: Config,
+    directory: Arc<directory::Directory>,
+    files: files::Registry,
+    pool: pool::Pool,
+    page_writer: Mutex<pool::PageWriter>,
+    log: log::Log,
+    checkpoints: checkpoint::Checkpoints,
+}
+
+impl Pager {
+    /// Returns once the log is durable up to `lsn`. Concurrent callers share one write.
+    #[inline]
+    pub fn flush(&self, lsn: Lsn) -> Result<()> {
+        self.log.flush(lsn)
+    }
+
+    /// The end of the last record. The difference of two readings is the bytes logged between them.
+    #[inline]
+    pub fn log_end(&self) -> Lsn {
+        self.log.end()
+    }
+
+    /// The log is durable up to here.
+    #[inline]
+    pub fn flushed(&self) -> Lsn {
+        self.log.flushed()
+    }
+
+    /// Sets what to do when a failed sync or log write stops the pager. Only a restart can go on from there.
+    pub fn on_stop(&self, hook: impl Fn(&Error) + Send + Sync + 'static) {
+        self.directory.stop.set_hook(Box::new(hook));
+    }
+
+    pub fn disk(&self) -> &Arc<dyn Disk> {
+        &self.directory.disk
+    }
+
+    /// Where to make anonymous temporary files.
+    pub fn temporary_dir(&self) -> PathBuf {
+        self.directory.temporary_dir()
+    }
+}

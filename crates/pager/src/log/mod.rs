@@ -1,0 +1,170 @@
+//! The log: one stream of checksummed records, in which an LSN is a byte offset.
+//!
+//! Appending copies a record to memory under a short lock. Whoever first needs the log durable writes all
+//! that has gathered, while those who come later wait and then share the next write.
+
+mod reader;
+mod segments;
+mod writer;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
+use stampede_base::wait::{self, WaitEvent};
+use stampede_base::{Error, Lsn, Result};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+pub use reader::Reader;
+pub use segments::Segments;
+
+use crate::directory::Directory;
+use crate::signal::Signal;
+use crate::varint;
+use writer::Writer;
+
+const MAX_RECORD_BYTES: usize = 65 << 20;
+/// A record's checksum and length.
+const MAX_PREFIX_BYTES: usize = size_of::<u32>() + varint::MAX_SIZE;
+/// The background writer is woken each time that this much has been appended.
+const WAKE_BYTES: u64 = 512 << 10;
+/// With this much unwritten, an appender writes the log itself.
+const MAX_UNWRITTEN_BYTES: usize = 4 << 20;
+
+/// Whether a record may use the space that is kept for ending transactions on a full disk.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Space {
+    Ordinary,
+    Reserved,
+}
+
+/// A checksum covers the epoch and the position too. So neither what a recycled segment held before, nor
+/// what an earlier run left past the end of its log, can pass for a record.
+#[derive(Clone, Copy)]
+struct Digest(u64);
+
+impl Digest {
+    fn new(record: &[u8], epoch: u64) -> Self {
+        Self(xxh3_64_with_seed(record, epoch))
+    }
+
+    /// Cheap, as it is the only part that runs under the lock.
+    fn checksum_at(self, start: Lsn) -> [u8; 4] {
+        (((self.0 ^ start.0).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32).to_le_bytes()
+    }
+}
+
+pub struct Log {
+    pub segments: Segments,
+    pub epoch: u64,
+    /// Raised when there is enough to be worth writing in the background.
+    pub has_work: Signal,
+    directory: Arc<Directory>,
+    /// The bytes just before `end`, which changes only under this lock.
+    unwritten: Mutex<Vec<u8>>,
+    end: AtomicU64,
+    flushed: AtomicU64,
+    /// Empty while a thread is writing.
+    writer: Mutex<Option<Writer>>,
+    write_ended: Condvar,
+}
+
+impl Log {
+    /// Begins an epoch at `start`, which is the edge of a block.
+    pub fn new(directory: Arc<Directory>, segments: Segments, epoch: u64, start: Lsn) -> Self {
+        Self {
+            segments,
+            epoch,
+            has_work: Signal::default(),
+            directory,
+            unwritten: Mutex::default(),
+            end: start.0.into(),
+            flushed: start.0.into(),
+            writer: Some(Writer::new(start)).into(),
+            write_ended: Condvar::new(),
+        }
+    }
+
+    #[inline]
+    pub fn end(&self) -> Lsn {
+        Lsn(self.end.load(Acquire))
+    }
+
+    #[inline]
+    pub fn flushed(&self) -> Lsn {
+        Lsn(self.flushed.load(Acquire))
+    }
+
+    /// Returns the record's end.
+    pub fn append(&self, record: &[u8], space: Space) -> Result<Lsn> {
+        if record.len() > MAX_RECORD_BYTES {
+            return Err(Error::new(PROGRAM_LIMIT_EXCEEDED, "oversized WAL record"));
+        }
+        let digest = Digest::new(record, self.epoch);
+        let mut unwritten = self.lock_with_room(record.len(), space)?;
+        let (start, length_before) = (self.end(), unwritten.len());
+        unwritten.extend_from_slice(&digest.checksum_at(start));
+        varint::put(&mut unwritten, record.len() as u64);
+        unwritten.extend_from_slice(record);
+        let end = start.0 + (unwritten.len() - length_before) as u64;
+        self.end.store(end, Release);
+        drop(unwritten);
+        if start.0 / WAKE_BYTES != end / WAKE_BYTES {
+            self.has_work.raise();
+        }
+        Ok(Lsn(end))
+    }
+
+    /// A record is accepted only once its place on disk exists, so writing the log never finds the disk full.
+    fn lock_with_room(&self, record_bytes: usize, space: Space) -> Result<MutexGuard<'_, Vec<u8>>> {
+        let kept_bytes = if space == Space::Ordinary { self.segments.size_bytes / 2 } else { 0 };
+        loop {
+            let unwritten = self.unwritten.lock();
+            let needed = Lsn(self.end().0 + (MAX_PREFIX_BYTES + record_bytes) as u64 + kept_bytes);
+            if needed <= self.segments.prepared_end() && unwritten.len() < MAX_UNWRITTEN_BYTES {
+                return Ok(unwritten);
+            }
+            let is_buffer_full = unwritten.len() >= MAX_UNWRITTEN_BYTES;
+            drop(unwritten);
+            if is_buffer_full {
+                self.flush(self.end())?;
+            }
+            let _shown = wait::report(WaitEvent::WalInsert);
+            self.segments.prepare_up_to(needed).map_err(|error| match space {
+                Space::Ordinary => error,
+                Space::Reserved => self.directory.stop.fail(error),
+            })?;
+        }
+    }
+
+    #[inline]
+    pub fn flush(&self, lsn: Lsn) -> Result<()> {
+        if lsn <= self.flushed() { Ok(()) } else { self.write_or_wait(lsn.min(self.end())) }
+    }
+
+    fn write_or_wait(&self, lsn: Lsn) -> Result<()> {
+        let mut idle_writer = self.writer.lock();
+        while self.flushed() < lsn {
+            self.directory.stop.check()?;
+            if let Some(mut writer) = idle_writer.take() {
+                let written = MutexGuard::unlocked(&mut idle_writer, || self.write(&mut writer));
+                *idle_writer = Some(writer);
+                self.write_ended.notify_all();
+                return written;
+            }
+            let _shown = wait::report(WaitEvent::WalWriteLock);
+            self.write_ended.wait(&mut idle_writer);
+        }
+        Ok(())
+    }
+
+    fn write(&self, writer: &mut Writer) -> Result<()> {
+        let _shown = wait::report(WaitEvent::WalSync);
+        writer.take(&mut self.unwritten.lock());
+        let end = writer.write(&self.segments).map_err(|error| self.directory.stop.fail(error))?;
+        self.flushed.store(end.0, Release);
+        Ok(())
+    }
+}

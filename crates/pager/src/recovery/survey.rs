@@ -1,0 +1,91 @@
+//! The first pass over the log: where it ends, which files exist there, and which pages were given up.
+//!
+//! Checkpoints do not write the pages of removed files or discarded ranges. Their earlier records have
+//! nothing sound to be applied to, so replay has to know of them beforehand.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use stampede_base::{Lsn, PageNo, Result};
+
+use crate::control::Control;
+use crate::files::{FileChange, FileTable};
+use crate::log::{Reader, Segments};
+use crate::record::{Logged, malformed};
+use crate::{File, FileId, Persistence};
+
+#[derive(Default)]
+pub struct Survey {
+    pub end: Lsn,
+    /// Whether the log has records of the caller's.
+    pub needs_replay: bool,
+    /// These may be missing from the disk.
+    pub created: Vec<FileId>,
+    discarded_ranges: BTreeMap<FileId, Vec<Range<u32>>>,
+    /// The last time that each page was discarded.
+    discarded_at: HashMap<(FileId, PageNo), Lsn>,
+}
+
+impl Survey {
+    pub fn read_log(control: &Control, segments: &Segments) -> Result<(Self, FileTable)> {
+        let mut table = FileTable { by_id: HashMap::default(), next_id: control.next_file };
+        for listed in &control.files {
+            let is_kept = control.is_clean || listed.spec.persistence == Persistence::Logged;
+            let file = File::new(listed.id, listed.spec, if is_kept { listed.page_count } else { 0 });
+            table.by_id.insert(listed.id, Arc::new(file));
+        }
+        let mut survey = Self::default();
+        let mut reader = Reader::new(segments, control.epoch, control.redo);
+        while let Some((bytes, end)) = reader.next_record()? {
+            let record = Logged::decode(bytes, end)?;
+            if FileChange::KINDS.contains(&record.kind) {
+                let change = FileChange::decode(record.kind, record.payload).ok_or_else(|| malformed(end))?;
+                survey.note(change, end, &mut table);
+            } else {
+                survey.needs_replay = true;
+                for &(file, page_no) in record.pages.iter().flatten() {
+                    survey.note(
+                        FileChange::Grow { file, page_count: page_no.0.saturating_add(1) },
+                        end,
+                        &mut table,
+                    );
+                }
+            }
+        }
+        survey.end = reader.position();
+        Ok((survey, table))
+    }
+
+    /// The checkpoint's list of files is younger than its redo point, so it may show `change` already.
+    fn note(&mut self, change: FileChange, lsn: Lsn, table: &mut FileTable) {
+        match change {
+            FileChange::Create(id, spec) => {
+                table.next_id = table.next_id.max(FileId(id.0 + 1));
+                if spec.persistence != Persistence::Temporary {
+                    table.by_id.entry(id).or_insert_with(|| Arc::new(File::new(id, spec, 0)));
+                    self.created.push(id);
+                }
+            }
+            FileChange::Remove(id) => drop(table.by_id.remove(&id)),
+            FileChange::Grow { file, page_count } => {
+                if let Some(file) = table.by_id.get(&file) {
+                    file.grow_to(page_count);
+                }
+            }
+            FileChange::Discard { file, pages } => {
+                self.discarded_at.extend(pages.clone().map(|page_no| ((file, PageNo(page_no)), lsn)));
+                self.discarded_ranges.entry(file).or_default().push(pages);
+            }
+        }
+    }
+
+    pub fn discarded_ranges(&self, file: FileId) -> &[Range<u32>] {
+        self.discarded_ranges.get(&file).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_discarded_after(&self, page: (FileId, PageNo), lsn: Lsn) -> bool {
+        self.discarded_at.get(&page).is_some_and(|&discarded| discarded > lsn)
+    }
+}
