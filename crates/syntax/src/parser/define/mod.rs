@@ -1,0 +1,131 @@
+//! CREATE, ALTER and DROP, each after its first word.
+
+mod alter_table;
+mod constraint;
+mod index;
+mod role;
+mod sequence;
+mod table;
+mod view;
+
+pub(super) use table::plain_table;
+
+use super::*;
+
+const OBJECT_KINDS: [(Kind, ObjectKind); 5] = [
+    (TABLE, ObjectKind::Table),
+    (INDEX, ObjectKind::Index),
+    (VIEW, ObjectKind::View),
+    (SEQUENCE, ObjectKind::Sequence),
+    (SCHEMA, ObjectKind::Schema),
+];
+
+impl Parser<'_> {
+    pub(super) fn create(&mut self) -> Result<Statement> {
+        let or_replace = self.eat_phrase(&[OR, REPLACE])?;
+        let persistence = self.persistence()?;
+        match self.peek() {
+            VIEW | RECURSIVE => self.create_view(or_replace, persistence),
+            TABLE | SEQUENCE | SCHEMA | DATABASE if or_replace => self.syntax_error(),
+            TABLE => self.create_table(persistence),
+            SEQUENCE => self.create_sequence(persistence),
+            _ if or_replace || persistence != Persistence::Permanent => {
+                self.unbuilt("CREATE ", unbuilt::OBJECTS)
+            }
+            INDEX | UNIQUE => self.create_index(),
+            SCHEMA => self.create_schema(),
+            DATABASE => self.create_database(),
+            _ if self.at_role_keyword() => self.create_role(),
+            _ => self.unbuilt("CREATE ", unbuilt::OBJECTS),
+        }
+    }
+
+    pub(super) fn alter(&mut self) -> Result<Statement> {
+        if let Some(kind) = self.eat_choice(&OBJECT_KINDS[..4]) {
+            return self.alter_relation(kind);
+        }
+        if self.at_role_keyword() && !self.at(GROUP) {
+            self.alter_role()
+        } else {
+            self.unbuilt("ALTER ", unbuilt::OBJECTS)
+        }
+    }
+
+    pub(super) fn drop_statement(&mut self) -> Result<Statement> {
+        if let Some(kind) = self.eat_choice(&OBJECT_KINDS) {
+            let concurrently = kind == ObjectKind::Index && self.eat(CONCURRENTLY);
+            let if_exists = self.if_exists();
+            let names = self.list(match kind {
+                ObjectKind::Schema => {
+                    |parser| parser.ident().map(|name| QualifiedName::bare(name.name, name.offset))
+                }
+                _ => Self::qualified_name,
+            })?;
+            let behavior = self.drop_behavior();
+            return Ok(Statement::Drop(DropObjects { kind, names, if_exists, concurrently, behavior }));
+        }
+        if self.eat(DATABASE) {
+            let (if_exists, name) = (self.if_exists(), self.ident()?);
+            let force = self.eat(WITH) || self.at(LeftParen);
+            if force {
+                self.parenthesized_list(|parser| parser.expect(FORCE))?;
+            }
+            return Ok(Statement::DropDatabase { name, if_exists, force });
+        }
+        if !self.at_role_keyword() {
+            return self.unbuilt("DROP ", unbuilt::OBJECTS);
+        }
+        self.advance();
+        Ok(Statement::DropRole { if_exists: self.if_exists(), roles: self.list(Self::role)? })
+    }
+
+    pub(super) fn persistence(&mut self) -> Result<Persistence> {
+        if self.eat(LOCAL) || self.eat(GLOBAL) || matches!(self.peek(), TEMP | TEMPORARY) {
+            self.expect_any(|kind| matches!(kind, TEMP | TEMPORARY))?;
+            return Ok(Persistence::Temporary);
+        }
+        Ok(if self.eat(UNLOGGED) { Persistence::Unlogged } else { Persistence::Permanent })
+    }
+
+    fn if_exists(&mut self) -> bool {
+        self.eat_all(&[IF, EXISTS])
+    }
+
+    fn if_not_exists(&mut self) -> Result<bool> {
+        Ok(self.at_all(&[IF, NOT]) && self.eat_phrase(&[IF, NOT, EXISTS])?)
+    }
+
+    pub(super) fn drop_behavior(&mut self) -> DropBehavior {
+        if !self.eat(RESTRICT) && self.eat(CASCADE) { DropBehavior::Cascade } else { DropBehavior::Restrict }
+    }
+
+    fn create_schema(&mut self) -> Result<Statement> {
+        self.expect(SCHEMA)?;
+        let if_not_exists = self.if_not_exists()?;
+        let name = (!self.at(AUTHORIZATION)).then(|| self.ident()).transpose()?;
+        let owner = self.clause(&[AUTHORIZATION], Self::role)?;
+        if let CREATE | GRANT = self.peek() {
+            return self.unsupported("CREATE SCHEMA with schema elements");
+        }
+        Ok(Statement::CreateSchema(Box::new(CreateSchema { name, owner, if_not_exists })))
+    }
+
+    fn create_database(&mut self) -> Result<Statement> {
+        self.expect(DATABASE)?;
+        let name = self.ident()?;
+        self.eat(WITH);
+        let mut options = Vec::new();
+        while !self.at_statement_end() {
+            let offset = self.offset();
+            let name = if self.eat_phrase(&[CONNECTION, LIMIT])? {
+                "connection_limit".into()
+            } else {
+                self.ident()?.name
+            };
+            self.eat(Equals);
+            let value = (!self.eat(DEFAULT)).then(|| self.option_value()).transpose()?;
+            options.push(NamedOption { name, value, offset });
+        }
+        Ok(Statement::CreateDatabase { name, options })
+    }
+}

@@ -1,0 +1,42 @@
+//! CREATE VIEW.
+
+use super::*;
+use crate::parser::options::text_option;
+use crate::parser::query::{bare_query, select_all};
+
+impl Parser<'_> {
+    pub(super) fn create_view(&mut self, or_replace: bool, persistence: Persistence) -> Result<Statement> {
+        let recursive = self.eat(RECURSIVE);
+        self.expect(VIEW)?;
+        let name = self.qualified_name()?;
+        let columns =
+            if recursive { self.parenthesized_list(Self::ident)? } else { self.optional_column_list()? };
+        let mut options = self.followed_by(Self::with_storage_options, AS)?;
+        let mut query = self.query()?;
+        let offset = self.offset();
+        if self.eat(WITH) {
+            let scope = self.eat_choice(&[(LOCAL, "local"), (CASCADED, "cascaded")]);
+            self.expect_all(&[CHECK, OPTION])?;
+            options.push(text_option("check_option", scope.unwrap_or("cascaded"), offset));
+        }
+        if recursive {
+            query = recursive_query(&name, &columns, query);
+        }
+        let view = CreateView { name, or_replace, persistence, columns, options, query: *query };
+        Ok(Statement::CreateView(Box::new(view)))
+    }
+}
+
+/// `WITH RECURSIVE view (columns) AS (body) SELECT * FROM view`.
+fn recursive_query(view: &QualifiedName, columns: &[Ident], body: Box<Query>) -> Box<Query> {
+    let offset = view.offset;
+    let table = CommonTable {
+        name: Ident { name: view.name.clone(), offset },
+        columns: columns.to_vec(),
+        materialized: None,
+        statement: Statement::Query(body),
+    };
+    let mut query = bare_query(select_all(QualifiedName::bare(&view.name, offset)));
+    query.with = Some(With { recursive: true, tables: vec![table], offset });
+    query
+}

@@ -1,0 +1,65 @@
+//! What PostgreSQL's grammar has and this one hasn't, so that it can be refused by name.
+//!
+//! Where one phrase starts another, the longer comes first.
+
+use super::*;
+
+pub(super) const STATEMENTS: &str = "CALL, COMMENT, DO, GRANT, IMPORT FOREIGN SCHEMA, LISTEN, LOAD, NOTIFY, \
+    REASSIGN OWNED, REFRESH MATERIALIZED VIEW, REVOKE, SECURITY LABEL, UNLISTEN";
+
+/// What can follow CREATE, ALTER or DROP.
+pub(super) const OBJECTS: &str = "ACCESS METHOD, AGGREGATE, ASSERTION, CAST, COLLATION, CONSTRAINT TRIGGER, \
+    CONVERSION, DATABASE, DEFAULT CONVERSION, DEFAULT PRIVILEGES, DOMAIN, EVENT TRIGGER, EXTENSION, \
+    FOREIGN DATA WRAPPER, FOREIGN TABLE, FUNCTION, GROUP, LANGUAGE, LARGE OBJECT, MATERIALIZED VIEW, \
+    OPERATOR CLASS, OPERATOR FAMILY, OPERATOR, OWNED, POLICY, PROCEDURAL LANGUAGE, PROCEDURE, PUBLICATION, \
+    ROUTINE, RULE, SCHEMA, SERVER, STATISTICS, SUBSCRIPTION, SYSTEM, TABLESPACE, TEXT SEARCH, TRANSFORM, TRIGGER, \
+    TRUSTED, TYPE, USER MAPPING";
+
+pub(super) const TABLE_ACTIONS: &str = "ALTER CONSTRAINT, ATTACH PARTITION, DEPENDS ON EXTENSION, \
+    DETACH PARTITION, DISABLE ROW LEVEL SECURITY, DISABLE RULE, DISABLE TRIGGER, ENABLE ALWAYS, ENABLE REPLICA, \
+    ENABLE ROW LEVEL SECURITY, ENABLE RULE, ENABLE TRIGGER, FORCE ROW LEVEL SECURITY, INHERIT, \
+    NO DEPENDS ON EXTENSION, NO FORCE ROW LEVEL SECURITY, NO INHERIT, NOT OF, OF, OPTIONS, REPLICA IDENTITY, \
+    SET ACCESS METHOD, SET WITHOUT OIDS";
+
+pub(super) const COLUMN_ACTIONS: &str =
+    "DROP EXPRESSION, OPTIONS, RESET, SET COMPRESSION, SET EXPRESSION, SET (";
+
+pub(super) const FUNCTIONS: &[Kind] = &[
+    JSON,
+    JSON_ARRAY,
+    JSON_ARRAYAGG,
+    JSON_EXISTS,
+    JSON_OBJECT,
+    JSON_OBJECTAGG,
+    JSON_QUERY,
+    JSON_SCALAR,
+    JSON_SERIALIZE,
+    JSON_TABLE,
+    JSON_VALUE,
+    MERGE_ACTION,
+    TREAT,
+    XMLCONCAT,
+    XMLELEMENT,
+    XMLEXISTS,
+    XMLFOREST,
+    XMLPARSE,
+    XMLPI,
+    XMLROOT,
+    XMLSERIALIZE,
+    XMLTABLE,
+];
+
+impl Parser<'_> {
+    /// Refuses the one of `phrases` that comes next. Anything else is a syntax error.
+    pub(super) fn unbuilt<T>(&self, prefix: &str, phrases: &str) -> Result<T> {
+        match phrases.split(", ").find(|phrase| self.at_words(phrase)) {
+            Some(phrase) => self.unsupported(format!("{prefix}{}", phrase.replace('(', "(...)"))),
+            None => self.syntax_error(),
+        }
+    }
+
+    pub(super) fn at_words(&self, phrase: &str) -> bool {
+        let mut texts = self.tokens[self.position..].iter().map(|&token| self.text(token));
+        phrase.split(' ').all(|word| texts.next().is_some_and(|text| text.eq_ignore_ascii_case(word)))
+    }
+}
