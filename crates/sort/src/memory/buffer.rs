@@ -14,6 +14,9 @@ use stampede_base::{Error, Result, machine};
 
 use super::sizing::HUGE_PAGE_BYTES;
 
+/// The allocator would round larger buffers up and hold on to them, which no budget accounts for.
+const MIN_MAPPED_BYTES: usize = 256 << 10;
+
 static SPARES: Mutex<Spares> = Mutex::new(Spares { maps: Vec::new(), size_bytes: 0 });
 static MAX_SPARE_BYTES: LazyLock<usize> = LazyLock::new(|| (machine::memory_bytes() / 16) as usize);
 
@@ -31,17 +34,18 @@ pub struct Buffer {
 
 impl Buffer {
     pub fn new(size_bytes: usize) -> Result<Self> {
-        if size_bytes < HUGE_PAGE_BYTES {
+        if size_bytes < MIN_MAPPED_BYTES {
             return Ok(Self { heap: vec![0; size_bytes].into(), map: None });
         }
-        let map = take_spare(size_bytes).map_or_else(|| map_fresh(size_bytes), Ok)?;
+        let map = is_reusable(size_bytes).then(|| take_spare(size_bytes)).flatten();
+        let map = map.map_or_else(|| map_fresh(size_bytes), Ok)?;
         Ok(Self { heap: Box::default(), map: Some(map) })
     }
 }
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if let Some(map) = self.map.take().filter(|map| map.len().is_power_of_two()) {
+        if let Some(map) = self.map.take().filter(|map| is_reusable(map.len())) {
             keep_spare(map);
         }
     }
@@ -59,6 +63,10 @@ impl DerefMut for Buffer {
     fn deref_mut(&mut self) -> &mut [u8] {
         self.map.as_deref_mut().unwrap_or(&mut self.heap)
     }
+}
+
+fn is_reusable(size_bytes: usize) -> bool {
+    size_bytes >= HUGE_PAGE_BYTES && size_bytes.is_power_of_two()
 }
 
 fn map_fresh(size_bytes: usize) -> Result<MmapMut> {
