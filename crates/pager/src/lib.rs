@@ -17,6 +17,8 @@ mod record;
 mod recovery;
 mod signal;
 mod stop;
+#[cfg(test)]
+mod tests;
 pub mod varint;
 
 use std::path::PathBuf;
