@@ -128,7 +128,11 @@ impl Kind {
         matches!(self.word_class(), Some(WordClass::Unreserved | WordClass::Function))
     }
 
-    pub fn is_unreserved_anywhere(self) -> bool {
+    pub fn is_only_function_name(self) -> bool {
+        self.word_class() == Some(WordClass::Function)
+    }
+
+    pub fn is_nonreserved_word(self) -> bool {
         self.word_class().is_some_and(|class| class != WordClass::Reserved)
     }
 

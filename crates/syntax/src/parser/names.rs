@@ -137,7 +137,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn word_or_string(&mut self) -> Result<String> {
-        if self.at(StringLiteral) { self.string() } else { Ok(self.word(Kind::is_unreserved_anywhere)?.name) }
+        if self.at(StringLiteral) { self.string() } else { Ok(self.word(Kind::is_nonreserved_word)?.name) }
     }
 
     pub(super) fn unsigned_int4(&mut self) -> Result<i32> {

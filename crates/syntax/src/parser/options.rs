@@ -24,7 +24,7 @@ impl Parser<'_> {
     pub(super) fn utility_options(&mut self) -> Result<Vec<NamedOption>> {
         self.optional_parenthesized_list(|parser| {
             let Ident { name, offset } =
-                parser.word(|kind| kind.is_unreserved_anywhere() || matches!(kind, ANALYZE | ANALYSE))?;
+                parser.word(|kind| kind.is_nonreserved_word() || matches!(kind, ANALYZE | ANALYSE))?;
             let value =
                 (!matches!(parser.peek(), Comma | RightParen)).then(|| parser.option_value()).transpose()?;
             Ok(NamedOption { name: if name == "analyse" { "analyze".into() } else { name }, value, offset })

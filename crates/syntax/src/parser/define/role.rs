@@ -16,7 +16,7 @@ impl Parser<'_> {
         } else if self.eat(SESSION_USER) {
             Ok(Role::SessionUser)
         } else {
-            self.word(Kind::is_unreserved_anywhere).map(Role::Named)
+            self.word(Kind::is_nonreserved_word).map(Role::Named)
         }
     }
 

@@ -18,7 +18,10 @@ impl Parser<'_> {
     }
 
     fn function_name(&mut self) -> Result<QualifiedName> {
-        let first = self.word(Kind::is_label)?;
+        if self.peek().is_only_function_name() {
+            return self.word(Kind::is_label).map(|word| QualifiedName::bare(word.name, word.offset));
+        }
+        let first = self.ident()?;
         self.qualified_name_after(first)
     }
 
@@ -27,7 +30,7 @@ impl Parser<'_> {
         if let Some(expr) = self.special_function()? {
             return Ok(Some(expr));
         }
-        if self.after_function_name() != Some(LeftParen) {
+        if self.after_function_name() != Some(LeftParen) && !self.peek().is_only_function_name() {
             return Ok(None);
         }
         let name = self.function_name()?;

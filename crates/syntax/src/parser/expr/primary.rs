@@ -76,12 +76,10 @@ impl Parser<'_> {
 
     /// A column, a call or a typed literal.
     fn named_operand(&mut self) -> Result<Expr> {
-        if let Some(LeftParen | StringLiteral) = self.after_function_name() {
+        if matches!(self.after_function_name(), Some(LeftParen | StringLiteral))
+            || self.peek().is_only_function_name()
+        {
             return self.call_or_typed_literal();
-        }
-        if self.peek().is_function_name() && !self.peek().is_column_name() {
-            self.advance();
-            return self.syntax_error();
         }
         let Ident { name, offset } = self.ident()?;
         let mut names = vec![name];
