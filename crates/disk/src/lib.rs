@@ -19,7 +19,7 @@ pub use sim::SimDisk;
 pub const BLOCK_SIZE: usize = 4096;
 
 /// How a file is opened. Every mode both reads and writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {
     Existing,
     /// Creates the file if it is missing, and keeps its bytes if it isn't.

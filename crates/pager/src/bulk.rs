@@ -3,11 +3,13 @@
 //! A crash may tear these pages, so the file must be one that a crash before [`BulkWriter::finish`] leaves
 //! unused: one that the current transaction created.
 
-use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Lsn, PageNo, Result};
 
-use crate::page::{self, Page, offset_of};
-use crate::{File, Pager};
+use crate::{File, Page, Pager};
+
+/// A direct write waits for the disk, but it copies nothing, takes no memory for the system's cache and leaves
+/// the last sync little to do. For a few pages the wait costs more than that saves.
+const MIN_DIRECT_PAGES: usize = 4;
 
 /// Threads may share one, or make one each: it has no state of its own.
 pub struct BulkWriter<'a> {
@@ -36,15 +38,10 @@ impl BulkWriter<'_> {
             page.set_lsn(Lsn(0));
             page.seal(PageNo(page_no));
         }
-        let (bytes, offset) = (page::as_bytes(pages), offset_of(first.0));
-        let handle = self.pager.files.handle(self.file)?;
-        {
-            let _shown = wait::report(WaitEvent::DataFileWrite);
-            let _in_progress = self.file.bulk_writes.read();
-            handle.write_at(bytes, offset)?;
-        }
-        if self.file.is_logged() {
-            handle.start_write_back(offset..offset + bytes.len() as u64);
+        if pages.len() >= MIN_DIRECT_PAGES {
+            self.pager.files.write_pages_directly(self.file, first, pages)?;
+        } else {
+            self.pager.files.write_pages(self.file, first, pages)?;
         }
         for (page, page_no) in pages.iter().zip(first.0..) {
             self.pager.pool.refresh(self.file, PageNo(page_no), page, self.keep_in_pool);

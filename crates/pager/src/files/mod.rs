@@ -75,8 +75,9 @@ pub struct File {
     frames: LazyArray<AtomicU32>,
     /// The pages that have disk space set aside. Held while the file grows.
     reserved_pages: Mutex<u32>,
-    /// Shared by bulk writes, so that a reader who meets half a page can wait for the rest.
-    pub(crate) bulk_writes: RwLock<()>,
+    /// Shared by direct writes. A cached write excludes them, or the system's cache could keep stale bytes.
+    /// So does a reader who has met half a page, to wait for the rest.
+    direct_writes: RwLock<()>,
 }
 
 impl File {
@@ -88,7 +89,7 @@ impl File {
             is_removed: false.into(),
             frames: LazyArray::default(),
             reserved_pages: page_count.into(),
-            bulk_writes: RwLock::default(),
+            direct_writes: RwLock::default(),
         }
     }
 

@@ -1,4 +1,4 @@
-//! The files that exist, and a bounded cache of their descriptors.
+//! The files that exist, and reads and writes of their pages through a bounded cache of descriptors.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -30,7 +30,7 @@ pub struct Registry {
 #[derive(Default)]
 struct Descriptors {
     /// Each with the value of `uses` when it was last wanted.
-    open: HashMap<FileId, (Arc<Handle>, u64)>,
+    open: HashMap<(FileId, Mode), (Arc<Handle>, u64)>,
     uses: u64,
 }
 
@@ -60,7 +60,7 @@ impl Registry {
 
     /// The file must be marked as removed, so that nobody opens it again.
     pub fn remove_from_disk(&self, file: &File) -> Result<()> {
-        self.descriptors.lock().open.remove(&file.id);
+        self.descriptors.lock().open.retain(|(id, _), _| *id != file.id);
         self.directory.remove(&self.path(file.id, file.spec))
     }
 
@@ -83,10 +83,14 @@ impl Registry {
     }
 
     pub fn handle(&self, file: &File) -> Result<Arc<Handle>> {
+        self.open(file, Mode::Existing)
+    }
+
+    fn open(&self, file: &File, mode: Mode) -> Result<Arc<Handle>> {
         let Descriptors { open, uses } = &mut *self.descriptors.lock();
         file.check_exists()?;
         *uses += 1;
-        if let Some((handle, last_use)) = open.get_mut(&file.id) {
+        if let Some((handle, last_use)) = open.get_mut(&(file.id, mode)) {
             *last_use = *uses;
             return Ok(handle.clone());
         }
@@ -95,8 +99,8 @@ impl Registry {
         {
             open.remove(&idlest);
         }
-        let handle = Arc::new(self.directory.open(self.path(file.id, file.spec), Mode::Existing)?);
-        open.insert(file.id, (handle.clone(), *uses));
+        let handle = Arc::new(self.directory.open(self.path(file.id, file.spec), mode)?);
+        open.insert((file.id, mode), (handle.clone(), *uses));
         Ok(handle)
     }
 
@@ -113,6 +117,28 @@ impl Registry {
         self.handle_unless_removed(file)?.map_or(Ok(()), |handle| handle.sync())
     }
 
+    /// Writes sealed pages into the system's cache, unless the file has been removed.
+    pub fn write_pages(&self, file: &File, first: PageNo, pages: &[Page]) -> Result<()> {
+        let _shown = wait::report(WaitEvent::DataFileWrite);
+        let Some(handle) = self.handle_unless_removed(file)? else { return Ok(()) };
+        let (bytes, offset) = (page::as_bytes(pages), page::offset_of(first.0));
+        let _no_direct_write = file.direct_writes.write();
+        handle.write_at(bytes, offset)?;
+        // Single pages are left for the sync, which can order and merge them.
+        if file.is_logged() && pages.len() > 1 {
+            handle.start_write_back(offset..offset + bytes.len() as u64);
+        }
+        Ok(())
+    }
+
+    /// Writes sealed pages past the system's cache.
+    pub fn write_pages_directly(&self, file: &File, first: PageNo, pages: &[Page]) -> Result<()> {
+        let _shown = wait::report(WaitEvent::DataFileWrite);
+        let handle = self.open(file, Mode::Direct)?;
+        let _in_progress = file.direct_writes.read();
+        handle.write_at(page::as_bytes(pages), page::offset_of(first.0))
+    }
+
     /// Reads a page and verifies its checksum.
     pub fn read_page(&self, file: &File, page_no: PageNo, page: &mut Page) -> Result<()> {
         let _shown = wait::report(WaitEvent::DataFileRead);
@@ -124,7 +150,7 @@ impl Registry {
         if read_intact()? {
             return Ok(());
         }
-        let _no_bulk_write = file.bulk_writes.write();
+        let _no_other_write = file.direct_writes.write();
         if read_intact()? { Ok(()) } else { Err(self.damaged(file, page_no, "Its checksum does not match.")) }
     }
 

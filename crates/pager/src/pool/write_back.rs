@@ -14,8 +14,7 @@ use stampede_base::{Lsn, PageNo, Result};
 
 use super::DoubleWrite;
 use super::frame::Frame;
-use crate::page::{self, Page};
-use crate::{File, FileId, Pager};
+use crate::{File, FileId, Page, Pager};
 
 const MAX_BATCH_PAGES: usize = 64;
 /// The writer cannot wait for a latch for long, because its holder may be waiting for the writer.
@@ -137,7 +136,6 @@ impl Pager {
         if batch.iter().any(|copied| copied.file.is_logged()) {
             self.protect_copies(writer, batch)?;
         }
-        let _shown = wait::report(WaitEvent::DataFileWrite);
         let mut copies = &writer.buffer[1..];
         for run in batch.chunk_by(|a, b| a.file.id() == b.file.id() && a.page_no.0 + 1 == b.page_no.0) {
             let Copied { file, page_no, .. } = &run[0];
@@ -146,11 +144,9 @@ impl Pager {
             if file.is_logged() {
                 writer.unsynced.insert(file.id());
             }
-            if let Some(handle) = self.files.handle_unless_removed(file)? {
-                let written = handle.write_at(page::as_bytes(pages), page::offset_of(page_no.0));
-                writer.double_write.is_pinned |= written.is_err();
-                written?;
-            }
+            self.files
+                .write_pages(file, *page_no, pages)
+                .inspect_err(|_| writer.double_write.is_pinned = true)?;
         }
         Ok(())
     }

@@ -208,17 +208,18 @@ fn bulk_pages_are_durable_once_finished_and_take_later_records() {
         let file = pager.create_file(spec(Persistence::Logged)).unwrap();
         let bulk = pager.bulk_writer(&file, seed % 2 == 0).unwrap();
         let log_start = pager.log_end();
-        let mut pages = vec![Page::ZERO; 2];
-        for first in [bulk.claim(3).unwrap(), bulk.claim(3).unwrap()].into_iter().rev() {
+        let mut pages = vec![Page::ZERO; 4];
+        let extents = [(bulk.claim(5).unwrap(), 4), (bulk.claim(3).unwrap(), 2)];
+        for (first, filled) in extents.into_iter().rev() {
             assert_eq!(number(&pager.read(&file, first).unwrap()), 0);
             pages.iter_mut().for_each(|page| set_number(page, u64::from(first.0) + 7));
-            bulk.write(first, &mut pages).unwrap();
+            bulk.write(first, &mut pages[..filled]).unwrap();
         }
         bulk.finish().unwrap();
         assert!(pager.log_end().0 - log_start.0 < 100);
-        assert_eq!(numbers(&pager, file.id()), [7, 7, 0, 10, 10, 0]);
+        assert_eq!(numbers(&pager, file.id()), [7, 7, 7, 7, 0, 12, 12, 0]);
         pager.flush(add(&pager, &file, 1, 1).unwrap()).unwrap();
-        assert_eq!(numbers(&crash_and_start(&disk), file.id()), [7, 8, 0, 10, 10, 0]);
+        assert_eq!(numbers(&crash_and_start(&disk), file.id()), [7, 8, 7, 7, 0, 12, 12, 0]);
     }
 }
 
