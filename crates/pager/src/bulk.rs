@@ -1,7 +1,7 @@
 //! Writes finished pages straight to their file, past the pool and the log.
 //!
-//! A crash may tear these pages, so the file must be one that a crash before [`BulkWriter::finish`] leaves
-//! unused: one that the current transaction created.
+//! A crash before [`BulkWriter::finish`] may tear these pages. The caller must then remove the file, or
+//! discard the pages, without reading them.
 
 use stampede_base::{Lsn, PageNo, Result};
 

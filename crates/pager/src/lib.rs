@@ -105,6 +105,17 @@ impl Pager {
         self.directory.stop.set_hook(Box::new(hook));
     }
 
+    /// Stops the pager for a failure of the caller's that only recovery can mend. Returns the error, made fatal.
+    pub fn stop(&self, cause: Error) -> Error {
+        self.directory.stop.fail(cause)
+    }
+
+    /// Fails if the pager has stopped or shut down.
+    #[inline]
+    pub fn check_running(&self) -> Result<()> {
+        self.directory.stop.check()
+    }
+
     pub fn disk(&self) -> &Arc<dyn Disk> {
         &self.directory.disk
     }
