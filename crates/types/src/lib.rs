@@ -1,5 +1,27 @@
 //! SQL's types: what a vector's bytes mean, their text and binary forms, and their order.
+//!
+//! A *value* here is the bytes that a vector holds for it. The README gives each stored form.
 
+mod codec;
+pub mod datetime;
+mod encoding;
+mod formats;
+mod modifier;
+mod names;
+mod nested;
+pub mod numeric;
+mod order;
+mod reader;
+pub mod scalar;
 mod sql_type;
 
+pub use codec::Codec;
+pub use datetime::TimeZone;
+pub use encoding::Encoding;
+pub use formats::{ByteaOutput, DateOrder, DateOutput, DateStyle, Formats, IntervalStyle, RelationNames};
+pub use modifier::{Coercion, apply_modifier};
+pub use names::Category;
+pub use nested::{Array, Dimension, Record};
+pub use order::{KeyCodec, comparator, compare, equal_means_identical, hash_column};
 pub use sql_type::{Collation, Kind, SortOrder, Type};
+pub use stampede_base::utf8::check as check_utf8;

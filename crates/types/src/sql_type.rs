@@ -29,6 +29,12 @@ macro_rules! kinds {
                 match self { $(Self::$kind => ($oid, $array_oid),)* }
             }
 
+            #[inline]
+            const fn from_oid(oid: u32) -> Option<Self> {
+                match oid { $($oid => Some(Self::$kind),)* _ => None }
+            }
+
+            #[inline]
             const fn layout(self) -> Layout {
                 match self { $(Self::$kind => Layout::$layout,)* }
             }
@@ -121,11 +127,12 @@ impl Type {
     }
 
     pub fn from_oid(oid: Oid) -> Option<Self> {
-        let types = Kind::ALL.iter().flat_map(|&kind| [Self::of(kind), Self::of(kind).array()]);
-        types.filter(|_| oid.0 != 0).find(|candidate| candidate.oid() == oid)
+        let mut arrays = Kind::ALL.iter().map(|&kind| Self::of(kind).array());
+        Kind::from_oid(oid.0).map(Self::of).or_else(|| arrays.find(|array| oid.0 != 0 && array.oid() == oid))
     }
 
     /// The `p` and `s` of `numeric(p,s)`.
+    #[inline]
     pub const fn precision_and_scale(self) -> Option<(i32, i32)> {
         if !matches!(self.kind, Kind::Numeric) || self.modifier < 4 {
             return None;
@@ -136,6 +143,7 @@ impl Type {
 
     /// A `numeric(p,s)` of up to 18 digits is *packed*: an `i64` that is the value times `10^s`, with
     /// `i64::MAX` for NaN. Returns `s` for such a type.
+    #[inline]
     pub const fn packed_scale(self) -> Option<u32> {
         match self.precision_and_scale() {
             Some((..=Self::MAX_PACKED_DIGITS, scale @ 0..=Self::MAX_PACKED_DIGITS)) if !self.is_array => {
@@ -146,6 +154,7 @@ impl Type {
     }
 
     /// Every vector of this type has this layout, in memory and in pages.
+    #[inline]
     pub const fn layout(self) -> Layout {
         if self.is_array {
             Layout::Varying

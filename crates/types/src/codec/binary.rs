@@ -1,0 +1,99 @@
+//! The protocol's binary forms. Numbers are big-endian there, and little-endian in vectors.
+
+use bytemuck::pod_read_unaligned as read;
+use stampede_base::sqlstate::{INVALID_BINARY_REPRESENTATION, NAME_TOO_LONG};
+use stampede_base::{Error, Result, RowId, utf8};
+use stampede_vector::{Datum, Vector};
+
+use super::Codec;
+use crate::datetime::{Interval, date, time, timestamp};
+use crate::modifier::push_fitted;
+use crate::numeric::Numeric;
+use crate::reader::Reader;
+use crate::scalar::clip_name;
+use crate::{Array, Coercion, Kind, Record, nested};
+
+impl Codec {
+    /// Appends the value without a length word.
+    pub fn send(&self, value: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        match self.ty.kind {
+            _ if self.ty.is_array => nested::send_array(&Array::read(value), out)?,
+            Kind::Record => nested::send_record(Record::read(value), out)?,
+            Kind::Numeric => Numeric::read(self.ty, value).send(out),
+            Kind::Tid => out.extend_from_slice(&RowId::from_i64(read(value)).to_bytes()),
+            Kind::Interval => {
+                let Interval { micros, days, months } = read(value);
+                out.extend(
+                    micros.to_be_bytes().into_iter().chain(days.to_be_bytes()).chain(months.to_be_bytes()),
+                );
+            }
+            Kind::Void => {}
+            kind if self.prints_as_stored() || matches!(kind, Kind::Bytea | Kind::Uuid) => {
+                out.extend_from_slice(value)
+            }
+            _ => out.extend(value.iter().rev()),
+        }
+        Ok(())
+    }
+
+    /// Pushes one value, or fails and pushes nothing.
+    pub fn receive(&self, binary: &[u8], out: &mut Vector) -> Result<()> {
+        let plain = self.ty.without_modifier();
+        let mut push = |value: &[u8]| push_fitted(value, plain, self.ty, Coercion::Assignment, out);
+        if self.prints_as_stored() {
+            utf8::check(binary)?;
+            if plain.kind == Kind::Name && clip_name(binary).len() < binary.len() {
+                return Err(Error::new(NAME_TOO_LONG, "identifier too long")
+                    .detail("Identifier must be less than 64 characters."));
+            }
+            return push(binary);
+        } else if plain.kind == Kind::Bytea && !plain.is_array {
+            return push(binary);
+        }
+        let mut input = Reader(binary);
+        let value = self.read_binary(&mut input)?;
+        if !input.rest().is_empty() {
+            return Err(Error::new(INVALID_BINARY_REPRESENTATION, "incorrect binary data format"));
+        }
+        push(value.bytes().unwrap_or_default())
+    }
+
+    fn read_binary(&self, input: &mut Reader) -> Result<Datum> {
+        Ok(match self.ty.kind {
+            _ if self.ty.is_array => {
+                let mut array = Vec::new();
+                nested::receive_array(self.ty.element().without_modifier(), input, &mut array)?;
+                Datum::from_bytes(&array)
+            }
+            Kind::Bool => Datum::from_bool(input.array()? != [0]),
+            Kind::Char => Datum::from_fixed(input.array::<1>()?),
+            Kind::Int2 => Datum::from_fixed(i16::from_be_bytes(input.array()?)),
+            Kind::Int4 | Kind::Float4 | Kind::Oid | Kind::Regclass | Kind::Regtype | Kind::Xid => {
+                Datum::from_fixed(input.int4()?)
+            }
+            Kind::Int8 | Kind::Float8 | Kind::Lsn => Datum::from_fixed(input.int8()?),
+            Kind::Numeric => Numeric::receive(input)?.to_datum(),
+            Kind::Uuid => Datum::from_fixed(input.array::<16>()?),
+            Kind::Date => Datum::from_fixed(match input.int4()? {
+                days if date::is_finite(days) => date::checked(days.into())?,
+                infinite => infinite,
+            }),
+            Kind::Time => Datum::from_fixed(time::checked(input.int8()?)?),
+            Kind::Timestamp | Kind::Timestamptz => Datum::from_fixed(match input.int8()? {
+                micros if timestamp::is_finite(micros) => timestamp::checked(micros.into())?,
+                infinite => infinite,
+            }),
+            Kind::Interval => Datum::from_fixed(Interval {
+                micros: input.int8()?,
+                days: input.int4()?,
+                months: input.int4()?,
+            }),
+            Kind::Tid => Datum::from_fixed(RowId::from_bytes(input.array()?).to_i64()),
+            Kind::Record => return Err(nested::refuse_record_input()),
+            Kind::Void => Datum::from_fixed(0_u8),
+            Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Name | Kind::Unknown | Kind::Bytea => {
+                Datum::from_bytes(input.rest())
+            }
+        })
+    }
+}

@@ -1,0 +1,67 @@
+//! Text input of one value, in any spelling that PostgreSQL takes.
+
+use stampede_base::sqlstate::UNDEFINED_TABLE;
+use stampede_base::{Error, Result};
+use stampede_vector::Vector;
+
+use super::Codec;
+use crate::datetime::{input, round_micros};
+use crate::modifier::{push_fitted, push_numeric};
+use crate::numeric::Numeric;
+use crate::scalar::{self, invalid_syntax, parse_int, parse_unsigned};
+use crate::{Coercion, Formats, Kind, Type, nested};
+
+impl Codec {
+    /// Pushes one value, or fails and pushes nothing. `text` is valid UTF-8.
+    pub fn parse(&self, text: &[u8], formats: &Formats, out: &mut Vector) -> Result<()> {
+        let ty = self.ty;
+        let name = ty.kind.sql_name();
+        let invalid = || invalid_syntax(name, text);
+        let rounded = |micros| round_micros(micros, ty.second_precision());
+        match ty.kind {
+            _ if ty.is_array => {
+                out.strings_mut().push_with(|out| nested::parse_array(ty.element(), text, formats, out))?;
+            }
+            Kind::Bool => out.push_fixed(u8::from(scalar::parse_bool(text).ok_or_else(invalid)?)),
+            Kind::Int2 => out.push_fixed(parse_int::<i16>(text, name)?),
+            Kind::Int4 => out.push_fixed(parse_int::<i32>(text, name)?),
+            Kind::Int8 => out.push_fixed(parse_int::<i64>(text, name)?),
+            Kind::Float4 => out.push_fixed(scalar::parse_f32(text)?),
+            Kind::Float8 => out.push_fixed(scalar::parse_f64(text)?),
+            Kind::Numeric => push_numeric(&Numeric::parse(text)?, ty, out)?,
+            Kind::Text | Kind::Unknown => out.strings_mut().push(text),
+            Kind::Varchar | Kind::Bpchar => push_fitted(text, ty, ty, Coercion::Assignment, out)?,
+            Kind::Name => out.strings_mut().push(scalar::clip_name(text)),
+            Kind::Char => out.push_fixed(scalar::parse_char(text)),
+            Kind::Bytea => out.strings_mut().push_with(|out| match text.strip_prefix(br"\x") {
+                Some(digits) => scalar::parse_hex(digits, out),
+                None => scalar::parse_escaped(text, out),
+            })?,
+            Kind::Uuid => out.push_fixed(scalar::parse_uuid(text).ok_or_else(invalid)?),
+            Kind::Date => out.push_fixed(input::date(text, formats)?),
+            Kind::Time => out.push_fixed(rounded(input::time(text, formats)?)),
+            Kind::Timestamp => out.push_fixed(rounded(input::timestamp(text, formats)?)),
+            Kind::Timestamptz => out.push_fixed(rounded(input::timestamptz(text, formats)?)),
+            Kind::Interval => out.push_fixed(input::interval(text, ty.interval_fields(), formats)?.fit(ty)?),
+            Kind::Oid | Kind::Xid => out.push_fixed(parse_unsigned(text, name)?),
+            Kind::Regclass | Kind::Regtype => out.push_fixed(parse_object(ty.kind, text, formats)?),
+            Kind::Tid => out.push_fixed(scalar::parse_tid(text).ok_or_else(invalid)?.to_i64()),
+            Kind::Lsn => out.push_fixed(scalar::parse_lsn(text).ok_or_else(invalid)?),
+            Kind::Record => return Err(nested::refuse_record_input()),
+            Kind::Void => out.push_fixed(0_u8),
+        }
+        Ok(())
+    }
+}
+
+/// A relation or a type, by number or by name. A hyphen stands for none.
+fn parse_object(kind: Kind, text: &[u8], formats: &Formats) -> Result<u32> {
+    let name = String::from_utf8_lossy(text);
+    match &formats.relations {
+        _ if text == b"-" => Ok(0),
+        _ if !text.is_empty() && text.iter().all(u8::is_ascii_digit) => parse_unsigned(text, "oid"),
+        _ if kind == Kind::Regtype => Ok(Type::from_sql_name(&name)?.oid().0),
+        Some(relations) => Ok(relations.oid_of(&name)?.0),
+        None => Err(Error::new(UNDEFINED_TABLE, format!("relation \"{name}\" does not exist"))),
+    }
+}

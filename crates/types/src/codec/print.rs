@@ -1,0 +1,68 @@
+//! Text output.
+
+use bytemuck::pod_read_unaligned as read;
+use stampede_base::{Oid, Result, RowId};
+
+use super::Codec;
+use crate::datetime::output;
+use crate::numeric::{Decimal, Numeric, PACKED_NAN};
+use crate::scalar::{self, print_int};
+use crate::{Array, ByteaOutput, Formats, Kind, Record, Type, nested};
+
+impl Codec {
+    pub fn print(&self, value: &[u8], formats: &Formats, out: &mut Vec<u8>) -> Result<()> {
+        match self.ty.kind {
+            _ if self.ty.is_array => nested::print_array(&Array::read(value), formats, out)?,
+            Kind::Bool => out.push(if value == [0] { b'f' } else { b't' }),
+            Kind::Int2 => print_int(read::<i16>(value), out),
+            Kind::Int4 => print_int(read::<i32>(value), out),
+            Kind::Int8 => print_int(read::<i64>(value), out),
+            Kind::Float4 => scalar::print_f32(read(value), formats.extra_float_digits, out),
+            Kind::Float8 => scalar::print_f64(read(value), formats.extra_float_digits, out),
+            Kind::Numeric => match self.ty.packed_scale() {
+                Some(scale) if read::<i64>(value) != PACKED_NAN => {
+                    Decimal { mantissa: read(value), scale: scale as u16 }.print(out);
+                }
+                _ => Numeric::read(self.ty, value).print(out),
+            },
+            Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Name | Kind::Unknown => {
+                out.extend_from_slice(value)
+            }
+            Kind::Char => scalar::print_char(read(value), out),
+            Kind::Bytea if formats.bytea_output == ByteaOutput::Escape => scalar::print_escaped(value, out),
+            Kind::Bytea => {
+                out.extend_from_slice(br"\x");
+                scalar::print_hex(value, out);
+            }
+            Kind::Uuid => scalar::print_uuid(value, out),
+            Kind::Date => output::date(read(value), formats.date_style, out),
+            Kind::Time => output::time(read(value), out),
+            Kind::Timestamp => output::timestamp(read(value), formats.date_style, None, out),
+            Kind::Timestamptz => {
+                output::timestamp(read(value), formats.date_style, Some(&formats.time_zone), out)
+            }
+            Kind::Interval => output::interval(read(value), formats.interval_style, out),
+            Kind::Oid | Kind::Xid => print_int(read::<u32>(value), out),
+            Kind::Regclass => print_object(value, |oid| formats.relations.as_ref()?.name_of(oid), out),
+            Kind::Regtype => print_object(value, |oid| Type::from_oid(oid).map(|ty| ty.to_string()), out),
+            Kind::Tid => {
+                let row = RowId::from_i64(read(value));
+                out.extend(format!("({},{})", row.page(), row.slot()).bytes());
+            }
+            Kind::Lsn => {
+                let [low, high] = read::<[u32; 2]>(value);
+                out.extend(format!("{high:X}/{low:X}").bytes());
+            }
+            Kind::Record => nested::print_record(Record::read(value), formats, out)?,
+            Kind::Void => {}
+        }
+        Ok(())
+    }
+}
+
+fn print_object(value: &[u8], name_of: impl FnOnce(Oid) -> Option<String>, out: &mut Vec<u8>) {
+    match read::<u32>(value) {
+        0 => out.push(b'-'),
+        oid => out.extend(name_of(Oid(oid)).unwrap_or_else(|| oid.to_string()).bytes()),
+    }
+}

@@ -1,0 +1,222 @@
+//! Roots, exponentials, logarithms and powers.
+//!
+//! Each is computed with [`GUARD_DIGITS`] more digits than its result shows, and rounded once. The number
+//! of digits shown follows PostgreSQL, which picks it from a floating-point estimate of the result's size.
+
+use std::f64::consts::{LN_10, LOG10_E};
+
+use dashu_int::IBig;
+use dashu_int::ops::SquareRoot;
+use stampede_base::sqlstate::{INVALID_ARGUMENT_FOR_LOG, INVALID_ARGUMENT_FOR_POWER_FUNCTION};
+use stampede_base::{Error, Result};
+
+use super::arithmetic::{MAX_INEXACT_SCALE, division_by_zero, inexact_scale};
+use super::exact::power_of_ten;
+use super::{Class, Exact, MAX_WHOLE_DIGITS, Numeric, overflow};
+
+const GUARD_DIGITS: i32 = 32;
+
+/// Beyond this, `exp` overflows or rounds to zero.
+const MAX_EXP_ARGUMENT: f64 = 6000.0;
+
+/// Halvings or square roots that bring an argument close enough for its series to converge quickly.
+const REDUCTIONS: usize = 20;
+
+impl Numeric {
+    pub fn sqrt(&self) -> Result<Self> {
+        if self.is_negative() {
+            return Err(bad_power("cannot take square root of a negative number"));
+        }
+        let scale = self.finite().map_or(0, |value| inexact_scale(value.weight() * 2 + 1, value.scale));
+        Ok(self.sqrt_to_scale(scale as u32))
+    }
+
+    /// The square root of the magnitude.
+    pub fn sqrt_to_scale(&self, scale: u32) -> Self {
+        let Some(value) = self.finite() else { return self.abs() };
+        let scale = scale as i32;
+        let root = value.truncated(2 * (scale + 1)).magnitude().sqrt();
+        Self(Class::Finite(Exact::new(root, scale + 1).rounded(scale)))
+    }
+
+    pub fn exp(&self) -> Result<Self> {
+        match &self.0 {
+            Class::Finite(value) => Self::checked(exp_for_inputs(value, value.scale)?),
+            Class::NegInfinity => Ok(Self::ZERO),
+            _ => Ok(self.clone()),
+        }
+    }
+
+    pub fn ln(&self) -> Result<Self> {
+        self.check_logarithm()?;
+        let Some(value) = self.finite() else { return Ok(self.clone()) };
+        let scale = inexact_scale(ln_exponent(value), value.scale);
+        Self::checked(ln(value, scale).rounded(scale))
+    }
+
+    pub fn log10(&self) -> Result<Self> {
+        self.log(&Self::from(10_i64))
+    }
+
+    pub fn log(&self, base: &Self) -> Result<Self> {
+        if self.is_nan() || base.is_nan() {
+            return Ok(Self::NAN);
+        }
+        base.check_logarithm()?;
+        self.check_logarithm()?;
+        let (value, base) = match (self.finite(), base.finite()) {
+            (Some(value), Some(base)) => (value, base),
+            (Some(_), None) => return Ok(Self::ZERO),
+            (None, Some(_)) => return Ok(Self::INFINITY),
+            (None, None) => return Ok(Self::NAN),
+        };
+        let exponent = ln_exponent(value) - ln_exponent(base);
+        let scale = inexact_scale(exponent, value.scale.max(base.scale));
+        let working_scale = scale + exponent.max(0) + (-ln_exponent(base)).max(0);
+        let divisor = ln(base, working_scale);
+        if divisor.is_zero() {
+            return Err(division_by_zero());
+        }
+        Self::checked(ln(value, working_scale).div(&divisor, scale))
+    }
+
+    pub fn pow(&self, exponent: &Self) -> Result<Self> {
+        let one = Self::from(1_i64);
+        if self.is_nan() || exponent.is_nan() {
+            return Ok(if *self == one || exponent.is_zero() { one } else { Self::NAN });
+        }
+        if self.is_zero() && exponent.is_negative() {
+            return Err(bad_power("zero raised to a negative power is undefined"));
+        }
+        let whole = exponent.finite().and_then(Exact::to_whole);
+        if self.is_negative() && exponent.is_finite() && whole.is_none() {
+            return Err(bad_power("a negative number raised to a non-integer power yields a complex result"));
+        }
+        let is_odd = whole.as_ref().is_some_and(|whole| whole % 2_i32 != 0);
+        let magnitude = match self.finite().zip(exponent.finite()) {
+            Some((base, exponent)) => {
+                let input_scale = base.scale.max(exponent.scale);
+                Self::checked(match whole.and_then(|whole| i32::try_from(whole).ok()) {
+                    Some(whole) => whole_power(&base.abs(), whole, input_scale)?,
+                    None => real_power(&base.abs(), exponent, input_scale)?,
+                })?
+            }
+            None if exponent.is_zero() || self.abs() == one => one,
+            None if (self.abs() > one) == exponent.is_negative() => Self::ZERO,
+            None => Self::INFINITY,
+        };
+        Ok(if self.is_negative() && is_odd { magnitude.neg() } else { magnitude })
+    }
+
+    fn check_logarithm(&self) -> Result<()> {
+        let what = match self {
+            _ if self.is_zero() => "zero",
+            _ if self.is_negative() => "a negative number",
+            _ => return Ok(()),
+        };
+        Err(Error::new(INVALID_ARGUMENT_FOR_LOG, format!("cannot take logarithm of {what}")))
+    }
+}
+
+fn bad_power(message: &str) -> Error {
+    Error::new(INVALID_ARGUMENT_FOR_POWER_FUNCTION, message)
+}
+
+/// About the power of ten of the first digit of `ln(value)`.
+fn ln_exponent(value: &Exact) -> i32 {
+    let excess = value.sub(&Exact::new(1, 0));
+    if excess.abs().compare(&Exact::new(1, 1)).is_le() {
+        excess.exponent()
+    } else {
+        (value.log10() * LN_10).abs().log10() as i32
+    }
+}
+
+/// Good to `scale` digits and most of the guard digits after them.
+fn ln(value: &Exact, scale: i32) -> Exact {
+    let scale = scale + GUARD_DIGITS;
+    let one = power_of_ten(scale);
+    let exponent = value.exponent();
+    let mut result = ln_fixed(value.rounded(scale - exponent).mantissa, &one);
+    if exponent != 0 {
+        result += ln_fixed(&one * 10, &one) * exponent;
+    }
+    Exact::new(result, scale)
+}
+
+/// The logarithm of `value / one`, which is from 1 to 10, as `2 atanh((x - 1) / (x + 1))`.
+fn ln_fixed(mut value: IBig, one: &IBig) -> IBig {
+    for _ in 0..REDUCTIONS {
+        value = (value * one).sqrt().into();
+    }
+    let mut power = (&value - one) * one / (&value + one);
+    let square = &power * &power / one;
+    let (mut sum, mut denominator) = (IBig::ZERO, 1_u32);
+    while !power.is_zero() {
+        sum += &power / denominator;
+        power = power * &square / one;
+        denominator += 2;
+    }
+    sum << (REDUCTIONS + 1)
+}
+
+/// `e^value`, at the scale that suits the result and inputs of `input_scale`.
+fn exp_for_inputs(value: &Exact, input_scale: i32) -> Result<Exact> {
+    let estimate = value.approximate();
+    if estimate >= MAX_EXP_ARGUMENT {
+        return Err(overflow());
+    } else if estimate <= -MAX_EXP_ARGUMENT {
+        return Ok(Exact::new(0, MAX_INEXACT_SCALE));
+    }
+    let exponent = (estimate * LOG10_E) as i32;
+    let scale = inexact_scale(exponent, input_scale);
+    let working_scale = scale + exponent.max(0) + GUARD_DIGITS;
+    let one = power_of_ten(working_scale);
+    let reduced = value.rounded(working_scale).mantissa >> REDUCTIONS;
+    let (mut sum, mut term, mut count) = (IBig::ZERO, one.clone(), 0_u32);
+    while !term.is_zero() {
+        sum += &term;
+        count += 1;
+        term = term * &reduced / &one / count;
+    }
+    for _ in 0..REDUCTIONS {
+        sum = &sum * &sum / &one;
+    }
+    Ok(Exact::new(sum, working_scale).rounded(scale))
+}
+
+fn whole_power(base: &Exact, exponent: i32, input_scale: i32) -> Result<Exact> {
+    let result_log10 = if base.is_zero() { 0.0 } else { f64::from(exponent) * base.log10() };
+    if result_log10 > f64::from(MAX_WHOLE_DIGITS) {
+        return Err(overflow());
+    } else if result_log10 + 1.0 < f64::from(-MAX_INEXACT_SCALE) {
+        return Ok(Exact::new(0, MAX_INEXACT_SCALE));
+    }
+    let scale = inexact_scale(result_log10 as i32, input_scale);
+    let digits = scale + result_log10 as i32 + GUARD_DIGITS;
+    let shorten = |value: Exact| value.rounded(value.scale.min(digits - value.exponent()));
+    let mut power = Exact::new(1, 0);
+    let times = exponent.unsigned_abs();
+    for bit in (0..u32::BITS - times.leading_zeros()).rev() {
+        power = shorten(power.mul(&power));
+        if times >> bit & 1 == 1 {
+            power = shorten(power.mul(base));
+        }
+    }
+    Ok(if exponent < 0 { Exact::new(1, 0).div(&power, scale) } else { power.rounded(scale) })
+}
+
+fn real_power(base: &Exact, exponent: &Exact, input_scale: i32) -> Result<Exact> {
+    if base.is_zero() {
+        return Ok(Exact::new(0, inexact_scale(0, 0)));
+    }
+    let rough = ln(base, (-ln_exponent(base)).max(0)).mul(exponent);
+    let estimate = rough.approximate();
+    if rough.is_zero() || estimate.abs() >= MAX_EXP_ARGUMENT {
+        return exp_for_inputs(&rough, input_scale);
+    }
+    let result_exponent = (estimate * LOG10_E) as i32;
+    let scale = inexact_scale(result_exponent, input_scale);
+    let working_scale = scale + result_exponent.max(0) + exponent.exponent().max(0);
+    exp_for_inputs(&ln(base, working_scale).mul(exponent), input_scale)
+}
