@@ -10,10 +10,10 @@ use stampede_base::{Error, Result};
 use stampede_vector::{Batch, Vector};
 
 use super::index::{Field, Record};
-use crate::OnError;
 use crate::options::Header;
 use crate::read::hints::BadLine;
 use crate::read::{Consumer, Parser, Place, Rows, Skipped, Target, bad_format, excerpt};
+use crate::{OnError, Options};
 
 pub(super) struct Records<'a> {
     pub parser: &'a Parser,
@@ -71,10 +71,14 @@ impl Records<'_> {
     }
 
     fn convert_columns(&self, rows: &[&Record]) -> Result<Rows> {
+        // Its size alone shows that nearly every field is no marker, which keeps the columns' loops small.
+        let Options { null, default, .. } = &self.parser.options;
+        let (null_bytes, default_bytes) = (null.len(), default.as_ref().unwrap_or(null).len());
+        let all_fields = self.fields;
         let first_fields: Vec<_> = rows.iter().map(|row| row.fields.start as u32).collect();
         let (mut vectors, mut defaults) = (self.parser.new_vectors(rows.len()), Vec::new());
         for (column, (target, vector)) in self.parser.targets.iter().zip(&mut vectors).enumerate() {
-            let fields = first_fields.iter().map(|&first| self.fields[first as usize + column]);
+            let fields = first_fields.iter().map(move |&first| all_fields[first as usize + column]);
             if self.parser.options.default.is_some() {
                 let asking = (0..).zip(fields.clone()).filter(|&(_, field)| self.asks_for_default(field));
                 let asking: Vec<u32> = asking.map(|(row, _)| row).collect();
@@ -83,7 +87,12 @@ impl Records<'_> {
                     defaults.push((column, asking));
                 }
             }
-            let spans = fields.map(|field| self.value_span(field, target));
+            let spans = fields.map(move |field| {
+                match field.size_bytes() == null_bytes || field.size_bytes() == default_bytes {
+                    true => self.value_span(field, target),
+                    false => Some(field.span()),
+                }
+            });
             target.codec.parse_column(self.values, spans, &self.parser.formats, vector)?;
         }
         Ok(Rows {
@@ -158,14 +167,14 @@ impl Records<'_> {
     }
 
     /// `None` for NULL, and for a field that asks for the default.
-    #[inline(always)]
+    #[inline(never)]
     fn value_span(&self, field: Field, target: &Target) -> Option<Range<usize>> {
         let is_null = self.reads(field, &self.parser.options.null)
             && if field.is_literal { target.quoted_null } else { target.bare_null };
         (!is_null && !self.asks_for_default(field)).then(|| field.span())
     }
 
-    #[inline(always)]
+    #[inline]
     fn asks_for_default(&self, field: Field) -> bool {
         self.parser
             .options
@@ -174,10 +183,9 @@ impl Records<'_> {
             .is_some_and(|default| !field.is_literal && self.reads(field, default))
     }
 
-    #[inline(always)]
+    #[inline]
     fn reads(&self, field: Field, marker: &str) -> bool {
-        (field.end - field.start) as usize == marker.len()
-            && self.values[field.span()].iter().eq(marker.as_bytes())
+        field.size_bytes() == marker.len() && self.values[field.span()].iter().eq(marker.as_bytes())
     }
 
     /// An empty line is one empty field, except for a table without columns.

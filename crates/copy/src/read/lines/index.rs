@@ -20,6 +20,11 @@ pub(super) struct Field {
 
 impl Field {
     #[inline]
+    pub fn size_bytes(self) -> usize {
+        (self.end - self.start) as usize
+    }
+
+    #[inline]
     pub fn span(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
