@@ -1,0 +1,89 @@
+//! Reading a range, a leaf at a time.
+//!
+//! A cursor is only the part of its range that is still unread. It descends afresh for each leaf, so it holds no
+//! page number that a split or a reused page could make wrong. An entry that is in the tree throughout a scan is
+//! returned exactly once.
+
+use stampede_base::Result;
+
+use crate::descend::Seek;
+use crate::overflow::Tails;
+use crate::tree::as_node;
+use crate::{Found, Range, Tree};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
+#[derive(Clone, Debug)]
+pub struct Cursor {
+    unread: Range,
+    direction: Direction,
+}
+
+impl Cursor {
+    #[inline]
+    pub fn new(range: Range, direction: Direction) -> Self {
+        Self { unread: range, direction }
+    }
+
+    /// Appends at least one and at most `limit` entries, from one leaf, or returns false at the end of the range.
+    pub fn next(&mut self, tree: Tree, limit: usize, out: &mut Found) -> Result<bool> {
+        let before = out.len();
+        while out.len() == before && !self.unread.is_empty() {
+            match self.direction {
+                Direction::Forward => self.read_forward(tree, limit.max(1), out)?,
+                Direction::Backward => self.read_backward(tree, limit.max(1), out)?,
+            }
+        }
+        Ok(out.len() > before)
+    }
+
+    // Both directions stop at the fence and not at the leaf's edge, since the leaf may have taken over an unlinked
+    // neighbour's keys after the fence was read.
+    fn read_forward(&mut self, tree: Tree, limit: usize, out: &mut Found) -> Result<()> {
+        let (Range { low, high }, mut fence) = (&mut self.unread, None);
+        let (page, number) = tree.find_leaf(Seek::At(low), Some(&mut fence), Tree::read)?;
+        let leaf = as_node(&page, number)?;
+        let fence = fence.filter(|fence| high.as_ref().is_none_or(|high| fence < high));
+        let start = tree.count_below(&leaf, Some(low))?;
+        let end = tree.count_below(&leaf, fence.as_deref().or(high.as_deref()))?;
+        let stop = end.min(start.saturating_add(limit));
+        out.copy(tree, &leaf, start..stop, Direction::Forward)?;
+        if stop < end {
+            *low = tree.place_at(&leaf, stop - 1)?;
+            low.push(0);
+        } else if let Some(fence) = fence {
+            *low = fence;
+        } else {
+            self.unread.clear();
+        }
+        Ok(())
+    }
+
+    fn read_backward(&mut self, tree: Tree, limit: usize, out: &mut Found) -> Result<()> {
+        let (Range { low, high }, mut fence) = (&mut self.unread, None);
+        let (page, number) = tree.find_leaf(Seek::Before(high.as_deref()), Some(&mut fence), Tree::read)?;
+        let leaf = as_node(&page, number)?;
+        let floor = fence.filter(|fence| fence > low).unwrap_or_else(|| low.clone());
+        let start = tree.count_below(&leaf, Some(&floor))?;
+        let end = tree.count_below(&leaf, high.as_deref())?;
+        let stop = start.max(end.saturating_sub(limit));
+        out.copy(tree, &leaf, stop..end, Direction::Backward)?;
+        *high = Some(if stop > start { tree.place_at(&leaf, stop)? } else { floor });
+        Ok(())
+    }
+}
+
+impl Tree<'_> {
+    /// Appends every entry whose key starts with `prefix`, marked or not.
+    pub fn find(self, prefix: &[u8], out: &mut Found) -> Result<()> {
+        let mut cursor = Cursor::new(Range::prefix(prefix), Direction::Forward);
+        while !cursor.unread.is_empty() {
+            cursor.read_forward(self, usize::MAX, out)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! Binary search within a node, on stored bytes.
+//!
+//! The answers are right for targets of up to `INLINE_BYTES`, which never need an overflow page to be ordered.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use stampede_base::RowId;
+
+use super::Node;
+use super::words::{load_u64, low_bytes};
+
+/// The first index that is not `is_before`.
+#[inline]
+pub fn partition_point(indexes: Range<usize>, mut is_before: impl FnMut(usize) -> bool) -> usize {
+    let Range { start: mut low, end: mut high } = indexes;
+    while low < high {
+        let middle = low + (high - low) / 2;
+        if is_before(middle) { low = middle + 1 } else { high = middle }
+    }
+    low
+}
+
+impl Node<'_> {
+    /// How many of a leaf's entries, or of an inner node's separators, are below `target`.
+    pub fn count_below(&self, target: &[u8]) -> usize {
+        let Some(rest) = target.strip_prefix(self.prefix()) else {
+            return if target < self.prefix() { 0 } else { self.count() };
+        };
+        let key_count = usize::from(self.header.key_count);
+        let index = self.count_keys_below(rest);
+        let start = self.run_start(index);
+        let suffix = self.suffix(index);
+        match rest.strip_prefix(suffix) {
+            Some(tie_break) if self.is_leaf() && index < key_count && !tie_break.is_empty() => {
+                let equal_keys = partition_point(index + 1..key_count, |next| self.suffix(next) == suffix);
+                partition_point(start..self.run_start(equal_keys), |at| self.ties_below(at, tie_break))
+            }
+            _ => start,
+        }
+    }
+
+    /// How many of an inner node's separators are at or below `target`: the index of the child that covers it.
+    pub fn count_up_to(&self, target: &[u8]) -> usize {
+        let below = self.count_below(target);
+        below
+            + usize::from(
+                below < self.count() && target.strip_prefix(self.prefix()) == Some(self.suffix(below)),
+            )
+    }
+
+    /// In a leaf, a key that `rest` starts with is not counted, because its row id decides.
+    #[inline]
+    fn count_keys_below(&self, rest: &[u8]) -> usize {
+        let (keys, head) = (self.keys(), load_u64(rest, 0));
+        partition_point(0..self.header.key_count.into(), |index| {
+            let span = keys.span(self.body, index);
+            let shared = span.len().min(rest.len());
+            let mask = low_bytes(shared);
+            let (ours, theirs) = (load_u64(self.body, span.start) & mask, head & mask);
+            if ours != theirs {
+                return ours.swap_bytes() < theirs.swap_bytes();
+            }
+            let suffix = self.body.get(span).unwrap_or_default();
+            if self.is_leaf() { shared > 8 && suffix < &rest[..shared] } else { suffix < rest }
+        })
+    }
+
+    /// Whether an entry's row id and payload, end to end, are below `target`.
+    fn ties_below(&self, position: usize, target: &[u8]) -> bool {
+        let (row, payload) = target.split_at(target.len().min(RowId::SIZE_BYTES));
+        let order = self.row(position).to_bytes().as_slice().cmp(row);
+        order.then_with(|| self.payload(position).cmp(payload)) == Ordering::Less
+    }
+}
