@@ -1,0 +1,77 @@
+//! Reads entries as of a snapshot.
+//!
+//! If the snapshot sees every writer of a leaf, the leaf's marks are the truth for it. Otherwise any entry,
+//! marked or not, may or may not belong to the version of the row that the snapshot sees.
+
+use stampede_base::{Result, RowId};
+use stampede_btree::{Cursor, Found};
+use stampede_vector::ByteRows;
+
+use super::Index;
+use crate::{Snapshot, Transaction};
+
+/// Entries that a snapshot may see. Reusing one of these saves allocating.
+#[derive(Default)]
+pub struct Entries {
+    pub rows: Vec<RowId>,
+    pub keys: ByteRows,
+    pub payloads: ByteRows,
+    /// The positions of the entries that count only if the row is visible, and has this key and payload.
+    pub doubtful: Vec<u32>,
+    found: Found,
+}
+
+impl Entries {
+    pub fn clear(&mut self) {
+        self.rows.clear();
+        self.keys.clear();
+        self.payloads.clear();
+        self.doubtful.clear();
+    }
+
+    fn take_found(&mut self, snapshot: &Snapshot) {
+        let is_trusted = self.found.highest_writer() < snapshot.running.oldest();
+        for (position, &is_marked) in self.found.marks().iter().enumerate() {
+            if !is_trusted {
+                self.doubtful.push(self.rows.len() as u32);
+            } else if is_marked {
+                continue;
+            }
+            let entry = self.found.entry(position);
+            self.rows.push(entry.row);
+            self.keys.push(entry.key);
+            self.payloads.push(entry.payload);
+        }
+    }
+}
+
+impl Transaction {
+    /// Appends the next `limit` entries of a range. Returns false if the range ended before that.
+    pub fn scan_index(
+        &self,
+        index: &Index,
+        snapshot: &Snapshot,
+        cursor: &mut Cursor,
+        limit: usize,
+        out: &mut Entries,
+    ) -> Result<bool> {
+        let goal = out.rows.len().saturating_add(limit);
+        while out.rows.len() < goal {
+            stampede_base::backend::check_interrupts()?;
+            out.found.clear();
+            if !cursor.next(self.storage().tree(index), goal - out.rows.len(), &mut out.found)? {
+                return Ok(false);
+            }
+            out.take_found(snapshot);
+        }
+        Ok(true)
+    }
+
+    /// Appends the entries whose keys start with `prefix`.
+    pub fn probe(&self, index: &Index, snapshot: &Snapshot, prefix: &[u8], out: &mut Entries) -> Result<()> {
+        out.found.clear();
+        self.storage().tree(index).find(prefix, &mut out.found)?;
+        out.take_found(snapshot);
+        Ok(())
+    }
+}

@@ -1,0 +1,28 @@
+//! Tables that update in place, and the transactions over them.
+//!
+//! There is no SQL here: a column is a width, and a key is bytes. [`Storage`] is the whole store, and each
+//! session works through its [`Transaction`]. `README.md` has the invariants, lock order and byte layouts.
+
+mod codec;
+mod index;
+mod log;
+mod page;
+mod purge;
+mod recovery;
+mod sequence;
+mod store;
+mod table;
+#[cfg(test)]
+mod tests;
+mod transaction;
+mod undo;
+
+pub use index::{Conflict, Duplicate, Entries, Index, IndexKeys, Uniqueness};
+pub use sequence::{SequenceRule, SequenceState};
+pub use stampede_pager::{FileId, FileSpec, Persistence};
+pub use store::{Config, Storage, UndoStatus};
+pub use table::{
+    Column, ColumnBounds, Extent, Fetched, Load, Loaded, Outcome, Outcomes, Prepared, ROW_ID, RowLockMode,
+    ScanSpec, Table, Target, WaitPolicy,
+};
+pub use transaction::{Savepoint, SessionStatus, Snapshot, Transaction};

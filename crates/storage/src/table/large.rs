@@ -1,0 +1,168 @@
+//! Large values and moved rows: byte strings that are compressed and cut into chunks in overflow pages.
+//!
+//! A chunk is a row like any other, so it is inserted, deleted and rolled back by the same code. It never
+//! changes, and it is read whatever its header says: the version that points to it decides who sees it.
+
+use std::cmp::Reverse;
+use std::sync::{Arc, LazyLock};
+
+use stampede_base::backend::check_interrupts;
+use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
+use stampede_base::{Error, Result, RowId};
+use stampede_pager::{Page, Pager};
+use stampede_vector::{Batch, Layout, Nulls, Vector};
+
+use super::slot::SlotChange;
+use super::{Column, Heap, Table};
+use crate::Transaction;
+use crate::codec::{Decoder, corrupted};
+use crate::page::{MAX_ROW_PAGE_BYTES, OVERFLOW, PageView, StoredRows, Template};
+
+/// A longer value never stays in its row's page.
+pub(super) const MAX_INLINE_BYTES: usize = 2000;
+/// A new row's longest values leave its page until the rest take no more than this.
+const TARGET_ROW_BYTES: usize = 8000;
+/// Four chunks fill a page. Each starts with the address of the next.
+const CHUNK_BYTES: usize = 4056;
+const NO_MORE: [u8; RowId::SIZE_BYTES] = [0xFF; RowId::SIZE_BYTES];
+
+/// The last byte of a stored string says which of these it is.
+const PLAIN: u8 = 0;
+const LZ4: u8 = 1;
+
+static CHUNKS: LazyLock<Template> =
+    LazyLock::new(|| Template::new(OVERFLOW, &[Column::new(Layout::Varying)]));
+
+impl Transaction {
+    /// Stores the values that are too large for a page, so that every row of the result fits one.
+    pub(super) fn store_large_values(&self, table: &Table, batch: Batch) -> Result<StoredRows> {
+        if !batch
+            .columns
+            .iter()
+            .map(|column| column.layout())
+            .eq(table.columns().iter().map(|column| column.layout))
+            && batch.rows > 0
+        {
+            return Err(Error::internal("a batch does not have its table's columns"));
+        }
+        let (rows, empty_bytes) = (StoredRows::new(batch), table.template().bytes_with_slots(1));
+        let is_small = |row| {
+            let heap_bytes = rows.heap_bytes(row..row + 1);
+            heap_bytes <= MAX_INLINE_BYTES && empty_bytes + heap_bytes <= MAX_ROW_PAGE_BYTES
+        };
+        if (0..rows.count()).all(is_small) {
+            return Ok(rows);
+        }
+        let given = rows.given();
+        let mut large = vec![Nulls::default(); given.columns.len()];
+        for row in (0..rows.count()).filter(|&row| !is_small(row)) {
+            choose_large(given, row, empty_bytes)?.into_iter().for_each(|column| large[column].insert(row));
+        }
+        let columns = given
+            .columns
+            .iter()
+            .zip(&large)
+            .map(|(column, rows)| self.with_pointers(table.heap(), column, rows));
+        let batch = Batch { columns: columns.collect::<Result<_>>()?, rows: given.rows };
+        Ok(rows.with_pointers(batch, large))
+    }
+
+    fn with_pointers(&self, heap: &Heap, column: &Arc<Vector>, large: &Nulls) -> Result<Arc<Vector>> {
+        if !large.any() {
+            return Ok(column.clone());
+        }
+        let mut stored = Vector::with_capacity(Layout::Varying, column.len());
+        for (row, value) in column.iter().enumerate() {
+            match value.filter(|_| large.contains(row)) {
+                Some(value) => stored.push(Some(&self.store_large(heap, value)?.to_bytes())),
+                None => stored.push(value),
+            }
+        }
+        Ok(Arc::new(stored))
+    }
+
+    /// Returns the first chunk's address. The caller holds no latch.
+    pub(super) fn store_large(&self, heap: &Heap, value: &[u8]) -> Result<RowId> {
+        let mut stored = lz4_flex::block::compress_prepend_size(value);
+        let is_smaller = stored.len() < value.len() - value.len() / 8;
+        if !is_smaller {
+            value.clone_into(&mut stored);
+        }
+        stored.push(if is_smaller { LZ4 } else { PLAIN });
+        let mut next = NO_MORE;
+        for chunk in stored.chunks(CHUNK_BYTES).rev() {
+            check_interrupts()?;
+            let column = Vector::repeat(Layout::Varying, Some(&[&next, chunk].concat()), 1);
+            let rows = StoredRows::new(Batch::new([column], 1));
+            self.place(heap, &CHUNKS, rows.into(), &mut |row| next = row.to_bytes())?;
+        }
+        Ok(RowId::from_bytes(next))
+    }
+
+    /// Deletes the chunks of a string that a row no longer points to. The caller holds no latch.
+    pub(super) fn delete_large(&self, heap: &Arc<Heap>, first: RowId) -> Result<()> {
+        let mut next = Some(first);
+        while let Some(address) = next {
+            let mut page = self.storage().pager.write(&heap.file, address.page())?;
+            (next, _) = chunk_in(&page, address)?;
+            self.write_slot(heap, &mut page, address.slot(), SlotChange::default())?;
+            self.holdings.lock().freed.note(heap, OVERFLOW, address.page());
+        }
+        Ok(())
+    }
+}
+
+/// The columns whose values in `row` must leave the page.
+fn choose_large(batch: &Batch, row: usize, empty_bytes: usize) -> Result<Vec<usize>> {
+    let varying = batch.columns.iter().enumerate().filter(|(_, column)| column.layout() == Layout::Varying);
+    let mut sizes: Vec<_> =
+        varying.map(|(number, column)| (number, column.get(row).map_or(0, <[u8]>::len))).collect();
+    sizes.sort_by_key(|&(_, size_bytes)| Reverse(size_bytes));
+    let mut row_bytes = empty_bytes + sizes.iter().map(|&(_, size_bytes)| size_bytes).sum::<usize>();
+    let target_bytes = MAX_ROW_PAGE_BYTES.min(empty_bytes + TARGET_ROW_BYTES);
+    let mut chosen = Vec::new();
+    for (column, size_bytes) in sizes {
+        if size_bytes > MAX_INLINE_BYTES || (row_bytes > target_bytes && size_bytes > RowId::SIZE_BYTES) {
+            row_bytes -= size_bytes - RowId::SIZE_BYTES;
+            chosen.push(column);
+        }
+    }
+    if row_bytes > MAX_ROW_PAGE_BYTES {
+        let message = format!("row is too big: size {row_bytes}, maximum size {MAX_ROW_PAGE_BYTES}");
+        return Err(Error::new(PROGRAM_LIMIT_EXCEEDED, message));
+    }
+    Ok(chosen)
+}
+
+pub(super) fn address_in(pointer: &[u8]) -> Result<RowId> {
+    Decoder(pointer).array().map(RowId::from_bytes)
+}
+
+/// Reads a whole string. The caller may hold the latch of the row's page, and no other.
+pub(super) fn read_large(pager: &Pager, heap: &Heap, first: RowId) -> Result<Vec<u8>> {
+    let (mut stored, mut next) = (Vec::new(), Some(first));
+    while let Some(address) = next {
+        let page = pager.read(&heap.file, address.page())?;
+        let (after, bytes) = chunk_in(&page, address)?;
+        stored.extend_from_slice(bytes);
+        next = after;
+    }
+    match stored.pop() {
+        Some(PLAIN) => Ok(stored),
+        Some(LZ4) => lz4_flex::block::decompress_size_prepended(&stored).map_err(|_| damaged(first)),
+        _ => Err(damaged(first)),
+    }
+}
+
+/// The next chunk's address, and this one's bytes.
+pub(super) fn chunk_in(page: &Page, address: RowId) -> Result<(Option<RowId>, &[u8])> {
+    let (view, slot) = (PageView::new(page), usize::from(address.slot()));
+    let chunk = (page.kind() == OVERFLOW && slot < view.slots()).then(|| view.cell(0, slot).bytes());
+    let (&next, bytes) = chunk.and_then(<[u8]>::split_first_chunk).ok_or_else(|| damaged(address))?;
+    Ok(((next != NO_MORE).then(|| RowId::from_bytes(next)), bytes))
+}
+
+#[cold]
+pub(super) fn damaged(address: RowId) -> Error {
+    corrupted(format!("the large value at {address:?} is damaged"))
+}

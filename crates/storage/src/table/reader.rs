@@ -1,0 +1,155 @@
+//! Copies the rows that a snapshot sees out of latched pages, into a batch.
+//!
+//! Neighbouring rows that are visible as they lie are copied together, one piece per column.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+use stampede_base::{PageNo, Result, RowId};
+use stampede_vector::{Batch, Layout, Values, Vector};
+
+use super::Table;
+use super::large::{address_in, read_large};
+use super::version::{Version, Viewer};
+use crate::page::{Cell, Cells, PageView, RowState};
+
+/// Stands for the row's id in a list of columns. It is read as eight bytes: see `RowId::to_i64`.
+pub const ROW_ID: usize = usize::MAX;
+
+pub(super) struct Reader<'a> {
+    viewer: Viewer<'a>,
+    table: &'a Table,
+    columns: &'a [usize],
+    vectors: Vec<Vector>,
+    pub rows: usize,
+    /// How much has been read from overflow pages.
+    pub large_bytes: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(viewer: Viewer<'a>, table: &'a Table, columns: &'a [usize], expected_rows: usize) -> Self {
+        let layout =
+            |column: usize| if column == ROW_ID { Layout::Fixed8 } else { table.columns()[column].layout };
+        let vectors =
+            columns.iter().map(|&column| Vector::with_capacity(layout(column), expected_rows)).collect();
+        Self { viewer, table, columns, vectors, rows: 0, large_bytes: 0 }
+    }
+
+    /// Makes room for the strings of as many pages like this one.
+    pub fn expect_pages(&mut self, page: PageView, pages: usize) {
+        for (&column, vector) in self.columns.iter().zip(&mut self.vectors) {
+            if let (Values::Varying(strings), true) = (&mut vector.values, column < page.columns()) {
+                strings.reserve(0, page.heap_bytes_in(column) * pages);
+            }
+        }
+    }
+
+    pub fn finish(self) -> Batch {
+        Batch::new(self.vectors, self.rows)
+    }
+
+    pub fn read_page(&mut self, page: PageView, page_no: PageNo) -> Result<()> {
+        if page.is_dense() && self.viewer.sees_whole(page) {
+            return self.copy_run(page, page_no, 0..page.slots());
+        }
+        self.read_slots(page, page_no, 0..page.slots(), |_| {})
+    }
+
+    /// Tells `on_absent` the position among `slots` of each one that has no row for the snapshot.
+    pub fn read_slots(
+        &mut self,
+        page: PageView,
+        page_no: PageNo,
+        slots: impl Iterator<Item = usize>,
+        mut on_absent: impl FnMut(usize),
+    ) -> Result<()> {
+        let is_all_visible = page.is_dense() && self.viewer.sees_whole(page);
+        let mut run = 0..0;
+        for (position, slot) in slots.enumerate() {
+            let state = if is_all_visible && slot < page.slots() {
+                Some(RowState::Home)
+            } else {
+                let header = page.header(slot);
+                self.viewer.sees(header)?.then_some(header.state)
+            };
+            match state {
+                Some(RowState::Home) if slot == run.end => run.end += 1,
+                Some(RowState::Home) => {
+                    self.copy_run(page, page_no, std::mem::replace(&mut run, slot..slot + 1))?
+                }
+                Some(RowState::Vacant) => on_absent(position),
+                Some(RowState::Moved) | None => match self.viewer.version(page, slot)? {
+                    Some(version) => {
+                        self.copy_run(page, page_no, std::mem::take(&mut run))?;
+                        self.copy_version(page, RowId::new(page_no, slot as u16), version)?;
+                    }
+                    None => on_absent(position),
+                },
+            }
+        }
+        self.copy_run(page, page_no, run)
+    }
+
+    fn copy_run(&mut self, page: PageView, page_no: PageNo, slots: Range<usize>) -> Result<()> {
+        if slots.is_empty() {
+            return Ok(());
+        }
+        for (position, &column) in self.columns.iter().enumerate() {
+            let vector = &mut self.vectors[position];
+            if let (ROW_ID, Values::Fixed8(ids)) = (column, &mut vector.values) {
+                let first = RowId::new(page_no, slots.start as u16).to_i64();
+                ids.extend(first..first + slots.len() as i64);
+            } else if column >= page.columns() {
+                vector.push_repeated(self.table.columns()[column].missing.bytes(), slots.len());
+            } else if page.may_have_large(column) {
+                slots.clone().try_for_each(|slot| self.copy_cell(position, page.cell(column, slot)))?;
+            } else {
+                page.copy_run(column, slots.clone(), vector);
+            }
+        }
+        self.rows += slots.len();
+        Ok(())
+    }
+
+    fn copy_version(&mut self, page: PageView, row: RowId, version: Version) -> Result<()> {
+        let (list, columns_in_slot) = match version {
+            Version::Home(cells) => (cells, page.columns()),
+            Version::Moved(address) => (self.read_large(address)?, 0),
+        };
+        let definitions = self.table.columns();
+        let mut listed = SmallVec::<[Option<Cell>; 16]>::from_elem(None, definitions.len());
+        for (column, cell) in Cells(&list).filter(|&(column, _)| column < definitions.len()) {
+            listed[column] = Some(cell);
+        }
+        let id = row.to_i64().to_le_bytes();
+        for (position, &column) in self.columns.iter().enumerate() {
+            let cell = match listed.get(column) {
+                None => Cell::Inline(&id),
+                Some(&Some(cell)) => cell,
+                Some(None) if column < columns_in_slot => page.cell(column, row.slot().into()),
+                Some(None) => definitions[column].missing.bytes().into(),
+            };
+            self.copy_cell(position, cell)?;
+        }
+        self.rows += 1;
+        Ok(())
+    }
+
+    fn copy_cell(&mut self, position: usize, cell: Cell) -> Result<()> {
+        match cell {
+            Cell::Null => self.vectors[position].push_null(),
+            Cell::Inline(value) => self.vectors[position].values.push(value),
+            Cell::Large(pointer) => {
+                let value = self.read_large(address_in(pointer)?)?;
+                self.vectors[position].values.push(&value);
+            }
+        }
+        Ok(())
+    }
+
+    fn read_large(&mut self, address: RowId) -> Result<Vec<u8>> {
+        let value = read_large(&self.viewer.transaction.storage().pager, self.table.heap(), address)?;
+        self.large_bytes += value.len();
+        Ok(value)
+    }
+}

@@ -1,0 +1,104 @@
+//! Reads a table page by page, or row by row. No latch is held between calls.
+
+use std::ops::Range;
+
+use stampede_base::backend::check_interrupts;
+use stampede_base::{PageNo, Result, RowId};
+use stampede_vector::{BATCH_ROWS, Batch};
+
+use super::Table;
+use super::reader::Reader;
+use super::version::Viewer;
+use crate::page::{PageView, ROWS};
+use crate::{Snapshot, Transaction};
+
+/// A batch ends early, at the end of a page, once its large values take this much.
+const MAX_LARGE_BYTES_PER_BATCH: usize = 4 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct ScanSpec {
+    /// The table's columns to read, or [`ROW_ID`](super::ROW_ID).
+    pub columns: Vec<usize>,
+    /// Pages with no value inside one of these are skipped. The rows of other pages are not filtered.
+    pub bounds: Vec<ColumnBounds>,
+}
+
+/// Inclusive.
+#[derive(Clone, Copy, Debug)]
+pub struct ColumnBounds {
+    pub column: usize,
+    pub min: i64,
+    pub max: i64,
+}
+
+pub struct Fetched {
+    /// The rows that the snapshot sees, in the order asked for.
+    pub batch: Batch,
+    /// The positions of the others.
+    pub absent: Vec<u32>,
+}
+
+impl Transaction {
+    /// Reads the next batch, never an empty one, off the front of `pages`. Threads may scan ranges of their own.
+    pub fn scan(
+        &self,
+        table: &Table,
+        snapshot: &Snapshot,
+        spec: &ScanSpec,
+        pages: &mut Range<u32>,
+    ) -> Result<Option<Batch>> {
+        let mut reader = None;
+        pages.end = pages.end.min(table.page_count());
+        while let Some(page_no) = pages.next().map(PageNo) {
+            check_interrupts()?;
+            let page = self.storage().pager.read_for_scan(&table.heap().file, page_no)?;
+            let view = PageView::new(&page);
+            let may_match = |bounds: &ColumnBounds| view.may_contain(bounds.column, bounds.min, bounds.max);
+            if page.kind() != ROWS || !spec.bounds.iter().all(may_match) {
+                continue;
+            }
+            let reader = reader.get_or_insert_with(|| {
+                let expected_pages = BATCH_ROWS.div_ceil(view.slots().max(1)).min(pages.len() + 1);
+                let mut reader = Reader::new(
+                    Viewer::new(self, snapshot),
+                    table,
+                    &spec.columns,
+                    expected_pages * view.slots(),
+                );
+                reader.expect_pages(view, expected_pages);
+                reader
+            });
+            reader.read_page(view, page_no)?;
+            if reader.rows >= BATCH_ROWS || reader.large_bytes >= MAX_LARGE_BYTES_PER_BATCH {
+                break;
+            }
+        }
+        Ok(reader.filter(|reader| reader.rows > 0).map(Reader::finish))
+    }
+
+    /// Reads rows by id. Neighbours in `rows` that share a page share its latch.
+    pub fn fetch(
+        &self,
+        table: &Table,
+        snapshot: &Snapshot,
+        columns: &[usize],
+        rows: &[RowId],
+    ) -> Result<Fetched> {
+        let mut reader = Reader::new(Viewer::new(self, snapshot), table, columns, rows.len());
+        let (mut absent, mut first) = (Vec::new(), 0);
+        for neighbours in rows.chunk_by(|left, right| left.page() == right.page()) {
+            let (page_no, slots) =
+                (neighbours[0].page(), neighbours.iter().map(|row| usize::from(row.slot())));
+            let mut on_absent = |position| absent.push((first + position) as u32);
+            let exists = page_no.0 < table.page_count();
+            match exists.then(|| self.storage().pager.read(&table.heap().file, page_no)).transpose()? {
+                Some(page) if page.kind() == ROWS => {
+                    reader.read_slots(PageView::new(&page), page_no, slots, on_absent)?
+                }
+                _ => (0..neighbours.len()).for_each(&mut on_absent),
+            }
+            first += neighbours.len();
+        }
+        Ok(Fetched { batch: reader.finish(), absent })
+    }
+}

@@ -1,0 +1,65 @@
+//! Bulk loads.
+
+use super::fixture::{commit, spec, statement};
+use super::{Fixture, Row, Store};
+use crate::*;
+
+fn wide_rows(count: i32) -> Vec<Row> {
+    (0..count).rev().map(|id| Row { body: Some(vec![id as u8; 900]), ..Row::new(id, 1) }).collect()
+}
+
+#[test]
+fn a_load_keeps_its_order_and_stays_out_of_the_log() {
+    let store = Store::new(0);
+    let (transaction, rows) = (store.connect(), wide_rows(3000));
+    let fixture = Fixture::create(&store, Persistence::Logged);
+    let before = store.storage.pager().log_end();
+    fixture.load(&transaction, &rows, 70).unwrap();
+    commit(&transaction);
+    assert!(store.storage.pager().log_end().0 - before.0 < 3000 * 900 / 4);
+
+    let store = store.crash();
+    let transaction = store.connect();
+    assert_eq!(fixture.reopen(&store).scan(&transaction, &transaction.snapshot()).unwrap(), rows);
+}
+
+#[test]
+fn a_load_into_a_new_file_syncs_the_log_no_more_for_being_long() {
+    let store = Store::new(0);
+    let transaction = store.connect();
+    let table = store.table(transaction.create_file(spec(Persistence::Logged)).unwrap(), Fixture::columns());
+    let (load, flushed) = (transaction.load(&table).unwrap(), store.storage.pager().flushed());
+    let prepared = load.prepare(&transaction, Row::batch(&wide_rows(200))).unwrap();
+    load.write(&transaction, load.claim(&transaction, prepared).unwrap().unwrap()).unwrap();
+    assert_eq!(store.storage.pager().flushed(), flushed);
+}
+
+#[test]
+fn a_load_is_all_or_nothing_wherever_the_power_fails() {
+    let rows = wide_rows(200);
+    for calls in (0..).step_by(2) {
+        let store = Store::new(calls);
+        let (fixture, transaction) = (Fixture::create(&store, Persistence::Logged), store.connect());
+        store.disk.crash_after(calls);
+        let outcome = fixture.load(&transaction, &rows, 30).and_then(|()| transaction.commit(true, || {}));
+        let store = store.crash();
+        let found = fixture.reopen(&store).checked_rows(&store);
+        assert!(found.iter().rev().eq(&rows) || (found.is_empty() && outcome.is_err()));
+        if outcome.is_ok() {
+            break;
+        }
+    }
+}
+
+#[test]
+fn the_pages_of_an_undone_load_are_used_again() {
+    let store = Store::new(0);
+    let (fixture, transaction, rows) =
+        (Fixture::create(&store, Persistence::Logged), store.connect(), wide_rows(500));
+    fixture.load(&transaction, &rows, 70).unwrap();
+    transaction.rollback().unwrap();
+    let pages = fixture.table.page_count();
+    fixture.load(&transaction, &rows, 70).unwrap();
+    assert_eq!(fixture.table.page_count(), pages);
+    assert_eq!(fixture.scan(&transaction, &statement(&transaction)).unwrap(), rows);
+}

@@ -1,0 +1,12 @@
+//! Tests on the simulated disk. [`Fixture`] plays the executor's part for one table with two indexes.
+
+mod concurrency;
+mod fixture;
+mod history;
+mod loads;
+mod locking;
+mod sequences;
+mod space;
+mod tables;
+
+use fixture::{Fixture, Row, Store};

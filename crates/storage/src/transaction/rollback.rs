@@ -1,0 +1,87 @@
+//! Applies a transaction's undo records, newest first.
+//!
+//! Edits to table pages are logged together with how far the rollback has come, so recovery never repeats
+//! one. The other steps may be repeated, and do no harm then.
+
+use std::sync::Arc;
+
+use stampede_base::{PageNo, Result, TxnId};
+
+use super::{Transaction, is_logged};
+use crate::codec::corrupted;
+use crate::log::{Edit, LogRecord};
+use crate::page::ROWS;
+use crate::table::Heap;
+use crate::undo::{Undo, UndoAddress, UndoRecord};
+
+impl Transaction {
+    pub(super) fn undo_back_to(&self, stop: UndoAddress) -> Result<()> {
+        let Some(writer) = self.id() else { return Ok(()) };
+        let (mut bytes, mut heap) = (Vec::new(), None::<Arc<Heap>>);
+        while self.session.last_undo() != stop {
+            let next = self.storage.undo.read(self.session.last_undo(), |framed| {
+                framed.record.clone_into(&mut bytes);
+                Ok(framed.previous)
+            })?;
+            let next = next.ok_or_else(|| corrupted("an undo record of a running transaction is missing"))?;
+            let record = UndoRecord::decode(&bytes)?;
+            if heap.as_ref().is_none_or(|heap| heap.file.id() != record.table) {
+                heap = self.storage.heap(record.table);
+            }
+            // A crash has emptied an unlogged table already.
+            if let Some(heap) =
+                heap.as_ref().filter(|heap| is_logged(&heap.file) || heap.file.page_count() > 0)
+            {
+                Step { transaction: self, heap, writer, next }.undo(record.action)?;
+            }
+            self.session.set_last_undo(next);
+        }
+        Ok(())
+    }
+}
+
+struct Step<'a> {
+    transaction: &'a Transaction,
+    heap: &'a Arc<Heap>,
+    writer: TxnId,
+    /// What is left to undo after this step.
+    next: UndoAddress,
+}
+
+impl Step<'_> {
+    fn undo(&self, action: Undo) -> Result<()> {
+        let (storage, table) = (&self.transaction.storage, &self.heap.file);
+        match action {
+            Undo::Row(old) => {
+                for name in old.marks {
+                    storage.set_mark(name, false, self.writer)?;
+                }
+                let edit = Edit::Row { slot: old.row.slot(), header: old.header, contents: old.contents };
+                self.compensate(old.row.page(), edit, old.header.is_vacant())
+            }
+            Undo::Packed(page) => self.compensate(page, Edit::Vacate { writer: self.writer }, true),
+            Undo::Loaded(pages) => {
+                storage.pager.discard(table, pages.clone())?;
+                let freed = &mut self.transaction.holdings.lock().freed;
+                pages.for_each(|page| freed.note(self.heap, ROWS, PageNo(page)));
+                Ok(())
+            }
+            Undo::Entries(mut entries) => entries.try_for_each(|name| {
+                storage.set_mark(name, true, self.writer)?;
+                storage.remove_if_dead(table, name)
+            }),
+        }
+    }
+
+    fn compensate(&self, page_no: PageNo, edit: Edit, frees_room: bool) -> Result<()> {
+        let Transaction { storage, session, holdings, .. } = self.transaction;
+        let mut page = storage.pager.write(&self.heap.file, page_no)?;
+        let record = LogRecord::Compensation { writer: self.writer, next: self.next, edit };
+        storage.pager.apply_reserved(&record, &mut [&mut page])?;
+        session.set_last_undo(self.next);
+        if frees_room {
+            holdings.lock().freed.note(self.heap, page.kind(), page_no);
+        }
+        Ok(())
+    }
+}

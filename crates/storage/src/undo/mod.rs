@@ -1,0 +1,187 @@
+//! Undo: one stream of records that all transactions append to, in pool pages, cut into segment files.
+//!
+//! Records never change once written. The latch on the stream's last page orders appends, and the stream
+//! moves on to another page only under that latch. Purge removes segments from the front.
+
+mod entries;
+pub(crate) mod page;
+mod record;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+use arc_swap::ArcSwap;
+pub(crate) use entries::{EntryList, EntryName};
+use foldhash::HashMap;
+pub(crate) use page::Framed;
+use page::MAX_RECORD_BYTES;
+pub(crate) use record::{MAX_LISTS_BYTES, OldVersion, Undo, UndoRecord};
+use stampede_base::{Error, Oid, PageNo, Result};
+use stampede_pager::{File, FileId, FileSpec, Pager, Persistence, WriteGuard};
+
+use crate::codec::{Decoder, malformed};
+use crate::page::{Link, RowHeader};
+
+/// Segments are told from other files by this database, which no real one has.
+pub(crate) const UNDO_DATABASE: Oid = Oid(2);
+
+const OFFSET_BITS: u32 = 14;
+const PAGE_BITS: u32 = 8;
+const SEGMENT_BITS: u32 = 22;
+/// Tests use small segments, so that short histories cross many.
+const SEGMENT_PAGES: u32 = if cfg!(test) { 4 } else { 1 << PAGE_BITS };
+
+/// The low bits of a segment's file id, a page, and an offset. No two live segments share those bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct UndoAddress(pub u64);
+
+impl UndoAddress {
+    pub const BITS: u32 = SEGMENT_BITS + PAGE_BITS + OFFSET_BITS;
+    /// No record starts at offset zero.
+    pub const NONE: Self = Self(0);
+
+    pub fn new(segment: FileId, page: PageNo, offset: usize) -> Self {
+        Self((segment_key(segment) << PAGE_BITS | u64::from(page.0)) << OFFSET_BITS | offset as u64)
+    }
+
+    pub fn offset(self) -> usize {
+        self.0 as usize & ((1 << OFFSET_BITS) - 1)
+    }
+
+    fn page(self) -> PageNo {
+        PageNo((self.0 >> OFFSET_BITS) as u32 & ((1 << PAGE_BITS) - 1))
+    }
+
+    fn segment_key(self) -> u64 {
+        self.0 >> (PAGE_BITS + OFFSET_BITS)
+    }
+}
+
+fn segment_key(segment: FileId) -> u64 {
+    segment.0 & ((1 << SEGMENT_BITS) - 1)
+}
+
+pub(crate) struct UndoStream {
+    pager: Arc<Pager>,
+    segments: ArcSwap<HashMap<u64, Arc<File>>>,
+    /// The address of the last page, with offset zero.
+    tail: AtomicU64,
+}
+
+impl UndoStream {
+    pub fn open(pager: Arc<Pager>) -> Result<Self> {
+        let files = pager.files().into_iter().filter(|file| file.spec().database == UNDO_DATABASE);
+        let segments = ArcSwap::from_pointee(files.map(|file| (segment_key(file.id()), file)).collect());
+        let stream = Self { pager, segments, tail: AtomicU64::new(0) };
+        let last = stream.segments().pop().map_or_else(|| stream.add_segment(), Ok)?;
+        if last.page_count() == 0 {
+            stream.pager.extend(&last)?;
+        }
+        stream.set_tail(&last, PageNo(last.page_count() - 1));
+        Ok(stream)
+    }
+
+    /// Latches the last page, with room on it for a record, and returns the address that the record will have.
+    pub fn reserve(&self, record_bytes: usize) -> Result<(WriteGuard<'_>, UndoAddress)> {
+        if record_bytes > MAX_RECORD_BYTES {
+            return Err(Error::internal("an undo record does not fit a page"));
+        }
+        loop {
+            let tail = self.tail();
+            let segments = self.segments.load();
+            let Some(segment) = segments.get(&tail.segment_key()) else { continue };
+            let last = self.pager.write(segment, tail.page());
+            if self.tail() != tail {
+                continue;
+            }
+            let last = last?;
+            if page::has_room(&last, record_bytes) {
+                let address = UndoAddress(tail.0 | page::end(&last) as u64);
+                return Ok((last, address));
+            }
+            let segment =
+                if segment.page_count() < SEGMENT_PAGES { segment.clone() } else { self.next_segment()? };
+            let next = self.pager.extend(&segment)?;
+            self.set_tail(&segment, next.page_no());
+        }
+    }
+
+    /// Shows a record to `look`, under its page's latch. Returns `None` if it has been purged.
+    pub fn read<T>(&self, address: UndoAddress, look: impl FnOnce(Framed) -> Result<T>) -> Result<Option<T>> {
+        let segments = self.segments.load();
+        let Some(segment) = segments.get(&address.segment_key()) else { return Ok(None) };
+        let page = self.pager.read(segment, address.page());
+        if segment.is_removed() {
+            return Ok(None);
+        }
+        look(Framed::take(&mut Decoder(page::records_from(&*page?, address.offset())))?).map(Some)
+    }
+
+    /// Shows `look` the version that `header`'s replaced. Returns `None` if there was none, or it was purged.
+    pub fn read_replaced<T>(
+        &self,
+        header: RowHeader,
+        look: impl FnOnce(OldVersion) -> T,
+    ) -> Result<Option<T>> {
+        let Link::Undo(address) = header.link else { return Ok(None) };
+        self.read(address, |framed| match UndoRecord::decode(framed.record)?.action {
+            Undo::Row(old) => Ok(look(old)),
+            _ => Err(malformed()),
+        })
+    }
+
+    /// Whether records may still be added to this page. The answer holds while the page is latched.
+    pub fn is_tail(&self, segment: &File, page: PageNo) -> bool {
+        self.tail() == UndoAddress::new(segment.id(), page, 0)
+    }
+
+    /// Oldest first.
+    pub fn segments(&self) -> Vec<Arc<File>> {
+        let mut segments: Vec<_> = self.segments.load().values().cloned().collect();
+        segments.sort_unstable_by_key(|segment| segment.id().0);
+        segments
+    }
+
+    pub fn remove(&self, purged: &[FileId]) -> Result<()> {
+        self.pager.remove_files(purged)?;
+        self.segments.rcu(|segments| {
+            let mut segments = HashMap::clone(segments);
+            purged.iter().for_each(|&segment| drop(segments.remove(&segment_key(segment))));
+            segments
+        });
+        Ok(())
+    }
+
+    fn tail(&self) -> UndoAddress {
+        UndoAddress(self.tail.load(Acquire))
+    }
+
+    fn set_tail(&self, segment: &File, page: PageNo) {
+        self.tail.store(UndoAddress::new(segment.id(), page, 0).0, Release);
+    }
+
+    /// A full disk may have left a segment with no page yet.
+    fn next_segment(&self) -> Result<Arc<File>> {
+        let unused = self.segments().pop().filter(|segment| segment.page_count() == 0);
+        unused.map_or_else(|| self.add_segment(), Ok)
+    }
+
+    fn add_segment(&self) -> Result<Arc<File>> {
+        let spec = FileSpec { tablespace: Oid(0), database: UNDO_DATABASE, persistence: Persistence::Logged };
+        loop {
+            let file = self.pager.create_file(spec)?;
+            let key = segment_key(file.id());
+            if self.segments.load().contains_key(&key) {
+                self.pager.remove_files(&[file.id()])?;
+                continue;
+            }
+            self.segments.rcu(|segments| {
+                let mut segments = HashMap::clone(segments);
+                segments.insert(key, file.clone());
+                segments
+            });
+            return Ok(file);
+        }
+    }
+}
