@@ -14,6 +14,8 @@ mod order;
 mod reader;
 pub mod scalar;
 mod sql_type;
+#[cfg(test)]
+mod tests;
 
 pub use codec::Codec;
 pub use datetime::TimeZone;

@@ -62,8 +62,10 @@ impl Numeric {
         if self.is_nan() || base.is_nan() {
             return Ok(Self::NAN);
         }
-        base.check_logarithm()?;
-        self.check_logarithm()?;
+        if self.is_finite() {
+            base.check_logarithm()?;
+        }
+        self.min(base).check_logarithm()?;
         let (value, base) = match (self.finite(), base.finite()) {
             (Some(value), Some(base)) => (value, base),
             (Some(_), None) => return Ok(Self::ZERO),

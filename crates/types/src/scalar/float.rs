@@ -31,15 +31,16 @@ pub fn parse_f32(text: &[u8]) -> Result<f32> {
 #[inline]
 fn parse<T: fast_float2::FastFloat + Into<f64>>(text: &[u8], type_name: &str) -> Result<T> {
     let trimmed = trim_spaces(text);
-    let value: T = fast_float2::parse(trimmed).map_err(|_| invalid_syntax(type_name, text))?;
+    let (value, len): (T, _) =
+        fast_float2::parse_partial(trimmed).map_err(|_| invalid_syntax(type_name, text))?;
+    let (number, junk) = trimmed.split_at(len);
     let wide: f64 = value.into();
-    let mut mantissa = trimmed.iter().take_while(|byte| !byte.is_ascii_alphabetic());
+    let mut mantissa = number.iter().take_while(|byte| !byte.is_ascii_alphabetic());
     if (wide.is_infinite() || wide == 0.0) && mantissa.any(|byte| matches!(byte, b'1'..=b'9')) {
-        let message =
-            format!("\"{}\" is out of range for type {type_name}", String::from_utf8_lossy(trimmed));
+        let message = format!("\"{}\" is out of range for type {type_name}", String::from_utf8_lossy(number));
         return Err(Error::new(NUMERIC_VALUE_OUT_OF_RANGE, message));
     }
-    Ok(value)
+    if junk.is_empty() { Ok(value) } else { Err(invalid_syntax(type_name, text)) }
 }
 
 pub fn print_f64(value: f64, extra_float_digits: i32, out: &mut Vec<u8>) {

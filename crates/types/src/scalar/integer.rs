@@ -47,11 +47,13 @@ fn out_of_range(type_name: &str, text: &[u8]) -> Error {
 pub(crate) fn parse_int<T: TryFrom<i128>>(text: &[u8], type_name: &str) -> Result<T> {
     let (is_negative, unsigned) = split_sign(trim_spaces(text));
     let (radix, digits) = split_radix(unsigned);
-    let digits = without_separators(digits, radix).filter(|digits| !digits.is_empty());
-    let magnitude =
-        fold_digits(&digits.ok_or_else(|| invalid_syntax(type_name, text))?, radix).map(i128::from);
-    let value = magnitude.map(|magnitude| if is_negative { -magnitude } else { magnitude });
-    value.and_then(|value| T::try_from(value).ok()).ok_or_else(|| out_of_range(type_name, text))
+    let len = digits.iter().take_while(|&&byte| byte == b'_' || char::from(byte).is_digit(radix)).count();
+    let number = without_separators(&digits[..len], radix).filter(|number| !number.is_empty());
+    let magnitude = fold_digits(&number.ok_or_else(|| invalid_syntax(type_name, text))?, radix);
+    let signed = magnitude.map(|magnitude| i128::from(magnitude) * if is_negative { -1 } else { 1 });
+    let value = signed.and_then(|value| T::try_from(value).ok());
+    let value = value.ok_or_else(|| out_of_range(type_name, text))?;
+    if len == digits.len() { Ok(value) } else { Err(invalid_syntax(type_name, text)) }
 }
 
 /// Reads an `oid` or an `xid` as C's `strtoul` does: a leading zero means octal, and a negative value wraps.

@@ -46,7 +46,7 @@ pub(super) fn read(tokens: &[Token], is_time: bool, formats: &Formats) -> Parsed
     for (position, &token) in tokens.iter().enumerate() {
         let may_be_date = !is_time
             || matches!(tokens, [_, second, ..] if position == 0
-                && (second.shape == Shape::Clock || tokens[tokens.len() - 1].shape == Shape::Joined));
+                && ((token.shape, second.shape) == (Shape::Joined, Shape::Clock) || tokens[tokens.len() - 1].shape == Shape::Joined));
         let parts = state.token(token, may_be_date)?;
         state.see(parts)?;
     }

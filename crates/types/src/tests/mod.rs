@@ -1,0 +1,5 @@
+mod codec;
+mod encoding;
+mod order;
+mod postgres;
+mod samples;
