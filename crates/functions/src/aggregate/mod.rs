@@ -1,0 +1,82 @@
+//! Aggregates. An accumulator holds the states of many groups, and takes a batch at a time.
+
+mod collect;
+mod count;
+mod extreme;
+mod fold;
+mod sum;
+mod variance;
+
+use std::any::Any;
+use std::ops::Range;
+
+use stampede_base::Result;
+use stampede_types::Type;
+use stampede_vector::Vector;
+
+use crate::declare::*;
+use crate::{Body, Parameter};
+
+/// Every argument has one value for each row. The caller applies FILTER, DISTINCT and ORDER BY.
+pub trait Accumulator: Any + Send + Sync {
+    /// Grows to `groups` groups, the new ones empty. A group must exist before it is named.
+    fn resize(&mut self, groups: usize);
+
+    /// Adds each row to its own group.
+    fn update(&mut self, args: &[&Vector], groups: &[u32]) -> Result<()>;
+
+    /// Adds all rows to one group.
+    fn update_one(&mut self, args: &[&Vector], rows: usize, group: u32) -> Result<()>;
+
+    /// Adds group `from[i]` of `other`, an accumulator of the same call, to group `into[i]`, as later rows.
+    fn merge(&mut self, other: &dyn Accumulator, from: &[u32], into: &[u32]) -> Result<()>;
+
+    /// Appends the results of `groups`. They can take more rows afterwards.
+    fn finish(&self, groups: Range<usize>, out: &mut Vector) -> Result<()>;
+
+    /// Forgets all groups.
+    fn clear(&mut self);
+
+    fn memory_bytes(&self) -> usize;
+}
+
+#[derive(Clone, Copy)]
+pub struct Aggregate {
+    pub(crate) start: Start,
+    pub(crate) depends_on_order: bool,
+}
+
+/// Makes an accumulator, given the type of the first argument.
+type Start = fn(Type) -> Box<dyn Accumulator>;
+
+pub(crate) fn declare(registry: &mut Registry) {
+    count::declare(registry);
+    sum::declare(registry);
+    extreme::declare(registry);
+    variance::declare(registry);
+    collect::declare(registry);
+}
+
+impl Registry {
+    fn aggregate(
+        &mut self,
+        names: &[&'static str],
+        parameters: &[Parameter],
+        result: Parameter,
+        start: Start,
+    ) {
+        let body = Body::Aggregate(Aggregate { start, depends_on_order: false });
+        self.add(names, parameters, result, IMMUTABLE.called_on_null(), body);
+    }
+
+    fn ordered_aggregate(
+        &mut self,
+        name: &'static str,
+        parameters: &[Parameter],
+        result: Parameter,
+        start: Start,
+    ) {
+        let body = Body::Aggregate(Aggregate { start, depends_on_order: true });
+        self.add(&[name], parameters, result, IMMUTABLE.called_on_null(), body);
+    }
+}

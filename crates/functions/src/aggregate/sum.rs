@@ -1,0 +1,237 @@
+//! `sum` and `avg`. Those of integers and numerics are exact, so the order of rows and merges never shows.
+
+use std::marker::PhantomData;
+
+use stampede_base::Result;
+use stampede_types::datetime::Interval;
+use stampede_types::numeric::{Decimal, Numeric, PACKED_NAN};
+use stampede_types::{Kind, Type};
+use stampede_vector::Vector;
+
+use super::Start;
+use super::fold::{Fold, Targets};
+use crate::declare::*;
+use crate::kernel::{Fault, Number, Output};
+use crate::number::{Float, add_floats};
+
+pub(super) fn declare(registry: &mut Registry) {
+    let mut add =
+        |name, parameter, result, start: Start| registry.aggregate(&[name], &[parameter], result, start);
+    for small in [INT2, INT4] {
+        add("sum", small, INT8, |ty| IntegerSum { ty, is_average: false }.start());
+        add("avg", small, NUMERIC, |ty| IntegerSum { ty, is_average: true }.start());
+    }
+    for large in [INT8, NUMERIC] {
+        add("sum", large, NUMERIC, |ty| DecimalSum { ty, is_average: false }.start());
+        add("avg", large, NUMERIC, |ty| DecimalSum { ty, is_average: true }.start());
+    }
+    add("sum", FLOAT4, FLOAT4, |ty| FloatSum::<f32>(ty, PhantomData).start());
+    add("sum", FLOAT8, FLOAT8, |ty| FloatSum::<f64>(ty, PhantomData).start());
+    add("avg", FLOAT4, FLOAT8, |_| FloatAverage.start());
+    add("avg", FLOAT8, FLOAT8, |_| FloatAverage.start());
+    add("sum", INTERVAL, INTERVAL, |_| IntervalSum { is_average: false }.start());
+    add("avg", INTERVAL, INTERVAL, |_| IntervalSum { is_average: true }.start());
+}
+
+#[derive(Clone, Copy, Default)]
+struct Counted<T> {
+    sum: T,
+    count: i64,
+}
+
+impl<T> Counted<T> {
+    fn one(sum: T) -> Self {
+        Self { sum, count: 1 }
+    }
+
+    /// Gives NULL for a group with no values.
+    fn finish<R: Output>(&self, out: &mut Vector, result: impl FnOnce(&T) -> R) -> Result<()> {
+        (self.count > 0).then(|| result(&self.sum)).push(out)
+    }
+}
+
+/// Of `smallint` and `integer`.
+struct IntegerSum {
+    ty: Type,
+    is_average: bool,
+}
+
+impl Fold for IntegerSum {
+    type State = Counted<i128>;
+
+    fn update(&self, targets: Targets<Self>, args: &[&Vector]) -> Result<()> {
+        let add = |state: &mut Self::State, value: i128| self.merge(state, &Counted::one(value));
+        match self.ty.kind {
+            Kind::Int2 => targets.each_fixed(args[0], |state, value: i16| add(state, value.into())),
+            _ => targets.each_fixed(args[0], |state, value: i32| add(state, value.into())),
+        }
+    }
+
+    fn merge(&self, state: &mut Self::State, later: &Self::State) -> Result<()> {
+        state.sum += later.sum;
+        state.count += later.count;
+        Ok(())
+    }
+
+    fn finish(&self, state: &Self::State, out: &mut Vector) -> Result<()> {
+        if self.is_average {
+            state.finish(out, |&sum| Numeric::from(sum).div(&state.count.into()))
+        } else {
+            state.finish(out, |&sum| i64::try_from(sum).map_err(|_| Fault::Overflow.error(Type::INT8)))
+        }
+    }
+}
+
+/// Of `bigint` and of both forms of `numeric`.
+struct DecimalSum {
+    ty: Type,
+    is_average: bool,
+}
+
+/// The sum is `mantissa / 10^scale + rest`. No count of 64-bit values can overflow the mantissa.
+#[derive(Default)]
+struct DecimalTotal {
+    mantissa: i128,
+    scale: u16,
+    rest: Option<Box<Numeric>>,
+}
+
+impl DecimalTotal {
+    #[inline]
+    fn add(&mut self, mantissa: i128, scale: u16) -> Result<()> {
+        if scale == self.scale {
+            self.mantissa += mantissa;
+            Ok(())
+        } else {
+            self.add_at_other_scale(mantissa, scale)
+        }
+    }
+
+    /// Keeps the larger scale, so that a column of mixed scales soon settles.
+    #[cold]
+    fn add_at_other_scale(&mut self, mut mantissa: i128, mut scale: u16) -> Result<()> {
+        if scale > self.scale {
+            std::mem::swap(&mut mantissa, &mut self.mantissa);
+            std::mem::swap(&mut scale, &mut self.scale);
+        }
+        if mantissa == 0 { Ok(()) } else { self.add_any(&Numeric::from_scaled(mantissa, scale.into())) }
+    }
+
+    #[cold]
+    fn add_any(&mut self, value: &Numeric) -> Result<()> {
+        let rest = self.rest.get_or_insert_with(|| Box::new(Numeric::ZERO));
+        **rest = rest.add(value)?;
+        Ok(())
+    }
+
+    fn value(&self) -> Result<Numeric> {
+        let scaled = Numeric::from_scaled(self.mantissa, self.scale.into());
+        if let Some(rest) = &self.rest { scaled.add(rest) } else { Ok(scaled) }
+    }
+}
+
+impl Fold for DecimalSum {
+    type State = Counted<DecimalTotal>;
+
+    fn update(&self, targets: Targets<Self>, args: &[&Vector]) -> Result<()> {
+        let column = args[0];
+        if self.ty == Type::INT8 || self.ty.packed_scale().is_some() {
+            let (scale, has_nan) = (self.ty.packed_scale().unwrap_or(0) as u16, self.ty != Type::INT8);
+            return targets.each_fixed(column, |state, value: i64| {
+                state.count += 1;
+                if value == PACKED_NAN && has_nan {
+                    state.sum.add_any(&Numeric::NAN)
+                } else {
+                    state.sum.add(value.into(), scale)
+                }
+            });
+        }
+        let values = column.strings();
+        targets.each(values.views().iter().enumerate(), &column.nulls, |state, (row, view)| {
+            state.count += 1;
+            match Decimal::from_view(view) {
+                Some(small) => state.sum.add(small.mantissa.into(), small.scale),
+                None => state.sum.add_any(&Numeric::from_bytes(values.get(row))),
+            }
+        })
+    }
+
+    fn merge(&self, state: &mut Self::State, later: &Self::State) -> Result<()> {
+        state.count += later.count;
+        state.sum.add(later.sum.mantissa, later.sum.scale)?;
+        later.sum.rest.as_ref().map_or(Ok(()), |rest| state.sum.add_any(rest))
+    }
+
+    fn finish(&self, state: &Self::State, out: &mut Vector) -> Result<()> {
+        state.finish(
+            out,
+            |sum| if self.is_average { sum.value()?.div(&state.count.into()) } else { sum.value() },
+        )
+    }
+}
+
+/// Adds in the precision of the argument.
+struct FloatSum<T>(Type, PhantomData<T>);
+
+impl<T: Float + Output> Fold for FloatSum<T> {
+    type State = Option<T>;
+
+    fn update(&self, targets: Targets<Self>, args: &[&Vector]) -> Result<()> {
+        targets.each_fixed(args[0], |sum, value: T| self.merge(sum, &Some(value)))
+    }
+
+    fn merge(&self, sum: &mut Option<T>, later: &Option<T>) -> Result<()> {
+        *sum = match (*sum, *later) {
+            (Some(a), Some(b)) => Some(add_floats(a, b).map_err(|fault| fault.error(self.0))?),
+            (a, b) => a.or(b),
+        };
+        Ok(())
+    }
+
+    fn finish(&self, sum: &Option<T>, out: &mut Vector) -> Result<()> {
+        sum.push(out)
+    }
+}
+
+struct FloatAverage;
+
+impl Fold for FloatAverage {
+    type State = Counted<f64>;
+
+    fn update(&self, targets: Targets<Self>, args: &[&Vector]) -> Result<()> {
+        let values = f64::widen(args[0]);
+        targets.each(values.iter(), &args[0].nulls, |state, &value| self.merge(state, &Counted::one(value)))
+    }
+
+    fn merge(&self, state: &mut Self::State, later: &Self::State) -> Result<()> {
+        state.sum = add_floats(state.sum, later.sum).map_err(|fault| fault.error(Type::FLOAT8))?;
+        state.count += later.count;
+        Ok(())
+    }
+
+    fn finish(&self, state: &Self::State, out: &mut Vector) -> Result<()> {
+        state.finish(out, |sum| sum / state.count as f64)
+    }
+}
+
+struct IntervalSum {
+    is_average: bool,
+}
+
+impl Fold for IntervalSum {
+    type State = Counted<Interval>;
+
+    fn update(&self, targets: Targets<Self>, args: &[&Vector]) -> Result<()> {
+        targets.each_fixed(args[0], |state, value| self.merge(state, &Counted::one(value)))
+    }
+
+    fn merge(&self, state: &mut Self::State, later: &Self::State) -> Result<()> {
+        state.sum = state.sum.add(later.sum)?;
+        state.count += later.count;
+        Ok(())
+    }
+
+    fn finish(&self, state: &Self::State, out: &mut Vector) -> Result<()> {
+        state.finish(out, |&sum| if self.is_average { sum.div(state.count as f64) } else { Ok(sum) })
+    }
+}

@@ -1,0 +1,155 @@
+//! Variance and standard deviation: exact for integers and numerics, and numerically stable for floats.
+
+use stampede_base::Result;
+use stampede_types::numeric::Numeric;
+use stampede_types::{Kind, Type};
+use stampede_vector::Vector;
+
+use super::fold::{Fold, Targets};
+use super::{Accumulator, Start};
+use crate::declare::*;
+use crate::kernel::{Fault, Number, Output};
+
+pub(super) fn declare(registry: &mut Registry) {
+    let statistics: [(&[_], Start); 4] = [
+        (&["var_pop"], |ty| Statistic { is_sample: false, is_root: false }.of(ty)),
+        (&["var_samp", "variance"], |ty| Statistic { is_sample: true, is_root: false }.of(ty)),
+        (&["stddev_pop"], |ty| Statistic { is_sample: false, is_root: true }.of(ty)),
+        (&["stddev_samp", "stddev"], |ty| Statistic { is_sample: true, is_root: true }.of(ty)),
+    ];
+    for (names, start) in statistics {
+        [INT2, INT4, INT8, NUMERIC]
+            .into_iter()
+            .for_each(|ty| registry.aggregate(names, &[ty], NUMERIC, start));
+        [FLOAT4, FLOAT8].into_iter().for_each(|ty| registry.aggregate(names, &[ty], FLOAT8, start));
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Statistic {
+    is_sample: bool,
+    is_root: bool,
+}
+
+impl Statistic {
+    fn of(self, ty: Type) -> Box<dyn Accumulator> {
+        match ty.kind {
+            Kind::Float4 | Kind::Float8 => FloatVariance(self).start(),
+            _ => ExactVariance(self, ty).start(),
+        }
+    }
+
+    /// `None` if there are too few values.
+    fn degrees_of_freedom(self, count: i64) -> Option<i64> {
+        Some(count - i64::from(self.is_sample)).filter(|&degrees| degrees > 0)
+    }
+}
+
+/// By the method of Youngs and Cramer, which sums squared deviations and so never subtracts two large sums.
+struct FloatVariance(Statistic);
+
+#[derive(Clone, Copy, Default)]
+struct Moments {
+    count: i64,
+    sum: f64,
+    squared_deviations: f64,
+}
+
+impl Moments {
+    /// Takes in further values, whose mean's distance from the present one accounts for `between`.
+    fn absorb(&mut self, later: &Self, between: f64) -> Result<()> {
+        let were_finite = self.sum.is_finite() && later.sum.is_finite();
+        self.count += later.count;
+        self.sum += later.sum;
+        self.squared_deviations = self.squared_deviations + later.squared_deviations + between;
+        if !were_finite {
+            self.squared_deviations = f64::NAN;
+        } else if self.sum.is_infinite() || self.squared_deviations.is_infinite() {
+            return Err(Fault::Overflow.error(Type::FLOAT8));
+        }
+        Ok(())
+    }
+}
+
+impl Fold for FloatVariance {
+    type State = Moments;
+
+    fn update(&self, targets: Targets<Self>, args: &[&Vector]) -> Result<()> {
+        targets.each(f64::widen(args[0]).iter(), &args[0].nulls, |state, &value| {
+            let (before, after) = (state.count as f64, (state.count + 1) as f64);
+            let deviation = value * after - (state.sum + value);
+            let between = if state.count == 0 { 0.0 } else { deviation * deviation / (after * before) };
+            state.absorb(&Moments { count: 1, sum: value, squared_deviations: 0.0 }, between)
+        })
+    }
+
+    fn merge(&self, state: &mut Moments, later: &Moments) -> Result<()> {
+        let (a, b) = (state.count as f64, later.count as f64);
+        let gap = state.sum / a - later.sum / b;
+        state.absorb(later, if a * b == 0.0 { 0.0 } else { a * b * gap * gap / (a + b) })
+    }
+
+    fn finish(&self, state: &Moments, out: &mut Vector) -> Result<()> {
+        let variance = self.0.degrees_of_freedom(state.count).map(|n| state.squared_deviations / n as f64);
+        variance.map(|variance| if self.0.is_root { variance.sqrt() } else { variance }).push(out)
+    }
+}
+
+struct ExactVariance(Statistic, Type);
+
+struct Sums {
+    count: i64,
+    values: Numeric,
+    squares: Numeric,
+}
+
+impl Default for Sums {
+    fn default() -> Self {
+        Self { count: 0, values: Numeric::ZERO, squares: Numeric::ZERO }
+    }
+}
+
+impl ExactVariance {
+    fn add(&self, sums: &mut Sums, value: Numeric) -> Result<()> {
+        self.merge(sums, &Sums { count: 1, squares: value.mul(&value)?, values: value })
+    }
+
+    fn result(&self, sums: &Sums, degrees_of_freedom: i64) -> Result<Numeric> {
+        if !sums.values.is_finite() {
+            return Ok(Numeric::NAN);
+        }
+        let count = Numeric::from(sums.count);
+        let spread = count.mul(&sums.squares)?.sub(&sums.values.mul(&sums.values)?)?;
+        if spread <= Numeric::ZERO {
+            return Ok(Numeric::ZERO);
+        }
+        let variance = spread.div(&count.mul(&degrees_of_freedom.into())?)?;
+        Ok(if self.0.is_root { variance.sqrt_to_scale(variance.scale().unwrap_or(0)) } else { variance })
+    }
+}
+
+impl Fold for ExactVariance {
+    type State = Sums;
+
+    fn update(&self, targets: Targets<Self>, args: &[&Vector]) -> Result<()> {
+        match self.1.kind {
+            Kind::Numeric => {
+                targets.each_value(args[0], |sums, value| self.add(sums, Numeric::read(self.1, value)))
+            }
+            _ => targets.each(i64::widen(args[0]).iter(), &args[0].nulls, |sums, &value| {
+                self.add(sums, value.into())
+            }),
+        }
+    }
+
+    fn merge(&self, sums: &mut Sums, later: &Sums) -> Result<()> {
+        sums.count += later.count;
+        sums.values = sums.values.add(&later.values)?;
+        sums.squares = sums.squares.add(&later.squares)?;
+        Ok(())
+    }
+
+    fn finish(&self, sums: &Sums, out: &mut Vector) -> Result<()> {
+        self.0.degrees_of_freedom(sums.count).map(|degrees| self.result(sums, degrees)).push(out)
+    }
+}

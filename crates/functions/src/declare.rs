@@ -1,0 +1,98 @@
+//! The words that declarations are written in. Each family imports all of them.
+
+use stampede_types::Type;
+
+pub(crate) use crate::registry::Registry;
+use crate::{Body, Function, Parallel, Parameter, Volatility};
+
+/// Declares scalar functions that share their [`Traits`], one to a line: names, parameters, result, and a plain
+/// function inside the adapter from `kernel` that lifts it to vectors.
+macro_rules! scalars {
+    ($registry:ident, $traits:expr;
+     $($($name:literal)|+ ($($parameter:expr),*) -> $result:ident = $lift:ident($function:expr);)*) => {
+        $($registry.add(
+            &[$($name),+],
+            &[$($parameter),*],
+            $result,
+            $traits,
+            $crate::Body::Scalar(|call| $crate::kernel::$lift(call, $function)),
+        );)*
+    };
+}
+pub(crate) use scalars;
+
+macro_rules! parameters {
+    ($($name:ident)*) => { $(pub(crate) const $name: Parameter = Parameter::Is(Type::$name);)* };
+}
+
+parameters! {
+    BOOL INT2 INT4 INT8 FLOAT4 FLOAT8 NUMERIC TEXT BPCHAR NAME CHAR BYTEA UUID DATE TIME TIMESTAMP TIMESTAMPTZ
+    INTERVAL OID REGCLASS REGTYPE TID XID LSN RECORD VOID
+}
+
+pub(crate) const INT4_ARRAY: Parameter = Parameter::Is(Type::INT4.array());
+pub(crate) const TEXT_ARRAY: Parameter = Parameter::Is(Type::TEXT.array());
+pub(crate) const NAME_ARRAY: Parameter = Parameter::Is(Type::NAME.array());
+pub(crate) const ANY: Parameter = Parameter::Any;
+pub(crate) const ANY_ELEMENT: Parameter = Parameter::AnyElement;
+pub(crate) const ANY_ARRAY: Parameter = Parameter::AnyArray;
+pub(crate) const ANY_NON_ARRAY: Parameter = Parameter::AnyNonArray;
+pub(crate) const COMPATIBLE: Parameter = Parameter::AnyCompatible;
+pub(crate) const COMPATIBLE_ARRAY: Parameter = Parameter::AnyCompatibleArray;
+
+/// The parts of a declaration that neighbours tend to share.
+#[derive(Clone, Copy)]
+pub(crate) struct Traits {
+    volatility: Volatility,
+    parallel: Parallel,
+    is_strict: bool,
+    is_variadic: bool,
+}
+
+pub(crate) const IMMUTABLE: Traits = Traits {
+    volatility: Volatility::Immutable,
+    parallel: Parallel::Safe,
+    is_strict: true,
+    is_variadic: false,
+};
+pub(crate) const STABLE: Traits = Traits { volatility: Volatility::Stable, ..IMMUTABLE };
+pub(crate) const VOLATILE: Traits = Traits { volatility: Volatility::Volatile, ..IMMUTABLE };
+
+impl Traits {
+    pub(crate) const fn parallel_restricted(self) -> Self {
+        Self { parallel: Parallel::Restricted, ..self }
+    }
+
+    pub(crate) const fn parallel_unsafe(self) -> Self {
+        Self { parallel: Parallel::Unsafe, ..self }
+    }
+
+    pub(crate) const fn called_on_null(self) -> Self {
+        Self { is_strict: false, ..self }
+    }
+
+    pub(crate) const fn variadic(self) -> Self {
+        Self { is_variadic: true, ..self }
+    }
+
+    pub(crate) const fn function(
+        self,
+        name: &'static str,
+        parameters: Vec<Parameter>,
+        result: Parameter,
+        body: Body,
+    ) -> Function {
+        let Self { volatility, parallel, is_strict, is_variadic } = self;
+        Function {
+            name,
+            parameters,
+            is_variadic,
+            result,
+            volatility,
+            parallel,
+            is_strict,
+            comparison: None,
+            body,
+        }
+    }
+}

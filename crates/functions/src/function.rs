@@ -1,0 +1,160 @@
+//! What is known about a function, and the ways to run one.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use stampede_base::{Error, Result};
+use stampede_types::{Collation, Type};
+use stampede_vector::Vector;
+
+use crate::{Accumulator, Aggregate, Call, Comparison, Kernel, RowStream, SetFunction, WindowFunction};
+
+/// One overload of a function, an operator or an aggregate, or a cast. Each exists once, so two are equal when
+/// their addresses are.
+pub struct Function {
+    /// An operator's name is its symbol. A prefix operator has one parameter.
+    pub name: &'static str,
+    pub parameters: Vec<Parameter>,
+    /// The last parameter takes one argument or more.
+    pub is_variadic: bool,
+    pub result: Parameter,
+    pub volatility: Volatility,
+    pub parallel: Parallel,
+    /// A NULL argument gives NULL.
+    pub is_strict: bool,
+    /// Set for the operators that follow the order of keys, which indexes and joins can therefore serve.
+    pub comparison: Option<Comparison>,
+    pub body: Body,
+}
+
+/// The type of a parameter or a result, as declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parameter {
+    Is(Type),
+    /// Any type, whatever the other arguments are.
+    Any,
+    /// This and the next two agree on one element type, without casts.
+    AnyElement,
+    AnyArray,
+    AnyNonArray,
+    /// This and the next are cast to their common element type.
+    AnyCompatible,
+    AnyCompatibleArray,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Volatility {
+    /// The arguments decide the result.
+    Immutable,
+    /// The result holds for one statement.
+    Stable,
+    /// Every row needs a call of its own.
+    Volatile,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Parallel {
+    Safe,
+    /// Runs on the session's own thread only.
+    Restricted,
+    /// Makes the whole plan serial.
+    Unsafe,
+}
+
+#[derive(Clone, Copy)]
+pub enum Body {
+    Scalar(Kernel),
+    Aggregate(Aggregate),
+    Window(WindowFunction),
+    Set(SetFunction),
+}
+
+impl Function {
+    pub fn is_operator(&self) -> bool {
+        !self.name.starts_with(|first: char| first.is_ascii_alphabetic())
+    }
+
+    pub fn is_aggregate(&self) -> bool {
+        matches!(self.body, Body::Aggregate(_))
+    }
+
+    pub fn returns_set(&self) -> bool {
+        matches!(self.body, Body::Set(_))
+    }
+
+    /// Whether this is an aggregate whose result changes with the order of its input.
+    pub fn depends_on_order(&self) -> bool {
+        matches!(self.body, Body::Aggregate(aggregate) if aggregate.depends_on_order)
+    }
+
+    /// Runs a scalar function, an operator or a cast. The result has `call.rows` rows.
+    pub fn call(&self, call: &Call) -> Result<Vector> {
+        let Body::Scalar(kernel) = self.body else { return Err(self.is_not("a scalar function")) };
+        let is_single = |arg: &&Vector| arg.len() == 1;
+        if call.rows == 0 || self.is_strict && call.args.iter().any(|arg| is_single(arg) && arg.is_null(0)) {
+            Ok(Vector::repeat(call.result.layout(), None, call.rows))
+        } else if call.rows > 1 && self.volatility != Volatility::Volatile && call.args.iter().all(is_single)
+        {
+            let once = kernel(&Call { rows: 1, ..*call })?;
+            Ok(Vector::repeat(once.layout(), once.get(0), call.rows))
+        } else {
+            kernel(call)
+        }
+    }
+
+    /// An aggregate's accumulator, with no groups yet.
+    pub fn accumulator(&self, types: &[Type], result: Type, _: Collation) -> Result<Box<dyn Accumulator>> {
+        let Body::Aggregate(aggregate) = self.body else { return Err(self.is_not("an aggregate")) };
+        Ok((aggregate.start)(types.first().copied().unwrap_or(result)))
+    }
+
+    /// Starts a set-returning function on one row of the call's arguments.
+    pub fn open(&self, call: &Call, row: usize) -> Result<Box<dyn RowStream>> {
+        let Body::Set(function) = self.body else { return Err(self.is_not("a set-returning function")) };
+        function.open(call, row)
+    }
+
+    /// The parameter that takes the argument at `position`.
+    pub(crate) fn parameter(&self, position: usize) -> Parameter {
+        self.parameters[position.min(self.parameters.len() - 1)]
+    }
+
+    fn is_not(&self, what: &str) -> Error {
+        Error::internal(format!("{} is not {what}", self.name))
+    }
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Function {}
+
+impl Hash for Function {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parameters: Vec<_> = self.parameters.iter().map(Parameter::to_string).collect();
+        write!(f, "{}({})", self.name, parameters.join(", "))
+    }
+}
+
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Is(ty) => return write!(f, "{}", crate::resolve::type_name(*ty)),
+            Self::Any => "\"any\"",
+            Self::AnyElement => "anyelement",
+            Self::AnyArray => "anyarray",
+            Self::AnyNonArray => "anynonarray",
+            Self::AnyCompatible => "anycompatible",
+            Self::AnyCompatibleArray => "anycompatiblearray",
+        })
+    }
+}

@@ -1,0 +1,174 @@
+//! What functions ask of the session that runs them.
+
+use std::sync::Arc;
+
+use stampede_base::backend::Backend;
+use stampede_base::{Error, Lsn, Oid, Pid, Result, TxnId};
+use stampede_types::Formats;
+
+use crate::Random;
+
+/// The one way back up to the engine. Workers call it too, and a call may run while another is under way.
+///
+/// Only [`Host::formats`] is required: a host that has no session refuses the rest.
+pub trait Host: Sync {
+    /// The settings of input and output, the transaction's time, and the names of relations.
+    fn formats(&self) -> &Formats;
+
+    fn statement_time(&self) -> Result<i64> {
+        needs_session()
+    }
+
+    fn server_start_time(&self) -> Result<i64> {
+        needs_session()
+    }
+
+    fn random(&self) -> Result<&Random> {
+        needs_session()
+    }
+
+    /// `None` if there is no such setting.
+    fn setting(&self, _name: &str) -> Result<Option<String>> {
+        needs_session()
+    }
+
+    /// Sets, or with `None` resets, a setting. Returns its new value.
+    fn set_setting(&self, _name: &str, _value: Option<&str>, _is_local: bool) -> Result<String> {
+        needs_session()
+    }
+
+    fn next_value(&self, _sequence: Oid) -> Result<i64> {
+        needs_session()
+    }
+
+    fn current_value(&self, _sequence: Oid) -> Result<i64> {
+        needs_session()
+    }
+
+    fn set_value(&self, _sequence: Oid, _value: i64, _is_called: bool) -> Result<()> {
+        needs_session()
+    }
+
+    fn last_value(&self) -> Result<i64> {
+        needs_session()
+    }
+
+    /// The qualified name of the sequence that a column owns.
+    fn serial_sequence(&self, _table: Oid, _column: &str) -> Result<Option<String>> {
+        needs_session()
+    }
+
+    fn user(&self) -> Result<String> {
+        needs_session()
+    }
+
+    fn database(&self) -> Result<String> {
+        needs_session()
+    }
+
+    /// The schemas of the search path that exist.
+    fn schemas(&self, _with_implicit: bool) -> Result<Vec<String>> {
+        needs_session()
+    }
+
+    /// The size of a relation's own file, or `None` if there is no such relation.
+    fn relation_size_bytes(&self, _relation: Oid) -> Result<Option<u64>> {
+        needs_session()
+    }
+
+    fn indexes_size_bytes(&self, _table: Oid) -> Result<Option<u64>> {
+        needs_session()
+    }
+
+    fn database_size_bytes(&self, _database: DatabaseRef) -> Result<u64> {
+        needs_session()
+    }
+
+    fn backend_pid(&self) -> Result<Pid> {
+        needs_session()
+    }
+
+    fn find_backend(&self, _pid: Pid) -> Result<Option<Arc<Backend>>> {
+        needs_session()
+    }
+
+    fn blocking_pids(&self, _pid: Pid) -> Result<Vec<Pid>> {
+        needs_session()
+    }
+
+    /// Returns whether the lock was granted, which it always is after a wait.
+    fn advisory_lock(&self, _lock: AdvisoryLock, _scope: LockScope, _wait: bool) -> Result<bool> {
+        needs_session()
+    }
+
+    /// Releases one hold of session scope. Returns whether there was one.
+    fn advisory_unlock(&self, _lock: AdvisoryLock) -> Result<bool> {
+        needs_session()
+    }
+
+    fn advisory_unlock_all(&self) -> Result<()> {
+        needs_session()
+    }
+
+    /// The transaction's id. With `assign`, it gets one if it has none.
+    fn transaction_id(&self, _assign: bool) -> Result<Option<TxnId>> {
+        needs_session()
+    }
+
+    fn log_position(&self, _position: LogPosition) -> Result<Lsn> {
+        needs_session()
+    }
+}
+
+fn needs_session<T>() -> Result<T> {
+    Err(Error::unsupported("calling this function outside a session"))
+}
+
+/// A host with no session, for work that calls only functions of their arguments.
+#[derive(Default)]
+pub struct Detached {
+    pub formats: Formats,
+    random: Random,
+}
+
+impl Host for Detached {
+    fn formats(&self) -> &Formats {
+        &self.formats
+    }
+
+    fn random(&self) -> Result<&Random> {
+        Ok(&self.random)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum DatabaseRef<'a> {
+    Name(&'a str),
+    Oid(Oid),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct AdvisoryLock {
+    pub key: AdvisoryKey,
+    pub is_shared: bool,
+}
+
+/// The two kinds of key never name the same lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AdvisoryKey {
+    One(i64),
+    Two(i32, i32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LockScope {
+    Session,
+    Transaction,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LogPosition {
+    Inserted,
+    Written,
+    Flushed,
+}

@@ -1,0 +1,34 @@
+//! Built-in functions, operators, casts and aggregates, and how a call finds its overload.
+//!
+//! `README.md` shows how to add a function, and what every kernel may assume.
+
+mod aggregate;
+mod array;
+pub mod cast;
+mod compare;
+mod datetime;
+mod declare;
+mod function;
+mod host;
+mod kernel;
+mod number;
+mod registry;
+mod resolve;
+mod set;
+mod system;
+#[cfg(test)]
+mod tests;
+mod text;
+mod uuid;
+mod window;
+
+pub use aggregate::{Accumulator, Aggregate};
+pub use compare::{Bound, Comparison, bound_for};
+pub use function::{Body, Function, Parallel, Parameter, Volatility};
+pub use host::{AdvisoryKey, AdvisoryLock, DatabaseRef, Detached, Host, LockScope, LogPosition};
+pub use kernel::{Call, Kernel};
+pub use number::Random;
+pub use registry::{all, overloads};
+pub use resolve::{Resolved, common_type, resolve_function, resolve_operator};
+pub use set::{RowStream, Series, SetFunction};
+pub use window::WindowFunction;

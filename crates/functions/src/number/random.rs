@@ -1,0 +1,104 @@
+//! Pseudo-random numbers. After `setseed` they are the ones that PostgreSQL gives, so seeded data sets match.
+
+use parking_lot::Mutex;
+use stampede_base::sqlstate::INVALID_PARAMETER_VALUE;
+use stampede_base::{Error, Result};
+use stampede_vector::Vector;
+
+use crate::declare::*;
+use crate::{Call, Host};
+
+const MANTISSA_BITS: u32 = 52;
+
+pub(super) fn declare(registry: &mut Registry) {
+    scalars! { registry, VOLATILE.parallel_restricted();
+        "random" () -> FLOAT8 = batch(fractions);
+        "random" (INT4, INT4) -> INT4 = rows(|host, min: i32, max: i32| between(host, min.into(), max.into()).map(|n| n as i32));
+        "random" (INT8, INT8) -> INT8 = rows(between);
+        "random_normal" () -> FLOAT8 = rows(normal);
+        "random_normal" (FLOAT8) -> FLOAT8 = rows(normal);
+        "random_normal" (FLOAT8, FLOAT8) -> FLOAT8 = rows(normal);
+        "setseed" (FLOAT8) -> VOID = rows(set_seed);
+    }
+}
+
+/// A session's generator.
+pub struct Random(Mutex<Xoroshiro>);
+
+impl Default for Random {
+    fn default() -> Self {
+        Self(Mutex::new(Xoroshiro::seeded(fastrand::u64(..))))
+    }
+}
+
+/// Blackman and Vigna's xoroshiro128**.
+struct Xoroshiro([u64; 2]);
+
+impl Xoroshiro {
+    /// Spreads the seed over the state with SplitMix64.
+    fn seeded(seed: u64) -> Self {
+        Self([1, 2].map(|step: u64| {
+            let bits = seed.wrapping_add(step.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+            let bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+            let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+            bits ^ bits >> 31
+        }))
+    }
+
+    fn next(&mut self) -> u64 {
+        let (first, mixed) = (self.0[0], self.0[0] ^ self.0[1]);
+        self.0 = [first.rotate_left(24) ^ mixed ^ mixed << 16, mixed.rotate_left(37)];
+        first.wrapping_mul(5).rotate_left(7).wrapping_mul(9)
+    }
+
+    /// At least 0, and below 1.
+    fn fraction(&mut self) -> f64 {
+        (self.next() >> (64 - MANTISSA_BITS)) as f64 / (1_u64 << MANTISSA_BITS) as f64
+    }
+
+    /// Draws again while the number is too large, so that each is as likely as any other.
+    fn up_to(&mut self, max: u64) -> u64 {
+        if max == 0 {
+            return 0;
+        }
+        loop {
+            let number = self.next() >> max.leading_zeros();
+            if number <= max {
+                return number;
+            }
+        }
+    }
+}
+
+fn fractions(call: &Call) -> Result<Vector> {
+    let mut generator = call.host.random()?.0.lock();
+    Ok(Vector::from_vec((0..call.rows).map(|_| generator.fraction()).collect()))
+}
+
+fn between(host: &dyn Host, min: i64, max: i64) -> Result<i64> {
+    if min > max {
+        return Err(Error::new(
+            INVALID_PARAMETER_VALUE,
+            "lower bound must be less than or equal to upper bound",
+        ));
+    }
+    Ok(min.wrapping_add_unsigned(host.random()?.0.lock().up_to(max.abs_diff(min))))
+}
+
+/// By the Box–Muller transform.
+fn normal(host: &dyn Host, mean: Option<f64>, deviation: Option<f64>) -> Result<f64> {
+    let mut generator = host.random()?.0.lock();
+    let (radius, angle) = (1.0 - generator.fraction(), 1.0 - generator.fraction());
+    let standard = (-2.0 * radius.ln()).sqrt() * (std::f64::consts::TAU * angle).sin();
+    Ok(deviation.unwrap_or(1.0) * standard + mean.unwrap_or(0.0))
+}
+
+fn set_seed(host: &dyn Host, seed: f64) -> Result<()> {
+    if !(-1.0..=1.0).contains(&seed) {
+        let message = format!("setseed parameter {seed} is out of allowed range [-1,1]");
+        return Err(Error::new(INVALID_PARAMETER_VALUE, message));
+    }
+    let bits = (((1_u64 << MANTISSA_BITS) - 1) as f64 * seed) as i64;
+    *host.random()?.0.lock() = Xoroshiro::seeded(bits as u64);
+    Ok(())
+}

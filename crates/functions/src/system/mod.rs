@@ -1,0 +1,26 @@
+//! Functions about the session and the server. Most only pass a question on to the [`Host`](crate::Host).
+
+mod advisory;
+mod backends;
+mod objects;
+mod session;
+mod sizes;
+mod transactions;
+
+use stampede_base::sqlstate::WARNING;
+use stampede_base::{Error, Severity, backend};
+
+use crate::declare::Registry;
+
+pub(crate) fn declare(registry: &mut Registry) {
+    session::declare(registry);
+    objects::declare(registry);
+    sizes::declare(registry);
+    backends::declare(registry);
+    advisory::declare(registry);
+    transactions::declare(registry);
+}
+
+fn warn(message: String) {
+    backend::raise(Error::new(WARNING, message).severity(Severity::Warning));
+}

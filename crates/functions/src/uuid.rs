@@ -1,0 +1,50 @@
+//! Making UUIDs, from the operating system's randomness, so that they cannot be guessed.
+
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use stampede_base::{Error, Result};
+use stampede_types::datetime::{self, UNIX_EPOCH};
+use stampede_vector::Vector;
+
+use crate::Call;
+use crate::declare::*;
+
+/// Version 7 holds the time in milliseconds and 4,096ths of one.
+const TICKS_PER_MILLISECOND: i64 = 1 << 12;
+
+/// The last tick that was used, so that version 7 ids ascend even when the clock does not.
+static LAST_TICK: AtomicI64 = AtomicI64::new(0);
+
+pub(crate) fn declare(registry: &mut Registry) {
+    scalars! { registry, VOLATILE;
+        "gen_random_uuid" | "uuidv4" () -> UUID = batch(|call| generate(call, 4, |_| ()));
+        "uuidv7" () -> UUID = batch(|call| generate(call, 7, stamp));
+    }
+    scalars! { registry, IMMUTABLE;
+        "uuid_extract_version" (UUID) -> INT2 = rows(|id: [u8; 16]| (id[8] >> 6 == 0b10).then_some(i16::from(id[6] >> 4)));
+    }
+}
+
+fn generate(call: &Call, version: u8, prepare: fn(&mut [u8; 16])) -> Result<Vector> {
+    let mut ids = vec![[0_u64; 2]; call.rows];
+    getrandom::fill(bytemuck::cast_slice_mut(&mut ids))
+        .map_err(|_| Error::internal("could not generate random values"))?;
+    for id in bytemuck::cast_slice_mut::<_, [u8; 16]>(&mut ids) {
+        prepare(id);
+        id[6] = id[6] & 0x0f | version << 4;
+        id[8] = id[8] & 0x3f | 0x80;
+    }
+    Ok(Vector::from_vec(ids))
+}
+
+/// Writes the time around the four bits of the version.
+fn stamp(id: &mut [u8; 16]) {
+    let micros = datetime::now() - UNIX_EPOCH;
+    let now = micros / 1000 * TICKS_PER_MILLISECOND + micros % 1000 * TICKS_PER_MILLISECOND / 1000;
+    LAST_TICK.fetch_max(now, Relaxed);
+    let tick = LAST_TICK.fetch_add(1, Relaxed);
+    id[..8].copy_from_slice(
+        &((tick / TICKS_PER_MILLISECOND) << 16 | (tick % TICKS_PER_MILLISECOND)).to_be_bytes(),
+    );
+}
