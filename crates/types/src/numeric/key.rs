@@ -2,7 +2,7 @@
 
 use dashu_int::IBig;
 
-use super::{Class, Decimal, Exact, Numeric};
+use super::{Class, Decimal, Exact, MAX_SCALE, Numeric};
 use crate::reader::Reader;
 
 const ZERO: u8 = 0x80;
@@ -14,6 +14,9 @@ const NAN: u8 = 0xFF;
 
 /// Added to an exponent that takes three bytes of its own, to make it positive.
 const WIDE_BIAS: i32 = 1 << 23;
+
+/// This many pairs of digits always fit in 64 bits.
+const SMALL_PAIRS: usize = 9;
 
 #[inline]
 pub(crate) fn encode(value: &[u8], out: &mut Vec<u8>) {
@@ -58,12 +61,13 @@ pub(crate) fn decode(key: &mut Reader, invert: u8) -> Option<Numeric> {
         LOW_EXPONENT | HIGH_EXPONENT => i32::from_be_bytes([0, next()?, next()?, next()?]) - WIDE_BIAS,
         _ => i32::from(head) - EXPONENT_BIAS,
     };
-    let mut value = Exact::new(IBig::ZERO, -exponent);
-    loop {
-        let byte = next()?;
-        value = Exact::new(value.mantissa * 100 + byte / 2, value.scale + 2);
-        if byte % 2 == 0 {
-            return Numeric::checked(if is_negative { value.neg() } else { value }.trimmed()).ok();
-        }
+    let len = key.0.iter().position(|byte| (byte ^ invert).is_multiple_of(2))? + 1;
+    let pairs = key.take(len)?.iter().map(|byte| (byte ^ invert) / 2);
+    let (sign, scale) = (if is_negative { -1 } else { 1 }, 2 * len as i32 - exponent);
+    if len <= SMALL_PAIRS && (0..=MAX_SCALE).contains(&scale) {
+        let magnitude = pairs.fold(0, |sum, pair| sum * 100 + i64::from(pair));
+        return Some(Decimal { mantissa: sign * magnitude, scale: scale as u16 }.trimmed().into());
     }
+    let magnitude = pairs.fold(IBig::ZERO, |sum, pair| sum * 100 + pair);
+    Numeric::checked(Exact::new(magnitude * sign, scale).trimmed()).ok()
 }
