@@ -105,7 +105,7 @@ impl Found {
         &mut self,
         tree: Tree,
         leaf: &Node,
-        positions: impl Iterator<Item = usize> + Clone,
+        positions: impl ExactSizeIterator<Item = usize> + Clone,
         rows: impl Iterator<Item = RowId>,
     ) -> Result<()> {
         self.rows.extend(rows);
@@ -114,6 +114,16 @@ impl Found {
             return Ok(());
         }
         let (prefix, mut suffix_at) = (leaf.prefix(), leaf.suffixes());
+        if let Some(width @ 1..=INLINE_BYTES) = leaf.bare_key_width() {
+            self.payloads.append_uniform(positions.len(), 0);
+            let keys = self.keys.append_uniform(positions.len(), width);
+            for (key, position) in keys.chunks_exact_mut(width).zip(positions) {
+                let (head, tail) = key.split_at_mut(prefix.len());
+                head.copy_from_slice(prefix);
+                tail.copy_from_slice(suffix_at(position));
+            }
+            return Ok(());
+        }
         for position in positions {
             let (suffix, payload) = (suffix_at(position), leaf.payload(position));
             if (prefix.len() + suffix.len()).max(payload.len()) > INLINE_BYTES {

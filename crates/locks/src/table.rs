@@ -163,14 +163,14 @@ impl Table {
         let mut passed = ModeSet::default();
         let mut position = 0;
         while let Some(waiter) = lock.queue.get(position) {
-            let (pid, mode) = (waiter.pid(), waiter.mode);
-            if passed.blocks(mode) || !lock.is_free_for(pid, mode) {
+            let mode = waiter.mode;
+            if passed.blocks(mode) || !lock.is_free_for(waiter.pid(), mode) {
                 passed.insert(mode);
                 position += 1;
                 continue;
             }
             if !matches!(tag, Tag::Transaction(_)) {
-                lock.grant(pid, mode);
+                lock.grant(waiter.pid(), mode);
             }
             granted.extend(lock.queue.remove(position));
         }

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use stampede_pager::{BODY_SIZE, Page};
 
 pub const HEADER_BYTES: usize = size_of::<Header>();
-/// The last word of a page stays free, so that narrow values can be loaded and stored as whole words.
+/// The last word of a page stays free, so that narrow values are always loaded as whole words.
 pub const CAPACITY_BYTES: usize = BODY_SIZE - 8;
 
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use stampede_base::RowId;
 use stampede_vector::ByteRows;
 
-use super::words::{load_u64, low_bytes};
+use super::words::by_width;
 use crate::Entry;
 
 /// A row id with two flags above it.
@@ -32,20 +32,10 @@ impl Word {
         words.clear();
         let Some((&first, rest)) = rows.split_first() else { return false };
         words.push(Self::new(first, false, previous == Some(keys.get(0))));
-        let rest = rest.iter().enumerate();
-        match keys.uniform_width() {
-            Some(width @ ..=8) => {
-                let (bytes, mask) = (keys.bytes(), low_bytes(width));
-                let mut last = load_u64(bytes, 0) & mask;
-                words.extend(rest.map(move |(before, &row)| {
-                    let key = load_u64(bytes, (before + 1) * width) & mask;
-                    Self::new(row, false, std::mem::replace(&mut last, key) == key)
-                }));
-            }
-            _ => words.extend(
-                rest.map(|(before, &row)| Self::new(row, false, keys.get(before) == keys.get(before + 1))),
-            ),
-        }
+        by_width!(keys.uniform_width().unwrap_or(0), fill_narrow(words, keys.bytes(), rest), {
+            let repeats = keys.iter().zip(keys.iter().skip(1)).map(|(before, key)| before == key);
+            words.extend(rest.iter().zip(repeats).map(|(&row, is_repeat)| Self::new(row, false, is_repeat)));
+        });
         Self(words.iter().fold(0, |all, word| all | word.0)).is_repeat()
     }
 
@@ -64,6 +54,15 @@ impl Word {
     pub fn is_repeat(self) -> bool {
         self.0 >> Self::REPEAT_SHIFT != 0
     }
+}
+
+/// Adds the words of all entries but the first.
+fn fill_narrow<const WIDTH: usize>(words: &mut Vec<Word>, keys: &[u8], rows: &[i64]) {
+    let keys = keys.as_chunks::<WIDTH>().0;
+    let neighbours = keys.iter().zip(&keys[1..]);
+    words.extend(
+        rows.iter().zip(neighbours).map(|(&row, (before, key))| Word::new(row, false, before == key)),
+    );
 }
 
 /// Keys and payloads are in their stored form.

@@ -144,12 +144,23 @@ impl<'a> Node<'a> {
     pub fn suffixes(&self) -> impl FnMut(usize) -> &'a [u8] {
         let (mut run, mut suffix) = (0..0, &[][..]);
         move |position| {
+            if !self.is_grouped() {
+                return self.suffix(position);
+            }
             if !run.contains(&position) {
                 let index = self.run_of(position);
                 (run, suffix) = (self.run(index), self.suffix(index));
             }
             suffix
         }
+    }
+
+    /// The width of every key, if they have one and no entry has a payload.
+    #[inline]
+    pub fn bare_key_width(&self) -> Option<usize> {
+        let suffix_bytes =
+            self.header.keys.width_bytes().filter(|_| self.header.payloads.total_bytes == 0)?;
+        Some(self.prefix().len() + suffix_bytes)
     }
 
     pub fn items(&self, positions: Range<usize>) -> Items {

@@ -7,8 +7,8 @@ use std::ops::Range;
 use stampede_pager::Page;
 use stampede_vector::ByteRows;
 
-use super::header::{HEADER_BYTES, RowFormat, StringFormat};
-use super::words::{load_u64, store_u16, store_u64};
+use super::header::{HEADER_BYTES, RowCodec, RowFormat, StringFormat};
+use super::words::{by_width, store_u16};
 use super::{CAPACITY_BYTES, Header, Items, NODE_KIND, Word};
 use crate::entry::shared_prefix_bytes;
 use crate::overflow::INLINE_BYTES;
@@ -59,7 +59,6 @@ impl Plan {
         if self.positions.is_empty() {
             return;
         }
-        // Columns are written in order, because word-sized stores run over into the next one.
         let (at, body) = (header.offsets(), page.body_mut());
         let words = &items.words[self.positions.clone()];
         let skip = usize::from(header.prefix_bytes);
@@ -75,8 +74,11 @@ impl Plan {
         } else {
             keys.write_all(self.positions.clone(), &mut body[at.key_ends..]);
         }
-        write_rows(header.rows, words, &mut body[at.rows..]);
-        body[at.marks..at.marks + 8].fill(0);
+        by_width!(
+            header.rows.width_bytes(),
+            write_rows(header.rows.codec(), words, &mut body[at.rows..]),
+            ()
+        );
         if self.has_marks {
             for (n, word) in words.iter().enumerate() {
                 body[at.marks + n / 8] |= u8::from(word.is_marked()) << (n % 8);
@@ -88,10 +90,16 @@ impl Plan {
     }
 }
 
-fn write_rows(format: RowFormat, words: &[Word], out: &mut [u8]) {
-    let (codec, width) = (format.codec(), format.width_bytes());
-    for (n, word) in words.iter().enumerate() {
-        store_u64(out, n * width, codec.pack(word.0));
+fn write_rows<const WIDTH: usize>(codec: RowCodec, words: &[Word], out: &mut [u8]) {
+    for (packed, word) in out.as_chunks_mut::<WIDTH>().0.iter_mut().zip(words) {
+        packed.copy_from_slice(&codec.pack(word.0).to_le_bytes()[..WIDTH]);
+    }
+}
+
+fn write_suffixes<const WIDTH: usize>(strings: &[u8], skip: usize, out: &mut [u8]) {
+    for (suffix, string) in out.as_chunks_mut::<WIDTH>().0.iter_mut().zip(strings.chunks_exact(skip + WIDTH))
+    {
+        suffix.copy_from_slice(&string[skip..]);
     }
 }
 
@@ -105,16 +113,12 @@ struct Column<'a> {
 
 impl Column<'_> {
     fn write_all(&self, positions: Range<usize>, out: &mut [u8]) {
-        match self.format.width_bytes() {
-            Some(0) => {}
-            Some(width @ ..=8) => {
-                let bytes = &self.source.bytes()[self.source.span(positions.start).start + self.skip..];
-                for n in 0..positions.len() {
-                    store_u64(out, n * width, load_u64(bytes, n * (self.skip + width)));
-                }
-            }
-            _ => self.write(positions, out),
+        if self.format.width_bytes() == Some(0) {
+            return;
         }
+        let span = self.source.span(positions.start).start..self.source.span(positions.end - 1).end;
+        let (strings, width) = (&self.source.bytes()[span], self.format.width_bytes().unwrap_or(0));
+        by_width!(width, write_suffixes(strings, self.skip, out), self.write(positions, out));
     }
 
     fn write(&self, positions: impl Iterator<Item = usize>, out: &mut [u8]) {

@@ -1,4 +1,4 @@
-//! Binary search within a node, on stored bytes.
+//! Searching within a node, on stored bytes.
 //!
 //! The answers are right for targets of up to `INLINE_BYTES`, which never need an overflow page to be ordered.
 
@@ -21,6 +21,23 @@ pub fn partition_point(indexes: Range<usize>, mut is_before: impl FnMut(usize) -
     low
 }
 
+/// Like [`partition_point`] over `0..count`, in steps that double outwards from a guess.
+#[inline]
+fn gallop(count: usize, guess: usize, is_before: impl Fn(usize) -> bool) -> usize {
+    let mut step = 1;
+    if is_before(guess) {
+        while guess + step < count && is_before(guess + step) {
+            step *= 2;
+        }
+        partition_point(guess + step / 2 + 1..count.min(guess + step), is_before)
+    } else {
+        while step <= guess && !is_before(guess - step) {
+            step *= 2;
+        }
+        partition_point((guess + 1).saturating_sub(step)..guess - step / 2, is_before)
+    }
+}
+
 impl Node<'_> {
     /// How many of a leaf's entries, or of an inner node's separators, are below `target`.
     pub fn count_below(&self, target: &[u8]) -> usize {
@@ -28,7 +45,10 @@ impl Node<'_> {
             return if target < self.prefix() { 0 } else { self.count() };
         };
         let key_count = usize::from(self.header.key_count);
-        let index = self.count_keys_below(rest);
+        let index = match self.header.keys.width_bytes() {
+            Some(width @ 1..=8) if key_count > 0 => self.count_narrow_keys_below(rest, width),
+            _ => self.count_keys_below(rest),
+        };
         let start = self.run_start(index);
         let suffix = self.suffix(index);
         match rest.strip_prefix(suffix) {
@@ -63,6 +83,22 @@ impl Node<'_> {
             }
             let suffix = self.body.get(span).unwrap_or_default();
             if self.is_leaf() { shared > 8 && suffix < &rest[..shared] } else { suffix < rest }
+        })
+    }
+
+    /// The same for keys that fit a word. They are mostly numbers, spread evenly enough that interpolating finds
+    /// the right cache line at once, where bisecting would miss on half a dozen.
+    #[inline]
+    fn count_narrow_keys_below(&self, rest: &[u8], width: usize) -> usize {
+        let (keys, count) = (&self.body[self.at.keys..], usize::from(self.header.key_count));
+        let number = |bytes, offset| load_u64(bytes, offset).swap_bytes() >> (64 - 8 * width);
+        let (target, first, last) = (number(rest, 0), number(keys, 0), number(keys, (count - 1) * width));
+        let fraction = target.saturating_sub(first) as f32 / last.saturating_sub(first).max(1) as f32;
+        let guess = ((fraction * count as f32) as usize).min(count - 1);
+        let is_tie_below = !self.is_leaf() && rest.len() > width;
+        gallop(count, guess, |index| {
+            let key = number(keys, index * width);
+            key < target || is_tie_below && key == target
         })
     }
 

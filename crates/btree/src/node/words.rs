@@ -33,3 +33,18 @@ pub fn store_u16(bytes: &mut [u8], offset: usize, value: usize) {
 pub fn low_bytes(bytes: usize) -> u64 {
     if bytes >= 8 { u64::MAX } else { (1 << (8 * bytes)) - 1 }
 }
+
+/// Calls a function with a width of 1 to 8 bytes as its constant parameter, so that its loop has no bounds checks
+/// and no calls to `memcpy`. Any other width evaluates the last expression.
+macro_rules! by_width {
+    ($width:expr, $function:ident $arguments:tt, $otherwise:expr) => {
+        by_width!($width, $function $arguments, $otherwise, 1 2 3 4 5 6 7 8)
+    };
+    ($width:expr, $function:ident $arguments:tt, $otherwise:expr, $($narrow:literal)*) => {
+        match $width {
+            $($narrow => $function::<$narrow> $arguments,)*
+            _ => $otherwise,
+        }
+    };
+}
+pub(super) use by_width;
