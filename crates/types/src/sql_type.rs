@@ -183,6 +183,26 @@ pub enum Collation {
     PgCUtf8,
 }
 
+impl Collation {
+    pub const ALL: [Self; 5] = [Self::Default, Self::C, Self::Posix, Self::UcsBasic, Self::PgCUtf8];
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        let name = if matches!(name, "C.utf8" | "C.UTF-8") { "pg_c_utf8" } else { name };
+        Self::ALL.into_iter().find(|collation| collation.name() == name)
+    }
+
+    /// The name in `pg_collation`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Default => "default",
+            Self::C => "C",
+            Self::Posix => "POSIX",
+            Self::UcsBasic => "ucs_basic",
+            Self::PgCUtf8 => "pg_c_utf8",
+        }
+    }
+}
+
 /// How one column of a key is ordered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SortOrder {

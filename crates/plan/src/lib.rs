@@ -1,0 +1,38 @@
+//! Bound expressions and plans.
+//!
+//! One tree serves from binding to execution. The binder builds a plan that is right but naive, the planner
+//! rewrites it into a fast one, and the executor can run either.
+//!
+//! Every value that flows through a plan has a [`ColumnId`], unique in its statement. A node offers all the
+//! columns that it or its inputs define, and its parent takes those that it needs, so there are no
+//! projection lists to keep in step. A column that no input of a node offers is an *outer* column: it belongs
+//! to the current row of an enclosing subquery expression or nested loop.
+
+mod actual;
+mod column;
+mod expr;
+mod modify;
+mod node;
+mod rewrite;
+mod scan;
+mod statement;
+mod summarize;
+mod traverse;
+
+pub use actual::{Actual, Actuals, Fact};
+pub use column::{ColumnId, ColumnInfo, ColumnSet, Columns};
+pub use expr::{Expr, ExprOp, Quantifier, Routine, Subquery, SubqueryKind, Subscript};
+pub use modify::{
+    Assignment, ConflictAction, Delete, Insert, LockRows, OnConflict, RowLock, RowLockMode, Update,
+    WaitPolicy,
+};
+pub use node::{
+    Cte, CteId, Estimate, Expand, Join, JoinKey, JoinKind, JoinMethod, Node, Operator, SetCall, SortKey,
+};
+pub use rewrite::Then;
+pub use scan::{BoundCheck, BoundIndex, BoundTable, IndexAccess, KeyCondition, KeyTest, Scan};
+pub use statement::{Command, Output, Plan};
+pub use summarize::{
+    Aggregate, AggregateCall, Frame, FrameBound, FrameExclusion, FrameUnit, GroupingSets, Window, WindowCall,
+};
+pub use traverse::Effects;

@@ -1,0 +1,31 @@
+//! Changing expressions in place, those inside subqueries included.
+
+use crate::{Expr, ExprOp, Node};
+
+/// What a rewrite does after it has seen an expression.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Then {
+    Descend,
+    Skip,
+}
+
+impl Expr {
+    /// Calls `change` on this expression and then on what is below it, a subquery's plan included.
+    pub fn rewrite(&mut self, change: &mut dyn FnMut(&mut Self) -> Then) {
+        if change(self) == Then::Descend {
+            if let ExprOp::Subquery(subquery) = &mut self.op {
+                subquery.root.rewrite_exprs(change);
+            }
+            self.args.iter_mut().for_each(|arg| arg.rewrite(change));
+        }
+    }
+}
+
+impl Node {
+    /// Calls [`Expr::rewrite`] on every expression of this subtree. Outer columns are read only by
+    /// expressions, so this reaches every mention of one.
+    pub fn rewrite_exprs(&mut self, change: &mut dyn FnMut(&mut Expr) -> Then) {
+        self.op.exprs_mut().into_iter().for_each(|expr| expr.rewrite(change));
+        self.inputs.iter_mut().for_each(|input| input.rewrite_exprs(change));
+    }
+}

@@ -1,0 +1,91 @@
+//! Tables as a statement sees them, and the ways to read them.
+
+use std::sync::Arc;
+
+use stampede_catalog::{Index, Table};
+use stampede_functions::Comparison;
+
+use crate::{ColumnId, Expr};
+
+/// One mention of a table, with its stored expressions bound to that mention's columns.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BoundTable {
+    pub table: Arc<Table>,
+    pub schema_name: String,
+    pub alias: String,
+    /// One for each of the table's columns, dropped ones too.
+    pub columns: Vec<ColumnId>,
+    /// Of type `tid`.
+    pub row_id: ColumnId,
+    pub indexes: Vec<BoundIndex>,
+    /// Bound only where rows are written.
+    pub checks: Vec<BoundCheck>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct BoundIndex {
+    pub index: Arc<Index>,
+    pub keys: Vec<Expr>,
+    pub predicate: Option<Expr>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct BoundCheck {
+    pub name: String,
+    pub condition: Expr,
+}
+
+impl BoundTable {
+    /// The position in the table of one of this mention's columns.
+    pub fn position_of(&self, column: ColumnId) -> Option<usize> {
+        self.columns.iter().position(|&id| id == column)
+    }
+
+    pub fn column_expr(&self, position: usize) -> Expr {
+        Expr::column(self.columns[position], self.table.columns[position].ty)
+    }
+
+    /// The table's columns and its row id.
+    pub fn all_columns(&self) -> impl Iterator<Item = ColumnId> {
+        self.columns.iter().copied().chain([self.row_id])
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scan {
+    pub table: Arc<BoundTable>,
+    /// Conditions besides those of the index, in the order in which they are applied.
+    pub filter: Vec<Expr>,
+    /// Without one, the scan is sequential.
+    pub access: Option<IndexAccess>,
+}
+
+/// Yields each matching row once, in the index's order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct IndexAccess {
+    /// A position in [`BoundTable::indexes`].
+    pub index: usize,
+    /// In key order. Each key before the last one tested has a test that gives single values: `=`, `= ANY`
+    /// or IS NULL. A key may have several tests.
+    pub conditions: Vec<KeyCondition>,
+    pub is_backward: bool,
+    /// The index holds every column that is read.
+    pub is_index_only: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct KeyCondition {
+    /// A position among the index's keys.
+    pub key: usize,
+    pub test: KeyTest,
+}
+
+/// A value is evaluated once per scan. It need not have the key's type, if `bound_for` can restate it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum KeyTest {
+    Compare(Comparison, Expr),
+    /// Equal to an element of an array.
+    AnyOf(Expr),
+    IsNull,
+    IsNotNull,
+}

@@ -1,0 +1,82 @@
+//! Grouping, aggregates and window functions.
+
+use stampede_types::SortOrder;
+
+use crate::{ColumnId, Expr, Routine, SortKey};
+
+/// Offers only its own columns. With no keys and no sets it gives exactly one row. With no calls it is DISTINCT.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Aggregate {
+    pub keys: Vec<(ColumnId, Expr)>,
+    pub sets: Option<GroupingSets>,
+    pub calls: Vec<AggregateCall>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct GroupingSets {
+    /// Positions in [`Aggregate::keys`]. The keys outside a set are NULL in its rows.
+    pub sets: Vec<Vec<usize>>,
+    /// An `integer`: the position of each row's set, counted from one.
+    pub set_number: ColumnId,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct AggregateCall {
+    pub output: ColumnId,
+    pub routine: Routine,
+    pub args: Vec<Expr>,
+    pub is_distinct: bool,
+    pub order: Vec<(Expr, SortOrder)>,
+    pub filter: Option<Expr>,
+}
+
+/// Adds a column for each call. Its input is sorted by `partition` and then by `order`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Window {
+    pub partition: Vec<SortKey>,
+    pub order: Vec<SortKey>,
+    pub frame: Frame,
+    pub calls: Vec<WindowCall>,
+}
+
+/// A window function, or an aggregate over the frame.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WindowCall {
+    pub output: ColumnId,
+    pub routine: Routine,
+    pub args: Vec<Expr>,
+    pub filter: Option<Expr>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    pub unit: FrameUnit,
+    pub start: FrameBound,
+    pub end: FrameBound,
+    pub exclusion: FrameExclusion,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FrameUnit {
+    Rows,
+    Range,
+    Groups,
+}
+
+/// An offset reads no column of the input. It is a `bigint`, unless it is a RANGE over a float (`double
+/// precision`), a numeric (`numeric`), or a date, time or interval (`interval`).
+#[derive(Clone, Debug, PartialEq)]
+pub enum FrameBound {
+    Unbounded,
+    Preceding(Expr),
+    CurrentRow,
+    Following(Expr),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FrameExclusion {
+    NoOthers,
+    CurrentRow,
+    Group,
+    Ties,
+}
