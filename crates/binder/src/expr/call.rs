@@ -1,0 +1,114 @@
+//! Calls of functions and operators.
+
+use stampede_base::sqlstate::{INVALID_SCHEMA_NAME, UNDEFINED_FUNCTION, WRONG_OBJECT_TYPE};
+use stampede_base::{Error, Result};
+use stampede_functions::{Body, Resolved, overloads, resolve_function, resolve_operator};
+use stampede_plan::{Expr, ExprOp, Routine};
+use stampede_syntax::ast;
+use stampede_types::Type;
+
+use super::Term;
+use crate::binder::Binder;
+
+/// A chosen routine, with its arguments cast to the types that it takes.
+pub(crate) struct Applied {
+    pub routine: Routine,
+    pub args: Vec<Expr>,
+    pub result: Type,
+}
+
+impl Applied {
+    pub fn into_expr(self) -> Expr {
+        Expr::new(ExprOp::Call(self.routine), self.args, self.result)
+    }
+}
+
+impl Binder<'_> {
+    pub fn function(&mut self, name: &str, args: Vec<Term>) -> Result<Applied> {
+        self.apply(resolve_function(name, &types_of(&args))?, args)
+    }
+
+    pub fn operator(&mut self, symbol: &str, operands: Vec<Term>) -> Result<Applied> {
+        self.apply(resolve_operator(symbol, &types_of(&operands))?, operands)
+    }
+
+    pub fn binary(&mut self, symbol: &str, left: Term, right: Term) -> Result<Expr> {
+        self.operator(symbol, vec![left, right]).map(Applied::into_expr)
+    }
+
+    /// The name of a function or an operator. All of them live in `pg_catalog`.
+    pub fn builtin_name<'n>(&self, name: &'n ast::QualifiedName) -> Result<&'n str> {
+        match name.schema() {
+            None | Some("pg_catalog") => Ok(&name.name),
+            Some(schema) if self.resolver.has_schema(schema) => {
+                Err(Error::new(UNDEFINED_FUNCTION, format!("function {name} does not exist")))
+            }
+            Some(schema) => {
+                Err(Error::new(INVALID_SCHEMA_NAME, format!("schema \"{schema}\" does not exist")))
+            }
+        }
+    }
+
+    pub(super) fn call(&mut self, call: &ast::Call) -> Result<Expr> {
+        let name = self.builtin_name(&call.name)?;
+        if call.variadic || call.within_group || !call.arg_names.is_empty() {
+            let named = if call.within_group { "WITHIN GROUP" } else { "a named argument" };
+            return Err(Error::unsupported(if call.variadic { "VARIADIC in a call" } else { named }));
+        }
+        let marks = self.level().calls.marks();
+        let args = self.exprs(&call.args)?;
+        if let [arg] = args.as_slice()
+            && overloads(name).is_empty()
+            && let Some(ty) = Type::lookup(name, &[])?
+        {
+            return self.explicit_cast(arg.clone(), ty);
+        }
+        let applied = self.function(name, args)?;
+        let wrong = |message: String| Err(Error::new(WRONG_OBJECT_TYPE, message));
+        match (&applied.routine.function.body, &call.over) {
+            (Body::Aggregate(_), _) if applied.args.is_empty() && !call.star => {
+                wrong(format!("{name}(*) must be used to call a parameterless aggregate function"))
+            }
+            (Body::Aggregate(_), None) => self.aggregate_call(call, applied, marks),
+            (Body::Aggregate(_) | Body::Window(_), Some(over)) => {
+                self.window_call(call, over, applied, marks)
+            }
+            (Body::Window(_), None) => wrong(format!("window function {name} requires an OVER clause")),
+            (_, Some(_)) => wrong(format!(
+                "OVER specified, but {name} is not a window function nor an aggregate function"
+            )),
+            _ if let Some(clause) = aggregate_clause(call) => {
+                wrong(format!("{clause} specified, but {name} is not an aggregate function"))
+            }
+            (Body::Set(_), None) => self.set_call(applied),
+            (Body::Scalar(_), None) => Ok(applied.into_expr()),
+        }
+    }
+
+    fn apply(&mut self, resolved: Resolved, args: Vec<Term>) -> Result<Applied> {
+        let args = args.into_iter().zip(resolved.arguments).map(|(arg, ty)| match ty {
+            Type::UNKNOWN => self.resolved(arg),
+            _ => self.coerce(arg, ty),
+        });
+        let args = args.collect::<Result<Vec<_>>>()?;
+        let routine = Routine { function: resolved.function, collation: self.collation_of(&args)? };
+        Ok(Applied { routine, args, result: resolved.result })
+    }
+}
+
+fn types_of(terms: &[Term]) -> Vec<Type> {
+    terms.iter().map(|term| term.expr.ty).collect()
+}
+
+/// The first part of a call that only an aggregate may have.
+fn aggregate_clause(call: &ast::Call) -> Option<String> {
+    if call.star {
+        return Some(format!("{}(*)", call.name));
+    }
+    let clauses = [
+        (call.distinct, "DISTINCT"),
+        (!call.order_by.is_empty(), "ORDER BY"),
+        (call.filter.is_some(), "FILTER"),
+    ];
+    clauses.into_iter().find(|&(is_present, _)| is_present).map(|(_, clause)| clause.into())
+}

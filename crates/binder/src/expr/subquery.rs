@@ -1,0 +1,123 @@
+//! Queries inside expressions.
+
+use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, SYNTAX_ERROR};
+use stampede_base::{Error, Result};
+use stampede_plan::{Expr, ExprOp, Node, Subquery, SubqueryKind};
+use stampede_syntax::ast;
+use stampede_types::Type;
+
+use super::Term;
+use super::compare::{Side, bound_quantifier};
+use crate::binder::{Binder, Relation, id_of};
+use crate::scope::Field;
+
+impl Binder<'_> {
+    pub(super) fn exists(&mut self, query: &ast::Query) -> Result<Expr> {
+        Ok(subquery(SubqueryKind::Exists, self.inner_query(query)?.node, &[], Vec::new(), Type::BOOL))
+    }
+
+    pub(super) fn scalar_query(&mut self, query: &ast::Query) -> Result<Expr> {
+        let (node, value) = self.single_column(query)?;
+        Ok(subquery(SubqueryKind::Scalar, node, std::slice::from_ref(&value), Vec::new(), value.ty))
+    }
+
+    pub(super) fn array_query(&mut self, query: &ast::Query) -> Result<Expr> {
+        let (node, value) = self.single_column(query)?;
+        if value.ty.is_array {
+            return Err(Error::unsupported("ARRAY of a query that gives arrays"));
+        }
+        Ok(subquery(SubqueryKind::Array, node, std::slice::from_ref(&value), Vec::new(), value.ty.array()))
+    }
+
+    pub(super) fn quantified_query(
+        &mut self,
+        left: &ast::Expr,
+        symbol: &str,
+        quantifier: ast::Quantifier,
+        query: &ast::Query,
+    ) -> Result<Expr> {
+        let mut relation = Some(self.inner_query(query)?);
+        let left = self.side(left)?;
+        self.sharing_side(left, &mut |binder, left| {
+            let Relation { node, fields } = relation.take().expect("a body is built once");
+            let test = binder.compare_with_fields(left, symbol, &fields)?;
+            let test = binder.argument_of("ANY/ALL", Term::new(test, 0), Type::BOOL)?;
+            let outputs: Vec<_> = fields.into_iter().map(|field| field.value).collect();
+            Ok(subquery(
+                SubqueryKind::Quantified(bound_quantifier(quantifier)),
+                node,
+                &outputs,
+                vec![test],
+                Type::BOOL,
+            ))
+        })
+    }
+
+    /// `(a, b) < (SELECT x, y …)`: the comparison moves inside a query of one column.
+    pub(super) fn compare_with_query(
+        &mut self,
+        left: Side,
+        symbol: &str,
+        query: &ast::Query,
+    ) -> Result<Expr> {
+        let Relation { node, fields } = self.inner_query(query)?;
+        let test = self.compare_with_fields(left, symbol, &fields)?;
+        self.value_over(node, test)
+    }
+
+    /// A query that gives one record, for `SET (a, b) = (SELECT …)`, and the types of the record's fields.
+    pub fn row_query(&mut self, query: &ast::Query) -> Result<(Expr, Vec<Type>)> {
+        let Relation { node, fields } = self.inner_query(query)?;
+        let values: Vec<_> = fields.into_iter().map(|field| field.value).collect();
+        let types = values.iter().map(|value| value.ty).collect();
+        Ok((self.value_over(node, Expr::new(ExprOp::Row, values, Type::RECORD))?, types))
+    }
+
+    fn value_over(&mut self, node: Node, value: Expr) -> Result<Expr> {
+        let column = self.computed_column(value.ty, [])?;
+        let node = node.compute(vec![(id_of(&column), value)]);
+        Ok(subquery(SubqueryKind::Scalar, node, std::slice::from_ref(&column), Vec::new(), column.ty))
+    }
+
+    fn compare_with_fields(&mut self, left: Side, symbol: &str, fields: &[Field]) -> Result<Expr> {
+        let left = match left {
+            Side::Value(term) => vec![term],
+            Side::Row(terms) => terms,
+        };
+        if left.len() != fields.len() {
+            let amount = if left.len() < fields.len() { "many" } else { "few" };
+            return Err(Error::new(SYNTAX_ERROR, format!("subquery has too {amount} columns")));
+        }
+        let right = fields.iter().map(|field| Term::new(field.value.clone(), field.offset));
+        self.compare(symbol, Side::Row(left), Side::Row(right.collect()))
+    }
+
+    fn single_column(&mut self, query: &ast::Query) -> Result<(Node, Expr)> {
+        let Relation { node, fields } = self.inner_query(query)?;
+        match <[Field; 1]>::try_from(fields) {
+            Ok([field]) => Ok((node, field.value)),
+            Err(_) => Err(Error::new(SYNTAX_ERROR, "subquery must return only one column")),
+        }
+    }
+
+    fn inner_query(&mut self, query: &ast::Query) -> Result<Relation> {
+        let clause = self.level().clause;
+        if !clause.allows_subqueries() {
+            return Err(Error::new(
+                FEATURE_NOT_SUPPORTED,
+                format!("cannot use subquery in {}", clause.name().trim_end_matches('s')),
+            ));
+        }
+        self.count_relation()?;
+        let relation = self.query(query)?;
+        self.settle(relation)
+    }
+}
+
+fn subquery(kind: SubqueryKind, root: Node, outputs: &[Expr], args: Vec<Expr>, ty: Type) -> Expr {
+    Expr::new(
+        ExprOp::Subquery(Box::new(Subquery { kind, root, outputs: outputs.iter().map(id_of).collect() })),
+        args,
+        ty,
+    )
+}

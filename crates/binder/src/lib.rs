@@ -1,0 +1,96 @@
+//! Looks up the names in a statement, gives every expression a type, and builds a plan that is right but naive:
+//! tables are scanned whole, joined by nested loops in the order written, and filtered afterwards.
+//!
+//! Errors are PostgreSQL's, and point at the same place in the text.
+
+mod binder;
+mod clause;
+mod expr;
+mod modify;
+mod query;
+mod scope;
+mod table;
+
+use std::sync::Arc;
+
+pub use expr::{column_name, resolve_collation, resolve_type};
+use stampede_base::{Error, Oid, Result};
+use stampede_catalog::{Index, Table};
+use stampede_functions::Host;
+use stampede_plan::{Command, Expr, Plan};
+use stampede_syntax::ast;
+use stampede_types::Type;
+pub use table::{Condition, TableScope};
+
+use crate::binder::Binder;
+
+/// The catalog, as one statement sees it.
+pub trait Resolver {
+    /// Finds a table, locks it, and returns it as it is once the lock is held.
+    fn table(&self, name: &ast::QualifiedName, intent: Intent) -> Result<Arc<Table>>;
+
+    /// Oldest first.
+    fn indexes(&self, table: Oid) -> Vec<Arc<Index>>;
+
+    fn schema_name(&self, schema: Oid) -> String;
+
+    fn has_schema(&self, name: &str) -> bool;
+
+    fn host(&self) -> &dyn Host;
+}
+
+/// What a statement will do with a table, which decides the lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intent {
+    Read,
+    LockRows,
+    Write,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Parameters<'a> {
+    None,
+    /// An unknown type, and the type of any parameter past these, is inferred from its use.
+    Declared(&'a [Type]),
+    /// Literals become parameters wherever the statement's meaning cannot depend on their values, so that one
+    /// plan serves all statements of the same shape.
+    FromLiterals,
+}
+
+pub struct Bound {
+    pub plan: Plan,
+    /// Under [`Parameters::FromLiterals`], the literal that each parameter stands for.
+    pub literal_offsets: Vec<u32>,
+    /// The plan holds a constant such as `'now'::timestamp`, which the same text would not give again.
+    pub depends_on_time: bool,
+}
+
+/// Binds a query, an INSERT, an UPDATE or a DELETE.
+pub fn bind(
+    statement: &ast::Statement,
+    resolver: &dyn Resolver,
+    parameters: Parameters<'_>,
+) -> Result<Bound> {
+    let mut binder = Binder::new(resolver, parameters);
+    let (command, relation) = binder.statement(statement)?;
+    binder.finish(command, relation)
+}
+
+pub fn bind_query(query: &ast::Query, resolver: &dyn Resolver, parameters: Parameters<'_>) -> Result<Bound> {
+    let mut binder = Binder::new(resolver, parameters);
+    let relation = binder.query(query)?;
+    binder.finish(Command::Select, relation)
+}
+
+/// Binds the argument of EXECUTE for parameter `$number`.
+pub fn bind_argument(expr: &ast::Expr, ty: Type, number: usize, resolver: &dyn Resolver) -> Result<Expr> {
+    Binder::new(resolver, Parameters::None).in_level(|binder| {
+        let term = binder.expr_in(clause::Clause::ExecuteParameter, expr)?;
+        binder.assign(term, ty, |from, to| {
+            let message =
+                format!("parameter ${number} of type {from} cannot be coerced to the expected type {to}");
+            Error::new(stampede_base::sqlstate::DATATYPE_MISMATCH, message)
+                .hint("You will need to rewrite or cast the expression.")
+        })
+    })
+}

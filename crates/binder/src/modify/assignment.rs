@@ -1,0 +1,99 @@
+//! The SET list of UPDATE and of ON CONFLICT.
+
+use stampede_base::sqlstate::{GENERATED_ALWAYS, SYNTAX_ERROR, UNDEFINED_COLUMN};
+use stampede_base::{Error, Result};
+use stampede_catalog::{Column, Generation, Table};
+use stampede_plan::{Assignment, Expr, ExprOp};
+use stampede_syntax::ast;
+
+use crate::binder::Binder;
+use crate::clause::Clause;
+use crate::expr::Term;
+
+/// The column that is written to, and its position.
+pub(super) fn target_column<'t>(table: &'t Table, target: &ast::ColumnTarget) -> Result<(usize, &'t Column)> {
+    let ast::Ident { name, offset } = &target.name;
+    let missing = || {
+        Error::new(
+            UNDEFINED_COLUMN,
+            format!("column \"{name}\" of relation \"{}\" does not exist", table.name),
+        )
+    };
+    let found = table.column_named(name).ok_or_else(|| missing().at(*offset))?;
+    if !target.path.is_empty() {
+        return Err(Error::unsupported("assignment to a part of a column").at(*offset));
+    }
+    Ok(found)
+}
+
+pub(super) fn generated_always(column: &Column, message: String) -> Error {
+    Error::new(GENERATED_ALWAYS, message)
+        .detail(format!("Column \"{}\" is an identity column defined as GENERATED ALWAYS.", column.name))
+}
+
+impl Binder<'_> {
+    pub(super) fn assignments(
+        &mut self,
+        table: &Table,
+        written: &[ast::Assignment],
+    ) -> Result<Vec<Assignment>> {
+        let mut assignments = Vec::new();
+        for assignment in written {
+            for (target, term) in
+                self.in_clause(Clause::Update, |binder| binder.assigned_values(assignment))?
+            {
+                let (position, column) = target_column(table, target)?;
+                let value = match term {
+                    None => self.default_of(column)?,
+                    Some(_) if column.identity == Some(Generation::Always) => {
+                        return Err(generated_always(
+                            column,
+                            format!("column \"{}\" can only be updated to DEFAULT", column.name),
+                        ));
+                    }
+                    Some(term) => self.assign_to_column(term, column, "expression")?,
+                };
+                assignments.push(Assignment { position, value });
+            }
+        }
+        assignments.sort_by_key(|assignment| assignment.position);
+        if let Some(pair) = assignments.windows(2).find(|pair| pair[0].position == pair[1].position) {
+            let name = &table.columns[pair[0].position].name;
+            return Err(Error::new(SYNTAX_ERROR, format!("multiple assignments to same column \"{name}\"")));
+        }
+        Ok(assignments)
+    }
+
+    /// A value, or `None` for DEFAULT.
+    pub(super) fn value_or_default(&mut self, value: &ast::Expr) -> Result<Option<Term>> {
+        (!matches!(value.kind, ast::ExprKind::Default)).then(|| self.expr(value)).transpose()
+    }
+
+    fn assigned_values<'w>(
+        &mut self,
+        assignment: &'w ast::Assignment,
+    ) -> Result<Vec<(&'w ast::ColumnTarget, Option<Term>)>> {
+        let (targets, query) = match assignment {
+            ast::Assignment::Column { target, value } => {
+                return Ok(vec![(target, self.value_or_default(value)?)]);
+            }
+            ast::Assignment::Subquery { targets, query } => (targets, query),
+        };
+        let (record, types) = self.row_query(query)?;
+        if types.len() != targets.len() {
+            return Err(Error::new(SYNTAX_ERROR, "number of columns does not match number of values"));
+        } else if record.is_volatile() {
+            // Each column runs the query for itself, so that it sees the row's newest version after a wait.
+            return Err(Error::unsupported("a volatile subquery that sets several columns"));
+        }
+        let fields = types
+            .into_iter()
+            .enumerate()
+            .map(|(position, ty)| Expr::new(ExprOp::Field(position), [record.clone()], ty));
+        Ok(targets
+            .iter()
+            .zip(fields)
+            .map(|(target, field)| (target, Some(Term::new(field, target.name.offset))))
+            .collect())
+    }
+}

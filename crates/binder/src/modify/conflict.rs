@@ -1,0 +1,97 @@
+//! ON CONFLICT.
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::{INVALID_COLUMN_REFERENCE, SYNTAX_ERROR, UNDEFINED_OBJECT};
+use stampede_base::{Error, Result};
+use stampede_plan::{BoundIndex, BoundTable, ColumnId, ConflictAction, Expr, OnConflict};
+use stampede_syntax::ast::{self, ConflictTarget};
+
+use crate::binder::Binder;
+use crate::clause::Clause;
+use crate::scope::{Field, Range};
+
+impl Binder<'_> {
+    /// `proposed` has a column for each of the table's.
+    pub(super) fn on_conflict(
+        &mut self,
+        clause: &ast::OnConflict,
+        target: &Arc<BoundTable>,
+        proposed: &[ColumnId],
+    ) -> Result<OnConflict> {
+        self.level().ranges = vec![Range::of_table(target)];
+        let arbiters = self.arbiters(clause.target.as_ref(), target)?;
+        let ast::ConflictAction::Update { assignments, filter } = &clause.action else {
+            return Ok(OnConflict { arbiters, action: ConflictAction::Nothing });
+        };
+        if clause.target.is_none() {
+            return Err(Error::new(
+                SYNTAX_ERROR,
+                "ON CONFLICT DO UPDATE requires inference specification or constraint name",
+            )
+            .hint("For example, ON CONFLICT (column_name).")
+            .at(clause.offset));
+        }
+        let existing = self.source_table(&target.table, &target.alias)?;
+        let excluded = target
+            .table
+            .live_columns()
+            .map(|(position, it)| Field::new(&it.name, Expr::column(proposed[position], it.ty)));
+        self.level().ranges =
+            vec![Range::of_table(&existing), Range::new(Some("excluded".into()), excluded.collect())];
+        let assignments = self.assignments(&target.table, assignments)?;
+        let condition = filter
+            .as_ref()
+            .map(|filter| self.in_clause(Clause::Where, |binder| binder.condition(filter, "WHERE")));
+        Ok(OnConflict {
+            arbiters,
+            action: ConflictAction::Update { existing, assignments, condition: condition.transpose()? },
+        })
+    }
+
+    /// The positions of the unique indexes that the clause means.
+    fn arbiters(&mut self, written: Option<&ConflictTarget>, table: &BoundTable) -> Result<Vec<usize>> {
+        let those_where = |test: &dyn Fn(&BoundIndex) -> bool| -> Vec<usize> {
+            let indexes = table.indexes.iter().enumerate();
+            indexes
+                .filter(|(_, bound)| bound.index.is_unique && test(bound))
+                .map(|(position, _)| position)
+                .collect()
+        };
+        let (arbiters, error) = match written {
+            None => return Ok(those_where(&|_| true)),
+            Some(ConflictTarget::Constraint(ast::Ident { name, .. })) => (
+                those_where(&|bound| bound.index.constraint.is_some() && bound.index.name == *name),
+                Error::new(
+                    UNDEFINED_OBJECT,
+                    format!("constraint \"{name}\" for table \"{}\" does not exist", table.table.name),
+                ),
+            ),
+            Some(ConflictTarget::Index { keys, predicate }) => {
+                if keys.iter().any(|key| key.descending.is_some() || key.nulls_first.is_some()) {
+                    let message = "ASC/DESC and NULLS FIRST/LAST are not allowed in ON CONFLICT clause";
+                    return Err(Error::new(INVALID_COLUMN_REFERENCE, message));
+                }
+                let keys = keys.iter().map(|key| Ok(self.index_key(key)?.0)).collect::<Result<Vec<_>>>()?;
+                let given = predicate
+                    .as_ref()
+                    .map(|it| self.in_clause(Clause::IndexPredicate, |binder| binder.condition(it, "WHERE")));
+                let given = given.transpose()?.map_or(Vec::new(), Expr::into_conjuncts);
+                let fits = |bound: &BoundIndex| {
+                    let mut required = bound.predicate.iter().cloned().flat_map(Expr::into_conjuncts);
+                    is_subset(&keys, &bound.keys)
+                        && is_subset(&bound.keys, &keys)
+                        && required.all(|it| is_subset(&[it], &given))
+                };
+                let message =
+                    "there is no unique or exclusion constraint matching the ON CONFLICT specification";
+                (those_where(&fits), Error::new(INVALID_COLUMN_REFERENCE, message))
+            }
+        };
+        if arbiters.is_empty() { Err(error) } else { Ok(arbiters) }
+    }
+}
+
+fn is_subset(some: &[Expr], all: &[Expr]) -> bool {
+    some.iter().all(|expr| all.iter().any(|other| other.means_the_same(expr)))
+}

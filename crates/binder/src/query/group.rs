@@ -1,0 +1,231 @@
+//! GROUP BY, and the rule that what is left outside aggregates must be grouped.
+
+use std::collections::BTreeSet;
+
+use stampede_base::sqlstate::{GROUPING_ERROR, PROGRAM_LIMIT_EXCEEDED, STATEMENT_TOO_COMPLEX};
+use stampede_base::{Error, Result};
+use stampede_catalog::{Constraint, IndexKey};
+use stampede_plan::{Aggregate, ColumnId, ColumnSet, Expr, ExprOp, GroupingSets, Subscript, Then};
+use stampede_syntax::ast::{self, GroupItem};
+use stampede_types::Type;
+use stampede_vector::Datum;
+
+use crate::binder::{Binder, id_of};
+use crate::clause::Clause;
+use crate::scope::Field;
+
+const MAX_GROUPING_SETS: usize = 4096;
+const MAX_CUBE_ELEMENTS: usize = 12;
+
+/// Positions among the keys.
+type Set = BTreeSet<usize>;
+
+pub(super) struct Grouping {
+    pub keys: Vec<Expr>,
+    sets: Vec<Set>,
+}
+
+impl Binder<'_> {
+    pub(super) fn group_by(&mut self, select: &ast::Select, targets: &mut [Field]) -> Result<Grouping> {
+        let mut grouping = Grouping { keys: Vec::new(), sets: vec![Set::new()] };
+        for item in &select.group_by {
+            let choices = self.group_item(item, &mut grouping.keys, targets)?;
+            check_set_count(grouping.sets.len() * choices.len())?;
+            grouping.sets =
+                grouping.sets.iter().flat_map(|set| choices.iter().map(move |more| set | more)).collect();
+        }
+        if select.group_distinct {
+            let mut seen = BTreeSet::new();
+            grouping.sets.retain(|set| seen.insert(set.clone()));
+        }
+        Ok(grouping)
+    }
+
+    fn group_item(
+        &mut self,
+        item: &GroupItem,
+        keys: &mut Vec<Expr>,
+        targets: &mut [Field],
+    ) -> Result<Vec<Set>> {
+        let mut set_of = |exprs: &[ast::Expr]| {
+            let positions = exprs.iter().map(|expr| {
+                let key = self.group_key(expr, targets)?;
+                Ok(keys.iter().position(|known| *known == key).unwrap_or_else(|| {
+                    keys.push(key);
+                    keys.len() - 1
+                }))
+            });
+            positions.collect::<Result<Set>>()
+        };
+        match item {
+            GroupItem::Expr(expr) => Ok(vec![set_of(std::slice::from_ref(expr))?]),
+            GroupItem::Set(exprs) => Ok(vec![set_of(exprs)?]),
+            GroupItem::Rollup(elements) => {
+                check_set_count(elements.len() + 1)?;
+                let elements = elements.iter().map(|exprs| set_of(exprs)).collect::<Result<Vec<_>>>()?;
+                Ok((0..=elements.len())
+                    .rev()
+                    .map(|kept| elements[..kept].iter().flatten().copied().collect())
+                    .collect())
+            }
+            GroupItem::Cube(elements) if elements.len() > MAX_CUBE_ELEMENTS => Err(Error::new(
+                PROGRAM_LIMIT_EXCEEDED,
+                format!("CUBE is limited to {MAX_CUBE_ELEMENTS} elements"),
+            )),
+            GroupItem::Cube(elements) => elements.iter().try_fold(vec![Set::new()], |sets, exprs| {
+                let more = set_of(exprs)?;
+                Ok(sets.into_iter().flat_map(|set| [&set | &more, set]).collect())
+            }),
+            GroupItem::GroupingSets(items) => items.iter().try_fold(Vec::new(), |mut sets, item| {
+                sets.extend(self.group_item(item, keys, targets)?);
+                check_set_count(sets.len()).map(|()| sets)
+            }),
+        }
+    }
+
+    /// Unlike in ORDER BY, a bare name means an input column before it means an output.
+    fn group_key(&mut self, expr: &ast::Expr, targets: &mut [Field]) -> Result<Expr> {
+        let names_input = match &expr.kind {
+            ast::ExprKind::Column(names) if names.len() == 1 => {
+                self.level().find_column(&names[0])?.is_some()
+            }
+            _ => false,
+        };
+        let targets = if names_input { &mut [] } else { targets };
+        let (key, _) = self.key(Clause::GroupBy, "GROUP BY", expr, targets)?;
+        let calls = &self.level().calls;
+        if calls.has_aggregate_in(&key) {
+            return Err(
+                Error::new(GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY").at(expr.offset)
+            );
+        } else if calls.has_window_in(&key) {
+            let code = stampede_base::sqlstate::WINDOWING_ERROR;
+            return Err(Error::new(code, "window functions are not allowed in GROUP BY").at(expr.offset));
+        }
+        Ok(key)
+    }
+
+    /// Makes `exprs`, which read `input`, read the grouped rows instead.
+    pub(super) fn aggregate(
+        &mut self,
+        grouping: Grouping,
+        input: &ColumnSet,
+        exprs: Vec<&mut Expr>,
+    ) -> Result<Aggregate> {
+        let Grouping { keys, sets } = grouping;
+        let always_grouped =
+            keys.iter().enumerate().filter(|(position, _)| sets.iter().all(|set| set.contains(position)));
+        let dependents =
+            self.dependent_columns(&always_grouped.filter_map(|(_, key)| key.as_column()).collect());
+        let set_number = self.columns.add_computed(Type::INT4);
+        let groupings = std::mem::take(&mut self.level().calls.groupings);
+        let groupings =
+            groupings.into_iter().map(|(id, args)| Ok((id, grouping_bits(&args, &keys, &sets, set_number)?)));
+        let groupings = groupings.collect::<Result<Vec<_>>>()?;
+        let written_keys = keys.len();
+        let mut keys = keys.into_iter().map(|key| self.keyed(key)).collect::<Result<Vec<_>>>()?;
+
+        let mut failure = None;
+        for expr in exprs {
+            expr.rewrite(&mut |expr| {
+                let column = expr.as_column();
+                if let Some(id) =
+                    column.filter(|id| input.contains(id) && keys.iter().all(|(_, key)| key != expr))
+                {
+                    let key = if dependents.contains(&id) {
+                        self.keyed(expr.clone())
+                    } else {
+                        Err(self.ungrouped(id))
+                    };
+                    match key {
+                        Ok(key) => keys.push(key),
+                        Err(error) => failure = failure.take().or(Some(error)),
+                    }
+                }
+                // A constant is the same in every group, unless a grouping set turns it into NULL.
+                let is_replaced =
+                    |key: &Expr| key == expr && (sets.len() > 1 || expr.as_constant().is_none());
+                if let Some(&(id, _)) = keys.iter().find(|(_, key)| is_replaced(key)) {
+                    *expr = Expr::column(id, expr.ty);
+                } else if let Some((_, bits)) = groupings.iter().find(|&&(id, _)| Some(id) == column) {
+                    *expr = bits.clone();
+                } else {
+                    return Then::Descend;
+                }
+                Then::Skip
+            });
+        }
+        failure.map_or(Ok(()), Err)?;
+        let with_dependents = |set: &Set| set.iter().copied().chain(written_keys..keys.len()).collect();
+        let sets = (sets.len() > 1)
+            .then(|| GroupingSets { sets: sets.iter().map(with_dependents).collect(), set_number });
+        Ok(Aggregate { keys, sets, calls: std::mem::take(&mut self.level().calls.aggregates) })
+    }
+
+    /// A key, and the column that holds it in the grouped rows.
+    pub(super) fn keyed(&mut self, key: Expr) -> Result<(ColumnId, Expr)> {
+        Ok((id_of(&self.computed_column(key.ty, [&key])?), key))
+    }
+
+    /// The columns of the tables whose whole primary key is among `grouped`.
+    fn dependent_columns(&mut self, grouped: &ColumnSet) -> ColumnSet {
+        let tables = self.level().ranges.iter().filter_map(|range| range.table.as_ref()).filter(|table| {
+            let is_grouped = |key: &IndexKey| {
+                key.column().is_some_and(|position| grouped.contains(&table.columns[position]))
+            };
+            let mut indexes = table.indexes.iter().map(|bound| &bound.index);
+            indexes.any(|index| {
+                index.constraint == Some(Constraint::PrimaryKey) && index.keys.iter().all(is_grouped)
+            })
+        });
+        tables.flat_map(|table| table.all_columns()).collect()
+    }
+
+    fn ungrouped(&mut self, column: ColumnId) -> Error {
+        let offset = self.mentions.get(&column).map_or(0, |&(_, offset)| offset);
+        let name = self.level().ranges.iter().find_map(|range| {
+            let field = range.fields.iter().find(|field| field.value.as_column() == Some(column))?;
+            Some(format!("{}.{}", range.alias.as_deref().unwrap_or("unnamed_subquery"), field.name))
+        });
+        let name = name.unwrap_or_else(|| "ctid".into());
+        let message = format!(
+            "column \"{name}\" must appear in the GROUP BY clause or be used in an aggregate function"
+        );
+        Error::new(GROUPING_ERROR, message).at(offset)
+    }
+}
+
+fn check_set_count(count: usize) -> Result<()> {
+    if count <= MAX_GROUPING_SETS {
+        return Ok(());
+    }
+    Err(Error::new(
+        STATEMENT_TOO_COMPLEX,
+        format!("too many grouping sets present (maximum {MAX_GROUPING_SETS})"),
+    ))
+}
+
+/// The value of `GROUPING(args)`, looked up by the row's set.
+fn grouping_bits(args: &[Expr], keys: &[Expr], sets: &[Set], set_number: ColumnId) -> Result<Expr> {
+    let positions: Option<Vec<usize>> =
+        args.iter().map(|arg| keys.iter().position(|key| key == arg)).collect();
+    let positions = positions.ok_or_else(|| {
+        Error::new(
+            GROUPING_ERROR,
+            "arguments to GROUPING must be grouping expressions of the associated query level",
+        )
+    })?;
+    let integer = |value: i32| Expr::constant(Datum::from_fixed(value), Type::INT4);
+    let bits = |set: &Set| {
+        integer(positions.iter().fold(0, |bits, position| bits << 1 | i32::from(!set.contains(position))))
+    };
+    if let [set] = sets {
+        return Ok(bits(set));
+    }
+    let table = Expr::new(ExprOp::Array, sets.iter().map(bits).collect::<Vec<_>>(), Type::INT4.array());
+    Ok(Expr::new(
+        ExprOp::Subscript(vec![Subscript::Element]),
+        [table, Expr::column(set_number, Type::INT4)],
+        Type::INT4,
+    ))
+}

@@ -1,0 +1,143 @@
+//! JOIN.
+
+use stampede_base::sqlstate::{
+    AMBIGUOUS_COLUMN, DUPLICATE_COLUMN, INVALID_COLUMN_REFERENCE, UNDEFINED_COLUMN,
+};
+use stampede_base::{Error, Result};
+use stampede_plan::{Expr, ExprOp, Join, JoinKind, JoinMethod, Node, Operator};
+use stampede_syntax::ast::{self, JoinCondition, Locking};
+
+use super::Source;
+use crate::binder::Binder;
+use crate::clause::Clause;
+use crate::expr::Term;
+use crate::scope::{Field, Range};
+
+impl Source {
+    pub(super) fn join(self, kind: JoinKind, right: Self, conditions: Vec<Expr>) -> Self {
+        let mut passed = Vec::new();
+        if matches!(kind, JoinKind::Inner | JoinKind::Left) {
+            passed.extend(self.conditions);
+        }
+        if matches!(kind, JoinKind::Inner | JoinKind::Right) {
+            passed.extend(right.conditions);
+        }
+        if kind == JoinKind::Inner {
+            passed.extend_from_slice(&conditions);
+        }
+        let join = Join { kind, method: JoinMethod::NestedLoop, conditions };
+        Self { node: Node::new(Operator::Join(join), [self.node, right.node]), conditions: passed }
+    }
+}
+
+impl Binder<'_> {
+    pub(super) fn join(&mut self, join: &ast::Join, locking: &[Locking]) -> Result<Source> {
+        let kind = match join.kind {
+            ast::JoinKind::Inner => JoinKind::Inner,
+            ast::JoinKind::Left => JoinKind::Left,
+            ast::JoinKind::Right => JoinKind::Right,
+            ast::JoinKind::Full => JoinKind::Full,
+        };
+        let first = self.level().ranges.len();
+        let (left, mut left_fields) = self.join_side(&join.left, locking)?;
+        let middle = self.level().ranges.len();
+        let (right, mut right_fields) = self.join_side(&join.right, locking)?;
+        let keeps_right = matches!(kind, JoinKind::Right | JoinKind::Full);
+        if keeps_right && !right.node.outer_columns().is_disjoint(&left.node.offered_columns()) {
+            return Err(Error::new(INVALID_COLUMN_REFERENCE, "invalid reference to FROM-clause entry")
+                .detail("The combining JOIN type must be INNER or LEFT for a LATERAL reference."));
+        }
+
+        let (conditions, merged) = match &join.condition {
+            JoinCondition::Cross => Default::default(),
+            JoinCondition::On(condition) => {
+                let bind = |binder: &mut Self| {
+                    binder.in_clause(Clause::JoinCondition, |it| it.condition(condition, "JOIN/ON"))
+                };
+                (self.hiding_ranges(first, bind)?.into_conjuncts(), Vec::new())
+            }
+            JoinCondition::Using { columns, .. } => {
+                let names = columns.iter().map(|column| column.name.clone()).collect();
+                self.using(kind, names, &mut left_fields, &mut right_fields)?
+            }
+            JoinCondition::Natural => {
+                let names = left_fields.iter().map(|field| field.name.clone());
+                let names =
+                    names.filter(|name| right_fields.iter().any(|field| field.name == *name)).collect();
+                self.using(kind, names, &mut left_fields, &mut right_fields)?
+            }
+        };
+
+        let level = self.level();
+        for (position, range) in level.ranges.iter_mut().enumerate().skip(first) {
+            range.offers_columns = false;
+            range.is_nullable |=
+                if position < middle { keeps_right } else { matches!(kind, JoinKind::Left | JoinKind::Full) };
+            if join.alias.is_some() {
+                range.alias = None;
+            }
+        }
+        // The ranges of the joins inside this one can no longer be reached.
+        let inner = level.ranges.split_off(first);
+        level.ranges.extend(inner.into_iter().filter(|range| range.alias.is_some() || range.table.is_some()));
+        if let JoinCondition::Using { alias: Some(alias), .. } = &join.condition {
+            level.add(Range {
+                offers_columns: false,
+                ..Range::new(Some(alias.name.clone()), merged.clone())
+            })?;
+        }
+        let fields = merged.into_iter().chain(left_fields).chain(right_fields).collect();
+        let range = Range::new(join.alias.as_ref().map(|alias| alias.name.name.clone()), fields);
+        level.add(range.renamed(join.alias.as_ref().map_or(&[], |alias| &alias.columns))?)?;
+        Ok(left.join(kind, right, conditions))
+    }
+
+    fn join_side(&mut self, item: &ast::FromItem, locking: &[Locking]) -> Result<(Source, Vec<Field>)> {
+        let source = self.item(item, locking)?;
+        Ok((source, self.level().ranges.last().map(|range| range.fields.clone()).unwrap_or_default()))
+    }
+
+    /// Takes the named fields out of both sides, and returns their equalities and the fields that replace them.
+    fn using(
+        &mut self,
+        kind: JoinKind,
+        names: Vec<String>,
+        left: &mut Vec<Field>,
+        right: &mut Vec<Field>,
+    ) -> Result<(Vec<Expr>, Vec<Field>)> {
+        let (mut conditions, mut merged) = (Vec::new(), Vec::<Field>::new());
+        for name in names {
+            if merged.iter().any(|field| field.name == name) {
+                return Err(Error::new(
+                    DUPLICATE_COLUMN,
+                    format!("column name \"{name}\" appears more than once in USING clause"),
+                ));
+            }
+            let sides = [take_field(left, &name, "left")?, take_field(right, &name, "right")?];
+            let [left, right] = sides.map(|field| Term::new(field.value, field.offset));
+            let (mut values, ty) = self.unify("JOIN/USING", vec![left.clone(), right.clone()])?;
+            conditions.push(self.binary("=", left, right)?);
+            let value = match kind {
+                JoinKind::Full => Expr::new(ExprOp::Coalesce, values, ty),
+                _ => values.swap_remove(usize::from(kind == JoinKind::Right)),
+            };
+            merged.push(Field::new(name, value));
+        }
+        Ok((conditions, merged))
+    }
+}
+
+fn take_field(fields: &mut Vec<Field>, name: &str, side: &str) -> Result<Field> {
+    let mut taken = fields.extract_if(.., |field| field.name == name);
+    match (taken.next(), taken.next()) {
+        (Some(field), None) => Ok(field),
+        (None, _) => Err(Error::new(
+            UNDEFINED_COLUMN,
+            format!("column \"{name}\" specified in USING clause does not exist in {side} table"),
+        )),
+        _ => Err(Error::new(
+            AMBIGUOUS_COLUMN,
+            format!("common column name \"{name}\" appears more than once in {side} table"),
+        )),
+    }
+}

@@ -1,0 +1,88 @@
+//! FOR UPDATE and its kin.
+
+use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_TABLE};
+use stampede_base::{Error, Result};
+use stampede_plan::{Expr, LockRows, Operator, RowLock, RowLockMode, WaitPolicy};
+use stampede_syntax::ast::{LockStrength, LockWait, Locking};
+
+use crate::binder::Binder;
+
+/// Fails if there is a locking clause, with `reason` after its name.
+pub(super) fn refuse(locking: &[Locking], reason: &str) -> Result<()> {
+    locking.first().map_or(Ok(()), |clause| {
+        Err(Error::new(FEATURE_NOT_SUPPORTED, format!("{} {reason}", name_of(clause))))
+    })
+}
+
+/// The clauses that apply to the FROM item `alias`, as they apply to everything inside it.
+pub(super) fn applying_to(locking: &[Locking], alias: Option<&str>) -> Vec<Locking> {
+    let applies = |clause: &&Locking| {
+        clause.tables.is_empty() || clause.tables.iter().any(|table| Some(&*table.name) == alias)
+    };
+    locking.iter().filter(applies).map(|clause| Locking { tables: Vec::new(), ..*clause }).collect()
+}
+
+fn name_of(clause: &Locking) -> &'static str {
+    match clause.strength {
+        LockStrength::KeyShare => "FOR KEY SHARE",
+        LockStrength::Share => "FOR SHARE",
+        LockStrength::NoKeyUpdate => "FOR NO KEY UPDATE",
+        LockStrength::Update => "FOR UPDATE",
+    }
+}
+
+impl Binder<'_> {
+    /// The node that locks this level's tables. `conditions` are those that picked their rows.
+    pub(super) fn lock_rows(
+        &mut self,
+        locking: &[Locking],
+        conditions: Vec<Expr>,
+    ) -> Result<Option<Operator>> {
+        let ranges = &self.level().ranges;
+        for (clause, table) in
+            locking.iter().flat_map(|clause| clause.tables.iter().map(move |table| (clause, table)))
+        {
+            if ranges.iter().all(|range| range.alias.as_ref() != Some(&table.name)) {
+                let message = format!(
+                    "relation \"{}\" in {} clause not found in FROM clause",
+                    table.name,
+                    name_of(clause)
+                );
+                return Err(Error::new(UNDEFINED_TABLE, message).at(table.offset));
+            }
+        }
+        let mut locks = Vec::new();
+        for (range, source) in ranges.iter().filter_map(|range| Some((range, range.table.clone()?))) {
+            let clauses = applying_to(locking, Some(&source.alias));
+            let Some(strength) = clauses.iter().map(|clause| clause.strength).max() else { continue };
+            if range.is_nullable {
+                refuse(&clauses, "cannot be applied to the nullable side of an outer join")?;
+            } else if source.table.file.is_none() {
+                refuse(&clauses, "cannot be applied to a system relation")?;
+            }
+            let mode = match strength {
+                LockStrength::KeyShare => RowLockMode::KeyShare,
+                LockStrength::Share => RowLockMode::Share,
+                LockStrength::NoKeyUpdate => RowLockMode::NoKeyUpdate,
+                LockStrength::Update => RowLockMode::Update,
+            };
+            let wait = match clauses.iter().map(|clause| clause.wait).max() {
+                Some(LockWait::NoWait) => WaitPolicy::NoWait,
+                Some(LockWait::SkipLocked) => WaitPolicy::SkipLocked,
+                _ => WaitPolicy::Wait,
+            };
+            locks.push(RowLock { source, mode, wait });
+        }
+        let recheck = recheck(conditions, &locks.iter().map(|lock| &*lock.source).collect::<Vec<_>>());
+        Ok((!locks.is_empty()).then_some(Operator::LockRows(LockRows { locks, recheck })))
+    }
+}
+
+/// The conditions whose outcome a newer version of a row of `tables` could change.
+pub(crate) fn recheck(mut conditions: Vec<Expr>, tables: &[&stampede_plan::BoundTable]) -> Vec<Expr> {
+    conditions.retain(|condition| {
+        let read = condition.columns();
+        tables.iter().flat_map(|table| &table.columns).any(|column| read.contains(column))
+    });
+    conditions
+}

@@ -1,0 +1,285 @@
+//! Which names are visible, and what they stand for.
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::*;
+use stampede_base::{Error, Oid, Result};
+use stampede_plan::{BoundTable, ColumnId, Expr, ExprOp};
+use stampede_syntax::ast;
+use stampede_types::Type;
+
+use crate::binder::{Binder, id_of};
+use crate::clause::Clause;
+use crate::query::{Calls, CommonTable};
+
+/// PostgreSQL's other system columns describe its own storage.
+const FOREIGN_SYSTEM_COLUMNS: [&str; 4] = ["xmin", "xmax", "cmin", "cmax"];
+
+/// One query's names, and the calls in it that become plan nodes.
+#[derive(Default)]
+pub(crate) struct Level {
+    pub ranges: Vec<Range>,
+    /// The ranges before this one are hidden, as they are from a subquery in FROM that is not LATERAL.
+    pub first_visible: usize,
+    pub common_tables: Vec<CommonTable>,
+    pub clause: Clause,
+    pub calls: Calls,
+}
+
+/// A FROM item, or a join of some.
+#[derive(Clone)]
+pub(crate) struct Range {
+    /// Absent where the range cannot be named.
+    pub alias: Option<String>,
+    pub fields: Vec<Field>,
+    /// False inside a join, whose own range then offers the columns.
+    pub offers_columns: bool,
+    pub table: Option<Arc<BoundTable>>,
+    /// An outer join may put NULLs in place of its row.
+    pub is_nullable: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Field {
+    pub name: String,
+    pub value: Expr,
+    pub offset: u32,
+    /// The table and the position in it, for a plain column.
+    pub origin: Option<(Oid, usize)>,
+}
+
+impl Field {
+    pub fn new(name: impl Into<String>, value: Expr) -> Self {
+        Self { name: name.into(), value, offset: 0, origin: None }
+    }
+
+    /// Only for the fields of a settled relation.
+    pub fn column(&self) -> ColumnId {
+        id_of(&self.value)
+    }
+}
+
+impl Range {
+    pub fn new(alias: Option<String>, fields: Vec<Field>) -> Self {
+        Self { alias, fields, offers_columns: true, table: None, is_nullable: false }
+    }
+
+    pub fn of_table(table: &Arc<BoundTable>) -> Self {
+        let fields = table.table.live_columns().map(|(position, column)| Field {
+            origin: Some((table.table.oid, position)),
+            ..Field::new(&column.name, table.column_expr(position))
+        });
+        Self { table: Some(table.clone()), ..Self::new(Some(table.alias.clone()), fields.collect()) }
+    }
+
+    /// Gives the first fields the names in an alias.
+    pub fn renamed(mut self, names: &[ast::Ident]) -> Result<Self> {
+        if names.len() > self.fields.len() {
+            let (alias, available) = (self.alias.unwrap_or_default(), self.fields.len());
+            let message = format!(
+                "table \"{alias}\" has {available} columns available but {} columns specified",
+                names.len()
+            );
+            return Err(Error::new(INVALID_COLUMN_REFERENCE, message));
+        }
+        self.fields.iter_mut().zip(names).for_each(|(field, name)| field.name.clone_from(&name.name));
+        Ok(self)
+    }
+
+    fn find(&self, name: &str) -> Result<Option<Field>> {
+        let mut matches = self.fields.iter().filter(|field| field.name == name);
+        let found = matches.next();
+        if matches.next().is_some() {
+            return Err(ambiguous_column(name));
+        }
+        let Some(table) = self.table.as_ref().filter(|_| found.is_none()) else { return Ok(found.cloned()) };
+        match name {
+            "ctid" if table.table.file.is_some() => {
+                Ok(Some(Field::new(name, Expr::column(table.row_id, Type::TID))))
+            }
+            "tableoid" => {
+                let oid = Expr::constant(stampede_vector::Datum::from_fixed(table.table.oid.0), Type::OID);
+                Ok(Some(Field::new(name, self.unless_missing(oid))))
+            }
+            _ if FOREIGN_SYSTEM_COLUMNS.contains(&name) => {
+                Err(Error::unsupported(format!("system column \"{name}\"")))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// `value`, or NULL where an outer join found no row of this table.
+    fn unless_missing(&self, value: Expr) -> Expr {
+        match self.table.as_ref().filter(|table| self.is_nullable && table.table.file.is_some()) {
+            None => value,
+            Some(table) => {
+                let is_missing =
+                    Expr::new(ExprOp::IsNull, [Expr::column(table.row_id, Type::TID)], Type::BOOL);
+                let ty = value.ty;
+                Expr::new(ExprOp::Case, [is_missing, Expr::null(ty), value], ty)
+            }
+        }
+    }
+
+    fn answers_to(&self, qualifiers: &[String]) -> bool {
+        let [schemas @ .., name] = qualifiers else { return false };
+        let is_in = |schema: &String| {
+            self.table.as_ref().is_some_and(|table| table.schema_name == *schema && table.table.name == *name)
+        };
+        self.alias.as_ref() == Some(name) && schemas.last().is_none_or(is_in)
+    }
+}
+
+impl Level {
+    fn visible(&self) -> &[Range] {
+        &self.ranges[self.first_visible..]
+    }
+
+    pub fn find_column(&self, name: &str) -> Result<Option<Field>> {
+        let mut found = None;
+        for range in self.visible().iter().filter(|range| range.offers_columns) {
+            if let Some(field) = range.find(name)?
+                && found.replace(field).is_some()
+            {
+                return Err(ambiguous_column(name));
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn add(&mut self, range: Range) -> Result<()> {
+        // Two tables of one name may stand together if they are from different schemas and have no alias.
+        let plain_table = |range: &Range| {
+            range.table.as_ref().filter(|it| it.alias == it.table.name).map(|it| it.table.oid)
+        };
+        let clashes = |other: &Range| {
+            other.alias == range.alias
+                && plain_table(other).zip(plain_table(&range)).is_none_or(|(a, b)| a == b)
+        };
+        if let Some(alias) = &range.alias
+            && self.ranges.iter().any(clashes)
+        {
+            return Err(Error::new(
+                DUPLICATE_ALIAS,
+                format!("table name \"{alias}\" specified more than once"),
+            ));
+        }
+        self.ranges.push(range);
+        Ok(())
+    }
+}
+
+impl Binder<'_> {
+    /// Resolves `column`, `table.column` or `schema.table.column`, or a table's name as its whole row.
+    pub fn column(&mut self, names: &[String], offset: u32) -> Result<Field> {
+        let [qualifiers @ .., name] = names else {
+            return Err(Error::internal("a column reference has no name"));
+        };
+        if self.level().clause == Clause::Default {
+            return Err(Error::new(
+                FEATURE_NOT_SUPPORTED,
+                "cannot use column reference in DEFAULT expression",
+            ));
+        }
+        if !qualifiers.is_empty() {
+            let (depth, range) = self.range(qualifiers)?;
+            let missing = || {
+                Error::new(
+                    UNDEFINED_COLUMN,
+                    format!("column {}.{name} does not exist", qualifiers[qualifiers.len() - 1]),
+                )
+            };
+            let field = range.find(name)?.ok_or_else(missing)?;
+            return Ok(self.mention(field, depth, offset));
+        }
+        for depth in (0..self.levels.len()).rev() {
+            if let Some(field) = self.levels[depth].find_column(name)? {
+                return Ok(self.mention(field, depth, offset));
+            }
+        }
+        if self.range(names).is_err() {
+            return Err(Error::new(UNDEFINED_COLUMN, format!("column \"{name}\" does not exist")));
+        }
+        Ok(Field::new(name, self.whole_row(names, offset)?))
+    }
+
+    /// The fields of `*` or `table.*`.
+    pub fn star(&mut self, qualifiers: &[String], offset: u32) -> Result<Vec<Field>> {
+        let (depth, fields) = if qualifiers.is_empty() {
+            let ranges = self.level().visible();
+            if ranges.is_empty() {
+                return Err(
+                    Error::new(SYNTAX_ERROR, "SELECT * with no tables specified is not valid").at(offset)
+                );
+            }
+            let fields =
+                ranges.iter().filter(|range| range.offers_columns).flat_map(|range| range.fields.clone());
+            let fields = fields.collect();
+            (self.levels.len() - 1, fields)
+        } else {
+            self.range(qualifiers)
+                .map(|(depth, range)| (depth, range.fields.clone()))
+                .map_err(|error| error.at(offset))?
+        };
+        Ok(fields.into_iter().map(|field| self.mention(field, depth, offset)).collect())
+    }
+
+    pub fn whole_row(&mut self, qualifiers: &[String], offset: u32) -> Result<Expr> {
+        let values: Vec<_> = self.star(qualifiers, offset)?.into_iter().map(|field| field.value).collect();
+        Ok(self.range(qualifiers)?.1.unless_missing(Expr::new(ExprOp::Row, values, Type::RECORD)))
+    }
+
+    /// Runs `bind` with the current level's ranges before `first` hidden.
+    pub fn hiding_ranges<T>(&mut self, first: usize, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let earlier = std::mem::replace(&mut self.level().first_visible, first);
+        let result = bind(self);
+        self.level().first_visible = earlier;
+        result
+    }
+
+    /// The innermost level whose columns `exprs` name.
+    pub fn innermost_level<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>) -> Option<usize> {
+        let columns = exprs.into_iter().flat_map(Expr::columns);
+        columns.filter_map(|column| self.mentions.get(&column)).map(|&(depth, _)| depth).max()
+    }
+
+    fn mention(&mut self, field: Field, depth: usize, offset: u32) -> Field {
+        self.mentions.extend(field.value.columns().into_iter().map(|column| (column, (depth, offset))));
+        Field { offset, ..field }
+    }
+
+    fn range(&self, qualifiers: &[String]) -> Result<(usize, &Range)> {
+        let name = qualifiers.last().map_or("", String::as_str);
+        for (depth, level) in self.levels.iter().enumerate().rev() {
+            let mut matches = level.visible().iter().filter(|range| range.answers_to(qualifiers));
+            match (matches.next(), matches.next()) {
+                (Some(range), None) => return Ok((depth, range)),
+                (Some(_), Some(_)) => {
+                    return Err(Error::new(
+                        AMBIGUOUS_ALIAS,
+                        format!("table reference \"{name}\" is ambiguous"),
+                    ));
+                }
+                _ => {}
+            }
+        }
+        let invalid = Error::new(
+            UNDEFINED_TABLE,
+            format!("invalid reference to FROM-clause entry for table \"{name}\""),
+        );
+        let mut all = self.levels.iter().flat_map(|level| &level.ranges);
+        Err(if all.clone().any(|range| range.answers_to(qualifiers)) {
+            invalid.detail(format!("There is an entry for table \"{name}\", but it cannot be referenced from this part of the query."))
+        } else if let Some(table) =
+            all.find_map(|range| range.table.as_ref().filter(|it| it.table.name == name && it.alias != name))
+        {
+            invalid.hint(format!("Perhaps you meant to reference the table alias \"{}\".", table.alias))
+        } else {
+            Error::new(UNDEFINED_TABLE, format!("missing FROM-clause entry for table \"{name}\""))
+        })
+    }
+}
+
+fn ambiguous_column(name: &str) -> Error {
+    Error::new(AMBIGUOUS_COLUMN, format!("column reference \"{name}\" is ambiguous"))
+}

@@ -1,0 +1,213 @@
+//! A mention of a table, and the expressions that are stored with one.
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::{DATATYPE_MISMATCH, INVALID_OBJECT_DEFINITION};
+use stampede_base::{Error, Result};
+use stampede_catalog::{Column, Index, KeySource, Table};
+use stampede_functions::Volatility;
+use stampede_plan::{BoundCheck, BoundIndex, BoundTable, Columns, Expr};
+use stampede_syntax::ast;
+use stampede_types::{Collation, SortOrder, Type};
+
+use crate::binder::{Binder, id_of};
+use crate::clause::Clause;
+use crate::expr::resolve_collation;
+use crate::scope::{Level, Range};
+use crate::{Parameters, Resolver};
+
+impl Binder<'_> {
+    /// A mention with columns of its own, and nothing bound to them.
+    pub fn bare_table(&mut self, table: &Arc<Table>, alias: &str) -> BoundTable {
+        let mut column =
+            |name: &str, ty, collation| id_of(&self.named_column(Some(alias), name, ty, collation));
+        BoundTable {
+            columns: table.columns.iter().map(|it| column(&it.name, it.ty, it.collation)).collect(),
+            row_id: column("ctid", Type::TID, Collation::Default),
+            table: table.clone(),
+            schema_name: self.resolver.schema_name(table.schema),
+            alias: alias.into(),
+            indexes: Vec::new(),
+            checks: Vec::new(),
+        }
+    }
+
+    /// A mention whose rows are read or deleted.
+    pub fn source_table(&mut self, table: &Arc<Table>, alias: &str) -> Result<Arc<BoundTable>> {
+        let mut bound = self.bare_table(table, alias);
+        bound.indexes = self.indexes(&bound, self.resolver.indexes(table.oid))?;
+        Ok(Arc::new(bound))
+    }
+
+    /// A mention that names the rows being written.
+    pub fn target_table(
+        &mut self,
+        table: &Arc<Table>,
+        alias: &str,
+        indexes: Vec<Arc<Index>>,
+    ) -> Result<Arc<BoundTable>> {
+        let mut bound = self.bare_table(table, alias);
+        bound.indexes = self.indexes(&bound, indexes)?;
+        for check in &table.checks {
+            let condition = self.stored(&check.condition, Some(&bound), Some(Type::BOOL))?;
+            bound.checks.push(BoundCheck { name: check.name.clone(), condition });
+        }
+        bound.checks.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(Arc::new(bound))
+    }
+
+    pub fn default_of(&mut self, column: &Column) -> Result<Expr> {
+        column
+            .default
+            .as_ref()
+            .map_or(Ok(Expr::null(column.ty)), |sql| self.stored(sql, None, Some(column.ty)))
+    }
+
+    fn indexes(&mut self, table: &BoundTable, indexes: Vec<Arc<Index>>) -> Result<Vec<BoundIndex>> {
+        let mut bind = |index: Arc<Index>| {
+            let keys = index.keys.iter().map(|key| match &key.source {
+                KeySource::Column(position) => Ok(table.column_expr(*position)),
+                KeySource::Expression(sql) => self.stored(sql, Some(table), Some(key.ty)),
+            });
+            let keys = keys.collect::<Result<_>>()?;
+            let predicate =
+                index.predicate.as_ref().map(|sql| self.stored(sql, Some(table), Some(Type::BOOL)));
+            Ok(BoundIndex { keys, predicate: predicate.transpose()?, index })
+        };
+        indexes.into_iter().map(&mut bind).collect()
+    }
+
+    /// Binds SQL text from the catalog, out of sight of the statement's own names.
+    fn stored(&mut self, sql: &str, table: Option<&BoundTable>, ty: Option<Type>) -> Result<Expr> {
+        let ranges = table.map(|table| Range::of_table(&Arc::new(table.clone()))).into_iter().collect();
+        let levels = std::mem::replace(
+            &mut self.levels,
+            vec![Level { ranges, clause: Clause::Check, ..Level::default() }],
+        );
+        let bound = stampede_syntax::parse_expression(sql).and_then(|expr| self.expr(&expr)).and_then(
+            |term| match ty {
+                Some(ty) => self.assign(term, ty, |from, to| {
+                    Error::internal(format!("stored expression is {from}, not {to}"))
+                }),
+                None => self.resolved(term),
+            },
+        );
+        self.levels = levels;
+        bound.map_err(|mut error| {
+            error.offset = None;
+            error
+        })
+    }
+
+    /// Binds a key of CREATE INDEX or of ON CONFLICT.
+    pub fn index_key(&mut self, key: &ast::IndexKey) -> Result<(Expr, SortOrder)> {
+        let term = self.expr_in(Clause::IndexKey, &key.expr)?;
+        let mut expr = self.resolved(term)?;
+        let collation = match &key.collation {
+            Some(name) => resolve_collation(name, expr.ty)?,
+            None => self.collation_of([&expr])?,
+        };
+        if matches!(expr.op, stampede_plan::ExprOp::Collate(_)) {
+            expr = expr.args.remove(0);
+        }
+        let descending = key.descending.unwrap_or(false);
+        Ok((expr, SortOrder { descending, nulls_first: key.nulls_first.unwrap_or(descending), collation }))
+    }
+}
+
+/// What a condition over a table's row is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Condition {
+    Check,
+    IndexPredicate,
+    CopyFilter,
+}
+
+/// Binds expressions over one table, for DDL, COPY and index builds. The table need not be in the catalog yet.
+pub struct TableScope<'a> {
+    binder: Binder<'a>,
+    table: Arc<BoundTable>,
+}
+
+impl<'a> TableScope<'a> {
+    /// Binds the table's checks and `indexes` at once.
+    pub fn new(resolver: &'a dyn Resolver, table: Arc<Table>, indexes: Vec<Arc<Index>>) -> Result<Self> {
+        let mut binder = Binder::new(resolver, Parameters::None);
+        let table = binder.target_table(&table, &table.name, indexes)?;
+        binder.levels.push(Level { ranges: vec![Range::of_table(&table)], ..Level::default() });
+        Ok(Self { binder, table })
+    }
+
+    pub fn table(&self) -> &Arc<BoundTable> {
+        &self.table
+    }
+
+    pub fn columns(&self) -> &Columns {
+        &self.binder.columns
+    }
+
+    pub fn into_columns(self) -> Columns {
+        self.binder.columns
+    }
+
+    pub fn condition(&mut self, expr: &ast::Expr, purpose: Condition) -> Result<Expr> {
+        let (clause, construct) = match purpose {
+            Condition::Check => (Clause::Check, "CHECK"),
+            Condition::IndexPredicate => (Clause::IndexPredicate, "WHERE"),
+            Condition::CopyFilter => (Clause::CopyFilter, "WHERE"),
+        };
+        let condition = self.binder.in_clause(clause, |binder| binder.condition(expr, construct))?;
+        if purpose == Condition::IndexPredicate {
+            require_immutable(&condition, "predicate")?;
+        }
+        self.without_row_id(condition)
+    }
+
+    pub fn index_key(&mut self, key: &ast::IndexKey) -> Result<(Expr, SortOrder)> {
+        let (expr, order) = self.binder.index_key(key)?;
+        require_immutable(&expr, "expression")?;
+        Ok((self.without_row_id(expr)?, order))
+    }
+
+    pub fn new_default(&mut self, expr: &ast::Expr, column: &Column) -> Result<Expr> {
+        let term = self.binder.expr_in(Clause::Default, expr)?;
+        self.binder.assign_to_column(term, column, "default expression")
+    }
+
+    /// Binds the USING of ALTER COLUMN TYPE. `column` has the new type.
+    pub fn transform(&mut self, expr: &ast::Expr, column: &Column) -> Result<Expr> {
+        let term = self.binder.expr_in(Clause::Transform, expr)?;
+        self.binder.assign(term, column.ty, |_, to| {
+            let message = format!(
+                "result of USING clause for column \"{}\" cannot be cast automatically to type {to}",
+                column.name
+            );
+            Error::new(DATATYPE_MISMATCH, message).hint("You might need to add an explicit cast.")
+        })
+    }
+
+    /// A column's stored default, or NULL.
+    pub fn default_of(&mut self, position: usize) -> Result<Expr> {
+        self.binder.default_of(&self.table.table.columns[position])
+    }
+
+    /// Binds SQL text from the catalog.
+    pub fn stored(&mut self, sql: &str) -> Result<Expr> {
+        self.binder.stored(sql, Some(&self.table), None)
+    }
+
+    /// These expressions are evaluated before a row has an id.
+    fn without_row_id(&self, expr: Expr) -> Result<Expr> {
+        if expr.columns().contains(&self.table.row_id) {
+            return Err(Error::unsupported("a system column in this expression"));
+        }
+        Ok(expr)
+    }
+}
+
+fn require_immutable(expr: &Expr, part: &str) -> Result<()> {
+    if expr.effects().volatility == Volatility::Immutable {
+        return Ok(());
+    }
+    Err(Error::new(INVALID_OBJECT_DEFINITION, format!("functions in index {part} must be marked IMMUTABLE")))
+}
