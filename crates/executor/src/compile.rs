@@ -1,0 +1,82 @@
+//! Compiles plan nodes to operators. A parent says which columns it wants, so no others are carried.
+
+use std::sync::Arc;
+
+use stampede_base::{Error, Result, stack};
+use stampede_eval::Subqueries;
+use stampede_plan::{ColumnId, ColumnSet, Columns, Expr, Node, Operator as Op};
+use stampede_types::Type;
+
+use crate::measure::{Meter, Meters};
+use crate::operators::{append, compute, expand, filter, limit, parallel, unique, values};
+use crate::stream::Operator;
+
+pub(crate) struct Compiler<'a> {
+    pub columns: &'a Columns,
+    /// Present under EXPLAIN ANALYZE.
+    pub meters: Option<Meters>,
+}
+
+impl Compiler<'_> {
+    /// An operator whose batches have the columns `wanted`, which may repeat. `node` offers them all.
+    pub fn compile(&mut self, node: &Node, wanted: &[ColumnId]) -> Result<Arc<dyn Operator>> {
+        stack::check_depth()?;
+        let operator = match &node.op {
+            Op::Values { columns, rows } => values::compile(self, columns, rows, wanted),
+            Op::Filter(conditions) => filter::compile(self, node, conditions, wanted),
+            Op::Compute(columns) => compute::compile(self, node, columns, wanted),
+            Op::Expand(spec) => expand::compile(self, node, spec, wanted),
+            Op::Limit { count, offset, ties } => limit::compile(self, node, [count, offset], ties, wanted),
+            Op::Unique(keys) => unique::compile(self, node, keys, wanted),
+            Op::Append { columns, sources } => append::compile(self, node, columns, sources, wanted),
+            Op::Gather { workers } => parallel::compile(self, node, *workers, wanted),
+            _ => Err(Error::unsupported("this kind of plan")),
+        }?;
+        Ok(self.meter(node).wrap(operator))
+    }
+
+    /// Compiles `input` for those of `needed` that it offers. The rest are the caller's own, or outer columns.
+    pub fn compile_input(
+        &mut self,
+        input: &Node,
+        needed: &ColumnSet,
+    ) -> Result<(Arc<dyn Operator>, Vec<ColumnId>)> {
+        let columns: Vec<_> = needed.intersection(&input.offered_columns()).copied().collect();
+        Ok((self.compile(input, &columns)?, columns))
+    }
+
+    /// Compiles the only input of `node`, for what `node` reads and for what its parent wants.
+    pub fn compile_below(
+        &mut self,
+        node: &Node,
+        wanted: &[ColumnId],
+    ) -> Result<(Arc<dyn Operator>, Vec<ColumnId>)> {
+        let mut needed = node.op.read_columns();
+        needed.extend(wanted);
+        self.compile_input(&node.inputs[0], &needed)
+    }
+
+    pub fn meter(&mut self, node: &Node) -> Meter {
+        self.meters.as_mut().map(|meters| meters.of(node)).unwrap_or_default()
+    }
+
+    pub fn type_of(&self, column: ColumnId) -> Type {
+        self.columns[column].ty
+    }
+}
+
+impl Subqueries for Compiler<'_> {
+    fn register(&mut self, _: &Expr, _: &[ColumnId]) -> Result<usize> {
+        Err(Error::unsupported("a subquery"))
+    }
+}
+
+/// Where each of `wanted` stands in `columns`.
+pub(crate) fn positions(
+    wanted: impl IntoIterator<Item = ColumnId>,
+    columns: &[ColumnId],
+) -> Result<Vec<usize>> {
+    let find = |id| columns.iter().position(|&column| column == id);
+    let missing = |id| Error::internal(format!("{id:?} is not offered by the plan below"));
+    wanted.into_iter().map(|id| find(id).ok_or_else(|| missing(id))).collect()
+}

@@ -1,0 +1,99 @@
+//! A compiled plan, and the ways to run it.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use stampede_base::{Result, backend};
+use stampede_plan::{Actuals, Operator as Op, Plan};
+use stampede_vector::Batch;
+
+use crate::compile::Compiler;
+use crate::context::{Context, Execution};
+use crate::gather::{Gather, in_order};
+use crate::measure::Meters;
+use crate::stream::{Operator, Stream, Surplus};
+
+/// Holds no state of any one run, so it is kept with the cached plan.
+pub struct Executable {
+    root: Arc<dyn Operator>,
+    /// The workers of a Gather at the root. It is left out of `root`, so that they can encode the rows too.
+    helpers: usize,
+    meters: Option<Meters>,
+}
+
+impl Executable {
+    pub fn compile(plan: &Plan) -> Result<Self> {
+        let (root, helpers) = match plan.root.op {
+            Op::Gather { workers } => (&plan.root.inputs[0], workers),
+            _ => (&plan.root, 0),
+        };
+        let root = Compiler { columns: &plan.columns, meters: None }.compile(root, &plan.output_columns())?;
+        Ok(Self { root, helpers, meters: None })
+    }
+
+    /// For one run under EXPLAIN ANALYZE.
+    pub fn compile_measured(plan: &Plan) -> Result<Self> {
+        let mut compiler = Compiler { columns: &plan.columns, meters: Some(Meters::default()) };
+        let root = compiler.compile(&plan.root, &plan.output_columns())?;
+        Ok(Self { root, helpers: 0, meters: compiler.meters })
+    }
+
+    pub fn actuals(&self) -> Option<Actuals> {
+        self.meters.as_ref().map(Meters::read)
+    }
+
+    /// Starts a run whose rows are taken a few at a time. A statement that writes has done so on return.
+    pub fn open(&self, execution: Execution) -> Result<Running> {
+        let (stream, context) = self.start(execution)?;
+        Ok(Running { stream: in_order(stream, &context)?, surplus: Surplus::default() })
+    }
+
+    /// Runs to the end, and returns the number of rows. Any thread may `encode` a batch, giving the size of
+    /// the result in bytes. The calling thread passes the results to `emit`, in order.
+    pub fn run<T: Send>(
+        &self,
+        execution: Execution,
+        encode: &(dyn Fn(Batch) -> Result<(T, usize)> + Sync),
+        emit: &mut dyn FnMut(T) -> Result<()>,
+    ) -> Result<u64> {
+        let (stream, context) = self.start(execution)?;
+        let mut total_rows = 0;
+        let counted = |batch: Batch| {
+            let rows = batch.rows as u64;
+            encode(batch).map(|(item, size_bytes)| ((item, rows), size_bytes))
+        };
+        let mut emit = |(item, rows)| {
+            total_rows += rows;
+            emit(item).map(ControlFlow::Continue)
+        };
+        if stream.morsels() > 1 && context.workers.threads() > 1 {
+            Gather::new(stream, &context).run(&counted, &mut emit)?;
+        } else {
+            in_order(stream, &context)?.drain(&mut |batch| emit(counted(batch)?.0))?;
+        }
+        Ok(total_rows)
+    }
+
+    /// The root's morsels, and the context in which they are read.
+    pub(crate) fn start(&self, execution: Execution) -> Result<(Box<dyn Stream>, Context)> {
+        let mut context = Context::new(execution);
+        if self.helpers > 0 {
+            context = context.with_workers(self.helpers);
+        }
+        Ok((self.root.clone().open(&context)?, context))
+    }
+}
+
+/// A suspended run, for a cursor or a portal.
+pub struct Running {
+    stream: Box<dyn Stream>,
+    surplus: Surplus,
+}
+
+impl Running {
+    /// At least one row and at most `max_rows`, or `None` at the end.
+    pub fn fetch(&mut self, max_rows: usize) -> Result<Option<Batch>> {
+        backend::check_interrupts()?;
+        self.surplus.take(max_rows, || self.stream.next(max_rows))
+    }
+}

@@ -1,0 +1,19 @@
+//! Runs plans and builds indexes.
+//!
+//! A plan is compiled once into an [`Executable`], a tree of operators that holds no state. Opening an operator
+//! gives a stream of batches, cut into *morsels* that different threads can read at once. An operator that
+//! looks at one batch at a time wraps its input's stream. One that needs all of its input, such as a sort,
+//! reads the morsels with the workers when it opens, and offers its result as new morsels. So a batch stays on
+//! the thread that read it for the length of a pipeline, and one-row statements use the same code with no
+//! other thread.
+
+mod compile;
+mod context;
+mod executable;
+mod gather;
+mod measure;
+mod operators;
+mod stream;
+
+pub use context::{Execution, Resources, Settings};
+pub use executable::{Executable, Running};

@@ -1,0 +1,43 @@
+//! Keeps the rows that pass some conditions.
+
+use std::sync::Arc;
+
+use stampede_base::Result;
+use stampede_eval::Predicate;
+use stampede_plan::{ColumnId, Expr, Fact, Node};
+use stampede_vector::Batch;
+
+use super::stage::{Stage, Transform};
+use crate::compile::{Compiler, positions};
+use crate::context::Context;
+use crate::measure::Meter;
+use crate::stream::Operator;
+
+struct Filter {
+    predicate: Predicate,
+    outputs: Vec<usize>,
+    meter: Meter,
+}
+
+pub(crate) fn compile(
+    compiler: &mut Compiler<'_>,
+    node: &Node,
+    conditions: &[Expr],
+    wanted: &[ColumnId],
+) -> Result<Arc<dyn Operator>> {
+    let (input, columns) = compiler.compile_below(node, wanted)?;
+    let transform = Box::new(Filter {
+        predicate: Predicate::compile(conditions, &columns, compiler)?,
+        outputs: positions(wanted.iter().copied(), &columns)?,
+        meter: compiler.meter(node),
+    });
+    Ok(Arc::new(Stage { input, transform, reads_ahead: !conditions.iter().any(Expr::is_volatile) }))
+}
+
+impl Transform for Filter {
+    fn apply(&self, batch: Batch, context: &Context) -> Result<Batch> {
+        let survivors = self.predicate.select(&batch, context)?;
+        self.meter.record("Rows Removed by Filter", Fact::Count((batch.rows - survivors.len()) as u64));
+        Ok(batch.project(self.outputs.iter().copied()).filter(&survivors))
+    }
+}

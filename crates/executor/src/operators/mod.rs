@@ -1,0 +1,12 @@
+//! One module for each kind of plan node.
+
+pub(crate) mod append;
+pub(crate) mod compute;
+pub(crate) mod expand;
+pub(crate) mod filter;
+pub(crate) mod limit;
+pub(crate) mod parallel;
+mod runs;
+mod stage;
+pub(crate) mod unique;
+pub(crate) mod values;
