@@ -6,7 +6,7 @@ use stampede_base::{PageNo, Result, backend};
 use crate::Tree;
 use crate::entry::Place;
 use crate::node::Node;
-use crate::overflow::{Tails, tail_page};
+use crate::overflow::Tails;
 use crate::tree::{ROOT, as_node, corrupted};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -88,7 +88,8 @@ impl Checker<'_> {
             return Err(corrupted(number, "has columns that disagree with its header"));
         }
         for position in 0..node.count() {
-            for page in [&node.key(position), node.payload(position)].into_iter().filter_map(tail_page) {
+            let (key, payload) = (node.key(position), node.payload(position));
+            for page in [self.tree.tail_pages(&key)?, self.tree.tail_pages(payload)?].concat() {
                 self.own(page)?;
                 self.summary.overflow_pages += 1;
             }

@@ -7,8 +7,9 @@ use smallvec::SmallVec;
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
 use stampede_base::{Error, Result, RowId};
 
-/// The most that a key and its payload may take together, so that an entry fits in a page of undo.
-pub const MAX_ENTRY_BYTES: usize = 16_000;
+/// The most that a key and its payload may take together. It is more than PostgreSQL can compress into an
+/// index row.
+pub const MAX_ENTRY_BYTES: usize = 1 << 20;
 
 pub(crate) type Place = SmallVec<[u8; 96]>;
 

@@ -8,9 +8,9 @@ use stampede_pager::WriteGuard;
 
 use crate::Tree;
 use crate::node::Header;
-use crate::overflow::{Tails, tail_page};
+use crate::overflow::Tails;
 use crate::record::Change;
-use crate::tree::{ROOT, corrupted};
+use crate::tree::{ROOT, corrupted, link};
 
 const FREE_KIND: u8 = 3;
 
@@ -31,7 +31,7 @@ impl<'a> Tree<'a> {
 
     /// Frees the tail of a stored string that is in no node, if it has one.
     pub(crate) fn free_tail(self, stored: &[u8]) -> Result<()> {
-        tail_page(stored).map_or(Ok(()), |page| self.free(page))
+        self.tail_pages(stored)?.into_iter().try_for_each(|page| self.free(page))
     }
 
     pub(crate) fn first_free(self) -> Result<Option<PageNo>> {
@@ -44,9 +44,4 @@ impl<'a> Tree<'a> {
         let next = next.ok_or_else(|| corrupted(number, "is on the free list but is not free"))?;
         Ok(link(u32::from_le_bytes(*next)))
     }
-}
-
-/// The root is never free, so its number ends the list.
-fn link(page: u32) -> Option<PageNo> {
-    Some(PageNo(page)).filter(|&page| page != ROOT)
 }

@@ -50,7 +50,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Removes the entry if it is marked and `is_dead` agrees. `is_dead` runs under the leaf's latch, so that
-    /// nobody can unmark the entry meanwhile, and must not use any index.
+    /// nobody can unmark the entry meanwhile, and must not wait for another latch.
     pub fn remove(self, entry: Entry, is_dead: impl FnOnce() -> bool) -> Result<bool> {
         let place = entry.place();
         let spot = self.locate(&place)?;

@@ -62,6 +62,11 @@ pub(crate) fn as_node(page: &Page, number: PageNo) -> Result<Node<'_>> {
     Node::new(page).ok_or_else(|| corrupted(number, "is not a node"))
 }
 
+/// The next page of a list. No list passes through the root, so its number ends them.
+pub(crate) fn link(page: u32) -> Option<PageNo> {
+    Some(PageNo(page)).filter(|&page| page != ROOT)
+}
+
 #[cold]
 pub(crate) fn corrupted(page: PageNo, problem: &str) -> Error {
     Error::new(INDEX_CORRUPTED, format!("index page {page} {problem}")).hint("Please REINDEX it.")

@@ -102,7 +102,7 @@ impl Shape {
                 row,
             ),
             Self::Overflowing => {
-                let before = random.choice([0, 2690, 2696, 2704, 9000]).unwrap();
+                let before = random.choice([0, 2690, 2696, 2704, 20_000]).unwrap();
                 let payload = vec![random.u8(..2); random.choice([0, 0, 2704, 2705, 6000]).unwrap()];
                 Owned {
                     payload,

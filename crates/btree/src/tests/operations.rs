@@ -127,6 +127,7 @@ fn an_entry_past_the_limit_is_refused() {
     let insert = |size| fixture.tree().insert(Owned::new(vec![1; size], nth_row(1)).entry(), WRITER);
     assert_eq!(insert(MAX_ENTRY_BYTES + 1).unwrap_err().code, PROGRAM_LIMIT_EXCEEDED);
     assert_eq!(insert(MAX_ENTRY_BYTES).unwrap(), None);
+    assert_eq!(insert(MAX_ENTRY_BYTES).unwrap(), Some(false));
 }
 
 #[test]
