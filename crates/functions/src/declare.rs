@@ -5,8 +5,8 @@ use stampede_types::Type;
 pub(crate) use crate::registry::Registry;
 use crate::{Body, Function, Parallel, Parameter, Volatility};
 
-/// Declares scalar functions that share their [`Traits`], one to a line: names, parameters, result, and a plain
-/// function inside the adapter from `kernel` that lifts it to vectors.
+/// Declares scalar functions that share their [`Traits`], one to a line: names, parameters, result, and a
+/// plain function inside the adapter from `kernel` that lifts it to vectors.
 macro_rules! scalars {
     ($registry:ident, $traits:expr;
      $($($name:literal)|+ ($($parameter:expr),*) -> $result:ident = $lift:ident($function:expr);)*) => {

@@ -9,8 +9,8 @@ use stampede_vector::Vector;
 
 use crate::{Accumulator, Aggregate, Call, Comparison, Kernel, RowStream, SetFunction, WindowFunction};
 
-/// One overload of a function, an operator or an aggregate, or a cast. Each exists once, so two are equal when
-/// their addresses are.
+/// One overload of a function, an operator or an aggregate, or a cast. Each exists once, so two are equal
+/// when their addresses are.
 pub struct Function {
     /// An operator's name is its symbol. A prefix operator has one parameter.
     pub name: &'static str,

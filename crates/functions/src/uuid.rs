@@ -22,7 +22,8 @@ pub(crate) fn declare(registry: &mut Registry) {
         "uuidv7" () -> UUID = batch(|call| generate(call, 7, stamp));
     }
     scalars! { registry, IMMUTABLE;
-        "uuid_extract_version" (UUID) -> INT2 = rows(|id: [u8; 16]| (id[8] >> 6 == 0b10).then_some(i16::from(id[6] >> 4)));
+        "uuid_extract_version" (UUID) -> INT2 =
+            rows(|id: [u8; 16]| (id[8] >> 6 == 0b10).then_some(i16::from(id[6] >> 4)));
     }
 }
 

@@ -1,5 +1,5 @@
-//! Aggregates whose state is one value of their argument's type: `min`, `max`, `any_value`, and the logical and
-//! bitwise ones.
+//! Aggregates whose state is one value of their argument's type: `min`, `max`, `any_value`, and the logical
+//! and bitwise ones.
 
 use std::cmp::Ordering;
 use std::marker::PhantomData;
@@ -20,8 +20,8 @@ use crate::kernel::Output;
 
 #[rustfmt::skip]
 const ORDERED: &[Parameter] = &[
-    INT4, INT8, INT2, NUMERIC, FLOAT4, FLOAT8, TEXT, BPCHAR, BYTEA, DATE, TIME, TIMESTAMP, TIMESTAMPTZ, INTERVAL,
-    OID, TID, LSN, RECORD, ANY_ARRAY,
+    INT4, INT8, INT2, NUMERIC, FLOAT4, FLOAT8, TEXT, BPCHAR, BYTEA, DATE, TIME, TIMESTAMP, TIMESTAMPTZ,
+    INTERVAL, OID, TID, LSN, RECORD, ANY_ARRAY,
 ];
 
 pub(super) fn declare(registry: &mut Registry) {

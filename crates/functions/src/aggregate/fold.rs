@@ -102,7 +102,8 @@ impl Groups<'_> {
     }
 }
 
-/// Changes a state, and keeps the total of what all states own. For states that own nothing this compiles away.
+/// Changes a state, and keeps the total of what all states own. For states that own nothing this compiles
+/// away.
 #[inline]
 fn tracking<F: Fold>(
     total_bytes: &mut usize,

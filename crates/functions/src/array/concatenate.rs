@@ -12,8 +12,10 @@ use crate::declare::*;
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, IMMUTABLE.called_on_null();
         "||" | "array_append" (COMPATIBLE_ARRAY, COMPATIBLE) -> COMPATIBLE_ARRAY = writes_with_nulls(append);
-        "||" | "array_prepend" (COMPATIBLE, COMPATIBLE_ARRAY) -> COMPATIBLE_ARRAY = writes_with_nulls(prepend);
-        "||" | "array_cat" (COMPATIBLE_ARRAY, COMPATIBLE_ARRAY) -> COMPATIBLE_ARRAY = rows_with_nulls(concatenate);
+        "||" | "array_prepend" (COMPATIBLE, COMPATIBLE_ARRAY) -> COMPATIBLE_ARRAY =
+            writes_with_nulls(prepend);
+        "||" | "array_cat" (COMPATIBLE_ARRAY, COMPATIBLE_ARRAY) -> COMPATIBLE_ARRAY =
+            rows_with_nulls(concatenate);
     }
 }
 

@@ -14,18 +14,24 @@ use crate::text::split;
 pub(crate) fn declare(registry: &mut Registry) {
     scalars! { registry, IMMUTABLE;
         "cardinality" (ANY_ARRAY) -> INT4 = rows(|array: Array| array.len() as i32);
-        "array_ndims" (ANY_ARRAY) -> INT4 = rows(|array: Array| (!array.is_empty()).then(|| array.dimensions().len() as i32));
-        "array_length" (ANY_ARRAY, INT4) -> INT4 = rows(|array, number| bounds(&array, number).map(|(lower, upper)| upper - lower + 1));
-        "array_lower" (ANY_ARRAY, INT4) -> INT4 = rows(|array, number| bounds(&array, number).map(|(lower, _)| lower));
-        "array_upper" (ANY_ARRAY, INT4) -> INT4 = rows(|array, number| bounds(&array, number).map(|(_, upper)| upper));
+        "array_ndims" (ANY_ARRAY) -> INT4 =
+            rows(|array: Array| (!array.is_empty()).then(|| array.dimensions().len() as i32));
+        "array_length" (ANY_ARRAY, INT4) -> INT4 =
+            rows(|array, number| bounds(&array, number).map(|(lower, upper)| upper - lower + 1));
+        "array_lower" (ANY_ARRAY, INT4) -> INT4 =
+            rows(|array, number| bounds(&array, number).map(|(lower, _)| lower));
+        "array_upper" (ANY_ARRAY, INT4) -> INT4 =
+            rows(|array, number| bounds(&array, number).map(|(_, upper)| upper));
         "array_dims" (ANY_ARRAY) -> TEXT = rows(describe_bounds);
     }
     scalars! { registry, IMMUTABLE.called_on_null();
         "string_to_array" (TEXT, TEXT) -> TEXT_ARRAY = rows_with_nulls(from_text);
         "string_to_array" (TEXT, TEXT, TEXT) -> TEXT_ARRAY = rows_with_nulls(from_text);
     }
+    scalars! { registry, STABLE;
+        "array_to_string" (ANY_ARRAY, TEXT) -> TEXT = rows(to_text);
+    }
     scalars! { registry, STABLE.called_on_null();
-        "array_to_string" (ANY_ARRAY, TEXT) -> TEXT = rows_with_nulls(to_text);
         "array_to_string" (ANY_ARRAY, TEXT, TEXT) -> TEXT = rows_with_nulls(to_text);
     }
     concatenate::declare(registry);

@@ -15,11 +15,15 @@ pub(super) fn declare(registry: &mut Registry) {
         "&&" (ANY_ARRAY, ANY_ARRAY) -> BOOL = rows(|a: Array, b| a.iter().any(is_in(&b)));
     }
     scalars! { registry, IMMUTABLE.called_on_null();
-        "array_position" (COMPATIBLE_ARRAY, COMPATIBLE) -> INT4 = rows_with_nulls(|array, wanted| position(array, wanted, Some(i32::MIN)));
+        "array_position" (COMPATIBLE_ARRAY, COMPATIBLE) -> INT4 =
+            rows_with_nulls(|array, wanted| position(array, wanted, Some(i32::MIN)));
         "array_position" (COMPATIBLE_ARRAY, COMPATIBLE, INT4) -> INT4 = rows_with_nulls(position);
-        "array_positions" (COMPATIBLE_ARRAY, COMPATIBLE) -> INT4_ARRAY = rows_with_nulls(|array: Option<_>, wanted| Some(positions(array?, wanted)));
-        "array_remove" (COMPATIBLE_ARRAY, COMPATIBLE) -> COMPATIBLE_ARRAY = rows_with_nulls(|array: Option<_>, old| Some(remove(array?, old)));
-        "array_replace" (COMPATIBLE_ARRAY, COMPATIBLE, COMPATIBLE) -> COMPATIBLE_ARRAY = rows_with_nulls(|array: Option<_>, old, new| Some(replace(array?, old, new)));
+        "array_positions" (COMPATIBLE_ARRAY, COMPATIBLE) -> INT4_ARRAY =
+            rows_with_nulls(|array: Option<_>, wanted| Some(positions(array?, wanted)));
+        "array_remove" (COMPATIBLE_ARRAY, COMPATIBLE) -> COMPATIBLE_ARRAY =
+            rows_with_nulls(|array: Option<_>, old| Some(remove(array?, old)));
+        "array_replace" (COMPATIBLE_ARRAY, COMPATIBLE, COMPATIBLE) -> COMPATIBLE_ARRAY =
+            rows_with_nulls(|array: Option<_>, old, new| Some(replace(array?, old, new)));
     }
 }
 

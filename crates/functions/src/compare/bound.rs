@@ -1,7 +1,8 @@
 //! Restates a comparison between a column and a value of a related type in the column's own type.
 //!
-//! `small < 100000` and `price <= 0.075` have no exact value to compare with. Each has a nearest one, though, with
-//! no value of the column between it and the original, and the comparison is tightened or loosened to suit.
+//! `small < 100000` and `price <= 0.075` have no exact value to compare with. Each has a nearest one, though,
+//! with no value of the column between it and the original, and the comparison is tightened or loosened to
+//! suit.
 
 use std::cmp::Ordering;
 
@@ -15,6 +16,10 @@ use stampede_vector::Datum;
 
 use super::Comparison;
 use crate::Host;
+
+/// Stand-ins for times that are out of range, which cannot be cast but can be compared.
+const BEFORE_FIRST_TIMESTAMP: i64 = timestamp::NEG_INFINITY + 1;
+const PAST_LAST_TIMESTAMP: i64 = timestamp::INFINITY - 1;
 
 /// The rows of a column for which a comparison is true.
 #[derive(Clone, Debug, PartialEq)]
@@ -94,12 +99,11 @@ fn nearest_numeric(column: Type, value: &Numeric) -> Nearest {
 
 fn nearest_time(column: Type, value_type: Type, bytes: &[u8], zone: &TimeZone) -> Result<Nearest> {
     if value_type.kind == Kind::Date {
-        let instant = midnight(pod_read_unaligned(bytes), column, zone)?;
-        return Ok((Datum::from_fixed(instant), Ordering::Equal));
+        return Ok((Datum::from_fixed(midnight(pod_read_unaligned(bytes), column, zone)), Ordering::Equal));
     }
     let value: i64 = pod_read_unaligned(bytes);
     let (local, ordering) = match (column.kind, value_type.kind) {
-        (Kind::Timestamptz, _) => return Ok((Datum::from_fixed(zone.to_utc(value)?), Ordering::Equal)),
+        (Kind::Timestamptz, _) => return Ok((Datum::from_fixed(instant(value, zone)), Ordering::Equal)),
         (_, Kind::Timestamptz) => nearest_local_time(value, zone)?,
         _ => (value, Ordering::Equal),
     };
@@ -125,11 +129,16 @@ fn nearest_local_time(utc: i64, zone: &TimeZone) -> Result<(i64, Ordering)> {
     Ok((earlier, Ordering::Less))
 }
 
-/// The start of a day as a timestamp of type `ty`. Days past the last timestamp come just before infinity.
-pub(super) fn midnight(day: i32, ty: Type, zone: &TimeZone) -> Result<i64> {
+/// The start of a day as a timestamp of type `ty`.
+pub(super) fn midnight(day: i32, ty: Type, zone: &TimeZone) -> i64 {
     match date::to_timestamp(day) {
-        Ok(local) if ty.kind == Kind::Timestamptz => zone.to_utc(local),
-        Ok(local) => Ok(local),
-        Err(_) => Ok(timestamp::INFINITY - 1),
+        Ok(local) if ty.kind == Kind::Timestamptz => instant(local, zone),
+        Ok(local) => local,
+        Err(_) => PAST_LAST_TIMESTAMP,
     }
+}
+
+/// A local time in UTC, even if that is just outside the range of timestamps.
+pub(super) fn instant(local: i64, zone: &TimeZone) -> i64 {
+    zone.to_utc(local).unwrap_or(if local < 0 { BEFORE_FIRST_TIMESTAMP } else { PAST_LAST_TIMESTAMP })
 }

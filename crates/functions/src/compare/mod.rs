@@ -1,7 +1,7 @@
 //! The six comparison operators, for every type. They agree with the order of keys.
 //!
-//! Operands of different types are first brought to one. A single value is restated in the other side's type, so
-//! that the column is compared as it is stored.
+//! Operands of different types are first brought to one. A single value is restated in the other side's type,
+//! so that the column is compared as it is stored.
 
 mod bound;
 mod loops;
@@ -87,8 +87,9 @@ const OPERATORS: [(Comparison, Kernel); 6] = [
 /// Any two types of one family compare without a cast.
 #[rustfmt::skip]
 const FAMILIES: &[&[Parameter]] = &[
-    &[INT4, INT8, INT2], &[TEXT, NAME], &[NUMERIC], &[FLOAT8, FLOAT4], &[BPCHAR], &[DATE, TIMESTAMP, TIMESTAMPTZ],
-    &[BOOL], &[CHAR], &[BYTEA], &[UUID], &[TIME], &[INTERVAL], &[OID], &[TID], &[LSN], &[RECORD], &[ANY_ARRAY],
+    &[INT4, INT8, INT2], &[TEXT, NAME], &[NUMERIC], &[FLOAT8, FLOAT4], &[DATE, TIMESTAMP, TIMESTAMPTZ],
+    &[BPCHAR], &[BOOL], &[CHAR], &[BYTEA], &[UUID], &[TIME], &[INTERVAL], &[OID], &[TID], &[LSN], &[RECORD],
+    &[ANY_ARRAY],
 ];
 
 pub(crate) fn declare(registry: &mut Registry) {
@@ -153,14 +154,12 @@ fn widest(left: Type, right: Type) -> Type {
 }
 
 fn widen(call: &Call, position: usize, to: Type) -> Result<Vector> {
-    if call.types[position] != Type::DATE {
-        return cast::argument(call, position, to);
-    }
-    // A date past the last timestamp cannot be cast, but it can be compared.
-    let dates = call.args[position];
-    let midnight = |row: usize| match dates.is_null(row) {
-        true => Ok(0),
-        false => bound::midnight(dates.fixed()[row], to, call.zone()),
-    };
-    Ok(Vector::from_vec((0..dates.len()).map(midnight).collect::<Result<_>>()?))
+    let (values, zone) = (call.args[position], call.zone());
+    Ok(Vector::from_vec(match (call.types[position].kind, to.kind) {
+        (Kind::Date, _) => values.fixed().iter().map(|&day| bound::midnight(day, to, zone)).collect(),
+        (Kind::Timestamp, Kind::Timestamptz) => {
+            values.fixed().iter().map(|&at| bound::instant(at, zone)).collect()
+        }
+        _ => return cast::argument(call, position, to),
+    }))
 }

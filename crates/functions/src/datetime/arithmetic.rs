@@ -39,8 +39,10 @@ pub(super) fn declare(registry: &mut Registry) {
         "isfinite" (INTERVAL) -> BOOL = rows(Interval::is_finite);
         "timezone" (TEXT, TIMESTAMPTZ) -> TIMESTAMP = batch(|call| in_named_zone(call, TimeZone::to_local));
         "timezone" (TEXT, TIMESTAMP) -> TIMESTAMPTZ = batch(|call| in_named_zone(call, TimeZone::to_utc));
-        "timezone" (INTERVAL, TIMESTAMPTZ) -> TIMESTAMP = rows(|call, east, at| fixed_zone(call, east)?.to_local(at));
-        "timezone" (INTERVAL, TIMESTAMP) -> TIMESTAMPTZ = rows(|call, east, at| fixed_zone(call, east)?.to_utc(at));
+        "timezone" (INTERVAL, TIMESTAMPTZ) -> TIMESTAMP =
+            rows(|call, east, at| fixed_zone(call, east)?.to_local(at));
+        "timezone" (INTERVAL, TIMESTAMP) -> TIMESTAMPTZ =
+            rows(|call, east, at| fixed_zone(call, east)?.to_utc(at));
     }
     for (stamp, traits) in TIMESTAMPS {
         scalars! { registry, traits;

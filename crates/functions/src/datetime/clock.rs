@@ -1,7 +1,7 @@
 //! The present time. All but `clock_timestamp` stand still during a statement.
 
 use stampede_base::Result;
-use stampede_types::datetime::{self, MICROS_PER_DAY, timestamp};
+use stampede_types::datetime::{self, MICROS_PER_DAY, round_micros, timestamp};
 
 use crate::declare::*;
 use crate::{Call, Host};
@@ -27,8 +27,10 @@ pub(super) fn declare(registry: &mut Registry) {
 
 /// When the transaction began, rounded to `precision` digits of a second.
 fn now(call: &Call, precision: Option<i32>) -> i64 {
-    let unit = 10_i64.pow(MAX_PRECISION.abs_diff(precision.unwrap_or(MAX_PRECISION).clamp(0, MAX_PRECISION)));
-    (call.formats().transaction_time + unit / 2).div_euclid(unit) * unit
+    round_micros(
+        call.formats().transaction_time,
+        precision.map(|digits| digits.clamp(0, MAX_PRECISION) as u32),
+    )
 }
 
 fn local_now(call: &Call, precision: Option<i32>) -> Result<i64> {

@@ -23,13 +23,14 @@ pub(super) fn declare(registry: &mut Registry) {
     }
     for (stamp, traits) in TIMESTAMPS {
         scalars! { registry, traits;
-            "date_trunc" (TEXT, stamp) -> stamp = batch(|call| by_unit(call, |unit, mut row| timestamp::truncate(unit, row.read(), zone_of(call))));
+            "date_trunc" (TEXT, stamp) -> stamp = batch(|call| by_unit(call, truncate));
         }
     }
     scalars! { registry, IMMUTABLE;
         "extract" (TEXT, DATE) -> NUMERIC = batch(|call| years(call).map_or_else(|| extract(call), Ok));
         "date_part" (TEXT, DATE) -> FLOAT8 = batch(date_part_of_midnight);
-        "date_trunc" (TEXT, INTERVAL) -> INTERVAL = batch(|call| by_unit(call, |unit, mut row| row.read::<Interval>().truncate(unit)));
+        "date_trunc" (TEXT, INTERVAL) -> INTERVAL =
+            batch(|call| by_unit(call, |unit, mut row| row.read::<Interval>().truncate(unit)));
         "date_trunc" (TEXT, TIMESTAMPTZ, TEXT) -> TIMESTAMPTZ = batch(|call| by_unit(call, truncate_in_zone));
     }
 }
@@ -73,6 +74,10 @@ fn years(call: &Call) -> Option<Vector> {
     let years: Vec<i64> = call.args[1].fixed().iter().map(year).collect();
     let are_plain = years.iter().all(|&year| year > 0);
     are_plain.then(|| call.strict(Scaled { mantissas: Cow::Owned(years), scale: 0 }.to_values()))
+}
+
+fn truncate(unit: Unit, mut row: Row) -> Result<i64> {
+    timestamp::truncate(unit, row.read(), zone_of(row.call))
 }
 
 fn truncate_in_zone(unit: Unit, mut row: Row) -> Result<i64> {

@@ -1,7 +1,6 @@
 //! Making dates, times and intervals from their fields.
 
-use stampede_base::sqlstate::DATETIME_FIELD_OVERFLOW;
-use stampede_base::{Error, Result};
+use stampede_base::Result;
 use stampede_types::datetime::{
     Interval, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, TimeZone, date, time, timestamp,
 };
@@ -19,7 +18,8 @@ pub(super) fn declare(registry: &mut Registry) {
     }
     scalars! { registry, STABLE;
         "make_timestamptz" (INT4, INT4, INT4, INT4, INT4, FLOAT8) -> TIMESTAMPTZ = rows(make_timestamptz);
-        "make_timestamptz" (INT4, INT4, INT4, INT4, INT4, FLOAT8, TEXT) -> TIMESTAMPTZ = rows(make_timestamptz);
+        "make_timestamptz" (INT4, INT4, INT4, INT4, INT4, FLOAT8, TEXT) -> TIMESTAMPTZ =
+            rows(make_timestamptz);
     }
     let fields = [INT4, INT4, INT4, INT4, INT4, INT4, FLOAT8];
     for count in 0..=fields.len() {
@@ -48,14 +48,9 @@ fn named_or_iso_zone(name: &str) -> Result<TimeZone> {
 /// Fields that are left out are zero.
 fn make_interval(mut row: Rest) -> Result<Interval> {
     let [years, months, weeks, days, hours, minutes] =
-        [(); 6].map(|()| row.read::<Option<i32>>().unwrap_or(0));
+        [(); 6].map(|()| row.read::<Option<i32>>().map_or(0, i128::from));
     let fraction = (row.read::<Option<f64>>().unwrap_or(0.0) * MICROS_PER_SECOND as f64).round_ties_even();
-    let whole = i64::from(hours) * MICROS_PER_HOUR + i64::from(minutes) * MICROS_PER_MINUTE;
-    let interval = || {
-        let micros = whole.checked_add((fraction.abs() < i64::MAX as f64).then_some(fraction as i64)?)?;
-        let (months, days) =
-            (years.checked_mul(12)?.checked_add(months)?, weeks.checked_mul(7)?.checked_add(days)?);
-        Some(Interval { micros, days, months }).filter(|interval| interval.is_finite())
-    };
-    interval().ok_or_else(|| Error::new(DATETIME_FIELD_OVERFLOW, "interval out of range"))
+    let fraction = if fraction.is_nan() { i128::MAX } else { fraction as i128 };
+    let whole = hours * i128::from(MICROS_PER_HOUR) + minutes * i128::from(MICROS_PER_MINUTE);
+    Interval::checked(years * 12 + months, weeks * 7 + days, whole.saturating_add(fraction))
 }

@@ -1,7 +1,7 @@
 //! Lifts any plain function by calling it once per row.
 //!
-//! The function's own signature says how to read each argument. There is one loop, behind a `dyn` call, so each
-//! declaration compiles to little more than its function.
+//! The function's own signature says how to read each argument. There is one loop, behind a `dyn` call, so
+//! each declaration compiles to little more than its function.
 
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
 use stampede_base::{Error, Result};

@@ -1,8 +1,8 @@
 //! Kernels, and the adapters that make one from a plain function over values.
 //!
-//! [`Function::call`](crate::Function::call) settles the easy cases, so a kernel may assume that there is a row,
-//! that no single value of a strict function is NULL, and that some argument has a value for each row, unless the
-//! function is volatile.
+//! [`Function::call`](crate::Function::call) settles the easy cases, so a kernel may assume that there is a
+//! row, that no single value of a strict function is NULL, and that some argument has a value for each row,
+//! unless the function is volatile.
 
 mod by_row;
 mod tight;

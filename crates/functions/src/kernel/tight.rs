@@ -1,7 +1,7 @@
 //! Lifts cheap functions of fixed-width values into loops that the compiler can vectorise.
 //!
-//! These loops run over what lies under NULLs too. A failure only sets a flag; the rows are then searched for one
-//! that fails and is not NULL.
+//! These loops run over what lies under NULLs too. A failure only sets a flag; the rows are then searched for
+//! one that fails and is not NULL.
 
 use std::borrow::Cow;
 

@@ -1,7 +1,7 @@
 //! `width_bucket`: which of some equal ranges between two bounds holds a value.
 //!
-//! Buckets count from 1, starting at the first bound, whether that is the lower or the higher. A value before it is
-//! in bucket 0, and one at or past the second bound is in the bucket after the last.
+//! Buckets count from 1, starting at the first bound, whether that is the lower or the higher. A value before
+//! it is in bucket 0, and one at or past the second bound is in the bucket after the last.
 
 use stampede_base::sqlstate::INVALID_ARGUMENT_FOR_WIDTH_BUCKET_FUNCTION;
 use stampede_base::{Error, Result};

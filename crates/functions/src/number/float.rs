@@ -1,4 +1,5 @@
-//! Float arithmetic and rounding. Finite operands never give an infinity, or a zero by underflow: both are errors.
+//! Float arithmetic and rounding. Finite operands never give an infinity, or a zero by underflow: both are
+//! errors.
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 

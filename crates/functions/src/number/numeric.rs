@@ -16,9 +16,12 @@ const MAX_FACTORIAL: i64 = 32177;
 
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, IMMUTABLE;
-        "+" (NUMERIC, NUMERIC) -> NUMERIC = batch(|call| operator(call, |a, b| a.aligned(b, i64::checked_add), Numeric::add));
-        "-" (NUMERIC, NUMERIC) -> NUMERIC = batch(|call| operator(call, |a, b| a.aligned(b, i64::checked_sub), Numeric::sub));
-        "%" | "mod" (NUMERIC, NUMERIC) -> NUMERIC = batch(|call| operator(call, |a, b| a.aligned(b, i64::checked_rem), Numeric::rem));
+        "+" (NUMERIC, NUMERIC) -> NUMERIC =
+            batch(|call| operator(call, |a, b| a.aligned(b, i64::checked_add), Numeric::add));
+        "-" (NUMERIC, NUMERIC) -> NUMERIC =
+            batch(|call| operator(call, |a, b| a.aligned(b, i64::checked_sub), Numeric::sub));
+        "%" | "mod" (NUMERIC, NUMERIC) -> NUMERIC =
+            batch(|call| operator(call, |a, b| a.aligned(b, i64::checked_rem), Numeric::rem));
         "*" (NUMERIC, NUMERIC) -> NUMERIC = batch(|call| operator(call, Scaled::times, Numeric::mul));
         "/" (NUMERIC, NUMERIC) -> NUMERIC = batch(|call| binary(call, Numeric::div));
         "div" (NUMERIC, NUMERIC) -> NUMERIC = batch(|call| binary(call, Numeric::div_trunc));

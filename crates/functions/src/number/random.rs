@@ -13,7 +13,8 @@ const MANTISSA_BITS: u32 = 52;
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, VOLATILE.parallel_restricted();
         "random" () -> FLOAT8 = batch(fractions);
-        "random" (INT4, INT4) -> INT4 = rows(|host, min: i32, max: i32| between(host, min.into(), max.into()).map(|n| n as i32));
+        "random" (INT4, INT4) -> INT4 =
+            rows(|host, min: i32, max: i32| between(host, min.into(), max.into()).map(|n| n as i32));
         "random" (INT8, INT8) -> INT8 = rows(between);
         "random_normal" () -> FLOAT8 = rows(normal);
         "random_normal" (FLOAT8) -> FLOAT8 = rows(normal);

@@ -1,5 +1,7 @@
 //! Roots, powers, logarithms and trigonometry on floats. An argument outside the domain is an error.
 
+use std::f64::consts::{LN_2, PI};
+
 use stampede_base::sqlstate::{
     INVALID_ARGUMENT_FOR_LOG, INVALID_ARGUMENT_FOR_POWER_FUNCTION, NUMERIC_VALUE_OUT_OF_RANGE,
 };
@@ -12,7 +14,7 @@ use crate::declare::*;
 
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, IMMUTABLE;
-        "pi" () -> FLOAT8 = rows(|_: &Call| std::f64::consts::PI);
+        "pi" () -> FLOAT8 = rows(|_: &Call| PI);
         "|/" | "sqrt" (FLOAT8) -> FLOAT8 = rows(square_root);
         "||/" | "cbrt" (FLOAT8) -> FLOAT8 = map(f64::cbrt);
         "^" | "pow" | "power" (FLOAT8, FLOAT8) -> FLOAT8 = rows(power);
@@ -30,8 +32,9 @@ pub(super) fn declare(registry: &mut Registry) {
         "sinh" (FLOAT8) -> FLOAT8 = map(f64::sinh);
         "cosh" (FLOAT8) -> FLOAT8 = map(f64::cosh);
         "tanh" (FLOAT8) -> FLOAT8 = map(f64::tanh);
-        "asinh" (FLOAT8) -> FLOAT8 = map(f64::asinh);
-        "acosh" (FLOAT8) -> FLOAT8 = rows(|x| within(x, 1.0, f64::INFINITY).map(f64::acosh));
+        "asinh" (FLOAT8) -> FLOAT8 = map(|x| inverse_hyperbolic(x, f64::asinh));
+        "acosh" (FLOAT8) -> FLOAT8 =
+            rows(|x| within(x, 1.0, f64::INFINITY).map(|x| inverse_hyperbolic(x, f64::acosh)));
         "atanh" (FLOAT8) -> FLOAT8 = rows(|x| within(x, -1.0, 1.0).map(f64::atanh));
     }
 }
@@ -55,6 +58,11 @@ fn power(base: f64, exponent: f64) -> Result<f64> {
         return result.map_err(|fault| fault.error(Type::FLOAT8));
     };
     Err(Error::new(INVALID_ARGUMENT_FOR_POWER_FUNCTION, undefined))
+}
+
+/// The library's functions overflow on the largest floats, where both equal `ln(2x)` to the last bit.
+fn inverse_hyperbolic(x: f64, function: fn(f64) -> f64) -> f64 {
+    if x.abs() > f64::MAX / 4.0 { (x.abs().ln() + LN_2).copysign(x) } else { function(x) }
 }
 
 fn positive(x: f64) -> Result<f64> {

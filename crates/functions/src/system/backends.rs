@@ -22,7 +22,8 @@ pub(super) fn declare(registry: &mut Registry) {
     }
     scalars! { registry, VOLATILE;
         "pg_sleep" (FLOAT8) -> VOID = rows(sleep);
-        "pg_sleep_for" (INTERVAL) -> VOID = rows(|span: Interval| sleep(span.length_micros() as f64 / MICROS_PER_SECOND as f64));
+        "pg_sleep_for" (INTERVAL) -> VOID =
+            rows(|span: Interval| sleep(span.length_micros() as f64 / MICROS_PER_SECOND as f64));
         "pg_blocking_pids" (INT4) -> INT4_ARRAY = rows(blocking_pids);
         "pg_isolation_test_session_is_blocked" (INT4, INT4_ARRAY) -> BOOL = rows(is_blocked_by_any);
         "pg_cancel_backend" (INT4) -> BOOL = rows(|host, pid| signal(host, pid, Backend::cancel));

@@ -8,19 +8,24 @@ use crate::Call;
 use crate::declare::*;
 use crate::kernel::{Rest, Value};
 
+const NO_SUCH_RELATION: &[SqlState] = &[UNDEFINED_TABLE, INVALID_SCHEMA_NAME, INVALID_NAME];
+
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, STABLE;
-        "to_regclass" (TEXT) -> REGCLASS = rows(|call, name| unless_missing(call, name, &[UNDEFINED_TABLE, INVALID_SCHEMA_NAME, INVALID_NAME]));
+        "to_regclass" (TEXT) -> REGCLASS = rows(|call, name| unless_missing(call, name, NO_SUCH_RELATION));
         "to_regtype" (TEXT) -> REGTYPE = rows(|call, name| unless_missing(call, name, &[UNDEFINED_OBJECT]));
         "pg_get_serial_sequence" (TEXT, TEXT) -> TEXT = rows(serial_sequence);
     }
     scalars! { registry, STABLE.called_on_null();
         "pg_typeof" (ANY) -> REGTYPE = rows_with_nulls(|value: Value| value.ty.oid().0);
-        "format_type" (OID, INT4) -> TEXT = rows_with_nulls(|oid: Option<_>, modifier| Some(format_type(oid?, modifier)));
+        "format_type" (OID, INT4) -> TEXT =
+            rows_with_nulls(|oid: Option<_>, modifier| Some(format_type(oid?, modifier)));
     }
     scalars! { registry, IMMUTABLE.called_on_null().variadic();
-        "num_nulls" (ANY) -> INT4 = rows_with_nulls(|values: Rest| values.filter(|value| value.bytes.is_none()).count() as i32);
-        "num_nonnulls" (ANY) -> INT4 = rows_with_nulls(|values: Rest| values.filter_map(|value| value.bytes).count() as i32);
+        "num_nulls" (ANY) -> INT4 =
+            rows_with_nulls(|values: Rest| values.filter(|value| value.bytes.is_none()).count() as i32);
+        "num_nonnulls" (ANY) -> INT4 =
+            rows_with_nulls(|values: Rest| values.filter_map(|value| value.bytes).count() as i32);
     }
 }
 

@@ -10,9 +10,11 @@ use crate::{Call, Host, array};
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, STABLE;
         "version" () -> TEXT = rows(version);
-        "current_user" | "session_user" | "current_role" | "user" () -> NAME = rows(|host: &dyn Host| host.user());
+        "current_user" | "session_user" | "current_role" | "user" () -> NAME =
+            rows(|host: &dyn Host| host.user());
         "current_database" | "current_catalog" () -> NAME = rows(|host: &dyn Host| host.database());
-        "current_schema" () -> NAME = rows(|host: &dyn Host| host.schemas(false).map(|names| names.into_iter().next()));
+        "current_schema" () -> NAME =
+            rows(|host: &dyn Host| host.schemas(false).map(|names| names.into_iter().next()));
         "current_schemas" (BOOL) -> NAME_ARRAY = rows(schemas);
         "current_setting" (TEXT) -> TEXT = rows(setting);
         "current_setting" (TEXT, BOOL) -> TEXT = rows(setting);

@@ -15,12 +15,15 @@ const MAX_SHOWN: i64 = 10 * 1024;
 
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, VOLATILE;
-        "pg_relation_size" | "pg_table_size" (REGCLASS) -> INT8 = rows(|host: &dyn Host, relation| host.relation_size_bytes(relation));
+        "pg_relation_size" | "pg_table_size" (REGCLASS) -> INT8 =
+            rows(|host: &dyn Host, relation| host.relation_size_bytes(relation));
         "pg_relation_size" (REGCLASS, TEXT) -> INT8 = rows(fork_size);
         "pg_indexes_size" (REGCLASS) -> INT8 = rows(|host: &dyn Host, table| host.indexes_size_bytes(table));
         "pg_total_relation_size" (REGCLASS) -> INT8 = rows(total_size);
-        "pg_database_size" (NAME) -> INT8 = rows(|host: &dyn Host, name| host.database_size_bytes(DatabaseRef::Name(name)));
-        "pg_database_size" (OID) -> INT8 = rows(|host: &dyn Host, oid| host.database_size_bytes(DatabaseRef::Oid(oid)));
+        "pg_database_size" (NAME) -> INT8 =
+            rows(|host: &dyn Host, name| host.database_size_bytes(DatabaseRef::Name(name)));
+        "pg_database_size" (OID) -> INT8 =
+            rows(|host: &dyn Host, oid| host.database_size_bytes(DatabaseRef::Oid(oid)));
     }
     scalars! { registry, IMMUTABLE;
         "pg_size_pretty" (INT8) -> TEXT = rows(|size: i64| pretty(size.into()));

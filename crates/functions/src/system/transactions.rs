@@ -19,10 +19,12 @@ pub(super) fn declare(registry: &mut Registry) {
         "pg_is_in_recovery" () -> BOOL = rows(|_: &Call| false);
     }
     scalars! { registry, IMMUTABLE;
-        "-" | "pg_wal_lsn_diff" (LSN, LSN) -> NUMERIC = rows(|a: u64, b: u64| Numeric::from(i128::from(a) - i128::from(b)));
+        "-" | "pg_wal_lsn_diff" (LSN, LSN) -> NUMERIC =
+            rows(|a: u64, b: u64| Numeric::from(i128::from(a) - i128::from(b)));
         "+" (LSN, NUMERIC) -> LSN = rows(|position, bytes| advance(position, bytes, "add NaN to"));
         "+" (NUMERIC, LSN) -> LSN = rows(|bytes, position| advance(position, bytes, "add NaN to"));
-        "-" (LSN, NUMERIC) -> LSN = rows(|position, bytes: Numeric| advance(position, bytes.neg(), "subtract NaN from"));
+        "-" (LSN, NUMERIC) -> LSN =
+            rows(|position, bytes: Numeric| advance(position, bytes.neg(), "subtract NaN from"));
     }
 }
 
@@ -39,5 +41,6 @@ fn advance(position: u64, bytes: Numeric, action_on_nan: &str) -> Result<u64> {
         return Err(Error::new(FEATURE_NOT_SUPPORTED, format!("cannot {action_on_nan} pg_lsn")));
     }
     let moved = bytes.add(&i128::from(position).into())?.to_int("pg_lsn");
-    moved.map_err(|_| Error::new(INVALID_PARAMETER_VALUE, "pg_lsn out of range"))
+    let out_of_range = || Error::new(INVALID_PARAMETER_VALUE, "pg_lsn out of range");
+    moved.map_err(|error| if bytes.is_finite() { out_of_range() } else { error })
 }

@@ -29,7 +29,8 @@ pub(super) fn declare(registry: &mut Registry) {
         "format" (TEXT) -> TEXT = rows(format);
     }
     scalars! { registry, STABLE.called_on_null().variadic();
-        "format" (TEXT, ANY) -> TEXT = rows_with_nulls(|template: Option<_>, values| Some(format(template?, values)));
+        "format" (TEXT, ANY) -> TEXT =
+            rows_with_nulls(|template: Option<_>, values| Some(format(template?, values)));
     }
 }
 

@@ -1,7 +1,8 @@
 //! LIKE and ILIKE.
 //!
-//! A pattern is cut at each `%`. The first segment must start the text and the last must end it. Those between are
-//! each taken at their earliest place, which leaves the most room for the rest, so nothing is ever retried.
+//! A pattern is cut at each `%`. The first segment must start the text and the last must end it. Those
+//! between are each taken at their earliest place, which leaves the most room for the rest, so nothing is
+//! ever retried.
 
 use memchr::memmem::Finder;
 use stampede_base::backend::check_interrupts;

@@ -15,7 +15,8 @@ pub(super) fn declare(registry: &mut Registry) {
     declare_for::<Bytes>(registry, BYTEA);
     scalars! { registry, IMMUTABLE;
         "char_length" | "character_length" (TEXT) -> INT4 = rows(length::<Chars>);
-        "length" | "char_length" | "character_length" (BPCHAR) -> INT4 = rows(|text| length::<Chars>(trim_blanks(text)));
+        "length" | "char_length" | "character_length" (BPCHAR) -> INT4 =
+            rows(|text| length::<Chars>(trim_blanks(text)));
         "octet_length" (BPCHAR) -> INT4 = rows(length::<Bytes>);
         "left" (TEXT, INT4) -> TEXT = rows(left);
         "right" (TEXT, INT4) -> TEXT = rows(right);
@@ -28,7 +29,8 @@ pub(super) fn declare(registry: &mut Registry) {
         "btrim" (BYTEA, BYTEA) -> BYTEA = rows(|bytes, set| rtrim_bytes(ltrim_bytes(bytes, set), set));
         "ltrim" (BYTEA, BYTEA) -> BYTEA = rows(ltrim_bytes);
         "rtrim" (BYTEA, BYTEA) -> BYTEA = rows(rtrim_bytes);
-        "get_byte" (BYTEA, INT4) -> INT4 = rows(|bytes: &[u8], at| index(bytes, at).map(|at| i32::from(bytes[at])));
+        "get_byte" (BYTEA, INT4) -> INT4 =
+            rows(|bytes: &[u8], at| index(bytes, at).map(|at| i32::from(bytes[at])));
         "set_byte" (BYTEA, INT4, INT4) -> BYTEA = rows(set_byte);
     }
 }

@@ -1,4 +1,5 @@
-//! Compiles patterns, and keeps each thread's latest, since a pattern is nearly always the same for every row.
+//! Compiles patterns, and keeps each thread's latest, since a pattern is nearly always the same for every
+//! row.
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -1,7 +1,7 @@
 //! Translates PostgreSQL's regular expressions to the dialect of the library that runs them.
 //!
-//! The two mostly agree. They differ in escapes (`\b` is a backspace, `\y` a word boundary), in which characters are
-//! special between brackets, and in what the named classes hold.
+//! The two mostly agree. They differ in escapes (`\b` is a backspace, `\y` a word boundary), in which
+//! characters are special between brackets, and in what the named classes hold.
 
 use stampede_base::{Error, Result};
 

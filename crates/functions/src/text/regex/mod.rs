@@ -12,6 +12,7 @@ use stampede_types::{Array, Type};
 use self::compile::{Options, compile, failure};
 use self::similar::similar_to_regex;
 use crate::Call;
+use crate::array::list;
 use crate::declare::*;
 use crate::kernel::check_size;
 
@@ -19,9 +20,12 @@ pub(super) fn declare(registry: &mut Registry) {
     for string in [TEXT, BPCHAR, NAME] {
         scalars! { registry, IMMUTABLE;
             "~" (string, TEXT) -> BOOL = rows(|call, text, pattern| is_match(call, text, pattern, None));
-            "!~" (string, TEXT) -> BOOL = rows(|call, text, pattern| is_match(call, text, pattern, None).map(|is| !is));
-            "~*" (string, TEXT) -> BOOL = rows(|call, text, pattern| is_match(call, text, pattern, Some("i")));
-            "!~*" (string, TEXT) -> BOOL = rows(|call, text, pattern| is_match(call, text, pattern, Some("i")).map(|is| !is));
+            "!~" (string, TEXT) -> BOOL =
+                rows(|call, text, pattern| is_match(call, text, pattern, None).map(|is| !is));
+            "~*" (string, TEXT) -> BOOL =
+                rows(|call, text, pattern| is_match(call, text, pattern, Some("i")));
+            "!~*" (string, TEXT) -> BOOL =
+                rows(|call, text, pattern| is_match(call, text, pattern, Some("i")).map(|is| !is));
         }
     }
     scalars! { registry, IMMUTABLE;
@@ -60,10 +64,10 @@ fn substring<'a>(call: &Call, text: &'a str, pattern: &str) -> Result<Option<&'a
 fn groups(call: &Call, text: &str, pattern: &str, flags: Option<&str>) -> Result<Option<Vec<u8>>> {
     let options = Options::parse(call, flags)?.not_global("regexp_match");
     let options = options.map_err(|error| error.hint("Use the regexp_matches function instead."))?;
-    let Some(groups) = first_match(text, pattern, options)? else { return Ok(None) };
-    let mut array = Vec::new();
-    Array::write(Type::TEXT, None, groups.into_iter().map(|group| group.map(str::as_bytes)), &mut array)?;
-    Ok(Some(array))
+    let as_array = |groups: Vec<Option<&str>>| {
+        list(Type::TEXT, groups.into_iter().map(|group| group.map(str::as_bytes)))
+    };
+    first_match(text, pattern, options)?.map(as_array).transpose()
 }
 
 /// Visits each match. As in PostgreSQL, an empty match may directly follow one that is not empty.
