@@ -84,6 +84,11 @@ impl StoredRows {
         self.given.as_ref().unwrap_or(&self.batch)
     }
 
+    /// The memory that large values take here, which their pointers' room in a page says nothing of.
+    pub fn large_bytes(&self) -> usize {
+        self.given.as_ref().map_or(0, Batch::memory_bytes)
+    }
+
     pub fn count(&self) -> usize {
         self.batch.rows
     }

@@ -135,9 +135,13 @@ impl<'a> PageView<'a> {
         self.head.heap_at() + self.heap_start(self.head.varying_values())
     }
 
+    pub fn free_bytes(&self) -> usize {
+        BODY_SIZE - self.used_bytes()
+    }
+
     /// The free bytes that no running writer has a claim on.
     pub fn spare_bytes(&self) -> usize {
-        (BODY_SIZE - self.used_bytes()).saturating_sub(self.head.reserved_bytes.into())
+        self.free_bytes().saturating_sub(self.head.reserved_bytes.into())
     }
 
     /// The heap bytes that a slot takes.

@@ -211,7 +211,7 @@ impl<'a> Changer<'a> {
             return Ok(true);
         }
         let row_bytes = view.head.bytes_with_slots(1) + view.heap_bytes_of(row.slot()) + growth_bytes;
-        Ok(row_bytes <= MAX_ROW_PAGE_BYTES && self.transaction.make_room(page, |_| growth_bytes)?)
+        Ok(row_bytes <= MAX_ROW_PAGE_BYTES && self.transaction.make_room_to_grow(page, growth_bytes)?)
     }
 
     /// Writes the row's next version. Its undo names the index entries that it loses, which is how purge learns

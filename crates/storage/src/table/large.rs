@@ -83,14 +83,8 @@ impl Transaction {
 
     /// Returns the first chunk's address. The caller holds no latch.
     pub(super) fn store_large(&self, heap: &Heap, value: &[u8]) -> Result<RowId> {
-        let mut stored = lz4_flex::block::compress_prepend_size(value);
-        let is_smaller = stored.len() < value.len() - value.len() / 8;
-        if !is_smaller {
-            value.clone_into(&mut stored);
-        }
-        stored.push(if is_smaller { LZ4 } else { PLAIN });
         let mut next = NO_MORE;
-        for chunk in stored.chunks(CHUNK_BYTES).rev() {
+        for chunk in stored_form(value).chunks(CHUNK_BYTES).rev() {
             check_interrupts()?;
             let column = Vector::repeat(Layout::Varying, Some(&[&next, chunk].concat()), 1);
             let rows = StoredRows::new(Batch::new([column], 1));
@@ -109,6 +103,16 @@ impl Transaction {
             self.holdings.lock().freed.note(heap, OVERFLOW, address.page());
         }
         Ok(())
+    }
+}
+
+fn stored_form(value: &[u8]) -> Vec<u8> {
+    const MIN_COMPRESSED_BYTES: usize = 512;
+    let compressed =
+        (value.len() >= MIN_COMPRESSED_BYTES).then(|| lz4_flex::block::compress_prepend_size(value));
+    match compressed.filter(|compressed| compressed.len() < value.len() - value.len() / 8) {
+        Some(compressed) => [&compressed[..], &[LZ4]].concat(),
+        None => [value, &[PLAIN]].concat(),
     }
 }
 

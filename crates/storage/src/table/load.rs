@@ -23,6 +23,8 @@ const EXTENT_PAGES: usize = if cfg!(test) { 4 } else { 32 };
 /// In a file that would survive a crash, each claim costs a sync of the log. So a load claims ahead, by one
 /// page for this many that it has loaded.
 const LOADED_PER_PAGE_AHEAD: u32 = 32;
+/// Rows are written without waiting for an extent to fill once their large values take this much memory.
+const MAX_WAITING_LARGE_BYTES: usize = 8 << 20;
 
 pub struct Load {
     table: Table,
@@ -46,10 +48,18 @@ struct Progress {
     /// Full pages that have no number yet, and the page after them.
     full: Vec<PagePlan>,
     open: PagePlan,
+    /// The large values of the rows in those pages, which are kept for index maintenance.
+    large_bytes: usize,
     /// Claimed from the file, and not used yet.
     spare_pages: Range<u32>,
     numbered_pages: u32,
     numbered_rows: u64,
+}
+
+impl Progress {
+    fn close_page(&mut self) {
+        self.full.extend(Some(std::mem::take(&mut self.open)).filter(|open| open.slots > 0));
+    }
 }
 
 /// Measured rows, waiting for their turn.
@@ -119,9 +129,15 @@ impl Load {
             if rows.rows.is_empty() {
                 break;
             }
-            progress.full.push(std::mem::take(&mut progress.open));
+            progress.close_page();
         }
-        (progress.full.len() >= EXTENT_PAGES).then(|| self.number_pages(transaction, progress)).transpose()
+        progress.large_bytes += rows.source.large_bytes();
+        let holds_too_much = progress.large_bytes > MAX_WAITING_LARGE_BYTES;
+        if holds_too_much {
+            progress.close_page();
+        }
+        let is_due = holds_too_much || progress.full.len() >= EXTENT_PAGES;
+        is_due.then(|| self.number_pages(transaction, progress)).transpose()
     }
 
     /// Packs and writes pages. Any thread may call this, in any order.
@@ -143,7 +159,7 @@ impl Load {
     /// Stores the remaining rows and makes the load durable. Every extent has been written.
     pub fn finish(&self, transaction: &Transaction) -> Result<Vec<Loaded>> {
         let progress = &mut *self.progress.lock();
-        progress.full.extend(Some(std::mem::take(&mut progress.open)).filter(|open| open.slots > 0));
+        progress.close_page();
         if progress.numbered_pages == 0 {
             let pieces = std::mem::take(&mut progress.full).into_iter().flat_map(|plan| plan.pieces);
             return pieces.map(|piece| self.insert(transaction, progress, piece)).collect();
@@ -173,6 +189,7 @@ impl Load {
 
     fn number_pages(&self, transaction: &Transaction, progress: &mut Progress) -> Result<Extent> {
         let plans = std::mem::take(&mut progress.full);
+        progress.large_bytes = 0;
         let mut extent = Extent { pages: Vec::with_capacity(plans.len()), loaded: Vec::new() };
         for (pages_left, plan) in (1..plans.len() as u32 + 1).rev().zip(plans) {
             if progress.spare_pages.is_empty() {

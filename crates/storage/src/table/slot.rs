@@ -1,7 +1,7 @@
 //! Work on one latched page: finding room in it, and writing a slot together with its undo.
 
 use smallvec::SmallVec;
-use stampede_base::{Result, RowId};
+use stampede_base::{Result, RowId, TxnId};
 use stampede_pager::WriteGuard;
 
 use super::Heap;
@@ -89,23 +89,37 @@ impl Transaction {
         if has_room(page) {
             return Ok(true);
         }
-        let (view, registry) = (PageView::new(page), &self.storage().state.registry);
+        let view = PageView::new(page);
         let mut dead = SmallVec::<[u8; 128]>::from_elem(0, view.slots().div_ceil(8));
         for (slot, header) in view.headers().enumerate() {
             if self.is_reusable(page.kind(), header) && view.heap_bytes_of(slot) > 0 {
                 dead[slot / 8] |= 1 << (slot % 8);
             }
         }
-        let may_reserve = |header: RowHeader| {
-            header.writer.0 <= view.head.highest_reserver && registry.is_running(header.writer)
-        };
-        if view.head.reserved_bytes > 0 && !view.headers().any(may_reserve) {
+        if view.head.reserved_bytes > 0 && !self.has_reserver(view, None) {
             PageEditor::new(page.unlogged_mut()).end_reservations();
         }
         if dead.iter().any(|&bits| bits != 0) {
             self.upkeep(page, Edit::Reclaim { slots: &dead })?;
         }
         Ok(has_room(page))
+    }
+
+    /// A row that grows may also take what is reserved for this transaction alone, as a rollback shrinks the
+    /// row again before it needs that. So an update that lengthens every row moves only a few out of their page.
+    pub(super) fn make_room_to_grow(&self, page: &mut WriteGuard, growth_bytes: usize) -> Result<bool> {
+        Ok(self.make_room(page, |_| growth_bytes)? || {
+            let view = PageView::new(page);
+            growth_bytes <= view.free_bytes() && !self.has_reserver(view, self.id())
+        })
+    }
+
+    /// Whether a running transaction, other than `ignored`, may need the page's reserved bytes.
+    fn has_reserver(&self, page: PageView, ignored: Option<TxnId>) -> bool {
+        let registry = &self.storage().state.registry;
+        let mut writers =
+            page.headers().map(|header| header.writer).filter(|&writer| Some(writer) != ignored);
+        writers.any(|writer| writer.0 <= page.head.highest_reserver && registry.is_running(writer))
     }
 
     /// A deleted row is in undo, so only its deleter's rollback needs the slot. A deleted chunk of a large value

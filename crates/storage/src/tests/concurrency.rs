@@ -1,5 +1,7 @@
 //! Real threads, with purge and checkpoints running beside them.
 
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 
 use fastrand::Rng;
@@ -7,7 +9,7 @@ use stampede_base::Result;
 use stampede_base::sqlstate::DEADLOCK_DETECTED;
 use stampede_disk::SimDisk;
 
-use super::fixture::{commit, statement};
+use super::fixture::{commit, statement, target};
 use super::{Fixture, Row, Store};
 use crate::*;
 
@@ -64,6 +66,42 @@ fn transfers_never_show_a_wrong_total() {
     let store = store.crash();
     assert_eq!(fixture.reopen(&store).checked_rows(&store), rows);
     assert_eq!(total(rows), 0);
+}
+
+#[test]
+fn rows_that_come_and_go_keep_their_indexes_right_up_to_a_crash() {
+    let store = Store::open(&SimDisk::new(0), true).unwrap();
+    let fixture = Fixture::with_rows(&store, 40);
+    let acknowledged = AtomicI64::new(0);
+    // Replaces a row with one whose count is higher.
+    let replace = |transaction: &Transaction, rng: &mut Rng| {
+        let (id, snapshot) = (rng.i32(0..40), statement(transaction));
+        let (place, old) = fixture.find(transaction, &snapshot, id)?.unwrap();
+        let new = Row { body: Some(vec![0; rng.usize(..2200)]), ..Row::new(id, old.group.unwrap() + 1) };
+        if fixture.delete(transaction, &target(&[place], &snapshot), &[old])?[0] != Outcome::Done {
+            return transaction.rollback();
+        }
+        assert_eq!(fixture.insert(transaction, &[new])?, None);
+        match rng.u32(..20) {
+            0..3 => return transaction.rollback(),
+            3 => assert_eq!(fixture.rows(transaction, &statement(transaction))?.len(), 40),
+            4..7 => store.storage.purge()?,
+            _ => {}
+        }
+        transaction.commit(true, || {})?;
+        if acknowledged.fetch_add(1, Relaxed) == 500 {
+            store.disk.crash_after(20);
+        }
+        Ok(())
+    };
+    run_sessions(&store, |transaction, rng| {
+        let failure = std::iter::repeat_with(|| replace(transaction, rng)).find_map(Result::err);
+        assert!(store.disk.is_down(), "{failure:?}");
+    });
+    let store = store.crash();
+    let rows = fixture.reopen(&store).checked_rows(&store);
+    let in_doubt = rows.iter().filter_map(|row| row.group).sum::<i64>() - acknowledged.into_inner();
+    assert!(rows.len() == 40 && (0..=THREADS as i64).contains(&in_doubt));
 }
 
 #[test]

@@ -5,10 +5,11 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use stampede_base::Result;
+use stampede_base::{PageNo, Result};
 
 use super::fixture::{statement, target};
 use super::{Fixture, Row, Store};
+use crate::page::PageView;
 use crate::*;
 
 /// Few ids, so that keys and slots are reused often.
@@ -223,12 +224,46 @@ impl World {
         Ok(())
     }
 
-    /// Runs until the disk goes down, then recovers, through more crashes, and checks what is left.
+    /// Runs until the disk goes down, then recovers.
     fn crash(mut self) -> Self {
         let disk = self.store.disk.clone();
         disk.crash_after(self.rng.u64(..250));
         let failure = std::iter::repeat_with(|| self.step()).find_map(Result::err);
         assert!(disk.is_down(), "{failure:?}");
+        self.recover()
+    }
+
+    /// Runs until one call to the disk fails. That must cost no more than a rollback, or else stop the store.
+    fn survive_a_failed_call(mut self) -> Self {
+        self.store.disk.fail_after(self.rng.u64(..100));
+        let has_failed = (0..300).any(|_| self.step().is_err());
+        if has_failed && self.roll_back_all().is_ok() && self.store.storage.pager().check_running().is_ok() {
+            assert!(self.fixture.checked_rows(&self.store).iter().eq(self.committed.values()));
+            return self;
+        }
+        self.recover()
+    }
+
+    /// Deleting every row must leave no chunk of a large value behind.
+    fn assert_nothing_leaks(mut self) {
+        self.roll_back_all().unwrap();
+        assert!(self.fixture.checked_rows(&self.store).iter().eq(self.committed.values()));
+        self.fixture.remove(&self.sessions[0].transaction, self.committed.into_keys()).unwrap();
+        let file = &self.fixture.table.heap().file;
+        for page in (0..file.page_count()).map(PageNo) {
+            let page = self.store.storage.pager().read(file, page).unwrap();
+            assert_eq!(PageView::new(&page).head.occupied_slots(), 0);
+        }
+    }
+
+    fn roll_back_all(&mut self) -> Result<()> {
+        (0..self.sessions.len()).try_for_each(|me| self.end(me, |session| session.transaction.rollback()))
+    }
+
+    /// Cuts the power, recovers through more crashes, and checks what is left.
+    fn recover(self) -> Self {
+        let disk = self.store.disk.clone();
+        disk.crash_after(0);
         let Self { mut rng, fixture, committed, in_doubt, .. } = { self };
         let store = loop {
             disk.restart();
@@ -261,15 +296,21 @@ fn every_snapshot_sees_what_the_model_says() {
     for seed in seeds() {
         let mut world = World::fresh(seed);
         (0..1000).for_each(|_| world.step().unwrap());
-        world.sessions.clear();
-        assert!(world.fixture.checked_rows(&world.store).iter().eq(world.committed.values()));
+        world.assert_nothing_leaks();
     }
 }
 
 #[test]
 fn crashes_keep_exactly_the_committed_rows() {
     for seed in seeds() {
-        (0..5).fold(World::fresh(seed), |world, _| world.crash());
+        (0..5).fold(World::fresh(seed), |world, _| world.crash()).assert_nothing_leaks();
+    }
+}
+
+#[test]
+fn a_failed_read_or_write_loses_nothing() {
+    for seed in seeds() {
+        (0..3).fold(World::fresh(seed), |world, _| world.survive_a_failed_call());
     }
 }
 
@@ -281,8 +322,7 @@ fn a_full_disk_fails_statements_and_loses_nothing() {
         world.store.disk.set_capacity(Some(world.store.disk.used_bytes() + seed % 4 * 100_000));
         let failure = std::iter::repeat_with(|| world.step()).find_map(Result::err).unwrap();
         assert_eq!(failure.code, stampede_base::sqlstate::DISK_FULL);
-        (0..world.sessions.len())
-            .for_each(|me| world.end(me, |session| session.transaction.rollback()).unwrap());
+        world.roll_back_all().unwrap();
         world.store.disk.set_capacity(None);
         assert!(world.fixture.checked_rows(&world.store).iter().eq(world.committed.values()));
     }

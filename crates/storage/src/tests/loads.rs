@@ -52,6 +52,15 @@ fn a_load_is_all_or_nothing_wherever_the_power_fails() {
 }
 
 #[test]
+fn a_load_does_not_pile_up_large_values() {
+    let store = Store::new(0);
+    let (fixture, transaction) = (Fixture::create(&store, Persistence::Logged), store.connect());
+    let load = transaction.load(&fixture.table).unwrap();
+    let batch = Row::batch(&[Row { body: Some(vec![0; 9 << 20]), ..Row::default() }]);
+    assert!(load.claim(&transaction, load.prepare(&transaction, batch).unwrap()).unwrap().is_some());
+}
+
+#[test]
 fn the_pages_of_an_undone_load_are_used_again() {
     let store = Store::new(0);
     let (fixture, transaction, rows) =

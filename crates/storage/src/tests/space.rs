@@ -41,6 +41,19 @@ fn room_freed_before_a_restart_is_found_again() {
 }
 
 #[test]
+fn lengthening_every_row_a_little_grows_the_table_a_little() {
+    let store = Store::new(0);
+    let (fixture, transaction) = (Fixture::with_rows(&store, 2000), store.connect());
+    let pages = fixture.table.page_count();
+    for id in 0..2000 {
+        fixture.change(&transaction, id, |row| row.body = Some(vec![1])).unwrap();
+    }
+    assert!(fixture.table.page_count() <= pages + 1);
+    transaction.rollback().unwrap();
+    assert_eq!(fixture.checked_rows(&store), rows(0..2000));
+}
+
+#[test]
 fn replaced_large_values_give_their_pages_back() {
     let store = Store::new(0);
     let (fixture, transaction) = (Fixture::with_rows(&store, 1), store.connect());

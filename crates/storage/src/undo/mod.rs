@@ -144,13 +144,14 @@ impl UndoStream {
     }
 
     pub fn remove(&self, purged: &[FileId]) -> Result<()> {
-        self.pager.remove_files(purged)?;
+        // Even on an error, some may be gone.
+        let removed = self.pager.remove_files(purged);
         self.segments.rcu(|segments| {
             let mut segments = HashMap::clone(segments);
-            purged.iter().for_each(|&segment| drop(segments.remove(&segment_key(segment))));
+            segments.retain(|_, segment| !segment.is_removed());
             segments
         });
-        Ok(())
+        removed
     }
 
     fn tail(&self) -> UndoAddress {
