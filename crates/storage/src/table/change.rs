@@ -161,7 +161,7 @@ impl<'a> Changer<'a> {
         for (column, cell) in changes {
             is_changed[column] = true;
             if cell.bytes().len() > MAX_INLINE_BYTES {
-                let pointer = transaction.store_large(table.heap(), cell.bytes())?.to_bytes();
+                let pointer = transaction.store_value(table.heap(), cell.bytes())?;
                 Cell::Large(&pointer).encode(column, &mut self.contents);
             } else {
                 cell.encode(column, &mut self.contents);

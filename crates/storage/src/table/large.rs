@@ -74,11 +74,18 @@ impl Transaction {
         let mut stored = Vector::with_capacity(Layout::Varying, column.len());
         for (row, value) in column.iter().enumerate() {
             match value.filter(|_| large.contains(row)) {
-                Some(value) => stored.push(Some(&self.store_large(heap, value)?.to_bytes())),
+                Some(value) => stored.push(Some(&self.store_value(heap, value)?)),
                 None => stored.push(value),
             }
         }
         Ok(Arc::new(stored))
+    }
+
+    /// Returns the pointer that stands for `value` in its row. The caller holds no latch.
+    pub(super) fn store_value(&self, heap: &Heap, value: &[u8]) -> Result<Vec<u8>> {
+        let mut pointer = self.store_large(heap, value)?.to_bytes().to_vec();
+        pointer.resize(pointer_bytes(value.len()), 0);
+        Ok(pointer)
     }
 
     /// Returns the first chunk's address. The caller holds no latch.
@@ -106,6 +113,12 @@ impl Transaction {
     }
 }
 
+/// A scan reads a page's rows into one batch. To bound that batch, a pointer is padded with a byte for each
+/// 2 KiB of its value, so a page points to about 32 MiB at most, or to a few values if they are longer.
+fn pointer_bytes(value_bytes: usize) -> usize {
+    (value_bytes / 2048).clamp(RowId::SIZE_BYTES, MAX_INLINE_BYTES)
+}
+
 fn stored_form(value: &[u8]) -> Vec<u8> {
     const MIN_COMPRESSED_BYTES: usize = 512;
     let compressed =
@@ -127,7 +140,7 @@ fn choose_large(batch: &Batch, row: usize, empty_bytes: usize) -> Result<Vec<usi
     let mut chosen = Vec::new();
     for (column, size_bytes) in sizes {
         if size_bytes > MAX_INLINE_BYTES || (row_bytes > target_bytes && size_bytes > RowId::SIZE_BYTES) {
-            row_bytes -= size_bytes - RowId::SIZE_BYTES;
+            row_bytes -= size_bytes - pointer_bytes(size_bytes);
             chosen.push(column);
         }
     }

@@ -119,6 +119,18 @@ fn the_longest_keys_are_marked_and_purged() {
 }
 
 #[test]
+fn a_batch_holds_only_so_many_large_values() {
+    let store = Store::new(0);
+    let (table, transaction) = (store.create_table(vec![Column::new(Layout::Varying)]), store.connect());
+    let value = vec![0; 2 << 20];
+    insert(&transaction, &table, &Batch::new([Vector::repeat(Layout::Varying, Some(&value), 20)], 20));
+    let spec = ScanSpec { columns: vec![0], ..ScanSpec::default() };
+    let batch =
+        transaction.scan(&table, &statement(&transaction), &spec, &mut (0..u32::MAX)).unwrap().unwrap();
+    assert!(batch.rows <= 16 && batch.columns[0].get(0) == Some(&value));
+}
+
+#[test]
 fn bounds_skip_pages_but_never_a_version_that_matches() {
     let store = Store::new(0);
     let (fixture, reader, writer) = (Fixture::with_rows(&store, 3000), store.connect(), store.connect());
