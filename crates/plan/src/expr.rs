@@ -106,6 +106,13 @@ pub enum SubqueryKind {
     Quantified(Quantifier),
 }
 
+impl Subquery {
+    /// Whether the expression has one value for the whole statement.
+    pub fn runs_once(&self) -> bool {
+        !matches!(self.kind, SubqueryKind::Quantified(_)) && self.root.outer_columns().is_empty()
+    }
+}
+
 impl Expr {
     pub fn new(op: ExprOp, args: impl Into<Vec<Self>>, ty: Type) -> Self {
         Self { op, args: args.into(), ty }
@@ -167,6 +174,14 @@ impl Expr {
     pub fn without_relabels(&self) -> &Self {
         match self.op {
             ExprOp::Cast { cast: Cast::Relabel, .. } | ExprOp::Collate(_) => self.args[0].without_relabels(),
+            _ => self,
+        }
+    }
+
+    /// The expression under the casts that were not written.
+    pub fn without_implicit_casts(&self) -> &Self {
+        match self.op {
+            ExprOp::Cast { is_explicit: false, .. } => self.args[0].without_implicit_casts(),
             _ => self,
         }
     }

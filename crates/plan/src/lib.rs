@@ -10,11 +10,13 @@
 
 mod actual;
 mod column;
+pub mod explain;
 mod expr;
 mod modify;
 mod node;
 mod rewrite;
 mod scan;
+pub mod sql;
 mod statement;
 mod summarize;
 mod traverse;

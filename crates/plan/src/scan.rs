@@ -69,6 +69,8 @@ pub struct IndexAccess {
     /// or IS NULL. A key may have several tests.
     pub conditions: Vec<KeyCondition>,
     pub is_backward: bool,
+    /// The plan relies on the order of the rows.
+    pub is_ordered: bool,
     /// The index holds every column that is read.
     pub is_index_only: bool,
 }

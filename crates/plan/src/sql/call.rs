@@ -1,0 +1,94 @@
+//! Prints calls of operators, functions and aggregates.
+
+use stampede_base::Result;
+use stampede_functions::Function;
+use stampede_syntax::quote_identifier;
+use stampede_types::{Collation, SortOrder};
+
+use super::Printer;
+use crate::{AggregateCall, Expr, Routine, WindowCall};
+
+/// The functions that SQL spells as keywords, without empty parentheses.
+const KEYWORD_FUNCTIONS: [&str; 10] = [
+    "current_catalog",
+    "current_date",
+    "current_role",
+    "current_schema",
+    "current_timestamp",
+    "current_user",
+    "localtime",
+    "localtimestamp",
+    "session_user",
+    "user",
+];
+
+impl Printer<'_> {
+    pub fn call(&mut self, function: &Function, args: &[Expr]) -> Result<()> {
+        let name = function.name;
+        match args {
+            [_] if function.is_operator() => self.list(&format!("({name} "), args, "", ")"),
+            _ if function.is_operator() => self.list("(", args, &format!(" {name} "), ")"),
+            [] if KEYWORD_FUNCTIONS.contains(&name) => self.list(&name.to_uppercase(), args, "", ""),
+            _ if KEYWORD_FUNCTIONS.contains(&name) && args.iter().all(|arg| arg.as_constant().is_some()) => {
+                self.list(&format!("{}(", name.to_uppercase()), args, "", ")")
+            }
+            [field, value]
+                if name == "extract"
+                    && let Some(field) = lowercase_word(field) =>
+            {
+                self.list(&format!("EXTRACT({field} FROM "), [value], "", ")")
+            }
+            _ => self.list(&format!("{}(", quote_identifier(name)), args, ", ", ")"),
+        }
+    }
+
+    /// Prints what follows a sort key.
+    pub fn order(&mut self, order: SortOrder) {
+        if order.collation != Collation::Default {
+            self.push(&format!(" COLLATE {}", quote_identifier(order.collation.name())));
+        }
+        self.push(match (order.descending, order.nulls_first) {
+            (false, false) => "",
+            (false, true) => " NULLS FIRST",
+            (true, true) => " DESC",
+            (true, false) => " DESC NULLS LAST",
+        });
+    }
+
+    pub(super) fn aggregate(&mut self, call: &AggregateCall) -> Result<()> {
+        self.open_call(call.routine, call.is_distinct, &call.args)?;
+        for (position, (key, order)) in call.order.iter().enumerate() {
+            self.list(if position == 0 { " ORDER BY " } else { ", " }, [key], "", "")?;
+            self.order(*order);
+        }
+        self.close_call(call.filter.as_ref())
+    }
+
+    pub(super) fn window_call(&mut self, call: &WindowCall, window_number: usize) -> Result<()> {
+        self.open_call(call.routine, false, &call.args)?;
+        self.close_call(call.filter.as_ref())?;
+        self.push(&format!(" OVER w{window_number}"));
+        Ok(())
+    }
+
+    fn open_call(
+        &mut self,
+        Routine { function, .. }: Routine,
+        is_distinct: bool,
+        args: &[Expr],
+    ) -> Result<()> {
+        let open =
+            format!("{}({}", quote_identifier(function.name), if is_distinct { "DISTINCT " } else { "" });
+        self.list(&open, args, ", ", if args.is_empty() && function.is_aggregate() { "*" } else { "" })
+    }
+
+    fn close_call(&mut self, filter: Option<&Expr>) -> Result<()> {
+        self.list(if filter.is_some() { ") FILTER (WHERE " } else { "" }, filter, "", ")")
+    }
+}
+
+/// A constant that the grammar of EXTRACT takes without quotes.
+fn lowercase_word(expr: &Expr) -> Option<&str> {
+    let word = str::from_utf8(expr.as_constant()?.bytes()?).ok()?;
+    (quote_identifier(word) == word).then_some(word)
+}

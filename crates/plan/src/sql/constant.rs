@@ -1,0 +1,53 @@
+//! Prints constants and casts.
+
+use stampede_base::Result;
+use stampede_types::{Codec, Kind, Type};
+use stampede_vector::Datum;
+
+use super::Printer;
+use crate::Expr;
+
+impl Printer<'_> {
+    pub(super) fn constant(&mut self, value: &Datum, ty: Type) -> Result<()> {
+        if self.literal(value, ty)? != ty {
+            self.push("::");
+            self.push(&type_name(ty));
+        }
+        Ok(())
+    }
+
+    pub(super) fn cast(&mut self, value: &Expr, to: Type) -> Result<()> {
+        // An interval's modifier would change how its literal is read.
+        let only_adds_modifier = value.ty == to.without_modifier() && to.kind != Kind::Interval;
+        match value.as_constant() {
+            Some(constant) if only_adds_modifier => self.constant(constant, to),
+            _ => self.list("(", [value], "", &format!(")::{}", type_name(to))),
+        }
+    }
+
+    /// Prints a value with no cast, and returns the type that the text has when it is read.
+    fn literal(&mut self, value: &Datum, ty: Type) -> Result<Type> {
+        let Some(bytes) = value.bytes() else {
+            self.push("NULL");
+            return Ok(Type::UNKNOWN);
+        };
+        let text = Codec::new(ty).to_text(bytes, self.formats)?;
+        let is_unsigned_number = text.starts_with(|first: char| first.is_ascii_digit());
+        let (text, read_as) = match ty.without_modifier() {
+            Type::BOOL => ((bytes != [0]).to_string(), Type::BOOL),
+            Type::INT4 if is_unsigned_number => (text, Type::INT4),
+            Type::NUMERIC if is_unsigned_number && text.contains('.') => (text, Type::NUMERIC),
+            _ => (format!("'{}'", text.replace('\'', "''")), Type::UNKNOWN),
+        };
+        self.push(&text);
+        Ok(read_as)
+    }
+}
+
+/// A bare `character` would be read as `character(1)`.
+pub(super) fn type_name(ty: Type) -> String {
+    match (ty.kind, ty.modifier) {
+        (Kind::Bpchar, Type::NO_MODIFIER) => if ty.is_array { "bpchar[]" } else { "bpchar" }.into(),
+        _ => ty.to_string(),
+    }
+}
