@@ -5,14 +5,16 @@ use std::sync::Arc;
 use stampede_base::{Error, Result, stack};
 use stampede_eval::Subqueries;
 use stampede_plan::{ColumnId, ColumnSet, Columns, Expr, Node, Operator as Op};
+use stampede_storage::Storage;
 use stampede_types::Type;
 
 use crate::measure::{Meter, Meters};
-use crate::operators::{append, compute, expand, filter, limit, parallel, unique, values};
+use crate::operators::{append, compute, expand, filter, limit, parallel, scan, sort, unique, values};
 use crate::stream::Operator;
 
 pub(crate) struct Compiler<'a> {
     pub columns: &'a Columns,
+    pub storage: &'a Storage,
     /// Present under EXPLAIN ANALYZE.
     pub meters: Option<Meters>,
 }
@@ -22,6 +24,8 @@ impl Compiler<'_> {
     pub fn compile(&mut self, node: &Node, wanted: &[ColumnId]) -> Result<Arc<dyn Operator>> {
         stack::check_depth()?;
         let operator = match &node.op {
+            Op::Scan(spec) => scan::compile(self, node, spec, wanted),
+            Op::Sort { keys, bound } => sort::compile(self, node, keys, bound, wanted),
             Op::Values { columns, rows } => values::compile(self, columns, rows, wanted),
             Op::Filter(conditions) => filter::compile(self, node, conditions, wanted),
             Op::Compute(columns) => compute::compile(self, node, columns, wanted),

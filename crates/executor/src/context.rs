@@ -4,35 +4,87 @@ use std::sync::Arc;
 
 use stampede_base::memory::{Budget, ServerBudget};
 use stampede_base::workers::{WorkerPool, Workers};
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Result, Severity, backend};
+use stampede_catalog::Table;
 use stampede_eval::Environment;
-use stampede_functions::Host;
+use stampede_functions::{Detached, Host};
 use stampede_plan::ColumnId;
-use stampede_vector::{Batch, Vector};
+use stampede_sort::{DEFAULT_MAX_TAPES, SortOptions, TempSpace};
+use stampede_storage::{Snapshot, Transaction};
+use stampede_vector::{BATCH_ROWS, Batch, Vector};
 
-/// What the statements of a server share.
+use crate::operators::scan::Narrowing;
+
+/// What the statements of a server share. Each session has its own copy, so that runs share no counter.
+#[derive(Clone)]
 pub struct Resources {
     pub pool: Arc<WorkerPool>,
     pub memory: ServerBudget,
+    pub temp: TempSpace,
+    /// How many threads can run at once.
+    pub cores: usize,
 }
 
 /// The session's settings that bear on execution.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     pub work_mem_bytes: usize,
+    pub maintenance_work_mem_bytes: usize,
     /// What each thread of a Gather may have in flight.
     pub tuple_queue_bytes: usize,
     /// The size of batch that sources aim for. Tests make it tiny.
     pub batch_rows: usize,
+    pub max_parallel_workers: usize,
+    pub max_parallel_maintenance_workers: usize,
+    /// How much of a table it takes to earn a worker.
+    pub min_parallel_table_scan_bytes: usize,
+    pub max_sort_tapes: usize,
+    pub trace_sort: bool,
 }
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            work_mem_bytes: 64 << 20,
+            maintenance_work_mem_bytes: 256 << 20,
+            tuple_queue_bytes: 2 << 20,
+            batch_rows: BATCH_ROWS,
+            max_parallel_workers: 8,
+            max_parallel_maintenance_workers: 8,
+            min_parallel_table_scan_bytes: 1 << 20,
+            max_sort_tapes: DEFAULT_MAX_TAPES,
+            trace_sort: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Isolation {
+    #[default]
+    ReadCommitted,
+    RepeatableRead,
+}
+
+/// What operators ask of the session, besides what functions do.
+pub trait Session: Host + Send {
+    /// The rows of a relation that has no file, with a vector for each position in `columns`.
+    fn system_rows(&self, table: &Table, _columns: &[usize]) -> Result<Batch> {
+        Err(Error::unsupported(format_args!("reading \"{}\" outside a session", table.name)))
+    }
+}
+
+impl Session for Detached {}
 
 /// One run of a statement.
 pub struct Execution {
-    pub host: Arc<dyn Host + Send>,
+    pub host: Arc<dyn Session>,
     pub resources: Arc<Resources>,
     pub settings: Settings,
     /// Each a vector of one row.
     pub parameters: Vec<Arc<Vector>>,
+    pub transaction: Arc<Transaction>,
+    pub snapshot: Snapshot,
+    pub isolation: Isolation,
 }
 
 /// An execution, as one part of its plan sees it.
@@ -41,6 +93,8 @@ pub(crate) struct Context {
     pub execution: Arc<Execution>,
     /// Serial, unless there is a Gather above.
     pub workers: Workers,
+    /// Lets a scan below skip pages that an operator above has no use for.
+    pub narrowing: Option<Arc<Narrowing>>,
     outer: Option<Arc<OuterRow>>,
 }
 
@@ -53,11 +107,30 @@ struct OuterRow {
 
 impl Context {
     pub fn new(execution: Execution) -> Self {
-        Self { execution: Arc::new(execution), workers: Workers::serial(), outer: None }
+        Self { execution: Arc::new(execution), workers: Workers::serial(), narrowing: None, outer: None }
     }
 
     pub fn settings(&self) -> &Settings {
         &self.execution.settings
+    }
+
+    pub fn transaction(&self) -> &Transaction {
+        &self.execution.transaction
+    }
+
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.execution.snapshot
+    }
+
+    /// For a sort by this context's workers, in no more memory than `limit_bytes`.
+    pub fn sort_options(&self, limit_bytes: usize) -> SortOptions {
+        let Execution { resources, settings, .. } = &*self.execution;
+        let budget = Arc::new(resources.memory.operator(limit_bytes));
+        SortOptions {
+            max_tapes: settings.max_sort_tapes,
+            trace: settings.trace_sort.then(|| Arc::new(log) as _),
+            ..SortOptions::new(budget, resources.temp.clone(), self.workers.threads())
+        }
     }
 
     /// A new operator's share of memory.
@@ -69,11 +142,25 @@ impl Context {
         Self { workers: Workers::from_pool(&self.execution.resources.pool, helpers), ..self.clone() }
     }
 
+    pub fn with_narrowing(&self, narrowing: &Arc<Narrowing>) -> Self {
+        Self { narrowing: Some(narrowing.clone()), ..self.clone() }
+    }
+
     /// For a plan that runs once for `row`, on the calling thread.
     pub fn with_outer(&self, columns: &Arc<[ColumnId]>, row: Batch) -> Self {
         let outer = OuterRow { columns: columns.clone(), row, parent: self.outer.clone() };
-        Self { execution: self.execution.clone(), workers: Workers::serial(), outer: Some(Arc::new(outer)) }
+        Self {
+            execution: self.execution.clone(),
+            workers: Workers::serial(),
+            narrowing: None,
+            outer: Some(Arc::new(outer)),
+        }
     }
+}
+
+/// Writes a `trace_sort` line.
+pub(crate) fn log(line: &str) {
+    backend::raise(Error::notice(line).severity(Severity::Log));
 }
 
 impl Environment for Context {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use stampede_base::{Result, backend};
 use stampede_plan::{Actuals, Operator as Op, Plan};
+use stampede_storage::Storage;
 use stampede_vector::Batch;
 
 use crate::compile::Compiler;
@@ -22,18 +23,19 @@ pub struct Executable {
 }
 
 impl Executable {
-    pub fn compile(plan: &Plan) -> Result<Self> {
+    pub fn compile(plan: &Plan, storage: &Storage) -> Result<Self> {
         let (root, helpers) = match plan.root.op {
             Op::Gather { workers } => (&plan.root.inputs[0], workers),
             _ => (&plan.root, 0),
         };
-        let root = Compiler { columns: &plan.columns, meters: None }.compile(root, &plan.output_columns())?;
+        let root = Compiler { columns: &plan.columns, storage, meters: None }
+            .compile(root, &plan.output_columns())?;
         Ok(Self { root, helpers, meters: None })
     }
 
     /// For one run under EXPLAIN ANALYZE.
-    pub fn compile_measured(plan: &Plan) -> Result<Self> {
-        let mut compiler = Compiler { columns: &plan.columns, meters: Some(Meters::default()) };
+    pub fn compile_measured(plan: &Plan, storage: &Storage) -> Result<Self> {
+        let mut compiler = Compiler { columns: &plan.columns, storage, meters: Some(Meters::default()) };
         let root = compiler.compile(&plan.root, &plan.output_columns())?;
         Ok(Self { root, helpers: 0, meters: compiler.meters })
     }

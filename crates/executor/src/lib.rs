@@ -11,9 +11,16 @@ mod compile;
 mod context;
 mod executable;
 mod gather;
+mod handles;
+mod index;
 mod measure;
 mod operators;
+mod sample;
 mod stream;
 
-pub use context::{Execution, Resources, Settings};
+pub use context::{Execution, Isolation, Resources, Session, Settings};
 pub use executable::{Executable, Running};
+pub use handles::{create_file, open_index, open_table};
+pub use index::{build_index, check_index};
+pub use sample::{Sample, sample_rows};
+pub use stampede_sort::TempSpace;

@@ -25,7 +25,18 @@ pub(crate) fn compile(
     conditions: &[Expr],
     wanted: &[ColumnId],
 ) -> Result<Arc<dyn Operator>> {
-    let (input, columns) = compiler.compile_below(node, wanted)?;
+    let input = compiler.compile_below(node, wanted)?;
+    over(compiler, node, input, conditions, wanted)
+}
+
+/// A filter on an operator whose batches have the given columns. It counts towards `node`.
+pub(crate) fn over(
+    compiler: &mut Compiler<'_>,
+    node: &Node,
+    (input, columns): (Arc<dyn Operator>, Vec<ColumnId>),
+    conditions: &[Expr],
+    wanted: &[ColumnId],
+) -> Result<Arc<dyn Operator>> {
     let transform = Box::new(Filter {
         predicate: Predicate::compile(conditions, &columns, compiler)?,
         outputs: positions(wanted.iter().copied(), &columns)?,

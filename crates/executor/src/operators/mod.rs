@@ -7,6 +7,8 @@ pub(crate) mod filter;
 pub(crate) mod limit;
 pub(crate) mod parallel;
 mod runs;
+pub(crate) mod scan;
+pub(crate) mod sort;
 mod stage;
 pub(crate) mod unique;
 pub(crate) mod values;

@@ -149,6 +149,11 @@ impl Transaction {
         Ok(file.id())
     }
 
+    /// Whether the file is this transaction's own, so that no other has ever written to it.
+    pub fn has_created(&self, file: FileId) -> bool {
+        self.holdings.lock().created.contains(&file)
+    }
+
     /// Removes a file when this transaction commits.
     pub fn drop_file(&self, file: FileId) -> Result<()> {
         self.assign_id()?;

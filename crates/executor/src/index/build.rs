@@ -1,0 +1,171 @@
+//! Builds an index: workers scan and sort, then each writes the leaves of the key ranges that it takes.
+//!
+//! No step passes every entry through one thread. Leaves go to the disk as they are packed, so the last sync
+//! has little left to do.
+
+use std::time::Instant;
+
+use stampede_base::sqlstate::{NOT_NULL_VIOLATION, UNIQUE_VIOLATION};
+use stampede_base::{Error, Result, progress};
+use stampede_btree::{BuildError, BuildOptions, Builder};
+use stampede_catalog::Options;
+use stampede_functions::Parallel;
+use stampede_pager::PAGE_SIZE;
+use stampede_plan::{BoundIndex, BoundTable};
+use stampede_sort::{RangeSize, Sorted};
+use stampede_storage::FileId;
+use stampede_vector::Batch;
+
+use super::rows::IndexedRows;
+use crate::context::{Context, Execution};
+
+/// PostgreSQL's default for a B-tree.
+const DEFAULT_FILL_PERCENT: u8 = 90;
+
+/// With less each, another thread costs more in short runs than it saves.
+const MIN_MEMORY_PER_THREAD_BYTES: usize = 512 << 10;
+
+/// Fills the index's file, which is new and empty, and makes it durable. Returns the number of entries.
+///
+/// The caller has locked writers out of the table. The build also fails if the table has a NULL in one of the
+/// columns at the positions `not_null`.
+pub fn build_index(
+    execution: Execution,
+    table: &BoundTable,
+    index: &BoundIndex,
+    not_null: &[usize],
+) -> Result<u64> {
+    let began = Instant::now();
+    let rows = IndexedRows::new(execution.transaction.storage(), table, index, not_null)?;
+    let context = maintenance_context(execution, table, index, rows.table.page_count())?;
+    let build = Build { context, table, rows, began };
+    let threads = build.context.workers.threads();
+    build.trace(format_args!("begin build of index \"{}\": threads = {threads}", index.index.name));
+    let sorter = build.rows.load_sorter(&build.context, &|batch| build.check_not_null(batch, not_null))?;
+    build.trace(format_args!("table scanned"));
+    let sorted = {
+        let _shown = progress::begin("sorting", "rows", None);
+        sorter.finish(&build.context.workers, RangeSize::Large)?
+    };
+    build.write(sorted)
+}
+
+/// A context that sees the newest rows, whatever the statement's snapshot, with the workers that the table merits.
+pub(super) fn maintenance_context(
+    mut execution: Execution,
+    table: &BoundTable,
+    index: &BoundIndex,
+    table_pages: u32,
+) -> Result<Context> {
+    execution.transaction.next_command()?;
+    execution.snapshot = execution.transaction.snapshot();
+    let helpers = count_helpers(&execution, table, index, table_pages);
+    Ok(Context::new(execution).with_workers(helpers))
+}
+
+/// The cost model: a helper for each `min_parallel_table_scan_size` of the table, while memory lasts.
+fn count_helpers(execution: &Execution, table: &BoundTable, index: &BoundIndex, table_pages: u32) -> usize {
+    if index.keys.iter().chain(&index.predicate).any(|expr| expr.effects().parallel != Parallel::Safe) {
+        return 0;
+    }
+    let settings = &execution.settings;
+    let by_size = table_pages as usize * PAGE_SIZE / settings.min_parallel_table_scan_bytes.max(1);
+    let by_memory = (settings.maintenance_work_mem_bytes / MIN_MEMORY_PER_THREAD_BYTES).saturating_sub(1);
+    let asked = [&index.index.options, &table.table.options]
+        .into_iter()
+        .find_map(|it| option(it, "parallel_workers"));
+    let allowed = settings.max_parallel_maintenance_workers.min(settings.max_parallel_workers);
+    // Threads beyond the cores would only divide the memory further.
+    asked.unwrap_or(by_size.min(by_memory)).min(allowed).min(execution.resources.cores.saturating_sub(1))
+}
+
+fn option<T: std::str::FromStr>(options: &Options, name: &str) -> Option<T> {
+    options.get(name)?.parse().ok()
+}
+
+struct Build<'a> {
+    context: Context,
+    table: &'a BoundTable,
+    rows: IndexedRows,
+    began: Instant,
+}
+
+impl Build<'_> {
+    fn check_not_null(&self, batch: &Batch, not_null: &[usize]) -> Result<()> {
+        let mut columns = self.rows.spec.columns.iter().zip(&batch.columns);
+        let Some((&position, _)) =
+            columns.find(|(position, it)| it.nulls.any() && not_null.contains(position))
+        else {
+            return Ok(());
+        };
+        let (table, column) = (&self.table.table.name, &self.table.table.columns[position].name);
+        let message = format!("column \"{column}\" of relation \"{table}\" contains null values");
+        Err(Error::new(NOT_NULL_VIOLATION, message)
+            .in_table(&self.table.schema_name, table)
+            .in_column(column))
+    }
+
+    fn write(&self, sorted: Sorted) -> Result<u64> {
+        let (transaction, index) = (self.context.transaction(), &self.rows.maker.definition);
+        let file = transaction.storage().file(FileId(index.file.id))?;
+        let writer = transaction.storage().pager().bulk_writer(&file, false)?;
+        let may_repeat = |key: &[u8]| self.rows.maker.may_repeat(key);
+        let options = BuildOptions {
+            fill_percent: option(&index.options, "fillfactor").unwrap_or(DEFAULT_FILL_PERCENT),
+            writer: transaction.assign_id()?,
+            unique: index.is_unique.then_some(&may_repeat),
+        };
+        let _shown = progress::begin("writing index", "rows", Some(sorted.rows()));
+        let builder = Builder::new(&writer, options)?;
+        self.write_leaves(&sorted, &builder)?;
+        drop(sorted);
+        let entries = builder.finish().map_err(|error| self.explain(error))?;
+        self.trace(format_args!("index written: {entries} entries in {} pages", file.page_count()));
+        writer.finish()?;
+        self.trace(format_args!("index synced"));
+        Ok(entries)
+    }
+
+    fn write_leaves(&self, sorted: &Sorted, builder: &Builder<'_>) -> Result<()> {
+        let workers = self.context.workers.at_most(sorted.max_readers());
+        let readers = workers.fold(
+            sorted.ranges(),
+            || Ok(sorted.reader()),
+            |reader, range| {
+                let mut leaves = builder.range(range);
+                reader.open(range)?;
+                while let Some(chunk) = reader.next_chunk()? {
+                    leaves
+                        .push(&chunk.keys, &chunk.ties, &chunk.payloads)
+                        .map_err(|error| self.explain(error))?;
+                    progress::advance(chunk.len() as u64);
+                }
+                leaves.finish().map_err(|error| self.explain(error))
+            },
+        );
+        readers.map(drop)
+    }
+
+    fn explain(&self, error: BuildError) -> Error {
+        let key = match error {
+            BuildError::Duplicate { rows: [row, _], .. } => self.rows.describe(row, &self.context),
+            BuildError::Failed(error) => Err(error),
+        };
+        let name = &self.rows.maker.definition.name;
+        let detail = match key {
+            Ok(Some(key)) => format!("Key {key} is duplicated."),
+            Ok(None) => "Duplicate keys exist.".to_owned(),
+            Err(error) => return error,
+        };
+        Error::new(UNIQUE_VIOLATION, format!("could not create unique index \"{name}\""))
+            .detail(detail)
+            .in_table(&self.table.schema_name, &self.table.table.name)
+            .in_constraint(name)
+    }
+
+    fn trace(&self, event: std::fmt::Arguments<'_>) {
+        if self.context.settings().trace_sort {
+            crate::context::log(&format!("{event}: elapsed: {:.3} s", self.began.elapsed().as_secs_f64()));
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! What an index holds for each row, and the work on whole indexes. `README.md` has the stored form.
+
+mod build;
+mod check;
+pub(crate) mod entries;
+pub(crate) mod form;
+pub(crate) mod rows;
+
+pub use build::build_index;
+pub use check::check_index;

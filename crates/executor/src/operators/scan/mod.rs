@@ -1,0 +1,62 @@
+//! Reads a relation: page by page, through an index, or from the session.
+//!
+//! Each way is a source of the columns that the parent and the filter read. The filter is an ordinary one
+//! above it, but for the conditions that a sequential scan applies before it reads the other columns.
+
+mod by_index;
+mod page_bounds;
+mod search;
+mod sequential;
+mod stand_in;
+mod system;
+
+use std::sync::Arc;
+
+pub(crate) use page_bounds::Narrowing;
+pub(crate) use sequential::PageMorsels;
+use stampede_base::{Error, Result, RowId};
+use stampede_plan::{BoundTable, ColumnId, ColumnSet, Expr, Node, Scan};
+use stampede_storage::ROW_ID;
+
+use super::filter;
+use crate::compile::Compiler;
+use crate::stream::Operator;
+
+pub(crate) fn compile(
+    compiler: &mut Compiler<'_>,
+    node: &Node,
+    scan: &Scan,
+    wanted: &[ColumnId],
+) -> Result<Arc<dyn Operator>> {
+    let is_sequential = scan.table.table.file.is_some() && scan.access.is_none();
+    let (early, late) = scan.filter.split_at(if is_sequential { sequential::count_early(scan) } else { 0 });
+    let mut columns = wanted.to_vec();
+    columns.extend(own_columns(&scan.table, late).into_iter().filter(|column| !wanted.contains(column)));
+    let source = match &scan.access {
+        Some(access) => by_index::compile(compiler, node, &scan.table, access, &columns)?,
+        None if is_sequential => sequential::compile(compiler, node, scan, early, &columns)?,
+        None => system::compile(&scan.table, &columns)?,
+    };
+    if late.is_empty() { Ok(source) } else { filter::over(compiler, node, (source, columns), late, wanted) }
+}
+
+/// The columns of `table` that `exprs` read. They may read outer columns too.
+fn own_columns<'a>(table: &BoundTable, exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<ColumnId> {
+    let mut read = ColumnSet::new();
+    exprs.into_iter().for_each(|expr| expr.collect_columns(&mut read));
+    read.into_iter().filter(|&column| column == table.row_id || table.position_of(column).is_some()).collect()
+}
+
+/// The numbers by which storage knows these columns of `table`.
+pub(crate) fn stored_positions(table: &BoundTable, columns: &[ColumnId]) -> Result<Vec<usize>> {
+    let position = |&column| {
+        let position = if column == table.row_id { Some(ROW_ID) } else { table.position_of(column) };
+        position.ok_or_else(|| Error::internal(format!("{column:?} is not in \"{}\"", table.alias)))
+    };
+    columns.iter().map(position).collect()
+}
+
+/// The given rows of a column of row ids.
+fn pick_ids(ids: &[i64], rows: &[u32]) -> Vec<RowId> {
+    rows.iter().map(|&row| RowId::from_i64(ids[row as usize])).collect()
+}

@@ -1,0 +1,249 @@
+//! Reads a table in morsels of pages.
+//!
+//! The filter's first, *early* conditions are applied here. While they reject enough rows, only their columns
+//! are read from the pages, and the others are fetched for the survivors.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use stampede_base::Result;
+use stampede_eval::Predicate;
+use stampede_plan::{BoundTable, ColumnId, Expr, Fact, Node, Scan};
+use stampede_storage::{ROW_ID, ScanSpec, Table};
+use stampede_vector::{BATCH_ROWS, Batch};
+
+use super::page_bounds::PageTest;
+use super::{own_columns, pick_ids, stored_positions};
+use crate::compile::{Compiler, positions};
+use crate::context::Context;
+use crate::handles::open_table;
+use crate::measure::Meter;
+use crate::stream::{ANY_ROWS, Operator, Stream, Surplus};
+
+const MAX_MORSEL_PAGES: u32 = 64;
+/// A small table is cut finer, so that threads finish together.
+const MIN_MORSELS_PER_THREAD: u32 = 8;
+
+/// Fetching one value by its row id takes about as long as copying this much in bulk.
+const FETCH_COST_BYTES: usize = 192;
+/// How many batches are read whole before fetching is tried again.
+const BATCHES_BETWEEN_TRIALS: u32 = 32;
+
+/// A table's pages, cut into equal parts.
+#[derive(Clone, Copy)]
+pub(crate) struct PageMorsels {
+    table_pages: u32,
+    morsel_pages: u32,
+}
+
+impl PageMorsels {
+    pub fn new(table_pages: u32, threads: usize) -> Self {
+        let morsel_pages = (table_pages / MIN_MORSELS_PER_THREAD / threads as u32).clamp(1, MAX_MORSEL_PAGES);
+        Self { table_pages, morsel_pages }
+    }
+
+    fn whole(table_pages: u32) -> Self {
+        Self { table_pages, morsel_pages: table_pages.max(1) }
+    }
+
+    /// At least one.
+    pub fn count(self) -> usize {
+        self.table_pages.div_ceil(self.morsel_pages).max(1) as usize
+    }
+
+    pub fn pages(self, morsel: usize) -> Range<u32> {
+        let first = morsel as u32 * self.morsel_pages;
+        first..first.saturating_add(self.morsel_pages).min(self.table_pages)
+    }
+}
+
+struct SequentialScan {
+    bound: Arc<BoundTable>,
+    table: Table,
+    page_tests: Vec<PageTest>,
+    /// What is read: the columns of the early conditions, then the rest.
+    columns: Vec<usize>,
+    early_columns: usize,
+    early: Predicate,
+    outputs: Vec<usize>,
+    meter: Meter,
+}
+
+/// How many of the filter's conditions are early: the first, and those after it that bring in no long values.
+/// A volatile one must wait until it is known which rows are wanted.
+pub(super) fn count_early(scan: &Scan) -> usize {
+    let read_by_first = own_columns(&scan.table, scan.filter.first());
+    let is_cheap = |column: ColumnId| {
+        let ty = scan.table.position_of(column).map(|position| scan.table.table.columns[position].ty);
+        read_by_first.contains(&column) || ty.is_none_or(|ty| ty.layout().width_bytes().is_some())
+    };
+    let is_early =
+        |it: &&Expr| !it.is_volatile() && own_columns(&scan.table, [*it]).into_iter().all(is_cheap);
+    scan.filter.iter().take_while(is_early).count()
+}
+
+pub(super) fn compile(
+    compiler: &mut Compiler<'_>,
+    node: &Node,
+    scan: &Scan,
+    early: &[Expr],
+    wanted: &[ColumnId],
+) -> Result<Arc<dyn Operator>> {
+    let mut columns = own_columns(&scan.table, early);
+    let (early_columns, early) = (columns.len(), Predicate::compile(early, &columns, compiler)?);
+    for column in wanted {
+        if !columns.contains(column) {
+            columns.push(*column);
+        }
+    }
+    Ok(Arc::new(SequentialScan {
+        bound: scan.table.clone(),
+        table: open_table(compiler.storage, &scan.table.table)?,
+        page_tests: scan.filter.iter().filter_map(|condition| PageTest::of(&scan.table, condition)).collect(),
+        columns: stored_positions(&scan.table, &columns)?,
+        early_columns,
+        early,
+        outputs: positions(wanted.iter().copied(), &columns)?,
+        meter: compiler.meter(node),
+    }))
+}
+
+impl Operator for SequentialScan {
+    fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
+        let pages = self.table.page_count();
+        let morsels = match context.workers.threads() {
+            1 => PageMorsels::whole(pages),
+            threads => PageMorsels::new(pages, threads),
+        };
+        let tests = if pages > 1 { self.page_tests.as_slice() } else { &[] };
+        let bounds: Vec<_> = tests.iter().filter_map(|test| test.evaluate(context)).collect();
+        let reader = PageReader {
+            steady_bounds: bounds.len(),
+            spec: ScanSpec { columns: Vec::new(), bounds },
+            narrowed: context
+                .narrowing
+                .as_ref()
+                .and_then(|narrowing| self.bound.position_of(narrowing.column)),
+            pages: 0..0,
+            stride_pages: 1,
+            whole_batches_left: 0,
+            scan: self,
+            context: context.clone(),
+        };
+        Ok(Box::new(PageStream { reader, morsels, surplus: Surplus::default() }))
+    }
+}
+
+struct PageStream {
+    reader: PageReader,
+    morsels: PageMorsels,
+    surplus: Surplus,
+}
+
+impl Stream for PageStream {
+    fn next(&mut self, wanted: usize) -> Result<Option<Batch>> {
+        // Batches end with a page, and are cut only when tests ask for tiny ones.
+        let max_rows = Some(self.reader.context.settings().batch_rows).filter(|&rows| rows < BATCH_ROWS);
+        self.surplus.take(max_rows.unwrap_or(ANY_ROWS), || self.reader.next(wanted))
+    }
+
+    fn morsels(&self) -> usize {
+        self.morsels.count()
+    }
+
+    fn start(&mut self, morsel: usize) -> Result<()> {
+        self.reader.pages = self.morsels.pages(morsel);
+        Ok(())
+    }
+
+    fn fork(&self) -> Option<Box<dyn Stream>> {
+        Some(Box::new(Self {
+            reader: self.reader.clone(),
+            morsels: self.morsels,
+            surplus: Surplus::default(),
+        }))
+    }
+}
+
+#[derive(Clone)]
+struct PageReader {
+    scan: Arc<SequentialScan>,
+    context: Context,
+    spec: ScanSpec,
+    /// How many of the spec's bounds come from the filter. One more may come from the context's narrowing.
+    steady_bounds: usize,
+    /// The position of the narrowed column, if it is one of this table's.
+    narrowed: Option<usize>,
+    pages: Range<u32>,
+    /// The most pages to read for a caller that wants few rows. It doubles with each read.
+    stride_pages: u32,
+    whole_batches_left: u32,
+}
+
+impl PageReader {
+    fn next(&mut self, wanted: usize) -> Result<Option<Batch>> {
+        while !self.pages.is_empty() {
+            let SequentialScan { columns, early_columns, early, .. } = &*self.scan;
+            let fetches = !early.is_empty() && *early_columns < columns.len() && self.whole_batches_left == 0;
+            self.whole_batches_left = self.whole_batches_left.saturating_sub(1);
+            if let Some(batch) = self.read(wanted, fetches)?
+                && let Some(batch) = self.sift(batch, fetches)?
+            {
+                return Ok(Some(batch));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Reads all columns, or if the rest will be fetched, the early ones and the row id.
+    fn read(&mut self, wanted: usize, fetches: bool) -> Result<Option<Batch>> {
+        self.spec.columns.clone_from(&self.scan.columns);
+        if fetches {
+            self.spec.columns.truncate(self.scan.early_columns);
+            self.spec.columns.push(ROW_ID);
+        }
+        if let (Some(narrowing), Some(position)) = (&self.context.narrowing, self.narrowed) {
+            self.spec.bounds.truncate(self.steady_bounds);
+            self.spec.bounds.extend(narrowing.bounds(position));
+        }
+        let mut pages = self.pages.clone();
+        if wanted < BATCH_ROWS {
+            pages.end = pages.end.min(pages.start.saturating_add(self.stride_pages));
+            self.stride_pages = self.stride_pages.saturating_mul(2);
+        }
+        let (end, context) = (pages.end, &self.context);
+        let batch =
+            context.transaction().scan(&self.scan.table, context.snapshot(), &self.spec, &mut pages)?;
+        self.pages.start = if batch.is_some() { pages.start } else { end };
+        Ok(batch)
+    }
+
+    /// The output columns of the rows that pass the early conditions, if any do.
+    fn sift(&mut self, mut batch: Batch, fetches: bool) -> Result<Option<Batch>> {
+        let SequentialScan { table, columns, early_columns, early, outputs, meter, .. } = &*self.scan;
+        if early.is_empty() {
+            return Ok(Some(batch.project(outputs.iter().copied())));
+        }
+        let survivors = early.select(&batch, &self.context)?;
+        let rejected_rows = batch.rows - survivors.len();
+        meter.record("Rows Removed by Filter", Fact::Count(rejected_rows as u64));
+        if survivors.is_empty() {
+            return Ok(None);
+        } else if !fetches {
+            return Ok(Some(batch.project(outputs.iter().copied()).filter(&survivors)));
+        }
+        let ids = pick_ids(batch.columns[*early_columns].fixed(), &survivors);
+        let late = &columns[*early_columns..];
+        let rest = self.context.transaction().fetch(table, self.context.snapshot(), late, &ids)?.batch;
+        let value_bytes = rest.columns.iter().map(|it| it.values.memory_bytes()).sum::<usize>() / ids.len();
+        if ids.len() * late.len() * FETCH_COST_BYTES > rejected_rows * value_bytes {
+            self.whole_batches_left = BATCHES_BETWEEN_TRIALS;
+        }
+        let output = |&position: &usize| match position.checked_sub(*early_columns) {
+            Some(position) => rest.columns[position].clone(),
+            None => Arc::new(batch.columns[position].take(&survivors)),
+        };
+        batch = Batch { columns: outputs.iter().map(output).collect(), rows: rest.rows };
+        Ok(Some(batch))
+    }
+}
