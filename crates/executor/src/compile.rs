@@ -11,6 +11,7 @@ use stampede_types::Type;
 use crate::measure::{Meter, Meters};
 use crate::operators::{append, compute, expand, filter, limit, parallel, scan, sort, unique, values};
 use crate::stream::Operator;
+use crate::write::{change, insert, lock};
 
 pub(crate) struct Compiler<'a> {
     pub columns: &'a Columns,
@@ -34,6 +35,10 @@ impl Compiler<'_> {
             Op::Unique(keys) => unique::compile(self, node, keys, wanted),
             Op::Append { columns, sources } => append::compile(self, node, columns, sources, wanted),
             Op::Gather { workers } => parallel::compile(self, node, *workers, wanted),
+            Op::Insert(spec) => insert::compile(self, node, spec, wanted),
+            Op::Update(spec) => change::compile_update(self, node, spec, wanted),
+            Op::Delete(spec) => change::compile_delete(self, node, spec, wanted),
+            Op::LockRows(spec) => lock::compile(self, node, spec, wanted),
             _ => Err(Error::unsupported("this kind of plan")),
         }?;
         Ok(self.meter(node).wrap(operator))

@@ -17,6 +17,7 @@ mod measure;
 mod operators;
 mod sample;
 mod stream;
+mod write;
 
 pub use context::{Execution, Isolation, Resources, Session, Settings};
 pub use executable::{Executable, Running};
@@ -24,3 +25,4 @@ pub use handles::{create_file, open_index, open_table};
 pub use index::{build_index, check_index};
 pub use sample::{Sample, sample_rows};
 pub use stampede_sort::TempSpace;
+pub use write::{Loader, PreparedRows};

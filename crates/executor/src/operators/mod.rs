@@ -9,6 +9,6 @@ pub(crate) mod parallel;
 mod runs;
 pub(crate) mod scan;
 pub(crate) mod sort;
-mod stage;
+pub(crate) mod stage;
 pub(crate) mod unique;
 pub(crate) mod values;

@@ -1,0 +1,106 @@
+//! Keeps a table's indexes in step with its rows.
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::UNIQUE_VIOLATION;
+use stampede_base::{Error, Result, RowId};
+use stampede_plan::{BoundIndex, BoundTable, ColumnId};
+use stampede_storage::{self as storage, Storage, Uniqueness};
+use stampede_vector::Batch;
+
+use super::RowError;
+use crate::context::Context;
+use crate::index::entries::{EntryMaker, RowEntries};
+use crate::open_index;
+
+pub(super) struct Indexes {
+    table: Arc<BoundTable>,
+    pub list: Vec<MaintainedIndex>,
+}
+
+pub(super) struct MaintainedIndex {
+    pub handle: storage::Index,
+    pub maker: EntryMaker,
+}
+
+/// An index and a row whose key it already has.
+#[derive(Clone, Copy)]
+pub(super) struct Collision {
+    pub index: usize,
+    pub row: usize,
+}
+
+impl Indexes {
+    /// Batches will have the columns `input`, which include those that `indexes` read.
+    pub fn compile<'a>(
+        storage: &Storage,
+        table: &Arc<BoundTable>,
+        handle: &storage::Table,
+        indexes: impl Iterator<Item = &'a BoundIndex>,
+        input: &[ColumnId],
+    ) -> Result<Self> {
+        let list = indexes.map(|index| {
+            Ok(MaintainedIndex {
+                handle: open_index(storage, &index.index, handle)?,
+                maker: EntryMaker::compile(table, index, input)?,
+            })
+        });
+        Ok(Self { table: table.clone(), list: list.collect::<Result<_>>()? })
+    }
+
+    pub fn any_is_unique(&self) -> bool {
+        self.list.iter().any(|index| index.maker.definition.is_unique)
+    }
+
+    /// For each index, the entries of `batch`'s rows.
+    pub fn entries(&self, batch: &Batch, context: &Context) -> Result<Vec<RowEntries>> {
+        self.list.iter().map(|index| index.maker.make(batch, context)).collect()
+    }
+
+    /// Adds the entries of rows that were just stored. Stops at the first collision.
+    pub fn try_insert(
+        &self,
+        entries: &[RowEntries],
+        rows: &[RowId],
+        context: &Context,
+    ) -> Result<Option<Collision>> {
+        for (position, (index, entries)) in self.list.iter().zip(entries).enumerate() {
+            let is_unique = index.maker.definition.is_unique;
+            let uniqueness = if is_unique {
+                Uniqueness::Checked { exempt: &entries.exempt }
+            } else {
+                Uniqueness::Unchecked
+            };
+            if let Some(duplicate) =
+                context.transaction().insert_entries(&entries.for_index(&index.handle), rows, uniqueness)?
+            {
+                return Ok(Some(Collision { index: position, row: duplicate.position }));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn insert(
+        &self,
+        entries: &[RowEntries],
+        batch: &Batch,
+        rows: &[RowId],
+        context: &Context,
+    ) -> Result<(), RowError> {
+        match self.try_insert(entries, rows, context)? {
+            None => Ok(()),
+            Some(collision) => {
+                Err(RowError { row: Some(collision.row), error: self.violation(collision, batch, context)? })
+            }
+        }
+    }
+
+    pub fn violation(&self, collision: Collision, batch: &Batch, context: &Context) -> Result<Error> {
+        let maker = &self.list[collision.index].maker;
+        let name = &maker.definition.name;
+        Ok(Error::new(UNIQUE_VIOLATION, format!("duplicate key value violates unique constraint \"{name}\""))
+            .detail(format!("Key {} already exists.", maker.describe(batch, collision.row, context)?))
+            .in_table(&self.table.schema_name, &self.table.table.name)
+            .in_constraint(name))
+    }
+}
