@@ -16,6 +16,7 @@ mod index;
 mod measure;
 mod operators;
 mod sample;
+mod spill;
 mod stream;
 mod write;
 
@@ -24,5 +25,6 @@ pub use executable::{Executable, Running};
 pub use handles::{create_file, open_index, open_table};
 pub use index::{build_index, check_index};
 pub use sample::{Sample, sample_rows};
+pub use spill::{Redistribute, SpillSpace, Split, Spool, SpoolReader};
 pub use stampede_sort::TempSpace;
 pub use write::{Loader, PreparedRows};
