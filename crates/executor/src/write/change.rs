@@ -94,9 +94,9 @@ impl Operator for Change {
         let (mut surplus, mut returned) = (Surplus::default(), Returned::default());
         while let Some(batch) = surplus.take(at_once, || input.next(ANY_ROWS))? {
             backend::check_interrupts()?;
-            returned.push(self.change(&batch, context.snapshot(), context)?)?;
+            returned.push(self.change(&batch, context.snapshot(), context)?, context)?;
         }
-        Ok(returned.into_stream())
+        Ok(Box::new(returned))
     }
 }
 

@@ -100,26 +100,25 @@ impl Operator for Insert {
         if let Method::Load { helpers } = self.method {
             let context = context.with_workers(helpers);
             let loader = Loader::start(self.destination.clone(), context.clone())?;
-            returned.push(Batch::without_columns(
-                loader.load(self.input.clone().open(&context)?, &context)? as usize,
-            ))?;
-            return Ok(returned.into_stream());
+            let rows = loader.load(self.input.clone().open(&context)?, &context)?;
+            returned.push(Batch::without_columns(rows as usize), &context)?;
+            return Ok(Box::new(returned));
         }
         let mut input = in_order(self.input.clone().open(context)?, context)?;
         while let Some(mut batch) = input.next(ANY_ROWS)? {
             backend::check_interrupts()?;
             self.destination.check(&batch, context)?;
             if let Method::OnConflict(on_conflict) = &self.method {
-                returned.push(on_conflict.insert(&self.destination, &batch, context)?)?;
+                returned.push(on_conflict.insert(&self.destination, &batch, context)?, context)?;
             } else if let Method::Plain(outputs) = &self.method {
                 let rows = self.destination.store(&batch, context)?;
                 self.destination.index(&batch, &rows, context)?;
                 if !outputs.is_empty() {
                     batch.columns.push(Arc::new(row_id_vector(&rows)));
                 }
-                returned.push(batch.project(outputs.iter().copied()))?;
+                returned.push(batch.project(outputs.iter().copied()), context)?;
             }
         }
-        Ok(returned.into_stream())
+        Ok(Box::new(returned))
     }
 }

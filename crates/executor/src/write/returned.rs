@@ -3,27 +3,35 @@
 use stampede_base::Result;
 use stampede_vector::Batch;
 
-use crate::stream::{Ready, Stream};
+use crate::context::Context;
+use crate::spill::{SpillSpace, Spool};
+use crate::stream::Stream;
 
+/// A statement that returns one batch or only a count, as short ones do, makes no spool.
 #[derive(Default)]
 pub(super) struct Returned {
-    batches: Vec<Batch>,
-    /// Without RETURNING the rows have no columns, and are only counted.
-    bare_rows: usize,
+    earlier: Option<Spool>,
+    read_blocks: usize,
+    latest: Batch,
 }
 
 impl Returned {
-    pub fn push(&mut self, batch: Batch) -> Result<()> {
-        if batch.columns.is_empty() {
-            self.bare_rows += batch.rows;
-        } else {
-            self.batches.push(batch);
+    pub fn push(&mut self, batch: Batch, context: &Context) -> Result<()> {
+        if self.latest.rows >= context.settings().batch_rows && !self.latest.columns.is_empty() {
+            let space = || SpillSpace::new(context.work_budget(), context.execution.resources.temp.clone());
+            self.earlier.get_or_insert_with(|| Spool::new(space())).push(std::mem::take(&mut self.latest))?;
         }
+        self.latest.append(&batch);
         Ok(())
     }
+}
 
-    pub fn into_stream(mut self) -> Box<dyn Stream> {
-        self.batches.push(Batch::without_columns(self.bare_rows));
-        Ready::boxed(self.batches)
+impl Stream for Returned {
+    fn next(&mut self, _: usize) -> Result<Option<Batch>> {
+        if let Some(earlier) = self.earlier.as_ref().filter(|earlier| self.read_blocks < earlier.blocks()) {
+            self.read_blocks += 1;
+            return earlier.block(self.read_blocks - 1).map(Some);
+        }
+        Ok(Some(std::mem::take(&mut self.latest)).filter(|batch| batch.rows > 0))
     }
 }

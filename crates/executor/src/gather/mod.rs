@@ -79,10 +79,14 @@ struct Morsel<T> {
 
 impl<T: Send> Gather<T> {
     pub fn new(stream: Box<dyn Stream>, context: &Context) -> Self {
+        Self::with(stream, &context.workers, context.settings().tuple_queue_bytes)
+    }
+
+    fn with(stream: Box<dyn Stream>, workers: &Workers, bytes_per_thread: usize) -> Self {
         let morsels = stream.morsels();
-        let idle_readers = readers(stream, context.workers.threads());
-        let workers = context.workers.at_most(idle_readers.len());
-        let queue_limit_bytes = context.settings().tuple_queue_bytes * workers.threads();
+        let idle_readers = readers(stream, workers.threads());
+        let workers = workers.at_most(idle_readers.len());
+        let queue_limit_bytes = bytes_per_thread * workers.threads();
         let state = State {
             window: VecDeque::new(),
             first: 0,
@@ -247,3 +251,6 @@ impl Stream for Gather<Batch> {
         self.run(&whole, emit)
     }
 }
+
+#[cfg(test)]
+mod tests;
