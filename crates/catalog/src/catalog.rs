@@ -24,8 +24,12 @@ pub struct Catalog {
     objects: RedBlackTreeMapSync<Oid, Object>,
     names: HashTrieMapSync<Namespace, HashTrieMapSync<String, Oid>>,
     /// Each (parent, child).
-    families: RedBlackTreeSetSync<(Oid, Oid)>,
+    families: Pairs,
+    /// Each (relation, object whose expressions name it).
+    mentions: Pairs,
 }
+
+type Pairs = RedBlackTreeSetSync<(Oid, Oid)>;
 
 impl Catalog {
     pub fn get(&self, oid: Oid) -> Option<&Object> {
@@ -57,9 +61,12 @@ impl Catalog {
 
     /// The objects whose [`Object::parent`] is `table`, oldest first.
     pub fn children(&self, table: Oid) -> impl Iterator<Item = &Object> {
-        self.families
-            .range((table, Oid(0))..=(table, Oid(u32::MAX)))
-            .filter_map(|&(_, child)| self.get(child))
+        self.related(&self.families, table)
+    }
+
+    /// The objects whose [`Object::mentions`] include `relation`, oldest first.
+    pub fn dependents(&self, relation: Oid) -> impl Iterator<Item = &Object> {
+        self.related(&self.mentions, relation)
     }
 
     /// Oldest first, which is the order in which unique checks are made.
@@ -92,6 +99,7 @@ impl Catalog {
         if let Some(parent) = object.parent() {
             self.families.insert_mut((parent, oid));
         }
+        object.mentions().into_iter().for_each(|relation| self.mentions.insert_mut((relation, oid)));
         self.objects.insert_mut(oid, object);
     }
 
@@ -102,6 +110,9 @@ impl Catalog {
         if let Some(parent) = object.parent() {
             self.families.remove_mut(&(parent, oid));
         }
+        for relation in object.mentions() {
+            self.mentions.remove_mut(&(relation, oid));
+        }
         // When a set of changes is replayed, another object may have taken over the name already.
         let names = self.names.get_mut(&object.namespace());
         if let Some(names) = names.filter(|names| names.get(object.name()) == Some(&oid)) {
@@ -111,5 +122,9 @@ impl Catalog {
             }
         }
         Some(object)
+    }
+
+    fn related<'a>(&'a self, pairs: &'a Pairs, first: Oid) -> impl Iterator<Item = &'a Object> {
+        pairs.range((first, Oid(0))..=(first, Oid(u32::MAX))).filter_map(|&(_, second)| self.get(second))
     }
 }

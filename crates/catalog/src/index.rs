@@ -54,6 +54,15 @@ pub enum Constraint {
 
 impl Index {
     pub const MAX_COLUMNS: usize = 32;
+
+    /// The SQL text of its keys and its predicate.
+    pub fn expressions(&self) -> impl Iterator<Item = &str> {
+        let keys = self.keys.iter().filter_map(|key| match &key.source {
+            KeySource::Column(_) => None,
+            KeySource::Expression(sql) => Some(sql.as_str()),
+        });
+        keys.chain(self.predicate.as_deref())
+    }
 }
 
 impl IndexKey {

@@ -1,11 +1,12 @@
 //! The schema, as plain values.
 //!
 //! A [`Catalog`] is immutable and cheap to copy, so a session reads one without a lock, and a transaction's
-//! uncommitted DDL is a copy with a few objects replaced. Expressions are kept as qualified SQL text, so no
+//! uncommitted DDL is a copy with a few objects replaced. Expressions are kept as SQL text, so no
 //! internal tree is part of the stored format.
 
 mod catalog;
 mod index;
+mod mentions;
 mod names;
 mod object;
 mod sequence;
@@ -15,7 +16,10 @@ mod tests;
 
 pub use catalog::{Catalog, Namespace};
 pub use index::{Constraint, Index, IndexKey, KeySource};
+pub use mentions::{mention_of, relations_in};
 pub use names::{MAX_NAME_BYTES, choose_name};
-pub use object::{Database, FIRST_USER_OID, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Role, Schema};
+pub use object::{
+    Database, FIRST_USER_OID, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Role, Schema, TEMPORARY_SCHEMA_PREFIX,
+};
 pub use sequence::Sequence;
 pub use table::{Check, Column, File, Generation, OnCommit, Options, Persistence, Table};

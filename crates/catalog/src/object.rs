@@ -6,10 +6,13 @@ use serde::{Deserialize, Serialize};
 use stampede_base::sqlstate::DATA_CORRUPTED;
 use stampede_base::{Error, Oid, Result};
 
-use crate::{File, Index, Namespace, Sequence, Table};
+use crate::{File, Index, Namespace, Persistence, Sequence, Table, relations_in};
 
 pub const PG_CATALOG_SCHEMA: Oid = Oid(11);
 pub const PUBLIC_SCHEMA: Oid = Oid(2200);
+
+/// A session's temporary schema is named this, and then its id.
+pub const TEMPORARY_SCHEMA_PREFIX: &str = "pg_temp_";
 
 /// Built-in objects have lower ids. Clients tell them apart by this number.
 pub const FIRST_USER_OID: Oid = Oid(16384);
@@ -88,6 +91,31 @@ impl Object {
             Self::Index(index) => Some(index.file),
             Self::Sequence(sequence) => Some(sequence.file),
             _ => None,
+        }
+    }
+
+    /// The schema of a table, index or sequence.
+    pub fn schema(&self) -> Option<Oid> {
+        if let Namespace::Relations(schema) = self.namespace() { Some(schema) } else { None }
+    }
+
+    pub fn is_temporary(&self) -> bool {
+        match self {
+            Self::Schema(schema) => schema.name.starts_with(TEMPORARY_SCHEMA_PREFIX),
+            _ => self.file().is_some_and(|file| file.persistence == Persistence::Temporary),
+        }
+    }
+
+    /// The relations that the object's expressions name.
+    pub fn mentions(&self) -> Vec<Oid> {
+        match self {
+            Self::Table(table) => {
+                let defaults = table.columns.iter().filter_map(|column| column.default.as_deref());
+                let checks = table.checks.iter().map(|check| check.condition.as_str());
+                defaults.chain(checks).flat_map(relations_in).collect()
+            }
+            Self::Index(index) => index.expressions().flat_map(relations_in).collect(),
+            _ => Vec::new(),
         }
     }
 

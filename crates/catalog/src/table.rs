@@ -55,6 +55,8 @@ pub struct Column {
     pub ty: Type,
     pub collation: Collation,
     pub not_null: bool,
+    /// The name of the NOT NULL constraint, if one was given.
+    pub not_null_name: Option<String>,
     /// SQL text. For an identity column it draws from the column's sequence.
     pub default: Option<String>,
     pub identity: Option<Generation>,
@@ -103,6 +105,7 @@ impl Column {
             ty,
             collation: Collation::Default,
             not_null: false,
+            not_null_name: None,
             default: None,
             identity: None,
             is_dropped: false,

@@ -56,3 +56,9 @@ fn chosen_names_are_numbered_and_shortened_as_in_postgresql() {
     let long = choose_name(&"a".repeat(50), &[&"b".repeat(40)], "key", |_| false);
     assert_eq!(long, format!("{}_{}_key", "a".repeat(29), "b".repeat(29)));
 }
+
+#[test]
+fn only_a_regclass_constant_mentions_a_relation() {
+    let sql = format!("(nextval({}) + length('''7''::regclass'::text))", mention_of(Oid(16400)));
+    assert_eq!(relations_in(&sql).collect::<Vec<_>>(), [Oid(16400)]);
+}
