@@ -71,6 +71,26 @@ pub trait Host: Sync {
         needs_session()
     }
 
+    /// `None` if there is no such role.
+    fn role_name(&self, _role: Oid) -> Result<Option<String>> {
+        needs_session()
+    }
+
+    /// Whether the search path finds a relation, or `None` if there is no such relation.
+    fn is_visible(&self, _relation: Oid) -> Result<Option<bool>> {
+        needs_session()
+    }
+
+    /// The CREATE INDEX statement, or `None` if there is no such index.
+    fn index_definition(&self, _index: Oid) -> Result<Option<String>> {
+        needs_session()
+    }
+
+    /// An expression from a catalog, as a user would write it.
+    fn expression_text(&self, _stored: &str) -> Result<String> {
+        needs_session()
+    }
+
     /// The size of a relation's own file, or `None` if there is no such relation.
     fn relation_size_bytes(&self, _relation: Oid) -> Result<Option<u64>> {
         needs_session()

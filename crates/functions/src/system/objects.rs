@@ -2,7 +2,7 @@
 
 use stampede_base::sqlstate::{INVALID_NAME, INVALID_SCHEMA_NAME, UNDEFINED_OBJECT, UNDEFINED_TABLE};
 use stampede_base::{Oid, Result, SqlState};
-use stampede_types::{Codec, Kind, Type};
+use stampede_types::{Codec, Encoding, Kind, Type};
 
 use crate::Call;
 use crate::declare::*;
@@ -15,6 +15,13 @@ pub(super) fn declare(registry: &mut Registry) {
         "to_regclass" (TEXT) -> REGCLASS = rows(|call, name| unless_missing(call, name, NO_SUCH_RELATION));
         "to_regtype" (TEXT) -> REGTYPE = rows(|call, name| unless_missing(call, name, &[UNDEFINED_OBJECT]));
         "pg_get_serial_sequence" (TEXT, TEXT) -> TEXT = rows(serial_sequence);
+        "pg_get_userbyid" (OID) -> NAME = rows(role_name);
+        "pg_table_is_visible" (OID) -> BOOL = rows(|call: &Call, relation: Oid| call.host.is_visible(relation));
+        "pg_get_indexdef" (OID) -> TEXT = rows(|call: &Call, index: Oid| call.host.index_definition(index));
+        "pg_get_expr" (TEXT, OID) -> TEXT = rows(expression_text);
+        "pg_get_expr" (TEXT, OID, BOOL) -> TEXT =
+            rows(|call, stored, table, _is_pretty: bool| expression_text(call, stored, table));
+        "pg_encoding_to_char" (INT4) -> NAME = rows(encoding_name);
     }
     scalars! { registry, STABLE.called_on_null();
         "pg_typeof" (ANY) -> REGTYPE = rows_with_nulls(|value: Value| value.ty.oid().0);
@@ -43,6 +50,18 @@ fn unless_missing(call: &Call, name: &str, missing: &[SqlState]) -> Result<Optio
 
 fn serial_sequence(call: &Call, table: &str, column: &str) -> Result<Option<String>> {
     call.host.serial_sequence(Oid(look_up(call, Type::REGCLASS, table)?), column)
+}
+
+fn role_name(call: &Call, role: Oid) -> Result<String> {
+    Ok(call.host.role_name(role)?.unwrap_or_else(|| format!("unknown (OID={role})")))
+}
+
+fn encoding_name(_: &Call, id: i32) -> Result<String> {
+    Ok(Encoding::all().find(|encoding| encoding.id() == id).map_or("", Encoding::name).into())
+}
+
+fn expression_text(call: &Call, stored: &str, _table: Oid) -> Result<String> {
+    call.host.expression_text(stored)
 }
 
 /// A NULL modifier asks for the type's general name, which for `char(n)` is not how it is declared.
