@@ -1,8 +1,10 @@
 //! The plan tree.
 
+use std::sync::Arc;
+
 use stampede_types::SortOrder;
 
-use crate::{Aggregate, ColumnId, Delete, Expr, Insert, LockRows, Routine, Scan, Update, Window};
+use crate::{Aggregate, BoundTable, ColumnId, Delete, Expr, Insert, LockRows, Routine, Scan, Update, Window};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Node {
@@ -162,6 +164,16 @@ pub struct Cte {
 impl Node {
     pub fn new(op: Operator, inputs: impl Into<Vec<Self>>) -> Self {
         Self { op, inputs: inputs.into(), estimate: Estimate::default() }
+    }
+
+    /// Reads all of a table, in sequence.
+    pub fn scan(table: Arc<BoundTable>) -> Self {
+        Self::new(Operator::Scan(Scan { table, filter: Vec::new(), access: None }), [])
+    }
+
+    /// Offers `columns`, and has no rows.
+    pub fn empty(columns: impl IntoIterator<Item = ColumnId>) -> Self {
+        Self::new(Operator::Values { columns: columns.into_iter().collect(), rows: Vec::new() }, [])
     }
 
     pub fn single_row() -> Self {

@@ -45,6 +45,11 @@ impl BoundTable {
         Expr::column(self.columns[position], self.table.columns[position].ty)
     }
 
+    /// Whether `value` is the first key of an index.
+    pub fn is_indexed_by(&self, value: &Expr) -> bool {
+        self.indexes.iter().any(|index| index.keys[0].means_the_same(value))
+    }
+
     /// The table's columns and its row id.
     pub fn all_columns(&self) -> impl Iterator<Item = ColumnId> {
         self.columns.iter().copied().chain([self.row_id])
@@ -90,4 +95,13 @@ pub enum KeyTest {
     AnyOf(Expr),
     IsNull,
     IsNotNull,
+}
+
+impl KeyTest {
+    pub fn value(&self) -> Option<&Expr> {
+        match self {
+            Self::Compare(_, value) | Self::AnyOf(value) => Some(value),
+            Self::IsNull | Self::IsNotNull => None,
+        }
+    }
 }

@@ -1,0 +1,133 @@
+//! Matches a scan's conditions and wanted order with the keys of an index.
+
+use smallvec::SmallVec;
+use stampede_functions::{Comparison, Host};
+use stampede_plan::{BoundIndex, BoundTable, Expr, IndexAccess, KeyCondition, KeyTest};
+use stampede_types::SortOrder;
+
+use crate::expr::{Restriction, conjuncts, implies, is_same_value, plain, rejects_nulls, restrictions};
+
+/// What one index can do for a scan.
+pub(super) struct Match {
+    pub access: IndexAccess,
+    /// The positions of the conditions that every entry in the range passes.
+    pub enforced: SmallVec<[usize; 4]>,
+    /// The scan visits only some of the table's rows.
+    pub is_narrowed: bool,
+    /// It gives at most one row.
+    pub is_lookup: bool,
+    pub is_ordered: bool,
+}
+
+pub(super) struct Matcher<'a> {
+    table: &'a BoundTable,
+    conditions: &'a [Expr],
+    /// Each with the position of its condition.
+    restrictions: SmallVec<[(usize, Restriction<'a>); 4]>,
+    order: &'a [(Expr, SortOrder)],
+    host: &'a dyn Host,
+}
+
+impl<'a> Matcher<'a> {
+    pub fn new(
+        table: &'a BoundTable,
+        conditions: &'a [Expr],
+        order: &'a [(Expr, SortOrder)],
+        host: &'a dyn Host,
+    ) -> Self {
+        let is_own = |column| column == table.row_id || table.columns.contains(&column);
+        let mut found = SmallVec::new();
+        for (position, condition) in conditions.iter().enumerate() {
+            found.extend(
+                restrictions(condition, &is_own).into_iter().map(|restriction| (position, restriction)),
+            );
+        }
+        Self { table, conditions, restrictions: found, order, host }
+    }
+
+    /// Whether the rows are in the wanted order however they are read.
+    pub fn needs_no_order(&self) -> bool {
+        self.order.iter().all(|(key, _)| self.is_pinned(key))
+    }
+
+    /// Gives nothing for a partial index that may lack some of the rows.
+    pub fn match_index(&self, position: usize) -> Option<Match> {
+        let index = &self.table.indexes[position];
+        let mut enforced = SmallVec::new();
+        if let Some(predicate) = &index.predicate {
+            if !implies(self.conditions, predicate, self.host) {
+                return None;
+            }
+            let is_stated = |&it: &usize| {
+                conjuncts(predicate).iter().any(|part| part.means_the_same(&self.conditions[it]))
+            };
+            enforced.extend((0..self.conditions.len()).filter(is_stated));
+        }
+        let (mut conditions, mut is_lookup) = (Vec::new(), index.index.is_unique);
+        for (key, expr) in index.keys.iter().enumerate() {
+            let first = conditions.len();
+            for (source, restriction) in self.tests_of(expr) {
+                conditions.push(KeyCondition { key, test: restriction.test.clone() });
+                enforced.extend(restriction.is_exact.then_some(*source));
+            }
+            let mut tests = conditions[first..].iter().map(|condition| &condition.test);
+            is_lookup &= tests.clone().any(|test| matches!(test, KeyTest::Compare(Comparison::Eq, _)));
+            if !tests.any(|test| is_one_value(test) || matches!(test, KeyTest::AnyOf(_))) {
+                break;
+            }
+        }
+        let is_narrowed = !conditions.is_empty() || index.predicate.is_some();
+        let direction = if self.needs_no_order() { None } else { self.direction(index) };
+        let (is_backward, is_ordered) = (direction == Some(true), direction.is_some());
+        let access =
+            IndexAccess { index: position, conditions, is_backward, is_ordered, is_index_only: false };
+        Some(Match {
+            access,
+            enforced,
+            is_narrowed,
+            is_lookup,
+            is_ordered: is_ordered || self.needs_no_order(),
+        })
+    }
+
+    fn tests_of(&self, value: &Expr) -> impl Iterator<Item = &(usize, Restriction<'a>)> {
+        self.restrictions.iter().filter(move |(_, Restriction { subject, test, .. })| {
+            !matches!(test, KeyTest::Compare(Comparison::Ne, _)) && is_same_value(subject, value)
+        })
+    }
+
+    /// Whether all rows have the same value.
+    fn is_pinned(&self, value: &Expr) -> bool {
+        value.as_constant().is_some()
+            || self.tests_of(value).any(|(_, restriction)| is_one_value(&restriction.test))
+    }
+
+    fn is_never_null(&self, value: &Expr) -> bool {
+        let position = plain(value).as_column().and_then(|column| self.table.position_of(column));
+        position.is_some_and(|position| self.table.table.columns[position].not_null)
+            || self
+                .conditions
+                .iter()
+                .any(|condition| rejects_nulls(condition, &|expr| expr.means_the_same(value)))
+    }
+
+    /// Whether the index must be read backward to give the wanted order, if it can give it at all.
+    fn direction(&self, index: &BoundIndex) -> Option<bool> {
+        let mut keys = index.keys.iter().zip(&index.index.keys).filter(|(key, _)| !self.is_pinned(key));
+        let mut direction = None;
+        for (wanted, order) in self.order.iter().filter(|(wanted, _)| !self.is_pinned(wanted)) {
+            let (key, stored) = keys.next().filter(|(key, _)| is_same_value(key, wanted))?;
+            let is_backward = order.descending != stored.order.descending;
+            let places_nulls =
+                (order.nulls_first != stored.order.nulls_first) == is_backward || self.is_never_null(key);
+            if !places_nulls || *direction.get_or_insert(is_backward) != is_backward {
+                return None;
+            }
+        }
+        direction
+    }
+}
+
+fn is_one_value(test: &KeyTest) -> bool {
+    matches!(test, KeyTest::Compare(Comparison::Eq, _) | KeyTest::IsNull)
+}

@@ -1,0 +1,213 @@
+//! Builds and estimates the operators that leave no choice of method.
+
+use stampede_base::Result;
+use stampede_functions::Call;
+use stampede_plan::{Aggregate, ColumnId, Estimate, Expand, Expr, Node, Operator, SetCall};
+
+use super::{Built, Planner, Want};
+use crate::estimate::{clamp_rows, type_width_bytes};
+use crate::expr::{has_parameter, plain};
+
+/// PostgreSQL's guesses.
+const DEFAULT_SET_ROWS: f64 = 1000.0;
+const RECURSION_ROUNDS: f64 = 10.0;
+
+impl Planner<'_> {
+    /// `pushed` has the conditions for each input, and may stop short.
+    pub(super) fn operator(
+        &mut self,
+        mut node: Node,
+        pushed: Vec<Vec<Expr>>,
+        want: Want<'_>,
+    ) -> Result<Built> {
+        let mut pushed = pushed.into_iter().chain(std::iter::repeat_with(Vec::new));
+        let mut conditions = || pushed.next().unwrap_or_default();
+        if let Operator::Compute(values) = &mut node.op {
+            values.retain(|(id, value)| want.columns.contains(id) || value.is_volatile());
+            if values.is_empty() {
+                return self.build(node.inputs.remove(0), conditions(), want);
+            }
+        }
+        let mut columns = node.op.read_columns();
+        columns.extend(want.columns);
+        let want = Want { columns: &columns, ..want };
+        match node.op {
+            Operator::Compute(_) => return self.compute(node, conditions(), want),
+            Operator::Sort { .. } => return self.sort(node, conditions(), want).map(Built::from),
+            Operator::Limit { .. } => return self.limit(node, want).map(Built::from),
+            _ => {}
+        }
+        let mut inputs = Vec::with_capacity(node.inputs.len());
+        for input in std::mem::take(&mut node.inputs) {
+            let conditions = conditions();
+            if let Operator::Aggregate(aggregate) = &node.op
+                && let Some(lookups) = self.extremes_by_index(aggregate, &input, &columns)?
+            {
+                return self.operator(lookups, Vec::new(), want);
+            }
+            let streams = matches!(node.op, Operator::LockRows(_)) && want.order.is_empty();
+            let input = self
+                .build(
+                    input,
+                    conditions,
+                    Want { rows: want.rows.filter(|_| streams), ..Want::all(&columns) },
+                )?
+                .node;
+            match &node.op {
+                Operator::With(cte) if inputs.is_empty() => {
+                    self.common_tables.insert(cte.id, (input.estimate, cte.columns.clone()));
+                }
+                Operator::Recursive { id, sources, .. } if inputs.is_empty() => {
+                    let round = Estimate { rows: input.estimate.rows * RECURSION_ROUNDS, ..input.estimate };
+                    self.common_tables.insert(*id, (round, sources[0].clone()));
+                }
+                _ => {}
+            }
+            inputs.push(input);
+        }
+        self.finish(node.op, inputs).map(Built::from)
+    }
+
+    /// Puts an operator over inputs that are built.
+    pub fn finish(&mut self, op: Operator, inputs: Vec<Node>) -> Result<Node> {
+        let settings = self.context.settings;
+        let input = inputs.first().map(|input| input.estimate).unwrap_or_default();
+        let per_row =
+            |rows: f64, cost: f64| Estimate { rows, total_cost: input.total_cost + rows * cost, ..input };
+        let estimate = match &op {
+            Operator::Values { columns, rows } => Estimate {
+                width_bytes: self.width_bytes(columns),
+                ..per_row(rows.len() as f64, settings.cpu_tuple_cost)
+            },
+            Operator::Compute(values) => {
+                self.note_copies(values);
+                let cost = settings.expression_cost(values.iter().map(|(_, value)| value));
+                Estimate {
+                    width_bytes: input.width_bytes + self.width_bytes(&op.defined_columns()),
+                    ..per_row(input.rows, cost)
+                }
+            }
+            Operator::Expand(expand) => {
+                let rows = clamp_rows(input.rows * self.expansion(expand));
+                Estimate {
+                    width_bytes: input.width_bytes + self.width_bytes(&op.defined_columns()),
+                    ..per_row(rows, settings.cpu_tuple_cost)
+                }
+            }
+            Operator::Aggregate(aggregate) => Estimate {
+                width_bytes: self.width_bytes(&op.defined_columns()),
+                ..self.aggregate_estimate(aggregate, &op, input)
+            },
+            Operator::Unique(keys) => {
+                let keys: Vec<_> = keys.iter().map(|key| self.column_expr(key.column)).collect();
+                Estimate {
+                    rows: self.estimator().groups(keys.iter(), input.rows),
+                    ..per_row(input.rows, settings.cpu_operator_cost)
+                }
+            }
+            Operator::Append { .. } | Operator::Recursive { .. } => {
+                let repeats = if matches!(op, Operator::Append { .. }) { 1.0 } else { RECURSION_ROUNDS };
+                let rest = |part: fn(&Estimate) -> f64| {
+                    repeats * inputs[1..].iter().map(|it| part(&it.estimate)).sum::<f64>()
+                };
+                Estimate {
+                    rows: input.rows + rest(|it| it.rows),
+                    total_cost: input.total_cost + rest(|it| it.total_cost),
+                    ..input
+                }
+            }
+            Operator::With(_) => {
+                let body = inputs[1].estimate;
+                Estimate {
+                    startup_cost: body.startup_cost + input.total_cost,
+                    total_cost: body.total_cost + input.total_cost,
+                    ..body
+                }
+            }
+            Operator::CteScan { id, columns, .. } => {
+                let (query, sources) = self.common_tables.get(id).cloned().unwrap_or_default();
+                columns.iter().zip(sources).for_each(|(&copy, source)| self.relations.add_copy(copy, source));
+                Estimate {
+                    width_bytes: query.width_bytes,
+                    ..per_row(clamp_rows(query.rows), settings.cpu_tuple_cost)
+                }
+            }
+            _ => per_row(input.rows, settings.cpu_tuple_cost),
+        };
+        self.with_subqueries_planned(Node { op, inputs, estimate }, input.rows.max(1.0))
+    }
+
+    pub fn column_expr(&self, column: ColumnId) -> Expr {
+        Expr::column(column, self.columns[column].ty)
+    }
+
+    fn width_bytes(&self, columns: &[ColumnId]) -> u32 {
+        columns.iter().map(|&column| type_width_bytes(self.columns[column].ty)).sum()
+    }
+
+    fn note_copies(&mut self, definitions: &[(ColumnId, Expr)]) {
+        for (copy, value) in definitions {
+            if let Some(original) =
+                plain(value).as_column().filter(|&it| self.columns[it].ty.layout() == value.ty.layout())
+            {
+                self.relations.add_copy(*copy, original);
+            }
+        }
+    }
+
+    fn aggregate_estimate(&mut self, aggregate: &Aggregate, op: &Operator, input: Estimate) -> Estimate {
+        self.note_copies(&aggregate.keys);
+        let settings = self.context.settings;
+        let sets = aggregate.sets.as_ref().map_or(1.0, |sets| sets.sets.len() as f64);
+        let groups = self.estimator().groups(aggregate.keys.iter().map(|(_, key)| key), input.rows);
+        let row_cost =
+            settings.expression_cost(op.exprs()) + aggregate.calls.len() as f64 * settings.cpu_operator_cost;
+        let hashing_cost = match aggregate.keys.len() {
+            0 => 0.0,
+            _ => {
+                settings.hash_probe_cost(input.rows, groups)
+                    + settings.hash_build_cost(groups, input.width_bytes)
+            }
+        };
+        let startup_cost = input.total_cost + sets * (input.rows * row_cost + hashing_cost);
+        Estimate {
+            rows: groups * sets,
+            startup_cost,
+            total_cost: startup_cost + groups * settings.cpu_tuple_cost,
+            ..input
+        }
+    }
+
+    /// The rows that each input row becomes.
+    fn expansion(&mut self, expand: &Expand) -> f64 {
+        let mut longest = 0.0_f64;
+        for call in &expand.calls {
+            self.needs_values |=
+                call.routine.function.name != "unnest" && call.args.iter().any(has_parameter);
+            let rows = clamp_rows(self.set_rows(call).unwrap_or(DEFAULT_SET_ROWS));
+            self.relations.add_series(call.output, rows);
+            longest = longest.max(rows);
+        }
+        longest
+    }
+
+    fn set_rows(&self, SetCall { output, routine, args }: &SetCall) -> Option<f64> {
+        let estimator = self.estimator();
+        match routine.function.name {
+            "unnest" => return Some(estimator.array_length(args.first()?) as f64),
+            "generate_series" => {}
+            _ => return None,
+        }
+        let vector = |arg: &Expr| Some(estimator.value(arg)?.to_vector(arg.ty.layout()));
+        let values = args.iter().map(vector).collect::<Option<Vec<_>>>()?;
+        let call = Call {
+            args: &values.iter().collect::<Vec<_>>(),
+            types: &args.iter().map(|arg| arg.ty).collect::<Vec<_>>(),
+            result: self.columns[*output].ty,
+            collation: routine.collation,
+            rows: 1,
+            host: self.context.host,
+        };
+        Some(routine.function.open(&call, 0).ok()?.remaining_rows()? as f64)
+    }
+}

@@ -1,0 +1,83 @@
+//! Sorts and limits: an order or a number of rows is asked of the nodes below, in case an index can give it.
+
+use stampede_base::Result;
+use stampede_plan::{Estimate, Expr, Node, Operator, SortKey};
+
+use super::{Built, Planner, Want};
+use crate::estimate::cost::of_first_rows;
+use crate::expr::is_repeatable;
+
+/// The guess for a LIMIT or an OFFSET whose value is not known yet.
+const DEFAULT_COUNT: f64 = 100.0;
+
+impl Planner<'_> {
+    pub(super) fn compute(&mut self, mut node: Node, conditions: Vec<Expr>, want: Want<'_>) -> Result<Built> {
+        let mut order = want.order.to_vec();
+        if let Operator::Compute(values) = &node.op {
+            for (key, _) in &mut order {
+                if let Some((_, value)) = values.iter().find(|(id, _)| key.as_column() == Some(*id)) {
+                    *key = value.clone();
+                }
+            }
+        }
+        let input = self.build(node.inputs.remove(0), conditions, Want { order: &order, ..want })?;
+        Ok(Built { node: self.finish(node.op, vec![input.node])?, is_ordered: input.is_ordered })
+    }
+
+    pub(super) fn sort(&mut self, mut node: Node, conditions: Vec<Expr>, want: Want<'_>) -> Result<Node> {
+        let Operator::Sort { keys, .. } = &node.op else { return Ok(node) };
+        let order: Vec<_> = keys.iter().map(|key| (self.column_expr(key.column), key.order)).collect();
+        let rows = want.rows.filter(|_| want.order.is_empty());
+        let input = self.build(node.inputs.remove(0), conditions, Want { order: &order, rows, ..want })?;
+        if input.is_ordered || is_sorted(&input.node, keys) {
+            return Ok(input.node);
+        }
+        let (settings, estimate) = (self.context.settings, input.node.estimate);
+        let startup_cost = estimate.total_cost + settings.sort_cost(estimate.rows, rows);
+        let total_cost = startup_cost + estimate.rows * settings.cpu_operator_cost;
+        Ok(Node { estimate: Estimate { startup_cost, total_cost, ..estimate }, ..input.node.then(node.op) })
+    }
+
+    pub(super) fn limit(&mut self, mut node: Node, want: Want<'_>) -> Result<Node> {
+        let Operator::Limit { count, offset, ties } = &node.op else { return Ok(node) };
+        let guess = |count: &Option<Expr>| match self.estimator().value(count.as_ref()?) {
+            Some(value) => value.fixed::<i64>().map(|count| count.max(0) as f64),
+            None => Some(DEFAULT_COUNT),
+        };
+        let skipped = guess(offset).unwrap_or(0.0);
+        let rows = guess(count).map(|count| count + skipped);
+        let mut input =
+            self.build(node.inputs.remove(0), Vec::new(), Want { rows, ..Want::all(want.columns) })?.node;
+        if count.is_some() && ties.is_empty() && count.iter().chain(offset).all(is_repeatable) {
+            bound_sort(&mut input, count.iter().chain(offset).cloned().collect());
+        }
+        let estimate = Estimate {
+            rows: (rows.map_or(input.estimate.rows, |rows| rows.min(input.estimate.rows)) - skipped).max(1.0),
+            startup_cost: of_first_rows(input.estimate, Some(skipped)),
+            total_cost: of_first_rows(input.estimate, rows),
+            ..input.estimate
+        };
+        self.with_subqueries_planned(Node { estimate, ..input.then(node.op) }, 1.0)
+    }
+}
+
+/// Tells the sort that gives `node` its rows, if there is one, how many can be asked for.
+fn bound_sort(node: &mut Node, counts: Vec<Expr>) {
+    match &mut node.op {
+        Operator::Sort { bound, .. } => *bound = counts,
+        Operator::Compute(_) => bound_sort(&mut node.inputs[0], counts),
+        _ => {}
+    }
+}
+
+fn is_sorted(node: &Node, wanted: &[SortKey]) -> bool {
+    match &node.op {
+        Operator::Sort { keys, .. } => keys.starts_with(wanted),
+        Operator::Compute(_)
+        | Operator::Filter(_)
+        | Operator::Unique(_)
+        | Operator::Window(_)
+        | Operator::Limit { .. } => is_sorted(&node.inputs[0], wanted),
+        _ => false,
+    }
+}

@@ -1,0 +1,82 @@
+//! What each kind of work costs.
+//!
+//! The unit is PostgreSQL's: reading one page in sequence. The settings keep their meaning, and the factors here
+//! fit them to an executor that handles a batch at a time, where what is dear is a cache miss or starting a scan.
+
+use stampede_plan::{Estimate, Expr, ExprOp};
+
+use crate::Settings;
+
+/// Added to a method that is not enabled, when methods are compared.
+pub(crate) const DISABLED: f64 = 1e15;
+
+/// In units of `random_page_cost`.
+const INDEX_DESCENT: f64 = 4.0;
+const SCATTERED_FETCH: f64 = 0.3;
+
+/// In units of `cpu_tuple_cost`.
+const RESTART: f64 = 1000.0;
+const HASH_INSERT: f64 = 8.0;
+const HASH_PROBE: f64 = 1.5;
+
+/// In units of `cpu_operator_cost`. A subquery is judged before it is planned.
+const SUBQUERY: f64 = 1000.0;
+
+/// Each time that a hash table outgrows one of these, its probes miss another cache.
+const CACHED_ROWS: [f64; 2] = [50_000.0, 1_000_000.0];
+
+pub(crate) fn penalty(is_enabled: bool) -> f64 {
+    if is_enabled { 0.0 } else { DISABLED }
+}
+
+/// The operators that an expression runs for one row.
+pub(crate) fn operators(expr: &Expr) -> f64 {
+    let own = match &expr.op {
+        ExprOp::Subquery(subquery) if !subquery.runs_once() => SUBQUERY,
+        _ => f64::from(expr.function().is_some()),
+    };
+    own + expr.args.iter().map(operators).sum::<f64>()
+}
+
+/// The cost of reading only the first `rows` rows.
+pub(crate) fn of_first_rows(estimate: Estimate, rows: Option<f64>) -> f64 {
+    let share = rows.map_or(1.0, |rows| (rows / estimate.rows.max(1.0)).min(1.0));
+    estimate.startup_cost + share * (estimate.total_cost - estimate.startup_cost)
+}
+
+impl Settings {
+    /// For one row.
+    pub(crate) fn expression_cost<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>) -> f64 {
+        self.cpu_operator_cost * exprs.into_iter().map(operators).sum::<f64>()
+    }
+
+    pub(crate) fn descent_cost(&self) -> f64 {
+        INDEX_DESCENT * self.random_page_cost
+    }
+
+    /// Of going from one index entry to its row.
+    pub(crate) fn fetch_cost(&self, correlation: f64, pages_per_row: f64) -> f64 {
+        let in_order = correlation * correlation;
+        let sequential = pages_per_row * self.seq_page_cost;
+        sequential + (1.0 - in_order) * SCATTERED_FETCH * self.random_page_cost
+    }
+
+    /// Of running the inner side of a nested loop once more.
+    pub(crate) fn restart_cost(&self) -> f64 {
+        RESTART * self.cpu_tuple_cost
+    }
+
+    /// Of a sort of which only the first `kept` rows are read.
+    pub(crate) fn sort_cost(&self, rows: f64, kept: Option<f64>) -> f64 {
+        2.0 * self.cpu_operator_cost * rows * kept.map_or(rows, |kept| rows.min(2.0 * kept)).max(2.0).log2()
+    }
+
+    pub(crate) fn hash_build_cost(&self, rows: f64, width_bytes: u32) -> f64 {
+        rows * self.cpu_tuple_cost * (HASH_INSERT + f64::from(width_bytes) / 8.0)
+    }
+
+    pub(crate) fn hash_probe_cost(&self, probes: f64, table_rows: f64) -> f64 {
+        let misses = CACHED_ROWS.iter().filter(|&&cached| table_rows > cached).count() as f64;
+        probes * self.cpu_tuple_cost * HASH_PROBE * (1.0 + misses)
+    }
+}

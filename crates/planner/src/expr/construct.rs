@@ -1,0 +1,65 @@
+//! New expressions.
+
+use stampede_base::{Error, Result};
+use stampede_functions::{Comparison, cast, common_type, resolve_operator};
+use stampede_plan::{ColumnId, Expr, ExprOp, JoinKey, Routine, Then};
+use stampede_types::{Collation, Type};
+
+pub(crate) fn cast(value: Expr, to: Type) -> Result<Expr> {
+    if value.ty == to {
+        return Ok(value);
+    }
+    let cast = cast::find(value.ty, to, cast::Context::Assignment);
+    let cast = cast.ok_or_else(|| Error::internal(format!("no cast from {} to {to}", value.ty)))?;
+    Ok(Expr::new(ExprOp::Cast { cast, is_explicit: false }, [value], to))
+}
+
+pub(crate) fn compare(left: Expr, comparison: Comparison, right: Expr) -> Result<Expr> {
+    let resolved = resolve_operator(comparison.symbol(), &[left.ty, right.ty])?;
+    let args = [cast(left, resolved.arguments[0])?, cast(right, resolved.arguments[1])?];
+    let routine = Routine { function: resolved.function, collation: Collation::Default };
+    Ok(Expr::new(ExprOp::Call(routine), args, Type::BOOL))
+}
+
+/// The two sides of an equality, brought to one type so that equal values hash alike.
+pub(crate) fn join_key(left: Expr, right: Expr, nulls_match: bool) -> Result<JoinKey> {
+    let ty = common_type("JOIN", &[left.ty, right.ty])?;
+    Ok(JoinKey { left: cast(left, ty)?, right: cast(right, ty)?, nulls_match })
+}
+
+pub(crate) fn is_not_null(value: Expr) -> Expr {
+    Expr::new(ExprOp::IsNull, [value], Type::BOOL).negated()
+}
+
+pub(crate) fn any_of(mut conditions: Vec<Expr>) -> Expr {
+    match conditions.len() {
+        0 => Expr::boolean(false),
+        1 => conditions.remove(0),
+        _ => Expr::new(ExprOp::Or, conditions, Type::BOOL),
+    }
+}
+
+/// The rewrite that replaces columns by their definitions.
+pub(crate) fn substitute(definitions: &[(ColumnId, Expr)]) -> impl FnMut(&mut Expr) -> Then {
+    move |expr| match expr.as_column().and_then(|column| definitions.iter().find(|(id, _)| *id == column)) {
+        Some((_, value)) => {
+            *expr = value.clone();
+            Then::Skip
+        }
+        None => Then::Descend,
+    }
+}
+
+/// A copy of `expr` that reads each of `to` in place of its counterpart in `from`.
+pub(crate) fn renamed(expr: &Expr, from: &[ColumnId], to: &[ColumnId]) -> Expr {
+    let mut copy = expr.clone();
+    copy.rewrite(&mut |expr| {
+        if let ExprOp::Column(id) = &mut expr.op
+            && let Some(position) = from.iter().position(|old| old == id)
+        {
+            *id = to[position];
+        }
+        Then::Descend
+    });
+    copy
+}

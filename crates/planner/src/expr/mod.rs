@@ -1,0 +1,18 @@
+//! Building, simplifying and reasoning about expressions.
+
+mod construct;
+mod fold;
+mod implication;
+mod logic;
+mod properties;
+mod restriction;
+
+pub(crate) use construct::{any_of, cast, compare, is_not_null, join_key, renamed, substitute};
+pub(crate) use fold::Folder;
+pub(crate) use implication::{implies, rejects_nulls};
+pub(crate) use logic::{conjuncts, negate};
+pub(crate) use properties::{
+    as_equality, as_exact_equality, has_parameter, is_false, is_repeatable, is_same_value, may_fail, plain,
+    reads, size,
+};
+pub(crate) use restriction::{Restriction, restrictions};

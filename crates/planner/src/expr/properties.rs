@@ -1,0 +1,88 @@
+//! Questions about one expression.
+
+use stampede_functions::Comparison;
+use stampede_functions::cast::Cast;
+use stampede_plan::{ColumnId, Expr, ExprOp};
+use stampede_types::{Category, Kind, Type};
+
+/// Whether a second copy of the expression gives the same value, and costs little.
+pub(crate) fn is_repeatable(expr: &Expr) -> bool {
+    !expr.has_subquery() && !expr.is_volatile()
+}
+
+/// Whether a condition is a constant that no row passes.
+pub(crate) fn is_false(condition: &Expr) -> bool {
+    condition.as_constant().is_some_and(|value| value.fixed::<u8>() != Some(1))
+}
+
+pub(crate) fn has_parameter(expr: &Expr) -> bool {
+    expr.contains(&|expr| matches!(expr.op, ExprOp::Parameter(_)))
+}
+
+/// Whether the expression has a step that queries commonly guard, as it fails on ordinary values.
+pub(crate) fn may_fail(expr: &Expr) -> bool {
+    expr.contains(&|expr| match expr.op {
+        ExprOp::Cast { cast: Cast::Convert(_), .. } => expr.args[0].ty.category() == Category::String,
+        ExprOp::Call(routine) => {
+            matches!(routine.function.name, "/" | "%" | "mod" | "div" | "sqrt" | "ln" | "log")
+        }
+        ExprOp::Subquery(_) => true,
+        _ => false,
+    })
+}
+
+pub(crate) fn size(expr: &Expr) -> usize {
+    1 + expr.args.iter().map(size).sum::<usize>()
+}
+
+/// Whether the expression reads any column that `is_wanted` picks.
+pub(crate) fn reads(expr: &Expr, is_wanted: &dyn Fn(ColumnId) -> bool) -> bool {
+    expr.contains(&|expr| match expr.op {
+        ExprOp::Column(id) => is_wanted(id),
+        ExprOp::Subquery(_) => expr.columns().into_iter().any(is_wanted),
+        _ => false,
+    })
+}
+
+/// The expression under the relabels that leave its order as it is. Every collation orders by code point.
+pub(crate) fn plain(expr: &Expr) -> &Expr {
+    match expr.op {
+        ExprOp::Collate(_) => plain(&expr.args[0]),
+        ExprOp::Cast { cast: Cast::Relabel, .. } if family(expr.ty) == family(expr.args[0].ty) => {
+            plain(&expr.args[0])
+        }
+        _ => expr,
+    }
+}
+
+/// Whether two expressions have equal values, which are ordered alike.
+pub(crate) fn is_same_value(a: &Expr, b: &Expr) -> bool {
+    family(a.ty) == family(b.ty) && a.means_the_same(b)
+}
+
+/// The sides of an equality that a hash table can serve, and whether it holds between NULLs.
+pub(crate) fn as_equality(condition: &Expr) -> Option<(&Expr, &Expr, bool)> {
+    let (left, right, nulls_match) = match (&condition.op, condition.args.as_slice()) {
+        (ExprOp::Not, [Expr { op: ExprOp::IsDistinct(_), args, .. }]) => (&args[0], &args[1], true),
+        (_, [left, right]) if condition.as_comparison()?.1 == Comparison::Eq => (left, right, false),
+        _ => return None,
+    };
+    (left.ty.kind != Kind::Record && is_repeatable(condition)).then_some((left, right, nulls_match))
+}
+
+/// The sides of an `=` that is transitive, and under which a value matches one group of the other side.
+pub(crate) fn as_exact_equality(condition: &Expr) -> Option<(&Expr, &Expr)> {
+    let (left, right, nulls_match) = as_equality(condition)?;
+    (!nulls_match && family(left.ty) == family(right.ty)).then_some((left, right))
+}
+
+/// Types of one family compare exactly, and in one order.
+fn family(ty: Type) -> (Kind, bool) {
+    let kind = match ty.kind {
+        Kind::Int2 | Kind::Int4 => Kind::Int8,
+        Kind::Varchar | Kind::Name => Kind::Text,
+        Kind::Regclass | Kind::Regtype => Kind::Oid,
+        kind => kind,
+    };
+    (kind, ty.is_array)
+}

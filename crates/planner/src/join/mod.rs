@@ -1,0 +1,88 @@
+//! Plans a tree of joins as a whole.
+//!
+//! The tree is flattened into leaves and the conditions between them. Conditions that follow from those are
+//! added, the cheapest order and methods are searched for, and a tree is put together again.
+
+mod assemble;
+mod cardinality;
+mod flatten;
+mod graph;
+mod implied;
+mod method;
+mod reduce;
+mod search;
+
+use stampede_base::Result;
+use stampede_plan::{ColumnSet, Expr, JoinKind, Node, Operator};
+
+use self::graph::{Graph, Input};
+use crate::build::{Built, Planner, Want};
+use crate::expr::is_false;
+use crate::rewrite::take_node;
+
+impl Planner<'_> {
+    pub fn joins(&mut self, mut node: Node, conditions: Vec<Expr>, want: Want<'_>) -> Result<Built> {
+        let (volatile, conditions): (Vec<_>, Vec<_>) = conditions.into_iter().partition(Expr::is_volatile);
+        let mut columns = want.columns.clone();
+        volatile.iter().for_each(|condition| condition.collect_columns(&mut columns));
+        flatten::reduce_outer_join(&mut node, conditions.iter());
+        let built = match &node.op {
+            Operator::Join(join) if join.kind == JoinKind::Full => {
+                self.full_join(node, conditions, columns)?.into()
+            }
+            Operator::Join(join) if join.kind == JoinKind::Inner && join.conditions.iter().any(is_false) => {
+                self.build(node, vec![Expr::boolean(false)], want)?
+            }
+            _ => self.ordered_joins(node, conditions, columns, want)?,
+        };
+        Ok(Built { node: self.filtered(built.node, volatile)?, ..built })
+    }
+
+    fn ordered_joins(
+        &mut self,
+        node: Node,
+        conditions: Vec<Expr>,
+        mut columns: ColumnSet,
+        want: Want<'_>,
+    ) -> Result<Built> {
+        let mut flat = flatten::flatten(node, conditions)?;
+        let mut graph = Graph::new(flat.leaves, flat.conditions)?;
+        graph.add_implied_conditions()?;
+        graph.collect_columns(&mut columns);
+        for values in &mut flat.renames {
+            values.retain(|(id, _)| columns.contains(id));
+            values.iter().for_each(|(_, value)| value.collect_columns(&mut columns));
+        }
+        self.build_leaves(&mut graph, &columns)?;
+        self.drive_from_small_semi_joins(&mut graph, &mut columns)?;
+        let want = Want { columns: &columns, ..want };
+        let found = search::search(self, &graph, want)?;
+        let mut joined = self.assemble(&mut graph, &found, want)?;
+        for values in flat.renames.into_iter().rev().filter(|values| !values.is_empty()) {
+            joined.node = self.finish(Operator::Compute(values), vec![joined.node])?;
+        }
+        Ok(joined)
+    }
+
+    /// A table's scan is only estimated, since the join that reads it may yet give it conditions.
+    fn build_leaves(&mut self, graph: &mut Graph, columns: &ColumnSet) -> Result<()> {
+        for leaf in &mut graph.leaves {
+            if let Input::Table(table) = &leaf.input {
+                let path = self.cheapest_path(table, &leaf.filters, Want::all(columns));
+                leaf.set_estimate(path.estimate, self.relations.profile(table).rows);
+                leaf.penalty = path.penalty;
+            }
+        }
+        for position in 0..graph.leaves.len() {
+            let kept_fraction = self.reduce_aggregate(graph, position)?;
+            let leaf = &mut graph.leaves[position];
+            if let Input::Query(node) = &mut leaf.input {
+                **node = self.plan(take_node(node), std::mem::take(&mut leaf.filters), columns)?;
+                let estimate = node.estimate;
+                leaf.set_estimate(estimate, estimate.rows / kept_fraction);
+                leaf.rows /= kept_fraction;
+            }
+        }
+        Ok(())
+    }
+}

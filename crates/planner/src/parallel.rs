@@ -1,0 +1,142 @@
+//! Puts a Gather over each largest subtree that workers may run, if it is big enough to repay them.
+
+use stampede_base::{Result, stack};
+use stampede_functions::Parallel;
+use stampede_plan::{Command, JoinMethod, Node, Operator, Scan};
+
+use crate::Settings;
+use crate::estimate::{PAGE_BYTES, Relations};
+use crate::rewrite::{each_subquery, take_node};
+
+/// A generated row is taken to be worth this much of a table.
+const GENERATED_ROW_BYTES: f64 = 32.0;
+
+pub(crate) fn place_gathers(
+    root: &mut Node,
+    command: Command,
+    settings: &Settings,
+    relations: &Relations<'_>,
+) -> Result<()> {
+    let is_small = root.estimate.total_cost <= settings.parallel_setup_cost && !settings.debug_parallel_query;
+    if is_small || settings.max_parallel_workers_per_gather == 0 || must_be_serial(root, command) {
+        return Ok(());
+    }
+    Placer { settings, relations }.place(root, f64::INFINITY)
+}
+
+/// The leader alone runs an INSERT and its defaults, so those do not count against the query below them.
+fn must_be_serial(root: &Node, command: Command) -> bool {
+    let (mut inserts, mut is_unsafe) = (0, false);
+    root.walk(&mut |node| match node.op {
+        Operator::Insert(_) => inserts += 1,
+        _ if node.op.writes() => is_unsafe = true,
+        _ if command == Command::Insert => {}
+        _ => is_unsafe |= node.op.exprs().iter().any(|expr| expr.effects().parallel == Parallel::Unsafe),
+    });
+    is_unsafe || inserts > usize::from(command == Command::Insert)
+}
+
+struct Placer<'a> {
+    settings: &'a Settings,
+    relations: &'a Relations<'a>,
+}
+
+impl Placer<'_> {
+    /// A LIMIT above will stop the node once it has done `max_cost` of work.
+    fn place(&self, node: &mut Node, max_cost: f64) -> Result<()> {
+        stack::check_depth()?;
+        let cost = node.estimate.total_cost.min(max_cost);
+        let stays_with_leader = match node.op {
+            Operator::Recursive { .. } => return Ok(()),
+            Operator::Limit { .. } | Operator::Unique(_) | Operator::With(_) | Operator::Insert(_) => true,
+            Operator::Sort { .. } => !self.settings.enable_gathermerge,
+            _ => false,
+        };
+        if !stays_with_leader && node.effects().parallel == Parallel::Safe && node.outer_columns().is_empty()
+        {
+            self.place_in_subqueries(node)?;
+            let workers = self.workers_that_repay(node, cost);
+            if workers > 0 {
+                *node =
+                    Node { estimate: node.estimate, ..take_node(node).then(Operator::Gather { workers }) };
+            }
+            return Ok(());
+        }
+        move_safe_values_down(node);
+        self.place_in_own_subqueries(node)?;
+        node.inputs.iter_mut().try_for_each(|input| self.place(input, cost))
+    }
+
+    fn place_in_subqueries(&self, node: &mut Node) -> Result<()> {
+        self.place_in_own_subqueries(node)?;
+        node.inputs.iter_mut().try_for_each(|input| self.place_in_subqueries(input))
+    }
+
+    fn place_in_own_subqueries(&self, node: &mut Node) -> Result<()> {
+        each_subquery(&mut node.op, &mut |subquery| match subquery.root.outer_columns().is_empty() {
+            true => self.place(&mut subquery.root, f64::INFINITY),
+            false => Ok(()),
+        })
+    }
+
+    fn workers_that_repay(&self, node: &Node, cost: f64) -> usize {
+        let settings = self.settings;
+        let workers = self.workers(node).min(settings.max_parallel_workers_per_gather);
+        let saving = cost * workers as f64 / (workers + 1) as f64;
+        let overhead = settings.parallel_setup_cost + settings.parallel_tuple_cost * node.estimate.rows;
+        if settings.debug_parallel_query { workers.max(1) } else { workers * usize::from(saving > overhead) }
+    }
+
+    /// The most that any source of the subtree's rows can keep busy.
+    fn workers(&self, node: &Node) -> usize {
+        let below = |inputs: &[Node]| inputs.iter().map(|input| self.workers(input)).max().unwrap_or(0);
+        match &node.op {
+            Operator::Scan(scan) => self.scan_workers(scan, node.estimate.total_cost),
+            Operator::Expand(_) | Operator::CteScan { .. } => {
+                let size_bytes = node.estimate.rows * GENERATED_ROW_BYTES;
+                workers_for(size_bytes, self.settings.min_parallel_table_scan_size_bytes)
+                    .max(below(&node.inputs))
+            }
+            Operator::Join(join) if join.method == JoinMethod::NestedLoop => below(&node.inputs[..1]),
+            Operator::Recursive { .. } => 0,
+            _ => below(&node.inputs),
+        }
+    }
+
+    fn scan_workers(&self, Scan { table, access, .. }: &Scan, cost: f64) -> usize {
+        match (table.table.options.get("parallel_workers").and_then(|count| count.parse().ok()), access) {
+            (Some(workers), _) => workers,
+            // Costs are in pages, and an index scan's stands for the part of the index and table that it reads.
+            (None, Some(_)) => {
+                workers_for(cost * PAGE_BYTES, self.settings.min_parallel_index_scan_size_bytes)
+            }
+            (None, None) => {
+                let size_bytes = self.relations.profile(table).pages as f64 * PAGE_BYTES;
+                workers_for(size_bytes, self.settings.min_parallel_table_scan_size_bytes)
+            }
+        }
+    }
+}
+
+/// As in PostgreSQL, one worker at the minimum size and another each time that the size triples.
+fn workers_for(size_bytes: f64, min_size_bytes: u64) -> usize {
+    let min_size_bytes = min_size_bytes as f64;
+    if size_bytes < min_size_bytes {
+        0
+    } else {
+        1 + (size_bytes / min_size_bytes.max(PAGE_BYTES / 2.0)).log(3.0) as usize
+    }
+}
+
+/// Splits a Compute in two, so that one call that needs the leader does not keep the others from the workers.
+fn move_safe_values_down(node: &mut Node) {
+    let Operator::Compute(values) = &mut node.op else { return };
+    let is_safe = |value: &stampede_plan::Expr| value.effects().parallel == Parallel::Safe;
+    if values.iter().all(|(_, value)| is_safe(value)) || node.inputs[0].effects().parallel != Parallel::Safe {
+        return;
+    }
+    let safe: Vec<_> = values.extract_if(.., |(_, value)| is_safe(value)).collect();
+    if !safe.is_empty() {
+        node.inputs[0] = Node { estimate: node.estimate, ..take_node(&mut node.inputs[0]).compute(safe) };
+    }
+}

@@ -1,0 +1,228 @@
+//! Turns subqueries into joins. One that fits no rule here stays, and the executor runs it for each row.
+//!
+//! - As a whole condition, EXISTS and ANY become semi joins, and NOT EXISTS an anti join. NOT IN and ALL become
+//!   anti joins only if their comparison cannot be NULL.
+//! - Anywhere else, an EXISTS or an aggregate that is tied to the outer row by equalities is computed for all keys
+//!   at once, and outer-joined. A key with no rows has no group, so its count is made 0.
+
+use std::mem::take;
+
+use stampede_base::{Result, backend};
+use stampede_functions::{Comparison, Volatility};
+use stampede_plan::{
+    Aggregate, ColumnSet, Columns, Expr, ExprOp, Join, JoinKind, JoinMethod, Node, Operator, Quantifier,
+    Subquery, SubqueryKind,
+};
+use stampede_types::Type;
+use stampede_vector::Datum;
+
+use super::correlation::{can_lift, is_never_null, lift};
+use super::{each_child, take_node};
+use crate::expr::{as_exact_equality, compare, is_not_null, may_fail, negate, plain, reads, substitute};
+
+pub(crate) fn unnest(node: &mut Node, columns: &mut Columns) -> Result<()> {
+    backend::check_interrupts()?;
+    each_child(node, &mut |child| unnest(child, columns))?;
+    if let Operator::Join(join) = &mut node.op
+        && join.kind == JoinKind::Inner
+    {
+        let nested = join.conditions.extract_if(.., |condition| condition.has_subquery()).collect();
+        *node = take_node(node).filter(nested);
+    }
+    match &mut node.op {
+        Operator::Filter(conditions) if conditions.iter().any(Expr::has_subquery) => {
+            let (nested, flat) =
+                take(conditions).into_iter().partition(|it| it.has_subquery() || it.is_volatile());
+            let mut outer = Outer::new(take_node(&mut node.inputs[0]).filter(flat), columns);
+            let rest = outer.conditions(nested)?;
+            *node = outer.node.filter(rest);
+        }
+        Operator::Compute(values)
+            if values.iter().any(|(_, value)| value.has_subquery()) && is_unordered(&node.inputs[0]) =>
+        {
+            let mut outer = Outer::new(take_node(&mut node.inputs[0]), columns);
+            outer.prefers_indexes = true;
+            values.iter_mut().try_for_each(|(_, value)| outer.values_within(value))?;
+            node.inputs[0] = outer.node;
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The rows for which subqueries are run, as joins are added to them.
+struct Outer<'a> {
+    node: Node,
+    offered: ColumnSet,
+    columns: &'a mut Columns,
+    /// Few rows may be read, so a subquery that an index can serve is better run for each.
+    prefers_indexes: bool,
+}
+
+impl<'a> Outer<'a> {
+    fn new(node: Node, columns: &'a mut Columns) -> Self {
+        Self { offered: node.offered_columns(), node, columns, prefers_indexes: false }
+    }
+
+    /// Returns the conditions that are left.
+    fn conditions(&mut self, mut conditions: Vec<Expr>) -> Result<Vec<Expr>> {
+        conditions.retain(|condition| self.semi_join(condition).is_none());
+        conditions.iter_mut().try_for_each(|condition| self.values_within(condition))?;
+        Ok(conditions)
+    }
+
+    fn join(&mut self, kind: JoinKind, right: Node, conditions: Vec<Expr>) {
+        let join = Join { kind, method: JoinMethod::NestedLoop, conditions };
+        self.node = Node::new(Operator::Join(join), [take_node(&mut self.node), right]);
+    }
+
+    fn is_read_by(&self, expr: &Expr) -> bool {
+        reads(expr, &|column| self.offered.contains(&column))
+    }
+
+    fn semi_join(&mut self, condition: &Expr) -> Option<()> {
+        let is_negated = condition.op == ExprOp::Not;
+        let expr = if is_negated { &condition.args[0] } else { condition };
+        let ExprOp::Subquery(subquery) = &expr.op else { return None };
+        let (root, test, is_anti) = match subquery.kind {
+            SubqueryKind::Exists => (rows_that_exist(&subquery.root), None, is_negated),
+            SubqueryKind::Quantified(Quantifier::Any) => {
+                (&subquery.root, Some(expr.args[0].clone()), is_negated)
+            }
+            SubqueryKind::Quantified(Quantifier::All) => {
+                (&subquery.root, Some(negate(expr.args[0].clone())), !is_negated)
+            }
+            SubqueryKind::Scalar | SubqueryKind::Array => return None,
+        };
+        let heeds_nulls = is_anti && test.as_ref().is_some_and(|test| !self.is_never_unknown(test, root));
+        if heeds_nulls || expr.is_volatile() || !self.is_read_by(expr) || !can_lift(root, &self.offered) {
+            return None;
+        }
+        let (mut right, mut conditions) = (root.clone(), test.map(Expr::into_conjuncts).unwrap_or_default());
+        lift(&mut right, &self.offered, &mut conditions);
+        self.join(if is_anti { JoinKind::Anti } else { JoinKind::Semi }, right, conditions);
+        Some(())
+    }
+
+    fn is_never_unknown(&self, test: &Expr, inner: &Node) -> bool {
+        let has_value = |side: &Expr| {
+            plain(side)
+                .as_column()
+                .is_some_and(|column| is_never_null(&self.node, column) || is_never_null(inner, column))
+        };
+        match test.op {
+            ExprOp::And | ExprOp::Or => test.args.iter().all(|arg| self.is_never_unknown(arg, inner)),
+            _ => test.as_comparison().is_some() && test.args.iter().all(has_value),
+        }
+    }
+
+    /// Replaces the subqueries in an expression by columns of outer joins.
+    fn values_within(&mut self, expr: &mut Expr) -> Result<()> {
+        let ExprOp::Subquery(subquery) = &expr.op else {
+            return expr.args.iter_mut().try_for_each(|arg| self.values_within(arg));
+        };
+        let value = match subquery.kind {
+            _ if !self.is_read_by(expr) || subquery.root.effects().volatility == Volatility::Volatile => None,
+            SubqueryKind::Scalar => self.aggregate_value(subquery, expr.ty)?,
+            SubqueryKind::Exists => {
+                let distinct = Aggregate { keys: Vec::new(), sets: None, calls: Vec::new() };
+                self.join_groups(rows_that_exist(&subquery.root), distinct)?.map(is_not_null)
+            }
+            _ => None,
+        };
+        value.into_iter().for_each(|value| *expr = value);
+        Ok(())
+    }
+
+    fn aggregate_value(&mut self, subquery: &Subquery, ty: Type) -> Result<Option<Expr>> {
+        let (mut value, mut node) = (Expr::column(subquery.outputs[0], ty), &subquery.root);
+        if let Operator::Compute(definitions) = &node.op {
+            value.rewrite(&mut substitute(definitions));
+            node = &node.inputs[0];
+        }
+        let Operator::Aggregate(aggregate @ Aggregate { sets: None, .. }) = &node.op else { return Ok(None) };
+        let is_plain = aggregate.keys.is_empty() && node.op.read_columns().is_disjoint(&self.offered);
+        if !is_plain
+            || node.op.exprs().into_iter().any(may_fail)
+            || self.join_groups(&node.inputs[0], aggregate.clone())?.is_none()
+        {
+            return Ok(None);
+        }
+        let counts = aggregate.calls.iter().filter(|call| call.routine.function.name == "count");
+        let or_zero = |id| {
+            let args = [Expr::column(id, Type::INT8), Expr::constant(Datum::from_fixed(0_i64), Type::INT8)];
+            (id, Expr::new(ExprOp::Coalesce, args, Type::INT8))
+        };
+        value.rewrite(&mut substitute(&counts.map(|call| or_zero(call.output)).collect::<Vec<_>>()));
+        Ok(Some(value))
+    }
+
+    /// Groups `input` by the values that it compares with the outer row, and joins the groups. Returns a key,
+    /// which is NULL for an outer row that has no group.
+    fn join_groups(&mut self, input: &Node, mut aggregate: Aggregate) -> Result<Option<Expr>> {
+        if !can_lift(input, &self.offered) {
+            return Ok(None);
+        }
+        let (mut input, mut lifted) = (input.clone(), Vec::new());
+        lift(&mut input, &self.offered, &mut lifted);
+        let inner_columns = input.offered_columns();
+        let is_pair = |inner, outer| {
+            !self.is_read_by(inner) && !reads(outer, &|column| inner_columns.contains(&column))
+        };
+        let pairs = lifted.iter().map(|condition| {
+            let (left, right) = as_exact_equality(condition).filter(|_| !may_fail(condition))?;
+            [(left, right), (right, left)].into_iter().find(|&(inner, outer)| is_pair(inner, outer))
+        });
+        let Some(pairs) = pairs.collect::<Option<Vec<_>>>().filter(|pairs| !pairs.is_empty()) else {
+            return Ok(None);
+        };
+        // Every group is computed, so one that no outer row asks for must not fail.
+        let (mut is_risky, mut is_indexed) = (false, false);
+        input.walk(&mut |node| {
+            is_risky |= node.op.exprs().into_iter().any(may_fail);
+            is_indexed |= pairs.iter().any(|(inner, _)| leads_an_index(node, inner));
+        });
+        if is_risky || (is_indexed && self.prefers_indexes) {
+            return Ok(None);
+        }
+        let mut conditions = Vec::new();
+        for (inner, outer) in pairs {
+            let id = self.columns.add_computed(inner.ty);
+            aggregate.keys.push((id, inner.clone()));
+            conditions.push(compare(outer.clone(), Comparison::Eq, Expr::column(id, inner.ty))?);
+        }
+        let key = aggregate.keys.first().map(|(id, key)| Expr::column(*id, key.ty));
+        self.join(JoinKind::Left, input.then(Operator::Aggregate(aggregate)), conditions);
+        Ok(key)
+    }
+}
+
+/// Skips the nodes that cannot change whether there are any rows.
+fn rows_that_exist(node: &Node) -> &Node {
+    let is_positive =
+        |count: &Expr| count.as_constant().and_then(Datum::fixed::<i64>).is_some_and(|count| count > 0);
+    match &node.op {
+        Operator::Compute(_) | Operator::Sort { .. } | Operator::Unique(_) => {
+            rows_that_exist(&node.inputs[0])
+        }
+        Operator::Limit { count: Some(count), offset: None, .. } if is_positive(count) => {
+            rows_that_exist(&node.inputs[0])
+        }
+        Operator::Aggregate(Aggregate { keys, sets: None, .. }) if !keys.is_empty() => {
+            rows_that_exist(&node.inputs[0])
+        }
+        _ => node,
+    }
+}
+
+/// Whether the rows are in no order that a join would spoil.
+fn is_unordered(node: &Node) -> bool {
+    match node.op {
+        Operator::Filter(_) | Operator::Compute(_) => is_unordered(&node.inputs[0]),
+        _ => matches!(node.op, Operator::Scan(_) | Operator::Join(_) | Operator::Aggregate(_)),
+    }
+}
+
+fn leads_an_index(node: &Node, value: &Expr) -> bool {
+    matches!(&node.op, Operator::Scan(scan) if scan.table.is_indexed_by(value))
+}
