@@ -73,6 +73,10 @@ impl Backend {
         self.wake();
     }
 
+    pub fn is_terminated(&self) -> bool {
+        self.interrupts.load(Relaxed) & TERMINATE != 0
+    }
+
     /// Forgets any earlier cancel, and sets or clears the statement's time limit.
     pub fn reset_interrupts(&self, timeout: Option<Duration>) {
         self.interrupts.fetch_and(!CANCEL, Relaxed);
