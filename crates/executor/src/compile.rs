@@ -9,7 +9,9 @@ use stampede_storage::Storage;
 use stampede_types::Type;
 
 use crate::measure::{Meter, Meters};
-use crate::operators::{append, compute, expand, filter, limit, parallel, scan, sort, unique, values};
+use crate::operators::{
+    aggregate, append, compute, expand, filter, limit, parallel, scan, sort, unique, values,
+};
 use crate::stream::Operator;
 use crate::write::{change, insert, lock};
 
@@ -27,6 +29,7 @@ impl Compiler<'_> {
         let operator = match &node.op {
             Op::Scan(spec) => scan::compile(self, node, spec, wanted),
             Op::Sort { keys, bound } => sort::compile(self, node, keys, bound, wanted),
+            Op::Aggregate(spec) => aggregate::compile(self, node, spec, wanted),
             Op::Values { columns, rows } => values::compile(self, columns, rows, wanted),
             Op::Filter(conditions) => filter::compile(self, node, conditions, wanted),
             Op::Compute(columns) => compute::compile(self, node, columns, wanted),

@@ -73,6 +73,15 @@ pub(crate) struct Place {
     pub first_row: u64,
 }
 
+impl Place {
+    /// A number below 2^48 that grows with the position of the batch in a stream of `morsels` morsels. The
+    /// numbers after it stand for the batch's other rows.
+    pub fn position(self, morsels: usize) -> u64 {
+        const POSITION_BITS: u32 = 48;
+        ((self.morsel as u64) << (POSITION_BITS - morsels.next_power_of_two().ilog2())) + self.first_row
+    }
+}
+
 /// Reads all of `stream` with the workers, passing each batch to `take` with its seat's state. Returns the
 /// states, of which there is at least one.
 pub(crate) fn consume<S: Send>(

@@ -1,5 +1,6 @@
 //! One module for each kind of plan node.
 
+pub(crate) mod aggregate;
 pub(crate) mod append;
 pub(crate) mod compute;
 pub(crate) mod expand;

@@ -26,13 +26,13 @@ impl RunKeys {
 
 pub(crate) struct Runs {
     keys: Arc<RunKeys>,
-    last_key: Option<Vec<u8>>,
+    last_key: LastKey,
     encoded: ByteRows,
 }
 
 impl Runs {
     pub fn new(keys: Arc<RunKeys>) -> Self {
-        Self { keys, last_key: None, encoded: ByteRows::default() }
+        Self { keys, last_key: LastKey::default(), encoded: ByteRows::default() }
     }
 
     /// The rows whose keys differ from the row before, which may be in the previous batch. There is at least
@@ -42,10 +42,21 @@ impl Runs {
         self.keys
             .codec
             .encode(&batch.project(self.keys.positions.iter().copied()).columns, &mut self.encoded);
-        let earlier = std::iter::once(self.last_key.as_deref()).chain(self.encoded.iter().map(Some));
-        let pairs = (0..).zip(earlier.zip(self.encoded.iter()));
+        self.last_key.starts(&self.encoded)
+    }
+}
+
+/// The key of the row before a batch.
+#[derive(Default)]
+pub(crate) struct LastKey(Option<Vec<u8>>);
+
+impl LastKey {
+    /// The rows whose keys differ from the row before.
+    pub fn starts(&mut self, keys: &ByteRows) -> Vec<u32> {
+        let earlier = std::iter::once(self.0.as_deref()).chain(keys.iter().map(Some));
+        let pairs = (0..).zip(earlier.zip(keys.iter()));
         let starts = pairs.filter(|&(_, (earlier, key))| earlier != Some(key)).map(|(row, _)| row).collect();
-        self.last_key = self.encoded.iter().next_back().map(<[u8]>::to_vec);
+        self.0 = keys.iter().next_back().map(<[u8]>::to_vec);
         starts
     }
 }

@@ -19,9 +19,6 @@ use crate::handles::orders_as_integer;
 use crate::measure::Meter;
 use crate::stream::{Operator, Place, Stream, consume};
 
-/// A tie is a morsel's number and a row's position in it, in this many bits together.
-const TIE_BITS: u32 = 48;
-
 struct Sort {
     input: Arc<dyn Operator>,
     codec: KeyCodec,
@@ -112,8 +109,8 @@ impl Operator for Sort {
         let options = context.sort_options(context.settings().work_mem_bytes);
         let seats = options.seats.min(input.morsels()).max(1);
         let sorter = Sorter::new(SortOptions { limit, seats, ..options });
-        let row_bits = TIE_BITS - input.morsels().next_power_of_two().ilog2();
-        let loader = Loader { sort: &self, sorter: &sorter, narrowing: narrowing.as_deref(), row_bits };
+        let morsels = input.morsels();
+        let loader = Loader { sort: &self, sorter: &sorter, narrowing: narrowing.as_deref(), morsels };
         consume(
             input,
             &context.workers,
@@ -167,7 +164,7 @@ struct Loader<'a> {
     sort: &'a Sort,
     sorter: &'a Sorter,
     narrowing: Option<&'a Narrowing>,
-    row_bits: u32,
+    morsels: usize,
 }
 
 /// One thread's buffers.
@@ -195,8 +192,7 @@ impl Loader<'_> {
         let carried: Vec<_> = self.sort.carried.iter().map(|&position| &*batch.columns[position]).collect();
         payloads.clear();
         pack_rows(&carried, batch.rows, payloads);
-        let first_tie = ((place.morsel as u64) << self.row_bits) + place.first_row;
-        self.sorter.push(place.seat, keys, Ties::From(first_tie), Some(payloads))
+        self.sorter.push(place.seat, keys, Ties::From(place.position(self.morsels)), Some(payloads))
     }
 
     fn encode_keys(&self, batch: &Batch, keys: &mut ByteRows) {

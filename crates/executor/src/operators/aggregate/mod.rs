@@ -1,0 +1,132 @@
+//! GROUP BY, DISTINCT and plain aggregates, by hashing. `README.md` follows a row through them.
+
+mod grouper;
+mod keys;
+mod lanes;
+mod load;
+mod ordered;
+mod output;
+mod partition;
+mod room;
+mod table;
+
+use std::sync::Arc;
+
+use stampede_base::{Error, Result};
+use stampede_eval::Projection;
+use stampede_plan::{self as plan, ColumnId, ColumnSet, Node};
+use stampede_types::Type;
+
+use self::lanes::{Call, Lane, Route};
+use self::load::SetLoader;
+use self::output::{GroupStream, Output, Summary};
+use self::room::Room;
+use self::table::Shape;
+use crate::compile::Compiler;
+use crate::context::Context;
+use crate::gather::in_order;
+use crate::measure::Meter;
+use crate::stream::{Operator, Stream, consume};
+
+struct Aggregate {
+    input: Arc<dyn Operator>,
+    keys: Projection,
+    lanes: Vec<Lane>,
+    sets: Vec<GroupingSet>,
+    /// Whether a result depends on the order of the input. One thread then takes all rows from the workers.
+    reads_in_order: bool,
+    meter: Meter,
+}
+
+/// A node without grouping sets has one, of all its keys.
+struct GroupingSet {
+    /// Positions among the node's keys.
+    keys: Vec<usize>,
+    summary: Arc<Summary>,
+}
+
+pub(crate) fn compile(
+    compiler: &mut Compiler<'_>,
+    node: &Node,
+    spec: &plan::Aggregate,
+    wanted: &[ColumnId],
+) -> Result<Arc<dyn Operator>> {
+    let is_live = |call: &&plan::AggregateCall| {
+        wanted.contains(&call.output) || lanes::inputs_of(call).any(plan::Expr::is_volatile)
+    };
+    let live: Vec<_> = spec.calls.iter().filter(is_live).collect();
+    let key_exprs = spec.keys.iter().map(|(_, expr)| expr);
+    let mut needed = ColumnSet::new();
+    let exprs = key_exprs.clone().chain(live.iter().copied().flat_map(lanes::inputs_of));
+    exprs.for_each(|expr| expr.collect_columns(&mut needed));
+    let (input, columns) = compiler.compile_input(&node.inputs[0], &needed)?;
+    let (lanes, calls) = lanes::compile(compiler, &live, &columns)?;
+
+    let sets = spec.sets.as_ref().map_or_else(|| vec![(0..spec.keys.len()).collect()], |it| it.sets.clone());
+    let sets = (1..).zip(sets).map(|(number, keys): (i32, Vec<usize>)| {
+        let outputs = wanted.iter().map(|&column| output_of(column, spec, &live, &keys, number));
+        let key_types: Arc<[Type]> = keys.iter().map(|&key| spec.keys[key].1.ty).collect();
+        let shape = Arc::new(Shape { key_types, calls: calls.clone(), lanes: lanes.len() });
+        let summary = Arc::new(Summary { shape, outputs: outputs.collect::<Result<_>>()? });
+        Ok(GroupingSet { keys, summary })
+    });
+    let sees_input_order = |call: &Call| {
+        call.routine.function.depends_on_order() && matches!(lanes[call.lane].route, Route::Direct)
+    };
+    Ok(Arc::new(Aggregate {
+        input,
+        keys: Projection::compile(key_exprs, &columns, compiler)?,
+        sets: sets.collect::<Result<_>>()?,
+        reads_in_order: calls.iter().any(sees_input_order),
+        lanes,
+        meter: compiler.meter(node),
+    }))
+}
+
+fn output_of(
+    column: ColumnId,
+    spec: &plan::Aggregate,
+    calls: &[&plan::AggregateCall],
+    set: &[usize],
+    set_number: i32,
+) -> Result<Output> {
+    if let Some(call) = calls.iter().position(|call| call.output == column) {
+        Ok(Output::Call(call))
+    } else if let Some(key) = spec.keys.iter().position(|&(id, _)| id == column) {
+        let null = Output::Null(spec.keys[key].1.ty.layout());
+        Ok(set.iter().position(|&member| member == key).map_or(null, Output::Key))
+    } else if spec.sets.as_ref().is_some_and(|sets| sets.set_number == column) {
+        Ok(Output::SetNumber(set_number))
+    } else {
+        Err(Error::internal(format!("{column:?} is not offered by an aggregate")))
+    }
+}
+
+impl Operator for Aggregate {
+    fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
+        let mut input = self.input.clone().open(context)?;
+        if self.reads_in_order && input.morsels() > 1 {
+            input = in_order(input, context)?;
+        }
+        let room = Room::new(context, &self.meter);
+        let loaders: Vec<_> = self.sets.iter().map(|set| SetLoader::new(&self, set, &room)).collect();
+        let morsels = input.morsels();
+        consume(
+            input,
+            &context.workers,
+            || Ok(()),
+            |(), place, batch| {
+                let keys = self.keys.evaluate(&batch, context)?;
+                let feeds =
+                    self.lanes.iter().enumerate().map(|(number, lane)| lane.feed(number, &batch, context));
+                let feeds = feeds.collect::<Result<Vec<_>>>()?;
+                loaders
+                    .iter()
+                    .try_for_each(|loader| loader.push(place.seat, place.position(morsels), &keys, &feeds))
+            },
+        )?;
+        let groupings =
+            self.sets.iter().zip(loaders).map(|(set, loader)| Ok((set.summary.clone(), loader.finish()?)));
+        Ok(GroupStream::boxed(&room, groupings.collect::<Result<_>>()?))
+    }
+}
