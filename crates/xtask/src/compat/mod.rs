@@ -1,0 +1,113 @@
+//! `cargo xtask compat`: PostgreSQL's own clients and public test suites, against a real Stampede server.
+//!
+//! A check may fail only if `unbuilt.txt` names the feature that it waits for.
+
+mod clients;
+mod sqllogictest;
+mod suites;
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+use similar::TextDiff;
+
+use crate::process::transcript;
+use crate::server::Server;
+use crate::tools::{self, Postgres};
+
+const UNBUILT: &str = include_str!("unbuilt.txt");
+const TIME_LIMIT: Duration = Duration::from_secs(180);
+const MAX_FAILURE_LINES: usize = 40;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Run only the checks whose names contain this, such as isolation/ or pgbench
+    filter: Option<String>,
+    /// The folder that holds cases/ and suites/ [default: ../shared, from the workspace]
+    #[arg(long, value_name = "DIR")]
+    shared: Option<PathBuf>,
+    /// Test the optimised build
+    #[arg(long)]
+    release: bool,
+    /// Test this binary instead of building one
+    #[arg(long, value_name = "FILE", conflicts_with = "release")]
+    binary: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let postgres = Postgres::install()?;
+    let binary = arguments.binary.clone().map_or_else(|| tools::build_stampede(arguments.release), Ok)?;
+    let server = Server::stampede(&binary, &postgres, &[])?;
+    let mut checks = Checks { filter: arguments.filter.clone().unwrap_or_default(), ..Checks::default() };
+
+    clients::run(&server, &mut checks);
+    let shared = arguments.shared.clone().unwrap_or_else(|| tools::workspace().join("../shared"));
+    if shared.join("suites").is_dir() {
+        suites::run_cases(&server, &shared.join("cases"), &mut checks)?;
+        suites::run_isolation(&server, &shared.join("suites/isolation"), &mut checks)?;
+        sqllogictest::run(&server, &postgres, &shared.join("suites/sqllogictest"), &mut checks)?;
+    } else {
+        println!("skipped  the cases, isolation specs and sqllogictest: {} has no suites", shared.display());
+    }
+    let checked = server.stop(|dir| {
+        let mut check = Command::new(&binary);
+        check.arg("check").arg(dir);
+        transcript(check, b"").map(drop)
+    });
+    checks.record("stampede check", checked, "");
+
+    let Checks { passed, unbuilt, failed, .. } = checks;
+    println!("\n{passed} passed, {unbuilt} wait for an unbuilt feature, {} failed", failed.len());
+    ensure!(failed.is_empty(), "failed: {}", failed.join(", "));
+    Ok(())
+}
+
+#[derive(Default)]
+struct Checks {
+    filter: String,
+    passed: usize,
+    unbuilt: usize,
+    failed: Vec<String>,
+}
+
+impl Checks {
+    fn wants(&self, name: &str) -> bool {
+        name.contains(&self.filter)
+    }
+
+    fn run(&mut self, name: &str, check: impl FnOnce() -> Result<()>) {
+        if self.wants(name) {
+            let started = Instant::now();
+            let outcome = check();
+            self.record(name, outcome, &format!(" ({:.1} s)", started.elapsed().as_secs_f64()));
+        }
+    }
+
+    fn record(&mut self, name: &str, outcome: Result<()>, note: &str) {
+        let feature = UNBUILT.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
+        match (outcome, feature) {
+            (Ok(()), _) => {
+                self.passed += 1;
+                println!("ok       {name}{note}{}", feature.map_or("", |_| ": take it out of unbuilt.txt"));
+            }
+            (Err(_), Some(feature)) => {
+                self.unbuilt += 1;
+                println!("unbuilt  {name}{note}: {feature}");
+            }
+            (Err(error), None) => {
+                self.failed.push(name.to_owned());
+                println!("FAILED   {name}{note}");
+                format!("{error:#}").lines().take(MAX_FAILURE_LINES).for_each(|line| println!("    {line}"));
+            }
+        }
+    }
+}
+
+fn ensure_same(expected: &str, actual: &str) -> Result<()> {
+    if expected != actual {
+        bail!("{}", TextDiff::from_lines(expected, actual).unified_diff().header("expected", "Stampede"));
+    }
+    Ok(())
+}

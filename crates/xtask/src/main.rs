@@ -1,0 +1,35 @@
+//! Development commands, run as `cargo xtask`. They drive Stampede and its peers through real clients.
+
+mod bench;
+mod compat;
+mod expect;
+mod process;
+mod server;
+mod tools;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(name = "cargo xtask", about = "Benchmarks and compatibility runs beside PostgreSQL 18")]
+#[command(
+    after_help = "PostgreSQL 18 is installed with micromamba, unless STAMPEDE_PG_DIR names an installation."
+)]
+enum Task {
+    /// Time Stampede beside PostgreSQL and DuckDB, and print a Markdown table
+    Bench(bench::Arguments),
+    /// Run psql, pgbench and the public test suites against Stampede
+    Compat(compat::Arguments),
+    /// Write the SQL tests' expected output by running them on PostgreSQL
+    Expect {
+        /// Scripts in crates/stampede/tests/sql, by any part of their names [default: all]
+        names: Vec<String>,
+    },
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Bench(arguments) => bench::run(&arguments),
+        Task::Compat(arguments) => compat::run(&arguments),
+        Task::Expect { names } => expect::run(&names),
+    }
+}
