@@ -18,6 +18,8 @@ mod operators;
 mod sample;
 mod spill;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub use context::{Execution, Isolation, Resources, Session, Settings};

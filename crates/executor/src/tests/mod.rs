@@ -1,0 +1,8 @@
+//! Operators and index builds against plain models, on real storage with a simulated disk.
+
+mod builds;
+pub(crate) mod fixture;
+mod index_scans;
+mod model;
+mod sequential_scans;
+mod sorts;
