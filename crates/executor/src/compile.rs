@@ -10,7 +10,7 @@ use stampede_types::Type;
 
 use crate::measure::{Meter, Meters};
 use crate::operators::{
-    aggregate, append, compute, expand, filter, limit, parallel, scan, sort, unique, values,
+    aggregate, append, compute, expand, filter, limit, parallel, scan, sort, unique, values, window,
 };
 use crate::stream::Operator;
 use crate::write::{change, insert, lock};
@@ -30,6 +30,7 @@ impl Compiler<'_> {
             Op::Scan(spec) => scan::compile(self, node, spec, wanted),
             Op::Sort { keys, bound } => sort::compile(self, node, keys, bound, wanted),
             Op::Aggregate(spec) => aggregate::compile(self, node, spec, wanted),
+            Op::Window(spec) => window::compile(self, node, spec, wanted),
             Op::Values { columns, rows } => values::compile(self, columns, rows, wanted),
             Op::Filter(conditions) => filter::compile(self, node, conditions, wanted),
             Op::Compute(columns) => compute::compile(self, node, columns, wanted),

@@ -13,3 +13,4 @@ pub(crate) mod sort;
 pub(crate) mod stage;
 pub(crate) mod unique;
 pub(crate) mod values;
+pub(crate) mod window;

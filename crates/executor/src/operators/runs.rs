@@ -22,6 +22,12 @@ impl RunKeys {
             positions: positions(keys.iter().map(|key| key.column), input)?,
         }))
     }
+
+    /// Replaces `keys` with those of `batch`.
+    pub fn encode(&self, batch: &Batch, keys: &mut ByteRows) {
+        keys.clear();
+        self.codec.encode(&batch.project(self.positions.iter().copied()).columns, keys);
+    }
 }
 
 pub(crate) struct Runs {
@@ -38,10 +44,7 @@ impl Runs {
     /// The rows whose keys differ from the row before, which may be in the previous batch. There is at least
     /// one key.
     pub fn starts(&mut self, batch: &Batch) -> Vec<u32> {
-        self.encoded.clear();
-        self.keys
-            .codec
-            .encode(&batch.project(self.keys.positions.iter().copied()).columns, &mut self.encoded);
+        self.keys.encode(batch, &mut self.encoded);
         self.last_key.starts(&self.encoded)
     }
 }

@@ -154,12 +154,23 @@ impl<F: Fold> Accumulator for States<F> {
         })
     }
 
+    fn merge_suffixes(&mut self, groups: Range<usize>) -> Result<()> {
+        let mut states = self.states[groups].iter_mut().rev();
+        let Some(mut later) = states.next() else { return Ok(()) };
+        for state in states {
+            tracking::<F>(&mut self.heap_bytes, state, |state| self.fold.merge(state, later))?;
+            later = state;
+        }
+        Ok(())
+    }
+
     fn finish(&self, groups: Range<usize>, out: &mut Vector) -> Result<()> {
         self.states[groups].iter().try_for_each(|state| self.fold.finish(state, out))
     }
 
     fn clear(&mut self) {
-        (self.states, self.heap_bytes) = (Vec::new(), 0);
+        self.states.clear();
+        self.heap_bytes = 0;
     }
 
     fn memory_bytes(&self) -> usize {

@@ -31,10 +31,13 @@ pub trait Accumulator: Any + Send + Sync {
     /// Adds group `from[i]` of `other`, an accumulator of the same call, to group `into[i]`, as later rows.
     fn merge(&mut self, other: &dyn Accumulator, from: &[u32], into: &[u32]) -> Result<()>;
 
+    /// Adds to each of `groups` all that follow it among them, as later rows.
+    fn merge_suffixes(&mut self, groups: Range<usize>) -> Result<()>;
+
     /// Appends the results of `groups`. They can take more rows afterwards.
     fn finish(&self, groups: Range<usize>, out: &mut Vector) -> Result<()>;
 
-    /// Forgets all groups.
+    /// Forgets all groups, and keeps the room for them.
     fn clear(&mut self);
 
     fn memory_bytes(&self) -> usize;

@@ -1,0 +1,126 @@
+//! Cuts sorted morsels anew, so that no partition straddles two and threads can take one each.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use stampede_base::Result;
+use stampede_base::workers::Workers;
+use stampede_vector::{Batch, ByteRows};
+
+use crate::operators::runs::RunKeys;
+use crate::spill::{SpillSpace, Spool};
+use crate::stream::{Stream, consume};
+
+/// A morsel of the input, cut where its first partition ends.
+struct Cut {
+    morsel: usize,
+    head: Spool,
+    rest: Spool,
+    first_key: Vec<u8>,
+    last_key: Vec<u8>,
+}
+
+impl Cut {
+    fn push(&mut self, batch: Batch, keys: &RunKeys) -> Result<()> {
+        let mut encoded = ByteRows::default();
+        let mut head_rows = 0;
+        if self.rest.rows() > 0 {
+            keys.encode(&batch.slice(batch.rows - 1..batch.rows), &mut encoded);
+        } else {
+            keys.encode(&batch, &mut encoded);
+            if self.head.rows() == 0 {
+                self.first_key = encoded.get(0).to_vec();
+            }
+            head_rows = encoded.iter().take_while(|&key| key == self.first_key).count();
+        }
+        self.last_key = encoded.get(encoded.len() - 1).to_vec();
+        self.head.push(batch.slice(0..head_rows))?;
+        self.rest.push(batch.slice(head_rows..batch.rows))
+    }
+
+    fn seal(&mut self) -> Result<()> {
+        self.head.seal().and_then(|()| self.rest.seal())
+    }
+}
+
+/// Reads all of `input`, and offers its rows again in morsels of whole partitions.
+pub(super) fn by_partition(
+    input: Box<dyn Stream>,
+    keys: &RunKeys,
+    workers: &Workers,
+    space: &Arc<SpillSpace>,
+) -> Result<Box<dyn Stream>> {
+    let seats = consume(
+        input,
+        workers,
+        || Ok(Vec::<Cut>::new()),
+        |cuts, place, batch| {
+            if place.first_row == 0 {
+                cuts.last_mut().map(Cut::seal).transpose()?;
+                let (head, rest) = (Spool::new(space.clone()), Spool::new(space.clone()));
+                cuts.push(Cut {
+                    morsel: place.morsel,
+                    head,
+                    rest,
+                    first_key: Vec::new(),
+                    last_key: Vec::new(),
+                });
+            }
+            cuts.last_mut().map_or(Ok(()), |cut| cut.push(batch, keys))
+        },
+    )?;
+    let mut cuts: Vec<_> = seats.into_iter().flatten().collect();
+    cuts.sort_unstable_by_key(|cut| cut.morsel);
+
+    let (mut segments, mut last_key) = (Vec::<VecDeque<Spool>>::new(), Vec::new());
+    for cut in cuts {
+        match segments.last_mut() {
+            Some(segment) if cut.first_key == last_key => segment.push_back(cut.head),
+            _ => segments.push([cut.head].into()),
+        }
+        if cut.rest.rows() > 0 {
+            segments.push([cut.rest].into());
+        }
+        last_key = cut.last_key;
+    }
+    Ok(Box::new(Segments {
+        all: segments.into_iter().map(Mutex::new).collect(),
+        spools: VecDeque::new(),
+        next_block: 0,
+    }))
+}
+
+struct Segments {
+    all: Arc<[Mutex<VecDeque<Spool>>]>,
+    /// What is left of the current one.
+    spools: VecDeque<Spool>,
+    next_block: usize,
+}
+
+impl Stream for Segments {
+    fn next(&mut self, _: usize) -> Result<Option<Batch>> {
+        while let Some(spool) = self.spools.front() {
+            if self.next_block < spool.blocks() {
+                self.next_block += 1;
+                return spool.block(self.next_block - 1).map(Some);
+            }
+            self.spools.pop_front();
+            self.next_block = 0;
+        }
+        Ok(None)
+    }
+
+    fn morsels(&self) -> usize {
+        self.all.len()
+    }
+
+    fn start(&mut self, morsel: usize) -> Result<()> {
+        self.spools = std::mem::take(&mut self.all[morsel].lock());
+        Ok(())
+    }
+
+    fn fork(&self) -> Option<Box<dyn Stream>> {
+        Some(Box::new(Self { all: self.all.clone(), spools: VecDeque::new(), next_block: 0 }))
+    }
+}
