@@ -12,6 +12,8 @@ mod parallel;
 mod reuse;
 mod rewrite;
 mod statistics;
+#[cfg(test)]
+mod tests;
 
 pub use context::{Context, Settings, TableSize, Tables};
 pub use reuse::Reuse;

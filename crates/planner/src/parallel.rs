@@ -2,7 +2,7 @@
 
 use stampede_base::{Result, stack};
 use stampede_functions::Parallel;
-use stampede_plan::{Command, JoinMethod, Node, Operator, Scan};
+use stampede_plan::{Command, Expr, JoinMethod, Node, Operator, Scan};
 
 use crate::Settings;
 use crate::estimate::{PAGE_BYTES, Relations};
@@ -131,7 +131,7 @@ fn workers_for(size_bytes: f64, min_size_bytes: u64) -> usize {
 /// Splits a Compute in two, so that one call that needs the leader does not keep the others from the workers.
 fn move_safe_values_down(node: &mut Node) {
     let Operator::Compute(values) = &mut node.op else { return };
-    let is_safe = |value: &stampede_plan::Expr| value.effects().parallel == Parallel::Safe;
+    let is_safe = |value: &Expr| value.effects().parallel == Parallel::Safe;
     if values.iter().all(|(_, value)| is_safe(value)) || node.inputs[0].effects().parallel != Parallel::Safe {
         return;
     }

@@ -7,7 +7,9 @@ use super::Options;
 use super::names::{Dictionary, StepNames};
 use super::step::{Run, Step, Value};
 use crate::sql::Printer;
-use crate::{Actuals, ColumnId, Expr, ExprOp, JoinMethod, Node, Operator, Plan, SortKey, Subquery};
+use crate::{
+    Actuals, ColumnId, ColumnSet, Estimate, Expr, ExprOp, JoinMethod, Node, Operator, Plan, SortKey, Subquery,
+};
 
 pub(super) struct Describer<'a> {
     plan: &'a Plan,
@@ -104,7 +106,7 @@ impl<'a> Describer<'a> {
         let base = nodes[0];
         let mut wanted = Vec::new();
         if self.options.verbose {
-            let mut read: crate::ColumnSet = nodes.iter().flat_map(|node| node.op.read_columns()).collect();
+            let mut read: ColumnSet = nodes.iter().flat_map(|node| node.op.read_columns()).collect();
             read.retain(|id| !place.wanted.contains(id));
             wanted.extend(place.wanted.iter().copied().chain(read));
         }
@@ -173,7 +175,7 @@ fn subqueries_of<'a>(nodes: &[&'a Node]) -> Vec<&'a Subquery> {
 /// PostgreSQL shows the building of a join's table as a step of its own.
 fn hash_of(mut input: Step, is_parallel: bool) -> Step {
     input.relationship = Some("Outer");
-    let estimate = crate::Estimate { startup_cost: input.estimate.total_cost, ..input.estimate };
+    let estimate = Estimate { startup_cost: input.estimate.total_cost, ..input.estimate };
     let run = input.run.map(|run| Run { startup_ms: run.total_ms, ..run });
     Step { is_parallel, estimate, run, children: vec![input], ..Step::new("Hash") }
 }

@@ -9,20 +9,25 @@ use crate::Expr;
 
 impl Printer<'_> {
     pub(super) fn constant(&mut self, value: &Datum, ty: Type) -> Result<()> {
-        if self.literal(value, ty)? != ty {
-            self.push("::");
-            self.push(&type_name(ty));
-        }
-        Ok(())
+        self.labelled(value, ty, ty)
     }
 
     pub(super) fn cast(&mut self, value: &Expr, to: Type) -> Result<()> {
         // An interval's modifier would change how its literal is read.
         let only_adds_modifier = value.ty == to.without_modifier() && to.kind != Kind::Interval;
         match value.as_constant() {
-            Some(constant) if only_adds_modifier => self.constant(constant, to),
+            Some(constant) if only_adds_modifier => self.labelled(constant, value.ty, to),
             _ => self.list("(", [value], "", &format!(")::{}", type_name(to))),
         }
+    }
+
+    /// Prints a value of type `ty`, with a cast unless it would be read as `label` anyway.
+    fn labelled(&mut self, value: &Datum, ty: Type, label: Type) -> Result<()> {
+        if self.literal(value, ty)? != label {
+            self.push("::");
+            self.push(&type_name(label));
+        }
+        Ok(())
     }
 
     /// Prints a value with no cast, and returns the type that the text has when it is read.

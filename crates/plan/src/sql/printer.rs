@@ -45,11 +45,13 @@ pub(crate) struct Printer<'a> {
     pub(super) formats: &'a Formats,
     /// The columns that enclosing expressions have bound, with their text.
     bound: Vec<(ColumnId, String)>,
+    /// The column being spelled out has the parentheses for all those inside it.
+    is_in_earlier_step: bool,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(names: &'a dyn Names, formats: &'a Formats) -> Self {
-        Self { out: String::new(), names, formats, bound: Vec::new() }
+        Self { out: String::new(), names, formats, bound: Vec::new(), is_in_earlier_step: false }
     }
 
     /// What `print` prints, on its own.
@@ -131,11 +133,13 @@ impl<'a> Printer<'a> {
         }
         let meaning = self.names.meaning(id);
         let is_bare = match meaning {
+            _ if self.is_in_earlier_step => true,
             Meaning::Named { .. } => true,
             Meaning::Value(value) => value.as_column().is_some() || !self.names.is_computed_earlier(id),
             _ => !self.names.is_computed_earlier(id),
         };
         self.push(if is_bare { "" } else { "(" });
+        self.is_in_earlier_step |= !is_bare;
         match meaning {
             Meaning::Named { qualifier, name } => {
                 let parts: Vec<_> = qualifier.into_iter().chain([name]).map(quote_identifier).collect();
@@ -146,6 +150,7 @@ impl<'a> Printer<'a> {
             Meaning::Window(call, number) => self.window_call(call, number)?,
             Meaning::Set(call) => self.call(call.routine.function, &call.args)?,
         }
+        self.is_in_earlier_step &= is_bare;
         self.push(if is_bare { "" } else { ")" });
         Ok(())
     }

@@ -13,7 +13,7 @@ use self::keys::{Match, Matcher};
 use crate::build::{Built, Planner, Want};
 use crate::estimate::cost::{of_first_rows, penalty};
 use crate::estimate::{Estimator, Origins, Profile, clamp_rows, type_width_bytes};
-use crate::expr::{has_parameter, plain};
+use crate::expr::{has_parameter, plain, reads};
 use crate::reuse::{ChosenRange, MAX_GENERIC_COST};
 
 /// One way to read a table.
@@ -181,6 +181,5 @@ fn holds_all(table: &BoundTable, found: &Match, conditions: &[Expr], wanted: &Co
         column == table.row_id || table.position_of(column).is_some_and(|position| !is_held(position))
     };
     let mut open = conditions.iter().enumerate().filter(|(position, _)| !found.enforced.contains(position));
-    !wanted.iter().copied().any(is_missing)
-        && !open.any(|(_, condition)| crate::expr::reads(condition, &is_missing))
+    !wanted.iter().copied().any(is_missing) && !open.any(|(_, condition)| reads(condition, &is_missing))
 }

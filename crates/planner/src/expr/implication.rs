@@ -2,7 +2,7 @@
 
 use stampede_functions::{Bound, Comparison, Host, bound_for};
 use stampede_plan::{Expr, ExprOp, Quantifier};
-use stampede_types::{Array, Type, compare};
+use stampede_types::{Array, Category, Type, compare};
 use stampede_vector::Datum;
 
 use super::is_same_value;
@@ -85,7 +85,7 @@ impl<'a> ConstantTest<'a> {
     fn implies(&self, goal: &Self, host: &dyn Host) -> bool {
         use Comparison::*;
         // A date compared with an instant depends on the session's time zone.
-        if self.ty.kind != goal.ty.kind && self.ty.category() == stampede_types::Category::DateTime {
+        if self.ty.kind != goal.ty.kind && self.ty.category() == Category::DateTime {
             return false;
         }
         let goals: Vec<_> = goal.bounds(host).flatten().collect();

@@ -70,7 +70,7 @@ fn exhaustive(costing: &mut Costing<'_>, graph: &Graph) -> Result<Option<usize>>
             if let (Some(left), Some(right)) = (best[part], best[set ^ part])
                 && costing.are_linked(left, right)
                 && let Some(tree) = costing.join(left, right, cheapest.map(|tree| tree.estimate.rows))?
-                && cheapest.is_none_or(|cheapest| tree.cost() < cheapest.cost())
+                && cheapest.is_none_or(|cheapest| tree.cost() <= cheapest.cost())
             {
                 cheapest = Some(tree);
             }

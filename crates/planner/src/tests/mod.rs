@@ -1,0 +1,5 @@
+mod fixture;
+mod plans;
+mod printing;
+mod reuse;
+mod statistics;
