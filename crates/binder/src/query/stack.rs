@@ -22,7 +22,7 @@ impl Stack {
     /// A column that holds `expr`. An outer column is copied, as only expressions may read those.
     pub fn column(&mut self, binder: &mut Binder<'_>, expr: &Expr) -> Result<Expr> {
         match expr.as_column() {
-            Some(id) if self.offered.contains(&id) => Ok(expr.clone()),
+            Some(id) if self.offered.contains(&id) || self.is_pending(id) => Ok(expr.clone()),
             _ => match self.computed.iter().find(|(_, known)| known == expr) {
                 Some(&(id, _)) => Ok(Expr::column(id, expr.ty)),
                 None => self.new_column(binder, expr),
@@ -67,6 +67,10 @@ impl Stack {
     pub fn finish(mut self) -> Node {
         self.place_computed();
         self.node
+    }
+
+    fn is_pending(&self, column: ColumnId) -> bool {
+        self.computed[self.placed..].iter().any(|&(id, _)| id == column)
     }
 
     fn new_column(&mut self, binder: &mut Binder<'_>, expr: &Expr) -> Result<Expr> {

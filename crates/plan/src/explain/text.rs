@@ -5,8 +5,10 @@ use super::{Measured, Options};
 use crate::Estimate;
 
 /// The properties in one of these groups share a line.
-const SHARED_LINES: [&[&str]; 2] =
-    [&["Sort Method", "Sort Space Used"], &["Buckets", "Batches", "Memory Usage", "Disk Usage"]];
+const SHARED_LINES: [&[&str]; 2] = [
+    &["Sort Method", "Sort Space Used"],
+    &["Buckets", "Batches", "HashAgg Batches", "Memory Usage", "Peak Memory Usage", "Disk Usage"],
+];
 
 pub(super) fn lines(root: &Step, options: Options, measured: &Measured<'_>) -> Vec<String> {
     let mut lines = Vec::new();
@@ -41,9 +43,14 @@ fn write(step: &Step, mut indent: usize, options: Options, lines: &mut Vec<Strin
 }
 
 fn property((label, value): &Property, step: &Step) -> String {
-    let space =
-        step.properties.iter().find(|(other, _)| (*label, *other) == ("Sort Space Used", "Sort Space Type"));
-    format!("{}: {}", space.map_or((*label).into(), |(_, space)| text(space)), text(value))
+    let space = || step.properties.iter().find(|(label, _)| *label == "Sort Space Type");
+    let label = match *label {
+        "Sort Space Used" if let Some((_, space)) = space() => &text(space),
+        "HashAgg Batches" => "Batches",
+        "Peak Memory Usage" => "Memory Usage",
+        label => label,
+    };
+    format!("{label}: {}", text(value))
 }
 
 fn text(value: &Value) -> String {
