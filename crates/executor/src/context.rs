@@ -76,6 +76,7 @@ pub trait Session: Host + Send {
 impl Session for Detached {}
 
 /// One run of a statement.
+#[derive(Clone)]
 pub struct Execution {
     pub host: Arc<dyn Session>,
     pub resources: Arc<Resources>,

@@ -1,0 +1,153 @@
+//! Answers what functions and operators ask of their session.
+
+use std::sync::Arc;
+
+use stampede_base::backend::Backend;
+use stampede_base::{Lsn, Oid, Pid, Result, TxnId};
+use stampede_catalog::Table;
+use stampede_functions::{AdvisoryKey, AdvisoryLock, DatabaseRef, Host, LockScope, LogPosition, Random};
+use stampede_locks::{Mode, Scope, Tag};
+use stampede_types::Formats;
+use stampede_vector::Batch;
+
+use super::Context;
+use crate::system;
+
+impl Host for Context {
+    fn formats(&self) -> &Formats {
+        &self.formats
+    }
+
+    fn statement_time(&self) -> Result<i64> {
+        Ok(self.statement_time)
+    }
+
+    fn server_start_time(&self) -> Result<i64> {
+        Ok(self.session.engine.started_at)
+    }
+
+    fn random(&self) -> Result<&Random> {
+        Ok(&self.session.random)
+    }
+
+    fn setting(&self, name: &str) -> Result<Option<String>> {
+        Ok(self.session.scope().show(name))
+    }
+
+    fn set_setting(&self, name: &str, value: Option<&str>, is_local: bool) -> Result<String> {
+        self.session.change_scope(|scope| {
+            scope.set(name, value, is_local)?;
+            Ok(scope.show(name).unwrap_or_default())
+        })
+    }
+
+    fn next_value(&self, sequence: Oid) -> Result<i64> {
+        self.check_sequence_writable(sequence, "nextval()")?;
+        self.session.catalog.next_value(sequence)
+    }
+
+    fn current_value(&self, sequence: Oid) -> Result<i64> {
+        self.session.catalog.current_value(sequence)
+    }
+
+    fn set_value(&self, sequence: Oid, value: i64, is_called: bool) -> Result<()> {
+        self.check_sequence_writable(sequence, "setval()")?;
+        self.session.catalog.set_value(sequence, value, is_called)
+    }
+
+    fn last_value(&self) -> Result<i64> {
+        self.session.catalog.last_value()
+    }
+
+    fn serial_sequence(&self, table: Oid, column: &str) -> Result<Option<String>> {
+        self.session.catalog.serial_sequence(table, column)
+    }
+
+    fn user(&self) -> Result<String> {
+        Ok(self.session.catalog.role().name.clone())
+    }
+
+    fn database(&self) -> Result<String> {
+        Ok(self.session.catalog.database().name.clone())
+    }
+
+    fn schemas(&self, with_implicit: bool) -> Result<Vec<String>> {
+        self.session.catalog.schemas(with_implicit)
+    }
+
+    fn relation_size_bytes(&self, relation: Oid) -> Result<Option<u64>> {
+        self.session.catalog.relation_size_bytes(relation)
+    }
+
+    fn indexes_size_bytes(&self, table: Oid) -> Result<Option<u64>> {
+        self.session.catalog.indexes_size_bytes(table)
+    }
+
+    fn database_size_bytes(&self, database: DatabaseRef) -> Result<u64> {
+        self.session.catalog.database_size_bytes(database)
+    }
+
+    fn backend_pid(&self) -> Result<Pid> {
+        Ok(self.session.backend.pid)
+    }
+
+    fn find_backend(&self, pid: Pid) -> Result<Option<Arc<Backend>>> {
+        Ok(self.session.engine.sessions.find(pid).map(|session| session.backend.clone()))
+    }
+
+    fn blocking_pids(&self, pid: Pid) -> Result<Vec<Pid>> {
+        Ok(self.session.engine.storage.locks().blocking_pids(pid))
+    }
+
+    fn advisory_lock(&self, lock: AdvisoryLock, scope: LockScope, wait: bool) -> Result<bool> {
+        let (locks, (tag, mode)) = (self.session.transaction.locks(), self.advisory(lock));
+        let scope = if scope == LockScope::Session { Scope::Session } else { Scope::Transaction };
+        if wait {
+            locks.acquire(tag, mode, scope).map(|_| true)
+        } else {
+            Ok(locks.try_acquire(tag, mode, scope))
+        }
+    }
+
+    fn advisory_unlock(&self, lock: AdvisoryLock) -> Result<bool> {
+        let (tag, mode) = self.advisory(lock);
+        Ok(self.session.transaction.locks().release(tag, mode, Scope::Session))
+    }
+
+    fn advisory_unlock_all(&self) -> Result<()> {
+        self.session.transaction.locks().release_session_advisory();
+        Ok(())
+    }
+
+    fn transaction_id(&self, assign: bool) -> Result<Option<TxnId>> {
+        let transaction = &self.session.transaction;
+        if assign { transaction.assign_id().map(Some) } else { Ok(transaction.id()) }
+    }
+
+    fn log_position(&self, position: LogPosition) -> Result<Lsn> {
+        let pager = self.session.engine.storage.pager();
+        Ok(if position == LogPosition::Inserted { pager.log_end() } else { pager.flushed() })
+    }
+}
+
+impl stampede_executor::Session for Context {
+    fn system_rows(&self, table: &Table, columns: &[usize]) -> Result<Batch> {
+        Ok(system::read(self, table.oid)?.project(columns.iter().copied()))
+    }
+}
+
+impl Context {
+    fn check_sequence_writable(&self, sequence: Oid, command: &str) -> Result<()> {
+        self.check_writable(command)
+            .or_else(|error| if self.session.catalog.is_temporary(sequence) { Ok(()) } else { Err(error) })
+    }
+
+    fn advisory(&self, lock: AdvisoryLock) -> (Tag, Mode) {
+        let (key, is_pair) = match lock.key {
+            AdvisoryKey::One(key) => (key as u64, false),
+            AdvisoryKey::Two(high, low) => (u64::from(high as u32) << 32 | u64::from(low as u32), true),
+        };
+        let tag = Tag::Advisory { database: self.session.catalog.database().oid, key, is_pair };
+        (tag, if lock.is_shared { Mode::Share } else { Mode::Exclusive })
+    }
+}

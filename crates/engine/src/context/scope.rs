@@ -1,0 +1,170 @@
+//! What lasts as long as a transaction does: its settings, its modes and its first snapshot.
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
+use stampede_base::{Error, Result};
+use stampede_storage::{Snapshot, Transaction};
+use stampede_syntax::ast::TransactionModes;
+
+use super::modes::{Modes, Stage};
+use crate::settings::{Settings, Source};
+
+pub(crate) struct Scope {
+    current: Arc<Settings>,
+    /// What a commit leaves: `current` without the effects of SET LOCAL.
+    lasting: Arc<Settings>,
+    /// What a rollback leaves.
+    committed: Arc<Settings>,
+    /// What RESET gives.
+    initial: Arc<Settings>,
+    modes: Modes,
+    stage: Stage,
+    /// Kept only where the isolation level asks for it.
+    first_snapshot: Option<Snapshot>,
+}
+
+pub(crate) struct ScopeSavepoint {
+    current: Arc<Settings>,
+    lasting: Arc<Settings>,
+    modes: Modes,
+    was_nested: bool,
+}
+
+impl Scope {
+    pub(super) fn new(settings: Settings) -> Self {
+        let settings = Arc::new(settings);
+        Self {
+            modes: Modes::defaults(&settings),
+            current: settings.clone(),
+            lasting: settings.clone(),
+            committed: settings.clone(),
+            initial: settings,
+            stage: Stage::default(),
+            first_snapshot: None,
+        }
+    }
+
+    pub fn settings(&self) -> &Arc<Settings> {
+        &self.current
+    }
+
+    pub fn initial(&self) -> &Settings {
+        &self.initial
+    }
+
+    pub fn modes(&self) -> Modes {
+        self.modes
+    }
+
+    pub fn show(&self, name: &str) -> Option<String> {
+        self.modes.show(name).map(Into::into).or_else(|| self.current.show(name))
+    }
+
+    /// With no value, resets.
+    pub fn set(&mut self, name: &str, value: Option<&str>, is_local: bool) -> Result<()> {
+        let Some(text) = value else { return self.reset(name, is_local) };
+        if let Some(request) = Modes::request(name, text)? {
+            return self.set_modes(request);
+        }
+        self.check_identity(name, text)?;
+        self.change(is_local, &|settings| settings.assign(name, text, Source::Session))
+    }
+
+    pub fn reset_all(&mut self) -> Result<()> {
+        let initial = self.initial.clone();
+        self.change(false, &|settings| {
+            let names: Vec<String> = settings.set_in_session().map(Into::into).collect();
+            names.iter().try_for_each(|name| settings.reset(name, &initial))
+        })
+    }
+
+    pub fn set_modes(&mut self, request: TransactionModes) -> Result<()> {
+        self.modes = self.modes.changed(request, self.stage)?;
+        Ok(())
+    }
+
+    /// Starts a transaction with the modes of the one before.
+    pub fn chain(&mut self, modes: Modes) {
+        self.modes = modes;
+    }
+
+    /// Also says whether it is the transaction's one snapshot.
+    pub(super) fn snapshot(&mut self, transaction: &Transaction) -> (Snapshot, bool) {
+        self.stage.has_queried = true;
+        if !self.modes.isolation.keeps_snapshot() {
+            return (transaction.snapshot(), false);
+        }
+        (
+            transaction.at_current_command(self.first_snapshot.get_or_insert_with(|| transaction.snapshot())),
+            true,
+        )
+    }
+
+    pub(super) fn first_snapshot(&self) -> Option<&Snapshot> {
+        self.first_snapshot.as_ref()
+    }
+
+    pub fn savepoint(&mut self) -> ScopeSavepoint {
+        let was_nested = std::mem::replace(&mut self.stage.has_savepoints, true);
+        ScopeSavepoint {
+            current: self.current.clone(),
+            lasting: self.lasting.clone(),
+            modes: self.modes,
+            was_nested,
+        }
+    }
+
+    pub fn release(&mut self, savepoint: &ScopeSavepoint) {
+        (self.modes, self.stage.has_savepoints) = (savepoint.modes, savepoint.was_nested);
+    }
+
+    pub fn rollback_to(&mut self, savepoint: &ScopeSavepoint) {
+        (self.current, self.lasting) = (savepoint.current.clone(), savepoint.lasting.clone());
+        self.modes = savepoint.modes;
+    }
+
+    pub(super) fn end_transaction(&mut self, is_commit: bool) {
+        if !Arc::ptr_eq(&self.current, &self.committed) {
+            if is_commit {
+                self.committed = self.lasting.clone();
+            }
+            (self.current, self.lasting) = (self.committed.clone(), self.committed.clone());
+        }
+        (self.modes, self.stage, self.first_snapshot) =
+            (Modes::defaults(&self.current), Stage::default(), None);
+    }
+
+    fn reset(&mut self, name: &str, is_local: bool) -> Result<()> {
+        if self.modes.show(name).is_some() {
+            let message = format!("parameter \"{}\" cannot be reset", name.to_ascii_lowercase());
+            return Err(Error::new(FEATURE_NOT_SUPPORTED, message));
+        }
+        let initial = self.initial.clone();
+        self.change(is_local, &|settings| settings.reset(name, &initial))
+    }
+
+    fn change(&mut self, is_local: bool, edit: &dyn Fn(&mut Settings) -> Result<()>) -> Result<()> {
+        let edited = |settings: &Settings| {
+            let mut copy = settings.clone();
+            edit(&mut copy).map(|()| Arc::new(copy))
+        };
+        let current = edited(&self.current)?;
+        if !is_local {
+            let has_locals = !Arc::ptr_eq(&self.current, &self.lasting);
+            self.lasting = if has_locals { edited(&self.lasting)? } else { current.clone() };
+        }
+        self.current = current;
+        Ok(())
+    }
+
+    /// A session keeps the role that logged in.
+    fn check_identity(&self, name: &str, role: &str) -> Result<()> {
+        let names_role = name.eq_ignore_ascii_case("session_authorization")
+            || name.eq_ignore_ascii_case("role") && role != "none";
+        if names_role && self.initial.show("session_authorization").as_deref() != Some(role) {
+            return Err(Error::unsupported("changing a session's role"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! The part of a session that its statements share.
+
+use std::sync::{Arc, Weak};
+
+use parking_lot::{Mutex, MutexGuard};
+use stampede_base::Result;
+use stampede_base::backend::Backend;
+use stampede_executor::Resources;
+use stampede_functions::Random;
+use stampede_locks::{Tag, Timeouts};
+use stampede_storage::Transaction;
+
+use super::scope::Scope;
+use crate::instance::{Activity, Registration};
+use crate::plans::NamedStatements;
+use crate::schema::SessionCatalog;
+use crate::settings::{Settings, Source};
+use crate::{Engine, Login};
+
+pub(crate) struct SessionState {
+    pub backend: Arc<Backend>,
+    pub transaction: Arc<Transaction>,
+    pub catalog: Arc<SessionCatalog>,
+    pub prepared: NamedStatements,
+    pub(super) resources: Arc<Resources>,
+    pub(super) random: Random,
+    scope: Mutex<Scope>,
+    portals: Mutex<Vec<Weak<ListedPortal>>>,
+    pub engine: Arc<Engine>,
+    /// Last, so that a session leaves the registry only when it holds nothing.
+    registration: Registration,
+}
+
+/// What is known of a named portal outside the session's own code, for as long as the portal keeps it.
+#[derive(Default)]
+pub(crate) struct ListedPortal {
+    pub name: String,
+    pub sql: String,
+    pub is_holdable: bool,
+    pub is_binary: bool,
+    pub is_scrollable: bool,
+    pub created_at: i64,
+    /// Those that it may still read.
+    pub relations: Mutex<Vec<Tag>>,
+}
+
+impl SessionState {
+    pub fn connect(engine: &Arc<Engine>, login: Login) -> Result<Arc<Self>> {
+        let mut settings = engine.settings.clone();
+        for (name, value) in &login.settings {
+            settings.assign(name, value, Source::Client)?;
+        }
+        settings.assign("session_authorization", &login.user, Source::Override)?;
+
+        let backend = Backend::new(engine.sessions.new_pid());
+        let transaction = Arc::new(engine.storage.connect(&backend));
+        let catalog = SessionCatalog::connect(
+            &engine.catalogs,
+            &transaction,
+            backend.pid,
+            &login.database,
+            &login.user,
+        )?;
+        let state = Self {
+            registration: engine.sessions.register(Activity::new(backend.clone(), &catalog, login))?,
+            backend,
+            transaction,
+            catalog,
+            prepared: NamedStatements::default(),
+            resources: Arc::new(engine.resources.clone()),
+            random: Random::default(),
+            scope: Mutex::new(Scope::new(settings)),
+            portals: Mutex::default(),
+            engine: engine.clone(),
+        };
+        state.pass_on(state.scope().settings());
+        Ok(Arc::new(state))
+    }
+
+    pub fn activity(&self) -> &Activity {
+        &self.registration.activity
+    }
+
+    /// To change settings, use [`SessionState::change_scope`].
+    pub fn scope(&self) -> MutexGuard<'_, Scope> {
+        self.scope.lock()
+    }
+
+    pub fn change_scope<T>(&self, change: impl FnOnce(&mut Scope) -> T) -> T {
+        let mut scope = self.scope();
+        let before = scope.settings().clone();
+        let result = change(&mut scope);
+        if !Arc::ptr_eq(&before, scope.settings()) {
+            self.pass_on(scope.settings());
+        }
+        result
+    }
+
+    /// On an error the transaction has been rolled back.
+    pub fn commit(&self) -> Result<()> {
+        let is_synchronous = self.scope().settings().synchronous_commit;
+        let committed = self.catalog.commit(is_synchronous);
+        self.change_scope(|scope| scope.end_transaction(committed.is_ok()));
+        committed
+    }
+
+    pub fn rollback(&self) -> Result<()> {
+        self.change_scope(|scope| scope.end_transaction(false));
+        self.catalog.rollback()
+    }
+
+    pub fn list_portal(&self, portal: ListedPortal) -> Arc<ListedPortal> {
+        let (portal, mut listed) = (Arc::new(portal), self.portals.lock());
+        if listed.len() == listed.capacity() {
+            listed.retain(|portal| portal.strong_count() > 0);
+            let live = listed.len();
+            listed.reserve(live);
+        }
+        listed.push(Arc::downgrade(&portal));
+        portal
+    }
+
+    pub fn listed_portals(&self) -> Vec<Arc<ListedPortal>> {
+        self.portals.lock().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    /// Tells the parts that keep their own copy of a setting.
+    fn pass_on(&self, settings: &Settings) {
+        self.catalog.set_search_path(&settings.search_path);
+        self.transaction
+            .locks()
+            .set_timeouts(Timeouts { lock: settings.lock_timeout, deadlock: settings.deadlock_timeout });
+        self.activity().status().application_name.clone_from(&settings.application_name.0);
+    }
+}

@@ -1,0 +1,60 @@
+//! COPY FROM: what is settled before the first byte is read.
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::OBJECT_NOT_IN_PREREQUISITE_STATE;
+use stampede_base::workers::Workers;
+use stampede_base::{Error, Result};
+use stampede_binder::TableScope;
+use stampede_catalog::Table;
+use stampede_copy::Parser;
+use stampede_executor::Loader;
+
+use super::completion::Completion;
+use super::input::Input;
+use super::pipeline::Pipeline;
+use super::{Copy, columns_at, wire_format};
+use crate::client::Client;
+
+impl Copy<'_> {
+    pub(super) fn read_into(
+        &self,
+        table: Arc<Table>,
+        positions: &[usize],
+        client: &mut dyn Client,
+    ) -> Result<u64> {
+        let (context, catalog) = (self.context, &self.context.session.catalog);
+        if !table.is_temporary() {
+            context.check_writable("COPY FROM")?;
+        }
+        let names = context.names();
+        let mut scope = TableScope::new(&names, table.clone(), catalog.indexes_of(table.oid))?;
+        let options = self.options(Some(&table))?;
+        let marks_defaults = self.statement.options.iter().any(|option| option.name == "default");
+        let completion =
+            Completion::compile(&mut scope, positions, marks_defaults, self.statement.filter.as_ref())?;
+        // Loaded rows never need freezing, so the option has only its condition left.
+        if options.freeze && !catalog.has_new_file(table.oid) {
+            let message = "cannot perform COPY FREEZE because the table was not created or truncated in the current subtransaction";
+            return Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, message));
+        }
+        let format = wire_format(&options);
+        let parser =
+            Parser::new(options, &table.name, columns_at(&table, positions), context.formats.clone())?;
+
+        let execution = context.execution(Vec::new());
+        let helpers =
+            execution.settings.max_parallel_maintenance_workers.min(execution.settings.max_parallel_workers);
+        let workers = Workers::from_pool(&execution.resources.pool, helpers);
+        let loader = Loader::new(scope.table(), execution)?;
+        let mut input = match self.path {
+            Some(path) => Input::from_file(path, parser.splitter())?,
+            None => {
+                client.begin_copy_in(format, positions.len())?;
+                Input::from_client(client, parser.splitter())
+            }
+        };
+        Pipeline::new(&parser, &completion, &loader, &**context).run(&mut input, &workers)?;
+        loader.finish()
+    }
+}

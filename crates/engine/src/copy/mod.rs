@@ -1,0 +1,109 @@
+//! The COPY statement. The formats themselves are in `stampede-copy`.
+
+mod completion;
+mod from;
+mod input;
+mod pipeline;
+mod to;
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::{DUPLICATE_COLUMN, WRONG_OBJECT_TYPE};
+use stampede_base::{Error, Result};
+use stampede_catalog::{Object, Table};
+use stampede_copy::{Column, Direction, Format, OptionValue, Options};
+use stampede_locks::Mode;
+use stampede_syntax::ast::{self, CopyEndpoint, CopyStatement, CopySubject, Ident, QualifiedName};
+
+use crate::client::Client;
+use crate::context::Context;
+use crate::ddl::find_column;
+use crate::schema::cannot_open;
+
+/// Returns the number of rows copied.
+pub(crate) fn run(context: &Arc<Context>, statement: &CopyStatement, client: &mut dyn Client) -> Result<u64> {
+    let path = match &statement.endpoint {
+        CopyEndpoint::Client => None,
+        CopyEndpoint::File(path) => Some(path.as_str()),
+        CopyEndpoint::Program(_) => return Err(Error::unsupported("COPY with PROGRAM")),
+    };
+    let copy = Copy { context, statement, path };
+    match &statement.subject {
+        CopySubject::Query(query) => copy.write_query(query, client),
+        CopySubject::Table { name, columns } => {
+            let table = copy.lock_table(name)?;
+            let positions = positions_of(&table, columns)?;
+            if statement.is_from {
+                copy.read_into(table, &positions, client)
+            } else {
+                copy.write_table(table, &positions, client)
+            }
+        }
+    }
+}
+
+/// One running statement.
+struct Copy<'a> {
+    context: &'a Arc<Context>,
+    statement: &'a CopyStatement,
+    /// A file on the server. Without one, the data goes through the client.
+    path: Option<&'a str>,
+}
+
+impl Copy<'_> {
+    fn lock_table(&self, name: &QualifiedName) -> Result<Arc<Table>> {
+        let (mode, towards) =
+            if self.statement.is_from { (Mode::RowExclusive, "to") } else { (Mode::AccessShare, "from") };
+        match self.context.session.catalog.lock_relation(name, mode)? {
+            Object::Table(table) if table.file.is_some() || !self.statement.is_from => Ok(table),
+            index @ Object::Index(_) => Err(cannot_open(&index)),
+            other => Err(Error::new(
+                WRONG_OBJECT_TYPE,
+                format!("cannot copy {towards} {} \"{}\"", other.kind_name(), other.name()),
+            )),
+        }
+    }
+
+    fn options(&self, table: Option<&Table>) -> Result<Options> {
+        let value_of = |option: &ast::NamedOption| match &option.value {
+            None => OptionValue::Absent,
+            Some(ast::OptionValue::Star) => OptionValue::Star,
+            Some(ast::OptionValue::List(names)) => OptionValue::Columns(names.clone()),
+            Some(other) => OptionValue::Text(other.to_string()),
+        };
+        let given: Vec<_> =
+            self.statement.options.iter().map(|option| (option.name.clone(), value_of(option))).collect();
+        let mut options =
+            Options::parse(if self.statement.is_from { Direction::From } else { Direction::To }, &given)?;
+        if let Some(table) = table {
+            options.named_columns().try_for_each(|name| find_column(table, name).map(drop))?;
+        }
+        options.encoding.get_or_insert(self.context.settings.client_encoding);
+        Ok(options)
+    }
+}
+
+/// The positions of the listed columns, or of all if none is listed.
+fn positions_of(table: &Table, columns: &[Ident]) -> Result<Vec<usize>> {
+    if columns.is_empty() {
+        return Ok(table.live_columns().map(|(position, _)| position).collect());
+    }
+    let mut positions = Vec::new();
+    for Ident { name, .. } in columns {
+        let position = find_column(table, name)?;
+        if positions.contains(&position) {
+            return Err(Error::new(DUPLICATE_COLUMN, format!("column \"{name}\" specified more than once")));
+        }
+        positions.push(position);
+    }
+    Ok(positions)
+}
+
+fn columns_at(table: &Table, positions: &[usize]) -> Vec<Column> {
+    let columns = positions.iter().map(|&position| &table.columns[position]);
+    columns.map(|it| Column { name: it.name.clone(), ty: it.ty, has_default: it.default.is_some() }).collect()
+}
+
+fn wire_format(options: &Options) -> stampede_wire::Format {
+    if options.format == Format::Binary { stampede_wire::Format::Binary } else { stampede_wire::Format::Text }
+}

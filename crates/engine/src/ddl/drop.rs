@@ -1,0 +1,227 @@
+//! DROP, and what it takes with it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use stampede_base::sqlstate::{DEPENDENT_OBJECTS_STILL_EXIST, UNDEFINED_OBJECT, UNDEFINED_TABLE};
+use stampede_base::{Error, Oid, Result, backend};
+use stampede_catalog::{Namespace, Object, PG_CATALOG_SCHEMA, Table, relations_in};
+use stampede_locks::Mode;
+use stampede_syntax::ast::{self, DropBehavior, ObjectKind, QualifiedName};
+
+use super::{Ddl, is_not_a, kind_name, missing, notify, with_article};
+use crate::schema::{is_system_catalog, no_such_schema};
+
+/// PostgreSQL lists no more dependents than this in one message.
+const MAX_LISTED: usize = 100;
+
+/// Everything that one statement drops. All of it is locked.
+#[derive(Default)]
+struct Doomed {
+    objects: BTreeMap<Oid, Object>,
+    /// Those whose own dependents have not been looked for.
+    unexplored: Vec<Object>,
+    /// Tables that stay, without the defaults and checks that name what goes.
+    trimmed: BTreeMap<Oid, Table>,
+    /// What goes only with CASCADE, each with what it depends on, in words.
+    cascades: Vec<(String, String)>,
+}
+
+impl Ddl<'_> {
+    pub(super) fn drop_objects(&self, drop: &ast::DropObjects) -> Result<()> {
+        if drop.concurrently {
+            return Err(Error::unsupported("DROP INDEX CONCURRENTLY"));
+        }
+        let mut targets = Vec::new();
+        for name in &drop.names {
+            match self.lock_to_drop(drop.kind, name)? {
+                Some(object) => targets.push(object),
+                None => missing(self.missing_object(drop.kind, name), drop.if_exists)?,
+            }
+        }
+        self.drop_all(&targets, drop.behavior)
+    }
+
+    /// Drops objects that the caller has locked.
+    pub(super) fn drop_all(&self, targets: &[Object], behavior: DropBehavior) -> Result<()> {
+        let mut doomed = Doomed::default();
+        targets.iter().try_for_each(|target| self.doom(target, &mut doomed))?;
+        // Whole objects are gathered first, so that no part of one is mistaken for a dependent that stays.
+        for schema in targets.iter().filter(|target| matches!(target, Object::Schema(_))) {
+            self.doom_contents(schema, &mut doomed)?;
+        }
+        while let Some(object) = doomed.unexplored.pop() {
+            self.doom_dependents(&object, &mut doomed)?;
+        }
+        self.report_cascades(targets, &doomed.cascades, behavior)?;
+        doomed.trimmed.into_values().for_each(|table| self.catalog.put(Object::Table(Arc::new(table))));
+        doomed.objects.into_keys().try_for_each(|oid| self.catalog.remove(oid))
+    }
+
+    fn lock_to_drop(&self, kind: ObjectKind, name: &QualifiedName) -> Result<Option<Object>> {
+        let found = if kind == ObjectKind::Schema {
+            let schema = self.catalog.find(Namespace::Schemas, &name.name);
+            schema.map(|schema| self.catalog.lock(&schema, Mode::AccessExclusive)).transpose()?.flatten()
+        } else {
+            self.catalog.lock_if_exists(name, Mode::AccessExclusive)?
+        };
+        let Some(object) = found else { return Ok(None) };
+        if object.schema() == Some(PG_CATALOG_SCHEMA) {
+            return Err(is_system_catalog(object.name()));
+        }
+        if object.kind_name() != kind_name(kind) {
+            let (command, kind_found) = (object.kind_name().to_uppercase(), with_article(object.kind_name()));
+            return Err(is_not_a(kind, &object).hint(format!("Use DROP {command} to remove {kind_found}.")));
+        }
+        self.check_not_required(&object)?;
+        if let Object::Table(_) | Object::Index(_) = object {
+            let table = object.parent().unwrap_or(object.oid());
+            self.context.check_not_in_use(
+                table,
+                object.name(),
+                &format!("DROP {}", object.kind_name().to_uppercase()),
+            )?;
+        }
+        Ok(Some(object))
+    }
+
+    fn missing_object(&self, kind: ObjectKind, name: &QualifiedName) -> Error {
+        let schema = if kind == ObjectKind::Schema { Some(&*name.name) } else { name.schema() };
+        if let Some(schema) = schema.filter(|schema| self.catalog.find_schema(schema).is_none()) {
+            return no_such_schema(schema);
+        }
+        let code = if kind == ObjectKind::Index { UNDEFINED_OBJECT } else { UNDEFINED_TABLE };
+        Error::new(code, format!("{} \"{}\" does not exist", kind_name(kind), name.name))
+    }
+
+    /// Refuses an object that is only a part of another.
+    fn check_not_required(&self, object: &Object) -> Result<()> {
+        let refusal = |reason: &str| {
+            Error::new(
+                DEPENDENT_OBJECTS_STILL_EXIST,
+                format!("cannot drop {} because {reason}", self.describe(object)),
+            )
+        };
+        let whole = match object {
+            Object::Schema(schema) if schema.oid == PG_CATALOG_SCHEMA => {
+                return Err(refusal("it is required by the database system"));
+            }
+            Object::Index(index) if index.constraint.is_some() => self
+                .catalog
+                .get(index.table)
+                .map(|table| format!("constraint {} on {}", index.name, self.describe(&table))),
+            Object::Sequence(sequence) => self.identity_column_of(sequence).map(|(table, position)| {
+                format!(
+                    "column {} of {}",
+                    table.columns[position].name,
+                    self.describe(&Object::Table(table.clone()))
+                )
+            }),
+            _ => None,
+        };
+        whole.map_or(Ok(()), |whole| {
+            Err(refusal(&format!("{whole} requires it")).hint(format!("You can drop {whole} instead.")))
+        })
+    }
+
+    /// Adds an object, and what always goes with it.
+    fn doom(&self, object: &Object, doomed: &mut Doomed) -> Result<()> {
+        if doomed.objects.contains_key(&object.oid()) {
+            return Ok(());
+        }
+        let Some(object) = self.catalog.lock(object, Mode::AccessExclusive)? else { return Ok(()) };
+        doomed.objects.insert(object.oid(), object.clone());
+        for child in self.catalog.children(object.oid()) {
+            // A sequence may have been given to another table while its lock was awaited.
+            let child = self.catalog.lock(&child, Mode::AccessExclusive)?;
+            child
+                .filter(|child| child.parent() == Some(object.oid()))
+                .map_or(Ok(()), |child| self.doom(&child, doomed))?;
+        }
+        doomed.unexplored.push(object);
+        Ok(())
+    }
+
+    fn doom_contents(&self, schema: &Object, doomed: &mut Doomed) -> Result<()> {
+        let catalog = self.catalog.current();
+        let mut relations: Vec<_> = catalog.objects_in(Namespace::Relations(schema.oid())).collect();
+        relations.sort_by_key(|relation| relation.oid());
+        for relation in relations.into_iter().filter(|relation| relation.parent().is_none()) {
+            self.context.check_not_in_use(relation.oid(), relation.name(), "DROP TABLE")?;
+            doomed.cascades.push((self.describe(relation), self.describe(schema)));
+            self.doom(relation, doomed)?;
+        }
+        Ok(())
+    }
+
+    fn doom_dependents(&self, object: &Object, doomed: &mut Doomed) -> Result<()> {
+        for dependent in self.catalog.current().dependents(object.oid()) {
+            if doomed.objects.contains_key(&dependent.oid()) {
+                continue;
+            }
+            let (whole, cause) = (self.describe(dependent), self.describe(object));
+            let Some(Object::Table(table)) = self.catalog.lock(dependent, Mode::AccessExclusive)? else {
+                doomed.cascades.push((whole, cause));
+                self.doom(dependent, doomed)?;
+                continue;
+            };
+            let table = doomed.trimmed.entry(table.oid).or_insert_with(|| (*table).clone());
+            let names_it = |sql: &str| relations_in(sql).any(|oid| oid == object.oid());
+            for column in &mut table.columns {
+                if column.default.take_if(|sql| names_it(sql)).is_some() {
+                    doomed.cascades.push((
+                        format!("default value for column {} of {whole}", column.name),
+                        cause.clone(),
+                    ));
+                }
+            }
+            for check in table.checks.extract_if(.., |check| names_it(&check.condition)) {
+                doomed.cascades.push((format!("constraint {} on {whole}", check.name), cause.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    fn report_cascades(
+        &self,
+        targets: &[Object],
+        cascades: &[(String, String)],
+        behavior: DropBehavior,
+    ) -> Result<()> {
+        let list = |line: fn(&(String, String)) -> String| {
+            let mut lines: Vec<_> = cascades.iter().take(MAX_LISTED).map(line).collect();
+            if let unlisted @ 1.. = cascades.len() - lines.len() {
+                lines.push(format!("and {unlisted} other object{}", if unlisted == 1 { "" } else { "s" }));
+            }
+            lines.join("\n")
+        };
+        let dropped = || list(|(dependent, _)| format!("drop cascades to {dependent}"));
+        match (cascades.len(), behavior) {
+            (0, _) => {}
+            (1, DropBehavior::Cascade) => notify(dropped()),
+            (count, DropBehavior::Cascade) => {
+                backend::raise(
+                    Error::notice(format!("drop cascades to {count} other objects")).detail(dropped()),
+                );
+            }
+            (_, DropBehavior::Restrict) => {
+                let message = match targets {
+                    [target] => {
+                        format!("cannot drop {} because other objects depend on it", self.describe(target))
+                    }
+                    _ => "cannot drop desired object(s) because other objects depend on them".into(),
+                };
+                return Err(Error::new(DEPENDENT_OBJECTS_STILL_EXIST, message)
+                    .detail(list(|(dependent, cause)| format!("{dependent} depends on {cause}")))
+                    .hint("Use DROP ... CASCADE to drop the dependent objects too."));
+            }
+        }
+        Ok(())
+    }
+
+    fn describe(&self, object: &Object) -> String {
+        let name =
+            if object.schema().is_some() { self.catalog.shortest_name(object) } else { object.name().into() };
+        format!("{} {name}", object.kind_name())
+    }
+}

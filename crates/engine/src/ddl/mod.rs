@@ -1,0 +1,185 @@
+//! The statements that create, change, maintain and drop objects.
+//!
+//! Each locks what it touches, does its work on files, and puts the new definitions in the session's catalog.
+//! None cleans up after a failure: rolling back undoes the catalog, the files and the locks together.
+
+mod database;
+mod drop;
+mod index;
+mod options;
+mod place;
+mod rename;
+mod schema;
+mod sequence;
+mod table;
+mod vacuum;
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::WRONG_OBJECT_TYPE;
+use stampede_base::{Error, Result, Severity, backend};
+use stampede_binder::TableScope;
+use stampede_catalog::{Object, Table};
+use stampede_executor::Execution;
+use stampede_locks::Mode;
+use stampede_plan::Expr;
+use stampede_syntax::ast::{ObjectKind, QualifiedName, Statement};
+pub(crate) use table::{find_column, scan_plan};
+
+use crate::client::Completion;
+use crate::context::Context;
+use crate::schema::{Names, SessionCatalog, is_system_catalog};
+
+/// One running statement.
+struct Ddl<'a> {
+    context: &'a Arc<Context>,
+    catalog: &'a SessionCatalog,
+    names: Names<'a>,
+}
+
+pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Completion> {
+    let ddl = Ddl { context, catalog: &context.session.catalog, names: context.names() };
+    let tag = tag_of(statement)?;
+    if !matches!(statement, Statement::Vacuum { .. } | Statement::Analyze { .. } | Statement::Reindex(_)) {
+        context.check_writable(tag)?;
+    }
+    match statement {
+        Statement::CreateTable(create) => ddl.create_table(create),
+        Statement::CreateTableAs(create) => match ddl.create_table_as(create)? {
+            Some(rows) => return Ok(Completion::counted("SELECT", rows)),
+            None => Ok(()),
+        },
+        Statement::AlterTable(alter) => ddl.alter(alter),
+        Statement::Truncate { tables, restart_identity, .. } => ddl.truncate(tables, *restart_identity),
+        Statement::CreateIndex(create) => ddl.create_index(create),
+        Statement::Reindex(reindex) => ddl.reindex(reindex),
+        Statement::CreateSequence(create) => ddl.create_sequence(create),
+        Statement::AlterSequence(alter) => ddl.alter_sequence(alter),
+        Statement::CreateSchema(create) => ddl.create_schema(create),
+        Statement::CreateDatabase { name, options } => ddl.create_database(&name.name, options),
+        Statement::DropDatabase { name, if_exists, force } => {
+            ddl.drop_database(&name.name, *if_exists, *force)
+        }
+        Statement::AlterRole { role, options } => ddl.alter_role(role, options),
+        Statement::Drop(drop) => ddl.drop_objects(drop),
+        Statement::Vacuum { options, tables } => ddl.vacuum(options, tables),
+        Statement::Analyze { options, tables } => ddl.analyze(options, tables),
+        _ => Err(Error::unsupported(tag)),
+    }?;
+    Ok(Completion::new(tag))
+}
+
+fn tag_of(statement: &Statement) -> Result<&'static str> {
+    Ok(match statement {
+        Statement::CreateTable(_) => "CREATE TABLE",
+        Statement::CreateTableAs(_) => "CREATE TABLE AS",
+        Statement::AlterTable(alter) => match alter.kind {
+            ObjectKind::Table => "ALTER TABLE",
+            ObjectKind::Index => "ALTER INDEX",
+            ObjectKind::View => "ALTER VIEW",
+            ObjectKind::Sequence => "ALTER SEQUENCE",
+            ObjectKind::Schema => "ALTER SCHEMA",
+        },
+        Statement::Truncate { .. } => "TRUNCATE TABLE",
+        Statement::CreateIndex(_) => "CREATE INDEX",
+        Statement::Reindex(_) => "REINDEX",
+        Statement::CreateSequence(_) => "CREATE SEQUENCE",
+        Statement::AlterSequence(_) => "ALTER SEQUENCE",
+        Statement::CreateView(_) => "CREATE VIEW",
+        Statement::CreateSchema(_) => "CREATE SCHEMA",
+        Statement::CreateDatabase { .. } => "CREATE DATABASE",
+        Statement::DropDatabase { .. } => "DROP DATABASE",
+        Statement::CreateRole { .. } => "CREATE ROLE",
+        Statement::AlterRole { .. } => "ALTER ROLE",
+        Statement::DropRole { .. } => "DROP ROLE",
+        Statement::Drop(drop) => match drop.kind {
+            ObjectKind::Table => "DROP TABLE",
+            ObjectKind::Index => "DROP INDEX",
+            ObjectKind::View => "DROP VIEW",
+            ObjectKind::Sequence => "DROP SEQUENCE",
+            ObjectKind::Schema => "DROP SCHEMA",
+        },
+        Statement::Vacuum { .. } => "VACUUM",
+        Statement::Analyze { .. } => "ANALYZE",
+        Statement::Cluster { .. } => "CLUSTER",
+        _ => return Err(Error::internal("the statement does not define or maintain an object")),
+    })
+}
+
+impl Ddl<'_> {
+    /// Locks a table that the user made.
+    fn lock_table(&self, name: &QualifiedName, mode: Mode) -> Result<Arc<Table>> {
+        match self.catalog.lock_relation(name, mode)? {
+            Object::Table(table) if table.file.is_none() => Err(is_system_catalog(&table.name)),
+            Object::Table(table) => Ok(table),
+            other => Err(is_not_a(ObjectKind::Table, &other)),
+        }
+    }
+
+    /// Locks a relation for ALTER, which skips a missing one if told to.
+    fn lock_to_alter(&self, name: &QualifiedName, mode: Mode, if_exists: bool) -> Result<Option<Object>> {
+        let relation = self.catalog.lock_if_exists(name, mode)?;
+        match &relation {
+            Some(relation) if relation.file().is_none() => return Err(is_system_catalog(relation.name())),
+            Some(_) => {}
+            None if if_exists => notify(format!("relation \"{}\" does not exist, skipping", name.name)),
+            None => return Err(self.catalog.missing_relation(name)),
+        }
+        Ok(relation)
+    }
+
+    /// For binding expressions over a table's columns. Its checks and indexes are left out.
+    fn scope(&self, table: &Table) -> Result<TableScope<'_>> {
+        TableScope::new(&self.names, Arc::new(Table { checks: Vec::new(), ..table.clone() }), Vec::new())
+    }
+
+    /// For work that must see every committed row and all of the transaction's own, whatever its snapshot.
+    fn execution(&self) -> Result<Execution> {
+        let transaction = &self.context.session.transaction;
+        transaction.next_command()?;
+        Ok(Execution { snapshot: transaction.snapshot(), ..self.context.execution(Vec::new()) })
+    }
+}
+
+/// The text that the catalog keeps for an expression that `scope` bound.
+fn stored_text(expr: &Expr, scope: &TableScope) -> Result<String> {
+    stampede_plan::sql::stored(expr, scope.columns(), None)
+}
+
+fn notify(message: String) {
+    backend::raise(Error::notice(message));
+}
+
+/// Reports the error that IF EXISTS or IF NOT EXISTS has turned into a notice.
+fn skip(mut error: Error) {
+    error.message.push_str(", skipping");
+    backend::raise(error.severity(Severity::Notice));
+}
+
+fn kind_name(kind: ObjectKind) -> &'static str {
+    match kind {
+        ObjectKind::Table => "table",
+        ObjectKind::Index => "index",
+        ObjectKind::View => "view",
+        ObjectKind::Sequence => "sequence",
+        ObjectKind::Schema => "schema",
+    }
+}
+
+fn with_article(kind: &str) -> String {
+    format!("{} {kind}", if kind == "index" { "an" } else { "a" })
+}
+
+fn is_not_a(kind: ObjectKind, object: &Object) -> Error {
+    Error::new(WRONG_OBJECT_TYPE, format!("\"{}\" is not {}", object.name(), with_article(kind_name(kind))))
+}
+
+/// Fails with `error`, or only reports it if the statement said IF EXISTS.
+fn missing(mut error: Error, if_exists: bool) -> Result<()> {
+    if !if_exists {
+        return Err(error);
+    }
+    error.code = stampede_base::sqlstate::SUCCESSFUL_COMPLETION;
+    skip(error);
+    Ok(())
+}

@@ -1,0 +1,172 @@
+//! ALTER TABLE, and its forms for indexes and sequences: the lock, and the order of the actions.
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::{INVALID_TABLE_DEFINITION, WRONG_OBJECT_TYPE};
+use stampede_base::{Error, Result};
+use stampede_catalog::{Index, Object, Persistence};
+use stampede_locks::Mode;
+use stampede_syntax::ast::{self, AlterAction, ColumnChange, ConstraintKind, ObjectKind};
+
+use super::Editor;
+use crate::ddl::index::persistence_of;
+use crate::ddl::options::{INDEX_OPTIONS, TABLE_OPTIONS, reset_options, set_options};
+use crate::ddl::place::check_tablespace;
+use crate::ddl::{Ddl, is_not_a, kind_name};
+use crate::schema::not_supported_for;
+
+impl Ddl<'_> {
+    pub(in crate::ddl) fn alter(&self, alter: &ast::AlterTable) -> Result<()> {
+        let mode = alter
+            .actions
+            .iter()
+            .map(|action| lock_for(action, alter.kind))
+            .max()
+            .unwrap_or(Mode::AccessExclusive);
+        let Some(relation) = self.lock_to_alter(&alter.name, mode, alter.if_exists)? else { return Ok(()) };
+        if alter.kind != ObjectKind::Table && relation.kind_name() != kind_name(alter.kind) {
+            return Err(is_not_a(alter.kind, &relation));
+        }
+        let mut actions: Vec<_> = alter.actions.iter().collect();
+        actions.sort_by_key(|action| pass_of(action));
+        let Object::Table(table) = relation else {
+            return actions.into_iter().try_for_each(|action| {
+                self.alter_relation(&self.catalog.get(relation.oid()).unwrap_or(relation.clone()), action)
+            });
+        };
+        self.context.check_not_in_use(table.oid, &table.name, "ALTER TABLE")?;
+        let mut editor = Editor { ddl: self, table: Arc::unwrap_or_clone(table) };
+        let mut constraints = Vec::new();
+        for action in actions {
+            editor.apply(action, &mut constraints)?;
+        }
+        editor.add_constraints(&constraints)?;
+        editor.save();
+        Ok(())
+    }
+
+    /// The actions that are not for tables alone.
+    fn alter_relation(&self, relation: &Object, action: &AlterAction) -> Result<()> {
+        match (action, relation) {
+            (AlterAction::Rename(name), _) => self.rename_relation(relation, &name.name),
+            (AlterAction::SetSchema(schema), _) => self.move_relation(relation, &schema.name),
+            // There is one role, so it owns everything already.
+            (AlterAction::SetOwner(role), _) => self.find_role(role).map(drop),
+            (AlterAction::SetTablespace(name), _) => check_tablespace(Some(name)),
+            (AlterAction::SetOptions(given) | AlterAction::ResetOptions(given), Object::Index(index)) => {
+                let mut options = index.options.clone();
+                match action {
+                    AlterAction::SetOptions(_) => set_options(&mut options, given, INDEX_OPTIONS)?,
+                    _ => reset_options(&mut options, given)?,
+                }
+                self.catalog.put(Object::Index(Arc::new(Index { options, ..(**index).clone() })));
+                Ok(())
+            }
+            (AlterAction::ClusterOn(_), _) => Err(Error::unsupported("CLUSTER")),
+            (AlterAction::SetPersistence(_), Object::Sequence(_)) => {
+                Err(Error::unsupported("changing whether a sequence is logged"))
+            }
+            _ => {
+                let message =
+                    format!("this ALTER action cannot be performed on relation \"{}\"", relation.name());
+                Err(Error::new(WRONG_OBJECT_TYPE, message).detail(not_supported_for(relation)))
+            }
+        }
+    }
+}
+
+impl Editor<'_> {
+    /// Leaves new constraints in `constraints`, to be added once all columns are as they will be.
+    fn apply<'a>(
+        &mut self,
+        action: &'a AlterAction,
+        constraints: &mut Vec<&'a ast::Constraint>,
+    ) -> Result<()> {
+        match action {
+            AlterAction::AddColumn { column, if_not_exists } => {
+                if self.add_column(column, *if_not_exists)? {
+                    constraints.extend(&column.constraints);
+                }
+                Ok(())
+            }
+            AlterAction::AddConstraint(constraint)
+                if matches!(constraint.kind, ConstraintKind::NotNull(_)) =>
+            {
+                self.add_constraints(&[constraint])
+            }
+            AlterAction::AddConstraint(constraint) => {
+                constraints.push(constraint);
+                Ok(())
+            }
+            AlterAction::DropColumn { name, if_exists, behavior } => {
+                self.drop_column(&name.name, *if_exists, *behavior)
+            }
+            AlterAction::AlterColumn { name, change } => self.change_column(&name.name, change),
+            AlterAction::RenameColumn { from, to } => self.rename_column(&from.name, &to.name),
+            AlterAction::DropConstraint { name, if_exists, behavior } => {
+                self.drop_constraint(&name.name, *if_exists, *behavior)
+            }
+            AlterAction::RenameConstraint { from, to } => self.rename_constraint(&from.name, &to.name),
+            AlterAction::ValidateConstraint(name) => {
+                self.add_constraints(&std::mem::take(constraints))?;
+                self.validate_constraint(&name.name)
+            }
+            AlterAction::SetOptions(given) => set_options(&mut self.table.options, given, TABLE_OPTIONS),
+            AlterAction::ResetOptions(given) => reset_options(&mut self.table.options, given),
+            AlterAction::SetPersistence(ast::Persistence::Unlogged) => {
+                self.set_persistence(Persistence::Unlogged)
+            }
+            AlterAction::SetPersistence(_) => self.set_persistence(Persistence::Permanent),
+            _ => {
+                self.pin_not_null_names();
+                let table = Object::Table(Arc::new(self.table.clone()));
+                self.through_catalog(|ddl| ddl.alter_relation(&table, action))
+            }
+        }
+    }
+
+    fn set_persistence(&mut self, persistence: Persistence) -> Result<()> {
+        if self.table.is_temporary() {
+            let message = format!(
+                "cannot change logged status of table \"{}\" because it is temporary",
+                self.table.name
+            );
+            return Err(self.blame(Error::new(INVALID_TABLE_DEFINITION, message)));
+        }
+        if persistence_of(&self.table) == persistence {
+            return Ok(());
+        }
+        self.rewrite(self.ddl.scope(&self.table)?, None, Some(persistence))?;
+        self.rebuild_indexes()
+    }
+}
+
+/// Readers and writers go on beside an action that changes nothing they depend on.
+fn lock_for(action: &AlterAction, kind: ObjectKind) -> Mode {
+    match action {
+        AlterAction::SetOptions(_)
+        | AlterAction::ResetOptions(_)
+        | AlterAction::ValidateConstraint(_)
+        | AlterAction::AlterColumn { change: ColumnChange::SetStatistics(_), .. } => {
+            Mode::ShareUpdateExclusive
+        }
+        AlterAction::Rename(_) if kind == ObjectKind::Index => Mode::ShareUpdateExclusive,
+        _ => Mode::AccessExclusive,
+    }
+}
+
+/// As in PostgreSQL, a statement's actions run by kind, and only then in the order written.
+fn pass_of(action: &AlterAction) -> u8 {
+    match action {
+        AlterAction::DropColumn { .. } | AlterAction::DropConstraint { .. } => 0,
+        AlterAction::AlterColumn { change, .. } => match change {
+            ColumnChange::DropDefault | ColumnChange::DropNotNull | ColumnChange::DropIdentity { .. } => 0,
+            ColumnChange::SetType { .. } => 1,
+            ColumnChange::SetNotNull => 3,
+            _ => 4,
+        },
+        AlterAction::AddColumn { .. } => 2,
+        AlterAction::AddConstraint(_) => 3,
+        _ => 5,
+    }
+}

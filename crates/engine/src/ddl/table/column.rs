@@ -1,0 +1,246 @@
+//! Adds and drops columns.
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::{
+    DUPLICATE_COLUMN, FEATURE_NOT_SUPPORTED, INVALID_PARAMETER_VALUE, INVALID_TABLE_DEFINITION, SYNTAX_ERROR,
+    TOO_MANY_COLUMNS,
+};
+use stampede_base::{Error, Result};
+use stampede_binder::{TableScope, resolve_collation, resolve_type};
+use stampede_catalog::{Column, Generation, Object, Sequence, Table};
+use stampede_plan::Expr;
+use stampede_syntax::ast::{self, ColumnDefinition, ConstraintKind, DropBehavior, SequenceOption, TypeName};
+use stampede_types::{Collation, Kind, Type};
+
+use super::{Editor, find_column, is_system_column};
+use crate::ddl::sequence::{limits_of, next_value_of};
+use crate::ddl::{Ddl, missing, skip, stored_text};
+
+/// The name, type and collation of a definition.
+pub(super) fn new_column(definition: &ColumnDefinition) -> Result<Column> {
+    let name = &definition.type_name;
+    let ty = match serial_type(name) {
+        Some(_) if name.is_array => {
+            return Err(
+                Error::new(FEATURE_NOT_SUPPORTED, "array of serial is not implemented").at(name.name.offset)
+            );
+        }
+        Some(ty) => ty,
+        None => resolve_type(name)?,
+    };
+    Ok(Column {
+        collation: collation_for(ty, definition.collation.as_ref())?,
+        ..Column::new(&definition.name.name, ty)
+    })
+}
+
+pub(super) fn collation_for(ty: Type, name: Option<&ast::QualifiedName>) -> Result<Collation> {
+    name.map_or(Ok(Collation::Default), |name| {
+        resolve_collation(name, ty).map_err(|error| error.at(name.offset))
+    })
+}
+
+pub(super) fn check_storable(column: &Column) -> Result<()> {
+    if matches!(column.ty.kind, Kind::Record | Kind::Void | Kind::Unknown) {
+        return Err(Error::new(
+            INVALID_TABLE_DEFINITION,
+            format!("column \"{}\" has pseudo-type {}", column.name, column.ty),
+        ));
+    }
+    Ok(())
+}
+
+pub(super) fn generation(always: bool) -> Generation {
+    if always { Generation::Always } else { Generation::ByDefault }
+}
+
+pub(super) fn check_identity_type(ty: Type) -> Result<()> {
+    let message = "identity column type must be smallint, integer, or bigint";
+    limits_of(ty).map(drop).ok_or_else(|| Error::new(INVALID_PARAMETER_VALUE, message))
+}
+
+fn serial_type(name: &TypeName) -> Option<Type> {
+    match &*name.name.name {
+        _ if name.name.schema().is_some() || !name.modifiers.is_empty() => None,
+        "smallserial" | "serial2" => Some(Type::INT2),
+        "serial" | "serial4" => Some(Type::INT4),
+        "bigserial" | "serial8" => Some(Type::INT8),
+        _ => None,
+    }
+}
+
+impl Ddl<'_> {
+    /// The sequence that an identity column draws from.
+    pub(super) fn identity_sequence(&self, table: &Table, position: usize) -> Option<Arc<Sequence>> {
+        let column = Some(&table.columns[position]).filter(|column| column.identity.is_some())?;
+        let oid = stampede_catalog::relations_in(column.default.as_ref()?).next()?;
+        if let Object::Sequence(sequence) = self.catalog.get(oid)? { Some(sequence) } else { None }
+    }
+}
+
+impl Editor<'_> {
+    /// Returns its position.
+    pub(super) fn push_column(&mut self, column: Column) -> Result<usize> {
+        if self.table.columns.len() == Table::MAX_COLUMNS {
+            return Err(Error::new(
+                TOO_MANY_COLUMNS,
+                format!("tables can have at most {} columns", Table::MAX_COLUMNS),
+            ));
+        }
+        self.check_column_name_is_free(&column.name)?;
+        check_storable(&column)?;
+        self.table.columns.push(column);
+        Ok(self.table.columns.len() - 1)
+    }
+
+    pub(super) fn check_column_name_is_free(&self, name: &str) -> Result<()> {
+        let message = match self.table.column_named(name) {
+            Some((position, _)) => format!("{} already exists", self.describe_column(position)),
+            None if is_system_column(name) => {
+                format!("column name \"{name}\" conflicts with a system column name")
+            }
+            None => return Ok(()),
+        };
+        Err(Error::new(DUPLICATE_COLUMN, message))
+    }
+
+    /// Gives a new column its default or its sequence. Its other constraints are added as the table's are.
+    pub(super) fn define_column(&mut self, position: usize, definition: &ColumnDefinition) -> Result<()> {
+        self.check_clauses_agree(definition)?;
+        if serial_type(&definition.type_name).is_some() {
+            self.draw_from_new_sequence(position, &[])?;
+        }
+        for constraint in &definition.constraints {
+            match &constraint.kind {
+                ConstraintKind::Default(expr) => self.set_default(position, expr)?,
+                ConstraintKind::Identity(identity) => {
+                    self.make_identity(position, generation(identity.always), &identity.options)?
+                }
+                ConstraintKind::Generated { .. } => {
+                    return Err(Error::unsupported("a generated column").at(constraint.offset));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn set_default(&mut self, position: usize, expr: &ast::Expr) -> Result<()> {
+        // A default can name no column, so it is bound without them.
+        let bare = Table {
+            columns: Vec::new(),
+            checks: Vec::new(),
+            name: String::new(),
+            options: Default::default(),
+            ..self.table
+        };
+        let mut scope = self.ddl.scope(&bare)?;
+        let default = scope.new_default(expr, &self.table.columns[position])?;
+        let is_null = default.as_constant().is_some_and(|value| value.is_null());
+        self.table.columns[position].default =
+            if is_null { None } else { Some(stored_text(&default, &scope)?) };
+        Ok(())
+    }
+
+    pub(super) fn make_identity(
+        &mut self,
+        position: usize,
+        generation: Generation,
+        options: &[SequenceOption],
+    ) -> Result<()> {
+        check_identity_type(self.table.columns[position].ty)?;
+        if let Some(SequenceOption::As(name)) =
+            options.iter().find(|option| matches!(option, SequenceOption::As(_)))
+        {
+            return Err(Error::new(SYNTAX_ERROR, "conflicting or redundant options").at(name.name.offset));
+        }
+        self.table.columns[position].identity = Some(generation);
+        self.draw_from_new_sequence(position, options)
+    }
+
+    /// The rows that exist get the default: without being written, if it is the same for all.
+    pub(super) fn add_column(&mut self, definition: &ColumnDefinition, if_not_exists: bool) -> Result<bool> {
+        if let Some(error) =
+            self.check_column_name_is_free(&definition.name.name).err().filter(|_| if_not_exists)
+        {
+            skip(error);
+            return Ok(false);
+        }
+        let position = self.push_column(new_column(definition)?)?;
+        self.define_column(position, definition)?;
+        let mut scope = self.ddl.scope(&self.table)?;
+        let default = scope.default_of(position)?;
+        if default.is_volatile() {
+            self.rewrite(scope, Some((position, default)), None)?;
+            self.rebuild_indexes()?;
+        } else {
+            let value = stampede_eval::constant(&default, &**self.ddl.context)?;
+            self.table.columns[position].missing = value.bytes().map(<[u8]>::to_vec);
+        }
+        Ok(true)
+    }
+
+    /// The column keeps its place, and the indexes, checks and sequences that use it go.
+    pub(super) fn drop_column(&mut self, name: &str, if_exists: bool, behavior: DropBehavior) -> Result<()> {
+        if is_system_column(name) {
+            return Err(Error::new(FEATURE_NOT_SUPPORTED, format!("cannot drop system column \"{name}\"")));
+        }
+        let position = match find_column(&self.table, name) {
+            Ok(position) => position,
+            Err(error) => return missing(error, if_exists),
+        };
+        let scope = TableScope::new(&self.ddl.names, Arc::new(self.table.clone()), self.indexes())?;
+        let bound = scope.table();
+        let reads_it = |expr: &Expr| expr.columns().contains(&bound.columns[position]);
+        let checks = bound.checks.iter().filter(|check| reads_it(&check.condition));
+        checks.for_each(|dropped| self.table.checks.retain(|check| check.name != dropped.name));
+        let indexes = bound.indexes.iter().filter(|it| {
+            it.index.included.contains(&position) || it.keys.iter().chain(&it.predicate).any(reads_it)
+        });
+        let sequences =
+            self.ddl.catalog.sequences_of(self.table.oid, position).into_iter().map(Object::Sequence);
+        let users: Vec<_> = indexes.map(|it| Object::Index(it.index.clone())).chain(sequences).collect();
+
+        let column = &mut self.table.columns[position];
+        *column = Column {
+            is_dropped: true,
+            ..Column::new(format!("........pg.dropped.{}........", position + 1), column.ty)
+        };
+        self.through_catalog(|ddl| ddl.drop_all(&users, behavior))
+    }
+
+    fn draw_from_new_sequence(&mut self, position: usize, options: &[SequenceOption]) -> Result<()> {
+        let sequence = self.ddl.add_column_sequence(&self.table, position, options)?;
+        let column = &mut self.table.columns[position];
+        (column.default, column.not_null) = (Some(next_value_of(sequence)), true);
+        Ok(())
+    }
+
+    fn check_clauses_agree(&self, definition: &ColumnDefinition) -> Result<()> {
+        let is_serial = serial_type(&definition.type_name).is_some();
+        let (mut has_default, mut has_identity, mut is_nullable) =
+            (is_serial, false, is_serial.then_some(false));
+        for constraint in &definition.constraints {
+            let mut conflicts = |nullable| is_nullable.replace(nullable) == Some(!nullable);
+            let fault = match constraint.kind {
+                ConstraintKind::Default(_) if std::mem::replace(&mut has_default, true) => {
+                    "multiple default values specified"
+                }
+                ConstraintKind::Identity(_) if std::mem::replace(&mut has_identity, true) => {
+                    "multiple identity specifications"
+                }
+                _ if has_default && has_identity => "both default and identity specified",
+                ConstraintKind::Null if conflicts(true) => "conflicting NULL/NOT NULL declarations",
+                ConstraintKind::NotNull(_) | ConstraintKind::Identity(_) if conflicts(false) => {
+                    "conflicting NULL/NOT NULL declarations"
+                }
+                _ => continue,
+            };
+            let message =
+                format!("{fault} for column \"{}\" of table \"{}\"", definition.name.name, self.table.name);
+            return Err(Error::new(SYNTAX_ERROR, message).at(constraint.offset));
+        }
+        Ok(())
+    }
+}

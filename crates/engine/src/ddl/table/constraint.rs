@@ -1,0 +1,213 @@
+//! Adds, drops and renames constraints. A key is its index, and a NOT NULL is a flag on its column.
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::{
+    CHECK_VIOLATION, DUPLICATE_OBJECT, INVALID_TABLE_DEFINITION, NOT_NULL_VIOLATION, SYNTAX_ERROR,
+    UNDEFINED_OBJECT, WRONG_OBJECT_TYPE,
+};
+use stampede_base::{Error, Result};
+use stampede_binder::Condition;
+use stampede_catalog::{Check, Index, Object, choose_name};
+use stampede_plan::{Expr, ExprOp};
+use stampede_syntax::ast::{self, ConstraintKind, DropBehavior};
+use stampede_types::Type;
+
+use super::{Editor, find_column};
+use crate::ddl::{missing, stored_text};
+
+/// One of a table's constraints.
+enum Found {
+    /// A position among the checks.
+    Check(usize),
+    Key(Arc<Index>),
+    /// A column's position.
+    NotNull(usize),
+}
+
+impl Editor<'_> {
+    pub(super) fn add_constraints(&mut self, constraints: &[&ast::Constraint]) -> Result<()> {
+        for constraint in constraints {
+            let name = constraint.name.as_ref().map(|name| &*name.name);
+            let unsupported = |feature| Err(Error::unsupported(feature).at(constraint.offset));
+            match &constraint.kind {
+                ConstraintKind::ForeignKey(_) => return unsupported("a foreign key"),
+                _ if constraint.deferrable || constraint.initially_deferred => {
+                    return unsupported("a deferrable constraint");
+                }
+                ConstraintKind::NotNull(_) if constraint.not_valid => {
+                    return unsupported("NOT NULL with NOT VALID");
+                }
+                ConstraintKind::NotNull(column) => {
+                    self.add_not_null(find_column(&self.table, &column.name)?, name)?
+                }
+                ConstraintKind::Check(condition) => self.add_check(name, condition, !constraint.not_valid)?,
+                ConstraintKind::KeyUsingIndex { primary, index } => {
+                    self.adopt_index(index, name, *primary).map_err(|error| error.at(constraint.offset))?;
+                }
+                _ => {}
+            }
+        }
+        self.add_keys(constraints)
+    }
+
+    pub(super) fn add_not_null(&mut self, position: usize, name: Option<&str>) -> Result<()> {
+        self.verify_not_null(position)?;
+        self.table.columns[position].not_null = true;
+        if let Some(name) = name.filter(|&name| name != self.not_null_name(position)) {
+            self.check_constraint_name_is_free(name)?;
+            self.table.columns[position].not_null_name = Some(name.into());
+        }
+        Ok(())
+    }
+
+    pub(super) fn drop_not_null(&mut self, position: usize) -> Result<()> {
+        if self.table.columns[position].identity.is_some() {
+            return Err(Error::new(
+                SYNTAX_ERROR,
+                format!("{} is an identity column", self.describe_column(position)),
+            ));
+        }
+        let is_in_key =
+            self.primary_key().is_some_and(|key| key.keys.iter().any(|key| key.column() == Some(position)));
+        let column = &mut self.table.columns[position];
+        if is_in_key {
+            return Err(Error::new(
+                INVALID_TABLE_DEFINITION,
+                format!("column \"{}\" is in a primary key", column.name),
+            ));
+        }
+        (column.not_null, column.not_null_name) = (false, None);
+        Ok(())
+    }
+
+    pub(super) fn drop_constraint(
+        &mut self,
+        name: &str,
+        if_exists: bool,
+        behavior: DropBehavior,
+    ) -> Result<()> {
+        match self.find_constraint(name) {
+            Some(Found::Check(at)) => drop(self.table.checks.remove(at)),
+            Some(Found::Key(index)) => {
+                self.through_catalog(|ddl| ddl.drop_all(&[Object::Index(index)], behavior))?
+            }
+            Some(Found::NotNull(position)) => self.drop_not_null(position)?,
+            None => missing(self.no_such_constraint(name), if_exists)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn rename_constraint(&mut self, from: &str, to: &str) -> Result<()> {
+        let missing = || format!("constraint \"{from}\" for table \"{}\" does not exist", self.table.name);
+        let found = self.find_constraint(from).ok_or_else(|| Error::new(UNDEFINED_OBJECT, missing()))?;
+        self.check_constraint_name_is_free(to)?;
+        match found {
+            Found::Check(at) => self.table.checks[at].name = to.into(),
+            Found::Key(index) => self.ddl.rename_relation(&Object::Index(index), to)?,
+            Found::NotNull(position) => self.table.columns[position].not_null_name = Some(to.into()),
+        }
+        Ok(())
+    }
+
+    pub(super) fn validate_constraint(&self, name: &str) -> Result<()> {
+        match self.find_constraint(name).ok_or_else(|| self.no_such_constraint(name))? {
+            Found::Check(at) => self.verify_check(&self.table.checks[at]),
+            Found::NotNull(_) => Ok(()),
+            Found::Key(_) => {
+                let message =
+                    format!("cannot validate constraint \"{name}\" of relation \"{}\"", self.table.name);
+                Err(Error::new(WRONG_OBJECT_TYPE, message)
+                    .detail("This operation is not supported for this type of constraint."))
+            }
+        }
+    }
+
+    pub(super) fn check_constraint_name_is_free(&self, name: &str) -> Result<()> {
+        let message = || format!("constraint \"{name}\" for relation \"{}\" already exists", self.table.name);
+        self.find_constraint(name).map_or(Ok(()), |_| Err(Error::new(DUPLICATE_OBJECT, message())))
+    }
+
+    pub(super) fn verify_not_null(&self, position: usize) -> Result<()> {
+        if !self.has_row_where(|scope| {
+            Ok(Expr::new(ExprOp::IsNull, [scope.table().column_expr(position)], Type::BOOL))
+        })? {
+            return Ok(());
+        }
+        let error = Error::new(
+            NOT_NULL_VIOLATION,
+            format!("{} contains null values", self.describe_column(position)),
+        );
+        Err(self.blame(error).in_column(&self.table.columns[position].name))
+    }
+
+    pub(super) fn verify_check(&self, check: &Check) -> Result<()> {
+        if !self.has_row_where(|scope| {
+            Ok(Expr::new(ExprOp::Is(false), [scope.stored(&check.condition)?], Type::BOOL))
+        })? {
+            return Ok(());
+        }
+        let message = format!(
+            "check constraint \"{}\" of relation \"{}\" is violated by some row",
+            check.name, self.table.name
+        );
+        Err(self.blame(Error::new(CHECK_VIOLATION, message)).in_constraint(&check.name))
+    }
+
+    /// Fixes the names that NOT NULL constraints have now, before what they are made from is renamed.
+    pub(super) fn pin_not_null_names(&mut self) {
+        for position in 0..self.table.columns.len() {
+            if self.table.columns[position].not_null {
+                self.table.columns[position].not_null_name = Some(self.not_null_name(position));
+            }
+        }
+    }
+
+    fn add_check(&mut self, name: Option<&str>, condition: &ast::Expr, verifies: bool) -> Result<()> {
+        let mut scope = self.ddl.scope(&self.table)?;
+        let condition = scope.condition(condition, Condition::Check)?;
+        let name = match name {
+            Some(name) => self.check_constraint_name_is_free(name).map(|()| name.to_owned())?,
+            None => {
+                let positions =
+                    condition.columns().into_iter().filter_map(|column| scope.table().position_of(column));
+                let columns: Vec<_> = positions.map(|position| &*self.table.columns[position].name).collect();
+                let columns = if columns.len() == 1 { &columns[..] } else { &[] };
+                choose_name(&self.table.name, columns, "check", |name| self.find_constraint(name).is_some())
+            }
+        };
+        let check = Check { name, condition: stored_text(&condition, &scope)? };
+        if verifies {
+            self.verify_check(&check)?;
+        }
+        self.table.checks.push(check);
+        Ok(())
+    }
+
+    fn find_constraint(&self, name: &str) -> Option<Found> {
+        let key =
+            || self.indexes().into_iter().find(|index| index.constraint.is_some() && index.name == name);
+        let not_null = || {
+            self.table.live_columns().find(|&(at, column)| column.not_null && self.not_null_name(at) == name)
+        };
+        let check = self.table.checks.iter().position(|check| check.name == name).map(Found::Check);
+        check
+            .or_else(|| key().map(Found::Key))
+            .or_else(|| not_null().map(|(position, _)| Found::NotNull(position)))
+    }
+
+    fn not_null_name(&self, position: usize) -> String {
+        let column = &self.table.columns[position];
+        column
+            .not_null_name
+            .clone()
+            .unwrap_or_else(|| choose_name(&self.table.name, &[&column.name], "not_null", |_| false))
+    }
+
+    fn no_such_constraint(&self, name: &str) -> Error {
+        Error::new(
+            UNDEFINED_OBJECT,
+            format!("constraint \"{name}\" of relation \"{}\" does not exist", self.table.name),
+        )
+    }
+}

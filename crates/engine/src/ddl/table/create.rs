@@ -1,0 +1,178 @@
+//! CREATE TABLE, with LIKE, and CREATE TABLE AS.
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::{DUPLICATE_COLUMN, INVALID_TABLE_DEFINITION, SYNTAX_ERROR, WRONG_OBJECT_TYPE};
+use stampede_base::{Error, Result};
+use stampede_catalog::{Column, Object, OnCommit, Persistence, Table};
+use stampede_executor::Loader;
+use stampede_locks::Mode;
+use stampede_syntax::ast::{self, LikeOption, QualifiedName, SequenceOption, TableElement};
+
+use super::Editor;
+use super::column::new_column;
+use crate::ddl::Ddl;
+use crate::ddl::index::NewIndex;
+use crate::ddl::options::{TABLE_OPTIONS, new_options};
+use crate::ddl::place::{check_tablespace, no_such_access_method};
+use crate::schema::not_supported_for;
+
+/// A LIKE clause whose columns have been added, from `first` on.
+struct Like<'a> {
+    source: Arc<Table>,
+    first: usize,
+    including: &'a [LikeOption],
+}
+
+impl Ddl<'_> {
+    pub(in crate::ddl) fn create_table(&self, create: &ast::CreateTable) -> Result<()> {
+        let Some(mut editor) = self.start_table(&create.table)? else { return Ok(()) };
+        let (mut definitions, mut constraints, mut likes) = (Vec::new(), Vec::new(), Vec::new());
+        for element in &create.elements {
+            match element {
+                TableElement::Column(definition) => {
+                    definitions.push((editor.push_distinct(new_column(definition)?)?, definition));
+                    constraints.extend(&definition.constraints);
+                }
+                TableElement::Constraint(constraint) => constraints.push(constraint),
+                TableElement::Like { table, including } => likes.push(editor.copy_columns(table, including)?),
+            }
+        }
+        // Its expressions may name the table itself.
+        editor.save();
+        definitions
+            .into_iter()
+            .try_for_each(|(position, definition)| editor.define_column(position, definition))?;
+        editor.add_constraints(&constraints)?;
+        likes.iter().try_for_each(|like| editor.copy_the_rest(like))?;
+        editor.save();
+        Ok(())
+    }
+
+    /// Returns the number of rows, unless the query was not run.
+    pub(in crate::ddl) fn create_table_as(&self, create: &ast::CreateTableAs) -> Result<Option<u64>> {
+        let (plan, execution) = self.context.plan(&create.source)?;
+        let Some(mut editor) = self.start_table(&create.table)? else { return Ok(None) };
+        let Some(outputs) = plan.outputs.as_ref().filter(|_| plan.command == stampede_plan::Command::Select)
+        else {
+            return Err(Error::new(WRONG_OBJECT_TYPE, "prepared statement is not a SELECT"));
+        };
+        if create.columns.len() > outputs.len() {
+            return Err(Error::new(SYNTAX_ERROR, "too many column names were specified"));
+        }
+        for (position, output) in outputs.iter().enumerate() {
+            let name = create.columns.get(position).map_or(&output.name, |name| &name.name);
+            editor.push_distinct(Column { collation: output.collation, ..Column::new(name, output.ty) })?;
+        }
+        editor.save();
+        if !create.with_data {
+            return Ok(None);
+        }
+        let loader = Loader::new(self.scope(&editor.table)?.table(), self.context.execution(Vec::new()))?;
+        self.context.compile(&plan)?.load_into(execution, &loader).map(Some)
+    }
+
+    /// A table of no columns, which is not in the catalog yet. `None` if IF NOT EXISTS found one.
+    fn start_table(&self, new: &ast::NewTable) -> Result<Option<Editor<'_>>> {
+        let Some(place) = self.place(&new.name, new.persistence, new.if_not_exists)? else { return Ok(None) };
+        if new.on_commit.is_some() && place.persistence != Persistence::Temporary {
+            return Err(Error::new(
+                INVALID_TABLE_DEFINITION,
+                "ON COMMIT can only be used on temporary tables",
+            ));
+        }
+        if let Some(method) = new.access_method.as_ref().filter(|method| method.name != "heap") {
+            return Err(no_such_access_method(&method.name));
+        }
+        check_tablespace(new.tablespace.as_ref())?;
+        let table = Table {
+            options: new_options(&new.options, TABLE_OPTIONS)?,
+            oid: self.catalog.new_oid()?,
+            schema: place.schema,
+            name: place.name,
+            owner: self.catalog.role().oid,
+            file: Some(self.catalog.new_file(place.persistence)?),
+            columns: Vec::new(),
+            checks: Vec::new(),
+            on_commit: match new.on_commit {
+                None | Some(ast::OnCommit::PreserveRows) => OnCommit::PreserveRows,
+                Some(ast::OnCommit::DeleteRows) => OnCommit::DeleteRows,
+                Some(ast::OnCommit::Drop) => OnCommit::Drop,
+            },
+        };
+        self.catalog.lock(&Object::Table(Arc::new(table.clone())), Mode::AccessExclusive)?;
+        Ok(Some(Editor { ddl: self, table }))
+    }
+}
+
+impl Editor<'_> {
+    fn push_distinct(&mut self, column: Column) -> Result<usize> {
+        if self.table.column_named(&column.name).is_some() {
+            return Err(Error::new(
+                DUPLICATE_COLUMN,
+                format!("column \"{}\" specified more than once", column.name),
+            ));
+        }
+        self.push_column(column)
+    }
+
+    fn copy_columns<'a>(&mut self, name: &QualifiedName, including: &'a [LikeOption]) -> Result<Like<'a>> {
+        let source = match self
+            .ddl
+            .catalog
+            .lock_relation(name, Mode::AccessShare)
+            .map_err(|error| error.at(name.offset))?
+        {
+            Object::Table(table) => table,
+            other => {
+                let message = format!("relation \"{}\" is invalid in LIKE clause", other.name());
+                return Err(Error::new(WRONG_OBJECT_TYPE, message)
+                    .detail(not_supported_for(&other))
+                    .at(name.offset));
+            }
+        };
+        let first = self.table.columns.len();
+        for (_, column) in source.live_columns() {
+            let keeps_default = including.contains(&LikeOption::Defaults) && column.identity.is_none();
+            let default = column.default.clone().filter(|_| keeps_default);
+            self.push_distinct(Column { default, identity: None, missing: None, ..column.clone() })?;
+        }
+        Ok(Like { source, first, including })
+    }
+
+    fn copy_the_rest(&mut self, like: &Like) -> Result<()> {
+        let Like { source, first, including } = like;
+        let position_of =
+            |original: usize| first + source.live_columns().take_while(|&(at, _)| at < original).count();
+        for (original, column) in source.live_columns().filter(|_| including.contains(&LikeOption::Identity))
+        {
+            let Some(generation) = column.identity else { continue };
+            let rule = self.ddl.identity_sequence(source, original).map(|it| {
+                use SequenceOption::{Cache, Cycle, Increment, MaxValue, MinValue, Start};
+                let bounds = [MinValue(Some(it.min)), MaxValue(Some(it.max))];
+                [Increment(it.increment), Start(it.start), Cache(it.cache), Cycle(it.cycles)]
+                    .into_iter()
+                    .chain(bounds)
+            });
+            self.make_identity(
+                position_of(original),
+                generation,
+                &rule.into_iter().flatten().collect::<Vec<_>>(),
+            )?;
+        }
+        for check in source.checks.iter().filter(|_| including.contains(&LikeOption::Constraints)) {
+            self.check_constraint_name_is_free(&check.name)?;
+            self.table.checks.push(check.clone());
+        }
+        for index in self
+            .ddl
+            .catalog
+            .indexes_of(source.oid)
+            .iter()
+            .filter(|_| including.contains(&LikeOption::Indexes))
+        {
+            self.add_key(NewIndex::like(index, position_of))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,145 @@
+//! VACUUM, ANALYZE and TRUNCATE. Purge frees old versions by itself, so VACUUM only hurries it.
+
+use stampede_base::sqlstate::{DUPLICATE_COLUMN, FEATURE_NOT_SUPPORTED, LOCK_NOT_AVAILABLE, WARNING};
+use stampede_base::{Error, Result, Severity, backend};
+use stampede_catalog::{Object, Table};
+use stampede_locks::Mode;
+use stampede_syntax::ast::{Ident, NamedOption, QualifiedName, SequenceOption, VacuumTable};
+
+use super::options::{boolean, unrecognized};
+use super::{Ddl, find_column};
+
+#[derive(Default)]
+struct Visit {
+    is_vacuum: bool,
+    analyzes: bool,
+    is_verbose: bool,
+    skips_locked: bool,
+}
+
+impl Ddl<'_> {
+    pub(super) fn vacuum(&self, options: &[NamedOption], tables: &[VacuumTable]) -> Result<()> {
+        let visit = Visit::parse(options, true)?;
+        if !visit.analyzes && tables.iter().any(|table| !table.columns.is_empty()) {
+            return Err(Error::new(
+                FEATURE_NOT_SUPPORTED,
+                "ANALYZE option must be specified when a column list is provided",
+            ));
+        }
+        self.context.check_outside_block("VACUUM")?;
+        self.visit(&visit, tables)?;
+        self.context.session.engine.storage.purge()
+    }
+
+    pub(super) fn analyze(&self, options: &[NamedOption], tables: &[VacuumTable]) -> Result<()> {
+        self.visit(&Visit::parse(options, false)?, tables)
+    }
+
+    pub(super) fn truncate(&self, names: &[QualifiedName], restarts_identity: bool) -> Result<()> {
+        let tables = names.iter().map(|name| self.lock_table(name, Mode::AccessExclusive));
+        let mut tables = tables.collect::<Result<Vec<_>>>()?;
+        tables.sort_by_key(|table| table.oid);
+        tables.dedup_by_key(|table| table.oid);
+        for table in tables {
+            self.context.check_not_in_use(table.oid, &table.name, "TRUNCATE")?;
+            self.catalog.truncate(&table)?;
+            for child in self.catalog.children(table.oid).iter().filter(|_| restarts_identity) {
+                if let Some(Object::Sequence(sequence)) = self.catalog.lock(child, Mode::AccessExclusive)? {
+                    self.change_sequence(&sequence, &[SequenceOption::Restart(None)])?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn visit(&self, visit: &Visit, tables: &[VacuumTable]) -> Result<()> {
+        let mut relations: Vec<(Object, &[Ident])> = Vec::new();
+        for VacuumTable { name, columns } in tables {
+            let relation =
+                self.catalog.find_relation(name)?.ok_or_else(|| self.catalog.missing_relation(name))?;
+            relations.push((relation, columns));
+        }
+        if tables.is_empty() {
+            let is_table = |object: &&Object| object.kind_name() == "table";
+            relations.extend(
+                self.catalog.current().objects().filter(is_table).map(|table| (table.clone(), &[][..])),
+            );
+        }
+        let commits = self.context.check_outside_block("ANALYZE").is_ok();
+        for (relation, columns) in relations {
+            self.visit_one(visit, &relation, columns)?;
+            if commits {
+                self.context.commit_and_continue()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_one(&self, visit: &Visit, relation: &Object, columns: &[Ident]) -> Result<()> {
+        let (name, verb) = (relation.name(), if visit.is_vacuum { "vacuum" } else { "analyze" });
+        let warn =
+            |code, message: String| backend::raise(Error::new(code, message).severity(Severity::Warning));
+        if visit.skips_locked && !self.catalog.try_lock(relation, Mode::ShareUpdateExclusive) {
+            warn(LOCK_NOT_AVAILABLE, format!("skipping {verb} of \"{name}\" --- lock not available"));
+            return Ok(());
+        }
+        match self.catalog.lock(relation, Mode::ShareUpdateExclusive)? {
+            Some(Object::Table(table)) if table.file.is_some() => {
+                check_columns(&table, columns)?;
+                if visit.is_verbose {
+                    let doing = if visit.is_vacuum { "vacuuming" } else { "analyzing" };
+                    let message = format!("{doing} \"{}.{name}\"", self.catalog.schema_name(table.schema));
+                    backend::raise(Error::notice(message).severity(Severity::Info));
+                }
+                if visit.analyzes {
+                    self.catalog.analyze(&table)?;
+                }
+            }
+            Some(Object::Table(_)) | None => {}
+            Some(_) => warn(
+                WARNING,
+                format!("skipping \"{name}\" --- cannot {verb} non-tables or special system tables"),
+            ),
+        }
+        Ok(())
+    }
+}
+
+impl Visit {
+    fn parse(options: &[NamedOption], is_vacuum: bool) -> Result<Self> {
+        let mut visit = Self { is_vacuum, analyzes: !is_vacuum, ..Self::default() };
+        for option in options {
+            match &*option.name {
+                "verbose" => visit.is_verbose = boolean(option)?,
+                "skip_locked" => visit.skips_locked = boolean(option)?,
+                "buffer_usage_limit" => {}
+                _ if !is_vacuum => return Err(unrecognized("ANALYZE", option)),
+                "analyze" => visit.analyzes = boolean(option)?,
+                "full" if boolean(option)? => return Err(Error::unsupported("VACUUM FULL")),
+                "full"
+                | "freeze"
+                | "disable_page_skipping"
+                | "process_main"
+                | "process_toast"
+                | "truncate"
+                | "skip_database_stats"
+                | "only_database_stats" => drop(boolean(option)?),
+                "index_cleanup" | "parallel" => {}
+                _ => return Err(unrecognized("VACUUM", option)),
+            }
+        }
+        Ok(visit)
+    }
+}
+
+/// A sample has every column, so a list of them is only checked.
+fn check_columns(table: &Table, columns: &[Ident]) -> Result<()> {
+    let mut is_listed = vec![false; table.columns.len()];
+    for Ident { name, .. } in columns {
+        if std::mem::replace(&mut is_listed[find_column(table, name)?], true) {
+            let message = format!("column \"{name}\" of relation \"{}\" appears more than once", table.name);
+            return Err(Error::new(DUPLICATE_COLUMN, message));
+        }
+    }
+    Ok(())
+}

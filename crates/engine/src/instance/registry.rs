@@ -1,0 +1,85 @@
+//! The sessions that are open.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::{Condvar, Mutex};
+use stampede_base::sqlstate::{CANNOT_CONNECT_NOW, TOO_MANY_CONNECTIONS};
+use stampede_base::{Error, Pid, Result};
+use stampede_types::datetime;
+
+use super::Activity;
+
+pub(crate) struct Registry {
+    max_sessions: usize,
+    members: Mutex<Members>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct Members {
+    by_pid: BTreeMap<Pid, Arc<Activity>>,
+    last_pid: u32,
+    is_closed: bool,
+}
+
+/// A session's place in the registry, given up on drop.
+pub(crate) struct Registration {
+    pub activity: Arc<Activity>,
+    registry: Arc<Registry>,
+}
+
+impl Registry {
+    pub fn new(max_sessions: usize) -> Self {
+        Self { max_sessions, members: Mutex::default(), changed: Condvar::new() }
+    }
+
+    /// Clients read a pid as a positive 32-bit integer.
+    pub fn new_pid(&self) -> Pid {
+        let mut members = self.members.lock();
+        loop {
+            members.last_pid = members.last_pid % i32::MAX as u32 + 1;
+            if !members.by_pid.contains_key(&Pid(members.last_pid)) {
+                return Pid(members.last_pid);
+            }
+        }
+    }
+
+    pub fn register(self: &Arc<Self>, activity: Activity) -> Result<Registration> {
+        let mut members = self.members.lock();
+        if members.is_closed {
+            return Err(Error::new(CANNOT_CONNECT_NOW, "the database system is shutting down"));
+        }
+        if members.by_pid.len() >= self.max_sessions {
+            return Err(Error::new(TOO_MANY_CONNECTIONS, "sorry, too many clients already"));
+        }
+        let activity = Arc::new(activity);
+        members.by_pid.insert(activity.backend.pid, activity.clone());
+        Ok(Registration { activity, registry: self.clone() })
+    }
+
+    pub fn all(&self) -> Vec<Arc<Activity>> {
+        self.members.lock().by_pid.values().cloned().collect()
+    }
+
+    pub fn find(&self, pid: Pid) -> Option<Arc<Activity>> {
+        self.members.lock().by_pid.get(&pid).cloned()
+    }
+
+    /// Admits no more sessions, ends those that are open, and waits until they are gone.
+    pub fn close(&self) {
+        self.members.lock().is_closed = true;
+        for session in self.all() {
+            session.backend.terminate();
+            session.supervise(datetime::now());
+        }
+        self.changed.wait_while(&mut self.members.lock(), |members| !members.by_pid.is_empty());
+    }
+}
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        self.registry.members.lock().by_pid.remove(&self.activity.backend.pid);
+        self.registry.changed.notify_all();
+    }
+}

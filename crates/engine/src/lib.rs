@@ -1,0 +1,18 @@
+//! The database as a library: an [`Engine`] on a data directory, and the [`Session`]s that run statements in it.
+//!
+//! A session speaks in the terms of PostgreSQL's protocol, but owns no socket: its results go to a [`Client`].
+
+mod client;
+mod context;
+mod copy;
+mod ddl;
+mod instance;
+mod plans;
+mod schema;
+mod session;
+mod settings;
+mod system;
+
+pub use client::{Client, ResultColumn, read_rows};
+pub use instance::{Config, Engine, Login};
+pub use session::Session;

@@ -1,0 +1,279 @@
+//! Finds objects by name along the search path, and locks objects and names.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use stampede_base::sqlstate::{
+    FEATURE_NOT_SUPPORTED, INVALID_SCHEMA_NAME, LOCK_NOT_AVAILABLE, UNDEFINED_TABLE, WRONG_OBJECT_TYPE,
+};
+use stampede_base::{Error, Oid, Result};
+use stampede_catalog::{Namespace, Object, PG_CATALOG_SCHEMA, Schema};
+use stampede_locks::{Acquired, Mode, Scope, Tag};
+use stampede_syntax::ast::{QualifiedName, TableLockMode};
+use stampede_syntax::{parse_qualified_name, quote_identifier};
+use stampede_types::RelationNames;
+
+use super::session::{SessionCatalog, State};
+use super::{SHARED, class};
+
+/// Stands for the session's own temporary schema.
+pub(crate) const TEMPORARY_ALIAS: &str = "pg_temp";
+
+type Path = SmallVec<[Oid; 4]>;
+
+impl SessionCatalog {
+    pub fn find_schema(&self, name: &str) -> Option<Oid> {
+        self.schema_in(&self.state(), name)
+    }
+
+    pub fn schema_name(&self, schema: Oid) -> String {
+        self.state().view.schema(schema).map(|schema| schema.name.clone()).unwrap_or_default()
+    }
+
+    /// The schemas of the search path that exist.
+    pub fn schemas(&self, with_implicit: bool) -> Result<Vec<String>> {
+        let path = self.path(&self.state(), with_implicit);
+        Ok(path.into_iter().map(|schema| self.schema_name(schema)).collect())
+    }
+
+    /// The name of the schema for a new object that names none.
+    pub fn default_schema(&self) -> Option<String> {
+        let state = self.state();
+        let mut names = self.path_names(&state);
+        names
+            .find(|&name| name == TEMPORARY_ALIAS || self.schema_in(&state, name).is_some())
+            .map(str::to_owned)
+    }
+
+    /// The session's temporary schema, which is made on first use.
+    pub fn temporary_schema(&self) -> Result<Oid> {
+        if let Some(schema) = self.find_schema(TEMPORARY_ALIAS) {
+            return Ok(schema);
+        }
+        let (oid, name) = (self.new_oid()?, self.temporary_schema_name.clone());
+        self.put(Object::Schema(Arc::new(Schema { oid, name, owner: self.role().oid })));
+        Ok(oid)
+    }
+
+    pub fn check_database_of(&self, name: &QualifiedName) -> Result<()> {
+        if name.database().is_none_or(|database| database == self.database().name) {
+            return Ok(());
+        }
+        let message = format!("cross-database references are not implemented: \"{name}\"");
+        Err(Error::new(FEATURE_NOT_SUPPORTED, message))
+    }
+
+    /// Takes no lock.
+    pub fn find_relation(&self, name: &QualifiedName) -> Result<Option<Object>> {
+        self.check_database_of(name)?;
+        let state = self.state();
+        let schemas = match name.schema() {
+            Some(schema) => self.schema_in(&state, schema).into_iter().collect(),
+            None => self.path(&state, true),
+        };
+        Ok(state.view.find_relation(&schemas, &name.name).cloned())
+    }
+
+    /// The error for a relation that was not found, which blames the schema if that is missing too.
+    pub fn missing_relation(&self, name: &QualifiedName) -> Error {
+        match name.schema().filter(|schema| self.find_schema(schema).is_none()) {
+            Some(schema) => no_such_schema(schema),
+            None => no_such_relation(name),
+        }
+    }
+
+    /// Whether the relation's bare name finds it.
+    pub fn is_visible(&self, relation: &Object) -> bool {
+        let state = self.state();
+        state.view.find_relation(&self.path(&state, true), relation.name()).map(Object::oid)
+            == Some(relation.oid())
+    }
+
+    /// The quoted name, with the schema's.
+    pub fn qualified_name(&self, relation: &Object) -> String {
+        let schema = relation.schema().map(|schema| self.schema_name(schema)).unwrap_or_default();
+        format!("{}.{}", quote_identifier(&schema), quote_identifier(relation.name()))
+    }
+
+    /// The quoted name, with the schema's if the search path would not find it.
+    pub fn shortest_name(&self, relation: &Object) -> String {
+        if self.is_visible(relation) {
+            quote_identifier(relation.name()).into()
+        } else {
+            self.qualified_name(relation)
+        }
+    }
+
+    pub fn lock_tag(&self, relation: Oid) -> Tag {
+        Tag::Relation { database: self.database().oid, relation }
+    }
+
+    /// Locks an object of any kind, and returns it as it then is.
+    pub fn lock(&self, object: &Object, mode: Mode) -> Result<Option<Object>> {
+        for tag in self.tags_of(object) {
+            self.transaction.locks().acquire(tag, mode, Scope::Transaction)?;
+        }
+        Ok(match object {
+            Object::Database(_) | Object::Role(_) => self.shared().get(object.oid()).cloned(),
+            _ => self.get(object.oid()),
+        })
+    }
+
+    /// Locks an object if that takes no wait.
+    pub fn try_lock(&self, object: &Object, mode: Mode) -> bool {
+        self.tags_of(object).all(|tag| self.transaction.locks().try_acquire(tag, mode, Scope::Transaction))
+    }
+
+    /// Locks the relation that has this name once the lock is held.
+    pub fn lock_if_exists(&self, name: &QualifiedName, mode: Mode) -> Result<Option<Object>> {
+        let locks = self.transaction.locks();
+        let (mut version, mut found) = (self.version(), self.find_relation(name)?);
+        while let Some(relation) = found {
+            let mut taken = SmallVec::<[Tag; 2]>::new();
+            for tag in self.tags_of(&relation) {
+                if !matches!(locks.acquire(tag, mode, Scope::Transaction)?, Acquired::Already) {
+                    taken.push(tag);
+                }
+            }
+            if version == self.version() {
+                return Ok(Some(relation));
+            }
+            (version, found) = (self.version(), self.find_relation(name)?);
+            if found.as_ref().map(Object::oid) == Some(relation.oid()) {
+                return Ok(found);
+            }
+            for tag in taken {
+                locks.release(tag, mode, Scope::Transaction);
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn lock_relation(&self, name: &QualifiedName, mode: Mode) -> Result<Object> {
+        self.lock_if_exists(name, mode)?.ok_or_else(|| self.missing_relation(name))
+    }
+
+    /// LOCK TABLE.
+    pub fn lock_tables(&self, names: &[QualifiedName], mode: TableLockMode, nowait: bool) -> Result<()> {
+        // Both list PostgreSQL's eight modes, from the weakest.
+        let mode = Mode::ALL[mode as usize];
+        for name in names {
+            let relation = self.find_relation(name)?.ok_or_else(|| self.missing_relation(name))?;
+            if !matches!(relation, Object::Table(_)) {
+                let error = Error::new(WRONG_OBJECT_TYPE, format!("cannot lock relation \"{}\"", name.name));
+                return Err(error.detail(super::names::not_supported_for(&relation)));
+            }
+            if nowait && !self.try_lock(&relation, mode) {
+                return Err(Error::new(
+                    LOCK_NOT_AVAILABLE,
+                    format!("could not obtain lock on relation \"{name}\""),
+                ));
+            }
+            self.lock_relation(name, mode)?;
+        }
+        Ok(())
+    }
+
+    /// Reserves a name for this transaction, waiting for any other that has. Returns the object that bears it.
+    pub fn claim_name(&self, namespace: Namespace, name: &str) -> Result<Option<Object>> {
+        if let Some(bearer) = self.find(namespace, name) {
+            return Ok(Some(bearer));
+        }
+        self.transaction.locks().acquire(
+            self.name_tag(namespace, name),
+            Mode::Exclusive,
+            Scope::Transaction,
+        )?;
+        Ok(self.find(namespace, name))
+    }
+
+    /// Reserves a name if it is free right now.
+    pub fn try_claim_name(&self, namespace: Namespace, name: &str) -> bool {
+        let is_free = || self.find(namespace, name).is_none();
+        let tag = self.name_tag(namespace, name);
+        is_free()
+            && self.transaction.locks().try_acquire(tag, Mode::Exclusive, Scope::Transaction)
+            && is_free()
+    }
+
+    /// Takes no lock.
+    pub fn find(&self, namespace: Namespace, name: &str) -> Option<Object> {
+        match namespace {
+            Namespace::Databases | Namespace::Roles => self.shared().find(namespace, name).cloned(),
+            _ => self.state().view.find(namespace, name).cloned(),
+        }
+    }
+
+    fn name_tag(&self, namespace: Namespace, name: &str) -> Tag {
+        let (database, class) = match namespace {
+            Namespace::Databases => (SHARED, class::DATABASE),
+            Namespace::Roles => (SHARED, class::ROLE),
+            Namespace::Schemas => (self.database().oid, class::SCHEMA),
+            Namespace::Relations(_) => (self.database().oid, class::RELATION),
+        };
+        // The top bit keeps names apart from oids.
+        let id = BuildHasherDefault::<DefaultHasher>::default().hash_one((namespace, name)) | 1 << 63;
+        Tag::Object { database, class, id }
+    }
+
+    /// In the order in which they are locked.
+    fn tags_of(&self, object: &Object) -> impl Iterator<Item = Tag> + use<> {
+        let table = if let Object::Index(index) = object { Some(self.lock_tag(index.table)) } else { None };
+        let own = match object {
+            Object::Database(it) => object_tag(SHARED, class::DATABASE, it.oid),
+            Object::Role(it) => object_tag(SHARED, class::ROLE, it.oid),
+            Object::Schema(it) => object_tag(self.database().oid, class::SCHEMA, it.oid),
+            _ => self.lock_tag(object.oid()),
+        };
+        table.into_iter().chain([own])
+    }
+
+    fn schema_in(&self, state: &State, name: &str) -> Option<Oid> {
+        let name = if name == TEMPORARY_ALIAS { &self.temporary_schema_name } else { name };
+        state.view.find(Namespace::Schemas, name).map(Object::oid)
+    }
+
+    fn path_names<'a>(&'a self, state: &'a State) -> impl Iterator<Item = &'a str> {
+        state.search_path.iter().map(|name| if name == "$user" { &*self.role().name } else { name })
+    }
+
+    /// The temporary schema and `pg_catalog` come first, unless the setting gives them a place.
+    fn path(&self, state: &State, with_implicit: bool) -> Path {
+        let mut path = Path::new();
+        for schema in self.path_names(state).filter_map(|name| self.schema_in(state, name)) {
+            if !path.contains(&schema) {
+                path.push(schema);
+            }
+        }
+        for schema in [PG_CATALOG_SCHEMA].into_iter().chain(self.schema_in(state, TEMPORARY_ALIAS)) {
+            if with_implicit && !path.contains(&schema) {
+                path.insert(0, schema);
+            }
+        }
+        path
+    }
+}
+
+impl RelationNames for SessionCatalog {
+    fn oid_of(&self, text: &str) -> Result<Oid> {
+        let name = parse_qualified_name(text)?;
+        self.find_relation(&name)?.map(|relation| relation.oid()).ok_or_else(|| self.missing_relation(&name))
+    }
+
+    fn name_of(&self, oid: Oid) -> Option<String> {
+        self.get(oid).filter(|object| object.schema().is_some()).map(|relation| self.shortest_name(&relation))
+    }
+}
+
+pub(super) fn object_tag(database: Oid, class: Oid, object: Oid) -> Tag {
+    Tag::Object { database, class, id: object.0.into() }
+}
+
+pub(super) fn no_such_relation(name: &QualifiedName) -> Error {
+    Error::new(UNDEFINED_TABLE, format!("relation \"{name}\" does not exist"))
+}
+
+pub(crate) fn no_such_schema(name: &str) -> Error {
+    Error::new(INVALID_SCHEMA_NAME, format!("schema \"{name}\" does not exist"))
+}

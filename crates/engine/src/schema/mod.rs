@@ -1,0 +1,33 @@
+//! The catalog as the server keeps it and as a session sees it. See `README.md`.
+
+mod changes;
+mod definitions;
+mod lookup;
+mod names;
+mod relations;
+mod rows;
+mod sequences;
+mod session;
+mod sizes;
+mod statistics;
+mod store;
+
+pub(crate) use lookup::{TEMPORARY_ALIAS, no_such_schema};
+pub(crate) use names::{Names, cannot_open, is_system_catalog, not_supported_for};
+pub(crate) use session::{CatalogSavepoint, CatalogVersion, SessionCatalog};
+pub(crate) use store::{CatalogStore, FIRST_ROLE};
+
+use stampede_base::Oid;
+
+/// The oids of PostgreSQL's catalogs, which say what kind of object a lock is on.
+pub(crate) mod class {
+    use super::Oid;
+
+    pub const RELATION: Oid = Oid(1259);
+    pub const ROLE: Oid = Oid(1260);
+    pub const DATABASE: Oid = Oid(1262);
+    pub const SCHEMA: Oid = Oid(2615);
+}
+
+/// Stands for the database of the objects that belong to none: roles, and databases themselves.
+const SHARED: Oid = Oid(0);

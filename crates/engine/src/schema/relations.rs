@@ -1,0 +1,82 @@
+//! The work on whole relations that both statements and the end of a transaction do.
+
+use std::sync::Arc;
+
+use stampede_base::{Oid, Result, TxnId};
+use stampede_catalog::{File, Index, Namespace, Object, OnCommit, Persistence, Table};
+use stampede_executor::{create_file, open_table};
+use stampede_storage::FileId;
+
+use super::{SessionCatalog, TEMPORARY_ALIAS};
+
+impl SessionCatalog {
+    /// Oldest first.
+    pub fn indexes_of(&self, table: Oid) -> Vec<Arc<Index>> {
+        self.state().view.indexes_of(table).cloned().collect()
+    }
+
+    /// A table's indexes and the sequences that it owns, oldest first.
+    pub fn children(&self, table: Oid) -> Vec<Object> {
+        self.state().view.children(table).cloned().collect()
+    }
+
+    pub fn is_temporary(&self, relation: Oid) -> bool {
+        self.state().view.get(relation).is_some_and(Object::is_temporary)
+    }
+
+    pub fn new_file(&self, persistence: Persistence) -> Result<File> {
+        create_file(&self.transaction, Oid(0), self.database().oid, persistence)
+    }
+
+    /// A new file, to take the place of `old` if the transaction commits.
+    pub fn replace_file(&self, old: File, persistence: Persistence) -> Result<File> {
+        self.transaction.drop_file(FileId(old.id))?;
+        self.new_file(persistence)
+    }
+
+    /// Whether the table's file has never held a row.
+    pub fn is_untouched(&self, table: &Table) -> Result<bool> {
+        Ok(open_table(&self.store.storage, table)?.page_count() == 0)
+    }
+
+    /// Makes the new file of an index on an untouched table an empty tree. Unlike a build it needs no sync,
+    /// and any snapshot may read the result.
+    pub fn start_empty(&self, index: &mut Index) -> Result<()> {
+        let storage = &self.store.storage;
+        index.built_by = TxnId(0);
+        stampede_btree::Tree::new(storage.pager(), &*storage.file(FileId(index.file.id))?).create()
+    }
+
+    /// Gives a table and its indexes new, empty files.
+    pub fn truncate(&self, table: &Table) -> Result<()> {
+        let file = table.file.map(|file| self.replace_file(file, file.persistence)).transpose()?;
+        self.put(Object::Table(Arc::new(Table { file, ..table.clone() })));
+        for index in self.indexes_of(table.oid) {
+            let mut index =
+                Index { file: self.replace_file(index.file, index.file.persistence)?, ..(*index).clone() };
+            self.start_empty(&mut index)?;
+            self.put(Object::Index(Arc::new(index)));
+        }
+        Ok(())
+    }
+
+    /// Drops everything in the session's temporary schema.
+    pub fn drop_temporary(&self) -> Result<()> {
+        let Some(schema) = self.find_schema(TEMPORARY_ALIAS) else { return Ok(()) };
+        self.current()
+            .objects_in(Namespace::Relations(schema))
+            .try_for_each(|relation| self.remove(relation.oid()))
+    }
+
+    pub(super) fn act_at_commit(&self, table: Oid) -> Result<()> {
+        let Some(Object::Table(table)) = self.get(table) else { return Ok(()) };
+        match table.on_commit {
+            OnCommit::DeleteRows if !self.is_untouched(&table)? => self.truncate(&table),
+            OnCommit::Drop => {
+                self.children(table.oid).iter().try_for_each(|child| self.remove(child.oid()))?;
+                self.remove(table.oid)
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,315 @@
+//! One session's view of the catalog, and the end of its transactions.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::{Mutex, MutexGuard};
+use stampede_base::sqlstate::{INVALID_AUTHORIZATION_SPECIFICATION, INVALID_CATALOG_NAME};
+use stampede_base::{Error, Oid, Pid, Result, Severity};
+use stampede_catalog::{Catalog, Database, Namespace, Object, OnCommit, Role, TEMPORARY_SCHEMA_PREFIX};
+use stampede_locks::{Mode, Scope};
+use stampede_storage::{FileId, Transaction};
+
+use super::changes::{self, Change};
+use super::lookup::object_tag;
+use super::rows::Key;
+use super::sequences::DrawnValues;
+use super::store::{CatalogStore, Published, public_schema};
+use super::{SHARED, class};
+
+pub(crate) struct SessionCatalog {
+    pub(super) store: Arc<CatalogStore>,
+    pub(super) transaction: Arc<Transaction>,
+    pub(super) published: Arc<Published>,
+    pub(super) temporary_schema_name: String,
+    pub(super) drawn_values: Mutex<DrawnValues>,
+    database: Arc<Database>,
+    role: Arc<Role>,
+    own_version: AtomicU64,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    pub view: Catalog,
+    pub search_path: Vec<String>,
+    /// The published version that `view` was made from.
+    view_version: u64,
+    /// As of the last commit.
+    temporary: HashMap<Oid, Object>,
+    /// The temporary tables that have, or once had, an ON COMMIT action.
+    acting_at_commit: BTreeSet<Oid>,
+    changes: Vec<Change>,
+}
+
+/// Two of one session are equal only if every name and object is the same in both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct CatalogVersion {
+    published: u64,
+    own: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct CatalogSavepoint {
+    changes: usize,
+}
+
+impl SessionCatalog {
+    pub fn connect(
+        store: &Arc<CatalogStore>,
+        transaction: &Arc<Transaction>,
+        pid: Pid,
+        database: &str,
+        user: &str,
+    ) -> Result<Arc<Self>> {
+        let fatal = |code, message: String| Error::new(code, message).severity(Severity::Fatal);
+        let Some(Object::Role(role)) = store.shared().find(Namespace::Roles, user).cloned() else {
+            return Err(fatal(
+                INVALID_AUTHORIZATION_SPECIFICATION,
+                format!("role \"{user}\" does not exist"),
+            ));
+        };
+        let Some((database, published)) = enter_database(store, transaction, database)? else {
+            return Err(fatal(INVALID_CATALOG_NAME, format!("database \"{database}\" does not exist")));
+        };
+        let (view, view_version) = published.read();
+        let search_path = vec!["$user".into(), "public".into()];
+        Ok(Arc::new(Self {
+            store: store.clone(),
+            transaction: transaction.clone(),
+            published,
+            temporary_schema_name: format!("{TEMPORARY_SCHEMA_PREFIX}{pid}"),
+            drawn_values: Mutex::default(),
+            database,
+            role,
+            own_version: AtomicU64::new(0),
+            state: Mutex::new(State { view, view_version, search_path, ..State::default() }),
+        }))
+    }
+
+    pub fn database(&self) -> &Arc<Database> {
+        &self.database
+    }
+
+    pub fn role(&self) -> &Arc<Role> {
+        &self.role
+    }
+
+    pub fn set_search_path(&self, setting: &str) {
+        let search_path = stampede_syntax::split_names(setting, ',').unwrap_or_default();
+        let mut state = self.state.lock();
+        if state.search_path != search_path {
+            state.search_path = search_path;
+            self.own_version.fetch_add(1, Relaxed);
+        }
+    }
+
+    #[inline]
+    pub fn version(&self) -> CatalogVersion {
+        CatalogVersion { published: self.published.version(), own: self.own_version.load(Relaxed) }
+    }
+
+    /// The database's newest committed objects, with this session's own changes.
+    pub fn current(&self) -> Catalog {
+        self.state().view.clone()
+    }
+
+    pub fn get(&self, oid: Oid) -> Option<Object> {
+        self.state().view.get(oid).cloned()
+    }
+
+    /// The roles and databases, with this session's own changes.
+    pub fn shared(&self) -> Catalog {
+        let mut shared = self.store.shared();
+        changes_in(&self.state.lock().changes, SHARED).for_each(|change| change.apply(&mut shared));
+        shared
+    }
+
+    pub fn new_oid(&self) -> Result<Oid> {
+        self.store.new_oid()
+    }
+
+    /// Adds an object, or replaces the one with its id. The caller has locked it, and claimed its name.
+    pub fn put(&self, object: Object) {
+        let oid = object.oid();
+        let (database, before) = match object {
+            Object::Database(_) | Object::Role(_) => (SHARED, self.shared().get(oid).cloned()),
+            _ => (self.database.oid, self.get(oid)),
+        };
+        self.record(Change { key: Key { database, oid }, before, after: Some(object) });
+    }
+
+    /// Drops one object of this database, and its file. The caller has locked it.
+    pub fn remove(&self, oid: Oid) -> Result<()> {
+        self.get(oid).map_or(Ok(()), |object| self.remove_from(self.database.oid, object))
+    }
+
+    pub fn create_database(&self, database: Database) {
+        let schema = public_schema(database.owner);
+        let key = Key { database: database.oid, oid: schema.oid() };
+        self.record(Change { key, before: None, after: Some(schema) });
+        self.put(Object::Database(Arc::new(database)));
+    }
+
+    /// The caller has locked the database, and no session is in it.
+    pub fn drop_database(&self, database: &Arc<Database>) -> Result<()> {
+        for object in self.store.published(database.oid).read().0.objects() {
+            self.remove_from(database.oid, object.clone())?;
+        }
+        self.remove_from(SHARED, Object::Database(database.clone()))
+    }
+
+    pub fn count_sessions_in(&self, database: Oid) -> usize {
+        self.store.published(database).sessions.load(Relaxed)
+    }
+
+    /// Whether this transaction made the relation's present file.
+    pub fn has_new_file(&self, relation: Oid) -> bool {
+        let file = |object: &Option<Object>| object.as_ref().and_then(Object::file);
+        let state = self.state.lock();
+        let mut changes = state.changes.iter().rev();
+        changes.any(|change| change.key.oid == relation && file(&change.before) != file(&change.after))
+    }
+
+    pub fn savepoint(&self) -> CatalogSavepoint {
+        CatalogSavepoint { changes: self.state.lock().changes.len() }
+    }
+
+    /// Goes with [`Transaction::rollback_to`].
+    pub fn rollback_to(&self, savepoint: CatalogSavepoint) {
+        let mut state = self.state.lock();
+        if state.changes.len() <= savepoint.changes {
+            return;
+        }
+        let undone = state.changes.split_off(savepoint.changes);
+        changes_in(&undone, self.database.oid).rev().for_each(|change| change.revert(&mut state.view));
+        self.own_version.fetch_add(1, Relaxed);
+        drop(state);
+        self.forget_removed_files(&undone);
+    }
+
+    /// Commits the transaction, or on an error rolls it back.
+    pub fn commit(&self, synchronous: bool) -> Result<()> {
+        let state = self.state.lock();
+        let is_plain = state.changes.is_empty() && state.acting_at_commit.is_empty();
+        drop(state);
+        if is_plain {
+            return self.transaction.commit(synchronous, || ());
+        }
+        self.commit_changes(synchronous).or_else(|error| self.rollback().and(Err(error)))
+    }
+
+    pub fn rollback(&self) -> Result<()> {
+        let rolled_back = self.transaction.rollback();
+        self.rollback_to(CatalogSavepoint::default());
+        rolled_back
+    }
+
+    /// The state, with a view that is up to date.
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        let mut state = self.state.lock();
+        if state.view_version != self.published.version() {
+            self.remake_view(&mut state);
+        }
+        state
+    }
+
+    fn remake_view(&self, state: &mut State) {
+        (state.view, state.view_version) = self.published.read();
+        state.temporary.values().for_each(|object| state.view.put(object.clone()));
+        changes_in(&state.changes, self.database.oid).for_each(|change| change.apply(&mut state.view));
+    }
+
+    fn remove_from(&self, database: Oid, object: Object) -> Result<()> {
+        if let Some(file) = object.file() {
+            self.transaction.drop_file(FileId(file.id))?;
+        }
+        self.record(Change { key: Key { database, oid: object.oid() }, before: Some(object), after: None });
+        Ok(())
+    }
+
+    fn record(&self, change: Change) {
+        let mut state = self.state();
+        if change.key.database == self.database.oid {
+            change.apply(&mut state.view);
+        }
+        if matches!(&change.after, Some(Object::Table(table)) if table.on_commit != OnCommit::PreserveRows) {
+            state.acting_at_commit.insert(change.key.oid);
+        }
+        state.changes.push(change);
+        self.own_version.fetch_add(1, Relaxed);
+    }
+
+    fn commit_changes(&self, synchronous: bool) -> Result<()> {
+        let acting = self.state.lock().acting_at_commit.clone();
+        acting.into_iter().try_for_each(|table| self.act_at_commit(table))?;
+        let changes = changes::net(&self.state.lock().changes);
+        let (temporary, stored): (Vec<_>, Vec<_>) = changes.into_iter().partition(Change::is_temporary);
+        self.store.commit(&self.transaction, &stored, synchronous)?;
+
+        let mut guard = self.state.lock();
+        let state = &mut *guard;
+        for change in temporary {
+            match change.after {
+                Some(object) => state.temporary.insert(change.key.oid, object),
+                None => state.temporary.remove(&change.key.oid),
+            };
+        }
+        state.acting_at_commit.retain(|table| state.temporary.contains_key(table));
+        // The view has these changes already, so it stands unless someone else has published too.
+        state.view_version += u64::from(changes_in(&stored, self.database.oid).next().is_some());
+        let committed = std::mem::take(&mut state.changes);
+        drop(guard);
+        self.forget_removed_files(&committed);
+        Ok(())
+    }
+
+    /// Drops the counters and statistics of the files that went with the end of `changes`.
+    fn forget_removed_files(&self, changes: &[Change]) {
+        let storage = &self.store.storage;
+        for object in changes.iter().flat_map(Change::objects) {
+            let Some(file) = object.file().filter(|file| storage.pager().file(FileId(file.id)).is_none())
+            else {
+                continue;
+            };
+            let forgotten = match object {
+                Object::Sequence(_) => storage.drop_sequence(file.id),
+                _ => self.store.statistics.forget(FileId(file.id)),
+            };
+            if let Err(error) = forgotten {
+                tracing::warn!("could not clean up after \"{}\": {}", object.name(), error.message);
+            }
+        }
+    }
+}
+
+impl Drop for SessionCatalog {
+    fn drop(&mut self) {
+        self.published.sessions.fetch_sub(1, Relaxed);
+    }
+}
+
+fn changes_in(changes: &[Change], database: Oid) -> impl DoubleEndedIterator<Item = &Change> {
+    changes.iter().filter(move |change| change.key.database == database)
+}
+
+/// Counts a session in, once no DROP DATABASE is under way.
+fn enter_database(
+    store: &CatalogStore,
+    transaction: &Transaction,
+    name: &str,
+) -> Result<Option<(Arc<Database>, Arc<Published>)>> {
+    let Some(Object::Database(database)) = store.shared().find(Namespace::Databases, name).cloned() else {
+        return Ok(None);
+    };
+    let tag = object_tag(SHARED, class::DATABASE, database.oid);
+    transaction.locks().acquire(tag, Mode::RowExclusive, Scope::Session)?;
+    let published = store.shared().get(database.oid).map(|_| store.published(database.oid));
+    if let Some(published) = &published {
+        published.sessions.fetch_add(1, Relaxed);
+    }
+    transaction.locks().release(tag, Mode::RowExclusive, Scope::Session);
+    Ok(published.map(|published| (database, published)))
+}

@@ -1,0 +1,159 @@
+//! Keeps the planner's statistics fresh, and across restarts.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Mutex, RwLock};
+use stampede_base::backend::Backend;
+use stampede_base::{Pid, Result, RowId};
+use stampede_catalog::{Index, Table};
+use stampede_executor::{open_table, sample_rows};
+use stampede_planner::{Statistics, TableSize, Tables};
+use stampede_storage::{FileId, Storage, Transaction};
+
+use super::SessionCatalog;
+use super::rows::{CatalogRows, Key, RowKind};
+
+/// Statistics are stale once this many rows have changed, and this fraction of the table besides.
+const STALE_ROWS: f64 = 50.0;
+const STALE_FRACTION: f64 = 0.1;
+/// A table that churns without growing is sampled no more often than this.
+const CHURN_INTERVAL: Duration = Duration::from_secs(60);
+/// Nor is one that holds many uncommitted rows more often than this.
+const LOAD_INTERVAL: Duration = Duration::from_secs(2);
+const MAX_SAMPLE_BYTES: usize = 32 << 20;
+
+pub(super) struct StatisticsStore {
+    sampled: RwLock<HashMap<FileId, Sampled>>,
+    rows: CatalogRows,
+    writer: Mutex<Writer>,
+}
+
+#[derive(Clone)]
+struct Sampled {
+    statistics: Arc<Statistics>,
+    /// The table's count of changed rows at the time. It starts from zero with the server.
+    changed_rows: u64,
+    at: Instant,
+}
+
+struct Writer {
+    transaction: Transaction,
+    row_ids: HashMap<FileId, RowId>,
+}
+
+impl Sampled {
+    fn is_stale(&self, table: &stampede_storage::Table) -> bool {
+        let (Statistics { rows, pages, .. }, age) = (&*self.statistics, self.at.elapsed());
+        let changed_rows = table.changed_rows().saturating_sub(self.changed_rows) as f64;
+        let has_grown = f64::from(table.page_count()) > *pages as f64 * (1.0 + STALE_FRACTION);
+        // Rows that were uncommitted at the time had been counted as changes, and were not sampled.
+        let missed_a_load = || table.estimated_rows().is_ok_and(|now| now as f64 > STALE_ROWS + 2.0 * rows);
+        changed_rows > STALE_ROWS + STALE_FRACTION * rows && (has_grown || age > CHURN_INTERVAL)
+            || age > LOAD_INTERVAL && missed_a_load()
+    }
+}
+
+impl StatisticsStore {
+    /// Deletes the rows of files that have gone, and those that cannot be read: sampling replaces them.
+    pub fn load(
+        storage: &Arc<Storage>,
+        rows: CatalogRows,
+        stored: Vec<(Key, Vec<u8>, RowId)>,
+    ) -> Result<Self> {
+        let (mut sampled, mut row_ids, mut useless) = (HashMap::new(), HashMap::new(), Vec::new());
+        for (_, body, row) in stored {
+            match serde_json::from_slice(&body) {
+                Ok((file, statistics)) if storage.pager().file(FileId(file)).is_some() => {
+                    sampled.insert(FileId(file), Sampled { statistics, changed_rows: 0, at: Instant::now() });
+                    row_ids.insert(FileId(file), row);
+                }
+                _ => useless.push(row),
+            }
+        }
+        let transaction = storage.connect(&Backend::new(Pid(0)));
+        rows.delete(&transaction, &useless)?;
+        transaction.commit(false, || ())?;
+        Ok(Self { sampled: RwLock::new(sampled), rows, writer: Mutex::new(Writer { transaction, row_ids }) })
+    }
+
+    pub fn forget(&self, file: FileId) -> Result<()> {
+        let was_sampled = self.sampled.write().remove(&file).is_some();
+        if was_sampled { self.replace_row(file, None) } else { Ok(()) }
+    }
+
+    fn get(&self, file: FileId) -> Option<Sampled> {
+        self.sampled.read().get(&file).cloned()
+    }
+
+    fn replace_row(&self, file: FileId, new: Option<(Key, &Statistics)>) -> Result<()> {
+        let Writer { transaction, row_ids } = &mut *self.writer.lock();
+        let new =
+            new.and_then(|(key, statistics)| Some((key, serde_json::to_vec(&(file.0, statistics)).ok()?)));
+        let written = self.rows.delete(transaction, row_ids.get(&file).copied().as_slice()).and_then(|()| {
+            new.map(|(key, body)| self.rows.insert(transaction, key, RowKind::Statistics, &body)).transpose()
+        });
+        let row = written.or_else(|error| transaction.rollback().and(Err(error)))?;
+        transaction.commit(false, || ())?;
+        match row {
+            Some(row) => row_ids.insert(file, row),
+            None => row_ids.remove(&file),
+        };
+        Ok(())
+    }
+}
+
+impl SessionCatalog {
+    /// Samples a table, and has every session plan again.
+    pub fn analyze(&self, table: &Table) -> Result<()> {
+        self.sample(table, &open_table(&self.store.storage, table)?)?;
+        self.published.publish(&[]);
+        Ok(())
+    }
+
+    /// The statistics that there are, however old.
+    pub fn last_statistics(&self, table: &Table) -> Option<Arc<Statistics>> {
+        Some(self.store.statistics.get(FileId(table.file?.id))?.statistics)
+    }
+
+    fn sample(&self, table: &Table, stored: &stampede_storage::Table) -> Result<Arc<Statistics>> {
+        let (changed_rows, snapshot) = (stored.changed_rows(), self.transaction.snapshot());
+        let sample =
+            sample_rows(&self.transaction, &snapshot, stored, Statistics::SAMPLE_ROWS, MAX_SAMPLE_BYTES)?;
+        let (rows, pages) = (sample.table_rows as f64, stored.page_count().into());
+        let statistics = Arc::new(Statistics::from_sample(table, &sample.batch, rows, pages));
+        let store = &self.store.statistics;
+        let sampled = Sampled { statistics: statistics.clone(), changed_rows, at: Instant::now() };
+        store.sampled.write().insert(stored.file(), sampled);
+        if !table.is_temporary() {
+            store.replace_row(
+                stored.file(),
+                Some((Key { database: self.database().oid, oid: table.oid }, &statistics)),
+            )?;
+        }
+        Ok(statistics)
+    }
+}
+
+/// A failure only leaves the planner knowing less. The statement will meet it again when it runs.
+impl Tables for SessionCatalog {
+    fn size(&self, table: &Table) -> TableSize {
+        let Ok(stored) = open_table(&self.store.storage, table) else {
+            return TableSize { pages: 0, rows: None };
+        };
+        TableSize { pages: stored.page_count().into(), rows: stored.estimated_rows().ok() }
+    }
+
+    fn statistics(&self, table: &Table) -> Option<Arc<Statistics>> {
+        let stored = open_table(&self.store.storage, table).ok().filter(|stored| stored.page_count() > 0)?;
+        match self.store.statistics.get(stored.file()) {
+            Some(sampled) if !sampled.is_stale(&stored) => Some(sampled.statistics),
+            _ => self.sample(table, &stored).ok().or_else(|| self.last_statistics(table)),
+        }
+    }
+
+    fn index_pages(&self, index: &Index) -> u64 {
+        self.file_pages(index.file).into()
+    }
+}

@@ -1,0 +1,212 @@
+//! The committed catalogs of all databases.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
+
+use parking_lot::Mutex;
+use stampede_base::backend::Backend;
+use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
+use stampede_base::{Error, Oid, Pid, Result, RowId};
+use stampede_catalog::{
+    Catalog, Database, FIRST_USER_OID, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Role, Schema,
+};
+use stampede_storage::{Storage, Transaction};
+
+use super::SHARED;
+use super::changes::Change;
+use super::rows::{CatalogRows, Key, RowKind};
+use super::statistics::StatisticsStore;
+
+/// The role `postgres`, which owns what is built in.
+pub(crate) const FIRST_ROLE: Oid = Oid(10);
+const FIRST_DATABASE: Oid = Oid(5);
+const FIRST_NAME: &str = "postgres";
+
+pub(crate) struct CatalogStore {
+    pub(super) storage: Arc<Storage>,
+    pub(super) statistics: StatisticsStore,
+    rows: CatalogRows,
+    /// What each database's catalog starts from.
+    built_in: Catalog,
+    last_oid: AtomicU32,
+    contents: Mutex<Contents>,
+    is_new: bool,
+}
+
+#[derive(Default)]
+struct Contents {
+    /// By database, and under [`SHARED`].
+    catalogs: HashMap<Oid, Arc<Published>>,
+    row_ids: HashMap<Key, RowId>,
+}
+
+/// One database's committed objects.
+pub(super) struct Published {
+    /// Moves only while `catalog` is locked.
+    version: Version,
+    catalog: Mutex<Catalog>,
+    pub sessions: AtomicUsize,
+}
+
+/// Every statement reads it, so it shares its cache line with nothing that is written.
+#[derive(Default)]
+#[repr(align(128))]
+struct Version(AtomicU64);
+
+impl Published {
+    #[inline]
+    pub fn version(&self) -> u64 {
+        self.version.0.load(Acquire)
+    }
+
+    pub fn read(&self) -> (Catalog, u64) {
+        let catalog = self.catalog.lock();
+        (catalog.clone(), self.version())
+    }
+
+    /// Makes all of `changes` visible at once. With none it only makes sessions plan again.
+    pub fn publish(&self, changes: &[Change]) {
+        let mut catalog = self.catalog.lock();
+        changes.iter().for_each(|change| change.apply(&mut catalog));
+        self.version.0.fetch_add(1, Release);
+    }
+}
+
+impl CatalogStore {
+    /// A new store gets the role and the database `postgres`, and the role gets `first_verifier`.
+    pub fn open(storage: &Arc<Storage>, first_verifier: Option<String>) -> Result<Arc<Self>> {
+        let transaction = storage.connect(&Backend::new(Pid(0)));
+        let rows = CatalogRows::open(storage)?;
+        let (mut objects, mut statistics) = (Vec::new(), Vec::new());
+        rows.read_all(&transaction, |key, kind, body, row| {
+            match kind {
+                RowKind::Object => {
+                    objects.push((Change { key, before: None, after: Some(Object::decode(body)?) }, row))
+                }
+                RowKind::Statistics => statistics.push((key, body.to_vec(), row)),
+            }
+            Ok(())
+        })?;
+        objects.sort_by_key(|(change, _)| change.key);
+        let (objects, row_ids): (Vec<_>, Vec<_>) = objects.into_iter().unzip();
+        let last_oid = objects.iter().map(|change| change.key.oid.0).fold(FIRST_USER_OID.0 - 1, u32::max);
+        let store = Self {
+            statistics: StatisticsStore::load(storage, rows.clone(), statistics)?,
+            storage: storage.clone(),
+            rows,
+            built_in: built_in(),
+            last_oid: AtomicU32::new(last_oid),
+            contents: Mutex::default(),
+            is_new: objects.is_empty(),
+        };
+        store.publish(&objects, row_ids);
+        if store.is_new {
+            store.commit(&transaction, &first_objects(first_verifier), true)?;
+        }
+        Ok(Arc::new(store))
+    }
+
+    /// Whether opening the store made its first objects.
+    pub fn is_new(&self) -> bool {
+        self.is_new
+    }
+
+    /// The committed roles and databases.
+    pub fn shared(&self) -> Catalog {
+        self.published(SHARED).read().0
+    }
+
+    /// Checks the pages of the catalog's own table.
+    pub fn check(&self) -> Result<()> {
+        self.storage.check_table(self.rows.table())
+    }
+
+    pub(super) fn published(&self, database: Oid) -> Arc<Published> {
+        self.published_in(&mut self.contents.lock(), database)
+    }
+
+    pub(super) fn new_oid(&self) -> Result<Oid> {
+        match self.last_oid.fetch_update(Relaxed, Relaxed, |last| last.checked_add(1)) {
+            Ok(last) => Ok(Oid(last + 1)),
+            Err(_) => Err(Error::new(PROGRAM_LIMIT_EXCEEDED, "object identifiers are exhausted")),
+        }
+    }
+
+    /// Commits `transaction` with `changes`, which are in the order of their keys, one to a key.
+    pub(super) fn commit(
+        &self,
+        transaction: &Transaction,
+        changes: &[Change],
+        synchronous: bool,
+    ) -> Result<()> {
+        let old_rows: Vec<RowId> = {
+            let contents = self.contents.lock();
+            changes.iter().filter_map(|change| contents.row_ids.get(&change.key).copied()).collect()
+        };
+        self.rows.delete(transaction, &old_rows)?;
+        let new_rows = changes.iter().filter_map(|change| {
+            let body = change.after.as_ref()?.encode();
+            Some(self.rows.insert(transaction, change.key, RowKind::Object, &body))
+        });
+        let new_rows = new_rows.collect::<Result<_>>()?;
+        transaction.commit(synchronous, || self.publish(changes, new_rows))
+    }
+
+    /// `new_rows` has a row for each change that leaves an object.
+    fn publish(&self, changes: &[Change], new_rows: Vec<RowId>) {
+        let mut contents = self.contents.lock();
+        let (kept, dropped): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.after.is_some());
+        contents.row_ids.extend(kept.iter().map(|change| change.key).zip(new_rows));
+        for changes in changes.chunk_by(|a, b| a.key.database == b.key.database) {
+            self.published_in(&mut contents, changes[0].key.database).publish(changes);
+        }
+        for change in dropped {
+            contents.row_ids.remove(&change.key);
+            if let Some(Object::Database(database)) = &change.before {
+                contents.catalogs.remove(&database.oid);
+            }
+        }
+    }
+
+    fn published_in(&self, contents: &mut Contents, database: Oid) -> Arc<Published> {
+        let start = || {
+            let catalog = if database == SHARED { Catalog::default() } else { self.built_in.clone() };
+            Arc::new(Published {
+                version: Version::default(),
+                catalog: Mutex::new(catalog),
+                sessions: 0.into(),
+            })
+        };
+        contents.catalogs.entry(database).or_insert_with(start).clone()
+    }
+}
+
+/// A database's only stored object when it is new.
+pub(super) fn public_schema(owner: Oid) -> Object {
+    Object::Schema(Arc::new(Schema { oid: PUBLIC_SCHEMA, name: "public".into(), owner }))
+}
+
+fn built_in() -> Catalog {
+    let mut catalog = Catalog::default();
+    let schema = Schema { oid: PG_CATALOG_SCHEMA, name: "pg_catalog".into(), owner: FIRST_ROLE };
+    catalog.put(Object::Schema(Arc::new(schema)));
+    crate::system::tables().for_each(|table| catalog.put(Object::Table(table)));
+    catalog
+}
+
+fn first_objects(verifier: Option<String>) -> [Change; 3] {
+    let database = Database { oid: FIRST_DATABASE, name: FIRST_NAME.into(), owner: FIRST_ROLE };
+    let role = Role { oid: FIRST_ROLE, name: FIRST_NAME.into(), verifier };
+    let objects = [
+        (SHARED, Object::Database(Arc::new(database))),
+        (SHARED, Object::Role(Arc::new(role))),
+        (FIRST_DATABASE, public_schema(FIRST_ROLE)),
+    ];
+    objects.map(|(database, object)| Change {
+        key: Key { database, oid: object.oid() },
+        before: None,
+        after: Some(object),
+    })
+}

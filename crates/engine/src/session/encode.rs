@@ -1,0 +1,87 @@
+//! Values in the forms that they have on the wire: rows going out, and parameters coming in.
+
+use smallvec::SmallVec;
+use stampede_base::Result;
+use stampede_base::sqlstate::INVALID_BINARY_REPRESENTATION;
+use stampede_types::{Codec, Encoding, Formats, Type};
+use stampede_vector::{Batch, Datum};
+use stampede_wire::backend::DataRow;
+use stampede_wire::{Bind, Format, Parameter};
+
+use crate::ResultColumn;
+use crate::context::Context;
+
+/// A first guess at the size of a value with its length word, or of a row's header.
+const VALUE_BYTES: usize = 16;
+
+/// Turns batches into DataRow messages, on any thread.
+pub(super) struct RowEncoder<'a> {
+    columns: SmallVec<[(Codec, Format); 8]>,
+    formats: &'a Formats,
+    encoding: Encoding,
+}
+
+impl<'a> RowEncoder<'a> {
+    pub fn new(context: &'a Context, columns: &[ResultColumn], formats: &[Format]) -> Self {
+        let columns =
+            columns.iter().zip(formats).map(|(column, &format)| (Codec::new(column.ty), format)).collect();
+        Self { columns, formats: &context.formats, encoding: context.settings.client_encoding }
+    }
+
+    pub fn encode(&self, batch: &Batch) -> Result<Vec<u8>> {
+        let mut frames = Vec::with_capacity(batch.rows * (self.columns.len() + 1) * VALUE_BYTES);
+        for row in 0..batch.rows {
+            let mut frame = DataRow::begin(&mut frames, self.columns.len());
+            for ((codec, format), column) in self.columns.iter().zip(&batch.columns) {
+                match column.get(row) {
+                    None => frame.null(),
+                    Some(value) => frame.value_with(|out| self.write(codec, *format, value, out))?,
+                }
+            }
+        }
+        Ok(frames)
+    }
+
+    #[inline]
+    fn write(&self, codec: &Codec, format: Format, value: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        let (start, is_text_type) = (out.len(), codec.prints_as_stored());
+        match format {
+            _ if is_text_type => out.extend_from_slice(value),
+            Format::Text => codec.print(value, self.formats, out)?,
+            Format::Binary => return codec.send(value, out),
+        }
+        if !self.encoding.is_utf8() {
+            let text = out.split_off(start);
+            out.extend_from_slice(&self.encoding.encode(&text)?);
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn read_parameters(context: &Context, bind: &Bind<'_>, types: &[Type]) -> Result<Vec<Datum>> {
+    let read = |((parameter, &ty), number): (_, usize)| {
+        read_parameter(context, parameter, Codec::new(ty)).map_err(|mut error| {
+            if error.code == INVALID_BINARY_REPRESENTATION {
+                error.message = format!("incorrect binary data format in bind parameter {number}");
+            }
+            let value = if matches!(parameter, Parameter::Text(_)) { " = '...'" } else { "" };
+            error.context(match bind.portal {
+                "" => format!("unnamed portal parameter ${number}{value}"),
+                name => format!("portal \"{name}\" parameter ${number}{value}"),
+            })
+        })
+    };
+    bind.parameters.clone().zip(types).zip(1..).map(read).collect()
+}
+
+fn read_parameter(context: &Context, parameter: Parameter<'_>, codec: Codec) -> Result<Datum> {
+    let encoding = context.settings.client_encoding;
+    match parameter {
+        Parameter::Null => Ok(Datum::NULL),
+        Parameter::Text(text) => codec.parse_datum(text, &context.formats),
+        Parameter::Binary(bytes) if codec.prints_as_stored() && !encoding.is_utf8() => {
+            codec.receive_datum(encoding.decode(bytes)?.as_bytes())
+        }
+        Parameter::Binary(bytes) => codec.receive_datum(bytes),
+    }
+}

@@ -1,0 +1,8 @@
+//! What SQL scripts cannot reach. The expected answers are PostgreSQL's.
+
+mod concurrency;
+mod cursors;
+mod fixture;
+mod plans;
+mod protocol;
+mod transactions;

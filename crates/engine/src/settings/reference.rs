@@ -1,0 +1,82 @@
+//! Makes `docs/settings.md` from the declarations.
+
+use std::path::Path;
+
+use super::{Access, Domain, Effect, Setting};
+
+const INTRODUCTION: &str = "\
+# Settings
+
+Give a setting to the server with `-c name=value`, or change it in a session with `SET`. Names, units and errors are
+PostgreSQL's. Any name with a dot in it, such as `app.tenant`, can be set for an application's own use.
+
+This page is made from the declarations in `crates/engine/src/settings`. To bring it up to date, run
+`UPDATE_DOCS=1 cargo test -p stampede-engine reference`.
+";
+
+const CATEGORIES: [&str; 11] = [
+    "Connections",
+    "Memory",
+    "Parallelism",
+    "Storage",
+    "Transactions",
+    "Timeouts",
+    "Planner",
+    "Formats",
+    "Monitoring",
+    "Testing",
+    "Facts",
+];
+
+fn page() -> String {
+    let of = |category| super::all().filter(move |setting| setting.category == category);
+    let mut page = String::from(INTRODUCTION);
+    for category in CATEGORIES {
+        page +=
+            &format!("\n## {category}\n\n| name | default | set | meaning |\n| --- | --- | --- | --- |\n");
+        page.extend(of(category).map(row));
+    }
+    page += "\n## Fixed\n\nIgnoring these would change a result or a guarantee, so any other value gives `0A000`.\n\n";
+    page += "| name | accepted |\n| --- | --- |\n";
+    for setting in super::all() {
+        if let Effect::Only(values) = setting.effect {
+            page += &format!("| `{}` | {} |\n", setting.name, code_list(values.iter().copied()));
+        }
+    }
+    page += "\n## Inert\n\nThese are checked, stored and shown, and have no effect.\n\n";
+    page + &code_list(of("Inert").map(|setting| setting.name)).replace(' ', "\n") + ".\n"
+}
+
+fn row(setting: &Setting) -> String {
+    let default = match setting.default_rule {
+        Some(rule) => rule.to_owned(),
+        None => code_list([&*setting.domain.display(setting.default_value())]),
+    };
+    let when = match setting.access {
+        Access::Never => "never",
+        Access::Start | Access::Reload => "at start",
+        Access::User => "any time",
+    };
+    let choices = match setting.domain {
+        Domain::Choice(choices) => format!(" One of {}.", code_list(choices.iter().copied())),
+        _ => String::new(),
+    };
+    format!("| `{}` | {default} | {when} | {}{choices} |\n", setting.name, setting.description)
+}
+
+fn code_list<'a>(items: impl IntoIterator<Item = &'a str>) -> String {
+    let code = |item: &str| if item.is_empty() { "empty".into() } else { format!("`{item}`") };
+    items.into_iter().map(code).collect::<Vec<_>>().join(", ")
+}
+
+#[test]
+fn the_page_is_current_and_lists_every_setting() {
+    let (path, page) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/settings.md"), page());
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&path, &page).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == page, "run this test with UPDATE_DOCS=1");
+    for setting in super::all() {
+        assert!(page.contains(&format!("`{}`", setting.name)), "{} is missing", setting.name);
+    }
+}

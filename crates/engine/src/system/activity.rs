@@ -1,0 +1,139 @@
+//! What the server's sessions are doing and waiting for.
+
+use stampede_base::wait::WaitEvent;
+use stampede_base::{Oid, Pid, Result};
+
+use super::{Name, Timestamp, Xid};
+use crate::context::Context;
+
+system_relation! {
+    PgStatActivity "pg_stat_activity" oid 12226 reader read_activity;
+    datid: Oid,
+    datname: Name,
+    pid: Pid,
+    leader_pid: Option<Pid>,
+    usesysid: Oid,
+    usename: Name,
+    application_name: String,
+    client_addr: Option<String>,
+    client_hostname: Option<String>,
+    client_port: i32,
+    backend_start: Timestamp,
+    xact_start: Option<Timestamp>,
+    query_start: Option<Timestamp>,
+    state_change: Timestamp,
+    wait_event_type: Option<&'static str>,
+    wait_event: Option<&'static str>,
+    state: &'static str,
+    backend_xid: Option<Xid>,
+    backend_xmin: Option<Xid>,
+    query_id: Option<i64>,
+    query: String,
+    backend_type: &'static str,
+}
+
+fn read_activity(context: &Context) -> Result<Vec<PgStatActivity>> {
+    let engine = &context.session.engine;
+    let transactions: foldhash::HashMap<_, _> =
+        engine.storage.sessions().into_iter().map(|it| (it.pid, it)).collect();
+    let rows = engine.sessions.all().into_iter().map(|session| {
+        let (status, wait) = (session.status().clone(), session.backend.wait_event());
+        let transaction = transactions.get(&session.backend.pid);
+        PgStatActivity {
+            datid: session.database.oid,
+            datname: Name(session.database.name.clone()),
+            pid: session.backend.pid,
+            usesysid: session.role.oid,
+            usename: Name(session.role.name.clone()),
+            application_name: status.application_name,
+            client_addr: session.address.map(|address| address.ip().to_string()),
+            client_port: session.address.map_or(-1, |address| address.port().into()),
+            backend_start: Timestamp(session.started_at),
+            xact_start: status.transaction_start.map(Timestamp),
+            query_start: status.query_start.map(Timestamp),
+            state_change: Timestamp(status.state_change),
+            wait_event_type: wait.map(WaitEvent::class),
+            wait_event: wait.map(WaitEvent::name),
+            state: status.state.name(),
+            backend_xid: transaction.and_then(|it| it.id).map(Xid),
+            backend_xmin: transaction.and_then(|it| it.oldest_needed).map(Xid),
+            query: status.query,
+            backend_type: "client backend",
+            ..Default::default()
+        }
+    });
+    Ok(rows.collect())
+}
+
+system_relation! {
+    PgWaitEvents "pg_wait_events" oid 12351 reader read_wait_events;
+    r#type: &'static str,
+    name: &'static str,
+    description: &'static str,
+}
+
+fn read_wait_events(_: &Context) -> Result<Vec<PgWaitEvents>> {
+    let row = |event: &WaitEvent| PgWaitEvents {
+        r#type: event.class(),
+        name: event.name(),
+        description: event.description(),
+    };
+    Ok(WaitEvent::ALL.iter().map(row).collect())
+}
+
+system_relation! {
+    /// The latest waits that lasted, oldest first. The blocker's state and statement are the first blocker's.
+    PgWaitHistory "pg_wait_history" oid 9001 reader read_wait_history;
+    first_seen: Timestamp,
+    last_seen: Timestamp,
+    pid: Pid,
+    datname: Name,
+    wait_event_type: &'static str,
+    wait_event: &'static str,
+    query: String,
+    blocking_pids: Vec<Pid>,
+    blocker_state: Option<&'static str>,
+    blocker_query: Option<String>,
+}
+
+fn read_wait_history(context: &Context) -> Result<Vec<PgWaitHistory>> {
+    let rows = context.session.engine.waits.read().into_iter().map(|wait| PgWaitHistory {
+        first_seen: Timestamp(wait.first_seen),
+        last_seen: Timestamp(wait.last_seen),
+        pid: wait.pid,
+        datname: Name(wait.database.name.clone()),
+        wait_event_type: wait.event.class(),
+        wait_event: wait.event.name(),
+        query: wait.query,
+        blocking_pids: wait.blocking_pids,
+        blocker_state: wait.blocker.as_ref().map(|blocker| blocker.state.name()),
+        blocker_query: wait.blocker.map(|blocker| blocker.query),
+    });
+    Ok(rows.collect())
+}
+
+system_relation! {
+    /// One row: the size of undo, and the session that keeps it from being purged, if one does.
+    PgStatUndo "pg_stat_undo" oid 9002 reader read_undo;
+    size_bytes: i64,
+    horizon: Xid,
+    pid: Option<Pid>,
+    xact_start: Option<Timestamp>,
+    state: Option<&'static str>,
+    query: Option<String>,
+}
+
+fn read_undo(context: &Context) -> Result<Vec<PgStatUndo>> {
+    let engine = &context.session.engine;
+    let undo = engine.storage.undo_status();
+    let holder =
+        undo.held_by.and_then(|pid| engine.sessions.find(pid)).map(|session| session.status().clone());
+    Ok(vec![PgStatUndo {
+        size_bytes: undo.size_bytes as i64,
+        horizon: Xid(undo.horizon),
+        pid: undo.held_by,
+        xact_start: holder.as_ref().and_then(|holder| holder.transaction_start).map(Timestamp),
+        state: holder.as_ref().map(|holder| holder.state.name()),
+        query: holder.map(|holder| holder.query),
+    }])
+}
