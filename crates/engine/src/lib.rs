@@ -2,6 +2,7 @@
 //!
 //! A session speaks in the terms of PostgreSQL's protocol, but owns no socket: its results go to a [`Client`].
 
+mod check;
 mod client;
 mod context;
 mod copy;
@@ -13,6 +14,7 @@ mod session;
 mod settings;
 mod system;
 
+pub use check::Report;
 pub use client::{Client, ResultColumn, read_rows};
 pub use instance::{Config, Engine, Login};
 pub use session::Session;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stampede_base::backend::Backend;
 use stampede_base::{Lsn, Oid, Pid, Result, TxnId};
-use stampede_catalog::Table;
+use stampede_catalog::{Object, Table};
 use stampede_functions::{AdvisoryKey, AdvisoryLock, DatabaseRef, Host, LockScope, LogPosition, Random};
 use stampede_locks::{Mode, Scope, Tag};
 use stampede_types::Formats;
@@ -73,6 +73,27 @@ impl Host for Context {
 
     fn schemas(&self, with_implicit: bool) -> Result<Vec<String>> {
         self.session.catalog.schemas(with_implicit)
+    }
+
+    fn role_name(&self, role: Oid) -> Result<Option<String>> {
+        let shared = self.session.catalog.shared();
+        Ok(shared.get(role).filter(|it| matches!(it, Object::Role(_))).map(|role| role.name().into()))
+    }
+
+    fn is_visible(&self, relation: Oid) -> Result<Option<bool>> {
+        let catalog = &self.session.catalog;
+        Ok(catalog
+            .get(relation)
+            .filter(|it| it.schema().is_some())
+            .map(|relation| catalog.is_visible(&relation)))
+    }
+
+    fn index_definition(&self, index: Oid) -> Result<Option<String>> {
+        Ok(self.session.catalog.index_definition(index))
+    }
+
+    fn expression_text(&self, stored: &str) -> Result<String> {
+        Ok(self.session.catalog.expression_text(stored))
     }
 
     fn relation_size_bytes(&self, relation: Oid) -> Result<Option<u64>> {

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use stampede_base::sqlstate::{
-    DUPLICATE_DATABASE, INVALID_CATALOG_NAME, OBJECT_IN_USE, SYNTAX_ERROR, UNDEFINED_OBJECT,
-};
+use stampede_base::sqlstate::{DUPLICATE_DATABASE, INVALID_CATALOG_NAME, OBJECT_IN_USE, SYNTAX_ERROR};
 use stampede_base::wait::WaitEvent;
 use stampede_base::{Error, Result};
 use stampede_catalog::{Database, Namespace, Object, Role};
@@ -16,6 +14,7 @@ use stampede_wire::scram::Verifier;
 
 use super::place::check_tablespace_named;
 use super::{Ddl, missing, notify};
+use crate::schema::role_named;
 
 /// How long DROP DATABASE gives sessions that are on their way out.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -70,15 +69,8 @@ impl Ddl<'_> {
 
     pub(super) fn find_role(&self, role: &ast::Role) -> Result<Arc<Role>> {
         match role {
-            ast::Role::Named(name) => self.role_named(&name.name),
+            ast::Role::Named(name) => role_named(&self.catalog.shared(), &name.name),
             ast::Role::CurrentUser | ast::Role::SessionUser => Ok(self.catalog.role().clone()),
-        }
-    }
-
-    fn role_named(&self, name: &str) -> Result<Arc<Role>> {
-        match self.catalog.find(Namespace::Roles, name) {
-            Some(Object::Role(role)) => Ok(role),
-            _ => Err(Error::new(UNDEFINED_OBJECT, format!("role \"{name}\" does not exist"))),
         }
     }
 
@@ -89,7 +81,9 @@ impl Ddl<'_> {
             value.as_ref().is_none_or(|it| choices.iter().any(|choice| it.eq_ignore_ascii_case(choice)))
         };
         let is_met = match &*option.name {
-            "owner" => value.as_ref().map_or(Ok(true), |name| self.role_named(name).map(|_| true))?,
+            "owner" => value
+                .as_ref()
+                .map_or(Ok(true), |name| role_named(&self.catalog.shared(), name).map(|_| true))?,
             "tablespace" => {
                 value.as_ref().map_or(Ok(()), |name| check_tablespace_named(name)).map(|()| true)?
             }

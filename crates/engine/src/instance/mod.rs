@@ -36,13 +36,11 @@ pub struct Config {
     /// Whether threads purge, checkpoint, sample waits and time sessions out. Without them a run is
     /// deterministic.
     pub background: bool,
-    /// The SCRAM verifier that the first role gets, if the directory is new.
-    pub first_verifier: Option<String>,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { settings: Vec::new(), background: true, first_verifier: None }
+        Self { settings: Vec::new(), background: true }
     }
 }
 
@@ -87,7 +85,7 @@ impl Engine {
         settings.assign("data_directory", &absolute_dir.to_string_lossy(), Source::Override)?;
 
         let storage = Storage::open(disk.clone(), dir, storage_config(&settings, config.background))?;
-        let catalogs = CatalogStore::open(&storage, config.first_verifier)?;
+        let catalogs = CatalogStore::open(&storage)?;
         let resources = Resources {
             pool: WorkerPool::new(settings.worker_threads),
             memory: ServerBudget::new(settings.total_work_mem.bytes()),
@@ -103,11 +101,6 @@ impl Engine {
         Ok(Arc::new(Self { _monitor, storage, catalogs, resources, settings, sessions, waits, started_at }))
     }
 
-    /// Whether this opening created the directory.
-    pub fn is_new(&self) -> bool {
-        self.catalogs.is_new()
-    }
-
     /// A setting's value for the whole server, as SHOW prints it.
     pub fn setting(&self, name: &str) -> Option<String> {
         self.settings.show(name)
@@ -119,6 +112,11 @@ impl Engine {
             Object::Role(role) => role.verifier.clone(),
             _ => None,
         }
+    }
+
+    /// Gives a role the password that a SCRAM `verifier` stands for, durably.
+    pub fn set_password(&self, role: &str, verifier: String) -> Result<()> {
+        self.catalogs.set_password(role, verifier)
     }
 
     pub fn connect(self: &Arc<Self>, login: Login) -> Result<Session> {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use stampede_base::sqlstate::{
-    FEATURE_NOT_SUPPORTED, INVALID_SCHEMA_NAME, LOCK_NOT_AVAILABLE, UNDEFINED_TABLE, WRONG_OBJECT_TYPE,
+    FEATURE_NOT_SUPPORTED, INVALID_SCHEMA_NAME, LOCK_NOT_AVAILABLE, UNDEFINED_OBJECT, UNDEFINED_TABLE,
+    WRONG_OBJECT_TYPE,
 };
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{Namespace, Object, PG_CATALOG_SCHEMA, Schema};
+use stampede_catalog::{Catalog, Namespace, Object, PG_CATALOG_SCHEMA, Role, Schema};
 use stampede_locks::{Acquired, Mode, Scope, Tag};
 use stampede_syntax::ast::{QualifiedName, TableLockMode};
 use stampede_syntax::{parse_qualified_name, quote_identifier};
@@ -263,6 +264,13 @@ impl RelationNames for SessionCatalog {
 
     fn name_of(&self, oid: Oid) -> Option<String> {
         self.get(oid).filter(|object| object.schema().is_some()).map(|relation| self.shortest_name(&relation))
+    }
+}
+
+pub(crate) fn role_named(shared: &Catalog, name: &str) -> Result<Arc<Role>> {
+    match shared.find(Namespace::Roles, name) {
+        Some(Object::Role(role)) => Ok(role.clone()),
+        _ => Err(Error::new(UNDEFINED_OBJECT, format!("role \"{name}\" does not exist"))),
     }
 }
 

@@ -12,7 +12,7 @@ mod sizes;
 mod statistics;
 mod store;
 
-pub(crate) use lookup::{TEMPORARY_ALIAS, no_such_schema};
+pub(crate) use lookup::{TEMPORARY_ALIAS, no_such_schema, role_named};
 pub(crate) use names::{Names, cannot_open, is_system_catalog, not_supported_for};
 pub(crate) use session::{CatalogSavepoint, CatalogVersion, SessionCatalog};
 pub(crate) use store::{CatalogStore, FIRST_ROLE};

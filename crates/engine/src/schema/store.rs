@@ -12,12 +12,14 @@ use stampede_base::{Error, Oid, Pid, Result, RowId};
 use stampede_catalog::{
     Catalog, Database, FIRST_USER_OID, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Role, Schema,
 };
+use stampede_locks::{Mode, Scope};
 use stampede_storage::{Storage, Transaction};
 
-use super::SHARED;
 use super::changes::Change;
+use super::lookup::{object_tag, role_named};
 use super::rows::{CatalogRows, Key, RowKind};
 use super::statistics::StatisticsStore;
+use super::{SHARED, class};
 
 /// The role `postgres`, which owns what is built in.
 pub(crate) const FIRST_ROLE: Oid = Oid(10);
@@ -32,7 +34,6 @@ pub(crate) struct CatalogStore {
     built_in: Catalog,
     last_oid: AtomicU32,
     contents: Mutex<Contents>,
-    is_new: bool,
 }
 
 #[derive(Default)]
@@ -75,8 +76,8 @@ impl Published {
 }
 
 impl CatalogStore {
-    /// A new store gets the role and the database `postgres`, and the role gets `first_verifier`.
-    pub fn open(storage: &Arc<Storage>, first_verifier: Option<String>) -> Result<Arc<Self>> {
+    /// A new store gets the role and the database `postgres`.
+    pub fn open(storage: &Arc<Storage>) -> Result<Arc<Self>> {
         let transaction = storage.connect(&Backend::new(Pid(0)));
         let rows = CatalogRows::open(storage)?;
         let (mut objects, mut statistics) = (Vec::new(), Vec::new());
@@ -99,18 +100,23 @@ impl CatalogStore {
             built_in: built_in(),
             last_oid: AtomicU32::new(last_oid),
             contents: Mutex::default(),
-            is_new: objects.is_empty(),
         };
         store.publish(&objects, row_ids);
-        if store.is_new {
-            store.commit(&transaction, &first_objects(first_verifier), true)?;
+        if objects.is_empty() {
+            store.commit(&transaction, &first_objects(), true)?;
         }
         Ok(Arc::new(store))
     }
 
-    /// Whether opening the store made its first objects.
-    pub fn is_new(&self) -> bool {
-        self.is_new
+    /// Works in a transaction of its own.
+    pub fn set_password(&self, role: &str, verifier: String) -> Result<()> {
+        let role = role_named(&self.shared(), role)?;
+        let transaction = self.storage.connect(&Backend::new(Pid(0)));
+        let tag = object_tag(SHARED, class::ROLE, role.oid);
+        transaction.locks().acquire(tag, Mode::ShareUpdateExclusive, Scope::Transaction)?;
+        let after = Some(Object::Role(Arc::new(Role { verifier: Some(verifier), ..(*role).clone() })));
+        let key = Key { database: SHARED, oid: role.oid };
+        self.commit(&transaction, &[Change { key, before: Some(Object::Role(role)), after }], true)
     }
 
     /// The committed roles and databases.
@@ -196,9 +202,9 @@ fn built_in() -> Catalog {
     catalog
 }
 
-fn first_objects(verifier: Option<String>) -> [Change; 3] {
+fn first_objects() -> [Change; 3] {
     let database = Database { oid: FIRST_DATABASE, name: FIRST_NAME.into(), owner: FIRST_ROLE };
-    let role = Role { oid: FIRST_ROLE, name: FIRST_NAME.into(), verifier };
+    let role = Role { oid: FIRST_ROLE, name: FIRST_NAME.into(), verifier: None };
     let objects = [
         (SHARED, Object::Database(Arc::new(database))),
         (SHARED, Object::Role(Arc::new(role))),
