@@ -7,6 +7,12 @@ use std::fmt;
 pub struct SqlState([u8; 5]);
 
 impl SqlState {
+    /// Takes any five digits and capital letters.
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_valid = text.bytes().all(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase());
+        text.as_bytes().try_into().ok().filter(|_| is_valid).map(Self)
+    }
+
     pub fn as_str(&self) -> &str {
         str::from_utf8(&self.0).expect("codes are ASCII")
     }
@@ -23,11 +29,14 @@ pub const WARNING: SqlState = SqlState(*b"01000");
 pub const PROTOCOL_VIOLATION: SqlState = SqlState(*b"08P01");
 pub const CONNECTION_FAILURE: SqlState = SqlState(*b"08006");
 pub const FEATURE_NOT_SUPPORTED: SqlState = SqlState(*b"0A000");
+pub const STACKED_DIAGNOSTICS_ACCESSED_WITHOUT_ACTIVE_HANDLER: SqlState = SqlState(*b"0Z002");
+pub const CASE_NOT_FOUND: SqlState = SqlState(*b"20000");
 pub const CARDINALITY_VIOLATION: SqlState = SqlState(*b"21000");
 pub const DATA_EXCEPTION: SqlState = SqlState(*b"22000");
 pub const STRING_DATA_RIGHT_TRUNCATION: SqlState = SqlState(*b"22001");
 pub const NUMERIC_VALUE_OUT_OF_RANGE: SqlState = SqlState(*b"22003");
 pub const NULL_VALUE_NOT_ALLOWED: SqlState = SqlState(*b"22004");
+pub const ERROR_IN_ASSIGNMENT: SqlState = SqlState(*b"22005");
 pub const INVALID_DATETIME_FORMAT: SqlState = SqlState(*b"22007");
 pub const DATETIME_FIELD_OVERFLOW: SqlState = SqlState(*b"22008");
 pub const INVALID_TIME_ZONE_DISPLACEMENT_VALUE: SqlState = SqlState(*b"22009");
@@ -70,6 +79,8 @@ pub const TRIGGERED_DATA_CHANGE_VIOLATION: SqlState = SqlState(*b"27000");
 pub const INVALID_AUTHORIZATION_SPECIFICATION: SqlState = SqlState(*b"28000");
 pub const INVALID_PASSWORD: SqlState = SqlState(*b"28P01");
 pub const DEPENDENT_OBJECTS_STILL_EXIST: SqlState = SqlState(*b"2BP01");
+pub const INVALID_TRANSACTION_TERMINATION: SqlState = SqlState(*b"2D000");
+pub const FUNCTION_EXECUTED_NO_RETURN_STATEMENT: SqlState = SqlState(*b"2F005");
 pub const INVALID_CURSOR_NAME: SqlState = SqlState(*b"34000");
 pub const INVALID_SAVEPOINT_SPECIFICATION: SqlState = SqlState(*b"3B001");
 pub const INVALID_CATALOG_NAME: SqlState = SqlState(*b"3D000");
@@ -137,6 +148,10 @@ pub const UNDEFINED_FILE: SqlState = SqlState(*b"58P01");
 pub const DUPLICATE_FILE: SqlState = SqlState(*b"58P02");
 pub const CONFIG_FILE_ERROR: SqlState = SqlState(*b"F0000");
 pub const LOCK_FILE_EXISTS: SqlState = SqlState(*b"F0001");
+pub const RAISE_EXCEPTION: SqlState = SqlState(*b"P0001");
+pub const NO_DATA_FOUND: SqlState = SqlState(*b"P0002");
+pub const TOO_MANY_ROWS: SqlState = SqlState(*b"P0003");
+pub const ASSERT_FAILURE: SqlState = SqlState(*b"P0004");
 pub const INTERNAL_ERROR: SqlState = SqlState(*b"XX000");
 pub const DATA_CORRUPTED: SqlState = SqlState(*b"XX001");
 pub const INDEX_CORRUPTED: SqlState = SqlState(*b"XX002");

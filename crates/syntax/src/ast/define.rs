@@ -113,6 +113,8 @@ pub struct CreateView {
     pub options: Vec<NamedOption>,
     /// A recursive view arrives as a query WITH RECURSIVE.
     pub query: Query,
+    /// Text that parses to `query`.
+    pub sql: String,
 }
 
 #[derive(Clone, Debug)]

@@ -6,14 +6,17 @@
 
 mod define;
 mod expr;
+mod function;
 mod modify;
 mod name;
+pub mod program;
 mod query;
 mod statement;
 mod table;
 
 pub use define::*;
 pub use expr::*;
+pub use function::*;
 pub use modify::*;
 pub use name::*;
 pub use query::*;

@@ -30,6 +30,13 @@ pub enum Statement {
     CreateSequence(Box<CreateSequence>),
     AlterSequence(Box<AlterSequence>),
     CreateView(Box<CreateView>),
+    CreateFunction(Box<CreateFunction>),
+    AlterFunction(Box<AlterFunction>),
+    DropFunctions(DropFunctions),
+    Do {
+        language: Option<String>,
+        source: String,
+    },
     CreateSchema(Box<CreateSchema>),
     /// An option whose value is DEFAULT has none. CONNECTION LIMIT is `connection_limit`.
     CreateDatabase {

@@ -27,6 +27,29 @@ impl<'a> Parser<'a> {
         &self.sql[token.start as usize..token.end as usize]
     }
 
+    /// From the first of some tokens to the end of the last.
+    pub(super) fn text_of(&self, positions: std::ops::Range<usize>) -> &'a str {
+        let tokens = &self.tokens[positions];
+        tokens.first().zip(tokens.last()).map_or("", |(first, last)| self.text(Token { end: last.end, ..*first }))
+    }
+
+    pub(super) fn text_since(&self, position: usize) -> &'a str {
+        self.text_of(position..self.position)
+    }
+
+    /// Takes words that need not be keywords: all of them, or none.
+    pub(super) fn eat_words(&mut self, phrase: &str) -> bool {
+        let found = self.at_words(phrase);
+        if found {
+            self.skip(phrase.split(' ').count());
+        }
+        found
+    }
+
+    pub(super) fn eat_words_choice<T: Copy>(&mut self, choices: &[(&str, T)]) -> Option<T> {
+        choices.iter().find(|choice| self.eat_words(choice.0)).map(|choice| choice.1)
+    }
+
     pub(super) fn at(&self, kind: Kind) -> bool {
         self.peek() == kind
     }

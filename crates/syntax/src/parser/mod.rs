@@ -12,6 +12,7 @@ mod modify;
 mod names;
 mod options;
 mod portal;
+pub mod program;
 mod query;
 mod session;
 mod statement;
@@ -92,18 +93,22 @@ impl<'a> Parser<'a> {
                 break;
             }
         }
-        Ok(Self {
+        Ok(Self::of_tokens(sql, tokens, lexer.fault))
+    }
+
+    fn of_tokens(sql: &'a str, tokens: Vec<Token>, fault: Option<Fault>) -> Self {
+        Self {
             sql,
             tokens,
             position: 0,
-            fault: lexer.fault,
+            fault,
             notices: Vec::new(),
             depth: 0,
             deepest: 0,
             is_refusing: false,
             allows_into: false,
             into: None,
-        })
+        }
     }
 
     fn spanned(&mut self, parse: fn(&mut Self) -> Result<Statement>) -> Result<ParsedStatement> {

@@ -21,6 +21,7 @@ impl Parser<'_> {
             DEALLOCATE => Self::deallocate,
             DECLARE => Self::declare_cursor,
             DISCARD => Self::discard,
+            DO => Self::do_block,
             DROP => Self::drop_statement,
             EXECUTE => Self::execute,
             EXPLAIN => Self::explain,

@@ -2,6 +2,7 @@
 
 mod alter_table;
 mod constraint;
+mod function;
 mod index;
 mod role;
 mod sequence;
@@ -23,6 +24,9 @@ const OBJECT_KINDS: [(Kind, ObjectKind); 5] = [
 impl Parser<'_> {
     pub(super) fn create(&mut self) -> Result<Statement> {
         let or_replace = self.eat_phrase(&[OR, REPLACE])?;
+        if self.eat_words("FUNCTION") {
+            return self.create_function(or_replace);
+        }
         let persistence = self.persistence()?;
         match self.peek() {
             VIEW | RECURSIVE => self.create_view(or_replace, persistence),
@@ -43,6 +47,8 @@ impl Parser<'_> {
     pub(super) fn alter(&mut self) -> Result<Statement> {
         if let Some(kind) = self.eat_choice(&OBJECT_KINDS[..4]) {
             return self.alter_relation(kind);
+        } else if self.eat_words("FUNCTION") {
+            return self.alter_function();
         }
         if self.at_role_keyword() && !self.at(GROUP) {
             self.alter_role()
@@ -63,6 +69,9 @@ impl Parser<'_> {
             })?;
             let behavior = self.drop_behavior();
             return Ok(Statement::Drop(DropObjects { kind, names, if_exists, concurrently, behavior }));
+        }
+        if self.eat_words("FUNCTION") {
+            return self.drop_functions();
         }
         if self.eat(DATABASE) {
             let (if_exists, name) = (self.if_exists(), self.ident()?);

@@ -3,6 +3,7 @@
 use super::*;
 use crate::parser::options::text_option;
 use crate::parser::query::{bare_query, select_all};
+use crate::quote_identifier;
 
 impl Parser<'_> {
     pub(super) fn create_view(&mut self, or_replace: bool, persistence: Persistence) -> Result<Statement> {
@@ -12,7 +13,9 @@ impl Parser<'_> {
         let columns =
             if recursive { self.parenthesized_list(Self::ident)? } else { self.optional_column_list()? };
         let mut options = self.followed_by(Self::with_storage_options, AS)?;
+        let start = self.position;
         let mut query = self.query()?;
+        let mut sql = self.text_since(start).to_owned();
         let offset = self.offset();
         if self.eat(WITH) {
             let scope = self.eat_choice(&[(LOCAL, "local"), (CASCADED, "cascaded")]);
@@ -21,8 +24,11 @@ impl Parser<'_> {
         }
         if recursive {
             query = recursive_query(&name, &columns, query);
+            let names: Vec<_> = columns.iter().map(|column| quote_identifier(&column.name)).collect();
+            let (view, names) = (quote_identifier(&name.name), names.join(", "));
+            sql = format!("WITH RECURSIVE {view} ({names}) AS ({sql}) SELECT * FROM {view}");
         }
-        let view = CreateView { name, or_replace, persistence, columns, options, query: *query };
+        let view = CreateView { name, or_replace, persistence, columns, options, query: *query, sql };
         Ok(Statement::CreateView(Box::new(view)))
     }
 }
