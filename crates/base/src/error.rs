@@ -130,7 +130,7 @@ impl Error {
     /// Adds a line of context, outside those already there.
     pub fn context(mut self, line: impl fmt::Display) -> Self {
         self.0.context = Some(match self.0.context.take() {
-            Some(inner) => format!("{inner}\n{line}"),
+            Some(inner) => inner + "\n" + &line.to_string(),
             None => line.to_string(),
         });
         self

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use stampede_base::sqlstate::{INDETERMINATE_DATATYPE, STATEMENT_TOO_COMPLEX, TOO_MANY_COLUMNS};
-use stampede_base::{Error, Result, stack};
+use stampede_base::{Error, Oid, Result, stack};
+use stampede_functions::Function;
 use stampede_plan::{ColumnId, ColumnInfo, Columns, Command, Expr, Node, Output, Plan};
 use stampede_syntax::ast;
 use stampede_types::{Collation, Type};
@@ -11,6 +12,8 @@ use stampede_types::{Collation, Type};
 use crate::clause::Clause;
 use crate::expr::Term;
 use crate::scope::{Field, Level};
+use crate::stored::Naming;
+use crate::variables::Outside;
 use crate::{Bound, Parameters, Resolver};
 
 /// The most that a row on the wire may have, as in PostgreSQL.
@@ -32,6 +35,15 @@ pub(crate) struct Binder<'a> {
     pub levels: Vec<Level>,
     pub parameters: ParameterState,
     pub depends_on_time: bool,
+    pub naming: Naming,
+    pub outside: Outside<'a>,
+    /// The views and functions whose text is being bound.
+    pub expanding: Vec<Oid>,
+    /// How many there have been. `None` where calls must stay calls, since the expression will be stored.
+    pub inlined_calls: Option<usize>,
+    pub forbids_workers: bool,
+    /// The output columns of the functions that were called, where users defined them.
+    pub result_columns: HashMap<&'static Function, Vec<(String, Type)>>,
     relations: usize,
 }
 
@@ -68,6 +80,12 @@ impl<'a> Binder<'a> {
             levels: Vec::new(),
             parameters,
             depends_on_time: false,
+            naming: Naming::Current,
+            outside: Outside::None,
+            expanding: Vec::new(),
+            inlined_calls: Some(0),
+            forbids_workers: false,
+            result_columns: HashMap::new(),
             relations: 0,
         }
     }
@@ -109,8 +127,14 @@ impl<'a> Binder<'a> {
             };
             fields.into_iter().map(output).collect()
         });
-        let plan =
-            Plan { command, root: node, outputs, columns: self.columns, parameters: self.parameters.types };
+        let plan = Plan {
+            command,
+            root: node,
+            outputs,
+            columns: self.columns,
+            parameters: self.parameters.types,
+            forbids_workers: self.forbids_workers,
+        };
         Ok(Bound {
             plan,
             literal_offsets: self.parameters.literal_offsets,

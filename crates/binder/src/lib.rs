@@ -9,25 +9,45 @@ mod expr;
 mod modify;
 mod query;
 mod scope;
+mod stored;
 mod table;
+mod variables;
 
 use std::sync::Arc;
 
-pub use expr::{column_name, resolve_collation, resolve_type};
+pub use expr::{column_name, resolve_collation, resolve_type, result_columns};
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{Index, Table};
+use stampede_catalog::{Function, Index, Object, References, Table};
 use stampede_functions::Host;
 use stampede_plan::{Command, Expr, Plan};
 use stampede_syntax::ast;
 use stampede_types::Type;
 pub use table::{Condition, TableScope};
+pub use variables::Variables;
 
 use crate::binder::Binder;
+use crate::stored::Naming;
+use crate::variables::Outside;
 
 /// The catalog, as one statement sees it.
 pub trait Resolver {
     /// Finds a table, locks it, and returns it as it is once the lock is held.
     fn table(&self, name: &ast::QualifiedName, intent: Intent) -> Result<Arc<Table>>;
+
+    /// The same for a name that may be a view's.
+    fn relation(&self, name: &ast::QualifiedName, intent: Intent) -> Result<Object> {
+        self.table(name, intent).map(Object::Table)
+    }
+
+    /// An object that stored text refers to. A relation is locked first.
+    fn object(&self, oid: Oid, _intent: Intent) -> Result<Object> {
+        Err(Error::internal(format!("could not open relation with OID {oid}")))
+    }
+
+    /// The functions of this name that users defined, in the order of the search path.
+    fn functions(&self, _name: &ast::QualifiedName) -> Result<Vec<Arc<Function>>> {
+        Ok(Vec::new())
+    }
 
     /// Oldest first.
     fn indexes(&self, table: Oid) -> Vec<Arc<Index>>;
@@ -80,6 +100,37 @@ pub fn bind_query(query: &ast::Query, resolver: &dyn Resolver, parameters: Param
     let mut binder = Binder::new(resolver, parameters);
     let relation = binder.query(query)?;
     binder.finish(Command::Select, relation)
+}
+
+/// Binds a statement of a function's body. The caller knows the plan's parameters, which `variables` hands out.
+pub fn bind_body(
+    statement: &ast::Statement,
+    resolver: &dyn Resolver,
+    variables: &dyn Variables,
+    references: Option<&References>,
+) -> Result<Plan> {
+    let mut binder = Binder::new(resolver, Parameters::None);
+    binder.outside = Outside::Variables(variables);
+    binder.naming = references.cloned().map_or(Naming::Current, Naming::Recorded);
+    let (command, relation) = binder.statement(statement)?;
+    Ok(binder.finish(command, relation)?.plan)
+}
+
+/// Binds a query that is about to be stored, and adds what its names mean to `references`.
+pub fn bind_definition(
+    query: &ast::Query,
+    resolver: &dyn Resolver,
+    variables: Option<&dyn Variables>,
+    references: &mut References,
+) -> Result<Plan> {
+    let mut binder = Binder::new(resolver, Parameters::None);
+    binder.outside = variables.map_or(Outside::None, Outside::Variables);
+    binder.naming = Naming::Recording(std::mem::take(references));
+    let relation = binder.query(query)?;
+    if let Naming::Recording(recorded) = std::mem::take(&mut binder.naming) {
+        *references = recorded;
+    }
+    Ok(binder.finish(Command::Select, relation)?.plan)
 }
 
 /// Binds the argument of EXECUTE for parameter `$number`.

@@ -31,6 +31,8 @@ pub(crate) struct Level {
 pub(crate) struct Range {
     /// Absent where the range cannot be named.
     pub alias: Option<String>,
+    /// The schema of a table or view that goes by its own name.
+    pub schema: Option<String>,
     pub fields: Vec<Field>,
     /// False inside a join, whose own range then offers the columns.
     pub offers_columns: bool,
@@ -61,7 +63,7 @@ impl Field {
 
 impl Range {
     pub fn new(alias: Option<String>, fields: Vec<Field>) -> Self {
-        Self { alias, fields, offers_columns: true, table: None, is_nullable: false }
+        Self { alias, schema: None, fields, offers_columns: true, table: None, is_nullable: false }
     }
 
     pub fn of_table(table: &Arc<BoundTable>) -> Self {
@@ -69,7 +71,8 @@ impl Range {
             origin: Some((table.table.oid, position)),
             ..Field::new(&column.name, table.column_expr(position))
         });
-        Self { table: Some(table.clone()), ..Self::new(Some(table.alias.clone()), fields.collect()) }
+        let schema = (table.alias == table.table.name).then(|| table.schema_name.clone());
+        Self { table: Some(table.clone()), schema, ..Self::new(Some(table.alias.clone()), fields.collect()) }
     }
 
     /// Gives the first fields the names in an alias.
@@ -123,10 +126,8 @@ impl Range {
 
     fn answers_to(&self, qualifiers: &[String]) -> bool {
         let [schemas @ .., name] = qualifiers else { return false };
-        let is_in = |schema: &String| {
-            self.table.as_ref().is_some_and(|table| table.schema_name == *schema && table.table.name == *name)
-        };
-        self.alias.as_ref() == Some(name) && schemas.last().is_none_or(is_in)
+        self.alias.as_ref() == Some(name)
+            && schemas.last().is_none_or(|schema| self.schema.as_ref() == Some(schema))
     }
 }
 
@@ -149,12 +150,9 @@ impl Level {
 
     pub fn add(&mut self, range: Range) -> Result<()> {
         // Two tables of one name may stand together if they are from different schemas and have no alias.
-        let plain_table = |range: &Range| {
-            range.table.as_ref().filter(|it| it.alias == it.table.name).map(|it| it.table.oid)
-        };
         let clashes = |other: &Range| {
             other.alias == range.alias
-                && plain_table(other).zip(plain_table(&range)).is_none_or(|(a, b)| a == b)
+                && other.schema.as_ref().zip(range.schema.as_ref()).is_none_or(|(a, b)| a == b)
         };
         if let Some(alias) = &range.alias
             && self.ranges.iter().any(clashes)
@@ -171,7 +169,7 @@ impl Level {
 
 impl Binder<'_> {
     /// Resolves `column`, `table.column` or `schema.table.column`, or a table's name as its whole row.
-    pub fn column(&mut self, names: &[String], offset: u32) -> Result<Field> {
+    pub fn table_column(&mut self, names: &[String], offset: u32) -> Result<Field> {
         let [qualifiers @ .., name] = names else {
             return Err(Error::internal("a column reference has no name"));
         };
@@ -204,7 +202,7 @@ impl Binder<'_> {
     }
 
     /// The fields of `*` or `table.*`.
-    pub fn star(&mut self, qualifiers: &[String], offset: u32) -> Result<Vec<Field>> {
+    pub fn table_star(&mut self, qualifiers: &[String], offset: u32) -> Result<Vec<Field>> {
         let (depth, fields) = if qualifiers.is_empty() {
             let ranges = self.level().visible();
             if ranges.is_empty() {
@@ -225,7 +223,8 @@ impl Binder<'_> {
     }
 
     pub fn whole_row(&mut self, qualifiers: &[String], offset: u32) -> Result<Expr> {
-        let values: Vec<_> = self.star(qualifiers, offset)?.into_iter().map(|field| field.value).collect();
+        let values: Vec<_> =
+            self.table_star(qualifiers, offset)?.into_iter().map(|field| field.value).collect();
         Ok(self.range(qualifiers)?.1.unless_missing(Expr::new(ExprOp::Row, values, Type::RECORD)))
     }
 
@@ -245,6 +244,7 @@ impl Binder<'_> {
 
     fn mention(&mut self, field: Field, depth: usize, offset: u32) -> Field {
         self.mentions.extend(field.value.columns().into_iter().map(|column| (column, (depth, offset))));
+        self.note_read(&field);
         Field { offset, ..field }
     }
 

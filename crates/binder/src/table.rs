@@ -14,6 +14,8 @@ use crate::binder::{Binder, id_of};
 use crate::clause::Clause;
 use crate::expr::resolve_collation;
 use crate::scope::{Level, Range};
+use crate::stored::Naming;
+use crate::variables::Outside;
 use crate::{Parameters, Resolver};
 
 impl Binder<'_> {
@@ -78,24 +80,16 @@ impl Binder<'_> {
     }
 
     /// Binds SQL text from the catalog, out of sight of the statement's own names.
-    fn stored(&mut self, sql: &str, table: Option<&BoundTable>, ty: Option<Type>) -> Result<Expr> {
+    pub fn stored(&mut self, sql: &str, table: Option<&BoundTable>, ty: Option<Type>) -> Result<Expr> {
         let ranges = table.map(|table| Range::of_table(&Arc::new(table.clone()))).into_iter().collect();
-        let levels = std::mem::replace(
-            &mut self.levels,
-            vec![Level { ranges, clause: Clause::Check, ..Level::default() }],
-        );
-        let bound = stampede_syntax::parse_expression(sql).and_then(|expr| self.expr(&expr)).and_then(
-            |term| match ty {
-                Some(ty) => self.assign(term, ty, |from, to| {
-                    Error::internal(format!("stored expression is {from}, not {to}"))
-                }),
-                None => self.resolved(term),
-            },
-        );
-        self.levels = levels;
-        bound.map_err(|mut error| {
-            error.offset = None;
-            error
+        let levels = vec![Level { ranges, clause: Clause::Check, ..Level::default() }];
+        self.apart(levels, Naming::Current, Outside::None, |binder| {
+            let term = binder.expr(&stampede_syntax::parse_expression(sql)?)?;
+            let mismatch = |from, to| Error::internal(format!("stored expression is {from}, not {to}"));
+            match ty {
+                Some(ty) => binder.assign(term, ty, mismatch),
+                None => binder.resolved(term),
+            }
         })
     }
 
@@ -133,6 +127,7 @@ impl<'a> TableScope<'a> {
     /// Binds the table's checks and `indexes` at once.
     pub fn new(resolver: &'a dyn Resolver, table: Arc<Table>, indexes: Vec<Arc<Index>>) -> Result<Self> {
         let mut binder = Binder::new(resolver, Parameters::None);
+        binder.inlined_calls = None;
         let table = binder.target_table(&table, &table.name, indexes)?;
         binder.levels.push(Level { ranges: vec![Range::of_table(&table)], ..Level::default() });
         Ok(Self { binder, table })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rpds::{HashTrieMapSync, RedBlackTreeMapSync, RedBlackTreeSetSync};
 use stampede_base::Oid;
 
-use crate::{Index, Object, Schema, Sequence, Table};
+use crate::{Function, Index, Object, Schema, Sequence, Table};
 
 /// A scope in which names are unique.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,8 +13,10 @@ pub enum Namespace {
     Databases,
     Roles,
     Schemas,
-    /// The tables, indexes and sequences of one schema.
+    /// The tables, views, indexes and sequences of one schema.
     Relations(Oid),
+    /// The functions of one schema, by signature.
+    Functions(Oid),
 }
 
 /// The objects of one database, or those that all databases share. Copies share their memory, and a change
@@ -27,6 +29,8 @@ pub struct Catalog {
     families: Pairs,
     /// Each (relation, object whose expressions name it).
     mentions: Pairs,
+    /// Each function, under its name alone.
+    overloads: RedBlackTreeSetSync<(String, Oid)>,
 }
 
 type Pairs = RedBlackTreeSetSync<(Oid, Oid)>;
@@ -43,6 +47,13 @@ impl Catalog {
     /// The first relation of this name in the given schemas.
     pub fn find_relation(&self, schemas: &[Oid], name: &str) -> Option<&Object> {
         schemas.iter().find_map(|&schema| self.find(Namespace::Relations(schema), name))
+    }
+
+    /// The functions of this name in all schemas, oldest first.
+    pub fn overloads(&self, name: &str) -> impl Iterator<Item = &Arc<Function>> + use<'_> {
+        let entries = self.overloads.range((name.to_owned(), Oid(0))..=(name.to_owned(), Oid(u32::MAX)));
+        entries
+            .filter_map(|(_, oid)| if let Object::Function(it) = self.get(*oid)? { Some(it) } else { None })
     }
 
     /// In the order of their ids.
@@ -100,6 +111,9 @@ impl Catalog {
             self.families.insert_mut((parent, oid));
         }
         object.mentions().into_iter().for_each(|relation| self.mentions.insert_mut((relation, oid)));
+        if let Object::Function(function) = &object {
+            self.overloads.insert_mut((function.name.clone(), oid));
+        }
         self.objects.insert_mut(oid, object);
     }
 
@@ -112,6 +126,9 @@ impl Catalog {
         }
         for relation in object.mentions() {
             self.mentions.remove_mut(&(relation, oid));
+        }
+        if let Object::Function(function) = &object {
+            self.overloads.remove_mut(&(function.name.clone(), oid));
         }
         // When a set of changes is replayed, another object may have taken over the name already.
         let names = self.names.get_mut(&object.namespace());

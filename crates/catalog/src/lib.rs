@@ -5,6 +5,7 @@
 //! internal tree is part of the stored format.
 
 mod catalog;
+mod function;
 mod index;
 mod mentions;
 mod names;
@@ -13,13 +14,16 @@ mod sequence;
 mod table;
 #[cfg(test)]
 mod tests;
+mod view;
 
 pub use catalog::{Catalog, Namespace};
+pub use function::{Function, FunctionParameter, Language};
 pub use index::{Constraint, Index, IndexKey, KeySource};
-pub use mentions::{mention_of, relations_in};
+pub use mentions::{function_in_name, mention_of, name_of_function, relations_in};
 pub use names::{MAX_NAME_BYTES, choose_name};
 pub use object::{
     Database, FIRST_USER_OID, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Role, Schema, TEMPORARY_SCHEMA_PREFIX,
 };
 pub use sequence::Sequence;
 pub use table::{Check, Column, File, Generation, OnCommit, Options, Persistence, Table};
+pub use view::{References, RelationReference, View};

@@ -1,14 +1,28 @@
-//! How stored SQL text names a relation: by its id, so that the text holds whatever is renamed.
+//! How stored SQL text names a relation or a function: by its id, so that the text holds whatever is renamed.
 
 use stampede_base::Oid;
 
 const CAST: &str = "'::regclass";
 
+const FUNCTION: &str = "function'";
+
+/// What stands for the function's name, in double quotes.
+pub fn name_of_function(function: Oid) -> String {
+    format!("{FUNCTION}{function}")
+}
+
+pub fn function_in_name(name: &str) -> Option<Oid> {
+    name.strip_prefix(FUNCTION)?.parse().ok().map(Oid)
+}
+
 pub fn mention_of(relation: Oid) -> String {
     format!("'{relation}{CAST}")
 }
 
-/// A quote inside a string is doubled, so no string's contents look like a mention.
+/// The relations and functions that `sql` names. A quote inside a string is doubled, so no string's contents look like a mention.
 pub fn relations_in(sql: &str) -> impl Iterator<Item = Oid> {
-    sql.match_indices(CAST).filter_map(|(end, _)| sql[..end].rsplit_once('\'')?.1.parse().ok().map(Oid))
+    let functions = sql.split('"').filter_map(function_in_name);
+    sql.match_indices(CAST)
+        .filter_map(|(end, _)| sql[..end].rsplit_once('\'')?.1.parse().ok().map(Oid))
+        .chain(functions)
 }

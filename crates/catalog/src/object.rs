@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use stampede_base::sqlstate::DATA_CORRUPTED;
 use stampede_base::{Error, Oid, Result};
 
-use crate::{File, Index, Namespace, Persistence, Sequence, Table, relations_in};
+use stampede_types::Type;
+
+use crate::{File, Function, Index, Namespace, Persistence, References, Sequence, Table, View, relations_in};
 
 pub const PG_CATALOG_SCHEMA: Oid = Oid(11);
 pub const PUBLIC_SCHEMA: Oid = Oid(2200);
@@ -25,6 +27,8 @@ pub enum Object {
     Table(Arc<Table>),
     Index(Arc<Index>),
     Sequence(Arc<Sequence>),
+    View(Arc<View>),
+    Function(Arc<Function>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +77,8 @@ impl Object {
             Self::Table(_) => "table",
             Self::Index(_) => "index",
             Self::Sequence(_) => "sequence",
+            Self::View(_) => "view",
+            Self::Function(_) => "function",
         }
     }
 
@@ -94,7 +100,7 @@ impl Object {
         }
     }
 
-    /// The schema of a table, index or sequence.
+    /// The schema of a relation.
     pub fn schema(&self) -> Option<Oid> {
         if let Namespace::Relations(schema) = self.namespace() { Some(schema) } else { None }
     }
@@ -102,11 +108,36 @@ impl Object {
     pub fn is_temporary(&self) -> bool {
         match self {
             Self::Schema(schema) => schema.name.starts_with(TEMPORARY_SCHEMA_PREFIX),
+            Self::View(view) => view.is_temporary,
+            Self::Function(function) => function.is_temporary,
             _ => self.file().is_some_and(|file| file.persistence == Persistence::Temporary),
         }
     }
 
-    /// The relations that the object's expressions name.
+    /// What the names in a view's query, or in a function's body, stand for.
+    pub fn references(&self) -> Option<&References> {
+        match self {
+            Self::View(view) => Some(&view.references),
+            Self::Function(function) => function.references.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The names and types of the columns of a table or a view.
+    pub fn row_type(&self) -> Vec<(String, Type)> {
+        let columns = match self {
+            Self::Table(table) => &table.columns[..],
+            Self::View(view) => &view.columns,
+            _ => &[],
+        };
+        columns
+            .iter()
+            .filter(|column| !column.is_dropped)
+            .map(|column| (column.name.clone(), column.ty))
+            .collect()
+    }
+
+    /// The relations and functions that the object's expressions name.
     pub fn mentions(&self) -> Vec<Oid> {
         match self {
             Self::Table(table) => {
@@ -115,6 +146,12 @@ impl Object {
                 defaults.chain(checks).flat_map(relations_in).collect()
             }
             Self::Index(index) => index.expressions().flat_map(relations_in).collect(),
+            Self::View(view) => view.references.objects().collect(),
+            Self::Function(function) => {
+                let defaults = function.inputs().filter_map(|input| input.default.as_deref());
+                let body = function.references.iter().flat_map(References::objects);
+                defaults.flat_map(relations_in).chain(function.row_of).chain(body).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -136,6 +173,8 @@ impl Object {
             Self::Schema(it) => (it.oid, Namespace::Schemas, &it.name),
             Self::Table(it) => (it.oid, Namespace::Relations(it.schema), &it.name),
             Self::Index(it) => (it.oid, Namespace::Relations(it.schema), &it.name),
+            Self::View(it) => (it.oid, Namespace::Relations(it.schema), &it.name),
+            Self::Function(it) => (it.oid, Namespace::Functions(it.schema), &it.signature),
             Self::Sequence(it) => (it.oid, Namespace::Relations(it.schema), &it.name),
         }
     }

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use stampede_base::{Error, Result};
-use stampede_types::{Collation, Type};
+use stampede_base::{Error, Oid, Result};
+use stampede_types::{Collation, Parallel, Type, Volatility};
 use stampede_vector::Vector;
 
+use crate::defined::PendingCall;
 use crate::{Accumulator, Aggregate, Call, Comparison, Kernel, RowStream, SetFunction, WindowFunction};
 
 /// One overload of a function, an operator or an aggregate, or a cast. Each exists once, so two are equal
@@ -42,36 +43,27 @@ pub enum Parameter {
     AnyCompatibleArray,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Volatility {
-    /// The arguments decide the result.
-    Immutable,
-    /// The result holds for one statement.
-    Stable,
-    /// Every row needs a call of its own.
-    Volatile,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Parallel {
-    Safe,
-    /// Runs on the session's own thread only.
-    Restricted,
-    /// Makes the whole plan serial.
-    Unsafe,
-}
-
 #[derive(Clone, Copy)]
 pub enum Body {
     Scalar(Kernel),
     Aggregate(Aggregate),
     Window(WindowFunction),
     Set(SetFunction),
+    /// By a user. The host runs it.
+    Defined {
+        oid: Oid,
+        returns_set: bool,
+    },
 }
 
 impl Function {
     pub fn is_operator(&self) -> bool {
-        !self.name.starts_with(|first: char| first.is_ascii_alphabetic())
+        self.defined_oid().is_none() && !self.name.starts_with(|first: char| first.is_ascii_alphabetic())
+    }
+
+    /// The id of a function that a user defined.
+    pub fn defined_oid(&self) -> Option<Oid> {
+        if let Body::Defined { oid, .. } = self.body { Some(oid) } else { None }
     }
 
     pub fn is_aggregate(&self) -> bool {
@@ -79,7 +71,7 @@ impl Function {
     }
 
     pub fn returns_set(&self) -> bool {
-        matches!(self.body, Body::Set(_))
+        matches!(self.body, Body::Set(_) | Body::Defined { returns_set: true, .. })
     }
 
     /// Whether this is an aggregate whose result changes with the order of its input.
@@ -89,7 +81,11 @@ impl Function {
 
     /// Runs a scalar function, an operator or a cast. The result has `call.rows` rows.
     pub fn call(&self, call: &Call) -> Result<Vector> {
-        let Body::Scalar(kernel) = self.body else { return Err(self.is_not("a scalar function")) };
+        let kernel = |call: &Call| match self.body {
+            Body::Scalar(kernel) => kernel(call),
+            Body::Defined { oid, returns_set: false } => call.host.call_function(oid, call),
+            _ => Err(self.is_not("a scalar function")),
+        };
         let is_single = |arg: &&Vector| arg.len() == 1;
         if call.rows == 0 || self.is_strict && call.args.iter().any(|arg| is_single(arg) && arg.is_null(0)) {
             Ok(Vector::repeat(call.result.layout(), None, call.rows))
@@ -110,8 +106,11 @@ impl Function {
 
     /// Starts a set-returning function on one row of the call's arguments.
     pub fn open(&self, call: &Call, row: usize) -> Result<Box<dyn RowStream>> {
-        let Body::Set(function) = self.body else { return Err(self.is_not("a set-returning function")) };
-        function.open(call, row)
+        match self.body {
+            Body::Set(function) => function.open(call, row),
+            Body::Defined { oid, returns_set: true } => Ok(Box::new(PendingCall::new(oid, call, row))),
+            _ => Err(self.is_not("a set-returning function")),
+        }
     }
 
     /// The parameter that takes the argument at `position`.
@@ -148,7 +147,7 @@ impl fmt::Debug for Function {
 impl fmt::Display for Parameter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Is(ty) => return write!(f, "{}", crate::resolve::type_name(*ty)),
+            Self::Is(ty) => return write!(f, "{}", ty.plain_name()),
             Self::Any => "\"any\"",
             Self::AnyElement => "anyelement",
             Self::AnyArray => "anyarray",

@@ -6,7 +6,9 @@ use stampede_base::backend::Backend;
 use stampede_base::{Error, Lsn, Oid, Pid, Result, TxnId};
 use stampede_types::Formats;
 
-use crate::Random;
+use stampede_vector::Vector;
+
+use crate::{Call, Random};
 
 /// The one way back up to the engine. Workers call it too, and a call may run while another is under way.
 ///
@@ -14,6 +16,12 @@ use crate::Random;
 pub trait Host: Sync {
     /// The settings of input and output, the transaction's time, and the names of relations.
     fn formats(&self) -> &Formats;
+
+    /// Runs a function that a user defined on each row in turn. One that returns a set is given a single row,
+    /// and yields all its values.
+    fn call_function(&self, _function: Oid, _call: &Call) -> Result<Vector> {
+        needs_session()
+    }
 
     fn statement_time(&self) -> Result<i64> {
         needs_session()

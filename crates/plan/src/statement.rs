@@ -14,6 +14,8 @@ pub struct Plan {
     pub outputs: Option<Vec<Output>>,
     pub columns: Columns,
     pub parameters: Vec<Type>,
+    /// A function that is PARALLEL UNSAFE was inlined, and so no longer shows.
+    pub forbids_workers: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

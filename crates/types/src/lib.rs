@@ -4,6 +4,7 @@
 
 mod codec;
 pub mod datetime;
+mod effects;
 mod encoding;
 mod formats;
 mod modifier;
@@ -19,6 +20,7 @@ mod tests;
 
 pub use codec::Codec;
 pub use datetime::TimeZone;
+pub use effects::{Parallel, Volatility};
 pub use encoding::Encoding;
 pub use formats::{ByteaOutput, DateOrder, DateOutput, DateStyle, Formats, IntervalStyle, RelationNames};
 pub use modifier::{Coercion, apply_modifier};

@@ -165,6 +165,11 @@ impl Type {
         }
     }
 
+    /// The name in messages about functions and operators.
+    pub fn plain_name(self) -> String {
+        format!("{}{}", self.kind.sql_name(), if self.is_array { "[]" } else { "" })
+    }
+
     pub const fn is_collatable(self) -> bool {
         matches!(self.kind, Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Name)
     }

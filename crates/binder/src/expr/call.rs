@@ -36,7 +36,7 @@ impl Binder<'_> {
         self.operator(symbol, vec![left, right]).map(Applied::into_expr)
     }
 
-    /// The name of a function or an operator. All of them live in `pg_catalog`.
+    /// The name of an operator. All of them live in `pg_catalog`.
     pub fn builtin_name<'n>(&self, name: &'n ast::QualifiedName) -> Result<&'n str> {
         match name.schema() {
             None | Some("pg_catalog") => Ok(&name.name),
@@ -50,20 +50,29 @@ impl Binder<'_> {
     }
 
     pub(super) fn call(&mut self, call: &ast::Call) -> Result<Expr> {
-        let name = self.builtin_name(&call.name)?;
-        if call.variadic || call.within_group || !call.arg_names.is_empty() {
-            let named = if call.within_group { "WITHIN GROUP" } else { "a named argument" };
-            return Err(Error::unsupported(if call.variadic { "VARIADIC in a call" } else { named }));
+        let name = &call.name.name;
+        if call.variadic || call.within_group {
+            return Err(Error::unsupported(if call.variadic {
+                "VARIADIC in a call"
+            } else {
+                "WITHIN GROUP"
+            }));
         }
         let marks = self.level().calls.marks();
         let args = self.exprs(&call.args)?;
-        if let [arg] = args.as_slice()
-            && overloads(name).is_empty()
-            && let Some(ty) = Type::lookup(name, &[])?
-        {
-            return self.explicit_cast(arg.clone(), ty);
-        }
-        let applied = self.function(name, args)?;
+        let (defined, applied) = match (self.defined_function(call, &args)?, args.as_slice()) {
+            (Some((function, applied)), _) => (Some(function), applied),
+            _ if !call.arg_names.is_empty() && !overloads(name).is_empty() => {
+                return Err(Error::unsupported("a named argument of a built-in function"));
+            }
+            (_, [arg])
+                if overloads(name).is_empty()
+                    && let Some(ty) = Type::lookup(name, &[])? =>
+            {
+                return self.explicit_cast(arg.clone(), ty);
+            }
+            _ => (None, self.function(name, args)?),
+        };
         let wrong = |message: String| Err(Error::new(WRONG_OBJECT_TYPE, message));
         match (&applied.routine.function.body, &call.over) {
             (Body::Aggregate(_), _) if applied.args.is_empty() && !call.star => {
@@ -80,8 +89,11 @@ impl Binder<'_> {
             _ if let Some(clause) = aggregate_clause(call) => {
                 wrong(format!("{clause} specified, but {name} is not an aggregate function"))
             }
-            (Body::Set(_), None) => self.set_call(applied),
-            (Body::Scalar(_), None) => Ok(applied.into_expr()),
+            _ if applied.routine.function.returns_set() => self.set_call(applied),
+            _ => {
+                let inlined = defined.and_then(|function| self.inline(&function, &applied.args));
+                Ok(inlined.unwrap_or_else(|| applied.into_expr()))
+            }
         }
     }
 

@@ -84,12 +84,21 @@ impl Binder<'_> {
         let is_subscript = |accessor: &Accessor| matches!(accessor, Accessor::Index(_) | Accessor::Slice(..));
         for run in path.chunk_by(|a, b| is_subscript(a) && is_subscript(b)) {
             value = match &run[0] {
+                Accessor::Field(name) if let Some((position, ty)) = self.output_of(&value, name) => {
+                    Expr::new(ExprOp::Field(position), [value], ty)
+                }
                 Accessor::Field(name) => field_of(value, name)?,
                 Accessor::Star => return Err(Error::unsupported("expanding a row value with \"*\"")),
                 _ => self.subscript(value, run)?,
             };
         }
         Ok(value)
+    }
+
+    /// The position and type of the column `name` of a function's result.
+    fn output_of(&self, call: &Expr, name: &str) -> Option<(usize, Type)> {
+        let columns = self.result_columns.get(call.function().filter(|_| call.ty == Type::RECORD)?)?;
+        columns.iter().position(|column| column.0 == name).map(|position| (position, columns[position].1))
     }
 
     fn subscript(&mut self, array: Expr, accessors: &[Accessor]) -> Result<Expr> {

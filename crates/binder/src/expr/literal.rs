@@ -41,7 +41,15 @@ impl Binder<'_> {
 
     pub(super) fn parameter(&mut self, number: u32) -> Result<Expr> {
         let count = number as usize;
-        if !self.parameters.are_allowed || !(1..=MAX_PARAMETERS).contains(&count) {
+        if let Some((variables, position)) = self.variables().zip(count.checked_sub(1))
+            && let Some(value) = variables.numbered(position)?
+        {
+            return Ok(value);
+        }
+        if self.variables().is_some()
+            || !self.parameters.are_allowed
+            || !(1..=MAX_PARAMETERS).contains(&count)
+        {
             return Err(Error::new(UNDEFINED_PARAMETER, format!("there is no parameter ${number}")));
         }
         let types = &mut self.parameters.types;
@@ -101,6 +109,7 @@ impl Binder<'_> {
             let text = text.to_ascii_lowercase();
             self.depends_on_time |= RELATIVE_TIMES.iter().any(|word| text.contains(word));
         }
-        Codec::new(ty).parse_datum(text, self.resolver.host().formats())
+        let formats = self.resolver.host().formats();
+        self.literal_value(text, ty, || Codec::new(ty).parse_datum(text, formats))
     }
 }

@@ -6,6 +6,8 @@ mod collation;
 mod compare;
 mod composite;
 mod conditional;
+mod defined;
+mod inline;
 mod literal;
 mod naming;
 mod subquery;
@@ -13,6 +15,8 @@ mod subquery;
 pub(crate) use call::Applied;
 pub use coerce::resolve_type;
 pub use collation::resolve_collation;
+pub use defined::result_columns;
+pub(crate) use inline::Arguments;
 pub use naming::column_name;
 use stampede_base::sqlstate::SYNTAX_ERROR;
 use stampede_base::{Error, Result, stack};
@@ -109,11 +113,7 @@ impl Binder<'_> {
 
     /// Lets `body` use `value` several times, though it is computed once.
     fn sharing(&mut self, value: Term, body: impl FnOnce(&mut Self, Term) -> Result<Expr>) -> Result<Expr> {
-        let mut nodes = 0;
-        value.expr.walk(&mut |_| nodes += 1);
-        let is_repeatable =
-            nodes <= MAX_REPEATED_NODES && !value.expr.has_subquery() && !value.expr.is_volatile();
-        if is_repeatable {
+        if is_repeatable(&value.expr) {
             return body(self, value);
         }
         let name = self.computed_column(value.expr.ty, [&value.expr])?;
@@ -121,6 +121,12 @@ impl Binder<'_> {
         let ty = body.ty;
         Ok(Expr::new(ExprOp::Let(id), [value.expr, body], ty))
     }
+}
+
+fn is_repeatable(expr: &Expr) -> bool {
+    let mut nodes = 0;
+    expr.walk(&mut |_| nodes += 1);
+    nodes <= MAX_REPEATED_NODES && !expr.has_subquery() && !expr.is_volatile()
 }
 
 fn negated_if(is_negated: bool, condition: Expr) -> Expr {

@@ -2,18 +2,14 @@
 
 use std::sync::Arc;
 
-use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, SYNTAX_ERROR};
-use stampede_base::{Error, Result, stack};
-use stampede_plan::{BoundTable, Expand, Expr, JoinKind, Node, Operator, Scan, SetCall};
-use stampede_syntax::ast::{self, ExprKind, FromItem, Locking};
-use stampede_types::{Collation, Type};
+use stampede_base::{Result, stack};
+use stampede_plan::{BoundTable, Expr, JoinKind, Node, Operator, Scan};
+use stampede_syntax::ast::{self, FromItem, Locking};
 
 use super::lock::applying_to;
-use crate::Intent;
-use crate::binder::{Binder, Relation, id_of};
+use crate::binder::{Binder, Relation};
 use crate::clause::Clause;
-use crate::expr::column_name;
-use crate::scope::{Field, Range};
+use crate::scope::Range;
 
 /// The rows that a statement works on.
 pub(crate) struct Source {
@@ -107,92 +103,10 @@ impl Binder<'_> {
         if let Some(Relation { node, fields }) = self.common_table(name, alias)? {
             return Ok((Source::of(node), Range::new(Some(alias.into()), fields)));
         }
-        let intent =
-            if applying_to(locking, Some(alias)).is_empty() { Intent::Read } else { Intent::LockRows };
-        let table = self.source_table(&self.resolver.table(name, intent)?, alias)?;
-        Ok((Source::scan(&table), Range::of_table(&table)))
-    }
-
-    fn functions(
-        &mut self,
-        functions: &[ast::FromFunction],
-        with_ordinality: bool,
-        alias: &Option<ast::Alias>,
-    ) -> Result<(Node, Range)> {
-        if let Some((name, _)) = functions.iter().flat_map(|function| &function.columns).next() {
-            let message = "a column definition list is only allowed for functions returning \"record\"";
-            return Err(Error::new(SYNTAX_ERROR, message).at(name.offset));
-        }
-        let written: Vec<_> = functions.iter().flat_map(|function| one_array_each(&function.call)).collect();
-        let function_name = |call: &ast::Expr| column_name(call).unwrap_or_else(|| "?column?".into());
-        let qualifier = name_in(alias).map_or_else(|| function_name(&written[0]), Into::into);
-        let (mut calls, mut values, mut fields) = (Vec::new(), Vec::new(), Vec::new());
-        for (position, call) in written.iter().enumerate() {
-            let (value, set) = self.function_item(call)?;
-            let name = match alias.as_ref().and_then(|alias| alias.columns.get(position)) {
-                Some(column) => column.name.clone(),
-                None if written.len() == 1 => qualifier.clone(),
-                None => function_name(call),
-            };
-            let column = self.named_column(Some(&qualifier), &name, value.ty, self.collation_of([&value])?);
-            match set {
-                Some(set) => calls.push(SetCall { output: id_of(&column), ..set }),
-                None => values.push((id_of(&column), value)),
-            }
-            fields.push(Field::new(name, column));
-        }
-        let ordinality = with_ordinality
-            .then(|| self.named_column(Some(&qualifier), "ordinality", Type::INT8, Collation::Default));
-        let ordinality_id = ordinality.as_ref().map(id_of);
-        fields.extend(ordinality.map(|column| Field::new("ordinality", column)));
-        let node = if calls.is_empty() {
-            values.extend(
-                ordinality_id
-                    .map(|id| (id, Expr::constant(stampede_vector::Datum::from_fixed(1_i64), Type::INT8))),
-            );
-            Node::single_row().compute(values)
-        } else if values.is_empty() {
-            Node::single_row().then(Operator::Expand(Expand {
-                calls,
-                ordinality: ordinality_id,
-                alias: Some(qualifier.clone()),
-            }))
-        } else {
-            return Err(Error::unsupported("ROWS FROM with both set-returning and plain functions"));
-        };
-        Ok((node, Range::new(Some(qualifier), fields)))
-    }
-
-    /// The function's value, and its call if it returns a set.
-    fn function_item(&mut self, call: &ast::Expr) -> Result<(Expr, Option<SetCall>)> {
-        let term = self.expr_in(Clause::FromFunction, call)?;
-        let (value, mut sets) = (self.resolved(term)?, std::mem::take(&mut self.level().calls.sets));
-        let set = sets.pop_if(|set| value.as_column() == Some(set.output));
-        if !sets.is_empty() {
-            return Err(Error::new(
-                FEATURE_NOT_SUPPORTED,
-                "set-returning functions must appear at top level of FROM",
-            ));
-        } else if value.ty == Type::RECORD {
-            return Err(Error::unsupported("a function in FROM that returns a row value"));
-        }
-        Ok((value, set))
+        self.relation(name, alias, &applying_to(locking, Some(alias)))
     }
 }
 
 fn name_in(alias: &Option<ast::Alias>) -> Option<&str> {
     alias.as_ref().map(|alias| alias.name.name.as_str())
-}
-
-/// In FROM, `unnest(a, b)` means `ROWS FROM (unnest(a), unnest(b))`.
-fn one_array_each(function: &ast::Expr) -> Vec<ast::Expr> {
-    match &function.kind {
-        ExprKind::Call(call) if call.name.name == "unnest" && call.args.len() > 1 => {
-            let unnest = |array: &ast::Expr| {
-                ExprKind::Call(Box::new(ast::Call::plain(call.name.clone(), vec![array.clone()])))
-            };
-            call.args.iter().map(|array| ast::Expr { kind: unnest(array), offset: function.offset }).collect()
-        }
-        _ => vec![function.clone()],
-    }
 }

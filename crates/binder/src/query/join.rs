@@ -114,6 +114,7 @@ impl Binder<'_> {
                 ));
             }
             let sides = [take_field(left, &name, "left")?, take_field(right, &name, "right")?];
+            sides.iter().for_each(|field| self.note_read(field));
             let [left, right] = sides.map(|field| Term::new(field.value, field.offset));
             let (mut values, ty) = self.unify("JOIN/USING", vec![left.clone(), right.clone()])?;
             conditions.push(self.binary("=", left, right)?);

@@ -6,6 +6,7 @@
 mod calls;
 mod common_table;
 mod from;
+mod function;
 mod group;
 mod join;
 mod lock;
@@ -38,7 +39,7 @@ impl Binder<'_> {
     }
 
     /// Binds a query in FROM, which inherits the locking clauses that name it.
-    fn locked_query(&mut self, query: &ast::Query, inherited: &[ast::Locking]) -> Result<Relation> {
+    pub fn locked_query(&mut self, query: &ast::Query, inherited: &[ast::Locking]) -> Result<Relation> {
         let locking = [&query.locking, inherited].concat();
         self.with(&query.with, |binder| {
             let relation = match &query.body {

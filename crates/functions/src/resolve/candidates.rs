@@ -11,20 +11,26 @@ pub(super) enum Failure {
     Ambiguous,
 }
 
-type Candidates = SmallVec<[&'static Function; 16]>;
+type Candidates<'f> = SmallVec<[&'f Function; 16]>;
 
 /// The overload that takes exactly these types.
-pub(super) fn exact(overloads: &'static [Function], arguments: &[Type]) -> Option<&'static Function> {
-    overloads.iter().find(|function| {
+pub(super) fn exact<'f>(
+    overloads: impl IntoIterator<Item = &'f Function>,
+    arguments: &[Type],
+) -> Option<&'f Function> {
+    overloads.into_iter().find(|function| {
         function.parameters.len() == arguments.len()
             && function.parameters.iter().zip(arguments).all(|(&parameter, &ty)| is_exact(parameter, ty))
     })
 }
 
 /// The overload that needs the most natural implicit casts.
-pub(super) fn best(overloads: &'static [Function], arguments: &[Type]) -> Result<&'static Function, Failure> {
+pub(super) fn best<'f>(
+    overloads: impl IntoIterator<Item = &'f Function>,
+    arguments: &[Type],
+) -> Result<&'f Function, Failure> {
     let mut candidates: Candidates =
-        overloads.iter().filter(|function| accepts(function, arguments)).collect();
+        overloads.into_iter().filter(|function| accepts(function, arguments)).collect();
     if candidates.is_empty() {
         return Err(Failure::NoMatch);
     }

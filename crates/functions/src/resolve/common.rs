@@ -4,19 +4,19 @@ use stampede_base::sqlstate::{CANNOT_COERCE, DATATYPE_MISMATCH};
 use stampede_base::{Error, Result};
 use stampede_types::Type;
 
-use super::type_name;
 use crate::cast;
 
 /// `construct` names the syntax in errors. A modifier survives only if all the types share it, and unknowns
 /// alone give text.
 pub fn common_type(construct: &str, types: &[Type]) -> Result<Type> {
     let chosen = choose(types).map_err(|(a, b)| {
-        let message = format!("{construct} types {} and {} cannot be matched", type_name(a), type_name(b));
+        let message =
+            format!("{construct} types {} and {} cannot be matched", a.plain_name(), b.plain_name());
         Error::new(DATATYPE_MISMATCH, message)
     })?;
     let Some(common) = chosen else { return Ok(Type::TEXT) };
     if let Some(&stray) = types.iter().find(|&&ty| !cast::is_implicit(ty, common)) {
-        let (from, to) = (type_name(stray), type_name(common));
+        let (from, to) = (stray.plain_name(), common.plain_name());
         return Err(Error::new(CANNOT_COERCE, format!("{construct} could not convert type {from} to {to}")));
     }
     Ok(if types.iter().all(|&ty| ty == types[0]) { types[0] } else { common })

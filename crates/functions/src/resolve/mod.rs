@@ -4,17 +4,23 @@ mod candidates;
 mod common;
 mod polymorphic;
 
+use std::fmt::Display;
+
 use smallvec::{SmallVec, smallvec};
 use stampede_base::sqlstate::{AMBIGUOUS_FUNCTION, TOO_MANY_ARGUMENTS, UNDEFINED_FUNCTION};
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Oid, Result};
 use stampede_types::{Kind, Type};
 
 use self::candidates::Failure;
 pub use self::common::common_type;
 use self::polymorphic::Bindings;
-use crate::{Function, Parameter, cast, overloads};
+use crate::declare::IMMUTABLE;
+use crate::{Body, Function, Parameter, cast, overloads};
 
 const MAX_ARGUMENTS: usize = 100;
+
+/// The names of PostgreSQL's functions, so that one that isn't built is refused as such.
+const DOCUMENTED: &str = include_str!("documented.txt");
 
 #[derive(Clone, Debug)]
 pub struct Resolved {
@@ -31,14 +37,7 @@ pub fn resolve_function(name: &str, arguments: &[Type]) -> Result<Resolved> {
         let message = format!("cannot pass more than {MAX_ARGUMENTS} arguments to a function");
         return Err(Error::new(TOO_MANY_ARGUMENTS, message));
     }
-    let overloads = match overloads(name) {
-        [first, ..] if first.is_operator() => &[],
-        overloads => overloads,
-    };
-    let signature = || {
-        let names: Vec<_> = arguments.iter().map(|&ty| type_name(ty)).collect();
-        format!("{name}({})", names.join(", "))
-    };
+    let overloads = functions_named(name);
     if let Some(function) = candidates::exact(overloads, arguments) {
         return instantiate(function, arguments);
     }
@@ -47,12 +46,50 @@ pub fn resolve_function(name: &str, arguments: &[Type]) -> Result<Resolved> {
     }
     match candidates::best(overloads, arguments) {
         Ok(function) => instantiate(function, arguments),
-        Err(Failure::NoMatch) => {
-            Err(no_match(format!("function {} does not exist", signature()), "function", true))
+        Err(_) if overloads.is_empty() && DOCUMENTED.split_ascii_whitespace().any(|known| known == name) => {
+            Err(Error::unsupported(format!("function {name}")))
         }
-        Err(Failure::Ambiguous) => {
-            Err(ambiguous(format!("function {} is not unique", signature()), "function"))
-        }
+        Err(failure) => Err(unresolved(&name, arguments, failure)),
+    }
+}
+
+/// Chooses among functions that users defined, each given by the types that it would take the arguments as,
+/// and the built-in ones of the name `built_in`. Gives the position in `defined`, or `None` for a built-in one.
+pub fn choose_defined(
+    written: &dyn Display,
+    built_in: Option<&str>,
+    defined: &[&[Type]],
+    arguments: &[Type],
+) -> Result<Option<usize>> {
+    let built_ins = built_in.map_or(&[][..], functions_named);
+    let stand_in = |types: &&[Type]| {
+        let body = Body::Defined { oid: Oid(0), returns_set: false };
+        IMMUTABLE.function("", types.iter().copied().map(Parameter::Is).collect(), Parameter::Any, body)
+    };
+    let stand_ins: Vec<Function> = defined.iter().map(stand_in).collect();
+    let is_visible = |it: &&Function| built_ins.iter().all(|built_in| built_in.parameters != it.parameters);
+    let all = || built_ins.iter().chain(stand_ins.iter().filter(is_visible));
+    let chosen = candidates::exact(all(), arguments).map_or_else(|| candidates::best(all(), arguments), Ok);
+    let chosen = chosen.map_err(|failure| unresolved(written, arguments, failure))?;
+    if all().any(|other| other != chosen && other.parameters == chosen.parameters) {
+        return Err(unresolved(written, arguments, Failure::Ambiguous));
+    }
+    Ok(stand_ins.iter().position(|function| function == chosen))
+}
+
+fn functions_named(name: &str) -> &'static [Function] {
+    match overloads(name) {
+        [first, ..] if first.is_operator() => &[],
+        overloads => overloads,
+    }
+}
+
+fn unresolved(name: &dyn Display, arguments: &[Type], failure: Failure) -> Error {
+    let types: Vec<_> = arguments.iter().map(|ty| ty.plain_name()).collect();
+    let function = format!("function {name}({})", types.join(", "));
+    match failure {
+        Failure::NoMatch => no_match(format!("{function} does not exist"), "function", true),
+        Failure::Ambiguous => ambiguous(format!("{function} is not unique"), "function"),
     }
 }
 
@@ -64,7 +101,7 @@ pub fn resolve_operator(symbol: &str, operands: &[Type]) -> Result<Resolved> {
         _ => candidates::exact(overloads, operands),
     };
     let signature = || {
-        let mut words: Vec<_> = operands.iter().map(|&ty| type_name(ty)).collect();
+        let mut words: Vec<_> = operands.iter().map(|&ty| ty.plain_name()).collect();
         words.insert(words.len().saturating_sub(1), symbol.into());
         words.join(" ")
     };
@@ -96,11 +133,6 @@ fn instantiate(function: &'static Function, arguments: &[Type]) -> Result<Resolv
     };
     let arguments = arguments.iter().enumerate().map(target).collect::<Result<_>>()?;
     Ok(Resolved { function, arguments, result: bindings.type_of(function.result)? })
-}
-
-/// A type as messages name it.
-pub(crate) fn type_name(ty: Type) -> String {
-    format!("{}{}", ty.kind.sql_name(), if ty.is_array { "[]" } else { "" })
 }
 
 fn no_match(message: String, noun: &str, is_plural: bool) -> Error {

@@ -5,7 +5,7 @@ use stampede_base::sqlstate::{DATATYPE_MISMATCH, UNDEFINED_OBJECT};
 use stampede_base::{Error, Result};
 use stampede_types::Type;
 
-use super::{common, type_name};
+use super::common;
 use crate::{Function, Parameter, cast};
 
 #[derive(Default)]
@@ -58,7 +58,7 @@ impl Bindings {
 
 fn array_of(element: Type) -> Result<Type> {
     if element.is_array || element.array().oid().0 == 0 {
-        let message = format!("could not find array type for data type {}", type_name(element));
+        let message = format!("could not find array type for data type {}", element.plain_name());
         return Err(Error::new(UNDEFINED_OBJECT, message));
     }
     Ok(element.array())

@@ -60,13 +60,13 @@ pub(crate) fn declare(registry: &mut Registry) {
 }
 
 /// Values that are all at hand.
-struct Listed {
+pub(crate) struct Listed {
     values: Vector,
     position: usize,
 }
 
 impl Listed {
-    fn stream(values: Vector) -> Box<dyn RowStream> {
+    pub(crate) fn stream(values: Vector) -> Box<dyn RowStream> {
         Box::new(Self { values, position: 0 })
     }
 }

@@ -68,7 +68,7 @@ fn expression_text(call: &Call, stored: &str, _table: Oid) -> Result<String> {
 fn format_type(oid: Oid, modifier: Option<i32>) -> String {
     match (Type::from_oid(oid), modifier) {
         (None, _) => if oid.0 == 0 { "-" } else { "???" }.into(),
-        (Some(ty), None) => crate::resolve::type_name(ty),
+        (Some(ty), None) => ty.plain_name(),
         (Some(ty), Some(..0)) if ty.kind == Kind::Bpchar => {
             if ty.is_array { "bpchar[]" } else { "bpchar" }.into()
         }

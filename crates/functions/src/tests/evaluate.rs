@@ -31,7 +31,7 @@ pub(super) fn answer(query: &str, host: &dyn Host) -> String {
     };
     let print = |value| Codec::new(column.ty).to_text(value, host.formats()).unwrap().replace('\n', "\\n");
     let values: Vec<_> = column.values.iter().map(|value| value.map_or("NULL".into(), print)).collect();
-    format!("{}: {}", crate::resolve::type_name(column.ty), values.join(" | "))
+    format!("{}: {}", column.ty.plain_name(), values.join(" | "))
 }
 
 pub(super) fn run(query: &str, host: &dyn Host) -> Result<Column> {
@@ -106,7 +106,7 @@ impl Evaluator<'_> {
             Some(Cast::Relabel) => Ok(Column { ty: to, ..column }),
             Some(Cast::Convert(function)) => self.call(function, &[column], to, Collation::Default),
             None => {
-                let (from, to) = (crate::resolve::type_name(column.ty), crate::resolve::type_name(to));
+                let (from, to) = (column.ty.plain_name(), to.plain_name());
                 let message = format!("cannot cast type {from} to {to}");
                 Err(stampede_base::Error::new(stampede_base::sqlstate::CANNOT_COERCE, message))
             }

@@ -1,6 +1,7 @@
 //! Prints calls of operators, functions and aggregates.
 
 use stampede_base::Result;
+use stampede_catalog::name_of_function;
 use stampede_functions::Function;
 use stampede_syntax::quote_identifier;
 use stampede_types::{Collation, SortOrder};
@@ -26,6 +27,15 @@ impl Printer<'_> {
     pub fn call(&mut self, function: &Function, args: &[Expr]) -> Result<()> {
         let name = function.name;
         match args {
+            _ if let Some(oid) = function.defined_oid() => {
+                let stored = self.formats.relations.is_none().then(|| name_of_function(oid));
+                self.list(
+                    &format!("{}(", quote_identifier(stored.as_deref().unwrap_or(name))),
+                    args,
+                    ", ",
+                    ")",
+                )
+            }
             [_] if function.is_operator() => self.list(&format!("({name} "), args, "", ")"),
             _ if function.is_operator() => self.list("(", args, &format!(" {name} "), ")"),
             [] if KEYWORD_FUNCTIONS.contains(&name) => self.list(&name.to_uppercase(), args, "", ""),

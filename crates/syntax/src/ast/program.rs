@@ -46,7 +46,10 @@ pub enum VariableType {
     Implied,
     Declared(DeclaredType),
     /// `variable%TYPE`.
-    Like { variable: VariableId, is_array: bool },
+    Like {
+        variable: VariableId,
+        is_array: bool,
+    },
     /// ALIAS FOR.
     Alias(VariableId),
 }
@@ -79,13 +82,32 @@ pub struct Step {
 #[derive(Clone, Debug)]
 pub enum Action {
     Block(Block),
-    Assign { target: Target, subscripts: Vec<FragmentId>, value: FragmentId },
-    If { branches: Vec<Branch>, otherwise: Vec<Step> },
+    Assign {
+        target: Target,
+        subscripts: Vec<FragmentId>,
+        value: FragmentId,
+    },
+    If {
+        branches: Vec<Branch>,
+        otherwise: Vec<Step>,
+    },
     /// The subject is put in a variable, which the branches' conditions read.
-    Case { subject: Option<(VariableId, FragmentId)>, branches: Vec<Branch>, otherwise: Option<Vec<Step>> },
-    Loop { depth: Depth, rounds: Rounds, body: Vec<Step> },
+    Case {
+        subject: Option<(VariableId, FragmentId)>,
+        branches: Vec<Branch>,
+        otherwise: Option<Vec<Step>>,
+    },
+    Loop {
+        depth: Depth,
+        rounds: Rounds,
+        body: Vec<Step>,
+    },
     /// EXIT or CONTINUE.
-    Jump { to: Depth, continues: bool, condition: Option<FragmentId> },
+    Jump {
+        to: Depth,
+        continues: bool,
+        condition: Option<FragmentId>,
+    },
     Return(Option<FragmentId>),
     ReturnNext(Option<FragmentId>),
     ReturnQuery(Source),
@@ -94,11 +116,21 @@ pub enum Action {
     Raise(Raise),
     /// RAISE alone, in a handler.
     RaiseAgain,
-    Assert { condition: FragmentId, message: Option<FragmentId> },
+    Assert {
+        condition: FragmentId,
+        message: Option<FragmentId>,
+    },
     /// Runs a statement and discards its rows.
     Perform(FragmentId),
-    Run { source: Source, into: Vec<Target>, is_strict: bool },
-    GetDiagnostics { is_stacked: bool, items: Vec<(Target, Diagnostic)> },
+    Run {
+        source: Source,
+        into: Vec<Target>,
+        is_strict: bool,
+    },
+    GetDiagnostics {
+        is_stacked: bool,
+        items: Vec<(Target, Diagnostic)>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -128,9 +160,21 @@ pub struct Branch {
 pub enum Rounds {
     Forever,
     While(FragmentId),
-    Integers { variable: VariableId, from: FragmentId, to: FragmentId, by: Option<FragmentId>, is_reverse: bool },
-    Rows { targets: Vec<Target>, source: Source },
-    Elements { targets: Vec<Target>, array: FragmentId },
+    Integers {
+        variable: VariableId,
+        from: FragmentId,
+        to: FragmentId,
+        by: Option<FragmentId>,
+        is_reverse: bool,
+    },
+    Rows {
+        targets: Vec<Target>,
+        source: Source,
+    },
+    Elements {
+        targets: Vec<Target>,
+        array: FragmentId,
+    },
 }
 
 /// A variable, or one field of a record.
@@ -144,7 +188,10 @@ pub struct Target {
 pub enum Source {
     Written(FragmentId),
     /// EXECUTE.
-    Computed { text: FragmentId, using: Vec<FragmentId> },
+    Computed {
+        text: FragmentId,
+        using: Vec<FragmentId>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -191,7 +238,9 @@ impl Program {
         };
         match names {
             [name] => target(None, name, None),
-            [first, second] => target(Some(first), second, None).or_else(|| target(None, first, Some(second))),
+            [first, second] => {
+                target(Some(first), second, None).or_else(|| target(None, first, Some(second)))
+            }
             [label, name, field] => target(Some(label), name, Some(field)),
             _ => None,
         }

@@ -30,7 +30,10 @@ impl<'a> Parser<'a> {
     /// From the first of some tokens to the end of the last.
     pub(super) fn text_of(&self, positions: std::ops::Range<usize>) -> &'a str {
         let tokens = &self.tokens[positions];
-        tokens.first().zip(tokens.last()).map_or("", |(first, last)| self.text(Token { end: last.end, ..*first }))
+        tokens
+            .first()
+            .zip(tokens.last())
+            .map_or("", |(first, last)| self.text(Token { end: last.end, ..*first }))
     }
 
     pub(super) fn text_since(&self, position: usize) -> &'a str {

@@ -41,8 +41,16 @@ impl Parser<'_> {
                 self.function_option(&mut options)?;
             }
         }
-        let function =
-            CreateFunction { name, or_replace, parameters, result, returns_set, options, source, standard_body };
+        let function = CreateFunction {
+            name,
+            or_replace,
+            parameters,
+            result,
+            returns_set,
+            options,
+            source,
+            standard_body,
+        };
         Ok(Statement::CreateFunction(Box::new(function)))
     }
 
@@ -91,7 +99,9 @@ impl Parser<'_> {
 
     /// A type's name, `table.column%TYPE` or `table%ROWTYPE`.
     pub(in crate::parser) fn declared_type(&mut self) -> Result<DeclaredType> {
-        let Some(mut name) = self.name_before_percent()? else { return self.type_name().map(DeclaredType::Named) };
+        let Some(mut name) = self.name_before_percent()? else {
+            return self.type_name().map(DeclaredType::Named);
+        };
         if self.eat_words("ROWTYPE") {
             return Ok(DeclaredType::RowOf(name));
         }
@@ -101,7 +111,11 @@ impl Parser<'_> {
             return Err(malformed(message, name.offset));
         };
         let column = std::mem::replace(&mut name.name, table);
-        Ok(DeclaredType::OfColumn { table: name, column, is_array: self.eat_all(&[LeftBracket, RightBracket]) })
+        Ok(DeclaredType::OfColumn {
+            table: name,
+            column,
+            is_array: self.eat_all(&[LeftBracket, RightBracket]),
+        })
     }
 
     /// Takes a dotted name and the `%` after it, if that is what comes next.
@@ -118,7 +132,8 @@ impl Parser<'_> {
 
     fn function_signature(&mut self) -> Result<FunctionSignature> {
         let name = self.declared_name()?;
-        let parameters = self.clause(&[LeftParen], |it| it.list_until(RightParen, Self::function_parameter))?;
+        let parameters =
+            self.clause(&[LeftParen], |it| it.list_until(RightParen, Self::function_parameter))?;
         let inputs = parameters.map(|parameters| {
             parameters.into_iter().filter(|it| it.mode != ParameterMode::Out).map(|it| it.ty).collect()
         });
@@ -130,9 +145,18 @@ impl Parser<'_> {
         let mode = self.parameter_mode()?;
         let ends_type = matches!(
             self.peek_at(1),
-            Comma | RightParen | LeftParen | LeftBracket | Dot | Percent | Equals | DEFAULT | ARRAY | PRECISION
+            Comma
+                | RightParen
+                | LeftParen
+                | LeftBracket
+                | Dot
+                | Percent
+                | Equals
+                | DEFAULT
+                | ARRAY
+                | PRECISION
         );
-        let name = (self.peek().is_declared_name() && !ends_type).then(|| self.label()).transpose()?;
+        let name = (self.peek().is_function_name() && !ends_type).then(|| self.label()).transpose()?;
         let mode = if mode.is_some() { mode } else { self.parameter_mode()? };
         let ty = self.declared_type()?;
         let default = (self.eat(DEFAULT) || self.eat(Equals)).then(|| self.expr()).transpose()?;

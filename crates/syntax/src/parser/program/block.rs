@@ -50,7 +50,8 @@ impl BodyParser<'_> {
         let has_default = self.eat_assignment_sign() || self.eat(DEFAULT);
         let default = has_default.then(|| self.expression(&[";"])).transpose()?;
         if is_not_null && !has_default {
-            let message = format!("variable \"{name}\" must have a default value, since it's declared NOT NULL");
+            let message =
+                format!("variable \"{name}\" must have a default value, since it's declared NOT NULL");
             return Err(Error::new(NULL_VALUE_NOT_ALLOWED, message).at(offset));
         }
         let id = self.declare(name, label.clone(), ty);

@@ -68,12 +68,16 @@ impl BodyParser<'_> {
             })?,
             Some(ast::Ident { name, offset }) => {
                 let Some(to) = self.enclosing.iter().rposition(|it| it.label.as_ref() == Some(&name)) else {
-                    let message =
-                        format!("there is no label \"{name}\" attached to any block or loop enclosing this statement");
+                    let message = format!(
+                        "there is no label \"{name}\" attached to any block or loop enclosing this statement"
+                    );
                     return Err(malformed(message, offset));
                 };
                 if continues && !self.enclosing[to].is_loop {
-                    return Err(malformed(format!("block label \"{name}\" cannot be used in CONTINUE"), offset));
+                    return Err(malformed(
+                        format!("block label \"{name}\" cannot be used in CONTINUE"),
+                        offset,
+                    ));
                 }
                 to
             }
@@ -105,7 +109,10 @@ impl BodyParser<'_> {
         }
         let offset = self.offset();
         let targets = self.items(Self::target).map_err(|_| {
-            malformed("loop variable of loop over rows must be a record variable or list of scalar variables", offset)
+            malformed(
+                "loop variable of loop over rows must be a record variable or list of scalar variables",
+                offset,
+            )
         })?;
         self.expect(IN)?;
         let source = if self.eat(EXECUTE) {

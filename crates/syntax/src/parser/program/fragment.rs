@@ -128,10 +128,17 @@ impl BodyParser<'_> {
             }
             self.program.find_target(self.scope, &names)
         };
-        found.ok_or_else(|| malformed(format!("\"{}\" is not a known variable", self.text_since(start)), offset))
+        found.ok_or_else(|| {
+            malformed(format!("\"{}\" is not a known variable", self.text_since(start)), offset)
+        })
     }
 
-    fn add_fragment(&mut self, mut tokens: Vec<Token>, text: String, kind: FragmentKind) -> Result<FragmentId> {
+    fn add_fragment(
+        &mut self,
+        mut tokens: Vec<Token>,
+        text: String,
+        kind: FragmentKind,
+    ) -> Result<FragmentId> {
         let end = tokens.last().map_or(self.offset(), |last| last.end);
         tokens.push(Token { kind: End, start: end, end });
         let statement = match Parser::of_tokens(self.sql, tokens, None).statement_or_refusal()? {

@@ -78,7 +78,8 @@ struct Enclosing {
 impl<'a> BodyParser<'a> {
     fn new(source: &'a str, header: Header<'a>) -> Result<Self> {
         let (program, scope, enclosing) = Default::default();
-        let mut body = Self { parser: Parser::new(source)?, header, program, scope, enclosing, counted: (0, 1) };
+        let mut body =
+            Self { parser: Parser::new(source)?, header, program, scope, enclosing, counted: (0, 1) };
         for &name in header.parameters {
             body.declare(name.into(), Some(header.name.into()), VariableType::Implied);
         }
@@ -97,12 +98,25 @@ impl<'a> BodyParser<'a> {
         let (id, line) = (self.program.variables.len(), self.line());
         let outer = self.scope.replace(id);
         let (is_constant, is_not_null, default) = Default::default();
-        self.program.variables.push(Variable { name, label, outer, ty, is_constant, is_not_null, default, line });
+        self.program.variables.push(Variable {
+            name,
+            label,
+            outer,
+            ty,
+            is_constant,
+            is_not_null,
+            default,
+            line,
+        });
         id
     }
 
     /// Parses a block or a loop. What it declares goes out of scope at its end.
-    fn enclosed<T>(&mut self, inner: Enclosing, parse: impl FnOnce(&mut Self, Depth) -> Result<T>) -> Result<T> {
+    fn enclosed<T>(
+        &mut self,
+        inner: Enclosing,
+        parse: impl FnOnce(&mut Self, Depth) -> Result<T>,
+    ) -> Result<T> {
         let (scope, depth) = (self.scope, self.enclosing.len());
         self.enclosing.push(inner);
         let parsed = parse(self, depth)?;

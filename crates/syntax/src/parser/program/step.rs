@@ -18,7 +18,8 @@ impl BodyParser<'_> {
         }
         self.depth += 1;
         let mut steps = Vec::new();
-        while !["END", "ELSE", "ELSIF", "ELSEIF", "WHEN", "EXCEPTION"].iter().any(|word| self.at_words(word)) {
+        while !["END", "ELSE", "ELSIF", "ELSEIF", "WHEN", "EXCEPTION"].iter().any(|word| self.at_words(word))
+        {
             if !self.eat_all(&[NULL, Semicolon]) {
                 let (label, line) = (self.opening_label()?, self.line());
                 steps.push(Step { action: self.action(label)?, line });
@@ -100,7 +101,10 @@ impl BodyParser<'_> {
         let mismatch = |body: &Self, message: &str| Error::new(DATATYPE_MISMATCH, message).at(body.offset());
         for word in ["NEXT", "QUERY"] {
             if self.at_words(word) && !returns_set {
-                let error = Error::new(DATATYPE_MISMATCH, format!("cannot use RETURN {word} in a non-SETOF function"));
+                let error = Error::new(
+                    DATATYPE_MISMATCH,
+                    format!("cannot use RETURN {word} in a non-SETOF function"),
+                );
                 return Err(error.at(self.tokens[self.position - 1].start));
             }
         }
@@ -111,7 +115,10 @@ impl BodyParser<'_> {
             Ok(Action::ReturnQuery(Source::Written(self.fragment(tokens, false, FragmentKind::Statement)?)))
         } else if self.eat(NEXT) {
             if has_outputs && !self.at(Semicolon) {
-                return Err(mismatch(self, "RETURN NEXT cannot have a parameter in function with OUT parameters"));
+                return Err(mismatch(
+                    self,
+                    "RETURN NEXT cannot have a parameter in function with OUT parameters",
+                ));
             }
             (!has_outputs).then(|| self.expression(&[";"])).transpose().map(Action::ReturnNext)
         } else if !(returns_set || returns_void || has_outputs) {

@@ -1,0 +1,132 @@
+//! Functions in FROM.
+
+use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, SYNTAX_ERROR};
+use stampede_base::{Error, Result};
+use stampede_plan::{Expand, Expr, ExprOp, Node, Operator, SetCall};
+use stampede_syntax::ast::{self, ExprKind};
+use stampede_types::{Collation, Type};
+use stampede_vector::Datum;
+
+use crate::binder::{Binder, id_of};
+use crate::clause::Clause;
+use crate::expr::{column_name, resolve_type};
+use crate::scope::{Field, Range};
+
+impl Binder<'_> {
+    pub(super) fn functions(
+        &mut self,
+        functions: &[ast::FromFunction],
+        with_ordinality: bool,
+        alias: &Option<ast::Alias>,
+    ) -> Result<(Node, Range)> {
+        let written: Vec<_> = functions.iter().flat_map(one_array_each).collect();
+        let function_name =
+            |it: &ast::FromFunction| column_name(&it.call).unwrap_or_else(|| "?column?".into());
+        let qualifier =
+            alias.as_ref().map_or_else(|| function_name(&written[0]), |alias| alias.name.name.clone());
+        let (mut calls, mut values, mut parts, mut fields) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for function in &written {
+            let (value, set) = self.function_item(&function.call)?;
+            let mut columns = self.columns_of(function, &value, set.as_ref())?;
+            let mut add_field = |binder: &mut Self, name: String, ty, collation| {
+                let renamed = alias.as_ref().and_then(|alias| alias.columns.get(fields.len()));
+                let name = renamed.map_or(name, |column| column.name.clone());
+                let column = binder.named_column(Some(&qualifier), &name, ty, collation);
+                fields.push(Field::new(name, column.clone()));
+                id_of(&column)
+            };
+            let output = if value.ty == Type::RECORD {
+                let record =
+                    self.named_column(Some(&qualifier), &qualifier, Type::RECORD, Collation::Default);
+                for (position, (name, ty)) in columns.into_iter().enumerate() {
+                    let part = Expr::new(ExprOp::Field(position), [record.clone()], ty);
+                    parts.push((add_field(self, name, ty, Collation::Default), part));
+                }
+                id_of(&record)
+            } else {
+                let unnamed = || if written.len() == 1 { qualifier.clone() } else { function_name(function) };
+                let (name, collation) =
+                    (columns.pop().map_or_else(unnamed, |it| it.0), self.collation_of([&value])?);
+                add_field(self, name, value.ty, collation)
+            };
+            match set {
+                Some(set) => calls.push(SetCall { output, ..set }),
+                None => values.push((output, value)),
+            }
+        }
+        let column = with_ordinality
+            .then(|| self.named_column(Some(&qualifier), "ordinality", Type::INT8, Collation::Default));
+        let ordinality = column.as_ref().map(id_of);
+        fields.extend(column.map(|column| Field::new("ordinality", column)));
+        let node = if calls.is_empty() {
+            values.extend(ordinality.map(|id| (id, Expr::constant(Datum::from_fixed(1_i64), Type::INT8))));
+            Node::single_row().compute(values)
+        } else if values.is_empty() {
+            Node::single_row().then(Operator::Expand(Expand {
+                calls,
+                ordinality,
+                alias: Some(qualifier.clone()),
+            }))
+        } else {
+            return Err(Error::unsupported("ROWS FROM with both set-returning and plain functions"));
+        };
+        Ok((node.compute(parts), Range::new(Some(qualifier), fields)))
+    }
+
+    /// The function's value, and its call if it returns a set.
+    fn function_item(&mut self, call: &ast::Expr) -> Result<(Expr, Option<SetCall>)> {
+        let term = self.expr_in(Clause::FromFunction, call)?;
+        let (value, mut sets) = (self.resolved(term)?, std::mem::take(&mut self.level().calls.sets));
+        let set = sets.pop_if(|set| value.as_column() == Some(set.output));
+        if !sets.is_empty() {
+            let message = "set-returning functions must appear at top level of FROM";
+            return Err(Error::new(FEATURE_NOT_SUPPORTED, message));
+        }
+        Ok((value, set))
+    }
+
+    /// The columns that the function declares, or that were written after it. A plain value has none.
+    fn columns_of(
+        &self,
+        written: &ast::FromFunction,
+        value: &Expr,
+        set: Option<&SetCall>,
+    ) -> Result<Vec<(String, Type)>> {
+        let function = set.map(|set| set.routine.function).or(value.function());
+        let declared =
+            function.and_then(|function| self.result_columns.get(function)).cloned().unwrap_or_default();
+        let (problem, offset) = match (written.columns.first(), value.ty == Type::RECORD) {
+            (None, true) if declared.is_empty() => {
+                ("required for functions returning \"record\"", written.call.offset)
+            }
+            (None, _) => return Ok(declared),
+            (Some((name, _)), false) => ("only allowed for functions returning \"record\"", name.offset),
+            (Some((name, _)), true) if !declared.is_empty() => {
+                ("redundant for a function with OUT parameters", name.offset)
+            }
+            (Some(_), true) => {
+                return written
+                    .columns
+                    .iter()
+                    .map(|(name, ty)| Ok((name.name.clone(), resolve_type(ty)?)))
+                    .collect();
+            }
+        };
+        Err(Error::new(SYNTAX_ERROR, format!("a column definition list is {problem}")).at(offset))
+    }
+}
+
+/// In FROM, `unnest(a, b)` means `ROWS FROM (unnest(a), unnest(b))`.
+fn one_array_each(function: &ast::FromFunction) -> Vec<ast::FromFunction> {
+    match &function.call.kind {
+        ExprKind::Call(call) if call.name.name == "unnest" && call.args.len() > 1 => {
+            let unnest = |array: &ast::Expr| {
+                let kind = ExprKind::Call(Box::new(ast::Call::plain(call.name.clone(), vec![array.clone()])));
+                let call = ast::Expr { kind, offset: function.call.offset };
+                ast::FromFunction { call, columns: function.columns.clone() }
+            };
+            call.args.iter().map(unnest).collect()
+        }
+        _ => vec![function.clone()],
+    }
+}

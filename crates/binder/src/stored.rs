@@ -1,0 +1,178 @@
+//! Text from the catalog inside a statement: views, and the names that they keep.
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::INVALID_OBJECT_DEFINITION;
+use stampede_base::{Error, Oid, Result};
+use stampede_catalog::{Object, References, RelationReference, View};
+use stampede_syntax::ast;
+use stampede_types::{Array, Category, Kind, Type};
+use stampede_vector::Datum;
+
+use crate::Intent;
+use crate::binder::{Binder, Relation};
+use crate::query::Source;
+use crate::scope::{Field, Level, Range};
+use crate::variables::Outside;
+
+/// How names are looked up.
+#[derive(Default)]
+pub(crate) enum Naming {
+    /// Along the search path.
+    #[default]
+    Current,
+    /// Likewise, and what each one meant is noted.
+    Recording(References),
+    /// As they were when the text was written.
+    Recorded(References),
+}
+
+impl<'a> Binder<'a> {
+    /// Runs `bind` on other text than the statement's, out of sight of the statement's own names.
+    pub fn apart<T>(
+        &mut self,
+        levels: Vec<Level>,
+        naming: Naming,
+        outside: Outside<'a>,
+        bind: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        use std::mem::{replace, take};
+        let own = (
+            replace(&mut self.levels, levels),
+            replace(&mut self.naming, naming),
+            replace(&mut self.outside, outside),
+            take(&mut self.parameters.lift_literals),
+        );
+        let bound = bind(self);
+        (self.levels, self.naming, self.outside, self.parameters.lift_literals) = own;
+        bound.map_err(|mut error| {
+            error.offset = None;
+            error
+        })
+    }
+
+    /// The rows of the table or view `name`.
+    pub fn relation(
+        &mut self,
+        name: &ast::QualifiedName,
+        alias: &str,
+        locking: &[ast::Locking],
+    ) -> Result<(Source, Range)> {
+        let intent = if locking.is_empty() { Intent::Read } else { Intent::LockRows };
+        let recorded = match &self.naming {
+            Naming::Recorded(references) => {
+                references.relations.iter().find(|it| it.name == parts_of(name)).cloned()
+            }
+            _ => None,
+        };
+        let object = match &recorded {
+            Some(recorded) => self.resolver.object(recorded.oid, intent)?,
+            None => self.resolver.relation(name, intent)?,
+        };
+        let (source, mut range) = match &object {
+            Object::Table(table) => {
+                let table = self.source_table(table, alias)?;
+                (Source::scan(&table), Range::of_table(&table))
+            }
+            Object::View(view) => self.view(view, alias, locking)?,
+            _ => return Err(Error::internal(format!("{name} has no rows"))),
+        };
+        if let Some(recorded) = recorded {
+            range = as_recorded(range, recorded, alias == name.name);
+        } else if let Naming::Recording(references) = &mut self.naming
+            && references.relations.iter().all(|it| it.name != parts_of(name))
+        {
+            let columns = range.fields.iter().filter_map(|field| Some((field.origin?.1, field.name.clone())));
+            references.relations.push(RelationReference {
+                name: parts_of(name),
+                oid: object.oid(),
+                schema_name: object
+                    .schema()
+                    .map(|schema| self.resolver.schema_name(schema))
+                    .unwrap_or_default(),
+                columns: columns.collect(),
+            });
+        }
+        Ok((source, range))
+    }
+
+    pub fn note_read(&mut self, field: &Field) {
+        if let Naming::Recording(references) = &mut self.naming {
+            references.columns.extend(field.origin);
+        }
+    }
+
+    /// The value of a literal, which `parse` gives unless it was recorded.
+    pub fn literal_value(
+        &mut self,
+        text: &str,
+        ty: Type,
+        parse: impl FnOnce() -> Result<Datum>,
+    ) -> Result<Datum> {
+        let varies = ty.kind == Kind::Regclass
+            || ty.kind == Kind::Interval
+            || ty.element().category() == Category::DateTime;
+        match &mut self.naming {
+            Naming::Recorded(references) if varies => {
+                let recorded = references.constants.iter().find(|it| it.0 == text && it.1 == ty);
+                recorded.map_or_else(parse, |(_, _, value)| Ok(Datum::from_bytes(value)))
+            }
+            Naming::Recording(references) if varies => {
+                let value = parse()?;
+                let bytes = value.bytes().unwrap_or_default();
+                references.constants.push((text.into(), ty, bytes.into()));
+                if ty.kind == Kind::Regclass {
+                    let oids =
+                        if ty.is_array { Array::read(bytes).iter().collect() } else { vec![Some(bytes)] };
+                    references
+                        .named
+                        .extend(oids.into_iter().filter_map(|oid| Datum::from(oid).fixed().map(Oid)));
+                }
+                Ok(value)
+            }
+            _ => parse(),
+        }
+    }
+
+    fn view(&mut self, view: &Arc<View>, alias: &str, locking: &[ast::Locking]) -> Result<(Source, Range)> {
+        if self.expanding.contains(&view.oid) {
+            let message = format!("infinite recursion detected in rules for relation \"{}\"", view.name);
+            return Err(Error::new(INVALID_OBJECT_DEFINITION, message));
+        }
+        self.expanding.push(view.oid);
+        let relation =
+            self.apart(Vec::new(), Naming::Recorded(view.references.clone()), Outside::None, |binder| {
+                let parsed =
+                    stampede_syntax::parse(&view.sql)?.statements.pop().map(|parsed| parsed.statement);
+                let Some(ast::Statement::Query(query)) = parsed else {
+                    return Err(Error::internal(format!("view \"{}\" holds no query", view.name)));
+                };
+                binder.locked_query(&query, locking).and_then(|relation| binder.settle(relation))
+            });
+        self.expanding.pop();
+        let Relation { node, mut fields } = relation?;
+        for (position, (field, column)) in fields.iter_mut().zip(&view.columns).enumerate() {
+            *field =
+                Field { origin: Some((view.oid, position)), ..Field::new(&column.name, field.value.clone()) };
+        }
+        let schema = (alias == view.name).then(|| self.resolver.schema_name(view.schema));
+        Ok((Source::of(node), Range { schema, ..Range::new(Some(alias.into()), fields) }))
+    }
+}
+
+pub(crate) fn parts_of(name: &ast::QualifiedName) -> Vec<String> {
+    name.qualifiers.iter().chain([&name.name]).cloned().collect()
+}
+
+/// Gives a range the columns that it had. One that has been dropped since is one that the text never reads.
+fn as_recorded(range: Range, recorded: RelationReference, has_own_name: bool) -> Range {
+    let field = |(position, name): (usize, String)| {
+        let value = match &range.table {
+            Some(table) => table.column_expr(position),
+            None => range.fields[position].value.clone(),
+        };
+        Field { origin: Some((recorded.oid, position)), ..Field::new(name, value) }
+    };
+    let fields = recorded.columns.into_iter().map(field).collect();
+    Range { fields, schema: has_own_name.then_some(recorded.schema_name), ..range }
+}

@@ -1,0 +1,65 @@
+//! Functions that users define.
+
+use serde::{Deserialize, Serialize};
+use stampede_base::Oid;
+use stampede_types::{Parallel, Type, Volatility};
+
+use crate::References;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Function {
+    pub oid: Oid,
+    pub schema: Oid,
+    pub name: String,
+    /// The name and the types of the inputs, which together are unique in the schema: `f(integer,text)`.
+    pub signature: String,
+    pub owner: Oid,
+    pub is_temporary: bool,
+    pub parameters: Vec<FunctionParameter>,
+    /// `record` for several outputs, and for a table's row.
+    pub result: Type,
+    /// The table or view whose row is the result.
+    pub row_of: Option<Oid>,
+    pub returns_set: bool,
+    pub language: Language,
+    pub source: String,
+    /// A body in the standard's form has its names looked up once. Any other looks them up as it runs.
+    pub references: Option<References>,
+    pub volatility: Volatility,
+    pub parallel: Parallel,
+    pub is_strict: bool,
+    pub cost: f32,
+    pub rows: f32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FunctionParameter {
+    /// Empty if it has none.
+    pub name: String,
+    pub ty: Type,
+    pub is_input: bool,
+    pub is_output: bool,
+    /// SQL text.
+    pub default: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Language {
+    Sql,
+    PlPgSql,
+}
+
+impl Function {
+    pub fn inputs(&self) -> impl Iterator<Item = &FunctionParameter> + Clone {
+        self.parameters.iter().filter(|parameter| parameter.is_input)
+    }
+
+    pub fn outputs(&self) -> impl Iterator<Item = &FunctionParameter> + Clone {
+        self.parameters.iter().filter(|parameter| parameter.is_output)
+    }
+
+    pub fn signature_of(name: &str, inputs: impl Iterator<Item = Type>) -> String {
+        let types: Vec<_> = inputs.map(Type::plain_name).collect();
+        format!("{name}({})", types.join(","))
+    }
+}
