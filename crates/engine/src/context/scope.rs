@@ -32,9 +32,9 @@ pub(crate) struct ScopeSavepoint {
 }
 
 impl Scope {
-    pub(super) fn new(settings: Settings) -> Self {
+    pub(super) fn new(settings: Settings) -> Result<Self> {
         let settings = Arc::new(settings);
-        Self {
+        let scope = Self {
             modes: Modes::defaults(&settings),
             current: settings.clone(),
             lasting: settings.clone(),
@@ -42,7 +42,8 @@ impl Scope {
             initial: settings,
             stage: Stage::default(),
             first_snapshot: None,
-        }
+        };
+        scope.check_identity("role", &scope.show("role").unwrap_or_default()).map(|()| scope)
     }
 
     pub fn settings(&self) -> &Arc<Settings> {

@@ -69,7 +69,7 @@ impl SessionState {
             prepared: NamedStatements::default(),
             resources: Arc::new(engine.resources.clone()),
             random: Random::default(),
-            scope: Mutex::new(Scope::new(settings)),
+            scope: Mutex::new(Scope::new(settings)?),
             portals: Mutex::default(),
             engine: engine.clone(),
         };

@@ -33,7 +33,7 @@ impl Session {
         client: &mut dyn Client,
     ) -> Result<()> {
         self.handle(client, |session, _| {
-            session.enter_statement(sql);
+            session.enter_statement(sql)?;
             let declared =
                 parameter_types.iter().map(|&oid| declared_type(oid)).collect::<Result<Vec<_>>>()?;
             let context = session.context();
@@ -157,7 +157,7 @@ impl Session {
 
     fn bind_portal(&mut self, bind: Bind<'_>) -> Result<()> {
         let prepared = self.find_prepared(bind.statement)?;
-        self.enter_statement(&prepared.sql);
+        self.enter_statement(&prepared.sql)?;
         check_parameter_count(&bind, &prepared)?;
         self.check_accepts(utility_of(&prepared))?;
         self.portals.make_room(bind.portal)?;
@@ -209,7 +209,7 @@ impl Session {
         let portal = self.portals.get(name, "portal")?;
         let (prepared, listing) = (portal.prepared.clone(), portal.listing.clone());
         let sql = prepared.as_ref().map(|it| &it.sql).or(listing.as_ref().map(|it| &it.sql));
-        self.enter_statement(sql.map_or("", String::as_str));
+        self.enter_statement(sql.map_or("", String::as_str))?;
         if prepared.as_ref().is_some_and(|prepared| matches!(prepared.body, Body::Empty)) {
             return client.empty_query();
         }

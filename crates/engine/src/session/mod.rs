@@ -126,7 +126,7 @@ impl Session {
     }
 
     /// Starts a statement, and a transaction for it, unless an earlier message has.
-    fn enter_statement(&mut self, sql: &str) {
+    fn enter_statement(&mut self, sql: &str) -> Result<()> {
         let scope = self.state.scope();
         if !std::mem::replace(&mut self.is_in_statement, true) {
             self.times.statement = datetime::now();
@@ -141,6 +141,7 @@ impl Session {
             self.times.transaction,
             scope.settings(),
         );
+        if self.state.backend.is_terminated() { self.state.backend.check_interrupts() } else { Ok(()) }
     }
 
     fn context(&self) -> Context {

@@ -20,7 +20,7 @@ impl Session {
         self.handle(client, |session, client| {
             (session.is_in_statement, session.unnamed) = (false, None);
             session.portals.close("");
-            session.enter_statement(sql);
+            session.enter_statement(sql)?;
             let context = Arc::new(session.context());
             match session.run_by_shape(&context, sql)? {
                 Some(reply) => session.answer(reply, true, client),
@@ -73,7 +73,7 @@ impl Session {
     fn enter_one_of_several(&mut self, sql: &str) -> Result<()> {
         backend::check_interrupts()?;
         self.state.backend.reset_interrupts(self.state.scope().settings().statement_timeout);
-        self.enter_statement(sql);
+        self.enter_statement(sql)?;
         if self.block == Block::Single {
             self.block = Block::Implicit;
         }
