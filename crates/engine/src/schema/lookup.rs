@@ -212,6 +212,7 @@ impl SessionCatalog {
             Namespace::Roles => (SHARED, class::ROLE),
             Namespace::Schemas => (self.database().oid, class::SCHEMA),
             Namespace::Relations(_) => (self.database().oid, class::RELATION),
+            Namespace::Functions(_) => (self.database().oid, class::FUNCTION),
         };
         // The top bit keeps names apart from oids.
         let id = BuildHasherDefault::<DefaultHasher>::default().hash_one((namespace, name)) | 1 << 63;

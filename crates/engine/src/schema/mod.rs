@@ -23,6 +23,7 @@ use stampede_base::Oid;
 pub(crate) mod class {
     use super::Oid;
 
+    pub const FUNCTION: Oid = Oid(1255);
     pub const RELATION: Oid = Oid(1259);
     pub const ROLE: Oid = Oid(1260);
     pub const DATABASE: Oid = Oid(1262);
