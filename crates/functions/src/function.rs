@@ -4,9 +4,10 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use stampede_base::{Error, Oid, Result};
-use stampede_types::{Collation, Parallel, Type, Volatility};
+use stampede_types::{Parallel, Type, Volatility};
 use stampede_vector::Vector;
 
+use crate::aggregate::InputOrder;
 use crate::defined::PendingCall;
 use crate::{Accumulator, Aggregate, Call, Comparison, Kernel, RowStream, SetFunction, WindowFunction};
 
@@ -76,7 +77,12 @@ impl Function {
 
     /// Whether this is an aggregate whose result changes with the order of its input.
     pub fn depends_on_order(&self) -> bool {
-        matches!(self.body, Body::Aggregate(aggregate) if aggregate.depends_on_order)
+        matches!(self.body, Body::Aggregate(aggregate) if aggregate.order != InputOrder::Irrelevant)
+    }
+
+    /// Whether this is an aggregate that is called with WITHIN GROUP.
+    pub fn is_ordered_set(&self) -> bool {
+        matches!(self.body, Body::Aggregate(aggregate) if aggregate.order == InputOrder::WithinGroup)
     }
 
     /// Runs a scalar function, an operator or a cast. The result has `call.rows` rows.
@@ -99,9 +105,9 @@ impl Function {
     }
 
     /// An aggregate's accumulator, with no groups yet.
-    pub fn accumulator(&self, types: &[Type], result: Type, _: Collation) -> Result<Box<dyn Accumulator>> {
+    pub fn accumulator(&self, types: &[Type]) -> Result<Box<dyn Accumulator>> {
         let Body::Aggregate(aggregate) = self.body else { return Err(self.is_not("an aggregate")) };
-        Ok((aggregate.start)(types.first().copied().unwrap_or(result)))
+        Ok((aggregate.start)(types))
     }
 
     /// Starts a set-returning function on one row of the call's arguments.

@@ -51,12 +51,10 @@ impl Binder<'_> {
 
     pub(super) fn call(&mut self, call: &ast::Call) -> Result<Expr> {
         let name = &call.name.name;
-        if call.variadic || call.within_group {
-            return Err(Error::unsupported(if call.variadic {
-                "VARIADIC in a call"
-            } else {
-                "WITHIN GROUP"
-            }));
+        if call.variadic {
+            return Err(Error::unsupported("VARIADIC in a call"));
+        } else if call.within_group {
+            return self.within_group_call(self.builtin_name(&call.name)?, call);
         }
         let marks = self.level().calls.marks();
         let args = self.exprs(&call.args)?;
@@ -75,6 +73,9 @@ impl Binder<'_> {
         };
         let wrong = |message: String| Err(Error::new(WRONG_OBJECT_TYPE, message));
         match (&applied.routine.function.body, &call.over) {
+            _ if applied.routine.function.is_ordered_set() => {
+                wrong(format!("WITHIN GROUP is required for ordered-set aggregate {name}"))
+            }
             (Body::Aggregate(_), _) if applied.args.is_empty() && !call.star => {
                 wrong(format!("{name}(*) must be used to call a parameterless aggregate function"))
             }

@@ -6,7 +6,7 @@ use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, GROUPING_ERROR, INVALID_COL
 use stampede_base::{Error, Result};
 use stampede_plan::{AggregateCall, ColumnId, ColumnSet, Expand, Expr, Operator, SetCall};
 use stampede_syntax::ast;
-use stampede_types::Type;
+use stampede_types::{SortOrder, Type};
 
 use super::Stack;
 use super::window::WindowGroup;
@@ -79,7 +79,6 @@ pub(crate) fn expand(stack: &mut Stack, mut calls: Vec<SetCall>) {
 
 impl Binder<'_> {
     pub fn aggregate_call(&mut self, call: &ast::Call, applied: Applied, before: Marks) -> Result<Expr> {
-        let offset = call.name.offset;
         let mut order = Vec::new();
         for item in &call.order_by {
             let term = self.expr(&item.expr)?;
@@ -94,6 +93,17 @@ impl Binder<'_> {
             }
             order.push(self.ordered(key, item)?);
         }
+        self.collect_aggregate(call, applied, order, before)
+    }
+
+    pub(super) fn collect_aggregate(
+        &mut self,
+        call: &ast::Call,
+        applied: Applied,
+        order: Vec<(Expr, SortOrder)>,
+        before: Marks,
+    ) -> Result<Expr> {
+        let offset = call.name.offset;
         let filter = self.call_filter(call)?;
         let inputs = || applied.args.iter().chain(order.iter().map(|(key, _)| key)).chain(&filter);
         let depth = self.aggregate_level(inputs(), "aggregate functions")?;

@@ -125,8 +125,13 @@ impl Binder<'_> {
         let written_keys = keys.len();
         let mut keys = keys.into_iter().map(|key| self.keyed(key)).collect::<Result<Vec<_>>>()?;
 
+        // The direct argument of an ordered-set aggregate must have one value for each group.
+        let ordered_sets =
+            self.level().calls.aggregates.iter().filter(|call| call.routine.function.is_ordered_set());
+        let mut direct_args: Vec<_> =
+            ordered_sets.flat_map(|call| call.args.iter().rev().skip(1)).cloned().collect();
         let mut failure = None;
-        for expr in exprs {
+        for expr in direct_args.iter_mut().chain(exprs) {
             expr.rewrite(&mut |expr| {
                 let column = expr.as_column();
                 if let Some(id) =

@@ -15,6 +15,7 @@ mod select;
 mod set_operation;
 mod stack;
 mod window;
+mod within_group;
 
 pub(crate) use calls::Calls;
 pub(crate) use common_table::CommonTable;

@@ -12,8 +12,8 @@ use crate::kernel::{Output, check_size};
 pub(super) fn declare(registry: &mut Registry) {
     registry.ordered_aggregate("string_agg", &[TEXT, TEXT], TEXT, |_| Join.start());
     registry.ordered_aggregate("string_agg", &[BYTEA, BYTEA], BYTEA, |_| Join.start());
-    registry.ordered_aggregate("array_agg", &[ANY_NON_ARRAY], ANY_ARRAY, |ty| Collect(ty).start());
-    registry.ordered_aggregate("array_agg", &[ANY_ARRAY], ANY_ARRAY, |ty| Collect(ty).start());
+    registry.ordered_aggregate("array_agg", &[ANY_NON_ARRAY], ANY_ARRAY, |types| Collect(types[0]).start());
+    registry.ordered_aggregate("array_agg", &[ANY_ARRAY], ANY_ARRAY, |types| Collect(types[0]).start());
 }
 
 struct Join;

@@ -26,14 +26,15 @@ const ORDERED: &[Parameter] = &[
 
 pub(super) fn declare(registry: &mut Registry) {
     for &ty in ORDERED {
-        registry.aggregate(&["min"], &[ty], ty, |ty| extreme(ty, Ordering::Less));
-        registry.aggregate(&["max"], &[ty], ty, |ty| extreme(ty, Ordering::Greater));
+        registry.aggregate(&["min"], &[ty], ty, |types| extreme(types[0], Ordering::Less));
+        registry.aggregate(&["max"], &[ty], ty, |types| extreme(types[0], Ordering::Greater));
     }
     registry.aggregate(&["any_value"], &[ANY_ELEMENT], ANY_ELEMENT, |_| {
         Choose { order: |_, _| Ordering::Less, loser: Ordering::Less }.start()
     });
-    registry.aggregate(&["bool_and", "every"], &[BOOL], BOOL, |ty| reduce(ty, <u8 as BitAnd>::bitand));
-    registry.aggregate(&["bool_or"], &[BOOL], BOOL, |ty| reduce(ty, <u8 as BitOr>::bitor));
+    registry
+        .aggregate(&["bool_and", "every"], &[BOOL], BOOL, |types| reduce(types[0], <u8 as BitAnd>::bitand));
+    registry.aggregate(&["bool_or"], &[BOOL], BOOL, |types| reduce(types[0], <u8 as BitOr>::bitor));
     declare_bitwise::<i16>(registry, INT2);
     declare_bitwise::<i32>(registry, INT4);
     declare_bitwise::<i64>(registry, INT8);
@@ -43,9 +44,9 @@ fn declare_bitwise<T>(registry: &mut Registry, int: Parameter)
 where
     T: Pod + Send + Sync + BitAnd<Output = T> + BitOr<Output = T> + BitXor<Output = T>,
 {
-    registry.aggregate(&["bit_and"], &[int], int, |ty| reduce(ty, T::bitand as fn(T, T) -> T));
-    registry.aggregate(&["bit_or"], &[int], int, |ty| reduce(ty, T::bitor as fn(T, T) -> T));
-    registry.aggregate(&["bit_xor"], &[int], int, |ty| reduce(ty, T::bitxor as fn(T, T) -> T));
+    registry.aggregate(&["bit_and"], &[int], int, |types| reduce(types[0], T::bitand as fn(T, T) -> T));
+    registry.aggregate(&["bit_or"], &[int], int, |types| reduce(types[0], T::bitor as fn(T, T) -> T));
+    registry.aggregate(&["bit_xor"], &[int], int, |types| reduce(types[0], T::bitxor as fn(T, T) -> T));
 }
 
 /// The value that is `wanted` compared with all others.

@@ -4,6 +4,7 @@ mod collect;
 mod count;
 mod extreme;
 mod fold;
+mod ordered_set;
 mod sum;
 mod variance;
 
@@ -46,11 +47,21 @@ pub trait Accumulator: Any + Send + Sync {
 #[derive(Clone, Copy)]
 pub struct Aggregate {
     pub(crate) start: Start,
-    pub(crate) depends_on_order: bool,
+    pub(crate) order: InputOrder,
 }
 
-/// Makes an accumulator, given the type of the first argument.
-type Start = fn(Type) -> Box<dyn Accumulator>;
+/// What the order of its rows means to an aggregate.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum InputOrder {
+    Irrelevant,
+    /// It shows in the result, if only in how floats round.
+    Shows,
+    /// The rows are sorted by the last argument, which is written in WITHIN GROUP.
+    WithinGroup,
+}
+
+/// Makes an accumulator, given the types of the arguments.
+type Start = fn(&[Type]) -> Box<dyn Accumulator>;
 
 pub(crate) fn declare(registry: &mut Registry) {
     count::declare(registry);
@@ -58,6 +69,7 @@ pub(crate) fn declare(registry: &mut Registry) {
     extreme::declare(registry);
     variance::declare(registry);
     collect::declare(registry);
+    ordered_set::declare(registry);
 }
 
 impl Registry {
@@ -68,7 +80,7 @@ impl Registry {
         result: Parameter,
         start: Start,
     ) {
-        let body = Body::Aggregate(Aggregate { start, depends_on_order: false });
+        let body = Body::Aggregate(Aggregate { start, order: InputOrder::Irrelevant });
         self.add(names, parameters, result, IMMUTABLE.called_on_null(), body);
     }
 
@@ -79,7 +91,7 @@ impl Registry {
         result: Parameter,
         start: Start,
     ) {
-        let body = Body::Aggregate(Aggregate { start, depends_on_order: true });
+        let body = Body::Aggregate(Aggregate { start, order: InputOrder::Shows });
         self.add(&[name], parameters, result, IMMUTABLE.called_on_null(), body);
     }
 }

@@ -18,19 +18,21 @@ pub(super) fn declare(registry: &mut Registry) {
     let mut add =
         |name, parameter, result, start: Start| registry.aggregate(&[name], &[parameter], result, start);
     for small in [INT2, INT4] {
-        add("sum", small, INT8, |ty| IntegerSum { ty, is_average: false }.start());
-        add("avg", small, NUMERIC, |ty| IntegerSum { ty, is_average: true }.start());
+        add("sum", small, INT8, |types| IntegerSum { ty: types[0], is_average: false }.start());
+        add("avg", small, NUMERIC, |types| IntegerSum { ty: types[0], is_average: true }.start());
     }
     for large in [INT8, NUMERIC] {
-        add("sum", large, NUMERIC, |ty| DecimalSum { ty, is_average: false }.start());
-        add("avg", large, NUMERIC, |ty| DecimalSum { ty, is_average: true }.start());
+        add("sum", large, NUMERIC, |types| DecimalSum { ty: types[0], is_average: false }.start());
+        add("avg", large, NUMERIC, |types| DecimalSum { ty: types[0], is_average: true }.start());
     }
-    add("sum", FLOAT4, FLOAT4, |ty| FloatSum::<f32>(ty, PhantomData).start());
-    add("sum", FLOAT8, FLOAT8, |ty| FloatSum::<f64>(ty, PhantomData).start());
-    add("avg", FLOAT4, FLOAT8, |_| FloatAverage.start());
-    add("avg", FLOAT8, FLOAT8, |_| FloatAverage.start());
     add("sum", INTERVAL, INTERVAL, |_| IntervalSum { is_average: false }.start());
     add("avg", INTERVAL, INTERVAL, |_| IntervalSum { is_average: true }.start());
+    registry
+        .ordered_aggregate("sum", &[FLOAT4], FLOAT4, |types| FloatSum::<f32>(types[0], PhantomData).start());
+    registry
+        .ordered_aggregate("sum", &[FLOAT8], FLOAT8, |types| FloatSum::<f64>(types[0], PhantomData).start());
+    registry.ordered_aggregate("avg", &[FLOAT4], FLOAT8, |_| FloatAverage.start());
+    registry.ordered_aggregate("avg", &[FLOAT8], FLOAT8, |_| FloatAverage.start());
 }
 
 #[derive(Clone, Copy, Default)]

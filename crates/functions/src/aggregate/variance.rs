@@ -12,16 +12,20 @@ use crate::kernel::{Fault, Number, Output};
 
 pub(super) fn declare(registry: &mut Registry) {
     let statistics: [(&[_], Start); 4] = [
-        (&["var_pop"], |ty| Statistic { is_sample: false, is_root: false }.of(ty)),
-        (&["var_samp", "variance"], |ty| Statistic { is_sample: true, is_root: false }.of(ty)),
-        (&["stddev_pop"], |ty| Statistic { is_sample: false, is_root: true }.of(ty)),
-        (&["stddev_samp", "stddev"], |ty| Statistic { is_sample: true, is_root: true }.of(ty)),
+        (&["var_pop"], |types| Statistic { is_sample: false, is_root: false }.of(types[0])),
+        (&["var_samp", "variance"], |types| Statistic { is_sample: true, is_root: false }.of(types[0])),
+        (&["stddev_pop"], |types| Statistic { is_sample: false, is_root: true }.of(types[0])),
+        (&["stddev_samp", "stddev"], |types| Statistic { is_sample: true, is_root: true }.of(types[0])),
     ];
     for (names, start) in statistics {
         [INT2, INT4, INT8, NUMERIC]
             .into_iter()
             .for_each(|ty| registry.aggregate(names, &[ty], NUMERIC, start));
-        [FLOAT4, FLOAT8].into_iter().for_each(|ty| registry.aggregate(names, &[ty], FLOAT8, start));
+        for name in names {
+            [FLOAT4, FLOAT8]
+                .into_iter()
+                .for_each(|ty| registry.ordered_aggregate(name, &[ty], FLOAT8, start));
+        }
     }
 }
 
@@ -56,6 +60,13 @@ struct Moments {
 }
 
 impl Moments {
+    fn add(&mut self, value: f64) -> Result<()> {
+        let (before, after) = (self.count as f64, (self.count + 1) as f64);
+        let deviation = value * after - (self.sum + value);
+        let between = if self.count == 0 { 0.0 } else { deviation * deviation / (after * before) };
+        self.absorb(&Self { count: 1, sum: value, squared_deviations: 0.0 }, between)
+    }
+
     /// Takes in further values, whose mean's distance from the present one accounts for `between`.
     fn absorb(&mut self, later: &Self, between: f64) -> Result<()> {
         let were_finite = self.sum.is_finite() && later.sum.is_finite();
@@ -75,15 +86,14 @@ impl Fold for FloatVariance {
     type State = Moments;
 
     fn update(&self, targets: Targets<Self>, args: &[&Vector]) -> Result<()> {
-        targets.each(f64::widen(args[0]).iter(), &args[0].nulls, |state, &value| {
-            let (before, after) = (state.count as f64, (state.count + 1) as f64);
-            let deviation = value * after - (state.sum + value);
-            let between = if state.count == 0 { 0.0 } else { deviation * deviation / (after * before) };
-            state.absorb(&Moments { count: 1, sum: value, squared_deviations: 0.0 }, between)
-        })
+        targets.each(f64::widen(args[0]).iter(), &args[0].nulls, |state, &value| state.add(value))
     }
 
     fn merge(&self, state: &mut Moments, later: &Moments) -> Result<()> {
+        if later.count == 1 {
+            // A window adds its rows this way, and must round as a plain aggregate does.
+            return state.add(later.sum);
+        }
         let (a, b) = (state.count as f64, later.count as f64);
         let gap = state.sum / a - later.sum / b;
         state.absorb(later, if a * b == 0.0 { 0.0 } else { a * b * gap * gap / (a + b) })

@@ -160,10 +160,8 @@ fn aggregate(function: &Function, call: &Call) -> Result<Vector> {
         let spread = |arg: &&Vector| {
             arg.take(&rows.clone().map(|row| row.min(arg.len() - 1) as u32).collect::<Vec<_>>())
         };
-        let (args, mut states): (Vec<_>, _) = (
-            call.args.iter().map(spread).collect(),
-            function.accumulator(call.types, call.result, call.collation)?,
-        );
+        let (args, mut states): (Vec<_>, _) =
+            (call.args.iter().map(spread).collect(), function.accumulator(call.types)?);
         let args: Vec<_> = args.iter().collect();
         states.resize(2);
         if is_grouped {

@@ -66,6 +66,13 @@ impl Printer<'_> {
     }
 
     pub(super) fn aggregate(&mut self, call: &AggregateCall) -> Result<()> {
+        if let ([(key, order)], true) = (call.order.as_slice(), call.routine.function.is_ordered_set()) {
+            let name = quote_identifier(call.routine.function.name);
+            self.list(&format!("{name}("), &call.args[..call.args.len() - 1], ", ", ")")?;
+            self.list(" WITHIN GROUP (ORDER BY ", [key], "", "")?;
+            self.order(*order);
+            return self.close_call(call.filter.as_ref());
+        }
         self.open_call(call.routine, call.is_distinct, &call.args)?;
         for (position, (key, order)) in call.order.iter().enumerate() {
             self.list(if position == 0 { " ORDER BY " } else { ", " }, [key], "", "")?;

@@ -5,7 +5,7 @@ use dashu_int::ops::Gcd;
 use stampede_base::sqlstate::DIVISION_BY_ZERO;
 use stampede_base::{Error, Result};
 
-use super::{Class, Exact, MAX_SCALE, MAX_WHOLE_DIGITS, Numeric};
+use super::{Class, Decimal, Exact, MAX_SCALE, MAX_WHOLE_DIGITS, Numeric, POWERS_OF_TEN};
 
 /// An inexact result has at least this many significant digits, so that it is no worse than a `float8`.
 const SIGNIFICANT_DIGITS: i32 = 16;
@@ -14,6 +14,36 @@ pub(super) const MAX_INEXACT_SCALE: i32 = 1000;
 /// The scale of an inexact result whose first digit is expected at about `10^exponent`.
 pub(super) fn inexact_scale(exponent: i32, input_scale: i32) -> i32 {
     (SIGNIFICANT_DIGITS - exponent).max(input_scale).clamp(0, MAX_INEXACT_SCALE)
+}
+
+/// A head is the position and the value of an operand's first digit, in PostgreSQL's base of 10,000.
+fn quotient_scale<Digit: Ord>([left, right]: [(i32, Digit); 2], input_scale: i32) -> i32 {
+    inexact_scale(4 * (left.0 - right.0 - i32::from(left.1 <= right.1)), input_scale)
+}
+
+/// Divides in 128 bits. `None` if that is too few, or the divisor is zero.
+#[inline]
+fn divide_small(left: Decimal, right: Decimal) -> Option<Numeric> {
+    let (left_scale, right_scale) = (i32::from(left.scale), i32::from(right.scale));
+    let scale = quotient_scale([left, right].map(head_of), left_scale.max(right_scale));
+    let shift = usize::try_from(scale + right_scale - left_scale).ok()?;
+    let factor = POWERS_OF_TEN.get(shift / 2).zip(POWERS_OF_TEN.get(shift - shift / 2));
+    let factor = factor.map(|(&half, &rest)| half as u128 * rest as u128)?;
+    let (dividend, divisor) = (left.mantissa.unsigned_abs(), u128::from(right.mantissa.unsigned_abs()));
+    let rounded = factor.checked_mul(dividend.into())?.checked_add(divisor / 2)?.checked_div(divisor)?;
+    let magnitude = i128::try_from(rounded).ok()?;
+    let is_negative = (left.mantissa < 0) != (right.mantissa < 0);
+    Some(Numeric::from_scaled(if is_negative { -magnitude } else { magnitude }, scale as u32))
+}
+
+#[inline]
+fn head_of(value: Decimal) -> (i32, u64) {
+    let magnitude = value.mantissa.unsigned_abs();
+    let Some(later_digits) = magnitude.checked_ilog10() else { return (0, 0) };
+    let weight = (later_digits as i32 - i32::from(value.scale)).div_euclid(4);
+    let dropped_digits = 4 * weight + i32::from(value.scale);
+    let factor = POWERS_OF_TEN[dropped_digits.unsigned_abs() as usize] as u64;
+    (weight, if dropped_digits < 0 { magnitude * factor } else { magnitude / factor })
 }
 
 pub(crate) fn division_by_zero() -> Error {
@@ -46,10 +76,12 @@ impl Numeric {
     }
 
     pub fn div(&self, divisor: &Self) -> Result<Self> {
+        if let Some(quotient) = self.to_decimal().and_then(|left| divide_small(left, divisor.to_decimal()?)) {
+            return Ok(quotient);
+        }
         self.divide(divisor, |left, right| {
-            let borrow = i32::from(left.leading_group() <= right.leading_group());
-            let exponent = 4 * (left.weight() - right.weight() - borrow);
-            left.div(right, inexact_scale(exponent, left.scale.max(right.scale)))
+            let heads = [left, right].map(|value| (value.weight(), value.leading_group()));
+            left.div(right, quotient_scale(heads, left.scale.max(right.scale)))
         })
     }
 

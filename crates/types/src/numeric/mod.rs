@@ -111,7 +111,16 @@ impl Numeric {
         match (&self.0, self.to_decimal()) {
             (_, Some(small)) => out.extend_from_slice(&small.to_bytes()),
             (Class::Finite(value), None) => {
-                out.extend_from_slice(&value.mantissa.to_le_bytes());
+                match i128::try_from(&value.mantissa) {
+                    // Most quotients are of this size, and need no buffer of their own.
+                    Ok(wide) => {
+                        let repeated_sign_bits = (wide ^ (wide >> 127)).leading_zeros() as usize - 1;
+                        out.extend_from_slice(
+                            &wide.to_le_bytes()[..size_of::<i128>() - repeated_sign_bits / 8],
+                        );
+                    }
+                    Err(_) => out.extend_from_slice(&value.mantissa.to_le_bytes()),
+                }
                 out.extend_from_slice(&(value.scale as u16).to_le_bytes());
             }
             (Class::NegInfinity, _) => out.push(STORED_NEG_INFINITY),
@@ -124,7 +133,12 @@ impl Numeric {
     pub fn push_to(&self, out: &mut Strings) {
         match self.to_decimal() {
             Some(small) => out.push_inline(small.to_view()),
-            None => out.push(self.to_datum().bytes().unwrap_or_default()),
+            None => {
+                let Ok(()) = out.push_with(|out| {
+                    self.write(out);
+                    Ok::<_, std::convert::Infallible>(())
+                });
+            }
         }
     }
 

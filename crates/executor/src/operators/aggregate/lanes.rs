@@ -43,7 +43,7 @@ pub(super) struct Call {
 
 impl Call {
     pub fn accumulator(&self) -> Result<Box<dyn Accumulator>> {
-        self.routine.function.accumulator(&self.types, self.result, self.routine.collation)
+        self.routine.function.accumulator(&self.types)
     }
 }
 

@@ -79,7 +79,7 @@ impl Call {
     }
 
     pub fn accumulator(&self) -> Result<Box<dyn Accumulator>> {
-        self.routine.function.accumulator(&self.types, self.result, self.routine.collation)
+        self.routine.function.accumulator(&self.types)
     }
 
     pub fn reads_frame(&self) -> bool {
