@@ -1,8 +1,11 @@
 //! Operators and index builds against plain models, on real storage with a simulated disk.
 
+mod aggregates;
 mod builds;
 pub(crate) mod fixture;
 mod index_scans;
 mod model;
 mod sequential_scans;
 mod sorts;
+mod summaries;
+mod windows;
