@@ -160,6 +160,7 @@ impl Fixture {
             root: root.then(Operator::Gather { workers: self.helpers }),
             outputs: Some(outputs.iter().map(output).collect()),
             columns: self.columns.clone(),
+            forbids_workers: false,
             parameters: Vec::new(),
         }
     }
