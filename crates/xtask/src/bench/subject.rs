@@ -217,24 +217,20 @@ impl<'a> Subject<'a> {
         let number = |prefix: &str| -> Option<f64> {
             report.lines().find_map(|line| line.strip_prefix(prefix))?.split([' ', '/']).next()?.parse().ok()
         };
-        // Initializing reports neither.
-        if let Some((rate, count)) =
-            number("tps = ").zip(number("number of transactions actually processed: "))
+        if arguments.contains("--initialize") {
+            return Ok(());
+        }
+        let (rate, count) = number("tps = ")
+            .zip(number("number of transactions actually processed: "))
+            .context("no transaction finished")?;
+        thread::sleep(EXIT_WAIT);
+        let cpu_each = (usage::cpu_seconds(server.pid())? - cpu_before) / count;
+        let mut goals = step.goal.split(';').map(str::trim);
+        for (suffix, unit, value) in
+            [("", Unit::PerSecond, rate), (" server CPU each", Unit::Seconds, cpu_each)]
         {
-            thread::sleep(EXIT_WAIT);
-            let cpu_each = (usage::cpu_seconds(server.pid())? - cpu_before) / count;
-            let mut goals = step.goal.split(';').map(str::trim);
-            for (suffix, unit, value) in
-                [("", Unit::PerSecond, rate), (" server CPU each", Unit::Seconds, cpu_each)]
-            {
-                let label = format!("{}{suffix}", step.label).trim().to_owned();
-                measured.figures.push(Figure {
-                    label,
-                    goal: goals.next().unwrap_or("").to_owned(),
-                    unit,
-                    value,
-                });
-            }
+            let label = format!("{}{suffix}", step.label).trim().to_owned();
+            measured.figures.push(Figure { label, goal: goals.next().unwrap_or("").to_owned(), unit, value });
         }
         Ok(())
     }

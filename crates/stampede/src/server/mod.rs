@@ -1,0 +1,134 @@
+//! `stampede serve`: a thread for each listening socket, and one for each connection.
+//!
+//! A connection goes through [`login`], then [`connection`] passes its messages to a session, whose answers
+//! [`reply`] frames. A round trip costs one read and one write.
+
+mod connection;
+mod listen;
+mod login;
+mod reply;
+mod socket;
+mod transcode;
+
+use std::num::ParseIntError;
+use std::path::Path;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+use std::{env, io, thread};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::iterator::Signals;
+use stampede_base::sqlstate::INVALID_PARAMETER_VALUE;
+use stampede_base::stack::THREAD_STACK_BYTES;
+use stampede_base::{Error, Result};
+use stampede_engine::Engine;
+use stampede_wire::scram::{self, Verifier};
+
+use self::listen::Listener;
+use self::login::Lobby;
+use crate::{Setting, directory, log};
+
+const SUPERUSER: &str = "postgres";
+const PASSWORD_VARIABLE: &str = "STAMPEDE_PASSWORD";
+
+/// How long a listener rests when the system is out of descriptors or threads.
+const ACCEPT_BACKOFF: Duration = Duration::from_millis(100);
+
+/// Serves `dir` until SIGINT or SIGTERM.
+pub fn serve(dir: &Path, settings: Vec<Setting>) -> Result<()> {
+    let mut signals = watch_signals().map_err(|cause| Error::io("could not handle signals", &cause))?;
+    directory::with_engine(dir, settings, |engine| {
+        let (listeners, _socket_files) = listen::bind_all(
+            &setting::<String>(engine, "listen_addresses")?,
+            &setting::<String>(engine, "unix_socket_directories")?,
+            setting(engine, "port")?,
+        )?;
+        let secret = ensure_password(engine)?;
+        let Seconds(time_limit) = setting(engine, "authentication_timeout")?;
+        let lobby =
+            Arc::new(Lobby::new(engine.clone(), secret, setting(engine, "max_connections")?, time_limit));
+        for listener in listeners {
+            let lobby = lobby.clone();
+            let thread = thread::Builder::new().name("listener".into());
+            thread
+                .spawn(move || accept_forever(&listener, &lobby))
+                .map_err(|cause| Error::io("could not start a listener", &cause))?;
+        }
+        tracing::info!("database system is ready to accept connections");
+        signals.forever().find(|&signal| signal != SIGHUP);
+        tracing::info!("shutting down");
+        Ok(())
+    })?;
+    tracing::info!("database system is shut down");
+    Ok(())
+}
+
+/// SIGQUIT exits from its handler, so it works during recovery and shutdown too. SIGHUP, which asks
+/// PostgreSQL to reload, is caught so that it does not end the server.
+fn watch_signals() -> io::Result<Signals> {
+    signal_hook::flag::register_conditional_shutdown(SIGQUIT, 0, Arc::new(AtomicBool::new(true)))?;
+    Signals::new([SIGINT, SIGTERM, SIGHUP])
+}
+
+fn setting<T: FromStr>(engine: &Engine, name: &str) -> Result<T> {
+    let value = engine.setting(name).and_then(|text| text.parse().ok());
+    value
+        .ok_or_else(|| Error::new(INVALID_PARAMETER_VALUE, format!("invalid value for parameter \"{name}\"")))
+}
+
+/// A setting of less than an hour, as SHOW prints it.
+struct Seconds(Duration);
+
+impl FromStr for Seconds {
+    type Err = ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, ParseIntError> {
+        Ok(Self(match text.strip_suffix("min") {
+            Some(minutes) => Duration::from_mins(minutes.parse()?),
+            None => Duration::from_secs(text.trim_end_matches('s').parse()?),
+        }))
+    }
+}
+
+/// Gives the superuser a password if it has none, and returns its stored verifier.
+fn ensure_password(engine: &Arc<Engine>) -> Result<String> {
+    if let Some(verifier) = engine.verifier(SUPERUSER) {
+        return Ok(verifier);
+    }
+    let password = match env::var(PASSWORD_VARIABLE) {
+        Ok(password) if !password.is_empty() => password,
+        Err(env::VarError::NotUnicode(_)) => {
+            return Err(Error::new(
+                INVALID_PARAMETER_VALUE,
+                format!("{PASSWORD_VARIABLE} is not valid UTF-8"),
+            ));
+        }
+        // It is shown before it is stored, so that no crash leaves a password that nobody has seen.
+        _ => {
+            let password = scram::generate_password()?;
+            log::write_line(format!(
+                "\nThe password of user \"{SUPERUSER}\", shown only this once: {password}\n"
+            ));
+            password
+        }
+    };
+    let verifier = Verifier::from_password(&password)?.to_string();
+    engine.set_password(SUPERUSER, verifier.clone())?;
+    Ok(verifier)
+}
+
+fn accept_forever(listener: &Listener, lobby: &Arc<Lobby>) {
+    loop {
+        let started = listener.accept().and_then(|socket| {
+            let Some(guest) = lobby.admit(socket) else { return Ok(()) };
+            let thread = thread::Builder::new().name("session".into()).stack_size(THREAD_STACK_BYTES);
+            thread.spawn(move || guest.log_in().map(connection::Connection::run)).map(drop)
+        });
+        if let Err(cause) = started {
+            tracing::warn!("could not accept a new connection: {cause}");
+            thread::sleep(ACCEPT_BACKOFF);
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! The tests of the whole product: SQL scripts in process, and the real binary through sockets and pipes.
+
+mod client;
+mod crash;
+mod process;
+mod scripts;
+mod server;
+mod shell;
+
+/// Lists test functions under their module's name.
+macro_rules! trials {
+    ($($test:ident),* $(,)?) => {{
+        let module = module_path!().trim_start_matches("suite::");
+        vec![$(libtest_mimic::Trial::test(format!("{module}::{}", stringify!($test)), || {
+            $test();
+            Ok(())
+        })),*]
+    }};
+}
+use trials;
+
+fn main() -> std::process::ExitCode {
+    let trials = [crash::trials(), server::trials(), shell::trials(), scripts::trials()];
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect())
+        .exit_code()
+}
