@@ -114,10 +114,13 @@ impl Planner<'_> {
     }
 }
 
-/// The aggregate whose groups are the node's rows.
+/// The aggregate whose groups are the node's rows, if a join may come between it and its input.
 fn aggregate_in(node: &Node) -> Option<&Aggregate> {
     match &node.op {
-        Operator::Aggregate(aggregate) if aggregate.sets.is_none() => Some(aggregate),
+        Operator::Aggregate(aggregate) => {
+            let needs_order = aggregate.calls.iter().any(|call| call.routine.function.depends_on_order());
+            (aggregate.sets.is_none() && !needs_order).then_some(aggregate)
+        }
         Operator::Filter(_) | Operator::Compute(_) => aggregate_in(&node.inputs[0]),
         _ => None,
     }
