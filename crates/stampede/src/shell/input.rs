@@ -2,6 +2,7 @@
 //!
 //! A script reads the same with a byte-order mark, CRLF line ends or no last line end.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 use stampede_base::sqlstate::{IO_ERROR, QUERY_CANCELED};
-use stampede_base::{Error, Result, utf8};
+use stampede_base::{Error, Result, Severity, utf8};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 const HISTORY_FILE: &str = ".stampede_history";
@@ -20,6 +21,8 @@ pub struct Input<'a> {
     /// What errors call the script. With no name, they give no place.
     name: Option<String>,
     lines_read: u64,
+    /// The rest of what was pasted or recalled, which the editor returns all at once.
+    entered: VecDeque<String>,
 }
 
 enum Source<'a> {
@@ -36,7 +39,12 @@ pub(super) enum Line {
 
 impl<'a> Input<'a> {
     pub fn script(reader: impl BufRead + 'a, name: Option<&str>) -> Self {
-        Self { source: Source::Script(Box::new(reader)), name: name.map(str::to_owned), lines_read: 0 }
+        Self {
+            source: Source::Script(Box::new(reader)),
+            name: name.map(str::to_owned),
+            lines_read: 0,
+            entered: VecDeque::new(),
+        }
     }
 
     pub(super) fn file(path: &Path) -> Result<Self> {
@@ -55,7 +63,12 @@ impl<'a> Input<'a> {
         if let Some(Err(cause)) = history.as_ref().map(|path| editor.load_history(path)) {
             tracing::debug!("could not read the history: {cause}");
         }
-        Ok(Self { source: Source::Terminal { editor, history }, name: None, lines_read: 0 })
+        Ok(Self {
+            source: Source::Terminal { editor, history },
+            name: None,
+            lines_read: 0,
+            entered: VecDeque::new(),
+        })
     }
 
     pub(super) fn is_interactive(&self) -> bool {
@@ -65,6 +78,10 @@ impl<'a> Input<'a> {
     /// What goes before an error: `load.sql:12: `, or nothing.
     pub(super) fn place(&self) -> String {
         self.name.as_ref().map(|name| format!("{name}:{}: ", self.lines_read)).unwrap_or_default()
+    }
+
+    pub(super) fn discard_entered_lines(&mut self) {
+        self.entered.clear();
     }
 
     /// Puts a whole statement, however many lines it has, in the history.
@@ -80,9 +97,15 @@ impl<'a> Input<'a> {
 
     pub(super) fn read_line(&mut self, prompt: impl FnOnce() -> String) -> Result<Line> {
         self.lines_read += 1;
+        if let Some(line) = self.entered.pop_front() {
+            return Ok(Line::Text(line));
+        }
         match &mut self.source {
             Source::Terminal { editor, .. } => match editor.readline(&prompt()) {
-                Ok(line) => Ok(Line::Text(line)),
+                Ok(text) => {
+                    self.entered = text.lines().map(str::to_owned).collect();
+                    Ok(Line::Text(self.entered.pop_front().unwrap_or_default()))
+                }
                 Err(ReadlineError::Interrupted) => Ok(Line::Interrupted),
                 Err(ReadlineError::Eof) => Ok(Line::End),
                 Err(cause) => Err(terminal_error(cause)),
@@ -137,6 +160,5 @@ fn script_error(cause: io::Error) -> Error {
 
 /// Fatal, as asking a broken terminal again would never end.
 fn terminal_error(cause: ReadlineError) -> Error {
-    Error::new(IO_ERROR, format!("could not read from the terminal: {cause}"))
-        .severity(stampede_base::Severity::Fatal)
+    Error::new(IO_ERROR, format!("could not read from the terminal: {cause}")).severity(Severity::Fatal)
 }

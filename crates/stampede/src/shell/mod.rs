@@ -92,6 +92,7 @@ impl<'a> Shell<'a> {
                 Next::Continue => {}
                 Next::Stop if input.is_interactive() => {
                     self.interrupted.store(false, Relaxed);
+                    input.discard_entered_lines();
                     statements = Statements::default();
                 }
                 Next::Stop | Next::Quit => return Ok(next),

@@ -25,7 +25,7 @@ pub struct Statements {
 
 impl Statements {
     pub fn push_line(&mut self, line: &str) {
-        if line.trim_start().starts_with('\\') && !line.contains('\n') && !self.is_in_quotes() {
+        if line.trim_start().starts_with('\\') && !self.is_in_quotes() {
             self.command = Some(line.trim().to_owned());
             return;
         }
