@@ -13,7 +13,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub(crate) use modes::Modes;
 pub(crate) use planning::{Analyzed, Arguments, Stamp};
 pub(crate) use scope::ScopeSavepoint;
 use stampede_base::sqlstate::{ACTIVE_SQL_TRANSACTION, OBJECT_IN_USE, READ_ONLY_SQL_TRANSACTION};

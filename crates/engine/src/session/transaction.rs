@@ -10,7 +10,7 @@ use stampede_syntax::ast::{Statement, TransactionControl, TransactionModes};
 use super::Session;
 use super::portal::PortalMark;
 use crate::client::Completion;
-use crate::context::{Modes, ScopeSavepoint};
+use crate::context::ScopeSavepoint;
 use crate::schema::CatalogSavepoint;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,21 +111,13 @@ impl Session {
         } else if !self.is_in_explicit_block() {
             warn(Error::new(NO_ACTIVE_SQL_TRANSACTION, "there is no transaction in progress"));
         }
-        let chained = chains.then(|| self.block_modes());
+        let chained = chains.then(|| self.state.scope().modes());
         if commits { self.commit() } else { self.rollback() }?;
         if let Some(modes) = chained {
             self.state.scope().chain(modes);
             (self.block, self.times.transaction) = (Block::Explicit, self.times.statement);
         }
         Ok(tag)
-    }
-
-    fn block_modes(&self) -> Modes {
-        let mut scope = self.state.scope();
-        if let Some(first) = self.savepoints.first() {
-            scope.release(&first.scope);
-        }
-        scope.modes()
     }
 
     fn commit(&mut self) -> Result<()> {
@@ -146,12 +138,9 @@ impl Session {
         self.state.rollback()
     }
 
-    /// Rolls back to the last savepoint or, if there is none, the whole transaction but for its modes.
+    /// Rolls back to the last savepoint or, if there is none, the whole transaction.
     fn undo_last_level(&mut self) -> Result<()> {
-        let Some(savepoint) = self.savepoints.last() else {
-            let modes = self.block_modes();
-            return self.rollback().map(|()| self.state.scope().chain(modes));
-        };
+        let Some(savepoint) = self.savepoints.last() else { return self.rollback() };
         self.portals.rollback_to(savepoint.portals);
         self.state.change_scope(|scope| scope.rollback_to(&savepoint.scope));
         let undone = self.state.transaction.rollback_to(savepoint.storage);

@@ -1,7 +1,8 @@
-//! What the server's sessions are doing and waiting for.
+//! What the server's sessions are doing and waiting for, and what that leaves in undo and in the log.
 
 use stampede_base::wait::WaitEvent;
 use stampede_base::{Oid, Pid, Result};
+use stampede_types::numeric::Numeric;
 
 use super::{Name, Timestamp, Xid};
 use crate::context::Context;
@@ -136,4 +137,15 @@ fn read_undo(context: &Context) -> Result<Vec<PgStatUndo>> {
         state: holder.as_ref().map(|holder| holder.state.name()),
         query: holder.map(|holder| holder.query),
     }])
+}
+
+system_relation! {
+    /// One row: the bytes logged since the data directory was made.
+    PgStatWal "pg_stat_wal" oid 12305 reader read_log;
+    wal_bytes: Option<Numeric>,
+}
+
+fn read_log(context: &Context) -> Result<Vec<PgStatWal>> {
+    let end = context.session.engine.storage.pager().log_end();
+    Ok(vec![PgStatWal { wal_bytes: Some(i128::from(end.0).into()) }])
 }

@@ -1,6 +1,7 @@
 //! The Rust types of a system relation's fields, and the SQL types that they stand for.
 
 use stampede_base::{Oid, Pid, Result, TxnId};
+use stampede_types::numeric::Numeric;
 use stampede_types::{Array, Type};
 use stampede_vector::Vector;
 
@@ -52,6 +53,7 @@ fields! {
     Pid: INT4 |pid| &pid.0.to_le_bytes(),
     Xid: XID |id| &(id.0.0 as u32).to_le_bytes(),
     Type: REGTYPE |ty| &ty.oid().0.to_le_bytes(),
+    Numeric: NUMERIC |number| number.to_datum().bytes().unwrap_or_default(),
     Timestamp: TIMESTAMPTZ |time| &time.0.to_le_bytes(),
     String: TEXT |text| text.as_bytes(),
     &'static str: TEXT |text| text.as_bytes(),

@@ -46,6 +46,7 @@ use crate::schema::FIRST_ROLE;
 const RELATIONS: &[Relation] = &[
     activity::PgStatActivity::RELATION,
     activity::PgStatUndo::RELATION,
+    activity::PgStatWal::RELATION,
     activity::PgWaitEvents::RELATION,
     activity::PgWaitHistory::RELATION,
     catalog::columns::PgAttrdef::RELATION,

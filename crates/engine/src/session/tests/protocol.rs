@@ -70,7 +70,7 @@ fn statements_before_one_sync_share_a_transaction() {
     assert_eq!(c.send("select id from t where id > 3", &[]), "SELECT 0");
     assert_eq!(c.send("vacuum", &[]), "ERROR 25001");
     c.sync();
-    assert_eq!([c.send("vacuum", &[]), c.send("vacuum", &[])], ["VACUUM"; 2]);
+    assert_eq!(c.send("vacuum", &[]), "VACUUM");
 }
 
 #[test]

@@ -45,9 +45,9 @@ fn modes_are_fixed_by_the_first_query_and_carried_along_a_chain() {
         ("insert into t values (1)", "INSERT 0 1"),
         ("begin isolation level repeatable read, read only", "BEGIN"),
         ("insert into scratch values (1)", "INSERT 0 1"),
-        ("insert into t values (1)", "ERROR 25006"),
-        ("commit and chain; show transaction_isolation", "ROLLBACK, repeatable read, SHOW"),
-        ("select 1; set transaction read write", "1, SELECT 1, ERROR 25001"),
+        ("commit and chain; show transaction_isolation", "COMMIT, repeatable read, SHOW"),
+        ("savepoint a; insert into t values (1)", "SAVEPOINT, ERROR 25006"),
+        ("rollback and chain; select 1; set transaction read write", "ROLLBACK, 1, SELECT 1, ERROR 25001"),
         ("rollback; show transaction_read_only", "ROLLBACK, off, SHOW"),
     ]);
 }
