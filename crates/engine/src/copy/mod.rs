@@ -4,6 +4,8 @@ mod completion;
 mod from;
 mod input;
 mod pipeline;
+#[cfg(test)]
+mod tests;
 mod to;
 
 use std::sync::Arc;

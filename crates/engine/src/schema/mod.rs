@@ -11,6 +11,8 @@ mod session;
 mod sizes;
 mod statistics;
 mod store;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use lookup::{TEMPORARY_ALIAS, no_such_schema, role_named};
 pub(crate) use names::{Names, cannot_open, is_system_catalog, not_supported_for};

@@ -11,7 +11,7 @@ mod result;
 mod set;
 mod simple;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod transaction;
 
 use std::sync::Arc;

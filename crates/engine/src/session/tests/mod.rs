@@ -2,7 +2,7 @@
 
 mod concurrency;
 mod cursors;
-mod fixture;
+pub(crate) mod fixture;
 mod plans;
 mod protocol;
 mod transactions;

@@ -1,0 +1,4 @@
+//! What one session's SQL script cannot reach: restarts, crashes and other sessions.
+
+mod concurrency;
+mod durability;
