@@ -1,0 +1,191 @@
+//! Reading variables and assigning to them.
+
+use stampede_base::sqlstate::*;
+use stampede_base::{Error, Result};
+use stampede_syntax::ast::Statement;
+use stampede_syntax::ast::program::{FragmentId, Source, Target, VariableId};
+use stampede_types::{Array, Dimension, Type};
+
+use crate::Columns;
+use crate::fragment::{count, is_planned};
+use crate::frame::Frame;
+use crate::slot::Slot;
+use crate::value::Value;
+
+/// As in PostgreSQL.
+const MAX_ARRAY_ELEMENTS: i64 = 134_217_727;
+
+impl Frame<'_> {
+    #[inline]
+    pub fn read(&self, source: &Target) -> Result<Value> {
+        let name = &self.definition.program.variables[source.variable].name;
+        self.slots[source.variable].read(name, source.field.as_deref())
+    }
+
+    pub fn assignment(
+        &mut self,
+        target: &Target,
+        subscripts: &[FragmentId],
+        value: FragmentId,
+    ) -> Result<()> {
+        let (variable, field) = (target.variable, target.field.as_deref());
+        if subscripts.is_empty() {
+            return self.assign_expression(variable, field, value);
+        }
+        let array = self.read(target)?;
+        if !array.ty.is_array {
+            let ty = array.ty.plain_name();
+            let message = format!("cannot subscript type {ty} because it does not support subscripting");
+            return Err(Error::new(DATATYPE_MISMATCH, message));
+        }
+        let null = || Error::new(NULL_VALUE_NOT_ALLOWED, "array subscript in assignment must not be null");
+        let numbers =
+            subscripts.iter().map(|&id| self.evaluate_as(id, Type::INT4)?.datum().fixed().ok_or_else(null));
+        let numbers = numbers.collect::<Result<Vec<i32>>>()?;
+        let element = self.evaluate_as(value, array.ty.element())?;
+        let element = element.convert(array.ty.element().without_modifier(), self.host)?;
+        self.assign(variable, field, with_element(&array, &numbers, &element)?)
+    }
+
+    pub fn assign_expression(
+        &mut self,
+        variable: VariableId,
+        field: Option<&str>,
+        id: FragmentId,
+    ) -> Result<()> {
+        let value = self.evaluate(id)?;
+        match (&self.slots[variable], value.ty) {
+            (Slot::Record(_), Type::RECORD) if field.is_none() => {
+                self.assign_record(variable, value, self.field_names(id))
+            }
+            _ => self.assign(variable, field, value),
+        }
+    }
+
+    pub fn assign(&mut self, variable: VariableId, field: Option<&str>, value: Value) -> Result<()> {
+        let declared = &self.definition.program.variables[variable];
+        let name = &declared.name;
+        if declared.is_not_null && field.is_none() && value.bytes().is_none() {
+            let message = format!("null value cannot be assigned to variable \"{name}\" declared NOT NULL");
+            return Err(Error::new(NULL_VALUE_NOT_ALLOWED, message));
+        }
+        match (&mut self.slots[variable], field) {
+            (Slot::Scalar(held), None) => *held = value.convert(held.ty, self.host)?,
+            (Slot::Scalar(_), Some(field)) => {
+                return Err(Error::new(SYNTAX_ERROR, format!("\"{name}.{field}\" is not a known variable")));
+            }
+            (Slot::Record(record), Some(field)) => record.set_field(name, field, value, self.host)?,
+            (Slot::Record(_), None) => self.assign_record(variable, value, None)?,
+        }
+        Ok(())
+    }
+
+    /// Gives a record the whole row, or each target one value. What is left without a value becomes NULL.
+    pub fn assign_row(&mut self, targets: &[Target], columns: &Columns, values: Vec<Value>) -> Result<()> {
+        if let [Target { variable, field: None }] = targets
+            && let Slot::Record(record) = &mut self.slots[*variable]
+        {
+            return record.set_row(columns, values, self.host);
+        }
+        let mut values = values.into_iter();
+        targets.iter().try_for_each(|target| {
+            let value = values.next().unwrap_or_else(|| Value::new(Type::TEXT, None));
+            self.assign(target.variable, target.field.as_deref(), value)
+        })
+    }
+
+    /// An SQL statement or EXECUTE, with its INTO.
+    pub fn run_statement(&mut self, source: &Source, into: &[Target], is_strict: bool) -> Result<()> {
+        let written = match source {
+            Source::Written(id) => Some(&self.definition.program.fragments[*id].statement),
+            Source::Computed { .. } => None,
+        };
+        let is_query = matches!(written, Some(Statement::Query(_)));
+        let mut rows = self.open(source)?;
+        self.row_count = match (rows.columns.clone(), into.is_empty()) {
+            (Some(_), true) if written.is_some() => {
+                let error = Error::new(SYNTAX_ERROR, "query has no destination for result data");
+                let hint = "If you want to discard the results of a SELECT, use PERFORM instead.";
+                return Err(if is_query { error.hint(hint) } else { error });
+            }
+            (_, true) => count(rows)?,
+            (None, false) => {
+                return Err(Error::new(SYNTAX_ERROR, "INTO used with a command that cannot return data"));
+            }
+            (Some(columns), false) => {
+                let first = (rows.fetch)(1)?;
+                if first.is_none() && is_strict {
+                    return Err(Error::new(NO_DATA_FOUND, "query returned no rows"));
+                }
+                let is_write = written.is_some_and(is_planned) && !is_query;
+                if first.is_some() && (is_strict || is_write) && (rows.fetch)(1)?.is_some() {
+                    let error = Error::new(TOO_MANY_ROWS, "query returned more than one row");
+                    let hint = "Make sure the query returns a single row, or use LIMIT 1.";
+                    return Err(if written.is_some() { error.hint(hint) } else { error });
+                }
+                let values = first.as_ref().map(|batch| Value::row_of(&columns, batch, 0));
+                self.assign_row(into, &columns, values.unwrap_or_default())?;
+                u64::from(first.is_some())
+                    + if written.is_none() && first.is_some() { count(rows)? } else { 0 }
+            }
+        };
+        if written.is_some_and(is_planned) {
+            self.set_found(self.row_count > 0);
+        }
+        Ok(())
+    }
+
+    /// A row value carries no names. Without `names` its fields are `f1`, `f2` and so on.
+    fn assign_record(&mut self, variable: VariableId, value: Value, names: Option<Columns>) -> Result<()> {
+        let Slot::Record(record) = &mut self.slots[variable] else { return Ok(()) };
+        if value.bytes().is_some() && value.ty != Type::RECORD {
+            return Err(Error::new(
+                DATATYPE_MISMATCH,
+                "cannot assign non-composite value to a record variable",
+            ));
+        }
+        let Some(fields) = value.fields() else {
+            record.clear();
+            return Ok(());
+        };
+        let numbered =
+            || (1..).zip(&fields).map(|(number, field)| (format!("f{number}"), field.ty)).collect();
+        record.set_row(&names.unwrap_or_else(numbered), fields, self.host)
+    }
+}
+
+/// The array with one element replaced. One of a single dimension grows to hold it.
+fn with_element(value: &Value, subscripts: &[i32], element: &Value) -> Result<Value> {
+    let array = Array::read(value.bytes().unwrap_or_default());
+    let (mut elements, mut dimensions): (Vec<_>, _) = (array.iter().collect(), array.dimensions().to_vec());
+    match (&mut dimensions[..], subscripts) {
+        _ if array.is_empty() => {
+            dimensions = subscripts.iter().map(|&lower| Dimension { len: 1, lower }).collect();
+            elements = vec![element.bytes()];
+        }
+        ([dimension], &[subscript]) => {
+            let before = (i64::from(dimension.lower) - i64::from(subscript)).max(0);
+            let lower = dimension.lower.min(subscript);
+            let position = i64::from(subscript) - i64::from(lower);
+            let len = (before + i64::from(dimension.len)).max(position + 1);
+            if len > MAX_ARRAY_ELEMENTS {
+                let message = format!("array size exceeds the maximum allowed ({MAX_ARRAY_ELEMENTS})");
+                return Err(Error::new(PROGRAM_LIMIT_EXCEEDED, message));
+            }
+            elements.splice(..0, std::iter::repeat_n(None, before as usize));
+            elements.resize(len as usize, None);
+            elements[position as usize] = element.bytes();
+            *dimension = Dimension { len: len as i32, lower };
+        }
+        (dimensions, _) if dimensions.len() != subscripts.len() => {
+            return Err(Error::new(ARRAY_SUBSCRIPT_ERROR, "wrong number of array subscripts"));
+        }
+        _ => {
+            let outside = || Error::new(ARRAY_SUBSCRIPT_ERROR, "array subscript out of range");
+            elements[array.position(subscripts).ok_or_else(outside)?] = element.bytes();
+        }
+    }
+    let mut bytes = Vec::new();
+    Array::write(element.ty, Some(&dimensions), elements.into_iter(), &mut bytes)?;
+    Ok(Value::new(value.ty, Some(&bytes)))
+}

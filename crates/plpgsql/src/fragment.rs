@@ -1,0 +1,311 @@
+//! Binds and runs the SQL inside a body.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use stampede_base::sqlstate::{CARDINALITY_VIOLATION, NULL_VALUE_NOT_ALLOWED, SYNTAX_ERROR};
+use stampede_base::{Error, Result, backend};
+use stampede_binder::{Intent, bind_body, result_columns};
+use stampede_catalog::{Language, Object};
+use stampede_eval::{Environment, NoSubqueries, Scalar};
+use stampede_functions::{Host, Volatility};
+use stampede_plan::{Expr, ExprOp, Node, Operator, Plan};
+use stampede_syntax::ast::Statement;
+use stampede_syntax::ast::program::{Fragment, FragmentId, FragmentKind, Source};
+use stampede_types::Type;
+use stampede_vector::{BATCH_ROWS, Batch, Vector};
+
+use crate::frame::Frame;
+use crate::routine::without_position;
+use crate::slot::Slot;
+use crate::value::Value;
+use crate::variables::{Numbered, Read, Scope};
+use crate::{Columns, Prepared, Rows};
+
+pub(crate) struct Compiled {
+    catalog_version: u64,
+    reads: Vec<Read>,
+    columns: Option<Columns>,
+    origin: Origin,
+    form: Form,
+}
+
+/// Where a row value comes from, which alone knows the names of its fields.
+enum Origin {
+    Variable,
+    Function(Columns),
+    Other,
+}
+
+enum Form {
+    Constant(Value),
+    /// One expression, with no table or subquery.
+    Simple(Scalar, Type),
+    Planned(Prepared),
+}
+
+/// What a fragment gives.
+enum Started {
+    Value(Value),
+    Rows(Rows),
+}
+
+type Parameters = SmallVec<[Arc<Vector>; 4]>;
+
+struct Bound<'a> {
+    host: &'a dyn Host,
+    parameters: &'a [Arc<Vector>],
+}
+
+impl Environment for Bound<'_> {
+    fn host(&self) -> &dyn Host {
+        self.host
+    }
+
+    fn parameter(&self, number: usize) -> Result<Arc<Vector>> {
+        Ok(self.parameters[number].clone())
+    }
+}
+
+impl Frame<'_> {
+    /// The value of an expression. A query that finds no row gives NULL.
+    pub fn evaluate(&mut self, id: FragmentId) -> Result<Value> {
+        let mut rows = match self.start(id)? {
+            Started::Value(value) => return Ok(value),
+            Started::Rows(rows) => rows,
+        };
+        let columns = rows.columns.clone().unwrap_or_default();
+        let [(_, ty)] = *columns else {
+            return Err(Error::new(SYNTAX_ERROR, format!("query returned {} columns", columns.len())));
+        };
+        let Some(mut batch) = (rows.fetch)(1)? else { return Ok(Value::new(ty, None)) };
+        match (rows.fetch)(1)? {
+            Some(_) => Err(Error::new(CARDINALITY_VIOLATION, "query returned more than one row")),
+            None => Ok(Value { ty, data: batch.columns.swap_remove(0) }),
+        }
+    }
+
+    pub fn evaluate_as(&mut self, id: FragmentId, ty: Type) -> Result<Value> {
+        self.evaluate(id)?.convert(ty, self.host)
+    }
+
+    pub fn holds(&mut self, condition: FragmentId) -> Result<bool> {
+        Ok(self.evaluate_as(condition, Type::BOOL)?.bytes() == Some(&[1]))
+    }
+
+    /// Runs a statement to its end, and counts its rows.
+    pub fn perform(&mut self, id: FragmentId) -> Result<u64> {
+        match self.start(id)? {
+            Started::Value(_) => Ok(1),
+            Started::Rows(rows) => count(rows),
+        }
+    }
+
+    pub fn open(&mut self, source: &Source) -> Result<Rows> {
+        match source {
+            Source::Written(id) => Ok(match self.start(*id)? {
+                Started::Rows(rows) => rows,
+                Started::Value(value) => {
+                    Rows::of(self.columns_of(*id), Batch { columns: vec![value.data], rows: 1 })
+                }
+            }),
+            Source::Computed { text, using } => {
+                let null = || Error::new(NULL_VALUE_NOT_ALLOWED, "query string argument of EXECUTE is null");
+                let sql = self.evaluate(*text)?.to_text(self.host)?.ok_or_else(null)?;
+                let values = using.iter().map(|&id| self.evaluate(id)).collect::<Result<Vec<_>>>()?;
+                let line: Arc<str> = format!("SQL statement \"{sql}\"").into();
+                let rows = self.execute(&sql, values).map_err(|error| quoting(error, &line))?;
+                Ok(with_context(rows, Some(line)))
+            }
+        }
+    }
+
+    /// The names of the fields of a row value that a fragment has just given, where they can be told.
+    pub fn field_names(&self, id: FragmentId) -> Option<Columns> {
+        let compiled = self.compiled[id].as_ref()?;
+        match &compiled.origin {
+            Origin::Variable => match &self.slots[compiled.reads.first()?.source.variable] {
+                Slot::Record(record) => record.columns("").ok().cloned(),
+                Slot::Scalar(_) => None,
+            },
+            Origin::Function(columns) => Some(columns.clone()),
+            Origin::Other => None,
+        }
+    }
+
+    fn origin_of(&self, expr: &Expr) -> Result<Origin> {
+        let resolver = self.engine.resolver();
+        let called = expr.function().and_then(|function| function.defined_oid());
+        Ok(match called.map(|oid| resolver.object(oid, Intent::Read)).transpose()? {
+            Some(Object::Function(function))
+                if function.outputs().count() > 1 || function.row_of.is_some() =>
+            {
+                Origin::Function(result_columns(&function, &*resolver)?.into())
+            }
+            _ if expr.op == ExprOp::Parameter(0) => Origin::Variable,
+            _ => Origin::Other,
+        })
+    }
+
+    fn columns_of(&self, id: FragmentId) -> Option<Columns> {
+        self.compiled[id].as_ref()?.columns.clone()
+    }
+
+    /// Runs each statement of a text, and gives the rows of the last.
+    fn execute(&self, sql: &str, values: Vec<Value>) -> Result<Rows> {
+        let parsed = stampede_syntax::parse(sql)?;
+        parsed.notices.into_iter().for_each(backend::raise);
+        let types = Numbered(values.iter().map(|value| value.ty).collect());
+        let mut rows = Rows::of(None, Batch::default());
+        for statement in parsed.statements.iter().map(|parsed| &parsed.statement) {
+            count(rows)?;
+            rows = if is_planned(statement) {
+                let mut prepared = self.engine.prepare(&|resolver| {
+                    Ok(Plan { parameters: types.0.clone(), ..bind_body(statement, resolver, &types, None)? })
+                })?;
+                let parameters = values.iter().map(|value| value.data.clone()).collect();
+                Rows {
+                    columns: columns_of(&prepared.plan),
+                    fetch: self.engine.open(&mut prepared, parameters)?,
+                }
+            } else {
+                self.engine.run_utility(statement)?
+            };
+        }
+        Ok(rows)
+    }
+
+    fn start(&mut self, id: FragmentId) -> Result<Started> {
+        let fragment = &self.definition.program.fragments[id];
+        let mut parameters = Parameters::new();
+        let is_valid =
+            self.compiled[id].as_ref().map_or(Ok(false), |it| self.revalidate(it, &mut parameters))?;
+        if !is_valid && is_planned(&fragment.statement) {
+            let compiled = self.compile(id).map_err(|error| self.quote(id, error))?;
+            parameters.clear();
+            self.gather(&compiled.reads, &mut parameters)?;
+            self.compiled[id] = Some(compiled);
+        }
+        let Some(compiled) = &mut self.compiled[id] else {
+            let rows = self.engine.run_utility(&fragment.statement);
+            return rows.map(Started::Rows).map_err(|error| self.quote(id, error));
+        };
+        match &mut compiled.form {
+            Form::Constant(value) => Ok(Started::Value(value.clone())),
+            Form::Simple(scalar, ty) => {
+                match scalar.evaluate(&Bound { host: self.host, parameters: &parameters }) {
+                    Ok(data) => Ok(Started::Value(Value { ty: *ty, data })),
+                    Err(error) if fragment.kind == FragmentKind::Statement => Err(self.quote(id, error)),
+                    Err(error) => Err(error),
+                }
+            }
+            Form::Planned(prepared) => {
+                let (columns, fetch) =
+                    (compiled.columns.clone(), self.engine.open(prepared, parameters.into_vec()));
+                let rows = Rows { columns, fetch: fetch.map_err(|error| self.quote(id, error))? };
+                Ok(Started::Rows(with_context(rows, self.definition.quotations[id].clone())))
+            }
+        }
+    }
+
+    /// Whether a fragment can run as it was compiled. If so, its locks are held and its parameters gathered.
+    fn revalidate(&self, compiled: &Compiled, parameters: &mut Parameters) -> Result<bool> {
+        if let Form::Planned(prepared) = &compiled.form {
+            self.engine.lock(prepared)?;
+        }
+        Ok(compiled.catalog_version == self.engine.catalog_version()
+            && self.gather(&compiled.reads, parameters)?)
+    }
+
+    /// False if a variable no longer has the type that it was bound with.
+    fn gather(&self, reads: &[Read], parameters: &mut Parameters) -> Result<bool> {
+        for read in reads {
+            let value = self.read(&read.source)?;
+            if value.ty != read.ty {
+                return Ok(false);
+            }
+            parameters.push(value.data);
+        }
+        Ok(true)
+    }
+
+    fn compile(&self, id: FragmentId) -> Result<Compiled> {
+        let (definition, catalog_version) = (self.definition, self.engine.catalog_version());
+        let fragment = &definition.program.fragments[id];
+        let scope = Scope { definition, slots: self.slots, last: fragment.scope, reads: Default::default() };
+        let prepared = self.engine.prepare(&|resolver| {
+            let plan =
+                bind_body(&fragment.statement, resolver, &scope, definition.function.references.as_ref())?;
+            Ok(Plan { parameters: scope.reads.borrow().iter().map(|read| read.ty).collect(), ..plan })
+        })?;
+        let (reads, columns) = (scope.reads.into_inner(), columns_of(&prepared.plan));
+        let lone = lone_expression(&prepared.plan);
+        let origin =
+            lone.filter(|expr| expr.ty == Type::RECORD).map_or(Ok(Origin::Other), |it| self.origin_of(it))?;
+        let form = match lone {
+            None => Form::Planned(prepared),
+            Some(expr) => {
+                let scalar = Scalar::compile(expr, &mut NoSubqueries)?;
+                if reads.is_empty() && expr.effects().volatility == Volatility::Immutable {
+                    let data = scalar.evaluate(&Bound { host: self.host, parameters: &[] })?;
+                    Form::Constant(Value { ty: expr.ty, data })
+                } else {
+                    Form::Simple(scalar, expr.ty)
+                }
+            }
+        };
+        Ok(Compiled { catalog_version, reads, columns, origin, form })
+    }
+
+    fn quote(&self, id: FragmentId, error: Error) -> Error {
+        match &self.definition.quotations[id] {
+            Some(line) => quoting(error, line),
+            None => without_position(error),
+        }
+    }
+}
+
+/// The line of context for an error in a fragment. An SQL function gives only the statement's number.
+pub(crate) fn quotation(fragment: &Fragment, language: Language) -> Option<Arc<str>> {
+    let kind = match fragment.kind {
+        FragmentKind::Statement => "SQL statement",
+        FragmentKind::Expression => "PL/pgSQL expression",
+        FragmentKind::Assignment => "PL/pgSQL assignment",
+    };
+    (language == Language::PlPgSql).then(|| format!("{kind} \"{}\"", fragment.text).into())
+}
+
+/// As in PostgreSQL, an error that points into the text does not have it as context.
+fn quoting(error: Error, line: &str) -> Error {
+    if error.offset.is_some() { without_position(error) } else { error.context(line) }
+}
+
+fn with_context(Rows { columns, mut fetch }: Rows, line: Option<Arc<str>>) -> Rows {
+    let fetch = move |max_rows| fetch(max_rows).map_err(|error| line.iter().fold(error, Error::context));
+    Rows { columns, fetch: Box::new(fetch) }
+}
+
+pub(crate) fn count(mut rows: Rows) -> Result<u64> {
+    std::iter::from_fn(|| (rows.fetch)(BATCH_ROWS).transpose()).map(|batch| Ok(batch?.rows as u64)).sum()
+}
+
+pub(crate) fn is_planned(statement: &Statement) -> bool {
+    matches!(
+        statement,
+        Statement::Query(_) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_)
+    )
+}
+
+pub(crate) fn columns_of(plan: &Plan) -> Option<Columns> {
+    Some(plan.outputs.as_ref()?.iter().map(|output| (output.name.clone(), output.ty)).collect())
+}
+
+/// The expression of a plan that does nothing but compute it.
+fn lone_expression(plan: &Plan) -> Option<&Expr> {
+    let (Operator::Compute(computed), Some([output])) = (&plan.root.op, plan.outputs.as_deref()) else {
+        return None;
+    };
+    let [(column, expr)] = computed.as_slice() else { return None };
+    let is_lone = plan.root.inputs == [Node::single_row()] && *column == output.column;
+    (is_lone && !expr.has_subquery()).then_some(expr)
+}

@@ -1,0 +1,25 @@
+//! Runs the functions that users write in PL/pgSQL and in SQL, and DO blocks.
+//!
+//! A body is parsed once into a [`Routine`]. Each piece of SQL in it is bound when it is first reached, and
+//! again only after the catalog, or the type of a record's field, has changed. A lone expression is evaluated
+//! directly. Everything else goes back to the [`Engine`], which alone knows of transactions and snapshots.
+//!
+//! A routine belongs to one call at a time, so running it takes no lock and writes no shared memory. Workers and
+//! recursive calls each have their own.
+
+mod assign;
+mod declared;
+mod engine;
+mod fragment;
+mod frame;
+mod loops;
+mod report;
+mod result;
+mod routine;
+mod slot;
+mod value;
+mod variables;
+
+pub use declared::{Declared, resolve_declared};
+pub use engine::{Columns, Engine, Prepared, Rows};
+pub use routine::Routine;

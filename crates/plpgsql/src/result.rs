@@ -1,0 +1,171 @@
+//! What a function returns.
+
+use stampede_base::sqlstate::*;
+use stampede_base::{Error, Result};
+use stampede_functions::cast::{self, Context};
+use stampede_syntax::ast::program::{FragmentId, Source, Target};
+use stampede_types::Type;
+use stampede_vector::BATCH_ROWS;
+
+use crate::frame::Frame;
+use crate::routine::Definition;
+use crate::value::Value;
+use crate::{Columns, Rows};
+
+/// A set is held in memory until the function ends.
+const MAX_SET_BYTES: usize = 1 << 30;
+
+impl Frame<'_> {
+    /// Adds to the results: one value, or any number if they are not rows.
+    pub fn emit(&mut self, value: Value) -> Result<()> {
+        match self.definition.function.result {
+            Type::RECORD if value.bytes().is_none() => self.append(&Value::new(Type::RECORD, None)),
+            Type::RECORD if value.ty != Type::RECORD => {
+                let message = "cannot return non-composite value from function returning composite type";
+                Err(Error::new(DATATYPE_MISMATCH, message))
+            }
+            Type::RECORD => {
+                let fields = value.fields().unwrap_or_default();
+                let message = "returned record type does not match expected record type";
+                self.definition.check_structure(fields.iter().map(|field| field.ty), message)?;
+                self.append(&value)
+            }
+            ty => self.append(&value.convert(ty, self.host)?),
+        }
+    }
+
+    /// Adds the present values of the output parameters.
+    pub fn emit_outputs(&mut self) -> Result<()> {
+        let outputs = self.definition.parameters().enumerate().filter(|(_, parameter)| parameter.is_output);
+        let values = outputs.map(|(variable, _)| self.read(&Target { variable, field: None }));
+        match values.collect::<Result<Vec<_>>>()?.as_slice() {
+            [only] => self.append(only),
+            several => self.append(&Value::record(several)?),
+        }
+    }
+
+    pub fn return_query(&mut self, source: &Source) -> Result<()> {
+        let rows = self.open(source)?;
+        let columns = require_columns(&rows)?;
+        let message = "structure of query does not match function result type";
+        self.definition.check_structure(columns.iter().map(|&(_, ty)| ty), message)?;
+        let count = self.emit_rows(rows, &columns, false)?;
+        self.note_rows(count);
+        Ok(())
+    }
+
+    /// Runs the last statement of an SQL function.
+    pub fn yield_rows(&mut self, statement: FragmentId) -> Result<()> {
+        let rows = self.open(&Source::Written(statement))?;
+        self.definition.check_result(rows.columns.as_ref())?;
+        let (columns, returns_set) = (require_columns(&rows)?, self.definition.function.returns_set);
+        if self.emit_rows(rows, &columns, is_whole_row(&columns))? == 0 && !returns_set {
+            self.results.push_null();
+        }
+        Ok(())
+    }
+
+    /// Adds all the rows of a set, or else the first. Returns how many that was.
+    fn emit_rows(&mut self, mut rows: Rows, columns: &Columns, is_whole_row: bool) -> Result<u64> {
+        let (function, mut count) = (&self.definition.function, 0);
+        while function.returns_set || count == 0 {
+            let Some(batch) = (rows.fetch)(if function.returns_set { BATCH_ROWS } else { 1 })? else { break };
+            count += batch.rows as u64;
+            if function.result != Type::RECORD {
+                self.emit(Value { ty: columns[0].1, data: batch.columns[0].clone() })?;
+                continue;
+            }
+            for row in 0..batch.rows {
+                let mut fields = Value::row_of(columns, &batch, row);
+                if is_whole_row {
+                    self.emit(fields.swap_remove(0))?;
+                    continue;
+                }
+                for (field, &(_, ty)) in fields.iter_mut().zip(&*self.definition.columns) {
+                    *field = field.clone().convert(ty, self.host)?;
+                }
+                self.append(&Value::record(&fields)?)?;
+            }
+        }
+        Ok(count)
+    }
+
+    fn append(&mut self, values: &Value) -> Result<()> {
+        values.data.iter().for_each(|bytes| self.results.push(bytes));
+        if self.definition.function.returns_set && self.results.memory_bytes() > MAX_SET_BYTES {
+            return Err(Error::new(PROGRAM_LIMIT_EXCEEDED, "a function can return at most 1 GB of rows"));
+        }
+        Ok(())
+    }
+}
+
+impl Definition {
+    /// Checks the columns of an SQL function's last statement.
+    pub fn check_result(&self, columns: Option<&Columns>) -> Result<()> {
+        let result = self.function.result;
+        let is_assignable = |from, to| from == to || cast::find(from, to, Context::Assignment).is_some();
+        let problem = match columns.map(|columns| &**columns) {
+            _ if result == Type::VOID => return Ok(()),
+            None => {
+                "Function's final statement must be SELECT or INSERT/UPDATE/DELETE/MERGE RETURNING.".into()
+            }
+            Some(&[(_, ty)]) if result != Type::RECORD => {
+                // The literal of `RETURN '1'` has become text, for want of another type.
+                if is_assignable(ty, result) || ty == Type::TEXT && self.function.references.is_some() {
+                    return Ok(());
+                }
+                format!("Actual return type is {}.", ty.plain_name())
+            }
+            Some(_) if result != Type::RECORD => "Final statement must return exactly one column.".into(),
+            Some(given) if self.columns.is_empty() || is_whole_row(given) => return Ok(()),
+            Some(given) => {
+                let mut pairs = (1..).zip(given.iter().zip(&*self.columns).map(|(from, to)| (from.1, to.1)));
+                match pairs.find(|&(_, (from, to))| !is_assignable(from, to)) {
+                    Some((number, (from, to))) => {
+                        let (from, to) = (from.plain_name(), to.plain_name());
+                        format!("Final statement returns {from} instead of {to} at column {number}.")
+                    }
+                    None if given.len() > self.columns.len() => {
+                        "Final statement returns too many columns.".into()
+                    }
+                    None if given.len() < self.columns.len() => {
+                        "Final statement returns too few columns.".into()
+                    }
+                    None => return Ok(()),
+                }
+            }
+        };
+        let message = format!("return type mismatch in function declared to return {}", result.plain_name());
+        Err(Error::new(INVALID_FUNCTION_DEFINITION, message).detail(problem))
+    }
+
+    /// PL/pgSQL casts no column of a row that it returns.
+    fn check_structure(&self, given: impl ExactSizeIterator<Item = Type>, message: &str) -> Result<()> {
+        let lone = [(String::new(), self.function.result)];
+        let expected = if self.function.result == Type::RECORD { &*self.columns } else { &lone };
+        let (count, wanted) = (given.len(), expected.len());
+        let mut pairs = (1..).zip(given.zip(expected));
+        let problem = match pairs.find(|(_, (from, to))| from.without_modifier() != to.1.without_modifier()) {
+            Some((number, (from, (name, to)))) => {
+                let name = self.columns.first().map_or(self.function.name.as_str(), |_| name);
+                format!(
+                    "Returned type {from} does not match expected type {to} in column \"{name}\" (position {number})."
+                )
+            }
+            None if count == wanted || wanted == 0 => return Ok(()),
+            None => format!(
+                "Number of returned columns ({count}) does not match expected column count ({wanted})."
+            ),
+        };
+        Err(Error::new(DATATYPE_MISMATCH, message).detail(problem))
+    }
+}
+
+/// Whether a query's only column is the whole of a result.
+fn is_whole_row(columns: &[(String, Type)]) -> bool {
+    matches!(columns, [(_, Type::RECORD)])
+}
+
+pub(crate) fn require_columns(rows: &Rows) -> Result<Columns> {
+    rows.columns.clone().ok_or_else(|| Error::new(SYNTAX_ERROR, "query does not return tuples"))
+}

@@ -1,0 +1,149 @@
+//! A function that is ready to be called.
+
+use std::sync::Arc;
+
+use stampede_base::{Error, Result, backend, stack};
+use stampede_binder::{Resolver, bind_body, bind_definition, result_columns};
+use stampede_catalog::{Function, FunctionParameter, Language, References};
+use stampede_functions::Call;
+use stampede_plan::Plan;
+use stampede_syntax::ast::Statement;
+use stampede_syntax::ast::program::{Program, Variable, VariableType};
+use stampede_syntax::{Header, parse_plpgsql, parse_sql_function};
+use stampede_types::Type;
+use stampede_vector::Vector;
+
+use crate::fragment::{Compiled, columns_of, is_planned, quotation};
+use crate::frame::Frame;
+use crate::slot::Slot;
+use crate::variables::Scope;
+use crate::{Columns, Declared, Engine, resolve_declared};
+
+pub struct Routine {
+    definition: Definition,
+    /// One for each variable.
+    slots: Vec<Slot>,
+    /// One for each fragment.
+    compiled: Vec<Option<Compiled>>,
+}
+
+/// The part of a routine that no call changes.
+pub(crate) struct Definition {
+    pub function: Arc<Function>,
+    pub program: Program,
+    /// What each variable holds at the start of its block.
+    pub blanks: Vec<Slot>,
+    /// The fields of a result that is a row, if they are declared.
+    pub columns: Columns,
+    /// For each fragment, its line in an error's context.
+    pub quotations: Vec<Option<Arc<str>>>,
+}
+
+impl Routine {
+    /// Parses the body, and looks up the types of its variables.
+    pub fn compile(function: Arc<Function>, resolver: &dyn Resolver) -> Result<Self> {
+        let names: Vec<&str> = parameters_of(&function).map(|parameter| &*parameter.name).collect();
+        let header = Header {
+            name: &function.name,
+            parameters: &names,
+            has_outputs: function.outputs().next().is_some(),
+            returns_set: function.returns_set,
+            returns_void: function.result == Type::VOID,
+        };
+        let program = match function.language {
+            Language::Sql => parse_sql_function(&function.source, header),
+            Language::PlPgSql => parse_plpgsql(&function.source, header),
+        };
+        let program = program.map_err(without_position)?;
+        let mut blanks: Vec<_> = parameters_of(&function).map(|parameter| Slot::null(parameter.ty)).collect();
+        for variable in &program.variables[blanks.len()..] {
+            blanks.push(blank(variable, &blanks, resolver).map_err(without_position)?);
+        }
+        let columns = result_columns(&function, resolver)?.into();
+        let quotations = program.fragments.iter().map(|it| quotation(it, function.language)).collect();
+        let (slots, compiled) = (blanks.clone(), program.fragments.iter().map(|_| None).collect());
+        Ok(Self {
+            definition: Definition { function, program, blanks, columns, quotations },
+            slots,
+            compiled,
+        })
+    }
+
+    /// Binds the statements of an SQL function, and checks its result. With `references`, notes what the names
+    /// in them mean.
+    pub fn check(&self, resolver: &dyn Resolver, mut references: Option<&mut References>) -> Result<()> {
+        let definition = &self.definition;
+        if definition.function.language != Language::Sql {
+            return Ok(());
+        }
+        let mut last: Option<Plan> = None;
+        for fragment in &definition.program.fragments {
+            let scope =
+                Scope { definition, slots: &self.slots, last: fragment.scope, reads: Default::default() };
+            let plan = match (&fragment.statement, references.as_deref_mut()) {
+                (Statement::Query(query), Some(noted)) => {
+                    bind_definition(query, resolver, Some(&scope), noted).map(Some)
+                }
+                (_, Some(_)) => Err(Error::unsupported("a statement that writes in BEGIN ATOMIC")),
+                (statement, None) => {
+                    is_planned(statement).then(|| bind_body(statement, resolver, &scope, None)).transpose()
+                }
+            };
+            last = plan.map_err(without_position)?;
+        }
+        let checked = definition.check_result(last.as_ref().and_then(columns_of).as_ref());
+        checked.map_err(|error| error.context(format!("SQL function \"{}\"", definition.function.name)))
+    }
+
+    /// Runs the function on each row of `call` in turn, and gives all the values that it returned.
+    pub fn call(&mut self, engine: &dyn Engine, call: &Call) -> Result<Vector> {
+        stack::check_depth()?;
+        let function = &self.definition.function;
+        let mut frame = Frame::new(&self.definition, &mut self.slots, &mut self.compiled, engine, call.rows);
+        for row in 0..call.rows {
+            backend::check_interrupts()?;
+            let arguments = call.args.iter().map(|arg| arg.get(if arg.len() == 1 { 0 } else { row }));
+            if !function.is_strict || arguments.clone().all(|argument| argument.is_some()) {
+                frame.run(arguments)?;
+            } else if !function.returns_set {
+                frame.results.push_null();
+            }
+        }
+        Ok(frame.results)
+    }
+}
+
+impl Definition {
+    pub fn parameters(&self) -> impl Iterator<Item = &FunctionParameter> {
+        parameters_of(&self.function)
+    }
+}
+
+/// The parameters that are variables. In SQL the outputs are not.
+fn parameters_of(function: &Function) -> impl Iterator<Item = &FunctionParameter> {
+    function
+        .parameters
+        .iter()
+        .filter(|parameter| parameter.is_input || function.language == Language::PlPgSql)
+}
+
+/// `earlier` has the variables before this one.
+fn blank(variable: &Variable, earlier: &[Slot], resolver: &dyn Resolver) -> Result<Slot> {
+    Ok(match &variable.ty {
+        VariableType::Implied | VariableType::Alias(_) => Slot::null(Type::BOOL),
+        VariableType::Like { variable, is_array } => match &earlier[*variable] {
+            Slot::Scalar(value) if *is_array => Slot::null(value.ty.array()),
+            other => other.clone(),
+        },
+        VariableType::Declared(written) => match resolve_declared(written, resolver)? {
+            Declared::Value(ty) => Slot::null(ty),
+            Declared::Row(relation) => Slot::null_row(relation.row_type().into()),
+        },
+    })
+}
+
+/// A position in a body means nothing in the client's statement.
+pub(crate) fn without_position(mut error: Error) -> Error {
+    error.offset = None;
+    error
+}

@@ -1,0 +1,105 @@
+//! Typed values, and the conversions between them.
+
+use std::sync::Arc;
+
+use stampede_base::Result;
+use stampede_functions::cast::{self, Cast, Context};
+use stampede_functions::{Call, Host};
+use stampede_types::{Codec, Collation, Record, Type};
+use stampede_vector::{Batch, Datum, Vector};
+
+use crate::Columns;
+
+/// One value, as the evaluator takes and gives it. Only a function's results come several to a vector.
+#[derive(Clone)]
+pub(crate) struct Value {
+    pub ty: Type,
+    pub data: Arc<Vector>,
+}
+
+impl Value {
+    pub fn new(ty: Type, bytes: Option<&[u8]>) -> Self {
+        Self { ty, data: Arc::new(Vector::repeat(ty.layout(), bytes, 1)) }
+    }
+
+    pub fn text(text: &str) -> Self {
+        Self::new(Type::TEXT, Some(text.as_bytes()))
+    }
+
+    /// The values of one row of a batch.
+    pub fn row_of(columns: &Columns, batch: &Batch, row: usize) -> Vec<Self> {
+        let value = |((_, ty), data): (&(String, Type), &Arc<Vector>)| match batch.rows {
+            1 => Self { ty: *ty, data: data.clone() },
+            _ => Self::new(*ty, data.get(row)),
+        };
+        columns.iter().zip(&batch.columns).map(value).collect()
+    }
+
+    pub fn record(fields: &[Self]) -> Result<Self> {
+        let mut bytes = Vec::new();
+        Record::write(fields.iter().map(|field| (field.ty, field.bytes())), &mut bytes)?;
+        Ok(Self::new(Type::RECORD, Some(&bytes)))
+    }
+
+    /// The fields of a record, unless it is NULL.
+    pub fn fields(&self) -> Option<Vec<Self>> {
+        Some(Record::read(self.bytes()?).fields().map(|(ty, bytes)| Self::new(ty, bytes)).collect())
+    }
+
+    pub fn bytes(&self) -> Option<&[u8]> {
+        self.data.get(0)
+    }
+
+    pub fn datum(&self) -> Datum {
+        self.data.datum(0)
+    }
+
+    /// Keeps the type, and the memory if nothing else holds it.
+    pub fn set(&mut self, bytes: Option<&[u8]>) {
+        match Arc::get_mut(&mut self.data) {
+            Some(data) => {
+                data.clear();
+                data.push(bytes);
+            }
+            None => *self = Self::new(self.ty, bytes),
+        }
+    }
+
+    pub fn to_text(&self, host: &dyn Host) -> Result<Option<String>> {
+        self.bytes().map(|bytes| Codec::new(self.ty).to_text(bytes, host.formats())).transpose()
+    }
+
+    /// By an assignment cast, or else by way of text.
+    #[inline]
+    pub fn convert(self, to: Type, host: &dyn Host) -> Result<Self> {
+        if self.ty == to { Ok(self) } else { self.cast(to, host) }
+    }
+
+    fn cast(self, to: Type, host: &dyn Host) -> Result<Self> {
+        let converted = match cast::find(self.ty, to, Context::Assignment) {
+            Some(Cast::Relabel) => return Ok(Self { ty: to, ..self }),
+            Some(Cast::Convert(function)) => {
+                let (rows, collation) = (self.data.len(), Collation::Default);
+                function.call(&Call {
+                    args: &[&self.data],
+                    types: &[self.ty],
+                    result: to,
+                    collation,
+                    rows,
+                    host,
+                })?
+            }
+            None => {
+                let mut parsed = Vector::new(to.layout());
+                for bytes in self.data.iter() {
+                    match bytes.map(|bytes| Codec::new(self.ty).to_text(bytes, host.formats())).transpose()? {
+                        Some(text) => Codec::new(to).parse(text.as_bytes(), host.formats(), &mut parsed)?,
+                        None => parsed.push_null(),
+                    }
+                }
+                parsed
+            }
+        };
+        Ok(Self { ty: to, data: Arc::new(converted) })
+    }
+}
