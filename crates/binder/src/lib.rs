@@ -133,6 +133,17 @@ pub fn bind_definition(
     Ok(binder.finish(Command::Select, relation)?.plan)
 }
 
+/// The text to store for the default of a function's parameter.
+pub fn default_text(expr: &ast::Expr, ty: Type, resolver: &dyn Resolver) -> Result<String> {
+    let mut binder = Binder::new(resolver, Parameters::None);
+    binder.inlined_calls = None;
+    let default = binder.in_level(|binder| {
+        let term = binder.expr_in(clause::Clause::Default, expr)?;
+        binder.argument_of("DEFAULT", term, ty)
+    })?;
+    stampede_plan::sql::stored(&default, &binder.columns, None)
+}
+
 /// Binds the argument of EXECUTE for parameter `$number`.
 pub fn bind_argument(expr: &ast::Expr, ty: Type, number: usize, resolver: &dyn Resolver) -> Result<Expr> {
     Binder::new(resolver, Parameters::None).in_level(|binder| {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stampede_base::sqlstate::INVALID_OBJECT_DEFINITION;
+use stampede_base::sqlstate::{INVALID_OBJECT_DEFINITION, UNDEFINED_COLUMN};
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Object, References, RelationReference, View};
 use stampede_syntax::ast;
@@ -77,7 +77,19 @@ impl<'a> Binder<'a> {
             Object::View(view) => self.view(view, alias, locking)?,
             _ => return Err(Error::internal(format!("{name} has no rows"))),
         };
-        if let Some(recorded) = recorded {
+        if let (Some(recorded), Naming::Recorded(references)) = (recorded, &self.naming) {
+            // Other sessions cannot see that a temporary view reads a column.
+            let read = references.columns.range((recorded.oid, 0)..=(recorded.oid, usize::MAX));
+            if range
+                .table
+                .as_ref()
+                .is_some_and(|it| read.clone().any(|&(_, at)| it.table.columns[at].is_dropped))
+            {
+                return Err(Error::new(
+                    UNDEFINED_COLUMN,
+                    format!("a column of \"{name}\" that is read here was dropped"),
+                ));
+            }
             range = as_recorded(range, recorded, alias == name.name);
         } else if let Naming::Recording(references) = &mut self.naming
             && references.relations.iter().all(|it| it.name != parts_of(name))

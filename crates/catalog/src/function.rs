@@ -50,6 +50,30 @@ pub enum Language {
 }
 
 impl Function {
+    /// A function of no parameters that returns nothing, belongs to no schema, and promises nothing.
+    pub fn new(name: &str, language: Language, source: &str) -> Self {
+        Self {
+            oid: Oid(0),
+            schema: Oid(0),
+            name: name.into(),
+            signature: name.into(),
+            owner: Oid(0),
+            is_temporary: false,
+            parameters: Vec::new(),
+            result: Type::VOID,
+            row_of: None,
+            returns_set: false,
+            language,
+            source: source.into(),
+            references: None,
+            volatility: Volatility::Volatile,
+            parallel: Parallel::Unsafe,
+            is_strict: false,
+            cost: 100.0,
+            rows: 0.0,
+        }
+    }
+
     pub fn inputs(&self) -> impl Iterator<Item = &FunctionParameter> + Clone {
         self.parameters.iter().filter(|parameter| parameter.is_input)
     }

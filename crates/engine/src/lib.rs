@@ -9,6 +9,7 @@ mod copy;
 mod ddl;
 mod instance;
 mod plans;
+mod routines;
 mod schema;
 mod session;
 mod settings;

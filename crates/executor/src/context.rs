@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stampede_base::memory::{Budget, ServerBudget};
 use stampede_base::workers::{WorkerPool, Workers};
-use stampede_base::{Error, Result, Severity, backend};
+use stampede_base::{Error, Oid, Result, Severity, backend};
 use stampede_catalog::Table;
 use stampede_eval::Environment;
 use stampede_functions::{Detached, Host};
@@ -67,6 +67,11 @@ pub enum Isolation {
 
 /// What operators ask of the session, besides what functions do.
 pub trait Session: Host + Send {
+    /// The host for one run of a plan that calls functions which users defined.
+    fn for_calls(&self, _: &Snapshot, _has_workers: bool, _tables: &Arc<[Oid]>) -> Option<Arc<dyn Session>> {
+        None
+    }
+
     /// The rows of a relation that has no file, with a vector for each position in `columns`.
     fn system_rows(&self, table: &Table, _columns: &[usize]) -> Result<Batch> {
         Err(Error::unsupported(format_args!("reading \"{}\" outside a session", table.name)))

@@ -3,11 +3,12 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use stampede_base::{Result, backend};
+use stampede_base::{Oid, Result, backend};
 use stampede_plan::{Actuals, Operator as Op, Plan};
 use stampede_storage::Storage;
 use stampede_vector::Batch;
 
+use crate::calls::Calls;
 use crate::compile::Compiler;
 use crate::context::{Context, Execution};
 use crate::gather::{Gather, in_order};
@@ -20,6 +21,7 @@ pub struct Executable {
     /// The workers of a Gather at the root. It is left out of `root`, so that they can encode the rows too.
     helpers: usize,
     meters: Option<Meters>,
+    calls: Calls,
 }
 
 impl Executable {
@@ -30,14 +32,19 @@ impl Executable {
         };
         let root = Compiler { columns: &plan.columns, storage, meters: None }
             .compile(root, &plan.output_columns())?;
-        Ok(Self { root, helpers, meters: None })
+        Ok(Self { root, helpers, meters: None, calls: Calls::of(plan) })
     }
 
     /// For one run under EXPLAIN ANALYZE.
     pub fn compile_measured(plan: &Plan, storage: &Storage) -> Result<Self> {
         let mut compiler = Compiler { columns: &plan.columns, storage, meters: Some(Meters::default()) };
         let root = compiler.compile(&plan.root, &plan.output_columns())?;
-        Ok(Self { root, helpers: 0, meters: compiler.meters })
+        Ok(Self { root, helpers: 0, meters: compiler.meters, calls: Calls::of(plan) })
+    }
+
+    /// Those that a run reads or writes.
+    pub fn tables(&self) -> &Arc<[Oid]> {
+        &self.calls.tables
     }
 
     pub fn actuals(&self) -> Option<Actuals> {
@@ -77,7 +84,8 @@ impl Executable {
     }
 
     /// The root's morsels, and the context in which they are read.
-    pub(crate) fn start(&self, execution: Execution) -> Result<(Box<dyn Stream>, Context)> {
+    pub(crate) fn start(&self, mut execution: Execution) -> Result<(Box<dyn Stream>, Context)> {
+        self.calls.prepare(&mut execution);
         let mut context = Context::new(execution);
         if self.helpers > 0 {
             context = context.with_workers(self.helpers);

@@ -7,6 +7,7 @@
 //! the thread that read it for the length of a pipeline, and one-row statements use the same code with no
 //! other thread.
 
+mod calls;
 mod compile;
 mod context;
 mod executable;

@@ -61,7 +61,9 @@ fn run_passes(
     }
     let mut planner = Planner::new(*context, &mut plan.columns, survey);
     plan.root = planner.plan(plan.root, Vec::new(), &outputs)?;
-    parallel::place_gathers(&mut plan.root, plan.command, context.settings, &planner.relations)?;
+    if !plan.forbids_workers {
+        parallel::place_gathers(&mut plan.root, plan.command, context.settings, &planner.relations)?;
+    }
     let needs_values = planner.needs_values || plan.root.estimate.total_cost > reuse::MAX_GENERIC_COST;
     let reuse = planner.into_reuse();
     Ok((Optimized { plan, reuse }, needs_values))

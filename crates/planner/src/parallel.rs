@@ -1,7 +1,7 @@
 //! Puts a Gather over each largest subtree that workers may run, if it is big enough to repay them.
 
 use stampede_base::{Result, stack};
-use stampede_functions::Parallel;
+use stampede_functions::{Function, Parallel};
 use stampede_plan::{Command, Expr, JoinMethod, Node, Operator, Scan};
 
 use crate::Settings;
@@ -27,11 +27,20 @@ pub(crate) fn place_gathers(
 /// The leader alone runs an INSERT and its defaults, so those do not count against the query below them.
 fn must_be_serial(root: &Node, command: Command) -> bool {
     let (mut inserts, mut is_unsafe) = (0, false);
+    let forbids = |function: &Function| {
+        function.parallel == Parallel::Unsafe
+            && (command != Command::Insert || function.defined_oid().is_some())
+    };
     root.walk(&mut |node| match node.op {
         Operator::Insert(_) => inserts += 1,
         _ if node.op.writes() => is_unsafe = true,
-        _ if command == Command::Insert => {}
-        _ => is_unsafe |= node.op.exprs().iter().any(|expr| expr.effects().parallel == Parallel::Unsafe),
+        Operator::Expand(ref expand) if expand.calls.iter().any(|call| forbids(call.routine.function)) => {
+            is_unsafe = true
+        }
+        _ => {
+            is_unsafe |=
+                node.op.exprs().iter().any(|expr| expr.contains(&|it| it.function().is_some_and(forbids)))
+        }
     });
     is_unsafe || inserts > usize::from(command == Command::Insert)
 }

@@ -41,7 +41,7 @@ enum Form {
     Constant(Value),
     /// One expression, with no table or subquery.
     Simple(Scalar, Type),
-    Planned(Prepared),
+    Planned(Box<Prepared>),
 }
 
 /// What a fragment gives.
@@ -243,7 +243,7 @@ impl Frame<'_> {
         let origin =
             lone.filter(|expr| expr.ty == Type::RECORD).map_or(Ok(Origin::Other), |it| self.origin_of(it))?;
         let form = match lone {
-            None => Form::Planned(prepared),
+            None => Form::Planned(Box::new(prepared)),
             Some(expr) => {
                 let scalar = Scalar::compile(expr, &mut NoSubqueries)?;
                 if reads.is_empty() && expr.effects().volatility == Volatility::Immutable {

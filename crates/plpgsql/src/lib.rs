@@ -21,5 +21,5 @@ mod value;
 mod variables;
 
 pub use declared::{Declared, resolve_declared};
-pub use engine::{Columns, Engine, Prepared, Rows};
+pub use engine::{Columns, Engine, Fetch, Prepared, Rows};
 pub use routine::Routine;

@@ -69,6 +69,10 @@ impl Routine {
         })
     }
 
+    pub fn function(&self) -> &Function {
+        &self.definition.function
+    }
+
     /// Binds the statements of an SQL function, and checks its result. With `references`, notes what the names
     /// in them mean.
     pub fn check(&self, resolver: &dyn Resolver, mut references: Option<&mut References>) -> Result<()> {

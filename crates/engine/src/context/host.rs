@@ -5,10 +5,13 @@ use std::sync::Arc;
 use stampede_base::backend::Backend;
 use stampede_base::{Lsn, Oid, Pid, Result, TxnId};
 use stampede_catalog::{Object, Table};
-use stampede_functions::{AdvisoryKey, AdvisoryLock, DatabaseRef, Host, LockScope, LogPosition, Random};
+use stampede_functions::{
+    AdvisoryKey, AdvisoryLock, Call, DatabaseRef, Host, LockScope, LogPosition, Random,
+};
 use stampede_locks::{Mode, Scope, Tag};
+use stampede_storage::Snapshot;
 use stampede_types::Formats;
-use stampede_vector::Batch;
+use stampede_vector::{Batch, Vector};
 
 use super::Context;
 use crate::system;
@@ -16,6 +19,10 @@ use crate::system;
 impl Host for Context {
     fn formats(&self) -> &Formats {
         &self.formats
+    }
+
+    fn call_function(&self, function: Oid, call: &Call) -> Result<Vector> {
+        crate::routines::call(self, function, call)
     }
 
     fn statement_time(&self) -> Result<i64> {
@@ -35,6 +42,7 @@ impl Host for Context {
     }
 
     fn set_setting(&self, name: &str, value: Option<&str>, is_local: bool) -> Result<String> {
+        self.nesting.check_serial("SET")?;
         self.session.change_scope(|scope| {
             scope.set(name, value, is_local)?;
             Ok(scope.show(name).unwrap_or_default())
@@ -152,6 +160,16 @@ impl Host for Context {
 }
 
 impl stampede_executor::Session for Context {
+    fn for_calls(
+        &self,
+        snapshot: &Snapshot,
+        has_workers: bool,
+        tables: &Arc<[Oid]>,
+    ) -> Option<Arc<dyn stampede_executor::Session>> {
+        let nesting = self.nesting.running(snapshot, has_workers, self.session.tables_in_use.add(tables));
+        Some(Arc::new(self.nested(nesting)))
+    }
+
     fn system_rows(&self, table: &Table, columns: &[usize]) -> Result<Batch> {
         Ok(system::read(self, table.oid)?.project(columns.iter().copied()))
     }
@@ -159,6 +177,7 @@ impl stampede_executor::Session for Context {
 
 impl Context {
     fn check_sequence_writable(&self, sequence: Oid, command: &str) -> Result<()> {
+        self.nesting.check_serial(command)?;
         self.check_writable(command)
             .or_else(|error| if self.session.catalog.is_temporary(sequence) { Ok(()) } else { Err(error) })
     }

@@ -22,6 +22,7 @@ use stampede_types::Formats;
 use stampede_vector::Vector;
 pub(crate) use state::{ListedPortal, SessionState};
 
+use crate::routines::Nesting;
 use crate::settings::Settings;
 
 /// When a statement and its transaction began, as `timestamptz` values.
@@ -38,6 +39,7 @@ pub(crate) struct Context {
     /// The parameters of the query inside a statement such as EXPLAIN or DECLARE.
     pub arguments: Option<Arguments>,
     pub session: Arc<SessionState>,
+    pub nesting: Nesting,
     statement_time: i64,
     is_in_block: bool,
     must_commit: AtomicBool,
@@ -60,10 +62,17 @@ impl Context {
             formats,
             arguments: None,
             session: session.clone(),
+            nesting: Nesting::default(),
             statement_time: times.statement,
             is_in_block,
             must_commit: AtomicBool::new(false),
         }
+    }
+
+    /// For work inside this statement.
+    pub fn nested(&self, nesting: Nesting) -> Self {
+        let times = Times { statement: self.statement_time, transaction: self.formats.transaction_time };
+        Self { nesting, ..Self::new(&self.session, times, true) }
     }
 
     /// Takes the snapshot. That comes after the statement's locks, so that it sees the work of whoever held
@@ -119,10 +128,12 @@ impl Context {
         self.session.commit()
     }
 
-    /// Fails if one of the session's open cursors reads `relation`.
+    /// Fails if one of the session's open cursors or running statements reads `relation`.
     pub fn check_not_in_use(&self, relation: Oid, name: &str, command: &str) -> Result<()> {
         let tag = self.session.catalog.lock_tag(relation);
-        if self.session.listed_portals().iter().any(|portal| portal.relations.lock().contains(&tag)) {
+        if self.session.tables_in_use.contains(relation)
+            || self.session.listed_portals().iter().any(|portal| portal.relations.lock().contains(&tag))
+        {
             let message = format!(
                 "cannot {command} \"{name}\" because it is being used by active queries in this session"
             );

@@ -50,9 +50,13 @@ impl Context {
         Names::new(&self.session.catalog, self)
     }
 
+    pub fn stamp(&self) -> Stamp {
+        Stamp { catalog: self.session.catalog.version(), settings: self.settings.clone() }
+    }
+
     pub fn analyze(&self, statement: &Statement, parameters: Parameters<'_>) -> Result<Analyzed> {
         // Read first, so that a change made while this binds leaves the stamp out of date.
-        let stamp = Stamp { catalog: self.session.catalog.version(), settings: self.settings.clone() };
+        let stamp = self.stamp();
         let names = self.names();
         let bound = stampede_binder::bind(statement, &names, parameters)?;
         Ok(Analyzed { bound, locks: names.into_locks(), stamp })

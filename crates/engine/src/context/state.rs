@@ -13,6 +13,7 @@ use stampede_storage::Transaction;
 use super::scope::Scope;
 use crate::instance::{Activity, Registration};
 use crate::plans::NamedStatements;
+use crate::routines::{Routines, TablesInUse};
 use crate::schema::SessionCatalog;
 use crate::settings::{Settings, Source};
 use crate::{Engine, Login};
@@ -22,6 +23,8 @@ pub(crate) struct SessionState {
     pub transaction: Arc<Transaction>,
     pub catalog: Arc<SessionCatalog>,
     pub prepared: NamedStatements,
+    pub routines: Routines,
+    pub tables_in_use: TablesInUse,
     pub(super) resources: Arc<Resources>,
     pub(super) random: Random,
     scope: Mutex<Scope>,
@@ -67,6 +70,8 @@ impl SessionState {
             transaction,
             catalog,
             prepared: NamedStatements::default(),
+            routines: Routines::default(),
+            tables_in_use: TablesInUse::default(),
             resources: Arc::new(engine.resources.clone()),
             random: Random::default(),
             scope: Mutex::new(Scope::new(settings)?),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::{DEPENDENT_OBJECTS_STILL_EXIST, UNDEFINED_OBJECT, UNDEFINED_TABLE};
 use stampede_base::{Error, Oid, Result, backend};
-use stampede_catalog::{Namespace, Object, PG_CATALOG_SCHEMA, Table, relations_in};
+use stampede_catalog::{Function, Namespace, Object, PG_CATALOG_SCHEMA, Table, relations_in};
 use stampede_locks::Mode;
 use stampede_syntax::ast::{self, DropBehavior, ObjectKind, QualifiedName};
 
@@ -50,10 +50,31 @@ impl Ddl<'_> {
         for schema in targets.iter().filter(|target| matches!(target, Object::Schema(_))) {
             self.doom_contents(schema, &mut doomed)?;
         }
+        let subject = if let [target] = targets { Some(self.describe(target)) } else { None };
+        self.carry_out(doomed, subject.as_deref(), behavior)
+    }
+
+    /// Drops the views and functions that read `column`, which is about to go.
+    pub(super) fn drop_readers(
+        &self,
+        column: &str,
+        readers: &[Object],
+        behavior: DropBehavior,
+    ) -> Result<()> {
+        let mut doomed = Doomed::default();
+        for reader in readers {
+            doomed.cascades.push((self.describe(reader), column.into()));
+            self.doom(reader, &mut doomed)?;
+        }
+        self.carry_out(doomed, Some(column), behavior)
+    }
+
+    /// `subject` describes what the statement drops, if that is one thing.
+    fn carry_out(&self, mut doomed: Doomed, subject: Option<&str>, behavior: DropBehavior) -> Result<()> {
         while let Some(object) = doomed.unexplored.pop() {
             self.doom_dependents(&object, &mut doomed)?;
         }
-        self.report_cascades(targets, &doomed.cascades, behavior)?;
+        self.report_cascades(subject, &doomed.cascades, behavior)?;
         doomed.trimmed.into_values().for_each(|table| self.catalog.put(Object::Table(Arc::new(table))));
         doomed.objects.into_keys().try_for_each(|oid| self.catalog.remove(oid))
     }
@@ -144,7 +165,10 @@ impl Ddl<'_> {
 
     fn doom_contents(&self, schema: &Object, doomed: &mut Doomed) -> Result<()> {
         let catalog = self.catalog.current();
-        let mut relations: Vec<_> = catalog.objects_in(Namespace::Relations(schema.oid())).collect();
+        let mut relations: Vec<_> = catalog
+            .objects_in(Namespace::Relations(schema.oid()))
+            .chain(catalog.objects_in(Namespace::Functions(schema.oid())))
+            .collect();
         relations.sort_by_key(|relation| relation.oid());
         for relation in relations.into_iter().filter(|relation| relation.parent().is_none()) {
             self.context.check_not_in_use(relation.oid(), relation.name(), "DROP TABLE")?;
@@ -184,7 +208,7 @@ impl Ddl<'_> {
 
     fn report_cascades(
         &self,
-        targets: &[Object],
+        subject: Option<&str>,
         cascades: &[(String, String)],
         behavior: DropBehavior,
     ) -> Result<()> {
@@ -205,11 +229,9 @@ impl Ddl<'_> {
                 );
             }
             (_, DropBehavior::Restrict) => {
-                let message = match targets {
-                    [target] => {
-                        format!("cannot drop {} because other objects depend on it", self.describe(target))
-                    }
-                    _ => "cannot drop desired object(s) because other objects depend on them".into(),
+                let message = match subject {
+                    Some(subject) => format!("cannot drop {subject} because other objects depend on it"),
+                    None => "cannot drop desired object(s) because other objects depend on them".into(),
                 };
                 return Err(Error::new(DEPENDENT_OBJECTS_STILL_EXIST, message)
                     .detail(list(|(dependent, cause)| format!("{dependent} depends on {cause}")))
@@ -219,7 +241,14 @@ impl Ddl<'_> {
         Ok(())
     }
 
-    fn describe(&self, object: &Object) -> String {
+    pub(super) fn describe(&self, object: &Object) -> String {
+        if let Object::Function(function) = object {
+            let name = self.catalog.function_name(function);
+            return format!(
+                "function {}",
+                Function::signature_of(&name, function.inputs().map(|input| input.ty))
+            );
+        }
         let name =
             if object.schema().is_some() { self.catalog.shortest_name(object) } else { object.name().into() };
         format!("{} {name}", object.kind_name())

@@ -5,6 +5,7 @@
 
 mod database;
 mod drop;
+mod function;
 mod index;
 mod options;
 mod place;
@@ -13,6 +14,7 @@ mod schema;
 mod sequence;
 mod table;
 mod vacuum;
+mod view;
 
 use std::sync::Arc;
 
@@ -55,6 +57,10 @@ pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Compl
         Statement::Reindex(reindex) => ddl.reindex(reindex),
         Statement::CreateSequence(create) => ddl.create_sequence(create),
         Statement::AlterSequence(alter) => ddl.alter_sequence(alter),
+        Statement::CreateView(create) => ddl.create_view(create),
+        Statement::CreateFunction(create) => ddl.create_function(create),
+        Statement::AlterFunction(alter) => ddl.alter_function(alter),
+        Statement::DropFunctions(drop) => ddl.drop_functions(drop),
         Statement::CreateSchema(create) => ddl.create_schema(create),
         Statement::CreateDatabase { name, options } => ddl.create_database(&name.name, options),
         Statement::DropDatabase { name, if_exists, force } => {
@@ -69,7 +75,7 @@ pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Compl
     Ok(Completion::new(tag))
 }
 
-fn tag_of(statement: &Statement) -> Result<&'static str> {
+pub(crate) fn tag_of(statement: &Statement) -> Result<&'static str> {
     Ok(match statement {
         Statement::CreateTable(_) => "CREATE TABLE",
         Statement::CreateTableAs(_) => "CREATE TABLE AS",
@@ -86,6 +92,9 @@ fn tag_of(statement: &Statement) -> Result<&'static str> {
         Statement::CreateSequence(_) => "CREATE SEQUENCE",
         Statement::AlterSequence(_) => "ALTER SEQUENCE",
         Statement::CreateView(_) => "CREATE VIEW",
+        Statement::CreateFunction(_) => "CREATE FUNCTION",
+        Statement::AlterFunction(_) => "ALTER FUNCTION",
+        Statement::DropFunctions(_) => "DROP FUNCTION",
         Statement::CreateSchema(_) => "CREATE SCHEMA",
         Statement::CreateDatabase { .. } => "CREATE DATABASE",
         Statement::DropDatabase { .. } => "DROP DATABASE",
@@ -120,7 +129,7 @@ impl Ddl<'_> {
     fn lock_to_alter(&self, name: &QualifiedName, mode: Mode, if_exists: bool) -> Result<Option<Object>> {
         let relation = self.catalog.lock_if_exists(name, mode)?;
         match &relation {
-            Some(relation) if relation.file().is_none() => return Err(is_system_catalog(relation.name())),
+            Some(Object::Table(table)) if table.file.is_none() => return Err(is_system_catalog(&table.name)),
             Some(_) => {}
             None if if_exists => notify(format!("relation \"{}\" does not exist, skipping", name.name)),
             None => return Err(self.catalog.missing_relation(name)),

@@ -91,7 +91,7 @@ impl Ddl<'_> {
         self.catalog.lock(&schema, Mode::AccessShare)?.ok_or_else(|| no_such_schema(name))
     }
 
-    fn schema_for(&self, name: &QualifiedName, persistence: ast::Persistence) -> Result<Object> {
+    pub(super) fn schema_for(&self, name: &QualifiedName, persistence: ast::Persistence) -> Result<Object> {
         match name.schema() {
             Some(schema) => self.hold_schema(schema),
             None if persistence == ast::Persistence::Temporary => self.hold_schema(TEMPORARY_ALIAS),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::{DUPLICATE_TABLE, FEATURE_NOT_SUPPORTED, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{Index, Namespace, Object, Sequence, Table};
+use stampede_catalog::{Index, Namespace, Object, Sequence, Table, View};
 use stampede_locks::Mode;
 
 use super::Ddl;
@@ -64,6 +64,7 @@ impl Ddl<'_> {
             Object::Table(it) => Object::Table(Arc::new(Table { schema, name, ..(**it).clone() })),
             Object::Index(it) => Object::Index(Arc::new(Index { schema, name, ..(**it).clone() })),
             Object::Sequence(it) => Object::Sequence(Arc::new(Sequence { schema, name, ..(**it).clone() })),
+            Object::View(it) => Object::View(Arc::new(View { schema, name, ..(**it).clone() })),
             _ => return,
         });
     }

@@ -1,21 +1,28 @@
 //! Objects as the SQL that would make them.
 
 use stampede_base::Oid;
-use stampede_catalog::{IndexKey, KeySource, Object, Table, mention_of, relations_in};
+use stampede_catalog::{IndexKey, KeySource, Object, Table, mention_of, name_of_function, relations_in};
 use stampede_syntax::{parse_expression, quote_identifier, quote_literal};
 use stampede_types::RelationNames;
 
 use super::SessionCatalog;
 
 impl SessionCatalog {
-    /// Stored SQL text, with names in place of the ids of relations.
+    /// Stored SQL text, with names in place of the ids of relations and functions.
     pub fn expression_text(&self, stored: &str) -> String {
         let mut relations: Vec<Oid> = relations_in(stored).collect();
         relations.sort();
         relations.dedup();
-        relations.into_iter().fold(stored.to_owned(), |text, relation| match self.name_of(relation) {
-            Some(name) => text.replace(&mention_of(relation), &format!("{}::regclass", quote_literal(&name))),
-            None => text,
+        relations.into_iter().fold(stored.to_owned(), |text, relation| {
+            match (self.get(relation), self.name_of(relation)) {
+                (Some(Object::Function(it)), _) => {
+                    text.replace(&*quote_identifier(&name_of_function(relation)), &self.function_name(&it))
+                }
+                (_, Some(name)) => {
+                    text.replace(&mention_of(relation), &format!("{}::regclass", quote_literal(&name)))
+                }
+                (_, None) => text,
+            }
         })
     }
 

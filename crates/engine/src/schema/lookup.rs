@@ -161,7 +161,7 @@ impl SessionCatalog {
         let mode = Mode::ALL[mode as usize];
         for name in names {
             let relation = self.find_relation(name)?.ok_or_else(|| self.missing_relation(name))?;
-            if !matches!(relation, Object::Table(_)) {
+            if !matches!(relation, Object::Table(_) | Object::View(_)) {
                 let error = Error::new(WRONG_OBJECT_TYPE, format!("cannot lock relation \"{}\"", name.name));
                 return Err(error.detail(super::names::not_supported_for(&relation)));
             }
@@ -231,7 +231,7 @@ impl SessionCatalog {
         table.into_iter().chain([own])
     }
 
-    fn schema_in(&self, state: &State, name: &str) -> Option<Oid> {
+    pub(super) fn schema_in(&self, state: &State, name: &str) -> Option<Oid> {
         let name = if name == TEMPORARY_ALIAS { &self.temporary_schema_name } else { name };
         state.view.find(Namespace::Schemas, name).map(Object::oid)
     }
@@ -241,7 +241,7 @@ impl SessionCatalog {
     }
 
     /// The temporary schema and `pg_catalog` come first, unless the setting gives them a place.
-    fn path(&self, state: &State, with_implicit: bool) -> Path {
+    pub(super) fn path(&self, state: &State, with_implicit: bool) -> Path {
         let mut path = Path::new();
         for schema in self.path_names(state).filter_map(|name| self.schema_in(state, name)) {
             if !path.contains(&schema) {

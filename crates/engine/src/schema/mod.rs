@@ -2,6 +2,7 @@
 
 mod changes;
 mod definitions;
+mod functions;
 mod lookup;
 mod names;
 mod relations;

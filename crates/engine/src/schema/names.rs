@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use stampede_base::sqlstate::{INSUFFICIENT_PRIVILEGE, WRONG_OBJECT_TYPE};
+use stampede_base::sqlstate::{INSUFFICIENT_PRIVILEGE, UNDEFINED_OBJECT, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Oid, Result};
 use stampede_binder::{Intent, Resolver};
-use stampede_catalog::{Index, Object, Table};
+use stampede_catalog::{Function, Index, Object, Table};
 use stampede_functions::Host;
 use stampede_locks::{Mode, Tag};
 use stampede_syntax::ast::QualifiedName;
@@ -30,34 +30,65 @@ impl<'a> Names<'a> {
     pub fn into_locks(self) -> Vec<(Tag, Mode)> {
         self.locks.into_inner()
     }
+
+    /// Remembers the lock that was taken on a relation.
+    fn noted(&self, relation: Object, intent: Intent) -> Object {
+        let (lock, mut locks) =
+            ((self.catalog.lock_tag(relation.oid()), mode_for(intent)), self.locks.borrow_mut());
+        if !locks.contains(&lock) {
+            locks.push(lock);
+        }
+        relation
+    }
+}
+
+fn mode_for(intent: Intent) -> Mode {
+    match intent {
+        Intent::Read => Mode::AccessShare,
+        Intent::LockRows => Mode::RowShare,
+        Intent::Write => Mode::RowExclusive,
+    }
 }
 
 impl Resolver for Names<'_> {
     fn table(&self, name: &QualifiedName, intent: Intent) -> Result<Arc<Table>> {
-        let mode = match intent {
-            Intent::Read => Mode::AccessShare,
-            Intent::LockRows => Mode::RowShare,
-            Intent::Write => Mode::RowExclusive,
-        };
-        let found = self.catalog.lock_if_exists(name, mode).map_err(|error| error.at(name.offset))?;
-        let table = match found.ok_or_else(|| no_such_relation(name).at(name.offset))? {
-            Object::Table(table) => table,
+        match self.relation(name, intent)? {
+            Object::Table(table) => Ok(table),
+            view => Err(Error::unsupported(format!("writing to view \"{}\"", view.name()))),
+        }
+    }
+
+    fn relation(&self, name: &QualifiedName, intent: Intent) -> Result<Object> {
+        let found =
+            self.catalog.lock_if_exists(name, mode_for(intent)).map_err(|error| error.at(name.offset))?;
+        let relation = found.ok_or_else(|| no_such_relation(name).at(name.offset))?;
+        match &relation {
+            Object::Table(table) if intent != Intent::Read && table.file.is_none() => {
+                Err(is_system_catalog(&table.name))
+            }
+            Object::Table(_) | Object::View(_) => Ok(self.noted(relation, intent)),
             Object::Sequence(_) if intent == Intent::Read => {
-                return Err(Error::unsupported("reading a sequence as a table"));
+                Err(Error::unsupported("reading a sequence as a table"))
             }
             Object::Sequence(it) => {
-                return Err(Error::new(WRONG_OBJECT_TYPE, format!("cannot change sequence \"{}\"", it.name)));
+                Err(Error::new(WRONG_OBJECT_TYPE, format!("cannot change sequence \"{}\"", it.name)))
             }
-            other => return Err(cannot_open(&other).at(name.offset)),
+            other => Err(cannot_open(other).at(name.offset)),
+        }
+    }
+
+    fn object(&self, oid: Oid, intent: Intent) -> Result<Object> {
+        let found = match self.catalog.get(oid) {
+            Some(relation) if relation.schema().is_some() => {
+                self.catalog.lock(&relation, mode_for(intent))?.map(|relation| self.noted(relation, intent))
+            }
+            other => other,
         };
-        if intent != Intent::Read && table.file.is_none() {
-            return Err(is_system_catalog(&table.name));
-        }
-        let (lock, mut locks) = ((self.catalog.lock_tag(table.oid), mode), self.locks.borrow_mut());
-        if !locks.contains(&lock) {
-            locks.push(lock);
-        }
-        Ok(table)
+        found.ok_or_else(|| Error::new(UNDEFINED_OBJECT, format!("object with OID {oid} does not exist")))
+    }
+
+    fn functions(&self, name: &QualifiedName) -> Result<Vec<Arc<Function>>> {
+        self.catalog.find_functions(name)
     }
 
     fn indexes(&self, table: Oid) -> Vec<Arc<Index>> {

@@ -63,8 +63,10 @@ impl SessionCatalog {
     /// Drops everything in the session's temporary schema.
     pub fn drop_temporary(&self) -> Result<()> {
         let Some(schema) = self.find_schema(TEMPORARY_ALIAS) else { return Ok(()) };
-        self.current()
+        let catalog = self.current();
+        catalog
             .objects_in(Namespace::Relations(schema))
+            .chain(catalog.objects_in(Namespace::Functions(schema)))
             .try_for_each(|relation| self.remove(relation.oid()))
     }
 
@@ -73,6 +75,7 @@ impl SessionCatalog {
         match table.on_commit {
             OnCommit::DeleteRows if !self.is_untouched(&table)? => self.truncate(&table),
             OnCommit::Drop => {
+                self.remove_users_of(&Object::Table(table.clone()))?;
                 self.children(table.oid).iter().try_for_each(|child| self.remove(child.oid()))?;
                 self.remove(table.oid)
             }

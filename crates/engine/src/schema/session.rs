@@ -51,6 +51,13 @@ pub(crate) struct CatalogVersion {
     own: u64,
 }
 
+impl CatalogVersion {
+    /// Both parts only grow.
+    pub fn number(self) -> u64 {
+        self.published + self.own
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub(crate) struct CatalogSavepoint {
     changes: usize,

@@ -105,6 +105,9 @@ impl Session {
                 self.declare(context, declare, sql).map(|()| "DECLARE CURSOR")
             }
             Statement::Close(name) => self.close_cursor(name.as_ref()),
+            Statement::Do { language, source } => {
+                crate::routines::run_block(context, language.as_deref(), source).map(|()| "DO")
+            }
             Statement::Refused(error) => Err(error.clone()),
             _ => return crate::ddl::run(context, statement),
         };

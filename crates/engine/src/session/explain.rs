@@ -34,6 +34,14 @@ pub(super) fn run(
     options: &[NamedOption],
     statement: &Statement,
 ) -> Result<ResultSet> {
+    Ok(ResultSet::texts(context, "EXPLAIN", columns(), &lines(context, options, statement)?))
+}
+
+pub(crate) fn lines(
+    context: &Arc<Context>,
+    options: &[NamedOption],
+    statement: &Statement,
+) -> Result<Vec<String>> {
     let options = Options::parse(options)?;
     let began = Instant::now();
     let (plan, values) = plan(context, statement, &options)?;
@@ -47,8 +55,7 @@ pub(super) fn run(
         planning_time,
         execution_time: execution_time.filter(|_| has_summary),
     };
-    let lines = explain::explain(&plan, options.printing, &measured, &context.formats)?;
-    Ok(ResultSet::texts(context, "EXPLAIN", columns(), &lines))
+    explain::explain(&plan, options.printing, &measured, &context.formats)
 }
 
 fn plan(context: &Context, statement: &Statement, options: &Options) -> Result<(Plan, Vec<Datum>)> {

@@ -4,7 +4,7 @@ mod cursor;
 mod declare;
 mod dispatch;
 mod encode;
-mod explain;
+pub(crate) mod explain;
 mod extended;
 mod portal;
 mod result;

@@ -52,6 +52,8 @@ const RELATIONS: &[Relation] = &[
     catalog::columns::PgAttrdef::RELATION,
     catalog::columns::PgAttribute::RELATION,
     catalog::columns::PgType::RELATION,
+    catalog::definitions::PgProc::RELATION,
+    catalog::definitions::PgViews::RELATION,
     catalog::indexes::PgIndex::RELATION,
     catalog::indexes::PgIndexes::RELATION,
     catalog::relations::PgClass::RELATION,

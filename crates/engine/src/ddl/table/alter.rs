@@ -62,6 +62,9 @@ impl Ddl<'_> {
                 self.catalog.put(Object::Index(Arc::new(Index { options, ..(**index).clone() })));
                 Ok(())
             }
+            (AlterAction::RenameColumn { from, to }, Object::View(view)) => {
+                self.rename_view_column(view, &from.name, &to.name)
+            }
             (AlterAction::ClusterOn(_), _) => Err(Error::unsupported("CLUSTER")),
             (AlterAction::SetPersistence(_), Object::Sequence(_)) => {
                 Err(Error::unsupported("changing whether a sequence is logged"))

@@ -41,7 +41,7 @@ pub(super) fn collation_for(ty: Type, name: Option<&ast::QualifiedName>) -> Resu
     })
 }
 
-pub(super) fn check_storable(column: &Column) -> Result<()> {
+pub(in crate::ddl) fn check_storable(column: &Column) -> Result<()> {
     if matches!(column.ty.kind, Kind::Record | Kind::Void | Kind::Unknown) {
         return Err(Error::new(
             INVALID_TABLE_DEFINITION,
@@ -190,6 +190,12 @@ impl Editor<'_> {
             Ok(position) => position,
             Err(error) => return missing(error, if_exists),
         };
+        let table = self.ddl.describe(&Object::Table(Arc::new(self.table.clone())));
+        self.ddl.drop_readers(
+            &format!("column {name} of {table}"),
+            &self.ddl.readers_of(self.table.oid, position),
+            behavior,
+        )?;
         let scope = TableScope::new(&self.ddl.names, Arc::new(self.table.clone()), self.indexes())?;
         let bound = scope.table();
         let reads_it = |expr: &Expr| expr.columns().contains(&bound.columns[position]);

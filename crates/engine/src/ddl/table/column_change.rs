@@ -124,6 +124,7 @@ impl Editor<'_> {
         let (old, ty) = (self.table.columns[position].clone(), resolve_type(type_name)?);
         let new = Column { ty, collation: collation_for(ty, collation)?, missing: None, ..old.clone() };
         check_storable(&new)?;
+        self.ddl.check_type_may_change(self.table.oid, position, &old.name)?;
         let cannot_cast = |what: &str| {
             let message = format!(
                 "{what}column \"{}\" cannot be cast automatically to type {}",

@@ -11,6 +11,7 @@ mod create;
 mod key;
 mod rows;
 
+pub(super) use column::check_storable;
 use std::sync::Arc;
 
 pub(crate) use rows::scan_plan;

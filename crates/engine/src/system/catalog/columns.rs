@@ -23,6 +23,7 @@ fn attributes(context: &Context) -> Result<Vec<PgAttribute>> {
     for object in catalog.objects() {
         let columns = match object {
             Object::Table(table) => &table.columns,
+            Object::View(view) => &view.columns,
             Object::Index(index) => &columns_of(index, &catalog),
             _ => continue,
         };

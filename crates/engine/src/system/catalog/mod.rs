@@ -4,6 +4,7 @@
 //! `pg_node_tree`, and an array numbered from zero for `int2vector` and `oidvector`.
 
 pub(super) mod columns;
+pub(super) mod definitions;
 pub(super) mod indexes;
 pub(super) mod relations;
 pub(super) mod server;

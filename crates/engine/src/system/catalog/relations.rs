@@ -34,6 +34,7 @@ fn classes(context: &Context) -> Result<Vec<PgClass>> {
             relfilenode: Oid(file.map_or(0, |file| file.id as u32)),
             relpages: file.map_or(0, |file| session.file_pages(file)).try_into().unwrap_or(i32::MAX),
             relpersistence: Char(match file.map(|file| file.persistence) {
+                None if object.is_temporary() => b't',
                 None | Some(Persistence::Permanent) => b'p',
                 Some(Persistence::Unlogged) => b'u',
                 Some(Persistence::Temporary) => b't',
@@ -74,6 +75,13 @@ fn of_its_kind(object: &Object, catalog: &Catalog, session: &SessionCatalog) -> 
         Object::Sequence(sequence) => {
             PgClass { relowner: sequence.owner, reltuples: 1.0, relkind: Char(b'S'), ..common }
         }
+        Object::View(view) => PgClass {
+            relowner: view.owner,
+            reltuples: -1.0,
+            relkind: Char(b'v'),
+            relnatts: view.columns.len() as i16,
+            ..common
+        },
         _ => return None,
     })
 }

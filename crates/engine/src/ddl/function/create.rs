@@ -1,0 +1,181 @@
+//! CREATE FUNCTION.
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::*;
+use stampede_base::{Error, Result};
+use stampede_catalog::{
+    Function, FunctionParameter, Language, Namespace, Object, PG_CATALOG_SCHEMA, References,
+};
+use stampede_functions::Host;
+use stampede_locks::Mode;
+use stampede_plpgsql::{Declared, Routine};
+use stampede_syntax::ast::{self, ParameterMode, Persistence};
+use stampede_types::Type;
+
+use super::set_options;
+use crate::ddl::Ddl;
+use crate::routines::language_named;
+
+const MAX_INPUTS: usize = 100;
+const DEFAULT_SET_ROWS: f32 = 1000.0;
+
+impl Ddl<'_> {
+    pub(in crate::ddl) fn create_function(&self, create: &ast::CreateFunction) -> Result<()> {
+        self.catalog.check_database_of(&create.name)?;
+        let schema = self.schema_for(&create.name, Persistence::Permanent)?;
+        if schema.oid() == PG_CATALOG_SCHEMA {
+            return Err(Error::unsupported("creating a function in pg_catalog"));
+        }
+        let (language, source) = body_of(create)?;
+        let mut function = Function {
+            schema: schema.oid(),
+            owner: self.catalog.role().oid,
+            is_temporary: schema.is_temporary(),
+            returns_set: create.returns_set,
+            rows: if create.returns_set { DEFAULT_SET_ROWS } else { 0.0 },
+            references: create.standard_body.as_ref().map(|_| References::default()),
+            ..Function::new(&create.name.name, language, source)
+        };
+        set_options(&mut function, &create.options)?;
+        for written in &create.parameters {
+            function.parameters.push(self.parameter(written, &function).map_err(|it| it.at(written.offset))?);
+        }
+        function.signature = Function::signature_of(&function.name, function.inputs().map(|input| input.ty));
+        self.set_result(&mut function, create)?;
+
+        let bearer = self.catalog.claim_name(Namespace::Functions(function.schema), &function.signature)?;
+        function.oid =
+            match bearer.map(|it| self.catalog.lock(&it, Mode::AccessExclusive)).transpose()?.flatten() {
+                Some(Object::Function(old)) if create.or_replace => {
+                    check_replaces(&old, &function).map(|()| old.oid)?
+                }
+                None if self
+                    .catalog
+                    .claim_name(Namespace::Functions(function.schema), &function.signature)?
+                    .is_none() =>
+                {
+                    self.catalog.new_oid()?
+                }
+                _ => {
+                    let message =
+                        format!("function \"{}\" already exists with same argument types", function.name);
+                    return Err(Error::new(DUPLICATE_FUNCTION, message));
+                }
+            };
+        self.put_checked(function)
+    }
+
+    /// A body in a string may call the function itself, so that is put first.
+    fn put_checked(&self, mut function: Function) -> Result<()> {
+        let compile = |function: &Function| Routine::compile(Arc::new(function.clone()), &self.names);
+        if function.references.is_some() {
+            compile(&function)?.check(&self.names, function.references.as_mut())?;
+        }
+        let object = Object::Function(Arc::new(function.clone()));
+        if self.hold_all(object.mentions())? && !function.is_temporary {
+            return Err(Error::unsupported("a lasting function that depends on a temporary object"));
+        }
+        self.catalog.put(object);
+        let checks_bodies = self.context.setting("check_function_bodies")?.as_deref() != Some("off");
+        if checks_bodies && function.references.is_none() {
+            compile(&function)?.check(&self.names, None)?;
+        }
+        Ok(())
+    }
+
+    /// `function` has the parameters before this one.
+    fn parameter(&self, written: &ast::FunctionParameter, function: &Function) -> Result<FunctionParameter> {
+        let (name, ty) = (written.name.clone().unwrap_or_default(), self.parameter_type(&written.ty)?);
+        let is_input = matches!(written.mode, ParameterMode::In | ParameterMode::InOut);
+        let is_output = written.mode != ParameterMode::In;
+        // In SQL an input and an output may share a name, since only the input is a variable.
+        let clashes = |other: &FunctionParameter| {
+            let are_alike = is_input && other.is_input || is_output && other.is_output;
+            !name.is_empty() && other.name == name && (are_alike || function.language == Language::PlPgSql)
+        };
+        if function.parameters.iter().any(clashes) {
+            return Err(invalid(format!("parameter name \"{name}\" used more than once")));
+        } else if function.inputs().count() == MAX_INPUTS && is_input {
+            let message = format!("functions cannot have more than {MAX_INPUTS} arguments");
+            return Err(Error::new(TOO_MANY_ARGUMENTS, message));
+        } else if function.outputs().count() == stampede_catalog::Table::MAX_COLUMNS && is_output {
+            return Err(Error::new(
+                TOO_MANY_COLUMNS,
+                "functions cannot have more than 1600 output parameters",
+            ));
+        }
+        let default = match &written.default {
+            Some(_) if !is_input => return Err(invalid("only input parameters can have default values")),
+            Some(expr) => Some(stampede_binder::default_text(expr, ty, &self.names)?),
+            None if is_input && function.inputs().any(|input| input.default.is_some()) => {
+                return Err(invalid(
+                    "input parameters after one with a default value must also have defaults",
+                ));
+            }
+            None => None,
+        };
+        Ok(FunctionParameter { name, ty, is_input, is_output, default })
+    }
+
+    fn set_result(&self, function: &mut Function, create: &ast::CreateFunction) -> Result<()> {
+        let of_outputs = match function.outputs().collect::<Vec<_>>()[..] {
+            [] => None,
+            [only] => Some(only.ty),
+            _ => Some(Type::RECORD),
+        };
+        let declared = create.result.as_ref().map(|written| self.declared(written)).transpose()?;
+        (function.result, function.row_of) = match (declared, of_outputs) {
+            (None, None) => return Err(invalid("function result type must be specified")),
+            (Some(Declared::Row(relation)), None) => (Type::RECORD, Some(relation.oid())),
+            (Some(Declared::Value(Type::UNKNOWN)), None) => {
+                return Err(invalid("functions cannot return type unknown"));
+            }
+            (Some(Declared::Value(ty)), None) | (None, Some(ty)) => (ty, None),
+            (Some(Declared::Value(ty)), Some(required)) if ty == required => (ty, None),
+            (Some(_), Some(required)) => {
+                return Err(invalid(format!(
+                    "function result type must be {} because of OUT parameters",
+                    required.plain_name()
+                )));
+            }
+        };
+        Ok(())
+    }
+}
+
+fn body_of(create: &ast::CreateFunction) -> Result<(Language, &str)> {
+    let language = create.options.language.as_deref().map(language_named).transpose()?;
+    match (&create.source, &create.standard_body, language) {
+        (Some(_), Some(_), _) => Err(invalid("duplicate function body specified")),
+        (None, Some(body), None | Some(Language::Sql)) => Ok((Language::Sql, body)),
+        (None, Some(_), _) => Err(invalid("inline SQL function body only valid for language SQL")),
+        (_, None, None) => Err(invalid("no language specified")),
+        (None, None, _) => Err(invalid("no function body specified")),
+        (Some(source), None, Some(language)) => Ok((language, source)),
+    }
+}
+
+/// Stored calls rely on the old function's result, and on the names and defaults of its inputs.
+fn check_replaces(old: &Function, new: &Function) -> Result<()> {
+    let inputs = || old.inputs().zip(new.inputs());
+    let columns =
+        |function: &Function| function.outputs().map(|it| (it.name.clone(), it.ty)).collect::<Vec<_>>();
+    let new_result = || invalid("cannot change return type of existing function");
+    let error = if (old.result, old.row_of, old.returns_set) != (new.result, new.row_of, new.returns_set) {
+        new_result()
+    } else if old.result == Type::RECORD && columns(old) != columns(new) {
+        new_result().detail("Row type defined by OUT parameters is different.")
+    } else if let Some((old, _)) = inputs().find(|(old, new)| !old.name.is_empty() && old.name != new.name) {
+        invalid(format!("cannot change name of input parameter \"{}\"", old.name))
+    } else if inputs().any(|(old, new)| old.default.is_some() && new.default.is_none()) {
+        invalid("cannot remove parameter defaults from existing function")
+    } else {
+        return Ok(());
+    };
+    Err(error.hint(format!("Use DROP FUNCTION {} first.", old.signature)))
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(INVALID_FUNCTION_DEFINITION, message)
+}

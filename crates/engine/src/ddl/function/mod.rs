@@ -1,0 +1,164 @@
+//! ALTER FUNCTION and DROP FUNCTION, and what they share with CREATE FUNCTION.
+
+mod create;
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::*;
+use stampede_base::{Error, Result};
+use stampede_catalog::{Function, Namespace, Object};
+use stampede_locks::Mode;
+use stampede_plpgsql::{Declared, resolve_declared};
+use stampede_syntax::ast::{self, DeclaredType, FunctionAction, FunctionOptions, FunctionSignature};
+use stampede_types::{Kind, Parallel, Type, Volatility};
+
+use super::{Ddl, missing};
+
+impl Ddl<'_> {
+    pub(super) fn alter_function(&self, alter: &ast::AlterFunction) -> Result<()> {
+        let old = self.lock_function(&alter.function)?;
+        let mut function = (*old).clone();
+        match &alter.action {
+            FunctionAction::Set(options) => set_options(&mut function, options)?,
+            FunctionAction::SetOwner(role) => function.owner = self.find_role(role)?.oid,
+            FunctionAction::Rename(name) => {
+                function.name.clone_from(&name.name);
+                function.signature = Function::signature_of(&name.name, old.inputs().map(|input| input.ty));
+            }
+            FunctionAction::SetSchema(name) => {
+                let schema = self.hold_schema(&name.name)?;
+                if schema.is_temporary() || function.is_temporary {
+                    return Err(Error::new(
+                        FEATURE_NOT_SUPPORTED,
+                        "cannot move objects into or out of temporary schemas",
+                    ));
+                }
+                function.schema = schema.oid();
+            }
+        }
+        let bearer = self.catalog.claim_name(Namespace::Functions(function.schema), &function.signature)?;
+        if bearer.is_some_and(|bearer| bearer.oid() != function.oid) {
+            let (signature, schema) =
+                (function.signature.replace(',', ", "), self.catalog.schema_name(function.schema));
+            let message = format!("function {signature} already exists in schema \"{schema}\"");
+            return Err(Error::new(DUPLICATE_FUNCTION, message));
+        }
+        self.catalog.put(Object::Function(Arc::new(function)));
+        Ok(())
+    }
+
+    pub(super) fn drop_functions(&self, drop: &ast::DropFunctions) -> Result<()> {
+        let mut targets = Vec::new();
+        for written in &drop.functions {
+            match self.lock_function(written) {
+                Ok(function) => targets.push(Object::Function(function)),
+                Err(error) if error.code == UNDEFINED_FUNCTION && drop.if_exists => {
+                    let types: Vec<_> = written.inputs.iter().flatten().map(as_written).collect();
+                    missing(no_such_function(written, &types.join(",")), true)?;
+                }
+                Err(error) if [INVALID_SCHEMA_NAME, UNDEFINED_OBJECT].contains(&error.code) => {
+                    missing(error, drop.if_exists)?;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        self.drop_all(&targets, drop.behavior)
+    }
+
+    fn lock_function(&self, written: &FunctionSignature) -> Result<Arc<Function>> {
+        let name = &written.name;
+        let mut functions = self.catalog.find_functions(name)?;
+        let not_found = if let Some(inputs) = &written.inputs {
+            let types = inputs.iter().map(|input| self.parameter_type(input)).collect::<Result<Vec<_>>>()?;
+            functions.retain(|function| function.inputs().map(|input| input.ty).eq(types.iter().copied()));
+            no_such_function(written, &types.iter().map(|ty| ty.plain_name()).collect::<Vec<_>>().join(", "))
+        } else if functions.iter().any(|function| function.signature != functions[0].signature) {
+            return Err(Error::new(AMBIGUOUS_FUNCTION, format!("function name \"{name}\" is not unique"))
+                .hint("Specify the argument list to select the function unambiguously."));
+        } else {
+            Error::new(UNDEFINED_FUNCTION, format!("could not find a function named \"{name}\""))
+        };
+        let first = functions.into_iter().next().map(Object::Function);
+        match first.map(|function| self.catalog.lock(&function, Mode::AccessExclusive)).transpose()?.flatten()
+        {
+            Some(Object::Function(function)) => Ok(function),
+            _ => Err(not_found),
+        }
+    }
+
+    /// A function ignores the modifiers of its types.
+    fn declared(&self, written: &DeclaredType) -> Result<Declared> {
+        if let DeclaredType::Named(ty) = written
+            && let name = &ty.name.name
+            && (name.starts_with("any")
+                || ["trigger", "event_trigger", "cstring", "internal"].contains(&&**name))
+            && self.catalog.find_relation(&ty.name)?.is_none()
+        {
+            return Err(Error::unsupported(format!("a function with type {name}")));
+        }
+        match resolve_declared(written, &self.names) {
+            Ok(Declared::Value(ty)) => Ok(Declared::Value(ty.without_modifier())),
+            Ok(row) => Ok(row),
+            Err(mut error) => {
+                error.offset = None;
+                Err(error)
+            }
+        }
+    }
+
+    fn parameter_type(&self, written: &DeclaredType) -> Result<Type> {
+        match self.declared(written)? {
+            Declared::Value(ty) if ![Kind::Record, Kind::Void, Kind::Unknown].contains(&ty.kind) => Ok(ty),
+            Declared::Value(ty) => Err(Error::unsupported(format!("a parameter of type {ty}"))),
+            Declared::Row(_) => Err(Error::unsupported("a parameter that is a table's row")),
+        }
+    }
+}
+
+fn set_options(function: &mut Function, options: &FunctionOptions) -> Result<()> {
+    let invalid = |message: &str| Err(Error::new(INVALID_PARAMETER_VALUE, message));
+    if options.is_security_definer == Some(true) {
+        return Err(Error::unsupported("SECURITY DEFINER"));
+    } else if options.cost.is_some_and(|cost| cost <= 0.0) {
+        return invalid("COST must be positive");
+    } else if options.rows.is_some_and(|rows| rows <= 0.0) {
+        return invalid("ROWS must be positive");
+    } else if options.rows.is_some() && !function.returns_set {
+        return invalid("ROWS is not applicable when function does not return a set");
+    }
+    function.volatility = match options.volatility.as_deref() {
+        None => function.volatility,
+        Some("immutable") => Volatility::Immutable,
+        Some("stable") => Volatility::Stable,
+        Some(_) => Volatility::Volatile,
+    };
+    function.parallel = match options.parallel.as_deref() {
+        None => function.parallel,
+        Some("safe") => Parallel::Safe,
+        Some("restricted") => Parallel::Restricted,
+        Some("unsafe") => Parallel::Unsafe,
+        Some(_) => {
+            return Err(Error::new(
+                SYNTAX_ERROR,
+                "parameter \"parallel\" must be SAFE, RESTRICTED, or UNSAFE",
+            ));
+        }
+    };
+    function.is_strict = options.is_strict.unwrap_or(function.is_strict);
+    // The stored form has no infinity.
+    function.cost = options.cost.unwrap_or(function.cost).min(f32::MAX);
+    function.rows = options.rows.unwrap_or(function.rows).min(f32::MAX);
+    Ok(())
+}
+
+fn no_such_function(written: &FunctionSignature, types: &str) -> Error {
+    Error::new(UNDEFINED_FUNCTION, format!("function {}({types}) does not exist", written.name))
+}
+
+fn as_written(ty: &DeclaredType) -> String {
+    match ty {
+        DeclaredType::Named(ty) => format!("{}{}", ty.name, if ty.is_array { "[]" } else { "" }),
+        DeclaredType::OfColumn { table, column, .. } => format!("{table}.{column}%TYPE"),
+        DeclaredType::RowOf(table) => format!("{table}%ROWTYPE"),
+    }
+}

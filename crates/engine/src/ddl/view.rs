@@ -1,0 +1,149 @@
+//! CREATE VIEW, and what views ask of the tables under them.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use stampede_base::sqlstate::*;
+use stampede_base::{Error, Oid, Result};
+use stampede_catalog::{Column, Namespace, Object, References, View};
+use stampede_locks::Mode;
+use stampede_plan::Plan;
+use stampede_syntax::ast::{self, ObjectKind, Persistence};
+
+use super::table::check_storable;
+use super::{Ddl, is_not_a, notify};
+
+impl Ddl<'_> {
+    pub(super) fn create_view(&self, create: &ast::CreateView) -> Result<()> {
+        // These two change nothing while views take no writes and there is one role.
+        if let Some(option) =
+            create.options.iter().find(|it| !["check_option", "security_invoker"].contains(&&*it.name))
+        {
+            return Err(Error::unsupported(format!("view option {}", option.name)));
+        } else if create.persistence == Persistence::Unlogged {
+            return Err(Error::new(
+                SYNTAX_ERROR,
+                "views cannot be unlogged because they do not have storage",
+            ));
+        }
+        let mut references = References::default();
+        let plan = stampede_binder::bind_definition(&create.query, &self.names, None, &mut references)?;
+        let columns = columns_of(create, &plan)?;
+        let mut persistence = create.persistence;
+        if self.hold_all(references.objects())? && persistence == Persistence::Permanent {
+            notify(format!("view \"{}\" will be a temporary view", create.name.name));
+            persistence = Persistence::Temporary;
+        }
+        let schema = self.schema_for(&create.name, persistence)?;
+        let (name, is_temporary) = (create.name.name.clone(), schema.is_temporary());
+        let existing =
+            self.catalog.find(Namespace::Relations(schema.oid()), &name).filter(|_| create.or_replace);
+        let oid =
+            match existing.map(|it| self.catalog.lock(&it, Mode::AccessExclusive)).transpose()?.flatten() {
+                Some(Object::View(old)) if is_temporary || persistence == Persistence::Permanent => {
+                    check_replaces(&old.columns, &columns).map(|()| old.oid)?
+                }
+                Some(other) if !matches!(other, Object::View(_)) => {
+                    return Err(is_not_a(ObjectKind::View, &other));
+                }
+                _ => self.place(&create.name, persistence, false).and_then(|_| self.catalog.new_oid())?,
+            };
+        let (schema, owner, sql) = (schema.oid(), self.catalog.role().oid, create.sql.clone());
+        self.catalog.put(Object::View(Arc::new(View {
+            oid,
+            schema,
+            name,
+            owner,
+            is_temporary,
+            columns,
+            sql,
+            references,
+        })));
+        Ok(())
+    }
+
+    pub(super) fn rename_view_column(&self, view: &View, from: &str, to: &str) -> Result<()> {
+        let mut view = view.clone();
+        if view.columns.iter().any(|column| column.name == to) {
+            let message = format!("column \"{to}\" of relation \"{}\" already exists", view.name);
+            return Err(Error::new(DUPLICATE_COLUMN, message));
+        }
+        let column = view.columns.iter_mut().find(|column| column.name == from);
+        column
+            .ok_or_else(|| Error::new(UNDEFINED_COLUMN, format!("column \"{from}\" does not exist")))?
+            .name = to.into();
+        self.catalog.put(Object::View(Arc::new(view)));
+        Ok(())
+    }
+
+    /// Keeps the objects that a new one rests on from being dropped meanwhile. Says whether any is temporary.
+    pub(super) fn hold_all(&self, objects: impl IntoIterator<Item = Oid>) -> Result<bool> {
+        objects.into_iter().try_fold(false, |has_temporary, oid| {
+            let held =
+                self.catalog.get(oid).map(|it| self.catalog.lock(&it, Mode::AccessShare)).transpose()?;
+            let gone = || Error::new(UNDEFINED_OBJECT, format!("object with OID {oid} does not exist"));
+            Ok(has_temporary | held.flatten().ok_or_else(gone)?.is_temporary())
+        })
+    }
+
+    /// The views and functions that read a column.
+    pub(super) fn readers_of(&self, table: Oid, position: usize) -> Vec<Object> {
+        let reads_it =
+            |it: &&Object| it.references().is_some_and(|it| it.columns.contains(&(table, position)));
+        self.catalog.current().dependents(table).filter(reads_it).cloned().collect()
+    }
+
+    pub(super) fn check_type_may_change(&self, table: Oid, position: usize, column: &str) -> Result<()> {
+        let readers = self.readers_of(table, position);
+        let Some(reader) = readers.first() else { return Ok(()) };
+        let (kind, part) = match reader {
+            Object::View(_) => ("view or rule", "rule _RETURN on "),
+            _ => ("function or procedure", ""),
+        };
+        Err(Error::new(FEATURE_NOT_SUPPORTED, format!("cannot alter type of a column used by a {kind}"))
+            .detail(format!("{part}{} depends on column \"{column}\"", self.describe(reader))))
+    }
+}
+
+fn columns_of(create: &ast::CreateView, plan: &Plan) -> Result<Vec<Column>> {
+    let outputs = plan.outputs.as_deref().unwrap_or_default();
+    let mut tables = create.query.with.iter().flat_map(|with| &with.tables);
+    if tables.any(|table| !matches!(table.statement, ast::Statement::Query(_))) {
+        return Err(Error::new(
+            FEATURE_NOT_SUPPORTED,
+            "views must not contain data-modifying statements in WITH",
+        ));
+    } else if create.columns.len() > outputs.len() {
+        return Err(Error::new(SYNTAX_ERROR, "CREATE VIEW specifies more column names than columns"));
+    }
+    let (mut columns, mut names) = (Vec::new(), HashSet::new());
+    for (position, output) in outputs.iter().enumerate() {
+        let name = create.columns.get(position).map_or(&output.name, |given| &given.name);
+        if !names.insert(name) {
+            return Err(Error::new(DUPLICATE_COLUMN, format!("column \"{name}\" specified more than once")));
+        }
+        let column = Column { collation: output.collation, ..Column::new(name, output.ty) };
+        check_storable(&column)?;
+        columns.push(column);
+    }
+    Ok(columns)
+}
+
+/// Other views may read the old columns, so a replacement can only add to them.
+fn check_replaces(old: &[Column], new: &[Column]) -> Result<()> {
+    let refusal = |message: String| Error::new(INVALID_TABLE_DEFINITION, message);
+    if new.len() < old.len() {
+        return Err(refusal("cannot drop columns from view".into()));
+    }
+    let Some((old, new)) = old.iter().zip(new).find(|(old, new)| old != new) else { return Ok(()) };
+    let name = &old.name;
+    Err(if *name != new.name {
+        refusal(format!("cannot change name of view column \"{name}\" to \"{}\"", new.name))
+            .hint("Use ALTER VIEW ... RENAME COLUMN ... to change name of view column instead.")
+    } else if old.ty != new.ty {
+        refusal(format!("cannot change data type of view column \"{name}\" from {} to {}", old.ty, new.ty))
+    } else {
+        let (from, to) = (old.collation.name(), new.collation.name());
+        refusal(format!("cannot change collation of view column \"{name}\" from \"{from}\" to \"{to}\""))
+    })
+}

@@ -1,0 +1,150 @@
+//! The engine, as the interpreter sees it during one call.
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
+use stampede_base::{Error, Result};
+use stampede_binder::{Bound, Resolver};
+use stampede_catalog::Function;
+use stampede_functions::Host;
+use stampede_locks::{Mode, Scope, Tag};
+use stampede_plan::Plan;
+use stampede_plpgsql::{Engine, Fetch, Prepared, Rows};
+use stampede_syntax::ast::Statement;
+use stampede_types::Volatility;
+use stampede_vector::{Datum, Vector};
+
+use crate::context::{Analyzed, Context};
+use crate::plans::{Compiled, Runnable};
+
+pub(super) struct Caller {
+    context: Arc<Context>,
+    is_volatile: bool,
+}
+
+/// What is kept with a statement of a function.
+struct Kept {
+    locks: Vec<(Tag, Mode)>,
+    compiled: Option<Arc<Compiled>>,
+}
+
+impl Caller {
+    pub fn new(outer: &Context, function: &Function) -> Result<Self> {
+        let context = Arc::new(outer.nested(outer.nesting.calling(function)?));
+        Ok(Self { context, is_volatile: function.volatility == Volatility::Volatile })
+    }
+
+    /// Readies the next statement, which has the settings that those before it left.
+    pub fn next_statement(&self) -> Result<Arc<Context>> {
+        let context = &self.context;
+        if context.nesting.snapshot.is_none() {
+            context.session.transaction.next_command()?;
+        }
+        let is_current = Arc::ptr_eq(&context.settings, context.session.scope().settings());
+        Ok(if is_current { context.clone() } else { Arc::new(context.nested(context.nesting.beside())) })
+    }
+
+    pub fn check_may_write(&self, command: &str) -> Result<()> {
+        if !self.is_volatile {
+            let message = format!("{command} is not allowed in a non-volatile function");
+            return Err(Error::new(FEATURE_NOT_SUPPORTED, message));
+        }
+        self.context.nesting.check_serial(command)
+    }
+}
+
+impl Engine for Caller {
+    fn host(&self) -> &dyn Host {
+        &*self.context
+    }
+
+    fn catalog_version(&self) -> u64 {
+        self.context.session.catalog.version().number()
+    }
+
+    fn resolver(&self) -> Box<dyn Resolver + '_> {
+        Box::new(self.context.names())
+    }
+
+    fn prepare(&self, bind: &dyn Fn(&dyn Resolver) -> Result<Plan>) -> Result<Prepared> {
+        let names = self.context.names();
+        let plan = bind(&names)?;
+        Ok(Prepared { plan, kept: Box::new(Kept { locks: names.into_locks(), compiled: None }) })
+    }
+
+    fn lock(&self, prepared: &Prepared) -> Result<()> {
+        let locks = prepared.kept.downcast_ref::<Kept>().into_iter().flat_map(|kept| &kept.locks);
+        for &(tag, mode) in locks {
+            self.context.session.transaction.locks().acquire(tag, mode, Scope::Transaction)?;
+        }
+        Ok(())
+    }
+
+    fn open(&self, prepared: &mut Prepared, parameters: Vec<Arc<Vector>>) -> Result<Fetch> {
+        let kept = prepared
+            .kept
+            .downcast_mut::<Kept>()
+            .ok_or_else(|| Error::internal("a plan is not the engine's"))?;
+        let context = self.next_statement()?;
+        let values: Vec<Datum> = parameters.iter().map(|parameter| parameter.datum(0)).collect();
+        let compiled = match kept.compiled.take() {
+            Some(compiled) if compiled.claim(&context, &values)? => compiled,
+            _ => {
+                let bound = Bound {
+                    plan: prepared.plan.clone(),
+                    literal_offsets: Vec::new(),
+                    depends_on_time: false,
+                };
+                Compiled::new(
+                    &context,
+                    Analyzed { bound, locks: Vec::new(), stamp: context.stamp() },
+                    &values,
+                )?
+            }
+        };
+        kept.compiled = compiled.is_reusable().then(|| compiled.clone());
+        let changes_rows = compiled.writes || compiled.locks_rows;
+        if changes_rows {
+            let command = compiled.tag.split(' ').next().filter(|_| compiled.writes);
+            self.check_may_write(command.unwrap_or("SELECT FOR UPDATE"))?;
+        }
+        let runnable = Runnable { compiled, values };
+        let mut execution = runnable.start(&context)?;
+        if let Some(shared) = &context.nesting.snapshot {
+            execution.snapshot = shared.get_or_init(|| execution.snapshot).clone();
+        }
+        let (executable, session) = (&runnable.compiled.executable, &context.session);
+        let (tables, mut running) =
+            (session.tables_in_use.add(executable.tables()), executable.open(execution)?);
+        if changes_rows {
+            session.transaction.next_command()?;
+        }
+        Ok(Box::new(move |max_rows| {
+            let _held = &tables;
+            running.fetch(max_rows)
+        }))
+    }
+
+    fn run_utility(&self, statement: &Statement) -> Result<Rows> {
+        super::utility::run(self, statement)
+    }
+
+    fn attempt(&self, body: &mut dyn FnMut() -> Result<()>) -> Result<Result<()>> {
+        // Nothing can have been changed, and the transaction is not this thread's to roll back.
+        if self.context.nesting.is_parallel {
+            return Ok(body());
+        }
+        let session = &self.context.session;
+        let (storage, catalog) = (session.transaction.savepoint(), session.catalog.savepoint());
+        let scope = session.scope().savepoint();
+        let outcome = body();
+        if outcome.is_err() {
+            session.change_scope(|current| current.rollback_to(&scope));
+            let undone = session.transaction.rollback_to(storage);
+            session.catalog.rollback_to(catalog);
+            undone?;
+        }
+        session.scope().release(&scope);
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,88 @@
+//! What a statement hands down to the functions that it calls, and they to their own statements.
+
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use stampede_base::sqlstate::{INVALID_TRANSACTION_STATE, STATEMENT_TOO_COMPLEX};
+use stampede_base::{Error, Oid, Result};
+use stampede_catalog::Function;
+use stampede_storage::Snapshot;
+use stampede_types::{Parallel, Volatility};
+
+/// The stack would allow more, but each level has a compiled copy and adds a line to an error's context.
+const MAX_CALL_DEPTH: u32 = 4000;
+
+#[derive(Default)]
+pub(crate) struct Nesting {
+    depth: u32,
+    /// The one snapshot of all the statements here, which may not have been needed yet.
+    pub(super) snapshot: Option<Arc<OnceLock<Snapshot>>>,
+    /// Unknown outside a plan. An index build or COPY uses workers only for functions that allow it.
+    has_workers: Option<bool>,
+    /// This is inside a call that other threads run beside.
+    pub(super) is_parallel: bool,
+    _tables: Option<InUse>,
+}
+
+impl Nesting {
+    /// For one run of a plan.
+    pub fn running(&self, snapshot: &Snapshot, has_workers: bool, tables: InUse) -> Self {
+        let snapshot = Some(Arc::new(OnceLock::from(snapshot.clone())));
+        Self { snapshot, has_workers: Some(has_workers), _tables: Some(tables), ..*self }
+    }
+
+    /// For a later statement of the same body.
+    pub(super) fn beside(&self) -> Self {
+        Self { snapshot: self.snapshot.clone(), _tables: None, ..*self }
+    }
+
+    /// For the body of a function.
+    pub(super) fn calling(&self, function: &Function) -> Result<Self> {
+        if self.depth == MAX_CALL_DEPTH {
+            let detail = format!("Calls of functions can be nested at most {MAX_CALL_DEPTH} levels deep.");
+            return Err(Error::new(STATEMENT_TOO_COMPLEX, "stack depth limit exceeded").detail(detail));
+        }
+        let is_parallel = self.is_parallel || self.has_workers.unwrap_or(function.parallel == Parallel::Safe);
+        let keeps_snapshot = is_parallel || function.volatility != Volatility::Volatile;
+        let snapshot = keeps_snapshot.then(|| self.snapshot.clone().unwrap_or_default());
+        Ok(Self { depth: self.depth + 1, snapshot, has_workers: Some(false), is_parallel, _tables: None })
+    }
+
+    pub fn check_serial(&self, command: &str) -> Result<()> {
+        if self.is_parallel {
+            let message = format!("cannot execute {command} during a parallel operation");
+            return Err(Error::new(INVALID_TRANSACTION_STATE, message));
+        }
+        Ok(())
+    }
+}
+
+/// The tables of the session's plans that are under way while a function runs. DDL in it must leave them alone.
+#[derive(Clone, Default)]
+pub(crate) struct TablesInUse(Arc<Mutex<Vec<Arc<[Oid]>>>>);
+
+/// Lists some tables until it is dropped.
+pub(crate) struct InUse {
+    list: TablesInUse,
+    tables: Arc<[Oid]>,
+}
+
+impl TablesInUse {
+    pub fn add(&self, tables: &Arc<[Oid]>) -> InUse {
+        self.0.lock().push(tables.clone());
+        InUse { list: self.clone(), tables: tables.clone() }
+    }
+
+    pub fn contains(&self, table: Oid) -> bool {
+        self.0.lock().iter().any(|tables| tables.contains(&table))
+    }
+}
+
+impl Drop for InUse {
+    fn drop(&mut self) {
+        let mut list = self.list.0.lock();
+        if let Some(position) = list.iter().rposition(|tables| Arc::ptr_eq(tables, &self.tables)) {
+            list.swap_remove(position);
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The statements without a plan that a function may run.
+
+use stampede_base::{Error, Result};
+use stampede_plpgsql::Rows;
+use stampede_syntax::ast::Statement;
+use stampede_types::Type;
+use stampede_vector::{Batch, Vector};
+
+use super::caller::Caller;
+use crate::session::explain;
+use crate::settings::{self, Domain};
+
+pub(super) fn run(caller: &Caller, statement: &Statement) -> Result<Rows> {
+    let command = command_of(statement)?;
+    caller.check_may_write(command)?;
+    let context = &caller.next_statement()?;
+    let session = &context.session;
+    let mut rows = 0;
+    match statement {
+        Statement::Explain { options, statement } => {
+            return Ok(texts("QUERY PLAN", &explain::lines(context, options, statement)?));
+        }
+        Statement::Show(Some(name)) => {
+            return Ok(texts(
+                name,
+                &[session.scope().show(name).ok_or_else(|| settings::unrecognized(name))?],
+            ));
+        }
+        Statement::Set { name, values, local } => {
+            let text =
+                settings::find(name).map_or(Domain::Text, |setting| setting.domain).join(name, values)?;
+            session.change_scope(|scope| scope.set(name, (!values.is_empty()).then_some(&*text), *local))?;
+        }
+        Statement::Reset(Some(name)) => session.change_scope(|scope| scope.set(name, None, false))?,
+        Statement::Lock { tables, mode, nowait } => session.catalog.lock_tables(tables, *mode, *nowait)?,
+        Statement::Do { language, source } => super::run_block(context, language.as_deref(), source)?,
+        _ => rows = crate::ddl::run(context, statement)?.rows.unwrap_or(0),
+    }
+    session.transaction.next_command()?;
+    Ok(Rows::of(None, Batch::without_columns(rows as usize)))
+}
+
+/// Fails for a statement that no function can run.
+fn command_of(statement: &Statement) -> Result<&'static str> {
+    Ok(match statement {
+        Statement::Explain { .. } => "EXPLAIN",
+        Statement::Show(Some(_)) => "SHOW",
+        Statement::Set { .. } => "SET",
+        Statement::Reset(Some(_)) => "RESET",
+        Statement::Lock { .. } => "LOCK TABLE",
+        Statement::Do { .. } => "DO",
+        Statement::Refused(error) => return Err(error.clone()),
+        Statement::Transaction(_) => {
+            return Err(Error::unsupported("transaction control in a function or DO"));
+        }
+        _ => crate::ddl::tag_of(statement)
+            .map_err(|_| Error::unsupported("this statement in a function or DO"))?,
+    })
+}
+
+fn texts(name: &str, lines: &[String]) -> Rows {
+    let mut column = Vector::new(Type::TEXT.layout());
+    lines.iter().for_each(|line| column.push(Some(line.as_bytes())));
+    Rows::of(Some([(name.into(), Type::TEXT)].into()), Batch::new([column], lines.len()))
+}

@@ -1,0 +1,53 @@
+//! Finds functions by name along the search path.
+
+use std::sync::Arc;
+
+use stampede_base::Result;
+use stampede_catalog::{Function, Object};
+use stampede_syntax::ast::QualifiedName;
+use stampede_syntax::quote_identifier;
+
+use super::{SessionCatalog, no_such_schema};
+
+impl SessionCatalog {
+    /// In the order of their schemas. A temporary function is found only by a qualified name.
+    pub fn find_functions(&self, name: &QualifiedName) -> Result<Vec<Arc<Function>>> {
+        self.check_database_of(name)?;
+        let state = self.state();
+        let mut functions: Vec<_> = state.view.overloads(&name.name).cloned().collect();
+        if let Some(schema) = name.schema() {
+            let schema = self.schema_in(&state, schema).ok_or_else(|| no_such_schema(schema))?;
+            functions.retain(|function| function.schema == schema);
+        } else if !functions.is_empty() {
+            let path = self.path(&state, false);
+            functions.retain(|function| !function.is_temporary && path.contains(&function.schema));
+            functions.sort_by_key(|function| path.iter().position(|&schema| schema == function.schema));
+        }
+        Ok(functions)
+    }
+
+    /// The quoted name, with the schema's if the search path would not find it.
+    pub fn function_name(&self, function: &Function) -> String {
+        let found = self.find_functions(&QualifiedName::bare(&function.name, 0)).unwrap_or_default();
+        let name = quote_identifier(&function.name);
+        match found.iter().find(|it| it.signature == function.signature) {
+            Some(first) if first.oid == function.oid => name.into(),
+            _ => format!("{}.{name}", quote_identifier(&self.schema_name(function.schema))),
+        }
+    }
+
+    /// Removes the views and functions that rest on a temporary object that is about to go.
+    pub(super) fn remove_users_of(&self, object: &Object) -> Result<()> {
+        let catalog = self.current();
+        let mut pending = vec![object.oid()];
+        while let Some(oid) = pending.pop() {
+            for user in
+                catalog.dependents(oid).filter(|it| matches!(it, Object::View(_) | Object::Function(_)))
+            {
+                pending.extend(self.get(user.oid()).map(|user| user.oid()));
+                self.remove(user.oid())?;
+            }
+        }
+        Ok(())
+    }
+}
