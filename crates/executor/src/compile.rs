@@ -10,9 +10,11 @@ use stampede_types::Type;
 
 use crate::measure::{Meter, Meters};
 use crate::operators::{
-    aggregate, append, compute, expand, filter, limit, parallel, scan, sort, unique, values, window,
+    aggregate, append, compute, cte, expand, filter, join, limit, parallel, scan, sort, unique, values,
+    window,
 };
 use crate::stream::Operator;
+use crate::subquery::Subquery;
 use crate::write::{change, insert, lock};
 
 pub(crate) struct Compiler<'a> {
@@ -20,6 +22,8 @@ pub(crate) struct Compiler<'a> {
     pub storage: &'a Storage,
     /// Present under EXPLAIN ANALYZE.
     pub meters: Option<Meters>,
+    /// By the numbers that expressions know them by.
+    pub subqueries: Vec<Subquery>,
 }
 
 impl Compiler<'_> {
@@ -43,7 +47,12 @@ impl Compiler<'_> {
             Op::Update(spec) => change::compile_update(self, node, spec, wanted),
             Op::Delete(spec) => change::compile_delete(self, node, spec, wanted),
             Op::LockRows(spec) => lock::compile(self, node, spec, wanted),
-            _ => Err(Error::unsupported("this kind of plan")),
+            Op::Join(spec) => join::compile(self, node, spec, wanted),
+            Op::With(spec) => cte::compile_with(self, node, spec, wanted),
+            Op::CteScan { id, columns, .. } => cte::compile_scan(*id, columns, wanted),
+            Op::Recursive { id, columns, sources, is_distinct } => {
+                cte::compile_recursive(self, node, (*id, *is_distinct), (columns, sources), wanted)
+            }
         }?;
         Ok(self.meter(node).wrap(operator))
     }
@@ -79,8 +88,10 @@ impl Compiler<'_> {
 }
 
 impl Subqueries for Compiler<'_> {
-    fn register(&mut self, _: &Expr, _: &[ColumnId]) -> Result<usize> {
-        Err(Error::unsupported("a subquery"))
+    fn register(&mut self, expr: &Expr, arguments: &[ColumnId]) -> Result<usize> {
+        let subquery = Subquery::compile(self, expr, arguments)?;
+        self.subqueries.push(subquery);
+        Ok(self.subqueries.len() - 1)
     }
 }
 

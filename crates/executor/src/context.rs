@@ -1,5 +1,6 @@
 //! What operators can reach while they run.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use stampede_base::memory::{Budget, ServerBudget};
@@ -8,12 +9,16 @@ use stampede_base::{Error, Oid, Result, Severity, backend};
 use stampede_catalog::Table;
 use stampede_eval::Environment;
 use stampede_functions::{Detached, Host};
-use stampede_plan::ColumnId;
+use stampede_plan::{ColumnId, CteId};
 use stampede_sort::{DEFAULT_MAX_TAPES, SortOptions, TempSpace};
 use stampede_storage::{Snapshot, Transaction};
 use stampede_vector::{BATCH_ROWS, Batch, Vector};
 
+use crate::operators::cte::CommonRows;
 use crate::operators::scan::Narrowing;
+use crate::scope::{Binding, Dependencies, Scope};
+use crate::spill::{SpillSpace, Spool};
+use crate::subquery::Subquery;
 
 /// What the statements of a server share. Each session has its own copy, so that runs share no counter.
 #[derive(Clone)]
@@ -101,19 +106,19 @@ pub(crate) struct Context {
     pub workers: Workers,
     /// Lets a scan below skip pages that an operator above has no use for.
     pub narrowing: Option<Arc<Narrowing>>,
-    outer: Option<Arc<OuterRow>>,
-}
-
-/// The current row of an enclosing subquery expression or nested loop.
-struct OuterRow {
-    columns: Arc<[ColumnId]>,
-    row: Batch,
-    parent: Option<Arc<Self>>,
+    scope: Option<Arc<Scope>>,
+    subqueries: Option<Arc<[Subquery]>>,
 }
 
 impl Context {
     pub fn new(execution: Execution) -> Self {
-        Self { execution: Arc::new(execution), workers: Workers::serial(), narrowing: None, outer: None }
+        Self {
+            execution: Arc::new(execution),
+            workers: Workers::serial(),
+            narrowing: None,
+            scope: None,
+            subqueries: None,
+        }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -144,6 +149,16 @@ impl Context {
         self.execution.resources.memory.operator(self.settings().work_mem_bytes)
     }
 
+    pub fn spill_space(&self, limit_bytes: usize) -> Arc<SpillSpace> {
+        let Resources { memory, temp, .. } = &*self.execution.resources;
+        SpillSpace::new(memory.operator(limit_bytes), temp.clone())
+    }
+
+    /// An empty spool with an operator's share of memory.
+    pub fn spool(&self) -> Spool {
+        Spool::new(self.spill_space(self.settings().work_mem_bytes))
+    }
+
     pub fn with_workers(&self, helpers: usize) -> Self {
         Self { workers: Workers::from_pool(&self.execution.resources.pool, helpers), ..self.clone() }
     }
@@ -152,15 +167,54 @@ impl Context {
         Self { narrowing: Some(narrowing.clone()), ..self.clone() }
     }
 
+    pub fn with_subqueries(&self, subqueries: &Arc<[Subquery]>) -> Self {
+        Self { subqueries: Some(subqueries.clone()), ..self.with_memory_of_runs() }
+    }
+
+    /// With a scope in which results can be kept from one run of a plan below to the next.
+    pub fn with_memory_of_runs(&self) -> Self {
+        if self.scope.is_some() { self.clone() } else { self.within(Binding::Nothing) }
+    }
+
+    pub fn within(&self, binding: Binding) -> Self {
+        Self { scope: Some(Scope::new(binding, self.scope.clone())), ..self.clone() }
+    }
+
     /// For a plan that runs once for `row`, on the calling thread.
     pub fn with_outer(&self, columns: &Arc<[ColumnId]>, row: Batch) -> Self {
-        let outer = OuterRow { columns: columns.clone(), row, parent: self.outer.clone() };
-        Self {
-            execution: self.execution.clone(),
-            workers: Workers::serial(),
-            narrowing: None,
-            outer: Some(Arc::new(outer)),
-        }
+        self.apart(Some(Scope::new(Binding::Row(columns.clone(), row), self.scope.clone())))
+    }
+
+    pub fn common_rows(&self, id: CteId) -> Result<Arc<CommonRows>> {
+        let rows = self.scope.as_ref().and_then(|scope| scope.common_rows(id));
+        rows.ok_or_else(|| Error::internal(format!("{id:?} is not in scope")))
+    }
+
+    /// The result of a subquery, which is computed only once while what it `reads` stays the same.
+    pub fn once<T: Any + Send + Sync>(
+        &self,
+        reads: &Dependencies,
+        compute: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<Arc<T>> {
+        let scope =
+            self.scope.as_ref().ok_or_else(|| Error::internal("there is no scope to keep a result in"))?;
+        scope.once(reads, || compute(&self.apart(self.scope.clone())))
+    }
+
+    /// What an operator makes of an input, which is kept if the operator may be opened again with the same input.
+    pub fn across_runs<T: Any + Send + Sync>(
+        &self,
+        reads: &Dependencies,
+        compute: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<Arc<T>> {
+        let is_kept = self.scope.as_ref().is_some_and(|scope| scope.outlasts_a_run(reads));
+        if is_kept { self.once(reads, compute) } else { compute(self).map(Arc::new) }
+    }
+
+    /// For a plan whose rows do not go straight to the operators above.
+    fn apart(&self, scope: Option<Arc<Scope>>) -> Self {
+        let (execution, subqueries) = (self.execution.clone(), self.subqueries.clone());
+        Self { execution, workers: Workers::serial(), narrowing: None, scope, subqueries }
     }
 }
 
@@ -180,14 +234,14 @@ impl Environment for Context {
     }
 
     fn outer(&self, column: ColumnId) -> Result<Arc<Vector>> {
-        let mut rows = std::iter::successors(self.outer.as_deref(), |outer| outer.parent.as_deref());
-        let value = rows.find_map(|outer| {
-            outer
-                .columns
-                .iter()
-                .position(|&id| id == column)
-                .map(|position| outer.row.columns[position].clone())
-        });
+        let value = self.scope.as_ref().and_then(|scope| scope.column(column));
         value.ok_or_else(|| Error::internal(format!("{column:?} has no value")))
+    }
+
+    fn subquery(&self, number: usize, arguments: &Batch) -> Result<Arc<Vector>> {
+        let subquery = self.subqueries.as_ref().and_then(|subqueries| subqueries.get(number));
+        subquery
+            .ok_or_else(|| Error::internal(format!("there is no subquery {number}")))?
+            .evaluate(arguments, self)
     }
 }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use stampede_base::{Oid, Result, backend};
-use stampede_plan::{Actuals, Operator as Op, Plan};
+use stampede_plan::{Actuals, Node, Operator as Op, Plan};
 use stampede_storage::Storage;
 use stampede_vector::Batch;
 
@@ -14,12 +14,14 @@ use crate::context::{Context, Execution};
 use crate::gather::{Gather, in_order};
 use crate::measure::Meters;
 use crate::stream::{Operator, Stream, Surplus};
+use crate::subquery::Subquery;
 
 /// Holds no state of any one run, so it is kept with the cached plan.
 pub struct Executable {
     root: Arc<dyn Operator>,
     /// The workers of a Gather at the root. It is left out of `root`, so that they can encode the rows too.
     helpers: usize,
+    subqueries: Option<Arc<[Subquery]>>,
     meters: Option<Meters>,
     calls: Calls,
 }
@@ -30,16 +32,19 @@ impl Executable {
             Op::Gather { workers } => (&plan.root.inputs[0], workers),
             _ => (&plan.root, 0),
         };
-        let root = Compiler { columns: &plan.columns, storage, meters: None }
-            .compile(root, &plan.output_columns())?;
-        Ok(Self { root, helpers, meters: None, calls: Calls::of(plan) })
+        Self::from_root(plan, root, storage, None).map(|executable| Self { helpers, ..executable })
     }
 
     /// For one run under EXPLAIN ANALYZE.
     pub fn compile_measured(plan: &Plan, storage: &Storage) -> Result<Self> {
-        let mut compiler = Compiler { columns: &plan.columns, storage, meters: Some(Meters::default()) };
-        let root = compiler.compile(&plan.root, &plan.output_columns())?;
-        Ok(Self { root, helpers: 0, meters: compiler.meters, calls: Calls::of(plan) })
+        Self::from_root(plan, &plan.root, storage, Some(Meters::default()))
+    }
+
+    fn from_root(plan: &Plan, root: &Node, storage: &Storage, meters: Option<Meters>) -> Result<Self> {
+        let mut compiler = Compiler { columns: &plan.columns, storage, meters, subqueries: Vec::new() };
+        let root = compiler.compile(root, &plan.output_columns())?;
+        let subqueries = (!compiler.subqueries.is_empty()).then(|| compiler.subqueries.into());
+        Ok(Self { root, helpers: 0, subqueries, meters: compiler.meters, calls: Calls::of(plan) })
     }
 
     /// Those that a run reads or writes.
@@ -87,6 +92,9 @@ impl Executable {
     pub(crate) fn start(&self, mut execution: Execution) -> Result<(Box<dyn Stream>, Context)> {
         self.calls.prepare(&mut execution);
         let mut context = Context::new(execution);
+        if let Some(subqueries) = &self.subqueries {
+            context = context.with_subqueries(subqueries);
+        }
         if self.helpers > 0 {
             context = context.with_workers(self.helpers);
         }

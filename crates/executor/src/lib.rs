@@ -17,8 +17,10 @@ mod index;
 mod measure;
 mod operators;
 mod sample;
+mod scope;
 mod spill;
 mod stream;
+mod subquery;
 #[cfg(test)]
 mod tests;
 mod write;

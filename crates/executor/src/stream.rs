@@ -9,6 +9,8 @@ use stampede_base::{Result, backend};
 use stampede_vector::Batch;
 
 use crate::context::Context;
+use crate::gather::in_order;
+use crate::spill::Spool;
 
 /// Asks a stream for as many rows as it likes to give.
 pub(crate) const ANY_ROWS: usize = usize::MAX;
@@ -120,6 +122,31 @@ impl Ready {
 impl Stream for Ready {
     fn next(&mut self, _: usize) -> Result<Option<Batch>> {
         Ok(self.0.find(|batch| batch.rows > 0))
+    }
+}
+
+/// Reads all of `stream` into a spool, in order.
+pub(crate) fn spool_all(stream: Box<dyn Stream>, context: &Context) -> Result<Spool> {
+    let mut spool = context.spool();
+    in_order(stream, context)?.drain(&mut |batch| spool.push(batch).map(ControlFlow::Continue))?;
+    Ok(spool)
+}
+
+/// The blocks of a spool.
+pub(crate) struct Spooled {
+    spool: Arc<Spool>,
+    unread: std::ops::Range<usize>,
+}
+
+impl Spooled {
+    pub fn boxed(spool: Arc<Spool>) -> Box<dyn Stream> {
+        Box::new(Self { unread: 0..spool.blocks(), spool })
+    }
+}
+
+impl Stream for Spooled {
+    fn next(&mut self, _: usize) -> Result<Option<Batch>> {
+        self.unread.next().map(|block| self.spool.block(block)).transpose()
     }
 }
 

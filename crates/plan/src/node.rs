@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use stampede_functions::{cast, common_type};
 use stampede_types::SortOrder;
 
-use crate::{Aggregate, BoundTable, ColumnId, Delete, Expr, Insert, LockRows, Routine, Scan, Update, Window};
+use crate::{
+    Aggregate, BoundTable, ColumnId, Delete, Expr, ExprOp, Insert, LockRows, Routine, Scan, Update, Window,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Node {
@@ -135,7 +138,10 @@ pub enum JoinKind {
 pub enum JoinMethod {
     /// If the right input has left columns among its outer columns, it runs once for each left row.
     NestedLoop,
+    /// Keeps the order of the left rows only while the right ones fit in memory.
     Hash(Vec<JoinKey>),
+    /// Both inputs are in the default order of their keys.
+    Merge(Vec<JoinKey>),
 }
 
 /// Two expressions of one type that are equal in matching rows.
@@ -191,6 +197,21 @@ impl Node {
 
     pub fn compute(self, columns: Vec<(ColumnId, Expr)>) -> Self {
         if columns.is_empty() { self } else { self.then(Operator::Compute(columns)) }
+    }
+}
+
+impl JoinKey {
+    /// The two sides of an `=`, brought to one type so that equal values hash alike.
+    pub fn equating(left: &Expr, right: &Expr) -> Option<Self> {
+        let ty = common_type("JOIN", &[left.ty, right.ty]).ok()?;
+        let convert = |value: &Expr| {
+            if value.ty == ty {
+                return Some(value.clone());
+            }
+            let cast = cast::find(value.ty, ty, cast::Context::Assignment)?;
+            Some(Expr::new(ExprOp::Cast { cast, is_explicit: false }, [value.clone()], ty))
+        };
+        Some(Self { left: convert(left)?, right: convert(right)?, nulls_match: false })
     }
 }
 

@@ -27,7 +27,7 @@ macro_rules! collect_exprs {
             Operator::Compute(columns) => exprs.extend(columns.$iter().map(|(_, expr)| expr)),
             Operator::Expand(expand) => exprs.extend(expand.calls.$iter().flat_map(|call| call.args.$iter())),
             Operator::Join(join) => {
-                if let JoinMethod::Hash(keys) = &$($mut)? join.method {
+                if let JoinMethod::Hash(keys) | JoinMethod::Merge(keys) = &$($mut)? join.method {
                     exprs.extend(keys.$iter().flat_map(|key| [&$($mut)? key.left, &$($mut)? key.right]));
                 }
                 exprs.extend(join.conditions.$iter());

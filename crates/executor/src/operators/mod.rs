@@ -3,8 +3,10 @@
 pub(crate) mod aggregate;
 pub(crate) mod append;
 pub(crate) mod compute;
+pub(crate) mod cte;
 pub(crate) mod expand;
 pub(crate) mod filter;
+pub(crate) mod join;
 pub(crate) mod limit;
 pub(crate) mod parallel;
 mod runs;

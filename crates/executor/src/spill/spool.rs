@@ -60,6 +60,11 @@ impl Spool {
         self.sealed_bytes + self.tail.memory_bytes()
     }
 
+    /// About the memory that a row takes.
+    pub fn row_bytes(&self) -> usize {
+        self.size_bytes() / self.rows().max(1) as usize
+    }
+
     pub fn push(&mut self, batch: Batch) -> Result<()> {
         if batch.rows >= BATCH_ROWS / 2 {
             self.seal()?;

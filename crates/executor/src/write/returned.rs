@@ -4,7 +4,7 @@ use stampede_base::Result;
 use stampede_vector::Batch;
 
 use crate::context::Context;
-use crate::spill::{SpillSpace, Spool};
+use crate::spill::Spool;
 use crate::stream::Stream;
 
 /// A statement that returns one batch or only a count, as short ones do, makes no spool.
@@ -18,8 +18,7 @@ pub(super) struct Returned {
 impl Returned {
     pub fn push(&mut self, batch: Batch, context: &Context) -> Result<()> {
         if self.latest.rows >= context.settings().batch_rows && !self.latest.columns.is_empty() {
-            let space = || SpillSpace::new(context.work_budget(), context.execution.resources.temp.clone());
-            self.earlier.get_or_insert_with(|| Spool::new(space())).push(std::mem::take(&mut self.latest))?;
+            self.earlier.get_or_insert_with(|| context.spool()).push(std::mem::take(&mut self.latest))?;
         }
         self.latest.append(&batch);
         Ok(())

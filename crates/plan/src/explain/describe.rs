@@ -110,11 +110,14 @@ impl<'a> Describer<'a> {
             read.retain(|id| !place.wanted.contains(id));
             wanted.extend(place.wanted.iter().copied().chain(read));
         }
-        let is_hashed = matches!(&base.op, Operator::Join(join) if join.method != JoinMethod::NestedLoop);
+        let is_hashed =
+            matches!(&base.op, Operator::Join(join) if matches!(join.method, JoinMethod::Hash(_)));
         let describe = |(position, input): (usize, &Node)| {
             let is_parallel = match base.op {
                 Operator::Gather { .. } => true,
-                Operator::Join(_) => place.is_parallel && (position == 0 || is_hashed),
+                Operator::Join(ref join) => {
+                    place.is_parallel && (position == 0 || join.method != JoinMethod::NestedLoop)
+                }
                 _ => place.is_parallel,
             };
             let mut step = self.step(input, Place { wanted: &wanted, is_parallel })?;

@@ -83,6 +83,7 @@ fn join(join: &Join, wording: &Wording<'_>) -> Result<Step> {
     let (mut step, method, keys) = match &join.method {
         JoinMethod::NestedLoop => (Step::new("Nested Loop"), "Nested Loop", [].as_slice()),
         JoinMethod::Hash(keys) => (Step::new("Hash Join"), "Hash", keys.as_slice()),
+        JoinMethod::Merge(keys) => (Step::new("Merge Join"), "Merge", keys.as_slice()),
     };
     if join.kind != JoinKind::Inner {
         step.title = format!("{method} {kind} Join");
@@ -92,7 +93,8 @@ fn join(join: &Join, wording: &Wording<'_>) -> Result<Step> {
         let operator = if key.nulls_match { "IS NOT DISTINCT FROM" } else { "=" };
         Ok(format!("({} {operator} {})", wording.expr(&key.left)?, wording.expr(&key.right)?))
     });
-    step.add("Hash Cond", conjunction(keys.collect::<Result<_>>()?));
+    let label = if matches!(join.method, JoinMethod::Merge(_)) { "Merge Cond" } else { "Hash Cond" };
+    step.add(label, conjunction(keys.collect::<Result<_>>()?));
     step.add("Join Filter", wording.conditions(&join.conditions)?);
     Ok(step)
 }

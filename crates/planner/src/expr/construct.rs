@@ -1,8 +1,8 @@
 //! New expressions.
 
 use stampede_base::{Error, Result};
-use stampede_functions::{Comparison, cast, common_type, resolve_operator};
-use stampede_plan::{ColumnId, Expr, ExprOp, JoinKey, Routine, Then};
+use stampede_functions::{Comparison, cast, resolve_operator};
+use stampede_plan::{ColumnId, Expr, ExprOp, Routine, Then};
 use stampede_types::{Collation, Type};
 
 pub(crate) fn cast(value: Expr, to: Type) -> Result<Expr> {
@@ -19,12 +19,6 @@ pub(crate) fn compare(left: Expr, comparison: Comparison, right: Expr) -> Result
     let args = [cast(left, resolved.arguments[0])?, cast(right, resolved.arguments[1])?];
     let routine = Routine { function: resolved.function, collation: Collation::Default };
     Ok(Expr::new(ExprOp::Call(routine), args, Type::BOOL))
-}
-
-/// The two sides of an equality, brought to one type so that equal values hash alike.
-pub(crate) fn join_key(left: Expr, right: Expr, nulls_match: bool) -> Result<JoinKey> {
-    let ty = common_type("JOIN", &[left.ty, right.ty])?;
-    Ok(JoinKey { left: cast(left, ty)?, right: cast(right, ty)?, nulls_match })
 }
 
 pub(crate) fn is_not_null(value: Expr) -> Expr {

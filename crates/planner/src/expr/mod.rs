@@ -7,7 +7,7 @@ mod logic;
 mod properties;
 mod restriction;
 
-pub(crate) use construct::{any_of, cast, compare, is_not_null, join_key, renamed, substitute};
+pub(crate) use construct::{any_of, cast, compare, is_not_null, renamed, substitute};
 pub(crate) use fold::Folder;
 pub(crate) use implication::{implies, rejects_nulls};
 pub(crate) use logic::{conjuncts, negate};

@@ -3,14 +3,14 @@
 use std::mem::take;
 
 use stampede_base::{Result, stack};
-use stampede_plan::{ColumnSet, Estimate, Expr, Join, JoinKind, JoinMethod, Node, Operator};
+use stampede_plan::{ColumnSet, Estimate, Expr, Join, JoinKey, JoinKind, JoinMethod, Node, Operator};
 
 use super::graph::{Graph, Input, Leaf, Leaves, only};
 use super::method::{Method, Shape, is_key, rows_read};
 use super::search::Found;
 use crate::build::{Built, Planner, Want};
 use crate::estimate::clamp_rows;
-use crate::expr::{as_equality, join_key};
+use crate::expr::as_equality;
 use crate::rewrite::take_node;
 
 impl Planner<'_> {
@@ -126,7 +126,10 @@ fn hash_join(graph: &Graph, kind: JoinKind, all: Vec<Expr>, [left, right]: [Leav
             .zip(as_equality(&condition))
         {
             Some((false, (a, b, nulls_match)) | (true, (b, a, nulls_match))) => {
-                keys.push(join_key(a.clone(), b.clone(), nulls_match)?)
+                match JoinKey::equating(a, b) {
+                    Some(key) => keys.push(JoinKey { nulls_match, ..key }),
+                    None => conditions.push(condition),
+                }
             }
             None => conditions.push(condition),
         }

@@ -1,0 +1,70 @@
+//! Joins. A method finds candidate pairs of rows, and one prober turns those into any kind of join.
+//!
+//! `README.md` describes the methods, their order of rows and their memory.
+
+mod finder;
+mod hash;
+mod keys;
+mod marks;
+mod merge;
+mod nested;
+mod probe;
+mod ranges;
+mod shape;
+
+use std::sync::Arc;
+
+pub(crate) use hash::KeySet;
+pub(crate) use keys::Keys;
+use stampede_base::{Error, Result};
+use stampede_plan::{ColumnId, Join, JoinMethod, Node};
+
+use self::hash::HashJoin;
+use self::keys::KeyedInputs;
+use self::merge::MergeJoin;
+use self::nested::{LateralJoin, NestedLoop};
+use self::shape::Shape;
+use crate::compile::{Compiler, positions};
+use crate::scope::Dependencies;
+use crate::stream::Operator;
+
+pub(crate) fn compile(
+    compiler: &mut Compiler<'_>,
+    node: &Node,
+    join: &Join,
+    wanted: &[ColumnId],
+) -> Result<Arc<dyn Operator>> {
+    let right_reads = Dependencies::of(&node.inputs[1]);
+    let mut needed = node.op.read_columns();
+    needed.extend(wanted.iter().chain(&right_reads.columns));
+    let (left, left_columns) = compiler.compile_input(&node.inputs[0], &needed)?;
+    let (right, right_columns) = compiler.compile_input(&node.inputs[1], &needed)?;
+    let shape = Shape::compile(
+        compiler,
+        node,
+        (join.kind, &join.conditions),
+        [&left_columns, &right_columns],
+        wanted,
+    )?;
+
+    let passed: Arc<[_]> =
+        left_columns.iter().copied().filter(|it| right_reads.columns.contains(it)).collect();
+    if !passed.is_empty() {
+        if join.method != JoinMethod::NestedLoop || shape.marks_right() {
+            return Err(Error::internal("this join cannot pass left columns to its right side"));
+        }
+        let passed = (passed.clone(), positions(passed.iter().copied(), &left_columns)?);
+        return Ok(Arc::new(LateralJoin { left, right, passed, shape }));
+    }
+    let sides = [(left.clone(), &left_columns[..]), (right.clone(), &right_columns[..])];
+    Ok(match &join.method {
+        JoinMethod::NestedLoop => Arc::new(NestedLoop { left, right, right_reads, shape }),
+        JoinMethod::Merge(keys) => {
+            Arc::new(MergeJoin { inputs: KeyedInputs::compile(compiler, keys, sides)?, shape })
+        }
+        JoinMethod::Hash(keys) => {
+            let right_reads = right_reads.and_exprs(keys.iter().map(|key| &key.right));
+            Arc::new(HashJoin { inputs: KeyedInputs::compile(compiler, keys, sides)?, right_reads, shape })
+        }
+    })
+}

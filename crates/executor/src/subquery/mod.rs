@@ -1,0 +1,128 @@
+//! Subqueries in expressions.
+//!
+//! One that reads its expression's row runs for each row. Any other runs when it is first needed, and its result
+//! is kept for as long as the scopes that it reads from.
+
+mod quantified;
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use stampede_base::sqlstate::CARDINALITY_VIOLATION;
+use stampede_base::{Error, Result, backend, stack};
+use stampede_plan::{ColumnId, Expr, ExprOp, SubqueryKind};
+use stampede_types::{Array, Type};
+use stampede_vector::{Batch, Strings, Vector};
+
+use self::quantified::Quantified;
+use crate::compile::Compiler;
+use crate::context::Context;
+use crate::gather::in_order;
+use crate::scope::Dependencies;
+use crate::stream::{Operator, Stream};
+
+pub(crate) struct Subquery {
+    root: Arc<dyn Operator>,
+    kind: Kind,
+    ty: Type,
+    /// The columns of the batches that it is given.
+    arguments: Arc<[ColumnId]>,
+    reads: Dependencies,
+    is_correlated: bool,
+}
+
+enum Kind {
+    Scalar,
+    Exists,
+    Array,
+    Quantified(Box<Quantified>),
+}
+
+impl Subquery {
+    pub fn compile(compiler: &mut Compiler<'_>, expr: &Expr, arguments: &[ColumnId]) -> Result<Self> {
+        let ExprOp::Subquery(plan) = &expr.op else { return Err(Error::internal("not a subquery")) };
+        let reads = Dependencies::of(&plan.root);
+        let is_correlated = arguments.iter().any(|column| reads.columns.contains(column));
+        let kind = match plan.kind {
+            SubqueryKind::Scalar => Kind::Scalar,
+            SubqueryKind::Exists => Kind::Exists,
+            SubqueryKind::Array => Kind::Array,
+            SubqueryKind::Quantified(quantifier) => {
+                let hashed_over = (!is_correlated).then_some(arguments);
+                Kind::Quantified(Quantified::compile(
+                    compiler,
+                    quantifier,
+                    &expr.args[0],
+                    &plan.outputs,
+                    hashed_over,
+                )?)
+            }
+        };
+        let root = compiler.compile(&plan.root, &plan.outputs)?;
+        Ok(Self { root, kind, ty: expr.ty, arguments: arguments.into(), reads, is_correlated })
+    }
+
+    /// A value for each row of `arguments`, or one for all of them.
+    pub fn evaluate(&self, arguments: &Batch, context: &Context) -> Result<Arc<Vector>> {
+        stack::check_depth()?;
+        match &self.kind {
+            _ if self.is_correlated => {
+                let mut values = Vector::with_capacity(self.ty.layout(), arguments.rows);
+                for row in 0..arguments.rows {
+                    values.push(self.run(&self.for_row(arguments, row, context)?)?.get(0));
+                }
+                Ok(Arc::new(values))
+            }
+            Kind::Quantified(quantified) => quantified.evaluate_all(self, arguments, context).map(Arc::new),
+            _ => context.once(&self.reads, |context| self.run(context)),
+        }
+    }
+
+    fn for_row(&self, arguments: &Batch, row: usize, context: &Context) -> Result<Context> {
+        backend::check_interrupts()?;
+        Ok(context.with_outer(&self.arguments, arguments.slice(row..row + 1)))
+    }
+
+    fn open(&self, context: &Context) -> Result<Box<dyn Stream>> {
+        in_order(self.root.clone().open(context)?, context)
+    }
+
+    /// A vector of one row.
+    fn run(&self, context: &Context) -> Result<Vector> {
+        let mut stream = self.open(context)?;
+        match &self.kind {
+            Kind::Exists => Ok(Vector::from_vec(vec![u8::from(stream.next(1)?.is_some())])),
+            Kind::Scalar => match stream.next(2)? {
+                None => Ok(Vector::repeat(self.ty.layout(), None, 1)),
+                Some(mut batch) if batch.rows == 1 && stream.next(1)?.is_none() => {
+                    Ok(Arc::unwrap_or_clone(batch.columns.swap_remove(0)))
+                }
+                Some(_) => Err(Error::new(
+                    CARDINALITY_VIOLATION,
+                    "more than one row returned by a subquery used as an expression",
+                )),
+            },
+            Kind::Array => collect_array(&mut *stream, self.ty.element()),
+            Kind::Quantified(quantified) => {
+                let mut wanted = 4_usize;
+                let batches = std::iter::from_fn(|| {
+                    wanted = wanted.saturating_mul(2);
+                    stream.next(wanted).transpose()
+                });
+                let outcome = quantified.evaluate_one(batches, context)?.map(|it| [u8::from(it)]);
+                Ok(Vector::repeat(self.ty.layout(), outcome.as_ref().map(|it| &it[..]), 1))
+            }
+        }
+    }
+}
+
+fn collect_array(stream: &mut dyn Stream, element: Type) -> Result<Vector> {
+    let mut elements = Vector::new(element.layout());
+    stream.drain(&mut |batch| {
+        elements.extend_from_range(&batch.columns[0], 0..batch.rows);
+        Ok(ControlFlow::Continue(()))
+    })?;
+    let mut array = Strings::with_capacity(1);
+    array.push_with(|out| Array::write(element, None, elements.iter(), out))?;
+    Ok(array.into())
+}
