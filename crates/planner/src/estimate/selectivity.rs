@@ -47,13 +47,12 @@ impl<'a> Estimator<'a> {
         let (mut tests, mut others) = (SmallVec::<[Restriction<'e>; 4]>::new(), 1.0);
         for condition in conditions {
             let found = restrictions(condition, &|column| self.origins.distribution(column).is_some());
-            let is_judged =
-                |it: &Restriction<'_>| it.subject.as_column().is_some() && (it.is_exact || found.len() == 2);
+            let is_judged = |it: &Restriction<'_>| it.subject.as_column().is_some() && it.is_exact;
             match found.first() {
                 Some(first) if is_judged(first) => tests.extend(found),
                 first => match self.tried_on_sample(condition) {
                     Some(fraction) => others *= fraction,
-                    None if first.is_some_and(|first| first.is_exact) => tests.extend(found),
+                    None if first.is_some() => tests.extend(found),
                     None => others *= self.guessed(condition),
                 },
             }

@@ -35,7 +35,7 @@ pub struct ColumnStatistics {
 impl Statistics {
     pub const SAMPLE_ROWS: usize = 30_000;
 
-    /// `sample` has every column of `table`, and its rows are in the table's order. It may be whole pages.
+    /// `sample` has every column of `table`, for rows that were drawn at random and kept in the table's order.
     pub fn from_sample(table: &Table, sample: &Batch, rows: f64, pages: u64) -> Self {
         let columns = table.columns.iter().zip(&sample.columns);
         Self {

@@ -1,7 +1,4 @@
 //! Summarizes one column of a sample.
-//!
-//! Neighbouring rows of a sample may have been neighbours in the table, so they are not independent draws. A
-//! short run of equal values therefore counts as one sighting.
 
 use stampede_types::{Kind, Type, comparator};
 use stampede_vector::Vector;
@@ -14,9 +11,6 @@ const MAX_BUCKETS: usize = 100;
 /// Longer values are taken to be all different, and are not kept.
 const MAX_VALUE_BYTES: usize = 256;
 
-/// A longer run is a common value in a table that is in its order.
-const MAX_SHORT_RUN_ROWS: usize = 32;
-
 /// With fewer sightings, a value's frequency in the sample says little about that in the table.
 const MIN_COMMON_SIGHTINGS: usize = 8;
 
@@ -24,10 +18,7 @@ const MIN_COMMON_SIGHTINGS: usize = 8;
 type Entry<'a> = (&'a [u8], usize);
 
 /// The entries of one value.
-struct Group<'a> {
-    entries: &'a [Entry<'a>],
-    sightings: usize,
-}
+type Group<'a> = &'a [Entry<'a>];
 
 pub(super) fn summarize(ty: Type, values: &Vector, table_rows: f64) -> ColumnStatistics {
     let sample_rows = values.len().max(1) as f64;
@@ -49,51 +40,39 @@ pub(super) fn summarize(ty: Type, values: &Vector, table_rows: f64) -> ColumnSta
     let compare = comparator(ty);
     entries.retain(|(value, _)| value.len() <= MAX_VALUE_BYTES);
     entries.sort_by(|a, b| compare(a.0, b.0));
-    let groups: Vec<_> = entries.chunk_by(|a, b| compare(a.0, b.0).is_eq()).map(Group::new).collect();
+    let groups: Vec<_> = entries.chunk_by(|a, b| compare(a.0, b.0).is_eq()).collect();
 
     let sampled_fraction = (sample_rows / table_rows).min(1.0);
     let distinct = distinct(&groups, present - entries.len(), sampled_fraction);
     let grows_with_table = distinct > 0.1 * table_rows;
     statistics.distinct = if grows_with_table { -(distinct / table_rows).min(1.0) } else { distinct.round() };
     let common = common_groups(&groups, distinct, sampled_fraction);
-    let frequency = |&group: &usize| {
-        (groups[group].entries[0].0.to_vec(), groups[group].entries.len() as f64 / sample_rows)
-    };
+    let frequency = |&group: &usize| (groups[group][0].0.to_vec(), groups[group].len() as f64 / sample_rows);
     statistics.common_values = common.iter().map(frequency).collect();
     let others = groups.iter().enumerate().filter(|(position, _)| !common.contains(position));
-    statistics.histogram = histogram(&others.flat_map(|(_, group)| group.entries).collect::<Vec<_>>());
+    statistics.histogram = histogram(&others.flat_map(|(_, group)| *group).collect::<Vec<_>>());
     statistics.correlation = correlation(&entries);
     statistics
 }
 
-impl<'a> Group<'a> {
-    fn new(entries: &'a [Entry<'a>]) -> Self {
-        let runs = entries.chunk_by(|a, b| a.1 + 1 == b.1);
-        Self {
-            entries,
-            sightings: runs.map(|run| if run.len() > MAX_SHORT_RUN_ROWS { run.len() } else { 1 }).sum(),
-        }
-    }
-}
-
 /// The estimator of Haas and Stokes, which scales up by how many values were seen just once.
 fn distinct(groups: &[Group<'_>], long_values: usize, sampled_fraction: f64) -> f64 {
-    let sightings = (groups.iter().map(|group| group.sightings).sum::<usize>() + long_values) as f64;
-    let seen_once = (groups.iter().filter(|group| group.sightings == 1).count() + long_values) as f64;
+    let sightings = (groups.iter().map(|group| group.len()).sum::<usize>() + long_values) as f64;
+    let seen_once = (groups.iter().filter(|group| group.len() == 1).count() + long_values) as f64;
     (groups.len() + long_values) as f64 * sightings / (sightings - seen_once * (1.0 - sampled_fraction))
 }
 
 /// Positions in `groups`, commonest first.
 fn common_groups(groups: &[Group<'_>], distinct: f64, sampled_fraction: f64) -> Vec<usize> {
-    let rows = |&group: &usize| groups[group].entries.len();
+    let rows = |&group: &usize| groups[group].len();
     let mut common: Vec<usize> = (0..groups.len()).collect();
     let lists_every_value =
-        distinct <= MAX_COMMON_VALUES as f64 && groups.iter().all(|group| group.entries.len() > 1);
+        distinct <= MAX_COMMON_VALUES as f64 && groups.iter().all(|group| group.len() > 1);
     if !lists_every_value {
         let average_rows = common.iter().map(rows).sum::<usize>() as f64 / groups.len().max(1) as f64;
         let min_rows = average_rows + 3.0 * average_rows.sqrt();
         let is_certain =
-            |&group: &usize| sampled_fraction == 1.0 || groups[group].sightings >= MIN_COMMON_SIGHTINGS;
+            |&group: &usize| sampled_fraction == 1.0 || groups[group].len() >= MIN_COMMON_SIGHTINGS;
         common.retain(|group| rows(group) as f64 > min_rows && is_certain(group));
     }
     common.sort_by_key(|group| std::cmp::Reverse(rows(group)));

@@ -32,17 +32,18 @@ fn estimates_are_near_the_true_counts() {
 }
 
 #[test]
-fn a_sample_of_whole_pages_does_not_mistake_neighbours_for_common_values() {
+fn a_random_sample_finds_counts_common_values_and_order() {
     let db = Database::default();
     let columns = [
         ("pairs", "int8", "i / 4"),
         ("eras", "int8", "i / 100000"),
         ("falling", "int8", "nullif(-i, -i / 10 * 10)"),
     ];
-    let pages = (0..1_000_000).step_by(25_000).flat_map(|first| first..first + 100).collect();
+    let mut rng = fastrand::Rng::with_seed(1);
+    let drawn = (0..1_000_000).filter(|_| rng.u32(..100) == 0).collect();
     let statistics = Statistics::from_sample(
         &db.new_table("t", &columns),
-        &db.rows_numbered(pages, &columns),
+        &db.rows_numbered(drawn, &columns),
         1e6,
         10_000,
     );
@@ -50,7 +51,8 @@ fn a_sample_of_whole_pages_does_not_mistake_neighbours_for_common_values() {
     assert_near(-pairs.distinct * 1e6, 250_000.0, "values that come in fours");
     assert!(pairs.common_values.is_empty() && pairs.correlation > 0.99);
     assert_eq!((eras.distinct, eras.common_values.len()), (10.0, 10));
-    assert!(falling.null_fraction == 0.1 && falling.correlation < -0.99);
+    assert_near(falling.null_fraction, 0.1, "every tenth value");
+    assert!(falling.correlation < -0.99);
 }
 
 #[test]
