@@ -47,7 +47,7 @@ pub struct Settings {
     pub enable_indexonlyscan: bool,
     pub enable_sort: bool,
     pub enable_hashjoin: bool,
-    /// There is no merge join. While this is on, a hash join stands in where a nested loop would be ruinous.
+
     pub enable_mergejoin: bool,
     pub enable_nestloop: bool,
     pub enable_gathermerge: bool,

@@ -32,10 +32,18 @@ impl Planner<'_> {
         if input.is_ordered || is_sorted(&input.node, keys) {
             return Ok(input.node);
         }
-        let (settings, estimate) = (self.context.settings, input.node.estimate);
+        Ok(self.sorted(input.node, keys.clone(), rows))
+    }
+
+    /// Only the first `rows` rows will probably be read.
+    pub fn sorted(&self, input: Node, keys: Vec<SortKey>, rows: Option<f64>) -> Node {
+        let (settings, estimate) = (self.context.settings, input.estimate);
         let startup_cost = estimate.total_cost + settings.sort_cost(estimate.rows, rows);
         let total_cost = startup_cost + estimate.rows * settings.cpu_operator_cost;
-        Ok(Node { estimate: Estimate { startup_cost, total_cost, ..estimate }, ..input.node.then(node.op) })
+        Node {
+            estimate: Estimate { startup_cost, total_cost, ..estimate },
+            ..input.then(Operator::Sort { keys, bound: Vec::new() })
+        }
     }
 
     pub(super) fn limit(&mut self, mut node: Node, want: Want<'_>) -> Result<Node> {

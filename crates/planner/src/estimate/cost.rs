@@ -8,7 +8,7 @@ use stampede_plan::{Estimate, Expr, ExprOp};
 use crate::Settings;
 
 /// Added to a method that is not enabled, when methods are compared.
-pub(crate) const DISABLED: f64 = 1e15;
+const DISABLED: f64 = 1e12;
 
 /// In units of `random_page_cost`.
 const INDEX_DESCENT: f64 = 4.0;

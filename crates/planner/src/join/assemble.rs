@@ -3,7 +3,10 @@
 use std::mem::take;
 
 use stampede_base::{Result, stack};
-use stampede_plan::{ColumnSet, Estimate, Expr, Join, JoinKey, JoinKind, JoinMethod, Node, Operator};
+use stampede_plan::{
+    ColumnSet, Estimate, Expr, Join, JoinKey, JoinKind, JoinMethod, Node, Operator, SortKey,
+};
+use stampede_types::SortOrder;
 
 use super::graph::{Graph, Input, Leaf, Leaves, only};
 use super::method::{Method, Shape, is_key, rows_read};
@@ -61,17 +64,38 @@ impl Planner<'_> {
         let leaves = inputs
             .iter()
             .map(|input| Leaf::new(Node::empty(input.offered_columns()), JoinKind::Inner, Vec::new()));
-        let join = hash_join(
+        let mut join = hash_join(
             &Graph::new(leaves.collect(), Vec::new())?,
             join.kind,
             join.conditions,
             [only(0), only(1)],
         )?;
+        if !settings.enable_hashjoin && settings.enable_mergejoin {
+            self.merge_instead(&mut join, &mut inputs)?;
+        }
         let node = self.with_subqueries_planned(
             Node { op: Operator::Join(join), inputs: inputs.into(), estimate },
             estimate.rows,
         )?;
         self.filtered(node, above)
+    }
+
+    /// Turns a hash join into a merge join over sorted inputs.
+    fn merge_instead(&mut self, join: &mut Join, inputs: &mut [Node]) -> Result<()> {
+        let JoinMethod::Hash(keys) = &mut join.method else { return Ok(()) };
+        for (position, input) in inputs.iter_mut().enumerate() {
+            let (mut values, mut sort_keys) = (Vec::new(), Vec::new());
+            for key in keys.iter_mut() {
+                let side = if position == 0 { &mut key.left } else { &mut key.right };
+                let column = self.columns.add_computed(side.ty);
+                values.push((column, std::mem::replace(side, self.column_expr(column))));
+                sort_keys.push(SortKey { column, order: SortOrder::default() });
+            }
+            let keyed = self.finish(Operator::Compute(values), vec![take_node(input)])?;
+            *input = self.sorted(keyed, sort_keys, None);
+        }
+        join.method = JoinMethod::Merge(take(keys));
+        Ok(())
     }
 
     /// `want` is for the leftmost leaf.
@@ -105,10 +129,13 @@ impl Planner<'_> {
             sides.reverse();
             kind = kind.mirrored();
         }
-        let join = match method {
-            Method::Hash | Method::MirroredHash => hash_join(graph, kind, conditions, sides)?,
+        let mut join = match method {
+            Method::Hash | Method::MirroredHash | Method::Merge => hash_join(graph, kind, conditions, sides)?,
             Method::Loop | Method::Lookup => Join { kind, method: JoinMethod::NestedLoop, conditions },
         };
+        if method == Method::Merge {
+            self.merge_instead(&mut join, &mut inputs)?;
+        }
         let node =
             self.with_subqueries_planned(Node { op: Operator::Join(join), inputs, estimate }, estimate.rows)?;
         let filtered = self.filtered(node, after)?;
@@ -120,17 +147,13 @@ impl Planner<'_> {
 fn hash_join(graph: &Graph, kind: JoinKind, all: Vec<Expr>, [left, right]: [Leaves; 2]) -> Result<Join> {
     let (mut keys, mut conditions) = (Vec::new(), Vec::new());
     for condition in all {
-        match graph
-            .sides(&condition)
-            .and_then(|sides| is_key(sides, left, right))
-            .zip(as_equality(&condition))
-        {
-            Some((false, (a, b, nulls_match)) | (true, (b, a, nulls_match))) => {
-                match JoinKey::equating(a, b) {
-                    Some(key) => keys.push(JoinKey { nulls_match, ..key }),
-                    None => conditions.push(condition),
-                }
-            }
+        let is_swapped = graph.sides(&condition).and_then(|sides| is_key(sides, left, right));
+        let key = is_swapped.zip(as_equality(&condition)).and_then(|(is_swapped, (a, b, nulls_match))| {
+            let key = if is_swapped { JoinKey::equating(b, a) } else { JoinKey::equating(a, b) };
+            Some(JoinKey { nulls_match, ..key? })
+        });
+        match key {
+            Some(key) => keys.push(key),
             None => conditions.push(condition),
         }
     }

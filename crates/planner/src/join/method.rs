@@ -12,9 +12,6 @@ use crate::access::Path;
 use crate::build::{Planner, Want};
 use crate::estimate::cost::{of_first_rows, penalty};
 
-/// What a hash join is charged for standing in for a merge join. Nested loops that cost less are used first.
-const MERGE_JOIN_PENALTY: f64 = 1e6;
-
 /// A plan for some of the leaves.
 #[derive(Clone, Copy)]
 pub(super) struct Tree {
@@ -38,6 +35,8 @@ pub(super) enum Method {
     Hash,
     /// Builds on the left input, where the right one is a dependent leaf.
     MirroredHash,
+    /// Sorts both inputs. It is never cheaper than hashing, so it is tried only when that is not enabled.
+    Merge,
     Loop,
     /// Scans an index of the right input for each left row.
     Lookup,
@@ -124,24 +123,25 @@ impl<'a> Costing<'a> {
         let dependent = self.dependent_leaf(&inner);
         let is_lateral = dependent.is_some_and(|leaf| self.graph.leaves[leaf].is_lateral);
         let has_keys = !is_lateral && self.has_keys(outer.leaves, inner.leaves, dependent);
-        let tree = |method, cost: (f64, f64), penalty| {
-            self.tree((left, right, method), rows, cost, inner.penalty + penalty)
-        };
-        // With keys, a loop could win only if a guess of very few rows were right, and is ruinous if it is not.
-        let looped = (!has_keys || !self.settings.enable_hashjoin).then(|| {
-            let cost = if is_lateral {
-                self.restarts(&outer, inner.estimate.total_cost)
-            } else {
-                self.loop_cost(&outer, &inner)
+        let Settings { enable_hashjoin, enable_mergejoin, enable_nestloop, .. } = *self.settings;
+        let methods = [
+            (Method::Hash, has_keys),
+            (Method::MirroredHash, has_keys && dependent.is_some()),
+            (Method::Merge, has_keys && !enable_hashjoin),
+            // With keys, a loop could win only on a guess of very few rows, and is ruinous if that is wrong.
+            (Method::Loop, !has_keys || !enable_hashjoin),
+        ];
+        let trees = methods.into_iter().filter(|&(_, is_tried)| is_tried).map(|(method, _)| {
+            let (cost, is_enabled) = match method {
+                Method::Hash => (self.hash_cost(&outer, &inner), enable_hashjoin),
+                Method::MirroredHash => (self.hash_cost(&inner, &outer), enable_hashjoin),
+                Method::Merge => (self.merge_cost(&outer, &inner), enable_mergejoin),
+                _ if is_lateral => (self.restarts(&outer, inner.estimate.total_cost), enable_nestloop),
+                _ => (self.loop_cost(&outer, &inner), enable_nestloop),
             };
-            tree(Method::Loop, cost, penalty(self.settings.enable_nestloop))
+            self.tree((left, right, method), rows, cost, inner.penalty + penalty(is_enabled))
         });
-        let hashed =
-            has_keys.then(|| tree(Method::Hash, self.hash_cost(&outer, &inner), self.hash_penalty()));
-        let mirrored = (has_keys && dependent.is_some())
-            .then(|| tree(Method::MirroredHash, self.hash_cost(&inner, &outer), self.hash_penalty()));
-        let mut best =
-            [hashed, mirrored, looped].into_iter().flatten().min_by(|a, b| a.cost().total_cmp(&b.cost()));
+        let mut best = trees.min_by(|a, b| a.cost().total_cmp(&b.cost()));
         if best.is_some_and(|best| self.restarts(&outer, 0.0).1 + outer.penalty < best.cost())
             && let Some(lookup) = self.lookup_join(left, right)?
             && best.is_some_and(|best| lookup.cost() < best.cost())
@@ -258,11 +258,14 @@ impl<'a> Costing<'a> {
         }
     }
 
-    fn hash_penalty(&self) -> f64 {
-        match (self.settings.enable_hashjoin, self.settings.enable_mergejoin) {
-            (false, true) => MERGE_JOIN_PENALTY,
-            (is_enabled, _) => penalty(is_enabled),
-        }
+    fn merge_cost(&self, left: &Tree, right: &Tree) -> (f64, f64) {
+        let sorted =
+            |Tree { estimate, .. }: &Tree| estimate.total_cost + self.settings.sort_cost(estimate.rows, None);
+        let startup_cost = sorted(left) + sorted(right);
+        (
+            startup_cost,
+            startup_cost + (left.estimate.rows + right.estimate.rows) * self.settings.cpu_tuple_cost,
+        )
     }
 
     fn hash_cost(

@@ -32,6 +32,7 @@ fn set(Database { settings, .. }: &mut Database, setting: &str) {
         ("enable_indexonlyscan", "off") => settings.enable_indexonlyscan = false,
         ("enable_sort", "off") => settings.enable_sort = false,
         ("enable_hashjoin", "off") => settings.enable_hashjoin = false,
+        ("enable_mergejoin", "off") => settings.enable_mergejoin = false,
         ("enable_nestloop", "off") => settings.enable_nestloop = false,
         ("debug_parallel_query", "on") => settings.debug_parallel_query = true,
         ("max_parallel_workers_per_gather", count) => {
