@@ -101,8 +101,8 @@ fn rows_are_stored_and_numbered_in_the_order_of_the_input() {
 fn a_failure_names_the_first_bad_line_and_loads_nothing() {
     let mut connection = connect();
     connection.run("alter table t drop id");
-    let cases: [(&[(usize, &str)], &str, usize); 3] = [
-        (&[(5000, "x"), (5900, "-1"), (9000, "y")], "22P02", 5000),
+    let cases = [
+        (&[(5000, "x"), (5900, "-1"), (9000, "y")][..], "22P02", 5000),
         (&[(7000, "-1"), (11_000, "y")], "23514", 7000),
         (&[(ROWS, "1")], "23505", ROWS),
     ];
