@@ -16,6 +16,9 @@ struct Values {
     /// Row after row.
     items: Vec<Item>,
     rows: usize,
+    /// The columns in the order in which a row's items are evaluated. Volatile ones come last, so that a value
+    /// that doesn't fit its column costs no number from a sequence.
+    order: Vec<usize>,
     outputs: Vec<usize>,
 }
 
@@ -31,6 +34,8 @@ pub(crate) fn compile(
     rows: &[Vec<Expr>],
     wanted: &[ColumnId],
 ) -> Result<Arc<dyn Operator>> {
+    let mut order: Vec<_> = (0..columns.len()).collect();
+    order.sort_by_key(|&column| rows.first().is_some_and(|row| row[column].is_volatile()));
     let items = rows.iter().flatten().map(|expr| match expr.as_constant() {
         Some(value) => Ok(Item::Constant(value.clone())),
         None => Scalar::compile(expr, compiler).map(|scalar| Item::Computed(Box::new(scalar))),
@@ -39,6 +44,7 @@ pub(crate) fn compile(
         items: items.collect::<Result<_>>()?,
         layouts: columns.iter().map(|&column| compiler.type_of(column).layout()).collect(),
         rows: rows.len(),
+        order,
         outputs: positions(wanted.iter().copied(), columns)?,
     }))
 }
@@ -57,15 +63,14 @@ struct ValuesStream {
 
 impl Stream for ValuesStream {
     fn next(&mut self, wanted: usize) -> Result<Option<Batch>> {
-        let Values { layouts, items, outputs, .. } = &*self.values;
+        let Values { layouts, items, order, outputs, .. } = &*self.values;
         let rows = (self.values.rows - self.next_row).min(wanted).min(self.context.settings().batch_rows);
         if rows == 0 {
             return Ok(None);
         }
         let mut columns: Vec<_> = layouts.iter().map(|&layout| Vector::with_capacity(layout, rows)).collect();
-        let items = &items[self.next_row * layouts.len()..][..rows * layouts.len()];
-        for (item, column) in items.iter().zip((0..layouts.len()).cycle()) {
-            match item {
+        for (row, &column) in (self.next_row..).take(rows).flat_map(|row| std::iter::repeat(row).zip(order)) {
+            match &items[row * layouts.len() + column] {
                 Item::Constant(value) => columns[column].push(value.bytes()),
                 Item::Computed(scalar) => columns[column].push(scalar.evaluate(&self.context)?.get(0)),
             }
