@@ -4,6 +4,7 @@ mod aggregates;
 mod builds;
 pub(crate) mod fixture;
 mod index_scans;
+mod joins;
 mod model;
 mod sequential_scans;
 mod sorts;
