@@ -9,7 +9,7 @@ use stampede_functions::Host;
 use stampede_plan::Plan;
 use stampede_syntax::ast::Statement;
 use stampede_types::Type;
-use stampede_vector::{Batch, Vector};
+use stampede_vector::{Batch, Datum, Vector};
 
 /// The session, as one call of a function sees it. It refuses whatever the function may not do.
 pub trait Engine {
@@ -29,8 +29,8 @@ pub trait Engine {
     /// Starts a run. A statement that writes has done so on return.
     fn open(&self, prepared: &mut Prepared, parameters: Vec<Arc<Vector>>) -> Result<Fetch>;
 
-    /// Runs a statement that has no plan.
-    fn run_utility(&self, statement: &Statement) -> Result<Rows>;
+    /// Runs a statement that has no plan. `inner` is the query inside it, if any, and that one's parameters.
+    fn run_utility(&self, statement: &Statement, inner: Option<(Plan, Vec<Datum>)>) -> Result<Rows>;
 
     /// Runs `body`, and if it fails undoes what it did. The outer error is a failure to do that.
     fn attempt(&self, body: &mut dyn FnMut() -> Result<()>) -> Result<Result<()>>;

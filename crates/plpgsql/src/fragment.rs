@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use stampede_base::sqlstate::{CARDINALITY_VIOLATION, NULL_VALUE_NOT_ALLOWED, SYNTAX_ERROR};
 use stampede_base::{Error, Result, backend};
-use stampede_binder::{Intent, bind_body, result_columns};
+use stampede_binder::{Intent, Resolver, bind_body, result_columns};
 use stampede_catalog::{Language, Object};
 use stampede_eval::{Environment, NoSubqueries, Scalar};
 use stampede_functions::{Host, Volatility};
@@ -156,20 +156,26 @@ impl Frame<'_> {
         let parsed = stampede_syntax::parse(sql)?;
         parsed.notices.into_iter().for_each(backend::raise);
         let types = Numbered(values.iter().map(|value| value.ty).collect());
+        let bind = |statement: &Statement, resolver: &dyn Resolver| {
+            Ok(Plan { parameters: types.0.clone(), ..bind_body(statement, resolver, &types, None)? })
+        };
         let mut rows = Rows::of(None, Batch::default());
         for statement in parsed.statements.iter().map(|parsed| &parsed.statement) {
             count(rows)?;
             rows = if is_planned(statement) {
-                let mut prepared = self.engine.prepare(&|resolver| {
-                    Ok(Plan { parameters: types.0.clone(), ..bind_body(statement, resolver, &types, None)? })
-                })?;
+                let mut prepared = self.engine.prepare(&|resolver| bind(statement, resolver))?;
                 let parameters = values.iter().map(|value| value.data.clone()).collect();
                 Rows {
                     columns: columns_of(&prepared.plan),
                     fetch: self.engine.open(&mut prepared, parameters)?,
                 }
             } else {
-                self.engine.run_utility(statement)?
+                let plan =
+                    inner_of(statement).map(|inner| bind(inner, &*self.engine.resolver())).transpose()?;
+                self.engine.run_utility(
+                    statement,
+                    plan.map(|plan| (plan, values.iter().map(Value::datum).collect())),
+                )?
             };
         }
         Ok(rows)
@@ -187,8 +193,7 @@ impl Frame<'_> {
             self.compiled[id] = Some(compiled);
         }
         let Some(compiled) = &mut self.compiled[id] else {
-            let rows = self.engine.run_utility(&fragment.statement);
-            return rows.map(Started::Rows).map_err(|error| self.quote(id, error));
+            return self.run_utility(fragment).map(Started::Rows).map_err(|error| self.quote(id, error));
         };
         match &mut compiled.form {
             Form::Constant(value) => Ok(Started::Value(value.clone())),
@@ -205,6 +210,27 @@ impl Frame<'_> {
                 let rows = Rows { columns, fetch: fetch.map_err(|error| self.quote(id, error))? };
                 Ok(Started::Rows(with_context(rows, self.definition.quotations[id].clone())))
             }
+        }
+    }
+
+    fn run_utility(&self, fragment: &Fragment) -> Result<Rows> {
+        let bind = |statement| {
+            let scope = self.scope_of(fragment);
+            let plan = scope.bind(statement, &*self.engine.resolver())?;
+            let values =
+                scope.reads.into_inner().into_iter().map(|read| Ok(self.read(&read.source)?.datum()));
+            Ok((plan, values.collect::<Result<_>>()?))
+        };
+        let inner: Option<Result<_>> = inner_of(&fragment.statement).map(bind);
+        self.engine.run_utility(&fragment.statement, inner.transpose()?)
+    }
+
+    fn scope_of(&self, fragment: &Fragment) -> Scope<'_> {
+        Scope {
+            definition: self.definition,
+            slots: self.slots,
+            last: fragment.scope,
+            reads: Default::default(),
         }
     }
 
@@ -230,14 +256,10 @@ impl Frame<'_> {
     }
 
     fn compile(&self, id: FragmentId) -> Result<Compiled> {
-        let (definition, catalog_version) = (self.definition, self.engine.catalog_version());
-        let fragment = &definition.program.fragments[id];
-        let scope = Scope { definition, slots: self.slots, last: fragment.scope, reads: Default::default() };
-        let prepared = self.engine.prepare(&|resolver| {
-            let plan =
-                bind_body(&fragment.statement, resolver, &scope, definition.function.references.as_ref())?;
-            Ok(Plan { parameters: scope.reads.borrow().iter().map(|read| read.ty).collect(), ..plan })
-        })?;
+        let (fragment, catalog_version) =
+            (&self.definition.program.fragments[id], self.engine.catalog_version());
+        let scope = self.scope_of(fragment);
+        let prepared = self.engine.prepare(&|resolver| scope.bind(&fragment.statement, resolver))?;
         let (reads, columns) = (scope.reads.into_inner(), columns_of(&prepared.plan));
         let lone = lone_expression(&prepared.plan);
         let origin =
@@ -294,6 +316,16 @@ pub(crate) fn is_planned(statement: &Statement) -> bool {
         statement,
         Statement::Query(_) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_)
     )
+}
+
+/// The query in CREATE TABLE AS or EXPLAIN.
+fn inner_of(statement: &Statement) -> Option<&Statement> {
+    match statement {
+        Statement::CreateTableAs(create) => Some(&create.source),
+        Statement::Explain { statement, .. } => Some(&**statement),
+        _ => None,
+    }
+    .filter(|inner| is_planned(inner))
 }
 
 pub(crate) fn columns_of(plan: &Plan) -> Option<Columns> {

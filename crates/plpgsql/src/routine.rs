@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use stampede_base::{Error, Result, backend, stack};
-use stampede_binder::{Resolver, bind_body, bind_definition, result_columns};
+use stampede_binder::{Resolver, bind_definition, result_columns};
 use stampede_catalog::{Function, FunctionParameter, Language, References};
 use stampede_functions::Call;
 use stampede_plan::Plan;
@@ -90,7 +90,7 @@ impl Routine {
                 }
                 (_, Some(_)) => Err(Error::unsupported("a statement that writes in BEGIN ATOMIC")),
                 (statement, None) => {
-                    is_planned(statement).then(|| bind_body(statement, resolver, &scope, None)).transpose()
+                    is_planned(statement).then(|| scope.bind(statement, resolver)).transpose()
                 }
             };
             last = plan.map_err(without_position)?;

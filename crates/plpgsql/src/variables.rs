@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 
 use stampede_base::Result;
-use stampede_binder::Variables;
+use stampede_binder::{Resolver, Variables, bind_body};
 use stampede_catalog::Language;
-use stampede_plan::{Expr, ExprOp};
+use stampede_plan::{Expr, ExprOp, Plan};
+use stampede_syntax::ast::Statement;
 use stampede_syntax::ast::program::{Target, VariableId};
 use stampede_types::Type;
 
@@ -27,6 +28,11 @@ pub(crate) struct Scope<'a> {
 }
 
 impl Scope<'_> {
+    pub fn bind(&self, statement: &Statement, resolver: &dyn Resolver) -> Result<Plan> {
+        let plan = bind_body(statement, resolver, self, self.definition.function.references.as_ref())?;
+        Ok(Plan { parameters: self.reads.borrow().iter().map(|read| read.ty).collect(), ..plan })
+    }
+
     fn parameter(&self, source: Target) -> Result<Expr> {
         let name = &self.definition.program.variables[source.variable].name;
         let ty = self.slots[source.variable].read(name, source.field.as_deref())?.ty;

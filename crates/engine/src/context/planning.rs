@@ -50,7 +50,13 @@ impl Context {
         Names::new(&self.session.catalog, self)
     }
 
-    pub fn stamp(&self) -> Stamp {
+    /// For a plan whose locks a function sees to.
+    pub fn analyzed(&self, plan: Plan) -> Analyzed {
+        let bound = Bound { plan, literal_offsets: Vec::new(), depends_on_time: false };
+        Analyzed { bound, locks: Vec::new(), stamp: self.stamp() }
+    }
+
+    fn stamp(&self) -> Stamp {
         Stamp { catalog: self.session.catalog.version(), settings: self.settings.clone() }
     }
 
@@ -65,6 +71,9 @@ impl Context {
     /// Analyzes the query inside another statement, which may be an EXECUTE. Also gives its parameters' values.
     pub fn analyze_inner(&self, statement: &Statement) -> Result<(Analyzed, Vec<Datum>)> {
         match (statement, &self.arguments) {
+            _ if let Some((plan, values)) = &self.nesting.inner => {
+                Ok((self.analyzed(plan.clone()), values.clone()))
+            }
             (Statement::Execute { name, args }, _) => {
                 let prepared = self.session.prepared.get(&name.name)?;
                 let values = prepared.evaluate_arguments(self, &name.name, args)?;

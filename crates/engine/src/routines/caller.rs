@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
 use stampede_base::{Error, Result};
-use stampede_binder::{Bound, Resolver};
+use stampede_binder::Resolver;
 use stampede_catalog::Function;
 use stampede_functions::Host;
 use stampede_locks::{Mode, Scope, Tag};
@@ -14,7 +14,7 @@ use stampede_syntax::ast::Statement;
 use stampede_types::Volatility;
 use stampede_vector::{Datum, Vector};
 
-use crate::context::{Analyzed, Context};
+use crate::context::Context;
 use crate::plans::{Compiled, Runnable};
 
 pub(super) struct Caller {
@@ -41,7 +41,7 @@ impl Caller {
             context.session.transaction.next_command()?;
         }
         let is_current = Arc::ptr_eq(&context.settings, context.session.scope().settings());
-        Ok(if is_current { context.clone() } else { Arc::new(context.nested(context.nesting.beside())) })
+        Ok(if is_current { context.clone() } else { Arc::new(context.nested(context.nesting.around(None))) })
     }
 
     pub fn check_may_write(&self, command: &str) -> Result<()> {
@@ -89,18 +89,7 @@ impl Engine for Caller {
         let values: Vec<Datum> = parameters.iter().map(|parameter| parameter.datum(0)).collect();
         let compiled = match kept.compiled.take() {
             Some(compiled) if compiled.claim(&context, &values)? => compiled,
-            _ => {
-                let bound = Bound {
-                    plan: prepared.plan.clone(),
-                    literal_offsets: Vec::new(),
-                    depends_on_time: false,
-                };
-                Compiled::new(
-                    &context,
-                    Analyzed { bound, locks: Vec::new(), stamp: context.stamp() },
-                    &values,
-                )?
-            }
+            _ => Compiled::new(&context, context.analyzed(prepared.plan.clone()), &values)?,
         };
         kept.compiled = compiled.is_reusable().then(|| compiled.clone());
         let changes_rows = compiled.writes || compiled.locks_rows;
@@ -125,8 +114,8 @@ impl Engine for Caller {
         }))
     }
 
-    fn run_utility(&self, statement: &Statement) -> Result<Rows> {
-        super::utility::run(self, statement)
+    fn run_utility(&self, statement: &Statement, inner: Option<(Plan, Vec<Datum>)>) -> Result<Rows> {
+        super::utility::run(self, statement, inner)
     }
 
     fn attempt(&self, body: &mut dyn FnMut() -> Result<()>) -> Result<Result<()>> {

@@ -6,8 +6,10 @@ use parking_lot::Mutex;
 use stampede_base::sqlstate::{INVALID_TRANSACTION_STATE, STATEMENT_TOO_COMPLEX};
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::Function;
+use stampede_plan::Plan;
 use stampede_storage::Snapshot;
 use stampede_types::{Parallel, Volatility};
+use stampede_vector::Datum;
 
 /// The stack would allow more, but each level has a compiled copy and adds a line to an error's context.
 const MAX_CALL_DEPTH: u32 = 4000;
@@ -21,6 +23,8 @@ pub(crate) struct Nesting {
     has_workers: Option<bool>,
     /// This is inside a call that other threads run beside.
     pub(super) is_parallel: bool,
+    /// The query inside a function's CREATE TABLE AS or EXPLAIN, bound with its variables, and their values.
+    pub inner: Option<(Plan, Vec<Datum>)>,
     _tables: Option<InUse>,
 }
 
@@ -28,12 +32,12 @@ impl Nesting {
     /// For one run of a plan.
     pub fn running(&self, snapshot: &Snapshot, has_workers: bool, tables: InUse) -> Self {
         let snapshot = Some(Arc::new(OnceLock::from(snapshot.clone())));
-        Self { snapshot, has_workers: Some(has_workers), _tables: Some(tables), ..*self }
+        Self { snapshot, has_workers: Some(has_workers), _tables: Some(tables), inner: None, ..*self }
     }
 
     /// For a later statement of the same body.
-    pub(super) fn beside(&self) -> Self {
-        Self { snapshot: self.snapshot.clone(), _tables: None, ..*self }
+    pub(super) fn around(&self, inner: Option<(Plan, Vec<Datum>)>) -> Self {
+        Self { snapshot: self.snapshot.clone(), inner, _tables: None, ..*self }
     }
 
     /// For the body of a function.
@@ -45,7 +49,14 @@ impl Nesting {
         let is_parallel = self.is_parallel || self.has_workers.unwrap_or(function.parallel == Parallel::Safe);
         let keeps_snapshot = is_parallel || function.volatility != Volatility::Volatile;
         let snapshot = keeps_snapshot.then(|| self.snapshot.clone().unwrap_or_default());
-        Ok(Self { depth: self.depth + 1, snapshot, has_workers: Some(false), is_parallel, _tables: None })
+        Ok(Self {
+            depth: self.depth + 1,
+            snapshot,
+            has_workers: Some(false),
+            is_parallel,
+            _tables: None,
+            inner: None,
+        })
     }
 
     pub fn check_serial(&self, command: &str) -> Result<()> {

@@ -1,19 +1,23 @@
 //! The statements without a plan that a function may run.
 
+use std::sync::Arc;
+
 use stampede_base::{Error, Result};
+use stampede_plan::Plan;
 use stampede_plpgsql::Rows;
 use stampede_syntax::ast::Statement;
 use stampede_types::Type;
-use stampede_vector::{Batch, Vector};
+use stampede_vector::{Batch, Datum, Vector};
 
 use super::caller::Caller;
 use crate::session::explain;
 use crate::settings::{self, Domain};
 
-pub(super) fn run(caller: &Caller, statement: &Statement) -> Result<Rows> {
+pub(super) fn run(caller: &Caller, statement: &Statement, inner: Option<(Plan, Vec<Datum>)>) -> Result<Rows> {
     let command = command_of(statement)?;
     caller.check_may_write(command)?;
-    let context = &caller.next_statement()?;
+    let body = caller.next_statement()?;
+    let context = &Arc::new(body.nested(body.nesting.around(inner)));
     let session = &context.session;
     let mut rows = 0;
     match statement {
