@@ -22,6 +22,7 @@ pub struct Declaration {
     pub volatility: Volatility,
     pub parallel: Parallel,
     pub is_strict: bool,
+    pub cost: u32,
 }
 
 /// Plans refer to functions by address, so an entry is never freed. It takes a few hundred bytes.
@@ -42,7 +43,7 @@ impl Declaration {
                 parallel: it.parallel,
                 is_strict: it.is_strict,
                 comparison: None,
-                body: Body::Defined { oid: it.oid, returns_set: it.returns_set },
+                body: Body::Defined { oid: it.oid, returns_set: it.returns_set, cost: it.cost },
             }))
         })
     }

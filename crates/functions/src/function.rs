@@ -54,6 +54,7 @@ pub enum Body {
     Defined {
         oid: Oid,
         returns_set: bool,
+        cost: u32,
     },
 }
 
@@ -65,6 +66,11 @@ impl Function {
     /// The id of a function that a user defined.
     pub fn defined_oid(&self) -> Option<Oid> {
         if let Body::Defined { oid, .. } = self.body { Some(oid) } else { None }
+    }
+
+    /// What one call costs, as a number of plain operators.
+    pub fn cost(&self) -> u32 {
+        if let Body::Defined { cost, .. } = self.body { cost } else { 1 }
     }
 
     pub fn is_aggregate(&self) -> bool {
@@ -89,7 +95,7 @@ impl Function {
     pub fn call(&self, call: &Call) -> Result<Vector> {
         let kernel = |call: &Call| match self.body {
             Body::Scalar(kernel) => kernel(call),
-            Body::Defined { oid, returns_set: false } => call.host.call_function(oid, call),
+            Body::Defined { oid, returns_set: false, .. } => call.host.call_function(oid, call),
             _ => Err(self.is_not("a scalar function")),
         };
         let is_single = |arg: &&Vector| arg.len() == 1;
@@ -114,7 +120,7 @@ impl Function {
     pub fn open(&self, call: &Call, row: usize) -> Result<Box<dyn RowStream>> {
         match self.body {
             Body::Set(function) => function.open(call, row),
-            Body::Defined { oid, returns_set: true } => Ok(Box::new(PendingCall::new(oid, call, row))),
+            Body::Defined { oid, returns_set: true, .. } => Ok(Box::new(PendingCall::new(oid, call, row))),
             _ => Err(self.is_not("a set-returning function")),
         }
     }

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use stampede_base::sqlstate::{CARDINALITY_VIOLATION, NULL_VALUE_NOT_ALLOWED, SYNTAX_ERROR};
+use stampede_base::sqlstate::{
+    CARDINALITY_VIOLATION, NULL_VALUE_NOT_ALLOWED, OBJECT_NOT_IN_PREREQUISITE_STATE, SYNTAX_ERROR,
+};
 use stampede_base::{Error, Result, backend};
 use stampede_binder::{Intent, Resolver, bind_body, result_columns};
 use stampede_catalog::{Language, Object};
@@ -297,9 +299,12 @@ pub(crate) fn quotation(fragment: &Fragment, language: Language) -> Option<Arc<s
     (language == Language::PlPgSql).then(|| format!("{kind} \"{}\"", fragment.text).into())
 }
 
-/// As in PostgreSQL, an error that points into the text does not have it as context.
+/// As in PostgreSQL, an error that points into the text does not have it as context. One about a record's state
+/// points nowhere.
 fn quoting(error: Error, line: &str) -> Error {
-    if error.offset.is_some() { without_position(error) } else { error.context(line) }
+    let points_into_text = error.offset.is_some() && error.code != OBJECT_NOT_IN_PREREQUISITE_STATE;
+    let error = without_position(error);
+    if points_into_text { error } else { error.context(line) }
 }
 
 fn with_context(Rows { columns, mut fetch }: Rows, line: Option<Arc<str>>) -> Rows {

@@ -135,5 +135,6 @@ fn declaration_of(function: &Function) -> Declaration {
         volatility: function.volatility,
         parallel: function.parallel,
         is_strict: function.is_strict,
+        cost: function.cost.ceil() as u32,
     }
 }

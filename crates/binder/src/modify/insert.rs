@@ -61,7 +61,16 @@ impl Binder<'_> {
     ) -> Result<(Node, Vec<ColumnId>)> {
         let clause = if rows.len() == 1 { Clause::SingleValues } else { Clause::Values };
         let bind_row = |binder: &mut Self, row: &[ast::Expr]| {
-            row.iter().map(|value| binder.value_or_default(value)).collect()
+            let mut values = Vec::with_capacity(row.len());
+            for value in row {
+                match value.kind {
+                    ast::ExprKind::Star(_) => {
+                        values.extend(binder.expand_list(std::slice::from_ref(value))?.into_iter().map(Some))
+                    }
+                    _ => values.push(binder.value_or_default(value)?),
+                }
+            }
+            Ok(values)
         };
         let rows = self.in_clause(clause, |binder| binder.value_rows(rows, bind_row))?;
         let mut rows =

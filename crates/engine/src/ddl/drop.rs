@@ -185,6 +185,13 @@ impl Ddl<'_> {
             }
             let (whole, cause) = (self.describe(dependent), self.describe(object));
             let Some(Object::Table(table)) = self.catalog.lock(dependent, Mode::AccessExclusive)? else {
+                let returns_its_row =
+                    matches!(dependent, Object::Function(it) if it.row_of == Some(object.oid()));
+                let cause = if returns_its_row {
+                    format!("type {}", self.catalog.shortest_name(object))
+                } else {
+                    cause
+                };
                 doomed.cascades.push((whole, cause));
                 self.doom(dependent, doomed)?;
                 continue;

@@ -63,7 +63,7 @@ pub fn choose_defined(
 ) -> Result<Option<usize>> {
     let built_ins = built_in.map_or(&[][..], functions_named);
     let stand_in = |types: &&[Type]| {
-        let body = Body::Defined { oid: Oid(0), returns_set: false };
+        let body = Body::Defined { oid: Oid(0), returns_set: false, cost: 0 };
         IMMUTABLE.function("", types.iter().copied().map(Parameter::Is).collect(), Parameter::Any, body)
     };
     let stand_ins: Vec<Function> = defined.iter().map(stand_in).collect();

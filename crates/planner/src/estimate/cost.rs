@@ -33,7 +33,7 @@ pub(crate) fn penalty(is_enabled: bool) -> f64 {
 pub(crate) fn operators(expr: &Expr) -> f64 {
     let own = match &expr.op {
         ExprOp::Subquery(subquery) if !subquery.runs_once() => SUBQUERY,
-        _ => f64::from(expr.function().is_some()),
+        _ => expr.function().map_or(0, |function| function.cost()).into(),
     };
     own + expr.args.iter().map(operators).sum::<f64>()
 }

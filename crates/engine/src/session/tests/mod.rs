@@ -3,6 +3,7 @@
 mod concurrency;
 mod cursors;
 pub(crate) mod fixture;
+mod functions;
 mod plans;
 mod protocol;
 mod transactions;

@@ -61,12 +61,12 @@ impl BodyParser<'_> {
 
     pub(super) fn jump(&mut self, continues: bool) -> Result<Action> {
         let offset = self.tokens[self.position - 1].start;
-        let to = match self.optional_ident()? {
+        let to = match self.optional_label()? {
             None => self.enclosing.iter().rposition(|it| it.is_loop).ok_or_else(|| match continues {
                 true => malformed("CONTINUE cannot be used outside a loop", offset),
                 false => malformed("EXIT cannot be used outside a loop, unless it has a label", offset),
             })?,
-            Some(ast::Ident { name, offset }) => {
+            Some(Ident { name, offset }) => {
                 let Some(to) = self.enclosing.iter().rposition(|it| it.label.as_ref() == Some(&name)) else {
                     let message = format!(
                         "there is no label \"{name}\" attached to any block or loop enclosing this statement"

@@ -15,6 +15,7 @@ use std::ops::{Deref, DerefMut};
 pub use conditions::condition_named;
 
 use super::{Parser, malformed};
+use crate::ast::Ident;
 use crate::ast::program::*;
 use crate::lexer::Kind::{self, *};
 use stampede_base::{Error, Result};
@@ -122,7 +123,7 @@ impl<'a> BodyParser<'a> {
         let parsed = parse(self, depth)?;
         self.scope = scope;
         let label = self.enclosing.pop().and_then(|inner| inner.label);
-        let Some(closing) = self.optional_ident()? else { return Ok(parsed) };
+        let Some(closing) = self.optional_label()? else { return Ok(parsed) };
         let name = closing.name;
         let problem = match label {
             Some(label) if label == name => return Ok(parsed),
@@ -138,6 +139,11 @@ impl<'a> BodyParser<'a> {
         }
         let label = self.label()?;
         self.expect_words(">>").map(|()| Some(label))
+    }
+
+    /// The label after END, EXIT or CONTINUE. Few of SQL's reserved words are reserved here.
+    fn optional_label(&mut self) -> Result<Option<Ident>> {
+        (self.peek().is_label() && !self.at(WHEN)).then(|| self.word(Kind::is_label)).transpose()
     }
 
     fn expect_words(&mut self, phrase: &str) -> Result<()> {
