@@ -1,5 +1,6 @@
 //! `sum` and `avg`. Those of integers and numerics are exact, so the order of rows and merges never shows.
 
+use std::cmp::Ordering;
 use std::marker::PhantomData;
 
 use stampede_base::Result;
@@ -90,33 +91,46 @@ struct DecimalSum {
     is_average: bool,
 }
 
-/// The sum is `mantissa / 10^scale + rest`. No count of 64-bit values can overflow the mantissa.
+/// The sum is `(carries * 2^64 + low) / 10^scale + rest`. With its count, it takes half a cache line.
 #[derive(Default)]
 struct DecimalTotal {
-    mantissa: i128,
+    low: i64,
+    carries: i32,
     scale: u16,
     rest: Option<Box<Numeric>>,
 }
 
 impl DecimalTotal {
     #[inline]
-    fn add(&mut self, mantissa: i128, scale: u16) -> Result<()> {
-        if scale == self.scale {
-            self.mantissa += mantissa;
-            Ok(())
-        } else {
-            self.add_at_other_scale(mantissa, scale)
+    fn add(&mut self, mantissa: i64, scale: u16) -> Result<()> {
+        match self.low.checked_add(mantissa) {
+            Some(low) if scale == self.scale => self.low = low,
+            _ => self.add_wide(mantissa.into(), scale)?,
         }
+        Ok(())
     }
 
     /// Keeps the larger scale, so that a column of mixed scales soon settles.
-    #[cold]
-    fn add_at_other_scale(&mut self, mut mantissa: i128, mut scale: u16) -> Result<()> {
-        if scale > self.scale {
-            std::mem::swap(&mut mantissa, &mut self.mantissa);
-            std::mem::swap(&mut scale, &mut self.scale);
+    #[inline(never)]
+    fn add_wide(&mut self, mantissa: i128, scale: u16) -> Result<()> {
+        let (own, nothing) = ((self.mantissa(), self.scale), (0, 0));
+        let (kept, left_over) = match scale.cmp(&self.scale) {
+            Ordering::Equal if (own.0 + mantissa).abs() >> 94 == 0 => ((own.0 + mantissa, scale), nothing),
+            Ordering::Equal => ((0, scale), (own.0 + mantissa, scale)),
+            Ordering::Greater => ((mantissa, scale), own),
+            Ordering::Less => (own, (mantissa, scale)),
+        };
+        (self.low, self.scale) = (kept.0 as i64, kept.1);
+        self.carries = ((kept.0 - i128::from(self.low)) >> 64) as i32;
+        if left_over.0 == 0 {
+            Ok(())
+        } else {
+            self.add_any(&Numeric::from_scaled(left_over.0, left_over.1.into()))
         }
-        if mantissa == 0 { Ok(()) } else { self.add_any(&Numeric::from_scaled(mantissa, scale.into())) }
+    }
+
+    fn mantissa(&self) -> i128 {
+        (i128::from(self.carries) << 64) + i128::from(self.low)
     }
 
     #[cold]
@@ -127,7 +141,7 @@ impl DecimalTotal {
     }
 
     fn value(&self) -> Result<Numeric> {
-        let scaled = Numeric::from_scaled(self.mantissa, self.scale.into());
+        let scaled = Numeric::from_scaled(self.mantissa(), self.scale.into());
         if let Some(rest) = &self.rest { scaled.add(rest) } else { Ok(scaled) }
     }
 }
@@ -144,7 +158,7 @@ impl Fold for DecimalSum {
                 if value == PACKED_NAN && has_nan {
                     state.sum.add_any(&Numeric::NAN)
                 } else {
-                    state.sum.add(value.into(), scale)
+                    state.sum.add(value, scale)
                 }
             });
         }
@@ -152,7 +166,7 @@ impl Fold for DecimalSum {
         targets.each(values.views().iter().enumerate(), &column.nulls, |state, (row, view)| {
             state.count += 1;
             match Decimal::from_view(view) {
-                Some(small) => state.sum.add(small.mantissa.into(), small.scale),
+                Some(small) => state.sum.add(small.mantissa, small.scale),
                 None => state.sum.add_any(&Numeric::from_bytes(values.get(row))),
             }
         })
@@ -160,11 +174,18 @@ impl Fold for DecimalSum {
 
     fn merge(&self, state: &mut Self::State, later: &Self::State) -> Result<()> {
         state.count += later.count;
-        state.sum.add(later.sum.mantissa, later.sum.scale)?;
+        state.sum.add_wide(later.sum.mantissa(), later.sum.scale)?;
         later.sum.rest.as_ref().map_or(Ok(()), |rest| state.sum.add_any(rest))
     }
 
     fn finish(&self, state: &Self::State, out: &mut Vector) -> Result<()> {
+        if let DecimalTotal { low, carries: 0, scale, rest: None } = state.sum
+            && state.count > 0
+            && !self.is_average
+        {
+            out.strings_mut().push_inline(Decimal { mantissa: low, scale }.to_view());
+            return Ok(());
+        }
         state.finish(
             out,
             |sum| if self.is_average { sum.value()?.div(&state.count.into()) } else { sum.value() },
