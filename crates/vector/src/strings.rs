@@ -84,6 +84,14 @@ impl Strings {
         Self { views: Vec::with_capacity(rows), heap: Vec::new() }
     }
 
+    /// Every view is inline.
+    #[inline]
+    pub fn from_inline(views: impl Iterator<Item = View>) -> Self {
+        let views: Vec<_> = views.collect();
+        debug_assert!(views.iter().all(View::is_inline));
+        Self { views, heap: Vec::new() }
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.views.len()

@@ -104,7 +104,7 @@ impl Groups<'_> {
 
 /// Changes a state, and keeps the total of what all states own. For states that own nothing this compiles
 /// away.
-#[inline]
+#[inline(always)]
 fn tracking<F: Fold>(
     total_bytes: &mut usize,
     state: &mut F::State,

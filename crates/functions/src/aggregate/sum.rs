@@ -105,6 +105,9 @@ impl DecimalTotal {
     fn add(&mut self, mantissa: i64, scale: u16) -> Result<()> {
         match self.low.checked_add(mantissa) {
             Some(low) if scale == self.scale => self.low = low,
+            Some(low) if (self.low, self.carries) == (0, 0) && scale > self.scale => {
+                (self.low, self.scale) = (low, scale)
+            }
             _ => self.add_wide(mantissa.into(), scale)?,
         }
         Ok(())
@@ -174,7 +177,10 @@ impl Fold for DecimalSum {
 
     fn merge(&self, state: &mut Self::State, later: &Self::State) -> Result<()> {
         state.count += later.count;
-        state.sum.add_wide(later.sum.mantissa(), later.sum.scale)?;
+        match later.sum {
+            DecimalTotal { low, carries: 0, scale, .. } => state.sum.add(low, scale)?,
+            DecimalTotal { scale, .. } => state.sum.add_wide(later.sum.mantissa(), scale)?,
+        }
         later.sum.rest.as_ref().map_or(Ok(()), |rest| state.sum.add_any(rest))
     }
 

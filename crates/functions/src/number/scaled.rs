@@ -24,16 +24,10 @@ impl<'a> Scaled<'a> {
         }
         let views = column.strings().views();
         let scale = Decimal::from_view(&views[(0..views.len()).find(|&row| !column.is_null(row))?])?.scale;
-        let mut is_uniform = true;
-        let mantissas = views.iter().enumerate().map(|(row, view)| match Decimal::from_view(view) {
-            Some(decimal) if decimal.scale == scale => decimal.mantissa,
-            _ => {
-                is_uniform &= column.is_null(row);
-                0
-            }
-        });
-        let mantissas = mantissas.collect();
-        is_uniform.then_some(Self { mantissas, scale })
+        let (mantissas, is_uniform) = Decimal::mantissas_at(scale, views);
+        let is_odd = |row: usize| Decimal::from_view(&views[row]).is_none_or(|it| it.scale != scale);
+        (is_uniform || (0..views.len()).all(|row| column.is_null(row) || !is_odd(row)))
+            .then_some(Self { mantissas: Cow::Owned(mantissas), scale })
     }
 
     /// Applies an operator that works on operands of equal scale. `None` if it fails on any row.
@@ -51,9 +45,8 @@ impl<'a> Scaled<'a> {
 
     /// The general form.
     pub(crate) fn to_values(&self) -> Values {
-        let (mut values, scale) = (Strings::with_capacity(self.mantissas.len()), self.scale);
-        self.mantissas.iter().for_each(|&mantissa| values.push_inline(Decimal { mantissa, scale }.to_view()));
-        Values::Varying(values)
+        let views = self.mantissas.iter().map(|&mantissa| Decimal { mantissa, scale: self.scale }.to_view());
+        Values::Varying(Strings::from_inline(views))
     }
 
     fn rescaled(self, scale: u16) -> Option<Self> {

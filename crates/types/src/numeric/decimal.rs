@@ -23,6 +23,17 @@ impl Decimal {
         Self::from_bytes(&padded[..Self::SIZE_BYTES])
     }
 
+    /// The mantissas, and whether every view is a decimal of this scale. The mantissa of any other is arbitrary.
+    pub fn mantissas_at(scale: u16, views: &[View]) -> (Vec<i64>, bool) {
+        // A view's two words are the length, the mantissa and the scale, so neither loop needs a branch.
+        const LOW_HALF: u64 = u32::MAX as u64;
+        let words: &[[u64; 2]] = bytemuck::cast_slice(views);
+        let odd_bits = words.iter().fold(0, |bits, [head, tail]| {
+            bits | ((head & LOW_HALF) ^ Self::SIZE_BYTES as u64) | ((tail >> 32) ^ u64::from(scale))
+        });
+        (words.iter().map(|[head, tail]| (head >> 32 | tail << 32).cast_signed()).collect(), odd_bits == 0)
+    }
+
     #[inline]
     pub fn from_bytes(value: &[u8]) -> Option<Self> {
         let [mantissa @ .., low, high] = <[u8; Self::SIZE_BYTES]>::try_from(value).ok()?;

@@ -2,7 +2,7 @@
 //!
 //! Every key is indexed by one word. While all keys are small, the word is the key itself. From the first that
 //! is not, the word is a hash, and matches are checked a column at a time. A key whose word belongs to another
-//! moves on to the next word.
+//! moves on to the next word. While small keys only ascend, as in a table loaded in order, no index is kept.
 
 mod equality;
 mod index;
@@ -30,6 +30,8 @@ pub(super) struct KeyTable {
     keys: Batch,
     index: WordIndex,
     packing: Option<Packing>,
+    /// The last word, as long as they have only ascended. The index is empty until then.
+    highest_word: Option<u64>,
 }
 
 /// What a search found. It is kept between batches for its memory.
@@ -48,7 +50,8 @@ impl KeyTable {
     pub fn new(types: &Arc<[Type]>) -> Self {
         let mut keys = Batch::new(types.iter().map(|ty| Vector::new(ty.layout())), 0);
         keys.rows = usize::from(types.is_empty());
-        Self { types: types.clone(), keys, index: WordIndex::default(), packing: Packing::of(types) }
+        let packing = Packing::of(types);
+        Self { types: types.clone(), keys, index: WordIndex::default(), packing, highest_word: Some(0) }
     }
 
     pub fn keys(&self) -> &Batch {
@@ -62,6 +65,7 @@ impl KeyTable {
     /// Takes the keys out, and leaves the table empty.
     pub fn take_keys(&mut self) -> Batch {
         self.index.clear();
+        self.highest_word = Some(0);
         std::mem::replace(&mut self.keys, Self::new(&self.types).keys)
     }
 
@@ -77,13 +81,54 @@ impl KeyTable {
             return found.groups = vec![0; keys.rows];
         } else if let Some(packing) = &self.packing {
             if packing.pack(keys, &mut found.words) {
-                return self.search_words(keys, new_keys, found);
+                return self.search_packed(keys, new_keys, found);
             }
             found.words.fill(0);
             self.index_by_hash();
         }
         mix_hashes(&self.types, keys, &mut found.words);
         self.search_hashes(keys, new_keys, found);
+    }
+
+    fn search_packed(&mut self, keys: &Batch, new_keys: NewKeys, found: &mut Found) {
+        match self.highest_word {
+            Some(highest)
+                if new_keys == NewKeys::Add
+                    && found.words.first() >= Some(&highest)
+                    && found.words.is_sorted() =>
+            {
+                return self.number_runs(keys, highest, found);
+            }
+            Some(_) => self.index_by_word(),
+            None => {}
+        }
+        self.search_words(keys, new_keys, found);
+    }
+
+    /// The words ascend from `last_word` on, so each change starts a group.
+    fn number_runs(&mut self, keys: &Batch, mut last_word: u64, found: &mut Found) {
+        let Found { groups, first_rows, words, .. } = found;
+        groups.resize(words.len(), 0);
+        first_rows.resize(words.len(), 0);
+        let (known, mut added) = (self.keys.rows, 0);
+        for (row, (&word, group)) in words.iter().zip(groups).enumerate() {
+            first_rows[added] = row as u32;
+            added += usize::from((word != last_word) | (known + added == 0));
+            (*group, last_word) = ((known + added - 1) as u32, word);
+        }
+        first_rows.truncate(added);
+        self.highest_word = Some(last_word);
+        self.store(keys, first_rows);
+    }
+
+    #[cold]
+    fn index_by_word(&mut self) {
+        self.highest_word = None;
+        let mut words = vec![0; self.keys.rows];
+        let is_packed = self.packing.as_ref().is_some_and(|packing| packing.pack(&self.keys, &mut words));
+        debug_assert!(is_packed, "each of these keys has been packed before");
+        self.index.reserve(words.len());
+        (0..).zip(words).for_each(|(group, word)| _ = self.index.find_or_insert(word, group));
     }
 
     fn search_words(&mut self, keys: &Batch, new_keys: NewKeys, found: &mut Found) {
@@ -97,6 +142,10 @@ impl KeyTable {
                 first_rows.push(row);
             }
         }
+        self.store(keys, first_rows);
+    }
+
+    fn store(&mut self, keys: &Batch, first_rows: &[u32]) {
         if !first_rows.is_empty() {
             for (stored, column) in self.keys.columns.iter_mut().zip(&keys.columns) {
                 Arc::make_mut(stored).extend_from_rows(column, first_rows);
@@ -134,6 +183,7 @@ impl KeyTable {
     fn index_by_hash(&mut self) {
         self.packing = None;
         self.index.clear();
+        self.index.reserve(self.keys.rows);
         for (group, mut word) in (0..).zip(hashes(&self.types, &self.keys)) {
             while self.index.find_or_insert(word, group) != group {
                 word = next_word(word);
