@@ -84,13 +84,13 @@ impl Planner<'_> {
                 path.penalty + path.estimate.total_cost + sort_cost
             }
         };
-        let whole = sequential.estimate;
+        let (whole, columns) = (sequential.estimate, wanted_positions(table, want.columns).count());
         let is_useful =
             |found: &Match| found.is_narrowed || found.access.is_ordered || found.access.is_index_only;
         let paths = matches
             .into_iter()
             .filter(is_useful)
-            .map(|found| self.index_path(profile, found, conditions, whole));
+            .map(|found| self.index_path(profile, found, conditions, columns, whole));
         paths.fold(sequential, |best, path| if cost(&path) < cost(&best) { path } else { best })
     }
 
@@ -104,7 +104,7 @@ impl Planner<'_> {
         let width_bytes = wanted_positions(table, want.columns)
             .map(|it| type_width_bytes(table.table.columns[it].ty))
             .sum();
-        let total_cost = startup_cost + self.context.settings.fetch_cost(0.0, 0.0);
+        let total_cost = startup_cost + self.context.settings.entry_cost();
         let estimate = Estimate { rows: 1.0, width_bytes, startup_cost, total_cost };
         Path { access: Some(access), enforced, entries: None, estimate, is_ordered: true, penalty: 0.0 }
     }
@@ -130,8 +130,15 @@ impl Planner<'_> {
         Path { access: None, enforced: SmallVec::new(), entries: None, estimate, is_ordered, penalty }
     }
 
-    /// `whole` is the estimate for a sequential scan.
-    fn index_path(&self, profile: &Profile, found: Match, conditions: &[Expr], whole: Estimate) -> Path {
+    /// `columns` is how many are wanted, and `whole` is the estimate for a sequential scan.
+    fn index_path(
+        &self,
+        profile: &Profile,
+        found: Match,
+        conditions: &[Expr],
+        columns: usize,
+        whole: Estimate,
+    ) -> Path {
         let (settings, estimator) = (self.context.settings, self.table_estimator(profile));
         let Match { access, enforced, is_ordered, .. } = found;
         let index = &profile.table.indexes[access.index];
@@ -147,14 +154,10 @@ impl Planner<'_> {
         } else {
             let leading =
                 plain(&index.keys[0]).as_column().and_then(|column| profile.distribution(column)?.statistics);
-            entries
-                * settings
-                    .fetch_cost(leading.map_or(0.0, |it| it.correlation), profile.pages as f64 / profile.rows)
+            entries * settings.fetch_cost(profile, columns, leading.map_or(0.0, |it| it.correlation))
         };
         let open = conditions.iter().enumerate().filter(|(position, _)| !enforced.contains(position));
-        let entry_cost = settings.cpu_index_tuple_cost
-            + settings.cpu_tuple_cost
-            + settings.expression_cost(open.map(|it| it.1));
+        let entry_cost = settings.entry_cost() + settings.expression_cost(open.map(|it| it.1));
         let estimate = Estimate {
             rows: whole.rows.min(entries),
             startup_cost: settings.descent_cost(),

@@ -7,6 +7,7 @@ mod extreme;
 mod operator;
 mod order;
 mod pushdown;
+mod sharing;
 
 use std::cell::Cell;
 use std::collections::HashMap;

@@ -4,9 +4,11 @@ use stampede_base::Result;
 use stampede_functions::Call;
 use stampede_plan::{Aggregate, ColumnId, Estimate, Expand, Expr, Node, Operator, SetCall};
 
+use super::sharing::share_arguments;
 use super::{Built, Planner, Want};
 use crate::estimate::{clamp_rows, type_width_bytes};
 use crate::expr::{has_parameter, plain};
+use crate::rewrite::take_node;
 
 /// PostgreSQL's guesses.
 const DEFAULT_SET_ROWS: f64 = 1000.0;
@@ -27,6 +29,12 @@ impl Planner<'_> {
             if values.is_empty() {
                 return self.build(node.inputs.remove(0), conditions(), want);
             }
+        }
+        if let Operator::Aggregate(aggregate) = &mut node.op
+            && aggregate.calls.len() > 1
+            && let shared @ [_, ..] = &share_arguments(aggregate, self.columns)[..]
+        {
+            node.inputs[0] = take_node(&mut node.inputs[0]).compute(shared.to_vec());
         }
         let mut columns = node.op.read_columns();
         columns.extend(want.columns);

@@ -5,6 +5,7 @@
 
 use stampede_plan::{Estimate, Expr, ExprOp};
 
+use super::Profile;
 use crate::Settings;
 
 /// Added to a method that is not enabled, when methods are compared.
@@ -12,7 +13,12 @@ const DISABLED: f64 = 1e12;
 
 /// In units of `random_page_cost`.
 const INDEX_DESCENT: f64 = 4.0;
-const SCATTERED_FETCH: f64 = 0.3;
+const CACHED_FETCH: f64 = 0.3;
+const SCATTERED_FETCH: f64 = 0.5;
+const SCATTERED_COLUMN: f64 = 0.25;
+
+/// In units of `cpu_index_tuple_cost`.
+const INDEX_ENTRY: f64 = 6.0;
 
 /// In units of `cpu_tuple_cost`.
 const RESTART: f64 = 1000.0;
@@ -24,6 +30,12 @@ const SUBQUERY: f64 = 1000.0;
 
 /// Each time that a hash table outgrows one of these, its probes miss another cache.
 const CACHED_ROWS: [f64; 2] = [50_000.0, 1_000_000.0];
+
+/// A table of up to this many pages stays in the processor's caches.
+const CACHED_PAGES: u64 = 256;
+
+/// Misses for the columns of one row overlap, so more than this many cost no more.
+const MAX_CHARGED_COLUMNS: usize = 4;
 
 pub(crate) fn penalty(is_enabled: bool) -> f64 {
     if is_enabled { 0.0 } else { DISABLED }
@@ -54,11 +66,19 @@ impl Settings {
         INDEX_DESCENT * self.random_page_cost
     }
 
-    /// Of going from one index entry to its row.
-    pub(crate) fn fetch_cost(&self, correlation: f64, pages_per_row: f64) -> f64 {
-        let in_order = correlation * correlation;
-        let sequential = pages_per_row * self.seq_page_cost;
-        sequential + (1.0 - in_order) * SCATTERED_FETCH * self.random_page_cost
+    /// Of reading one index entry and handing it on.
+    pub(crate) fn entry_cost(&self) -> f64 {
+        INDEX_ENTRY * self.cpu_index_tuple_cost + self.cpu_tuple_cost
+    }
+
+    /// Of going from one index entry to its row. Each column is in a different part of the page.
+    pub(crate) fn fetch_cost(&self, table: &Profile, columns: usize, correlation: f64) -> f64 {
+        let scattered = match table.pages {
+            ..=CACHED_PAGES => CACHED_FETCH,
+            _ => SCATTERED_FETCH + SCATTERED_COLUMN * columns.min(MAX_CHARGED_COLUMNS) as f64,
+        };
+        let sequential = table.pages as f64 / table.rows * self.seq_page_cost;
+        sequential + (1.0 - correlation * correlation) * scattered * self.random_page_cost
     }
 
     /// Of running the inner side of a nested loop once more.

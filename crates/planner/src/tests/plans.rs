@@ -95,6 +95,21 @@ fn a_sort_is_bounded_only_if_every_row_reaches_the_limit() {
 }
 
 #[test]
+fn aggregates_share_what_they_compute_for_every_row() {
+    let db = Database::shop();
+    for (calls, shared) in [
+        ("sum(part * amount), avg(part * amount + 1)", 1),
+        ("sum(part / amount) FILTER (WHERE amount <> 0), max(part / amount) FILTER (WHERE amount > 0)", 0),
+        ("sum(CASE WHEN amount <> 0 THEN part / amount END), max(coalesce(ord, part / amount))", 0),
+        ("sum(random()), max(random())", 0),
+    ] {
+        let plan = db.plan(&format!("SELECT {calls} FROM lines")).unwrap();
+        let computed = if let Operator::Compute(values) = &plan.root.inputs[0].op { values.len() } else { 0 };
+        assert_eq!(computed, shared, "{calls}");
+    }
+}
+
+#[test]
 fn many_tables_are_joined_quickly_and_without_products() {
     let db = Database::shop();
     for tables in [10, 64, 128, 200] {
