@@ -13,12 +13,7 @@ use crate::expr::{cast, is_not_null, is_repeatable};
 
 impl Planner<'_> {
     /// A row of one subquery for each call, `… WHERE x IS NOT NULL ORDER BY x LIMIT 1`, where that is cheaper.
-    pub(super) fn extremes_by_index(
-        &mut self,
-        aggregate: &Aggregate,
-        input: &Node,
-        columns: &ColumnSet,
-    ) -> Result<Option<Node>> {
+    pub(super) fn extremes_by_index(&mut self, aggregate: &Aggregate, input: &Node) -> Result<Option<Node>> {
         let (scan, conditions) = match &input.op {
             Operator::Filter(conditions) => (&input.inputs[0], conditions.as_slice()),
             _ => (input, [].as_slice()),
@@ -30,6 +25,7 @@ impl Planner<'_> {
             return Ok(None);
         };
 
+        let columns: &ColumnSet = &ends.iter().flat_map(|(value, _)| value.columns()).collect();
         let whole = self.cheapest_path(&scan.table, conditions, Want::all(columns));
         let mut cost = 0.0;
         for end in &ends {

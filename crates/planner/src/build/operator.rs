@@ -30,11 +30,12 @@ impl Planner<'_> {
                 return self.build(node.inputs.remove(0), conditions(), want);
             }
         }
-        if let Operator::Aggregate(aggregate) = &mut node.op
-            && aggregate.calls.len() > 1
-            && let shared @ [_, ..] = &share_arguments(aggregate, self.columns)[..]
-        {
-            node.inputs[0] = take_node(&mut node.inputs[0]).compute(shared.to_vec());
+        if let Operator::Aggregate(aggregate) = &mut node.op {
+            if let Some(lookups) = self.extremes_by_index(aggregate, &node.inputs[0])? {
+                return self.operator(lookups, Vec::new(), want);
+            }
+            let shared = share_arguments(aggregate, self.columns);
+            node.inputs[0] = take_node(&mut node.inputs[0]).compute(shared);
         }
         let mut columns = node.op.read_columns();
         columns.extend(want.columns);
@@ -47,17 +48,11 @@ impl Planner<'_> {
         }
         let mut inputs = Vec::with_capacity(node.inputs.len());
         for input in std::mem::take(&mut node.inputs) {
-            let conditions = conditions();
-            if let Operator::Aggregate(aggregate) = &node.op
-                && let Some(lookups) = self.extremes_by_index(aggregate, &input, &columns)?
-            {
-                return self.operator(lookups, Vec::new(), want);
-            }
             let streams = matches!(node.op, Operator::LockRows(_)) && want.order.is_empty();
             let input = self
                 .build(
                     input,
-                    conditions,
+                    conditions(),
                     Want { rows: want.rows.filter(|_| streams), ..Want::all(&columns) },
                 )?
                 .node;
