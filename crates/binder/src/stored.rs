@@ -114,6 +114,12 @@ impl<'a> Binder<'a> {
         }
     }
 
+    pub fn note_used(&mut self, object: Oid) {
+        if let Naming::Recording(references) = &mut self.naming {
+            references.named.insert(object);
+        }
+    }
+
     /// The value of a literal, which `parse` gives unless it was recorded.
     pub fn literal_value(
         &mut self,

@@ -30,7 +30,7 @@ pub struct References {
     pub functions: Vec<(Vec<String>, Oid)>,
     /// The literals that settings or the clock give their meaning: each text, type and value.
     pub constants: Vec<(String, Type, Vec<u8>)>,
-    /// The relations that those literals name.
+    /// The relations that those literals name, and the primary keys that a GROUP BY relies on.
     pub named: BTreeSet<Oid>,
     /// The columns that are read, by relation and position.
     pub columns: BTreeSet<(Oid, usize)>,

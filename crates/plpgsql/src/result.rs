@@ -110,8 +110,7 @@ impl Definition {
                 "Function's final statement must be SELECT or INSERT/UPDATE/DELETE/MERGE RETURNING.".into()
             }
             Some(&[(_, ty)]) if result != Type::RECORD => {
-                // The literal of `RETURN '1'` has become text, for want of another type.
-                if is_assignable(ty, result) || ty == Type::TEXT && self.function.references.is_some() {
+                if is_assignable(ty, result) {
                     return Ok(());
                 }
                 format!("Actual return type is {}.", ty.plain_name())

@@ -8,6 +8,7 @@ use stampede_types::Type;
 
 use super::Term;
 use crate::binder::Binder;
+use crate::scope::Field;
 
 const MAX_ROW_FIELDS: usize = 1664;
 
@@ -88,11 +89,25 @@ impl Binder<'_> {
                     Expr::new(ExprOp::Field(position), [value], ty)
                 }
                 Accessor::Field(name) => field_of(value, name)?,
-                Accessor::Star => return Err(Error::unsupported("expanding a row value with \"*\"")),
+                Accessor::Star => return Err(cannot_expand()),
                 _ => self.subscript(value, run)?,
             };
         }
         Ok(value)
+    }
+
+    /// The fields of `(function(…)).*`. As in PostgreSQL, each makes the call again.
+    pub fn result_fields(&mut self, call: &ast::Expr) -> Result<Vec<Field>> {
+        let call = self.expr(call)?.expr;
+        let sets = &self.level().calls.sets;
+        let set =
+            sets.iter().find(|set| call.as_column() == Some(set.output)).map(|set| set.routine.function);
+        let columns = set.or(call.function()).and_then(|function| self.result_columns.get(function));
+        let columns = columns.filter(|columns| call.ty == Type::RECORD && !columns.is_empty());
+        let field = |(position, (name, ty)): (usize, &(String, Type))| {
+            Field::new(name, Expr::new(ExprOp::Field(position), [call.clone()], *ty))
+        };
+        Ok(columns.ok_or_else(cannot_expand)?.iter().enumerate().map(field).collect())
     }
 
     /// The position and type of the column `name` of a function's result.
@@ -131,6 +146,10 @@ impl Binder<'_> {
         let is_slice = subscripts.iter().any(|&subscript| subscript != Subscript::Element);
         Ok(Expr::new(ExprOp::Subscript(subscripts), args, if is_slice { ty } else { ty.element() }))
     }
+}
+
+fn cannot_expand() -> Error {
+    Error::unsupported("expanding a row value with \"*\"")
 }
 
 /// The fields of `ROW(…)` are named `f1`, `f2` and so on. No other record's fields are known here.

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use std::collections::HashMap;
+
 use stampede_base::sqlstate::{GROUPING_ERROR, PROGRAM_LIMIT_EXCEEDED, STATEMENT_TOO_COMPLEX};
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Constraint, IndexKey};
 use stampede_plan::{Aggregate, ColumnId, ColumnSet, Expr, ExprOp, GroupingSets, Subscript, Then};
 use stampede_syntax::ast::{self, GroupItem};
@@ -137,7 +139,8 @@ impl Binder<'_> {
                 if let Some(id) =
                     column.filter(|id| input.contains(id) && keys.iter().all(|(_, key)| key != expr))
                 {
-                    let key = if dependents.contains(&id) {
+                    let key = if let Some(&primary_key) = dependents.get(&id) {
+                        self.note_used(primary_key);
                         self.keyed(expr.clone())
                     } else {
                         Err(self.ungrouped(id))
@@ -172,18 +175,20 @@ impl Binder<'_> {
         Ok((id_of(&self.computed_column(key.ty, [&key])?), key))
     }
 
-    /// The columns of the tables whose whole primary key is among `grouped`.
-    fn dependent_columns(&mut self, grouped: &ColumnSet) -> ColumnSet {
-        let tables = self.level().ranges.iter().filter_map(|range| range.table.as_ref()).filter(|table| {
-            let is_grouped = |key: &IndexKey| {
-                key.column().is_some_and(|position| grouped.contains(&table.columns[position]))
-            };
-            let mut indexes = table.indexes.iter().map(|bound| &bound.index);
-            indexes.any(|index| {
-                index.constraint == Some(Constraint::PrimaryKey) && index.keys.iter().all(is_grouped)
-            })
-        });
-        tables.flat_map(|table| table.all_columns()).collect()
+    /// The columns of the tables whose whole primary key is among `grouped`, each with that key's index.
+    fn dependent_columns(&mut self, grouped: &ColumnSet) -> HashMap<ColumnId, Oid> {
+        let tables =
+            self.level().ranges.iter().filter_map(|range| range.table.as_ref()).filter_map(|table| {
+                let is_grouped = |key: &IndexKey| {
+                    key.column().is_some_and(|position| grouped.contains(&table.columns[position]))
+                };
+                let mut indexes = table.indexes.iter().map(|bound| &bound.index);
+                let key = indexes.find(|index| {
+                    index.constraint == Some(Constraint::PrimaryKey) && index.keys.iter().all(is_grouped)
+                })?;
+                Some(table.all_columns().map(|column| (column, key.oid)))
+            });
+        tables.flatten().collect()
     }
 
     fn ungrouped(&mut self, column: ColumnId) -> Error {

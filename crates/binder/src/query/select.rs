@@ -56,6 +56,10 @@ impl Binder<'_> {
                     fields.extend(self.star(qualifiers, expr.offset)?);
                     continue;
                 }
+                ExprKind::Access { operand, path } if matches!(path[..], [ast::Accessor::Star]) => {
+                    fields.extend(self.result_fields(operand).map_err(|error| error.at(expr.offset))?);
+                    continue;
+                }
                 ExprKind::Column(names) => {
                     self.column(names, expr.offset).map_err(|error| error.at(expr.offset))?
                 }

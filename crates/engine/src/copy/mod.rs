@@ -58,6 +58,10 @@ impl Copy<'_> {
             if self.statement.is_from { (Mode::RowExclusive, "to") } else { (Mode::AccessShare, "from") };
         match self.context.session.catalog.lock_relation(name, mode)? {
             Object::Table(table) if table.file.is_some() || !self.statement.is_from => Ok(table),
+            Object::View(view) if !self.statement.is_from => {
+                Err(Error::new(WRONG_OBJECT_TYPE, format!("cannot copy from view \"{}\"", view.name))
+                    .hint("Try the COPY (SELECT ...) TO variant."))
+            }
             index @ Object::Index(_) => Err(cannot_open(&index)),
             other => Err(Error::new(
                 WRONG_OBJECT_TYPE,

@@ -120,17 +120,14 @@ impl Ddl<'_> {
         let refusal = |reason: &str| {
             Error::new(
                 DEPENDENT_OBJECTS_STILL_EXIST,
-                format!("cannot drop {} because {reason}", self.describe(object)),
+                format!("cannot drop {} because {reason}", self.describe_as_itself(object)),
             )
         };
         let whole = match object {
             Object::Schema(schema) if schema.oid == PG_CATALOG_SCHEMA => {
                 return Err(refusal("it is required by the database system"));
             }
-            Object::Index(index) if index.constraint.is_some() => self
-                .catalog
-                .get(index.table)
-                .map(|table| format!("constraint {} on {}", index.name, self.describe(&table))),
+            Object::Index(index) if index.constraint.is_some() => Some(self.describe(object)),
             Object::Sequence(sequence) => self.identity_column_of(sequence).map(|(table, position)| {
                 format!(
                     "column {} of {}",
@@ -249,13 +246,22 @@ impl Ddl<'_> {
     }
 
     pub(super) fn describe(&self, object: &Object) -> String {
-        if let Object::Function(function) = object {
+        if let Object::Index(index) = object
+            && let Some(table) = index.constraint.and_then(|_| self.catalog.get(index.table))
+        {
+            return format!("constraint {} on {}", index.name, self.describe(&table));
+        } else if let Object::Function(function) = object {
             let name = self.catalog.function_name(function);
             return format!(
                 "function {}",
                 Function::signature_of(&name, function.inputs().map(|input| input.ty))
             );
         }
+        self.describe_as_itself(object)
+    }
+
+    /// An index is here an index, even if it is a constraint's.
+    fn describe_as_itself(&self, object: &Object) -> String {
         let name =
             if object.schema().is_some() { self.catalog.shortest_name(object) } else { object.name().into() };
         format!("{} {name}", object.kind_name())

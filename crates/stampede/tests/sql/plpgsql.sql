@@ -78,6 +78,9 @@ CREATE FUNCTION seen_before() RETURNS bigint LANGUAGE plpgsql STABLE AS 'BEGIN R
 INSERT INTO log SELECT seen_now() FROM generate_series(1, 4) RETURNING n;
 INSERT INTO log SELECT seen_before() FROM generate_series(1, 2) RETURNING n;
 UPDATE log SET n = (SELECT 100) + seen_before() WHERE n = 4 RETURNING n;
+CREATE FUNCTION say(n int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'say %', n; RETURN n; END $$;
+SELECT n FROM generate_series(1, 5) n WHERE say(n) > 1 LIMIT 1;
+SELECT say(n), say(-n) FROM generate_series(1, 2) n;
 DO $$
 DECLARE changed int; last bigint; r t; low int := 28;
 BEGIN

@@ -24,7 +24,7 @@ SELECT * FROM pairs(2) WITH ORDINALITY AS p (k);
 SELECT pairs(2);
 SELECT a, upto(a) FROM t WHERE a < 3 ORDER BY 1, 2;
 SELECT a, h.* FROM t, halves(a) h WHERE a > 3 ORDER BY a;
-SELECT halves(7), (halves(7)).r;
+SELECT halves(7), (halves(7)).r, (halves(9)).*, (pairs(2)).*;
 SELECT * FROM anything() AS (n int, s text);
 SELECT * FROM anything();
 
