@@ -89,6 +89,7 @@ impl Ddl<'_> {
                 return Err(Error::new(WRONG_OBJECT_TYPE, message).detail(not_supported_for(&other)));
             }
         };
+        self.context.check_not_in_use(table.oid, &table.name, "CREATE INDEX")?;
         check_width(create.keys.len() + create.include.len())?;
         check_access_method(create.access_method.as_ref())?;
         check_tablespace(create.tablespace.as_ref())?;
