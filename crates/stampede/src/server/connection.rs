@@ -11,6 +11,7 @@ use stampede_wire::{Frame, Message, Reader, backend};
 
 use super::reply::{Output, Reply};
 use super::transcode;
+use super::waking::Waking;
 
 /// The copy of a larger statement is not kept while the session is idle.
 const MAX_IDLE_TEXT_BYTES: usize = 64 << 10;
@@ -24,11 +25,19 @@ pub struct Connection {
     /// cannot stay in the reader.
     text: String,
     is_skipping_to_sync: bool,
+    waking: Waking,
 }
 
 impl Connection {
     pub fn new(session: Session, reader: Reader, output: Output) -> Self {
-        Self { session, reader, output, text: String::new(), is_skipping_to_sync: false }
+        Self {
+            session,
+            reader,
+            output,
+            text: String::new(),
+            is_skipping_to_sync: false,
+            waking: Waking::default(),
+        }
     }
 
     pub fn run(mut self) {
@@ -120,6 +129,7 @@ impl Connection {
     fn send_ready(&mut self) -> Result<()> {
         self.output.encoding = self.session.encoding();
         let status = self.session.ready(&mut Reply::new(&mut self.output, None, ""))?;
+        self.waking.suit(self.session.is_server_crowded());
         backend::ready_for_query(&mut self.output.pending, status);
         self.output.flush()
     }

@@ -9,6 +9,7 @@ mod login;
 mod reply;
 mod socket;
 mod transcode;
+mod waking;
 
 use std::num::ParseIntError;
 use std::path::Path;
