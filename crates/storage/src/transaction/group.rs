@@ -1,14 +1,17 @@
 //! Group commit: one committer syncs the log for all who are waiting, and finishes them together.
 //!
-//! A follower sleeps once and is woken once. Whoever arrives during a sync joins the next group, whose
-//! first member is told to lead it.
+//! Whoever arrives during a sync joins the next group. A sync costs as much CPU time as a short transaction, so
+//! a group first waits to be as large as the last round's committers, but for no longer than a sync takes. A lone
+//! committer never waits. The group is led by the member that completes it, or by its first once the time is up,
+//! so the others sleep once and are woken once.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Lsn, Result, TxnId};
 use stampede_pager::Pager;
@@ -16,9 +19,13 @@ use stampede_pager::Pager;
 use super::registry::{Registry, Session};
 
 const WAITING: u8 = 0;
-const LEAD: u8 = 1;
+/// To the first member of a group: the sync before it has ended.
+const GATHER: u8 = 1;
 const FINISHED: u8 = 2;
 const FAILED: u8 = 3;
+
+/// Bounds the wait for a group after one slow sync.
+const MAX_GATHERING: Duration = Duration::from_millis(1);
 
 /// What a waiting committer has been told.
 #[derive(Default)]
@@ -41,9 +48,11 @@ impl Member {
 
 #[derive(Default)]
 struct Queue {
-    /// While a leader is on its way, it is the first of these.
     members: Vec<Member>,
-    has_leader: bool,
+    is_syncing: bool,
+    /// How many committed in the last sync or arrived during it, and how long it took.
+    expected_members: usize,
+    last_sync: Duration,
 }
 
 #[derive(Default)]
@@ -59,43 +68,71 @@ impl CommitGroups {
         id: TxnId,
         lsn: Lsn,
     ) -> Result<()> {
-        session.ticket.0.store(WAITING, Relaxed);
-        let member = Member { id, lsn, session: session.clone(), thread: thread::current() };
-        let must_follow = {
-            let mut queue = self.0.lock();
-            queue.members.push(member);
-            std::mem::replace(&mut queue.has_leader, true)
-        };
-        match if must_follow { follow(&session.ticket) } else { LEAD } {
-            LEAD => self.lead(pager, registry),
-            FINISHED => Ok(()),
-            // The pager will give this committer the error that it gave the leader.
-            _ => pager.flush(lsn).map(|()| registry.finish([id])),
+        let ticket = &session.ticket.0;
+        ticket.store(WAITING, Relaxed);
+        let mut queue = self.0.lock();
+        queue.members.push(Member { id, lsn, session: session.clone(), thread: thread::current() });
+        let _shown = wait::report(WaitEvent::GroupCommit);
+        let mut gathers_until = None;
+        loop {
+            match ticket.swap(WAITING, Acquire) {
+                FINISHED => return Ok(()),
+                FAILED => break,
+                _ => {}
+            }
+            let is_first = !queue.is_syncing && queue.members.first().is_some_and(|first| first.id == id);
+            let is_last = !queue.is_syncing && queue.members.last().is_some_and(|last| last.id == id);
+            let deadline =
+                is_first.then(|| *gathers_until.get_or_insert_with(|| Instant::now() + queue.last_sync));
+            let is_complete = (is_first || is_last) && queue.members.len() >= queue.expected_members;
+            if is_complete || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                return self.lead(queue, pager, registry, id);
+            }
+            MutexGuard::unlocked(&mut queue, || sleep(ticket, deadline));
         }
+        drop(queue);
+        // The pager will give this committer the error that it gave the leader.
+        pager.flush(lsn).map(|()| registry.finish([id]))
     }
 
-    fn lead(&self, pager: &Pager, registry: &Registry) -> Result<()> {
-        let group = std::mem::take(&mut self.0.lock().members);
+    fn lead(
+        &self,
+        mut queue: MutexGuard<'_, Queue>,
+        pager: &Pager,
+        registry: &Registry,
+        leader: TxnId,
+    ) -> Result<()> {
+        let (group, began) = (std::mem::take(&mut queue.members), Instant::now());
+        queue.is_syncing = true;
+        drop(queue);
         let synced = pager.flush(group.iter().map(|member| member.lsn).max().unwrap_or_default());
         if synced.is_ok() {
             registry.finish(group.iter().map(|member| member.id));
         }
         let mut queue = self.0.lock();
-        let successor = queue.members.first().cloned();
-        queue.has_leader = successor.is_some();
+        queue.is_syncing = false;
+        queue.expected_members = group.len() + queue.members.len();
+        queue.last_sync = began.elapsed().min(MAX_GATHERING);
+        // Told under the lock, or this could overwrite what a quicker leader tells it.
+        let successor = queue.members.first().map(|first| {
+            first.session.ticket.0.store(GATHER, Release);
+            first.thread.clone()
+        });
         drop(queue);
-        successor.iter().for_each(|successor| successor.tell(LEAD));
-        group[1..].iter().for_each(|member| member.tell(if synced.is_ok() { FINISHED } else { FAILED }));
+        let news = if synced.is_ok() { FINISHED } else { FAILED };
+        group.iter().filter(|member| member.id != leader).for_each(|member| member.tell(news));
+        successor.iter().for_each(Thread::unpark);
         synced
     }
 }
 
-fn follow(ticket: &Ticket) -> u8 {
-    let _shown = wait::report(WaitEvent::GroupCommit);
-    loop {
-        match ticket.0.load(Acquire) {
-            WAITING => thread::park(),
-            news => return news,
+/// Returns once there is news, or the deadline has passed.
+fn sleep(ticket: &AtomicU8, deadline: Option<Instant>) {
+    while ticket.load(Acquire) == WAITING {
+        match deadline.map(|deadline| deadline.checked_duration_since(Instant::now())) {
+            None => thread::park(),
+            Some(Some(remaining)) => thread::park_timeout(remaining),
+            Some(None) => return,
         }
     }
 }
