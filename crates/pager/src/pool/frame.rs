@@ -96,6 +96,13 @@ impl<'a> Frame<'a> {
     /// Latches the frame if it holds the `wanted` page.
     #[inline]
     pub fn latch<G: Guard<'a>>(self, wanted: (FileId, PageNo)) -> Option<G> {
+        // The latch and the page's head are two cache misses, which can be taken together.
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch reads nothing that the program can see, and every x86-64 has the instruction.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(self.page.as_ptr().cast());
+        }
         G::try_latch(self).or_else(|| self.queue_for(wanted)).filter(|_| self.identity() == wanted)
     }
 
