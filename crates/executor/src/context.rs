@@ -15,6 +15,7 @@ use stampede_storage::{Snapshot, Transaction};
 use stampede_vector::{BATCH_ROWS, Batch, Vector};
 
 use crate::operators::cte::CommonRows;
+use crate::operators::join::Sieve;
 use crate::operators::scan::Narrowing;
 use crate::scope::{Binding, Dependencies, Scope};
 use crate::spill::{SpillSpace, Spool};
@@ -106,6 +107,8 @@ pub(crate) struct Context {
     pub workers: Workers,
     /// Lets a scan below skip pages that an operator above has no use for.
     pub narrowing: Option<Arc<Narrowing>>,
+    /// The nearest of those that hash joins above have for scans below.
+    pub sieves: Option<Arc<Sieve>>,
     scope: Option<Arc<Scope>>,
     subqueries: Option<Arc<[Subquery]>>,
 }
@@ -116,6 +119,7 @@ impl Context {
             execution: Arc::new(execution),
             workers: Workers::serial(),
             narrowing: None,
+            sieves: None,
             scope: None,
             subqueries: None,
         }
@@ -167,6 +171,10 @@ impl Context {
         Self { narrowing: Some(narrowing.clone()), ..self.clone() }
     }
 
+    pub fn with_sieve(&self, sieve: Sieve) -> Self {
+        Self { sieves: Some(Arc::new(sieve)), ..self.clone() }
+    }
+
     pub fn with_subqueries(&self, subqueries: &Arc<[Subquery]>) -> Self {
         Self { subqueries: Some(subqueries.clone()), ..self.with_memory_of_runs() }
     }
@@ -214,7 +222,7 @@ impl Context {
     /// For a plan whose rows do not go straight to the operators above.
     fn apart(&self, scope: Option<Arc<Scope>>) -> Self {
         let (execution, subqueries) = (self.execution.clone(), self.subqueries.clone());
-        Self { execution, workers: Workers::serial(), narrowing: None, scope, subqueries }
+        Self { execution, workers: Workers::serial(), narrowing: None, sieves: None, scope, subqueries }
     }
 }
 

@@ -41,6 +41,19 @@ impl Meter {
         });
     }
 
+    pub fn is_on(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// For a node whose work is done without opening it.
+    pub fn add_runs(&self, loops: usize, rows: usize, reading: Duration) {
+        self.update(|actual| {
+            actual.loops += loops as u64;
+            actual.rows += rows as u64;
+            actual.reading += reading;
+        });
+    }
+
     pub fn wrap(self, inner: Arc<dyn Operator>) -> Arc<dyn Operator> {
         if self.0.is_some() { Arc::new(Metered { inner, meter: self }) } else { inner }
     }

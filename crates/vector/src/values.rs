@@ -145,6 +145,18 @@ impl Values {
         by_width!(self, fixed => extend(fixed, bytes), _ => panic!("the column is not fixed-width"))
     }
 
+    /// Appends the values at these positions among fixed-width ones that lie end to end, at any alignment.
+    #[inline]
+    pub fn gather_from_fixed_bytes(&mut self, bytes: &[u8], positions: impl Iterator<Item = usize>) {
+        fn gather<T: Pod>(values: &mut Vec<T>, bytes: &[u8], positions: impl Iterator<Item = usize>) {
+            let value = |position| {
+                bytemuck::pod_read_unaligned::<T>(&bytes[position * size_of::<T>()..][..size_of::<T>()])
+            };
+            values.extend(positions.map(value));
+        }
+        by_width!(self, fixed => gather(fixed, bytes, positions), _ => panic!("the column is not fixed-width"))
+    }
+
     pub(crate) fn extend_from(&mut self, source: &Self, rows: impl ExactSizeIterator<Item = usize>) {
         fn gather<T: Pod>(values: &mut Vec<T>, source: &[u8], rows: impl Iterator<Item = usize>) {
             let source: &[T] = bytemuck::cast_slice(source);

@@ -100,10 +100,7 @@ impl<'a> PageView<'a> {
     /// Appends a column's values in consecutive slots, copying them in one piece.
     pub fn copy_run(&self, column: usize, slots: Range<usize>, out: &mut Vector) {
         let descriptor = self.descriptor(column);
-        if descriptor.has(Descriptor::HAS_NULLS) {
-            let rows = (out.len()..).zip(slots.clone());
-            rows.filter(|&(_, slot)| self.is_null(column, slot)).for_each(|(row, _)| out.nulls.insert(row));
-        }
+        self.copy_nulls(column, slots.clone(), out);
         if !descriptor.is_varying() {
             return out.values.extend_from_fixed_bytes(&self.bytes[self.head.fixed_at(descriptor, slots)]);
         }
@@ -116,6 +113,26 @@ impl<'a> PageView<'a> {
             std::mem::replace(&mut start, end)..end
         });
         out.strings_mut().extend_from_parts(&self.heap()[base..self.heap_start(last)], parts);
+    }
+
+    /// As [`PageView::copy_run`], for any slots.
+    pub fn copy_slots(
+        &self,
+        column: usize,
+        slots: impl ExactSizeIterator<Item = usize> + Clone,
+        out: &mut Vector,
+    ) {
+        let descriptor = self.descriptor(column);
+        self.copy_nulls(column, slots.clone(), out);
+        if !descriptor.is_varying() {
+            let all = &self.bytes[self.head.fixed_at(descriptor, 0..self.slots())];
+            return out.values.gather_from_fixed_bytes(all, slots);
+        }
+        let (first, heap, strings) =
+            (self.head.varying_position(descriptor, 0), self.heap(), out.strings_mut());
+        for position in slots.map(|slot| first + slot) {
+            strings.push_part(heap, self.heap_start(position)..self.heap_start(position + 1));
+        }
     }
 
     /// False only if no version of any row here has a value of the column in `min..=max`.
@@ -224,6 +241,15 @@ impl<'a> PageView<'a> {
             start..start + width
         });
         std::array::from_fn(|_| offsets.next().unwrap_or_default())
+    }
+
+    /// Precedes the copying of the values.
+    #[inline]
+    fn copy_nulls(&self, column: usize, slots: impl Iterator<Item = usize>, out: &mut Vector) {
+        if self.descriptor(column).has(Descriptor::HAS_NULLS) {
+            let rows = (out.len()..).zip(slots);
+            rows.filter(|&(_, slot)| self.is_null(column, slot)).for_each(|(row, _)| out.nulls.insert(row));
+        }
     }
 
     #[inline]

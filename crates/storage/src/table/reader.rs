@@ -55,8 +55,28 @@ impl<'a> Reader<'a> {
         self.read_slots(page, page_no, 0..page.slots(), |_| {})
     }
 
+    /// As [`Reader::read_slots`], a column at a time if all the rows are visible as they lie.
+    pub fn read_rows(&mut self, page: PageView, rows: &[RowId], on_absent: impl FnMut(usize)) -> Result<()> {
+        let slots = rows.iter().map(|row| usize::from(row.slot()));
+        let is_plain =
+            |&column: &usize| column == ROW_ID || (column < page.columns() && !page.may_have_large(column));
+        let is_as_it_lies =
+            page.is_dense() && self.viewer.sees_whole(page) && slots.clone().all(|slot| slot < page.slots());
+        if !is_as_it_lies || !self.columns.iter().all(is_plain) {
+            return self.read_slots(page, rows[0].page(), slots, on_absent);
+        }
+        for (&column, vector) in self.columns.iter().zip(&mut self.vectors) {
+            match (column, &mut vector.values) {
+                (ROW_ID, Values::Fixed8(ids)) => ids.extend(rows.iter().map(|row| row.to_i64())),
+                _ => page.copy_slots(column, slots.clone(), vector),
+            }
+        }
+        self.rows += rows.len();
+        Ok(())
+    }
+
     /// Tells `on_absent` the position among `slots` of each one that has no row for the snapshot.
-    pub fn read_slots(
+    fn read_slots(
         &mut self,
         page: PageView,
         page_no: PageNo,

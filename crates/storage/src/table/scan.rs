@@ -87,13 +87,12 @@ impl Transaction {
         let mut reader = Reader::new(Viewer::new(self, snapshot), table, columns, rows.len());
         let (mut absent, mut first) = (Vec::new(), 0);
         for neighbours in rows.chunk_by(|left, right| left.page() == right.page()) {
-            let (page_no, slots) =
-                (neighbours[0].page(), neighbours.iter().map(|row| usize::from(row.slot())));
+            let page_no = neighbours[0].page();
             let mut on_absent = |position| absent.push((first + position) as u32);
             let exists = page_no.0 < table.page_count();
             match exists.then(|| self.storage().pager.read(&table.heap().file, page_no)).transpose()? {
                 Some(page) if page.kind() == ROWS => {
-                    reader.read_slots(PageView::new(&page), page_no, slots, on_absent)?
+                    reader.read_rows(PageView::new(&page), neighbours, on_absent)?
                 }
                 _ => (0..neighbours.len()).for_each(&mut on_absent),
             }

@@ -14,16 +14,18 @@ mod shape;
 
 use std::sync::Arc;
 
-pub(crate) use hash::KeySet;
+pub(crate) use finder::{Demand, Finder, Need, Pairs};
+pub(crate) use hash::{KeySet, Sieve};
 pub(crate) use keys::Keys;
 use stampede_base::{Error, Result};
 use stampede_plan::{ColumnId, Join, JoinMethod, Node};
 
-use self::hash::HashJoin;
+use self::hash::{HashJoin, Origin};
 use self::keys::KeyedInputs;
 use self::merge::MergeJoin;
 use self::nested::{LateralJoin, NestedLoop};
 use self::shape::Shape;
+use super::scan::LookupPlan;
 use crate::compile::{Compiler, positions};
 use crate::scope::Dependencies;
 use crate::stream::Operator;
@@ -38,14 +40,21 @@ pub(crate) fn compile(
     let mut needed = node.op.read_columns();
     needed.extend(wanted.iter().chain(&right_reads.columns));
     let (left, left_columns) = compiler.compile_input(&node.inputs[0], &needed)?;
-    let (right, right_columns) = compiler.compile_input(&node.inputs[1], &needed)?;
-    let shape = Shape::compile(
-        compiler,
-        node,
-        (join.kind, &join.conditions),
-        [&left_columns, &right_columns],
-        wanted,
-    )?;
+    let mut conditions = join.conditions.clone();
+    let (lookup, right, right_columns) =
+        match LookupPlan::of(&node.inputs[1], &left_columns.iter().copied().collect()) {
+            Some(plan) => {
+                conditions.splice(..0, plan.pair_filter.iter().cloned());
+                let columns = plan.columns(&needed);
+                let (lookup, right) = plan.compile(compiler, &left_columns, &columns)?;
+                (Some(lookup), right, columns)
+            }
+            None => compiler
+                .compile_input(&node.inputs[1], &needed)
+                .map(|(right, columns)| (None, right, columns))?,
+        };
+    let shape =
+        Shape::compile(compiler, node, (join.kind, &conditions), [&left_columns, &right_columns], wanted)?;
 
     let passed: Arc<[_]> =
         left_columns.iter().copied().filter(|it| right_reads.columns.contains(it)).collect();
@@ -54,7 +63,7 @@ pub(crate) fn compile(
             return Err(Error::internal("this join cannot pass left columns to its right side"));
         }
         let passed = (passed.clone(), positions(passed.iter().copied(), &left_columns)?);
-        return Ok(Arc::new(LateralJoin { left, right, passed, shape }));
+        return Ok(Arc::new(LateralJoin { left, right, passed, lookup, shape }));
     }
     let sides = [(left.clone(), &left_columns[..]), (right.clone(), &right_columns[..])];
     Ok(match &join.method {
@@ -63,8 +72,14 @@ pub(crate) fn compile(
             Arc::new(MergeJoin { inputs: KeyedInputs::compile(compiler, keys, sides)?, shape })
         }
         JoinMethod::Hash(keys) => {
+            let origin = Origin::of(keys, &node.inputs[0]).filter(|_| !shape.keeps_unmatched_left());
             let right_reads = right_reads.and_exprs(keys.iter().map(|key| &key.right));
-            Arc::new(HashJoin { inputs: KeyedInputs::compile(compiler, keys, sides)?, right_reads, shape })
+            Arc::new(HashJoin {
+                inputs: KeyedInputs::compile(compiler, keys, sides)?,
+                right_reads,
+                origin,
+                shape,
+            })
         }
     })
 }

@@ -13,6 +13,7 @@ use super::ranges::RangeFinder;
 use super::shape::Shape;
 use crate::context::Context;
 use crate::gather::in_order;
+use crate::operators::scan::Lookup;
 use crate::scope::Dependencies;
 use crate::stream::{ANY_ROWS, Operator, Ready, Stream, spool_all};
 
@@ -43,12 +44,16 @@ pub(super) struct LateralJoin {
     pub right: Arc<dyn Operator>,
     /// The left columns that the right side reads, and their positions.
     pub passed: (Arc<[ColumnId]>, Vec<usize>),
+    /// Stands in for `right` when it can.
+    pub lookup: Option<Arc<Lookup>>,
     pub shape: Arc<Shape>,
 }
 
 impl Operator for LateralJoin {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
-        let finder = LateralFinder::boxed(self.clone(), context.with_memory_of_runs());
+        let finder = self.lookup.as_ref().and_then(|lookup| lookup.finder(context));
+        let finder =
+            finder.unwrap_or_else(|| LateralFinder::boxed(self.clone(), context.with_memory_of_runs()));
         probe::open(&self.shape, self.left.clone().open(context)?, finder, None, context)
     }
 }

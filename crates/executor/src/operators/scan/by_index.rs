@@ -27,7 +27,7 @@ const MAX_MORSELS: usize = 4096;
 const MAX_RANGES_TO_SPLIT: usize = 32;
 
 /// Batches start small and grow while they stay under this size, since rows may be of any width.
-const FIRST_BATCH_ROWS: usize = 64;
+pub(super) const FIRST_BATCH_ROWS: usize = 64;
 const MAX_BATCH_BYTES: usize = 1 << 20;
 
 thread_local! {
@@ -42,9 +42,9 @@ pub(super) struct IndexScan {
     pub columns: Vec<usize>,
     /// For an index-only scan, the output as positions among the index's fields. The row id follows them.
     fields: Option<Vec<usize>>,
-    index: Index,
+    pub index: Index,
     conditions: Conditions,
-    meter: Meter,
+    pub meter: Meter,
 }
 
 pub(super) fn compile(
@@ -53,7 +53,7 @@ pub(super) fn compile(
     table: &BoundTable,
     access: &IndexAccess,
     wanted: &[ColumnId],
-) -> Result<Arc<dyn Operator>> {
+) -> Result<Arc<IndexScan>> {
     let bound = &table.indexes[access.index];
     let (rows, columns) =
         (IndexedRows::new(compiler.storage, table, bound, &[])?, stored_positions(table, wanted)?);
@@ -88,7 +88,7 @@ impl Operator for IndexScan {
 impl IndexScan {
     /// A build reads the newest rows, so an older snapshot may see versions that have no entry. That includes the
     /// builder's own, if it is kept between statements and others could write to the table.
-    fn is_complete_for(&self, context: &Context) -> bool {
+    pub fn is_complete_for(&self, context: &Context) -> bool {
         let (transaction, builder) = (context.transaction(), self.rows.maker.definition.built_by);
         if context.execution.isolation != Isolation::ReadCommitted && transaction.id() == Some(builder) {
             return transaction.has_created(self.rows.table.file());
@@ -115,7 +115,7 @@ impl IndexScan {
     }
 
     /// The positions of the entries that count, unless all do.
-    fn select(&self, entries: &Entries, search: &Search, context: &Context) -> Result<Option<Vec<u32>>> {
+    pub fn select(&self, entries: &Entries, search: &Search, context: &Context) -> Result<Option<Vec<u32>>> {
         if entries.doubtful.is_empty() && search.is_exact() {
             return Ok(None);
         }
@@ -143,8 +143,8 @@ impl IndexScan {
         Ok(Some((0..).zip(counts).filter_map(|(position, counts)| counts.then_some(position)).collect()))
     }
 
-    fn read_rows(&self, entries: &Entries, search: &Search, context: &Context) -> Result<Batch> {
-        let selected = self.select(entries, search, context)?;
+    /// A row for each of the `selected` entries, or for all of them.
+    pub fn read_rows(&self, entries: &Entries, selected: Option<&[u32]>, context: &Context) -> Result<Batch> {
         let Some(fields) = &self.fields else {
             let Some(selected) = selected else { return self.fetch(&entries.rows, context) };
             return self
@@ -159,11 +159,20 @@ impl IndexScan {
             }
             batch = Batch::new(decoded, batch.rows).project(fields.iter().copied());
         }
-        Ok(if let Some(selected) = selected { batch.filter(&selected) } else { batch })
+        Ok(if let Some(selected) = selected { batch.filter(selected) } else { batch })
     }
 
     pub fn fetch(&self, rows: &[RowId], context: &Context) -> Result<Batch> {
         Ok(context.transaction().fetch(&self.rows.table, context.snapshot(), &self.columns, rows)?.batch)
+    }
+}
+
+/// The most rows for the batch after one that could have had `max_rows`.
+pub(super) fn rows_that_fit(batch: &Batch, max_rows: usize) -> usize {
+    if batch.rows >= max_rows || batch.rows > FIRST_BATCH_ROWS / 2 {
+        (MAX_BATCH_BYTES * batch.rows / batch.memory_bytes().max(1)).max(1)
+    } else {
+        max_rows
     }
 }
 
@@ -223,13 +232,12 @@ impl Stream for IndexStream {
             let mut entries = SPARE_ENTRIES.take().unwrap_or_default();
             let rows = wanted.min(self.max_rows).min(self.context.settings().batch_rows).max(1);
             self.read_entries(rows, &mut entries)?;
-            let batch = self.scan.read_rows(&entries, &self.search, &self.context)?;
+            let selected = self.scan.select(&entries, &self.search, &self.context)?;
+            let batch = self.scan.read_rows(&entries, selected.as_deref(), &self.context)?;
             if entries.keys.memory_bytes() + entries.payloads.memory_bytes() <= MAX_BATCH_BYTES {
                 SPARE_ENTRIES.set(Some(entries));
             }
-            if batch.rows == self.max_rows || batch.rows > FIRST_BATCH_ROWS / 2 {
-                self.max_rows = (MAX_BATCH_BYTES * batch.rows / batch.memory_bytes().max(1)).max(1);
-            }
+            self.max_rows = rows_that_fit(&batch, self.max_rows);
             if batch.rows > 0 {
                 return Ok(Some(batch));
             }

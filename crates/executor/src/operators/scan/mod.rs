@@ -4,14 +4,17 @@
 //! above it, but for the conditions that a sequential scan applies before it reads the other columns.
 
 mod by_index;
+mod lookup;
 mod page_bounds;
 mod search;
 mod sequential;
+mod sieves;
 mod stand_in;
 mod system;
 
 use std::sync::Arc;
 
+pub(crate) use lookup::{Lookup, LookupPlan};
 pub(crate) use page_bounds::Narrowing;
 pub(crate) use sequential::PageMorsels;
 use stampede_base::{Error, Result, RowId};
@@ -32,7 +35,7 @@ pub(crate) fn compile(
     let (early, late) = scan.filter.split_at(if is_sequential { sequential::count_early(scan) } else { 0 });
     let mut columns = wanted.to_vec();
     columns.extend(own_columns(&scan.table, late).into_iter().filter(|column| !wanted.contains(column)));
-    let source = match &scan.access {
+    let source: Arc<dyn Operator> = match &scan.access {
         Some(access) => by_index::compile(compiler, node, &scan.table, access, &columns)?,
         None if is_sequential => sequential::compile(compiler, node, scan, early, &columns)?,
         None => system::compile(&scan.table, &columns)?,

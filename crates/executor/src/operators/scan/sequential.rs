@@ -1,22 +1,24 @@
 //! Reads a table in morsels of pages.
 //!
-//! The filter's first, *early* conditions are applied here. While they reject enough rows, only their columns
-//! are read from the pages, and the others are fetched for the survivors.
+//! The filter's first, *early* conditions are applied here, and then the sieves of hash joins above. While
+//! they reject enough rows, only their columns are read from the pages, and the others are fetched for the
+//! survivors.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use stampede_base::Result;
 use stampede_eval::Predicate;
-use stampede_plan::{BoundTable, ColumnId, Expr, Fact, Node, Scan};
-use stampede_storage::{ROW_ID, ScanSpec, Table};
+use stampede_plan::{Actuals, BoundTable, ColumnId, Expr, Fact, Node, Scan};
+use stampede_storage::{ColumnBounds, ROW_ID, ScanSpec, Table};
 use stampede_vector::{BATCH_ROWS, Batch};
 
 use super::page_bounds::PageTest;
+use super::sieves::Sifter;
 use super::{own_columns, pick_ids, stored_positions};
 use crate::compile::{Compiler, positions};
 use crate::context::Context;
-use crate::handles::open_table;
+use crate::handles::{open_table, orders_as_integer};
 use crate::measure::Meter;
 use crate::stream::{ANY_ROWS, Operator, Stream, Surplus};
 
@@ -25,7 +27,7 @@ const MAX_MORSEL_PAGES: u32 = 64;
 const MIN_MORSELS_PER_THREAD: u32 = 8;
 
 /// Fetching one value by its row id takes about as long as copying this much in bulk.
-const FETCH_COST_BYTES: usize = 192;
+const FETCH_COST_BYTES: usize = 32;
 /// How many batches are read whole before fetching is tried again.
 const BATCHES_BETWEEN_TRIALS: u32 = 32;
 
@@ -61,12 +63,42 @@ struct SequentialScan {
     bound: Arc<BoundTable>,
     table: Table,
     page_tests: Vec<PageTest>,
-    /// What is read: the columns of the early conditions, then the rest.
+    /// The node, as sieves name it.
+    identity: usize,
+    wanted: Vec<ColumnId>,
+    tested: Vec<ColumnId>,
+    early: Predicate,
+    /// What is read when there are no sieves.
+    reading: Arc<Reading>,
+    meter: Meter,
+}
+
+/// The columns that are read, as storage numbers them: the early ones, then the rest.
+struct Reading {
     columns: Vec<usize>,
     early_columns: usize,
-    early: Predicate,
     outputs: Vec<usize>,
-    meter: Meter,
+}
+
+impl Reading {
+    fn new(table: &BoundTable, early: &[ColumnId], wanted: &[ColumnId]) -> Result<Arc<Self>> {
+        let mut columns = early.to_vec();
+        add_missing(&mut columns, wanted);
+        let outputs = positions(wanted.iter().copied(), &columns)?;
+        Ok(Arc::new(Self {
+            columns: stored_positions(table, &columns)?,
+            early_columns: early.len(),
+            outputs,
+        }))
+    }
+}
+
+fn add_missing(columns: &mut Vec<ColumnId>, more: &[ColumnId]) {
+    for column in more {
+        if !columns.contains(column) {
+            columns.push(*column);
+        }
+    }
 }
 
 /// How many of the filter's conditions are early: the first, and those after it that bring in no long values.
@@ -89,21 +121,16 @@ pub(super) fn compile(
     early: &[Expr],
     wanted: &[ColumnId],
 ) -> Result<Arc<dyn Operator>> {
-    let mut columns = own_columns(&scan.table, early);
-    let (early_columns, early) = (columns.len(), Predicate::compile(early, &columns, compiler)?);
-    for column in wanted {
-        if !columns.contains(column) {
-            columns.push(*column);
-        }
-    }
+    let tested = own_columns(&scan.table, early);
     Ok(Arc::new(SequentialScan {
         bound: scan.table.clone(),
         table: open_table(compiler.storage, &scan.table.table)?,
         page_tests: scan.filter.iter().filter_map(|condition| PageTest::of(&scan.table, condition)).collect(),
-        columns: stored_positions(&scan.table, &columns)?,
-        early_columns,
-        early,
-        outputs: positions(wanted.iter().copied(), &columns)?,
+        identity: Actuals::key_of(node),
+        wanted: wanted.to_vec(),
+        early: Predicate::compile(early, &tested, compiler)?,
+        reading: Reading::new(&scan.table, &tested, wanted)?,
+        tested,
         meter: compiler.meter(node),
     }))
 }
@@ -116,7 +143,8 @@ impl Operator for SequentialScan {
             threads => PageMorsels::new(pages, threads),
         };
         let tests = if pages > 1 { self.page_tests.as_slice() } else { &[] };
-        let bounds: Vec<_> = tests.iter().filter_map(|test| test.evaluate(context)).collect();
+        let mut bounds: Vec<_> = tests.iter().filter_map(|test| test.evaluate(context)).collect();
+        let (reading, sifters) = self.take_sieves(context, &mut bounds)?;
         let reader = PageReader {
             steady_bounds: bounds.len(),
             spec: ScanSpec { columns: Vec::new(), bounds },
@@ -124,6 +152,8 @@ impl Operator for SequentialScan {
                 .narrowing
                 .as_ref()
                 .and_then(|narrowing| self.bound.position_of(narrowing.column)),
+            reading,
+            sifters,
             pages: 0..0,
             stride_pages: 1,
             whole_batches_left: 0,
@@ -131,6 +161,33 @@ impl Operator for SequentialScan {
             context: context.clone(),
         };
         Ok(Box::new(PageStream { reader, morsels, surplus: Surplus::default() }))
+    }
+}
+
+impl SequentialScan {
+    /// Adds the bounds of the context's sieves for this scan, and makes their columns early.
+    fn take_sieves(
+        &self,
+        context: &Context,
+        bounds: &mut Vec<ColumnBounds>,
+    ) -> Result<(Arc<Reading>, Vec<Sifter>)> {
+        let sieves = std::iter::successors(context.sieves.as_ref(), |sieve| sieve.above.as_ref());
+        let mut sieves = sieves.filter(|sieve| sieve.origin.scan == self.identity).peekable();
+        if sieves.peek().is_none() {
+            return Ok((self.reading.clone(), Vec::new()));
+        }
+        let (mut early, mut sifters) = (self.tested.clone(), Vec::new());
+        for sieve in sieves {
+            let columns = &sieve.origin.columns;
+            add_missing(&mut early, columns);
+            sifters.push(Sifter::new(sieve.clone(), positions(columns.iter().copied(), &early)?));
+            if let Some((range, column)) = sieve.bounds().zip(self.bound.position_of(columns[0]))
+                && orders_as_integer(self.bound.table.columns[column].ty)
+            {
+                bounds.push(ColumnBounds { column, min: *range.start(), max: *range.end() });
+            }
+        }
+        Ok((Reading::new(&self.bound, &early, &self.wanted)?, sifters))
     }
 }
 
@@ -169,8 +226,10 @@ impl Stream for PageStream {
 struct PageReader {
     scan: Arc<SequentialScan>,
     context: Context,
+    reading: Arc<Reading>,
+    sifters: Vec<Sifter>,
     spec: ScanSpec,
-    /// How many of the spec's bounds come from the filter. One more may come from the context's narrowing.
+    /// How many of the spec's bounds come from the filter and the sieves. One more may come from the context's narrowing.
     steady_bounds: usize,
     /// The position of the narrowed column, if it is one of this table's.
     narrowed: Option<usize>,
@@ -183,8 +242,9 @@ struct PageReader {
 impl PageReader {
     fn next(&mut self, wanted: usize) -> Result<Option<Batch>> {
         while !self.pages.is_empty() {
-            let SequentialScan { columns, early_columns, early, .. } = &*self.scan;
-            let fetches = !early.is_empty() && *early_columns < columns.len() && self.whole_batches_left == 0;
+            let Reading { columns, early_columns, .. } = &*self.reading;
+            let may_reject = !self.scan.early.is_empty() || !self.sifters.is_empty();
+            let fetches = may_reject && *early_columns < columns.len() && self.whole_batches_left == 0;
             self.whole_batches_left = self.whole_batches_left.saturating_sub(1);
             if let Some(batch) = self.read(wanted, fetches)?
                 && let Some(batch) = self.sift(batch, fetches)?
@@ -197,9 +257,9 @@ impl PageReader {
 
     /// Reads all columns, or if the rest will be fetched, the early ones and the row id.
     fn read(&mut self, wanted: usize, fetches: bool) -> Result<Option<Batch>> {
-        self.spec.columns.clone_from(&self.scan.columns);
+        self.spec.columns.clone_from(&self.reading.columns);
         if fetches {
-            self.spec.columns.truncate(self.scan.early_columns);
+            self.spec.columns.truncate(self.reading.early_columns);
             self.spec.columns.push(ROW_ID);
         }
         if let (Some(narrowing), Some(position)) = (&self.context.narrowing, self.narrowed) {
@@ -218,15 +278,23 @@ impl PageReader {
         Ok(batch)
     }
 
-    /// The output columns of the rows that pass the early conditions, if any do.
+    /// The output columns of the rows that pass the early conditions and the sieves, if any do.
     fn sift(&mut self, mut batch: Batch, fetches: bool) -> Result<Option<Batch>> {
-        let SequentialScan { table, columns, early_columns, early, outputs, meter, .. } = &*self.scan;
-        if early.is_empty() {
+        let SequentialScan { table, early, meter, .. } = &*self.scan;
+        let Reading { columns, early_columns, outputs } = &*self.reading;
+        let mut survivors = (!early.is_empty()).then(|| early.select(&batch, &self.context)).transpose()?;
+        let passed_rows = survivors.as_ref().map(Vec::len);
+        passed_rows
+            .inspect(|rows| meter.record("Rows Removed by Filter", Fact::Count((batch.rows - rows) as u64)));
+        self.sifters.iter_mut().for_each(|sifter| sifter.apply(&batch, &mut survivors));
+        let Some(survivors) = survivors.or_else(|| fetches.then(|| (0..batch.rows as u32).collect())) else {
             return Ok(Some(batch.project(outputs.iter().copied())));
+        };
+        if !self.sifters.is_empty() {
+            let sifted_rows = passed_rows.unwrap_or(batch.rows) - survivors.len();
+            meter.record("Rows Removed by Join Filter", Fact::Count(sifted_rows as u64));
         }
-        let survivors = early.select(&batch, &self.context)?;
         let rejected_rows = batch.rows - survivors.len();
-        meter.record("Rows Removed by Filter", Fact::Count(rejected_rows as u64));
         if survivors.is_empty() {
             return Ok(None);
         } else if !fetches {

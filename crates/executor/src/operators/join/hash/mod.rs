@@ -4,6 +4,7 @@ mod directory;
 mod finders;
 mod key_set;
 mod partitioned;
+mod sieve;
 mod table;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use key_set::KeySet;
+pub(crate) use sieve::{Origin, Sieve};
 use stampede_base::Result;
 use stampede_plan::Fact;
 use stampede_vector::Batch;
@@ -31,6 +33,8 @@ use crate::stream::{Operator, Ready, Stream, consume};
 pub(super) struct HashJoin {
     pub inputs: KeyedInputs,
     pub right_reads: Dependencies,
+    /// Present if left rows without a match can be dropped at their scan.
+    pub origin: Option<Origin>,
     pub shape: Arc<Shape>,
 }
 
@@ -46,7 +50,13 @@ impl Operator for HashJoin {
                 Ok(Ready::boxed(Vec::new()))
             }
             Built::InMemory(table) => {
-                self.probe(self.inputs.left.clone().open(context)?, table.clone(), context)
+                let sieve = |origin| Sieve { origin, table: table.clone(), above: context.sieves.clone() };
+                let sifting = self.origin.clone().map(|origin| context.with_sieve(sieve(origin)));
+                self.probe(
+                    self.inputs.left.clone().open(sifting.as_ref().unwrap_or(context))?,
+                    table.clone(),
+                    context,
+                )
             }
             Built::Partitioned(partitioner, right) => {
                 partitioned::open(self.clone(), partitioner, right, context)

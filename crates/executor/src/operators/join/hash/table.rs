@@ -32,6 +32,8 @@ pub(crate) struct Table {
     rows: Batch,
     keys: Arc<Keys>,
     directory: Directory,
+    /// Of the words, if they are packed keys.
+    bounds: Option<RangeInclusive<i64>>,
     slots: Vec<AtomicU32>,
     /// Kept, with `next_key`, only if the directory is not exact.
     words: Vec<u64>,
@@ -61,8 +63,17 @@ impl Table {
         let bounds = keys.are_packed().then(|| bounds_of(&words, &skipped)).flatten();
         let (directory, [slots, next_key, next_row]) =
             (Directory::new(count, bounds.as_ref()), Default::default());
-        let mut table =
-            Self { rows, keys: keys.clone(), directory, slots, words, next_key, next_row, _memory: memory };
+        let mut table = Self {
+            rows,
+            keys: keys.clone(),
+            directory,
+            bounds,
+            slots,
+            words,
+            next_key,
+            next_row,
+            _memory: memory,
+        };
         if count > 0 {
             table.link(&skipped, workers)?;
         }
@@ -110,6 +121,20 @@ impl Table {
             + self.directory.memory_bytes()
             + size_of_val(&*self.words)
             + links * size_of::<u32>()
+    }
+
+    pub fn bounds(&self) -> Option<&RangeInclusive<i64>> {
+        self.bounds.as_ref()
+    }
+
+    /// The rows of these key columns that have a match, and a few others.
+    pub fn possible_matches(&self, columns: &[&Vector], rows: usize) -> Vec<u32> {
+        match columns {
+            [Vector { values: Values::Fixed4(values), .. }] if self.keys.are_packed() => {
+                self.directory.passing(values.iter().map(|&value| i64::from(value) as u64))
+            }
+            _ => self.directory.passing(self.keys.words(columns, rows).into_iter()),
+        }
     }
 
     /// The rows of these key columns that have a match, and the first match of each.
