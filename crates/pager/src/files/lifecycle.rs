@@ -78,10 +78,18 @@ impl Pager {
             self.flush(self.apply_reserved(&change, &mut [])?)?;
         }
         self.pool.forget(file, pages.clone());
+        self.punch(file, &pages)?;
+        // Until the punch, a scan could read the dead pages back in.
+        self.pool.forget(file, pages);
+        Ok(())
+    }
+
+    fn punch(&self, file: &File, pages: &Range<u32>) -> Result<()> {
         // With the writer locked, no earlier copy of these pages is still on its way to the file.
         let mut writer = self.page_writer.lock();
         let Some(handle) = self.files.handle_unless_removed(file)? else { return Ok(()) };
         writer.note_unsynced(file.id);
+        let _in_progress = file.direct_writes.write();
         let punched = handle.punch(offset_of(pages.start)..offset_of(pages.end));
         // The log says that they are zeros, and later records will count on it.
         punched.map_err(|error| self.directory.stop.fail(error))

@@ -75,8 +75,8 @@ pub struct File {
     frames: LazyArray<AtomicU32>,
     /// The pages that have disk space set aside. Held while the file grows.
     reserved_pages: Mutex<u32>,
-    /// Shared by direct writes. A cached write excludes them, or the system's cache could keep stale bytes.
-    /// So does a reader who has met half a page, to wait for the rest.
+    /// Shared by direct writes. A cached write or a punch excludes them, or the system's cache could keep
+    /// stale bytes. So does a reader who has met half a page, to wait for the rest.
     direct_writes: RwLock<()>,
 }
 

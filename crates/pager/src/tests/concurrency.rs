@@ -69,3 +69,24 @@ fn background_threads_flush_the_log_and_checkpoint_when_it_grows() {
         thread::sleep(Duration::from_millis(5));
     }
 }
+
+#[test]
+fn a_page_that_is_read_while_it_is_being_discarded_does_not_come_back() {
+    let (_disk, pager) = fresh();
+    let file = pager.create_file(spec(Persistence::Logged)).unwrap();
+    let writer = pager.bulk_writer(&file, false).unwrap();
+    let (first, mut loaded) = (writer.claim(1).unwrap(), [Page::ZERO]);
+    set_number(&mut loaded[0], 7);
+    writer.write(first, &mut loaded).unwrap();
+    let (_, cached) = pager.peek(&file, first, ends).unwrap();
+    thread::scope(|scope| {
+        let before_the_punch = pager.lock_page_writer();
+        scope.spawn(|| pager.discard(&file, 0..1).unwrap());
+        while cached.is_current() {
+            thread::yield_now();
+        }
+        assert_eq!(number(&pager.read(&file, first).unwrap()), 7);
+        drop(before_the_punch);
+    });
+    assert_eq!(number(&pager.read(&file, first).unwrap()), 0);
+}
