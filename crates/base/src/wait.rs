@@ -33,6 +33,9 @@ macro_rules! wait_events {
 }
 
 wait_events! {
+    "BufferPin" {
+        BufferPin "BufferPin": "Every page in the pool is in use, so none can make way",
+    }
     "Client" {
         ClientRead "ClientRead": "The client has not sent its next message",
         ClientWrite "ClientWrite": "The client has not taken the data sent to it",

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use stampede_base::sqlstate::INSUFFICIENT_RESOURCES;
+use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Error, Result};
 
 use super::frame::{Frame, Guard};
@@ -54,6 +55,7 @@ impl Pager {
                     return Ok(guard);
                 }
             }
+            let _shown = wait::report(WaitEvent::BufferPin);
             std::thread::sleep(PAUSE);
         }
         Err(Error::new(INSUFFICIENT_RESOURCES, "no unpinned buffers available")
