@@ -12,7 +12,7 @@ use stampede_vector::Batch;
 use super::recheck::{SourceTable, Verdict, settle, target, verdict};
 use super::row_ids;
 use crate::compile::{Compiler, positions};
-use crate::context::Context;
+use crate::context::{Context, Isolation};
 use crate::operators::stage::{Stage, Transform};
 use crate::stream::Operator;
 
@@ -104,10 +104,14 @@ fn lock_each(
         let message = format!("could not obtain lock on row in relation \"{}\"", lock.source.table.name);
         return Err(Error::new(LOCK_NOT_AVAILABLE, message));
     }
-    // A cursor may reach a row after a later statement of its transaction has changed it.
-    outcomes
-        .iter_mut()
-        .filter(|it| **it == Outcome::ChangedByLaterCommand)
-        .for_each(|it| *it = Outcome::ChangedByThisCommand);
+    for outcome in &mut outcomes {
+        *outcome = match *outcome {
+            // A cursor may reach a row after a later statement of its transaction has changed it.
+            Outcome::ChangedByLaterCommand => Outcome::ChangedByThisCommand,
+            // PostgreSQL's message for a lock speaks of an update, whatever the change was.
+            Outcome::Deleted if context.execution.isolation != Isolation::ReadCommitted => Outcome::Updated,
+            other => other,
+        };
+    }
     Ok(outcomes)
 }

@@ -90,10 +90,10 @@ impl<'a> Changer<'a> {
         };
         let mut outcomes = Outcomes::with_capacity(target.rows.len());
         for (position, &id) in target.rows.iter().enumerate() {
-            let row = Admitted { id, position, mode: mode(position) };
-            let outcome = changer.gate.enter(id, row.mode)?;
+            let outcome = changer.gate.enter(id, mode(position))?;
             if outcome == Outcome::Done {
-                change(&mut changer, row)?;
+                let mode = changer.gate.strongest_mode(id, mode(position));
+                change(&mut changer, Admitted { id, position, mode })?;
             }
             outcomes.push(outcome);
         }

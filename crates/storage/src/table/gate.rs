@@ -93,6 +93,8 @@ enum Verdict {
 struct History {
     was_deleted: bool,
     was_updated: bool,
+    /// The earliest of those changes left the row in being.
+    was_updated_first: bool,
     had_key_changed: bool,
     /// The first of this transaction's commands to change it.
     own_command: Option<u32>,
@@ -149,6 +151,11 @@ impl<'a> Gate<'a> {
         self.viewer.transaction.holdings.lock().row_locks.take(self.table.heap(), row, self.id, mode);
     }
 
+    /// The mode in which this transaction holds a row once it has asked for `mode`. The row's page is latched.
+    pub fn strongest_mode(&self, row: RowId, mode: RowLockMode) -> RowLockMode {
+        self.table.heap().row_locks.holders(row, self.id, mode).own_mode.map_or(mode, |own| own.max(mode))
+    }
+
     pub fn latch(&mut self, page_no: PageNo) -> Result<&mut WriteGuard<'a>> {
         let latched = self.page.take().filter(|page| page.page_no() == page_no);
         let pager = &self.viewer.transaction.storage().pager;
@@ -164,6 +171,7 @@ impl<'a> Gate<'a> {
         let is_stale =
             if mode == RowLockMode::KeyShare { history.had_key_changed } else { history.was_updated };
         let outcome = match history.own_command {
+            _ if history.was_deleted && history.was_updated_first && !self.rechecks => Some(Outcome::Updated),
             _ if history.was_deleted => Some(Outcome::Deleted),
             Some(command) if command == self.viewer.snapshot.command => Some(Outcome::ChangedByThisCommand),
             Some(_) => Some(Outcome::ChangedByLaterCommand),
@@ -175,7 +183,9 @@ impl<'a> Gate<'a> {
         let lockers = self.table.heap().row_locks.holders(row, self.id, mode);
         let writer = history.running_writer.filter(|&(_, held)| held.conflicts_with(mode));
         Ok(match writer.map(|(writer, _)| writer).or(lockers.conflicting) {
-            Some(by) => Verdict::Held { by, skips_queue: lockers.includes_asker || header.writer == self.id },
+            Some(by) => {
+                Verdict::Held { by, skips_queue: lockers.own_mode.is_some() || header.writer == self.id }
+            }
             None if is_stale => Verdict::Recheck,
             None => Verdict::Final(Outcome::Done),
         })
@@ -194,6 +204,7 @@ impl<'a> Gate<'a> {
                 history.own_command = Some(self.viewer.command_of(header)?);
             } else if header.writer != newest || history.running_writer.is_none() {
                 history.was_updated = true;
+                history.was_updated_first = !header.is_vacant();
                 history.was_deleted |= header.is_vacant();
                 history.had_key_changed |= header.is_exclusive;
             }

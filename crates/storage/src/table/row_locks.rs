@@ -70,8 +70,8 @@ pub(super) struct RowLocks {
 #[derive(Default)]
 pub(super) struct Holders {
     pub conflicting: Option<TxnId>,
-    /// Whether the one who asks holds the row in some mode already.
-    pub includes_asker: bool,
+    /// The strongest mode in which the one who asks holds the row already.
+    pub own_mode: Option<RowLockMode>,
 }
 
 impl RowLocks {
@@ -87,7 +87,7 @@ impl RowLocks {
                 .filter(|lock| lock.covers(row.slot()))
             {
                 if lock.holder == asker {
-                    holders.includes_asker = true;
+                    holders.own_mode = holders.own_mode.max(Some(lock.mode));
                 } else if lock.mode.conflicts_with(mode) {
                     holders.conflicting.get_or_insert(lock.holder);
                 }
