@@ -10,7 +10,7 @@ use stampede_types::{Array, Category, Kind, Type};
 use stampede_vector::Datum;
 
 use crate::Intent;
-use crate::binder::{Binder, Relation};
+use crate::binder::Binder;
 use crate::query::Source;
 use crate::scope::{Field, Level, Range};
 use crate::variables::Outside;
@@ -168,13 +168,13 @@ impl<'a> Binder<'a> {
                 binder.locked_query(&query, locking).and_then(|relation| binder.settle(relation))
             });
         self.expanding.pop();
-        let Relation { node, mut fields } = relation?;
+        let (source, mut fields) = Source::lifting_locks(relation?, locking);
         for (position, (field, column)) in fields.iter_mut().zip(&view.columns).enumerate() {
             *field =
                 Field { origin: Some((view.oid, position)), ..Field::new(&column.name, field.value.clone()) };
         }
         let schema = (alias == view.name).then(|| self.resolver.schema_name(view.schema));
-        Ok((Source::of(node), Range { schema, ..Range::new(Some(alias.into()), fields) }))
+        Ok((source, Range { schema, ..Range::new(Some(alias.into()), fields) }))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use stampede_base::{Result, stack};
-use stampede_plan::{BoundTable, Expr, JoinKind, Node, Operator, Scan};
+use stampede_plan::{BoundTable, Expr, JoinKind, Node, Operator, RowLock, Scan};
 use stampede_syntax::ast::{self, FromItem, Locking};
 
 use super::lock::applying_to;
@@ -16,11 +16,13 @@ pub(crate) struct Source {
     pub node: Node,
     /// Copies of the conditions that every row has passed, where they may have to be checked again.
     pub conditions: Vec<Expr>,
+    /// Those that views and subqueries leave to the statement, so that it locks only the rows that it keeps.
+    pub locks: Vec<RowLock>,
 }
 
 impl Source {
     pub fn of(node: Node) -> Self {
-        Self { node, conditions: Vec::new() }
+        Self { node, conditions: Vec::new(), locks: Vec::new() }
     }
 
     pub fn scan(table: &Arc<BoundTable>) -> Self {
@@ -81,8 +83,8 @@ impl Binder<'_> {
                 let inherited = applying_to(locking, name_in(alias));
                 let relation =
                     self.hiding_ranges(first_visible, |binder| binder.locked_query(query, &inherited))?;
-                let Relation { node, fields } = self.settle(relation)?;
-                (Source::of(node), Range::new(name_in(alias).map(Into::into), fields), alias)
+                let (source, fields) = Source::lifting_locks(self.settle(relation)?, &inherited);
+                (source, Range::new(name_in(alias).map(Into::into), fields), alias)
             }
             FromItem::Functions { functions, with_ordinality, alias, .. } => {
                 let (node, range) = self.functions(functions, *with_ordinality, alias)?;

@@ -7,7 +7,7 @@ use stampede_base::{Error, Result};
 use stampede_plan::{Expr, ExprOp, Join, JoinKind, JoinMethod, Node, Operator};
 use stampede_syntax::ast::{self, JoinCondition, Locking};
 
-use super::Source;
+use super::{Source, lock};
 use crate::binder::Binder;
 use crate::clause::Clause;
 use crate::expr::Term;
@@ -26,7 +26,8 @@ impl Source {
             passed.extend_from_slice(&conditions);
         }
         let join = Join { kind, method: JoinMethod::NestedLoop, conditions };
-        Self { node: Node::new(Operator::Join(join), [self.node, right.node]), conditions: passed }
+        let locks = [self.locks, right.locks].concat();
+        Self { node: Node::new(Operator::Join(join), [self.node, right.node]), conditions: passed, locks }
     }
 }
 
@@ -46,6 +47,10 @@ impl Binder<'_> {
         if keeps_right && !right.node.outer_columns().is_disjoint(&left.node.offered_columns()) {
             return Err(Error::new(INVALID_COLUMN_REFERENCE, "invalid reference to FROM-clause entry")
                 .detail("The combining JOIN type must be INNER or LEFT for a LATERAL reference."));
+        }
+        let keeps_left = matches!(kind, JoinKind::Left | JoinKind::Full);
+        if keeps_right && !left.locks.is_empty() || keeps_left && !right.locks.is_empty() {
+            lock::refuse(locking, lock::NOT_ON_NULLABLE_SIDE)?;
         }
 
         let (conditions, merged) = match &join.condition {
@@ -71,8 +76,7 @@ impl Binder<'_> {
         let level = self.level();
         for (position, range) in level.ranges.iter_mut().enumerate().skip(first) {
             range.offers_columns = false;
-            range.is_nullable |=
-                if position < middle { keeps_right } else { matches!(kind, JoinKind::Left | JoinKind::Full) };
+            range.is_nullable |= if position < middle { keeps_right } else { keeps_left };
             if join.alias.is_some() {
                 range.alias = None;
             }

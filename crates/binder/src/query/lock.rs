@@ -2,10 +2,14 @@
 
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_TABLE};
 use stampede_base::{Error, Result};
-use stampede_plan::{Expr, LockRows, Operator, RowLock, RowLockMode, WaitPolicy};
+use stampede_plan::{ColumnId, Expr, LockRows, Node, Operator, RowLock, RowLockMode, WaitPolicy};
 use stampede_syntax::ast::{LockStrength, LockWait, Locking};
 
-use crate::binder::Binder;
+use super::Source;
+use crate::binder::{Binder, Relation};
+use crate::scope::Field;
+
+pub(super) const NOT_ON_NULLABLE_SIDE: &str = "cannot be applied to the nullable side of an outer join";
 
 /// Fails if there is a locking clause, with `reason` after its name.
 pub(super) fn refuse(locking: &[Locking], reason: &str) -> Result<()> {
@@ -31,12 +35,53 @@ fn name_of(clause: &Locking) -> &'static str {
     }
 }
 
+impl Source {
+    /// The rows of a view or a subquery. If it ends by taking the locks that it `inherited`, and computing its
+    /// outputs, both are left to the statement around it, whose conditions and limit then come first.
+    pub fn lifting_locks(
+        Relation { mut node, mut fields }: Relation,
+        inherited: &[Locking],
+    ) -> (Self, Vec<Field>) {
+        if inherited.is_empty() || !ends_in_locks(&node) {
+            return (Self::of(node), fields);
+        }
+        loop {
+            let below = node.inputs.swap_remove(0);
+            match std::mem::replace(&mut node, below).op {
+                Operator::Compute(computed) => fields.iter_mut().for_each(|field| inline(field, &computed)),
+                Operator::LockRows(LockRows { locks, recheck }) => {
+                    return (Self { node, conditions: recheck, locks }, fields);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Whether only outputs that can be copied to each of their uses are computed after the locks.
+fn ends_in_locks(node: &Node) -> bool {
+    match &node.op {
+        Operator::Compute(computed) => {
+            computed.iter().all(|(_, value)| !value.is_volatile() && !value.has_subquery())
+                && ends_in_locks(&node.inputs[0])
+        }
+        op => matches!(op, Operator::LockRows(_)),
+    }
+}
+
+fn inline(field: &mut Field, computed: &[(ColumnId, Expr)]) {
+    if let Some((_, value)) = computed.iter().find(|(id, _)| field.value.as_column() == Some(*id)) {
+        field.value = value.clone();
+    }
+}
+
 impl Binder<'_> {
-    /// The node that locks this level's tables. `conditions` are those that picked their rows.
+    /// The node that locks this level's tables, and takes the `lifted` locks too. `conditions` picked their rows.
     pub(super) fn lock_rows(
         &mut self,
         locking: &[Locking],
         conditions: Vec<Expr>,
+        lifted: Vec<RowLock>,
     ) -> Result<Option<Operator>> {
         let ranges = &self.level().ranges;
         for (clause, table) in
@@ -56,7 +101,7 @@ impl Binder<'_> {
             let clauses = applying_to(locking, Some(&source.alias));
             let Some(strength) = clauses.iter().map(|clause| clause.strength).max() else { continue };
             if range.is_nullable {
-                refuse(&clauses, "cannot be applied to the nullable side of an outer join")?;
+                refuse(&clauses, NOT_ON_NULLABLE_SIDE)?;
             } else if source.table.file.is_none() {
                 refuse(&clauses, "cannot be applied to a system relation")?;
             }
@@ -73,6 +118,7 @@ impl Binder<'_> {
             };
             locks.push(RowLock { source, mode, wait });
         }
+        locks.extend(lifted);
         let recheck = recheck(conditions, &locks.iter().map(|lock| &*lock.source).collect::<Vec<_>>());
         Ok((!locks.is_empty()).then_some(Operator::LockRows(LockRows { locks, recheck })))
     }

@@ -109,7 +109,7 @@ impl Binder<'_> {
         if let Some((_, obstacle)) = obstacles.into_iter().find(|&(is_present, _)| is_present) {
             lock::refuse(locking, &format!("is not allowed with {obstacle}"))?;
         }
-        let lock = self.lock_rows(locking, source.conditions)?;
+        let lock = self.lock_rows(locking, source.conditions, source.locks)?;
 
         let mut stack = Stack::new(source.node);
         if has_aggregates || having.is_some() || !select.group_by.is_empty() {
