@@ -43,6 +43,8 @@ pub(crate) struct Context {
     statement_time: i64,
     is_in_block: bool,
     must_commit: AtomicBool,
+    /// The planner was refused an index that is newer than the transaction's snapshot.
+    was_refused_index: AtomicBool,
 }
 
 impl Context {
@@ -66,6 +68,7 @@ impl Context {
             statement_time: times.statement,
             is_in_block,
             must_commit: AtomicBool::new(false),
+            was_refused_index: AtomicBool::new(false),
         }
     }
 
@@ -75,8 +78,13 @@ impl Context {
         Self { nesting, ..Self::new(&self.session, times, true) }
     }
 
-    /// Takes the snapshot. That comes after the statement's locks, so that it sees the work of whoever held
-    /// them.
+    /// Comes before the statement's locks. REPEATABLE READ takes its snapshot here, as PostgreSQL does.
+    pub fn begin_query(&self) {
+        self.session.scope().begin_query(&self.session.transaction);
+    }
+
+    /// READ COMMITTED takes its snapshot here, after the statement's locks, so that it sees the work of whoever
+    /// held them.
     pub fn execution(self: &Arc<Self>, parameters: Vec<Arc<Vector>>) -> Execution {
         let (session, settings) = (&self.session, &*self.settings);
         let (snapshot, is_kept) = session.scope().snapshot(&session.transaction);

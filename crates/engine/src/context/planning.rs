@@ -1,6 +1,7 @@
 //! Takes a statement through the binder and the planner, with its session's catalog and settings.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use stampede_base::Result;
 use stampede_binder::{Bound, Parameters};
@@ -61,6 +62,7 @@ impl Context {
     }
 
     pub fn analyze(&self, statement: &Statement, parameters: Parameters<'_>) -> Result<Analyzed> {
+        self.begin_query();
         // Read first, so that a change made while this binds leaves the stamp out of date.
         let stamp = self.stamp();
         let names = self.names();
@@ -99,6 +101,11 @@ impl Context {
         )
     }
 
+    /// Whether a plan made since the last call had to do without an index that later transactions can read.
+    pub fn take_refused_index(&self) -> bool {
+        self.was_refused_index.swap(false, Relaxed)
+    }
+
     pub fn compile(&self, plan: &Plan) -> Result<Executable> {
         Executable::compile(plan, &self.session.engine.storage)
     }
@@ -133,7 +140,11 @@ impl Tables for Context {
     /// A snapshot that is still to be taken will see the builder of every index in the catalog.
     fn can_read(&self, index: &Index) -> bool {
         let scope = self.session.scope();
-        scope.first_snapshot().is_none_or(|snapshot| self.session.transaction.sees(snapshot, index.built_by))
+        let can_read = scope
+            .first_snapshot()
+            .is_none_or(|snapshot| self.session.transaction.sees(snapshot, index.built_by));
+        self.was_refused_index.fetch_or(!can_read, Relaxed);
+        can_read
     }
 }
 

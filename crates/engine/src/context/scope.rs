@@ -90,16 +90,21 @@ impl Scope {
         self.modes = modes;
     }
 
+    /// Takes the transaction's one snapshot, if it is to have one and has none yet.
+    pub(super) fn begin_query(&mut self, transaction: &Transaction) {
+        self.stage.has_queried = true;
+        if self.modes.isolation.keeps_snapshot() {
+            self.first_snapshot.get_or_insert_with(|| transaction.snapshot());
+        }
+    }
+
     /// Also says whether it is the transaction's one snapshot.
     pub(super) fn snapshot(&mut self, transaction: &Transaction) -> (Snapshot, bool) {
-        self.stage.has_queried = true;
-        if !self.modes.isolation.keeps_snapshot() {
-            return (transaction.snapshot(), false);
+        self.begin_query(transaction);
+        match &self.first_snapshot {
+            Some(first) => (transaction.at_current_command(first), true),
+            None => (transaction.snapshot(), false),
         }
-        (
-            transaction.at_current_command(self.first_snapshot.get_or_insert_with(|| transaction.snapshot())),
-            true,
-        )
     }
 
     pub(super) fn first_snapshot(&self) -> Option<&Snapshot> {

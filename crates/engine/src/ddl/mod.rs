@@ -40,6 +40,7 @@ struct Ddl<'a> {
 }
 
 pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Completion> {
+    context.begin_query();
     let ddl = Ddl { context, catalog: &context.session.catalog, names: context.names() };
     let tag = tag_of(statement)?;
     if !matches!(statement, Statement::Vacuum { .. } | Statement::Analyze { .. } | Statement::Reindex(_)) {

@@ -30,6 +30,7 @@ pub(crate) struct Compiled {
     /// What a read-only transaction refuses it as.
     write_command: Option<&'static str>,
     reuse: Reuse,
+    lacks_index: bool,
     stamp: Stamp,
 }
 
@@ -60,16 +61,18 @@ impl Compiled {
             parameter_types: plan.parameters,
             locks: analyzed.locks,
             reuse,
+            lacks_index: context.take_refused_index(),
             stamp: analyzed.stamp,
         }))
     }
 
     pub fn is_reusable(&self) -> bool {
-        self.reuse.is_possible()
+        self.reuse.is_possible() && !self.lacks_index
     }
 
     /// Locks the plan's tables, and says whether it is still the plan to run with `values`.
     pub fn claim(&self, context: &Context, values: &[Datum]) -> Result<bool> {
+        context.begin_query();
         // A name that means another table by now must not make this wait for the old one.
         if !self.stamp.is_current(context) {
             return Ok(false);

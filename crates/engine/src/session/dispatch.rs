@@ -46,6 +46,7 @@ impl Session {
             }
             Statement::Transaction(control) => self.control_transaction(control).map(Reply::Done),
             Statement::Copy(copy) => {
+                context.begin_query();
                 Ok(Reply::Done(Completion::counted("COPY", crate::copy::run(context, copy, client)?)))
             }
             _ => self.run_command(context, statement, sql).map(Reply::Done),
@@ -106,6 +107,7 @@ impl Session {
             }
             Statement::Close(name) => self.close_cursor(name.as_ref()),
             Statement::Do { language, source } => {
+                context.begin_query();
                 crate::routines::run_block(context, language.as_deref(), source).map(|()| "DO")
             }
             Statement::Refused(error) => Err(error.clone()),

@@ -4,6 +4,7 @@ mod concurrency;
 mod cursors;
 pub(crate) mod fixture;
 mod functions;
+mod isolation;
 mod plans;
 mod protocol;
 mod transactions;
