@@ -38,6 +38,9 @@ pub struct Arguments {
     /// Leave the peers out
     #[arg(long)]
     only_stampede: bool,
+    /// Give Stampede a setting, on top of the usual ones
+    #[arg(long = "set", value_name = "NAME=VALUE")]
+    settings: Vec<String>,
     /// Time this binary instead of building one
     #[arg(long, value_name = "FILE")]
     binary: Option<PathBuf>,

@@ -163,7 +163,8 @@ impl<'a> Subject<'a> {
     }
 
     fn server(&mut self) -> Result<&Server> {
-        let own = if self.system == System::Postgres { &POSTGRES_SETTINGS[..] } else { &[] };
+        let given: Vec<_> = self.setup.arguments.settings.iter().map(String::as_str).collect();
+        let own = if self.system == System::Postgres { &POSTGRES_SETTINGS[..] } else { &given };
         let extra: Vec<_> = self.own_settings.unwrap_or_default().split_whitespace().collect();
         let settings = [&SHARED_SETTINGS, own, &extra].concat();
         let server = match (self.server.take(), self.system) {
