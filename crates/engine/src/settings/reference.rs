@@ -44,7 +44,10 @@ fn page() -> String {
         }
     }
     page += "\n## Inert\n\nThese are checked, stored and shown, and have no effect.\n\n";
-    page + &code_list(of("Inert").map(|setting| setting.name)).replace(' ', "\n") + ".\n"
+    let names: Vec<_> = of("Inert").map(|setting| setting.name).collect();
+    let lines =
+        names.chunk_by(|a, b| a.split('_').next() == b.split('_').next()).flat_map(|family| family.chunks(4));
+    page + &lines.map(|line| code_list(line.iter().copied())).collect::<Vec<_>>().join(",\n") + ".\n"
 }
 
 fn row(setting: &Setting) -> String {

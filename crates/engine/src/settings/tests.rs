@@ -28,6 +28,9 @@ fn values_are_shown_in_their_canonical_form() {
         ("client_encoding", "unicode", "UTF8"),
         ("application_name", "é", r"\xc3\xa9"),
         ("jit", "true", "on"),
+        ("geqo_threshold", "20", "20"),
+        ("gin_pending_list_limit", "8192", "8MB"),
+        ("log_min_error_statement", "PANIC", "panic"),
         ("app.Tenant", "x", "x"),
     ] {
         assert_eq!(assigned(name, text), shown, "{name} = {text}");
@@ -68,6 +71,7 @@ fn bad_values_are_refused() {
 fn a_setting_that_would_change_results_is_not_ignored() {
     assert_eq!(assigned("standard_conforming_strings", "true"), "on");
     assert!(assigned("standard_conforming_strings", "off").starts_with("0A000"));
+    assert!(assigned("zero_damaged_pages", "on").starts_with("0A000"));
 }
 
 #[test]

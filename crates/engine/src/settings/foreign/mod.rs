@@ -1,0 +1,12 @@
+//! PostgreSQL's settings for machinery that isn't here, so that its tools and configurations work unchanged.
+
+mod fixed;
+mod inert;
+
+use super::Setting;
+
+const MAX: i32 = i32::MAX;
+
+pub(super) fn all() -> impl Iterator<Item = Setting> {
+    inert::all().chain(fixed::all())
+}
