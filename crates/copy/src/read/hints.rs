@@ -15,6 +15,28 @@ const BINARY: &str = "The file is in COPY's binary format. Use FORMAT binary.";
 const SEPARATORS: [(u8, &str, &str); 4] =
     [(b',', "commas", "','"), (b';', "semicolons", "';'"), (b'\t', "tabs", "E'\\t'"), (b'|', "bars", "'|'")];
 
+/// What files usually hold in place of a missing value.
+const NULL_MARKERS: [&str; 9] = ["", "\\N", "NULL", "NA", "N/A", "#N/A", "None", "nil", "-"];
+
+const COLUMN_LIST: &str = "If the file's columns differ from the table's, list them after the table's name.";
+
+pub(super) const MIXED_LINE_ENDS: &str = "If this is the end of a line, make all the file's lines end alike.";
+
+/// For a value that its column's type does not accept.
+pub(super) fn for_bad_value(value: &[u8], is_quoted: bool, null: &str) -> Option<String> {
+    let marker = str::from_utf8(value).ok()?;
+    if !NULL_MARKERS.iter().any(|known| known.eq_ignore_ascii_case(marker)) {
+        return None;
+    }
+    let option = match (is_quoted, marker == null) {
+        (true, true) => "FORCE_NULL".into(),
+        (true, false) => format!("NULL '{marker}' and FORCE_NULL"),
+        (false, false) => format!("NULL '{marker}'"),
+        (false, true) => return None,
+    };
+    Some(format!("If this stands for a missing value, use {option}."))
+}
+
 /// For a chunk that is not valid UTF-8.
 pub(super) fn for_invalid_text(bytes: &[u8]) -> &'static str {
     match bytes {
@@ -33,15 +55,33 @@ pub(super) fn for_invalid_text(bytes: &[u8]) -> &'static str {
 pub(super) struct BadLine<'a> {
     pub text: &'a [u8],
     pub fields: usize,
-    pub is_first: bool,
+    /// Counted from 1.
+    pub number: u64,
 }
 
 impl BadLine<'_> {
     pub fn add_hints(&self, parser: &Parser, mut error: Error) -> Error {
+        if self.text.trim_ascii().is_empty() && parser.targets.len() > 1 {
+            return error.hint("The line is blank. Only empty lines are skipped, and only with FORMAT csv.");
+        }
         let hints =
             [error.hint.take(), self.separator_hint(parser), self.header_hint(parser).map(String::from)];
-        error.hint = hints.into_iter().flatten().reduce(|first, second| format!("{first} {second}"));
+        let hint = hints.into_iter().flatten().reduce(|first, second| format!("{first} {second}"));
+        error.hint = hint.or_else(|| self.column_hint(parser).map(String::from));
         error
+    }
+
+    /// Columns that don't match the table's fail on the first row.
+    fn column_hint(&self, parser: &Parser) -> Option<&'static str> {
+        let is_first_row = self.number == 1 + u64::from(parser.options.header != Header::Absent);
+        match (is_first_row, self.fields > parser.targets.len()) {
+            (true, true) => {
+                Some("The line has more fields than there are columns, and COPY cannot skip one.")
+            }
+            (true, false) => (parser.targets.len() > 1).then_some(COLUMN_LIST),
+            (false, true) => Some("If a value holds the DELIMITER, it has to be quoted or escaped."),
+            (false, false) => None,
+        }
     }
 
     fn separator_hint(&self, parser: &Parser) -> Option<String> {
@@ -66,7 +106,7 @@ impl BadLine<'_> {
     }
 
     fn header_hint(&self, parser: &Parser) -> Option<&'static str> {
-        match (self.is_first, self.names_the_columns(parser)) {
+        match (self.number == 1, self.names_the_columns(parser)) {
             (true, _) if self.text == b"PGCOPY" => Some(BINARY),
             (true, _) if parser.options.header != Header::Absent => None,
             (true, true) => Some("The line names the columns. Use HEADER to skip it."),

@@ -112,7 +112,7 @@ fn header_match_checks_the_names() {
 
 #[test]
 fn errors_hint_at_the_likely_option() {
-    let cases: [(_, &[u8], _); 8] = [
+    let cases: [(_, &[u8], _); 16] = [
         ("format=csv", b"1;x;y\n", "DELIMITER ';'"),
         ("format=csv", b"1,5\tx\ty\n", "DELIMITER E'\\t'"),
         ("", b"1,x,y\n", "FORMAT csv"),
@@ -121,6 +121,14 @@ fn errors_hint_at_the_likely_option() {
         ("format=csv", b"1,caf\xe9,y\n", "ENCODING 'WIN1252'"),
         ("format=csv", b"\xff\xfe1\0,\0", "UTF-16"),
         ("", BINARY_HEADER, "FORMAT binary"),
+        ("format=csv", b"1,x,y\nn/a,x,y\n", "use NULL 'n/a'."),
+        ("format=csv", b"1,x,y\n\"\",x,y\n", "use FORCE_NULL."),
+        ("", b"1\tx\ty\n\tx\ty\n", "use NULL ''."),
+        ("", b"1\tx\ty\n\n", "The line is blank"),
+        ("format=csv header=true", b"b,a,c\nx,1,y\n", "list them"),
+        ("format=csv header=true", b"a,b,c,d\n1,x,y,z\n", "more fields"),
+        ("format=csv", b"1,x,y\n2,x,y\n3,x,x,y\n", "has to be quoted"),
+        ("format=csv", b"1,x,y\r\n2,x,y\n", "end alike"),
     ];
     for (options, file, hint) in cases {
         let error = load_in_chunks(THREE, options, file, 1 << 20).error.unwrap();

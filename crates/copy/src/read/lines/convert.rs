@@ -11,9 +11,9 @@ use stampede_vector::{Batch, Vector};
 
 use super::index::{Field, Record};
 use crate::options::Header;
-use crate::read::hints::BadLine;
+use crate::read::hints::{self, BadLine};
 use crate::read::{Consumer, Parser, Place, Rows, Skipped, Target, bad_format, excerpt};
-use crate::{OnError, Options};
+use crate::{Format, OnError, Options};
 
 pub(super) struct Records<'a> {
     pub parser: &'a Parser,
@@ -124,7 +124,10 @@ impl Records<'_> {
                         value: excerpt(value),
                     }));
                 }
-                (Err(error), OnError::Stop) => {
+                (Err(mut error), OnError::Stop) => {
+                    let Options { format, null, .. } = &self.parser.options;
+                    let is_quoted = field.is_literal && *format == Format::Csv;
+                    error.hint = error.hint.take().or_else(|| hints::for_bad_value(value, is_quoted, null));
                     return Err(error.context(Place {
                         column: Some(column),
                         text: Some(value),
@@ -199,8 +202,7 @@ impl Records<'_> {
 
     fn with_hints(&self, record: &Record, error: Error) -> Error {
         let text = &self.raw[record.text.clone()];
-        BadLine { text, fields: self.field_count(record), is_first: record.line == 1 }
-            .add_hints(self.parser, error)
+        BadLine { text, fields: self.field_count(record), number: record.line }.add_hints(self.parser, error)
     }
 }
 

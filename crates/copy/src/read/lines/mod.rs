@@ -112,5 +112,6 @@ fn stray_line_end(is_newline: bool, format: Format) -> Error {
     let (name, escape) = if is_newline { ("newline", "\"\\n\"") } else { ("carriage return", "\"\\r\"") };
     let (kind, remedy) =
         if format == Format::Csv { ("unquoted", "quoted CSV field") } else { ("literal", escape) };
-    bad_format(format!("{kind} {name} found in data")).hint(format!("Use {remedy} to represent {name}."))
+    bad_format(format!("{kind} {name} found in data"))
+        .hint(format!("Use {remedy} to represent {name}. {}", hints::MIXED_LINE_ENDS))
 }
