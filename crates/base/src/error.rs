@@ -98,6 +98,9 @@ impl Error {
             io::ErrorKind::OutOfMemory => OUT_OF_MEMORY,
             _ => IO_ERROR,
         };
+        // Rust adds the error's number to the system's words, and PostgreSQL does not.
+        let cause = cause.to_string();
+        let cause = cause.rsplit_once(" (os error ").map_or(&*cause, |(words, _)| words);
         Self::new(code, format!("{action}: {cause}"))
     }
 

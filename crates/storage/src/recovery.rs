@@ -153,6 +153,7 @@ pub(crate) fn undo(storage: &Arc<Storage>, image: &Image) -> Result<()> {
     losers.sort_unstable_by_key(|&(id, _)| id);
     let transaction = storage.connect(&Backend::new(Pid(0)));
     losers.into_iter().try_for_each(|(&id, &last_undo)| {
+        tracing::info!("rolling back unfinished transaction {}", id.0);
         transaction.resume(id, last_undo);
         transaction.rollback()
     })

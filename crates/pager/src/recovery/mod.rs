@@ -52,6 +52,9 @@ impl Pager {
             );
             return Err(Error::new(DATA_CORRUPTED, message));
         }
+        if !control.is_clean && control.epoch > 0 {
+            tracing::info!("database system was not properly shut down; automatic recovery in progress");
+        }
         let (survey, table) = Survey::read_log(&control, &segments)?;
         let files = Registry::new(directory.clone(), table, config.max_open_files);
         let double_write = DoubleWrite::open(&directory, control.segment_bytes, control.redo)?;
