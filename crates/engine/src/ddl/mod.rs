@@ -22,10 +22,10 @@ use stampede_base::sqlstate::WRONG_OBJECT_TYPE;
 use stampede_base::{Error, Result, Severity, backend};
 use stampede_binder::TableScope;
 use stampede_catalog::{Object, Table};
-use stampede_executor::Execution;
+use stampede_executor::{Execution, Loader};
 use stampede_locks::Mode;
-use stampede_plan::Expr;
-use stampede_syntax::ast::{ObjectKind, QualifiedName, Statement};
+use stampede_plan::{Expr, Plan};
+use stampede_syntax::ast::{CreateTableAs, ObjectKind, QualifiedName, Statement};
 pub(crate) use table::{find_column, scan_plan};
 
 use crate::client::Completion;
@@ -39,9 +39,25 @@ struct Ddl<'a> {
     names: Names<'a>,
 }
 
+impl<'a> Ddl<'a> {
+    fn new(context: &'a Arc<Context>) -> Self {
+        Self { context, catalog: &context.session.catalog, names: context.names() }
+    }
+}
+
+/// CREATE TABLE AS, for a caller that runs the plan itself. `None` if there is nothing to load.
+pub(crate) fn create_table_for(
+    context: &Arc<Context>,
+    create: &CreateTableAs,
+    plan: &Plan,
+) -> Result<Option<Loader>> {
+    context.check_writable("CREATE TABLE AS")?;
+    Ddl::new(context).create_table_for(create, plan)
+}
+
 pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Completion> {
     context.begin_query();
-    let ddl = Ddl { context, catalog: &context.session.catalog, names: context.names() };
+    let ddl = Ddl::new(context);
     let tag = tag_of(statement)?;
     if !matches!(statement, Statement::Vacuum { .. } | Statement::Analyze { .. } | Statement::Reindex(_)) {
         context.check_writable(tag)?;

@@ -103,8 +103,12 @@ pub(crate) fn to_vectors(types: &[Type], values: &[Datum]) -> Vec<Arc<Vector>> {
 }
 
 pub(super) fn result_columns(plan: &Plan) -> Option<Arc<[ResultColumn]>> {
-    let column =
-        |output: &Output| ResultColumn { name: output.name.clone(), ty: output.ty, origin: output.origin };
+    let column = |output: &Output| ResultColumn {
+        name: output.name.clone(),
+        ty: output.ty,
+        origin: output.origin,
+        is_json: false,
+    };
     plan.outputs.as_ref().map(|outputs| outputs.iter().map(column).collect())
 }
 

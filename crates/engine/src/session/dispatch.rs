@@ -58,7 +58,7 @@ impl Session {
         let Body::Utility(statement) = &prepared.body else { return prepared.columns.clone() };
         match statement {
             Statement::Execute { name, .. } => self.state.prepared.get(&name.name).ok()?.columns.clone(),
-            Statement::Explain { .. } => Some(explain::columns()),
+            Statement::Explain { options, .. } => Some(explain::columns(options)),
             Statement::Show(name) => Some(set::columns(name.as_deref())),
             Statement::Fetch { cursor, is_move: false, .. } => {
                 self.portals.get(&cursor.name, "cursor").ok()?.columns.clone()

@@ -1,7 +1,7 @@
 //! EXPLAIN: its options, and the measured run of ANALYZE.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use stampede_base::sqlstate::{INVALID_PARAMETER_VALUE, SYNTAX_ERROR};
 use stampede_base::{Error, Result};
@@ -21,12 +21,16 @@ struct Options {
     printing: explain::Options,
     analyze: bool,
     is_generic: bool,
+    lists_settings: bool,
+    counts_log: bool,
     timing: Option<bool>,
     summary: Option<bool>,
 }
 
-pub(super) fn columns() -> Arc<[ResultColumn]> {
-    [ResultColumn::text("QUERY PLAN")].into()
+/// Drivers decode a plan in JSON only if its column says so. Bad options are reported when the statement runs.
+pub(super) fn columns(options: &[NamedOption]) -> Arc<[ResultColumn]> {
+    let is_json = Options::parse(options).is_ok_and(|options| options.printing.format == Format::Json);
+    [ResultColumn { is_json, ..ResultColumn::text("QUERY PLAN") }].into()
 }
 
 pub(super) fn run(
@@ -34,7 +38,7 @@ pub(super) fn run(
     options: &[NamedOption],
     statement: &Statement,
 ) -> Result<ResultSet> {
-    Ok(ResultSet::texts(context, "EXPLAIN", columns(), &lines(context, options, statement)?))
+    Ok(ResultSet::texts(context, "EXPLAIN", columns(options), &lines(context, options, statement)?))
 }
 
 pub(crate) fn lines(
@@ -47,14 +51,12 @@ pub(crate) fn lines(
     let (plan, values) = plan(context, statement, &options)?;
     let has_summary = options.summary.unwrap_or(options.analyze);
     let planning_time = has_summary.then(|| began.elapsed());
-    let (actuals, execution_time) =
-        options.analyze.then(|| measure(context, &plan, &values)).transpose()?.unzip();
-    let actuals = actuals.flatten();
-    let measured = Measured {
-        actuals: actuals.as_ref(),
-        planning_time,
-        execution_time: execution_time.filter(|_| has_summary),
-    };
+    let began = Instant::now();
+    let actuals = if options.analyze { measure(context, statement, &plan, &values)? } else { None };
+    let execution_time = (options.analyze && has_summary).then(|| began.elapsed());
+    let settings = options.lists_settings.then(|| context.settings.changed_for_plans());
+    let measured =
+        Measured { actuals: actuals.as_ref(), settings: settings.as_deref(), planning_time, execution_time };
     explain::explain(&plan, options.printing, &measured, &context.formats)
 }
 
@@ -62,9 +64,6 @@ fn plan(context: &Context, statement: &Statement, options: &Options) -> Result<(
     match statement {
         Statement::DeclareCursor(cursor) => {
             plan(context, &Statement::Query(Box::new(cursor.query.clone())), options)
-        }
-        Statement::CreateTableAs(_) if options.analyze => {
-            Err(Error::unsupported("EXPLAIN ANALYZE of CREATE TABLE AS"))
         }
         Statement::CreateTableAs(create) => plan(context, &create.source, options),
         Statement::Refused(error) => Err(error.clone()),
@@ -79,11 +78,22 @@ fn plan(context: &Context, statement: &Statement, options: &Options) -> Result<(
     }
 }
 
-fn measure(context: &Arc<Context>, plan: &Plan, values: &[Datum]) -> Result<(Option<Actuals>, Duration)> {
-    let began = Instant::now();
+fn measure(
+    context: &Arc<Context>,
+    statement: &Statement,
+    plan: &Plan,
+    values: &[Datum],
+) -> Result<Option<Actuals>> {
     let executable = Executable::compile_measured(plan, &context.session.engine.storage)?;
-    executable.run(context.start(plan, values)?, &|_| Ok(((), 0)), &mut Ok)?;
-    Ok((executable.actuals(), began.elapsed()))
+    let execution = context.start(plan, values)?;
+    if let Statement::CreateTableAs(create) = statement {
+        if let Some(loader) = crate::ddl::create_table_for(context, create, plan)? {
+            executable.load_into(execution, &loader)?;
+        }
+    } else {
+        executable.run(execution, &|_| Ok(((), 0)), &mut Ok)?;
+    }
+    Ok(executable.actuals())
 }
 
 impl Options {
@@ -98,8 +108,10 @@ impl Options {
                 "summary" => options.summary = Some(switch(option)?),
                 "generic_plan" => options.is_generic = switch(option)?,
                 "format" => options.printing.format = format(option)?,
+                "settings" => options.lists_settings = switch(option)?,
                 // They would add counters that are not kept, and the plan is the same without them.
-                "buffers" | "wal" | "settings" | "memory" => drop(switch(option)?),
+                "wal" => options.counts_log = switch(option)?,
+                "buffers" | "memory" => drop(switch(option)?),
                 "serialize" => return Err(Error::unsupported("EXPLAIN option SERIALIZE").at(option.offset)),
                 name => {
                     return Err(Error::new(SYNTAX_ERROR, format!("unrecognized EXPLAIN option \"{name}\""))
@@ -109,6 +121,7 @@ impl Options {
         }
         options.printing.timing = options.timing.unwrap_or(options.analyze);
         match (options.analyze, options.printing.timing, options.is_generic) {
+            (false, ..) if options.counts_log => Err(invalid("EXPLAIN option WAL requires ANALYZE")),
             (false, true, _) => Err(invalid("EXPLAIN option TIMING requires ANALYZE")),
             (true, _, true) => {
                 Err(invalid("EXPLAIN options ANALYZE and GENERIC_PLAN cannot be used together"))

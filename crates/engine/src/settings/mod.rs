@@ -127,6 +127,16 @@ impl Settings {
         Some(find(name).map_or_else(|| value.to_owned(), |setting| setting.domain.display(value)))
     }
 
+    /// The settings that bear on plans and are not at their defaults, as SHOW prints them.
+    pub fn changed_for_plans(&self) -> Vec<(&'static str, String)> {
+        let changed = self.assigned.iter().filter_map(|(name, (value, _))| {
+            let setting = find(name).filter(|it| it.shapes_plans || it.name == "work_mem")?;
+            (setting.category != "Formats" && value != setting.default_value())
+                .then(|| (setting.name, setting.domain.display(value)))
+        });
+        changed.collect()
+    }
+
     /// Whether a plan made under `other` is the plan that these settings would give.
     pub fn plans_like(&self, other: &Self) -> bool {
         std::ptr::eq(self, other) || self.plan_key == other.plan_key

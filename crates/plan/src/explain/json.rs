@@ -10,6 +10,12 @@ pub(super) fn document(root: &Step, options: Options, measured: &Measured<'_>) -
         writer.nested(['{', '}'], |writer| {
             writer.field("Plan", "");
             writer.step(root);
+            if let Some(settings) = measured.settings {
+                writer.field("Settings", "");
+                writer.nested(['{', '}'], |writer| {
+                    settings.iter().for_each(|(name, value)| writer.field(name, &quoted(value)));
+                });
+            }
             for (label, time) in measured.summary() {
                 writer.field(label, &format!("{:.3}", milliseconds(time)));
             }

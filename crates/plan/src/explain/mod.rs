@@ -39,10 +39,12 @@ pub enum Format {
     Json,
 }
 
-/// What ANALYZE and SUMMARY add.
+/// What ANALYZE, SETTINGS and SUMMARY add.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Measured<'a> {
     pub actuals: Option<&'a Actuals>,
+    /// Names and values.
+    pub settings: Option<&'a [(&'static str, String)]>,
     pub planning_time: Option<Duration>,
     pub execution_time: Option<Duration>,
 }

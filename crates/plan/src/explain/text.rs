@@ -13,6 +13,10 @@ const SHARED_LINES: [&[&str]; 2] = [
 pub(super) fn lines(root: &Step, options: Options, measured: &Measured<'_>) -> Vec<String> {
     let mut lines = Vec::new();
     write(root, 0, options, &mut lines);
+    if let Some(settings @ [_, ..]) = measured.settings {
+        let settings: Vec<_> = settings.iter().map(|(name, value)| format!("{name} = '{value}'")).collect();
+        lines.push(format!("Settings: {}", settings.join(", ")));
+    }
     lines.extend(measured.summary().map(|(label, time)| format!("{label}: {:.3} ms", milliseconds(time))));
     lines
 }

@@ -26,6 +26,8 @@ pub fn trials() -> Vec<Trial> {
         an_error_in_a_pipeline_skips_to_sync,
         a_failed_copy_leaves_the_connection_usable,
         the_log_escapes_control_characters,
+        only_a_start_after_a_crash_logs_recovery,
+        a_plan_in_json_is_described_as_json,
     ]
 }
 
@@ -224,4 +226,26 @@ fn the_log_escapes_control_characters() {
     let server = site.serve(&[]);
     assert_eq!(try_login(&server, "a\x1b[2J\nb", PASSWORD).unwrap_err(), "28P01");
     assert!(server.log().contains(r#"user "a\x1B[2J\nb""#), "{}", server.log());
+}
+
+fn only_a_start_after_a_crash_logs_recovery() {
+    let site = Site::new();
+    for (signal, recovers) in [(Signal::TERM, false), (Signal::KILL, false), (Signal::TERM, true)] {
+        let mut server = site.serve(&[]);
+        assert_eq!(server.log().contains("automatic recovery in progress"), recovers);
+        server.stop(signal);
+    }
+}
+
+fn a_plan_in_json_is_described_as_json() {
+    let site = Site::new();
+    let server = site.serve(&[]);
+    let mut client = server.connect();
+    for (format, type_oid) in [("json", 114_u32), ("text", 25)] {
+        client.start_query(&format!("EXPLAIN (FORMAT {format}) SELECT 1")).unwrap();
+        let (tag, body) = client.receive().unwrap();
+        // The type is followed by its size, its modifier and the format.
+        assert_eq!((tag, &body[body.len() - 12..][..4]), (b'T', &type_oid.to_be_bytes()[..]));
+        client.read_until_ready().unwrap();
+    }
 }

@@ -7,6 +7,7 @@ use stampede_base::{Error, Result};
 use stampede_catalog::{Column, Object, OnCommit, Persistence, Table};
 use stampede_executor::Loader;
 use stampede_locks::Mode;
+use stampede_plan::{Command, Plan};
 use stampede_syntax::ast::{self, LikeOption, QualifiedName, SequenceOption, TableElement};
 
 use super::Editor;
@@ -52,9 +53,18 @@ impl Ddl<'_> {
     /// Returns the number of rows, unless the query was not run.
     pub(in crate::ddl) fn create_table_as(&self, create: &ast::CreateTableAs) -> Result<Option<u64>> {
         let (plan, execution) = self.context.plan(&create.source)?;
+        let Some(loader) = self.create_table_for(create, &plan)? else { return Ok(None) };
+        self.context.compile(&plan)?.load_into(execution, &loader).map(Some)
+    }
+
+    /// Makes an empty table of `plan`'s outputs. Returns its loader, unless the plan is not to be run.
+    pub(in crate::ddl) fn create_table_for(
+        &self,
+        create: &ast::CreateTableAs,
+        plan: &Plan,
+    ) -> Result<Option<Loader>> {
         let Some(mut editor) = self.start_table(&create.table)? else { return Ok(None) };
-        let Some(outputs) = plan.outputs.as_ref().filter(|_| plan.command == stampede_plan::Command::Select)
-        else {
+        let Some(outputs) = plan.outputs.as_ref().filter(|_| plan.command == Command::Select) else {
             return Err(Error::new(WRONG_OBJECT_TYPE, "prepared statement is not a SELECT"));
         };
         if create.columns.len() > outputs.len() {
@@ -68,8 +78,7 @@ impl Ddl<'_> {
         if !create.with_data {
             return Ok(None);
         }
-        let loader = Loader::new(self.scope(&editor.table)?.table(), self.context.execution(Vec::new()))?;
-        self.context.compile(&plan)?.load_into(execution, &loader).map(Some)
+        Loader::new(self.scope(&editor.table)?.table(), self.context.execution(Vec::new())).map(Some)
     }
 
     /// A table of no columns, which is not in the catalog yet. `None` if IF NOT EXISTS found one.
