@@ -3,7 +3,11 @@
 //! A crash before [`BulkWriter::finish`] may tear these pages. The caller must then remove the file, or
 //! discard the pages, without reading them.
 
-use stampede_base::{Lsn, PageNo, Result};
+use std::sync::mpsc::{self, Receiver, SyncSender, TrySendError};
+use std::thread;
+
+use parking_lot::Mutex;
+use stampede_base::{Error, Lsn, PageNo, Result};
 
 use crate::{File, Page, Pager};
 
@@ -11,18 +15,28 @@ use crate::{File, Page, Pager};
 /// the last sync little to do. For a few pages the wait costs more than that saves.
 const MIN_DIRECT_PAGES: usize = 4;
 
-/// Threads may share one, or make one each: it has no state of its own.
+/// With this many extents waiting for the disk, a thread writes its own.
+const MAX_QUEUED_EXTENTS: usize = 3;
+
+/// Threads may share one, or make one each.
 pub struct BulkWriter<'a> {
     pager: &'a Pager,
     file: &'a File,
     keep_in_pool: bool,
+    behind: Option<Behind<'a>>,
+}
+
+/// The way to a thread that waits for the disk in its callers' place.
+struct Behind<'a> {
+    queue: SyncSender<(PageNo, Vec<Page>)>,
+    spare_buffers: &'a Mutex<Vec<Vec<Page>>>,
 }
 
 impl Pager {
     /// With `keep_in_pool`, written pages are also cached, as far as the pool has unused frames.
     pub fn bulk_writer<'a>(&'a self, file: &'a File, keep_in_pool: bool) -> Result<BulkWriter<'a>> {
         self.directory.stop.check()?;
-        Ok(BulkWriter { pager: self, file, keep_in_pool })
+        Ok(BulkWriter { pager: self, file, keep_in_pool, behind: None })
     }
 }
 
@@ -34,10 +48,52 @@ impl BulkWriter<'_> {
 
     /// Checksums claimed pages in place, and writes them. A reader sees each either whole or as it was.
     pub fn write(&self, first: PageNo, pages: &mut [Page]) -> Result<()> {
-        for (page, page_no) in pages.iter_mut().zip(first.0..) {
-            page.set_lsn(Lsn(0));
-            page.seal(PageNo(page_no));
+        seal(first, pages);
+        self.write_sealed(first, pages)
+    }
+
+    /// Runs `fill` with a writer whose [`BulkWriter::hand_over`] does not wait for the disk, which would leave a
+    /// core idle for a fifth of an index build. Returns once everything is written.
+    pub fn overlapped<T>(&self, fill: impl FnOnce(&BulkWriter<'_>) -> Result<T>) -> Result<T> {
+        let (spare_buffers, (queue, queued)) = (&Mutex::default(), mpsc::sync_channel(MAX_QUEUED_EXTENTS));
+        thread::scope(|scope| {
+            let thread = thread::Builder::new().name("bulk-writer".into());
+            let thread = thread.spawn_scoped(scope, || self.write_queued(queued, spare_buffers));
+            let thread = thread.map_err(|cause| Error::io("could not start a thread", &cause))?;
+            let filled = fill(&BulkWriter { behind: Some(Behind { queue, spare_buffers }), ..*self });
+            thread.join().map_err(|panic| Error::from_panic(&*panic))?.and(filled)
+        })
+    }
+
+    /// As [`BulkWriter::write`], for pages that will not be read back. It may leave another buffer in their place.
+    pub fn hand_over(&self, first: PageNo, pages: &mut Vec<Page>) -> Result<()> {
+        seal(first, pages);
+        if let Some(behind) = &self.behind {
+            *pages = match behind.queue.try_send((first, std::mem::take(pages))) {
+                Ok(()) => {
+                    *pages = behind.spare_buffers.lock().pop().unwrap_or_default();
+                    return Ok(());
+                }
+                // A thread that has failed reports it when it is joined.
+                Err(TrySendError::Full((_, pages)) | TrySendError::Disconnected((_, pages))) => pages,
+            };
         }
+        self.write_sealed(first, pages)
+    }
+
+    fn write_queued(
+        &self,
+        queued: Receiver<(PageNo, Vec<Page>)>,
+        spare_buffers: &Mutex<Vec<Vec<Page>>>,
+    ) -> Result<()> {
+        for (first, pages) in queued {
+            self.write_sealed(first, &pages)?;
+            spare_buffers.lock().push(pages);
+        }
+        Ok(())
+    }
+
+    fn write_sealed(&self, first: PageNo, pages: &[Page]) -> Result<()> {
         if pages.len() >= MIN_DIRECT_PAGES {
             self.pager.files.write_pages_directly(self.file, first, pages)?;
         } else {
@@ -63,5 +119,12 @@ impl BulkWriter<'_> {
         files.sync(self.file)?;
         directory.sync_dir(&directory.tablespace_dir(self.file.spec().tablespace))?;
         log.flush(log.end())
+    }
+}
+
+fn seal(first: PageNo, pages: &mut [Page]) {
+    for (page, page_no) in pages.iter_mut().zip(first.0..) {
+        page.set_lsn(Lsn(0));
+        page.seal(PageNo(page_no));
     }
 }

@@ -148,7 +148,7 @@ impl<'a> Packer<'a> {
     fn write(&mut self, plans: &[Plan]) -> Result<()> {
         let Buffers { pending, pages, .. } = &mut self.buffers;
         for plans in plans.chunks(PAGES_PER_WRITE) {
-            pages.resize(pages.len().max(plans.len()), Page::ZERO);
+            pages.resize(plans.len(), Page::ZERO);
             let extent = self.file.claim(plans.len() as u32)?;
             for ((plan, page), number) in plans.iter().zip(pages.iter_mut()).zip(extent.0..) {
                 plan.write(pending, self.role, page);
@@ -158,7 +158,7 @@ impl<'a> Packer<'a> {
                     self.last_place.replace(last).map_or(&first[..], |before| separator(&before, &first));
                 self.leaves.push(Child { separator: separator.to_vec(), page: PageNo(number) });
             }
-            self.file.write(extent, &mut pages[..plans.len()])?;
+            self.file.hand_over(extent, pages)?;
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use stampede_base::{Error, Result, progress};
 use stampede_btree::{BuildError, BuildOptions, Builder};
 use stampede_catalog::Options;
 use stampede_functions::Parallel;
-use stampede_pager::PAGE_SIZE;
+use stampede_pager::{BulkWriter, PAGE_SIZE};
 use stampede_plan::{BoundIndex, BoundTable};
 use stampede_sort::{RangeSize, Sorted};
 use stampede_storage::FileId;
@@ -116,10 +116,14 @@ impl Build<'_> {
             unique: index.is_unique.then_some(&may_repeat),
         };
         let _shown = progress::begin("writing index", "rows", Some(sorted.rows()));
-        let builder = Builder::new(&writer, options)?;
-        self.write_leaves(&sorted, &builder)?;
-        drop(sorted);
-        let entries = builder.finish().map_err(|error| self.explain(error))?;
+        let is_overlapped = self.context.workers.threads() > 1;
+        let fill = |writer: &BulkWriter<'_>| {
+            let builder = Builder::new(writer, options)?;
+            self.write_leaves(&sorted, &builder)?;
+            drop(sorted);
+            builder.finish().map_err(|error| self.explain(error))
+        };
+        let entries = if is_overlapped { writer.overlapped(fill) } else { fill(&writer) }?;
         self.trace(format_args!("index written: {entries} entries in {} pages", file.page_count()));
         writer.finish()?;
         self.trace(format_args!("index synced"));
