@@ -9,7 +9,7 @@ use stampede_base::Result;
 use crate::descend::Seek;
 use crate::overflow::Tails;
 use crate::tree::as_node;
-use crate::{Found, Range, Tree};
+use crate::{Entry, Found, Range, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -78,6 +78,15 @@ impl Cursor {
 }
 
 impl Tree<'_> {
+    /// Whether the entry is marked, or `None` if it is absent.
+    pub fn mark_of(self, entry: Entry) -> Result<Option<bool>> {
+        let place = entry.place();
+        let (leaf, number) = self.find_leaf(Seek::At(&place), None, Self::read)?;
+        let node = as_node(&leaf, number)?;
+        let (position, is_there) = self.search(&node, &place)?;
+        Ok(is_there.then(|| node.is_marked(position)))
+    }
+
     /// Appends every entry whose key starts with `prefix`, marked or not.
     pub fn find(self, prefix: &[u8], out: &mut Found) -> Result<()> {
         let mut cursor = Cursor::new(Range::prefix(prefix), Direction::Forward);

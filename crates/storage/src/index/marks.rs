@@ -77,7 +77,7 @@ impl Storage {
     }
 }
 
-pub(super) fn position_of(name: EntryName, found: &Found) -> Option<usize> {
+fn position_of(name: EntryName, found: &Found) -> Option<usize> {
     let mut of_row = (0..found.len()).filter(|&position| found.rows()[position] == name.entry.row);
     of_row.find(|&position| EntryName::new(name.index, found.entry(position)) == name)
 }

@@ -12,7 +12,6 @@ use stampede_base::{Result, RowId, TxnId};
 use stampede_btree::{Entry, Found};
 use stampede_vector::Nulls;
 
-use super::marks::position_of;
 use super::{Index, IndexKeys};
 use crate::page::{PageView, RowHeader};
 use crate::table::Viewer;
@@ -162,10 +161,8 @@ impl Transaction {
         let is_changing =
             self.id() != Some(header.writer) && storage.state.registry.is_running(header.writer);
         // The mark is read again, now that the latch keeps the row's writer from changing or rolling back.
-        let mut equal = Found::default();
-        storage.tree(index).find(entry.key, &mut equal)?;
+        let is_unmarked = storage.tree(index).mark_of(entry)? == Some(false);
         let name = EntryName::new(index.file(), entry);
-        let is_unmarked = position_of(name, &equal).is_some_and(|position| !equal.marks()[position]);
         let has_marked_it = || storage.was_marked_by(header, name, |writer| writer == header.writer);
         if is_changing && (is_unmarked || has_marked_it()?) {
             return Ok(EntryState::Undecided(header.writer));
