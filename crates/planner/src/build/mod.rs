@@ -102,6 +102,7 @@ impl<'a> Planner<'a> {
 
     pub fn build(&mut self, mut node: Node, mut conditions: Vec<Expr>, want: Want<'_>) -> Result<Built> {
         stack::check_depth()?;
+        backend::check_interrupts()?;
         if conditions.iter().any(is_false) {
             return Ok(Built { node: Node::empty(node.offered_columns()), is_ordered: true });
         }
@@ -111,10 +112,7 @@ impl<'a> Planner<'a> {
                 self.build(node.inputs.remove(0), own, want)
             }
             Operator::Scan(scan) => self.scan(scan.table, conditions, want),
-            Operator::Join(_) => {
-                backend::check_interrupts()?;
-                self.joins(node, conditions, want)
-            }
+            Operator::Join(_) => self.joins(node, conditions, want),
             _ => {
                 let pushed = pushdown::push(&node, &mut conditions, self.folder())?;
                 if conditions.is_empty() {

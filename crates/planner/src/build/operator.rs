@@ -44,6 +44,14 @@ impl Planner<'_> {
             Operator::Compute(_) => return self.compute(node, conditions(), want),
             Operator::Sort { .. } => return self.sort(node, conditions(), want).map(Built::from),
             Operator::Limit { .. } => return self.limit(node, want).map(Built::from),
+            Operator::Append { ref sources, .. } => {
+                // Each input is asked for its own columns alone, or many inputs would take quadratic time.
+                let inputs = node.inputs.into_iter().zip(sources);
+                let inputs =
+                    inputs.map(|(input, own)| self.plan(input, conditions(), &own.iter().copied().collect()));
+                let inputs = inputs.collect::<Result<_>>()?;
+                return self.finish(node.op, inputs).map(Built::from);
+            }
             _ => {}
         }
         let mut inputs = Vec::with_capacity(node.inputs.len());

@@ -59,6 +59,10 @@ impl Flattener {
                 self.add(node.inputs.remove(0))
             }
             Operator::Compute(values) if values.iter().all(|(_, value)| value.as_column().is_some()) => {
+                // A lateral input may copy a column that an input before it has itself copied.
+                for earlier in &self.renames {
+                    values.iter_mut().for_each(|(_, value)| value.rewrite(&mut substitute(earlier)));
+                }
                 self.levels
                     .iter_mut()
                     .flatten()
