@@ -38,6 +38,8 @@ pub struct Settings {
     pub maintenance_work_mem_bytes: usize,
     /// What each thread of a Gather may have in flight.
     pub tuple_queue_bytes: usize,
+    /// Whether the leader of a Gather reads ahead like a worker while it has nothing to hand over.
+    pub leader_participates: bool,
     /// The size of batch that sources aim for. Tests make it tiny.
     pub batch_rows: usize,
     pub max_parallel_workers: usize,
@@ -54,6 +56,7 @@ impl Default for Settings {
             work_mem_bytes: 64 << 20,
             maintenance_work_mem_bytes: 256 << 20,
             tuple_queue_bytes: 2 << 20,
+            leader_participates: true,
             batch_rows: BATCH_ROWS,
             max_parallel_workers: 8,
             max_parallel_maintenance_workers: 8,

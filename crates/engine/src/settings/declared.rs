@@ -121,6 +121,8 @@ typed! {
         max_parallel_workers_per_gather: usize = (User, WORKERS, spare_cores(2)).sized("cores - 1, at least 2").planning();
         /// The most workers that help one index build or load.
         max_parallel_maintenance_workers: usize = (User, WORKERS, spare_cores(2)).sized("cores - 1, at least 2");
+        /// When off, the leader makes only the rows that it is waiting for and that no worker has begun.
+        parallel_leader_participation: bool = (User, Bool, "on");
         /// The rows that each worker may have ready before they are taken.
         parallel_tuple_queue_size: Memory = (User, WORK_MEMORY, 4096);
         /// The planner's cost of bringing in workers.

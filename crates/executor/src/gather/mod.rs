@@ -57,6 +57,7 @@ pub(crate) struct Gather<T> {
     state: Mutex<State<T>>,
     changed: Condvar,
     workers: Workers,
+    leader_participates: bool,
 }
 
 struct State<T> {
@@ -79,7 +80,9 @@ struct Morsel<T> {
 
 impl<T: Send> Gather<T> {
     pub fn new(stream: Box<dyn Stream>, context: &Context) -> Self {
-        Self::with(stream, &context.workers, context.settings().tuple_queue_bytes)
+        let settings = context.settings();
+        let gather = Self::with(stream, &context.workers, settings.tuple_queue_bytes);
+        Self { leader_participates: settings.leader_participates, ..gather }
     }
 
     fn with(stream: Box<dyn Stream>, workers: &Workers, bytes_per_thread: usize) -> Self {
@@ -96,7 +99,7 @@ impl<T: Send> Gather<T> {
             queue_limit_bytes,
             is_stopped: false,
         };
-        Self { state: Mutex::new(state), changed: Condvar::new(), workers }
+        Self { state: Mutex::new(state), changed: Condvar::new(), workers, leader_participates: true }
     }
 
     /// Passes items to `emit` in order, while the workers make more, until it breaks or they run out.
@@ -132,7 +135,9 @@ impl<T: Send> Gather<T> {
                 return Ok(Some((item?, state.queued_bytes <= state.queue_limit_bytes / 2)));
             } else if state.first >= state.morsels {
                 return Ok(None);
-            } else if self.produce(&mut state, convert, true) == Step::Idle {
+            } else if (!self.leader_participates && state.is_awaited_morsel_running())
+                || self.produce(&mut state, convert, true) == Step::Idle
+            {
                 let _shown = wait::report(WaitEvent::ParallelFinish);
                 self.changed.wait(&mut state);
             }
@@ -199,6 +204,10 @@ impl<T> State<T> {
         None
     }
 
+    fn is_awaited_morsel_running(&self) -> bool {
+        self.window.front().is_some_and(|morsel| morsel.parked.is_none())
+    }
+
     /// The morsel that the leader is waiting for is read even when later ones have filled the queue.
     fn may_read(&self, position: usize) -> bool {
         let is_awaited = position == 0 && self.window.front().is_none_or(|morsel| morsel.items.is_empty());
@@ -234,7 +243,7 @@ impl Stream for Gather<Batch> {
             return batch.map(Some);
         }
         self.state.get_mut().is_stopped = false;
-        if wanted == ANY_ROWS {
+        if wanted == ANY_ROWS && self.leader_participates {
             let step = |_| self.produce(&mut self.state.lock(), &whole, false);
             self.workers.assist(&step, |_| while step(0) == Step::Worked {});
             return Ok(self.take_or_produce(&whole)?.map(|(batch, _)| batch));

@@ -57,6 +57,9 @@ impl<'a> Describer<'a> {
         let wording = self.wording(&nodes);
         let mut step = self.operator(base, &wording, place)?;
         step.estimate = top.estimate;
+        if let Some(method) = redistribution(&base.op).filter(|_| place.is_parallel) {
+            step.add("Redistribute", Value::Text(method.into()));
+        }
         let filters = nodes
             .iter()
             .filter_map(|node| if let Operator::Filter(list) = &node.op { Some(list) } else { None });
@@ -135,6 +138,16 @@ impl<'a> Describer<'a> {
             Operator::Expand(expand) if expand.alias.is_some() => Ok(Vec::new()),
             _ => base.inputs.iter().enumerate().map(describe).collect(),
         }
+    }
+}
+
+/// How an operator that needs equal keys together deals its rows out among threads.
+fn redistribution(op: &Operator) -> Option<&'static str> {
+    match op {
+        Operator::Aggregate(aggregate) if !aggregate.keys.is_empty() => Some("Hash"),
+        Operator::Window(window) if !window.partition.is_empty() => Some("Range"),
+        Operator::Join(join) if matches!(join.method, JoinMethod::Merge(_)) => Some("Range"),
+        _ => None,
     }
 }
 

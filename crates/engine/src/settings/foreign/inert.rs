@@ -203,7 +203,6 @@ const INERT: &[(&str, Access, Domain, &str)] = &[
     ("multixact_offset_buffers", Start, Quantity(BLOCKS, 16, 131_072), "16"),
     ("notify_buffers", Start, Quantity(BLOCKS, 16, 131_072), "16"),
     ("output_plugin_libraries", User, List, "pgoutput, test_decoding"),
-    ("parallel_leader_participation", User, Bool, "on"),
     ("plan_cache_mode", User, Choice(&["auto", "force_generic_plan", "force_custom_plan"]), "auto"),
     ("post_auth_delay", User, Quantity(SECONDS, 0, 2147), "0"),
     ("pre_auth_delay", Reload, Quantity(SECONDS, 0, 60), "0"),
