@@ -18,6 +18,9 @@ use stampede_types::RelationNames;
 use super::session::{SessionCatalog, State};
 use super::{SHARED, class};
 
+/// The names of PostgreSQL's system tables and views, so that one that isn't built is refused as such.
+const CATALOGS: &str = include_str!("catalogs.txt");
+
 /// Stands for the session's own temporary schema.
 pub(crate) const TEMPORARY_ALIAS: &str = "pg_temp";
 
@@ -280,6 +283,13 @@ pub(super) fn object_tag(database: Oid, class: Oid, object: Oid) -> Tag {
 }
 
 pub(super) fn no_such_relation(name: &QualifiedName) -> Error {
+    let is_catalog = match name.schema() {
+        None | Some("pg_catalog") => CATALOGS.split_ascii_whitespace().any(|catalog| catalog == name.name),
+        Some(schema) => schema == "information_schema",
+    };
+    if is_catalog {
+        return Error::unsupported(format!("system relation \"{name}\""));
+    }
     Error::new(UNDEFINED_TABLE, format!("relation \"{name}\" does not exist"))
 }
 

@@ -22,6 +22,10 @@ const MAX_ARGUMENTS: usize = 100;
 /// The names of PostgreSQL's functions, so that one that isn't built is refused as such.
 const DOCUMENTED: &str = include_str!("documented.txt");
 
+/// Functions that are built, and numbers of arguments with which PostgreSQL has further forms of them.
+const UNBUILT_FORMS: [(&str, usize); 4] =
+    [("regexp_replace", 4), ("regexp_replace", 5), ("regexp_replace", 6), ("uuidv7", 1)];
+
 #[derive(Clone, Debug)]
 pub struct Resolved {
     pub function: &'static Function,
@@ -48,6 +52,9 @@ pub fn resolve_function(name: &str, arguments: &[Type]) -> Result<Resolved> {
         Ok(function) => instantiate(function, arguments),
         Err(_) if overloads.is_empty() && DOCUMENTED.split_ascii_whitespace().any(|known| known == name) => {
             Err(Error::unsupported(format!("function {name}")))
+        }
+        Err(_) if UNBUILT_FORMS.contains(&(name, arguments.len())) => {
+            Err(Error::unsupported(format!("this form of function {name}")))
         }
         Err(failure) => Err(unresolved(&name, arguments, failure)),
     }

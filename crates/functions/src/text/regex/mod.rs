@@ -38,6 +38,7 @@ pub(super) fn declare(registry: &mut Registry) {
         "regexp_split_to_array" (TEXT, TEXT) -> TEXT_ARRAY = writes(split);
         "regexp_split_to_array" (TEXT, TEXT, TEXT) -> TEXT_ARRAY = writes(split);
         "substring" (TEXT, TEXT) -> TEXT = rows(substring);
+        "substring" (TEXT, TEXT, TEXT) -> TEXT = rows(similar_substring);
         "similar_to_escape" (TEXT) -> TEXT = rows(similar_to_regex);
         "similar_to_escape" (TEXT, TEXT) -> TEXT = rows(similar_to_regex);
     }
@@ -59,6 +60,10 @@ fn first_match<'a>(text: &'a str, pattern: &str, options: Options) -> Result<Opt
 
 fn substring<'a>(call: &Call, text: &'a str, pattern: &str) -> Result<Option<&'a str>> {
     Ok(first_match(text, pattern, Options::parse(call, None)?)?.and_then(|groups| groups[0]))
+}
+
+fn similar_substring<'a>(call: &Call, text: &'a str, pattern: &str, escape: &str) -> Result<Option<&'a str>> {
+    substring(call, text, &similar_to_regex(pattern, Some(escape))?)
 }
 
 fn groups(call: &Call, text: &str, pattern: &str, flags: Option<&str>) -> Result<Option<Vec<u8>>> {
