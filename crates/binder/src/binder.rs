@@ -56,6 +56,7 @@ pub(crate) struct ParameterState {
 }
 
 /// A plan and the named values of its rows.
+#[derive(Clone)]
 pub(crate) struct Relation {
     pub node: Node,
     /// Each is a column of `node`, or a literal or parameter whose type is left to whoever uses the relation.

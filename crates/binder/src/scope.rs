@@ -1,5 +1,6 @@
 //! Which names are visible, and what they stand for.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use stampede_base::sqlstate::*;
@@ -8,7 +9,7 @@ use stampede_plan::{BoundTable, ColumnId, Expr, ExprOp};
 use stampede_syntax::ast;
 use stampede_types::Type;
 
-use crate::binder::{Binder, id_of};
+use crate::binder::{Binder, Relation, id_of};
 use crate::clause::Clause;
 use crate::query::{Calls, CommonTable};
 
@@ -21,7 +22,13 @@ pub(crate) struct Level {
     pub ranges: Vec<Range>,
     /// The ranges before this one are hidden, as they are from a subquery in FROM that is not LATERAL.
     pub first_visible: usize,
+    /// The ranges before this one are outside the aliased join that is being bound, so their names are free.
+    pub first_rival: usize,
+    /// The presence columns that this level's outer joins compute.
+    pub presences: Vec<ColumnId>,
     pub common_tables: Vec<CommonTable>,
+    /// Where GROUP BY or DISTINCT will match expressions with each other: the subqueries so far, by spelling.
+    pub subqueries: Option<HashMap<String, Relation>>,
     pub clause: Clause,
     pub calls: Calls,
 }
@@ -39,6 +46,10 @@ pub(crate) struct Range {
     pub table: Option<Arc<BoundTable>>,
     /// An outer join may put NULLs in place of its row.
     pub is_nullable: bool,
+    /// A column that is NULL just where that happened, for a range with no row id to tell by.
+    pub presence: Option<ColumnId>,
+    /// What it is, if a locking clause may not name it.
+    pub unlockable: Option<&'static str>,
 }
 
 #[derive(Clone)]
@@ -63,7 +74,16 @@ impl Field {
 
 impl Range {
     pub fn new(alias: Option<String>, fields: Vec<Field>) -> Self {
-        Self { alias, schema: None, fields, offers_columns: true, table: None, is_nullable: false }
+        Self {
+            alias,
+            schema: None,
+            fields,
+            offers_columns: true,
+            table: None,
+            is_nullable: false,
+            presence: None,
+            unlockable: None,
+        }
     }
 
     pub fn of_table(table: &Arc<BoundTable>) -> Self {
@@ -111,17 +131,18 @@ impl Range {
         }
     }
 
-    /// `value`, or NULL where an outer join found no row of this table.
+    /// A column that is NULL just where an outer join found no row of this range.
+    pub fn witness(&self) -> Option<Expr> {
+        let stored = self.table.as_ref().filter(|table| table.table.file.is_some());
+        let row_id = stored.map(|table| Expr::column(table.row_id, Type::TID));
+        row_id.or(self.presence.map(|id| Expr::column(id, Type::BOOL))).filter(|_| self.is_nullable)
+    }
+
+    /// `value`, or NULL where an outer join found no row of this range.
     fn unless_missing(&self, value: Expr) -> Expr {
-        match self.table.as_ref().filter(|table| self.is_nullable && table.table.file.is_some()) {
-            None => value,
-            Some(table) => {
-                let is_missing =
-                    Expr::new(ExprOp::IsNull, [Expr::column(table.row_id, Type::TID)], Type::BOOL);
-                let ty = value.ty;
-                Expr::new(ExprOp::Case, [is_missing, Expr::null(ty), value], ty)
-            }
-        }
+        let Some(witness) = self.witness() else { return value };
+        let (is_missing, ty) = (Expr::new(ExprOp::IsNull, [witness], Type::BOOL), value.ty);
+        Expr::new(ExprOp::Case, [is_missing, Expr::null(ty), value], ty)
     }
 
     fn answers_to(&self, qualifiers: &[String]) -> bool {
@@ -155,7 +176,7 @@ impl Level {
                 && other.schema.as_ref().zip(range.schema.as_ref()).is_none_or(|(a, b)| a == b)
         };
         if let Some(alias) = &range.alias
-            && self.ranges.iter().any(clashes)
+            && self.ranges[self.first_rival..].iter().any(clashes)
         {
             return Err(Error::new(
                 DUPLICATE_ALIAS,
@@ -225,7 +246,10 @@ impl Binder<'_> {
     pub fn whole_row(&mut self, qualifiers: &[String], offset: u32) -> Result<Expr> {
         let values: Vec<_> =
             self.table_star(qualifiers, offset)?.into_iter().map(|field| field.value).collect();
-        Ok(self.range(qualifiers)?.1.unless_missing(Expr::new(ExprOp::Row, values, Type::RECORD)))
+        let (depth, range) = self.range(qualifiers)?;
+        let row = range.unless_missing(Expr::new(ExprOp::Row, values, Type::RECORD));
+        self.mentions.extend(range.presence.map(|id| (id, (depth, offset))));
+        Ok(row)
     }
 
     /// Runs `bind` with the current level's ranges before `first` hidden.

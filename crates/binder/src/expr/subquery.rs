@@ -2,6 +2,7 @@
 
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, SYNTAX_ERROR};
 use stampede_base::{Error, Result};
+use stampede_functions::Volatility;
 use stampede_plan::{Expr, ExprOp, Node, Subquery, SubqueryKind};
 use stampede_syntax::ast;
 use stampede_types::Type;
@@ -9,6 +10,7 @@ use stampede_types::Type;
 use super::Term;
 use super::compare::{Side, bound_quantifier};
 use crate::binder::{Binder, Relation, id_of};
+use crate::clause::Clause;
 use crate::scope::Field;
 
 impl Binder<'_> {
@@ -109,8 +111,20 @@ impl Binder<'_> {
             ));
         }
         self.count_relation()?;
-        let relation = self.query(query)?;
-        self.settle(relation)
+        // Bound afresh, a subquery would have other columns and so never equal its twin.
+        let spelling = query.spelling.as_ref().filter(|_| clause != Clause::Where);
+        if let Some(twin) = self.level().subqueries.as_ref().and_then(|known| known.get(spelling?)) {
+            return Ok(twin.clone());
+        }
+        let lifted = self.parameters.literal_offsets.len();
+        let relation = self.query(query).and_then(|relation| self.settle(relation))?;
+        if self.parameters.literal_offsets.len() == lifted
+            && let Some((known, spelling)) = self.level().subqueries.as_mut().zip(spelling)
+            && relation.node.effects().volatility != Volatility::Volatile
+        {
+            known.insert(spelling.clone(), relation.clone());
+        }
+        Ok(relation)
     }
 }
 

@@ -106,7 +106,14 @@ impl Binder<'_> {
         let offset = call.name.offset;
         let filter = self.call_filter(call)?;
         let inputs = || applied.args.iter().chain(order.iter().map(|(key, _)| key)).chain(&filter);
-        let depth = self.aggregate_level(inputs(), "aggregate functions")?;
+        // The direct arguments of an ordered-set aggregate have no say in which query it belongs to.
+        let direct = if applied.routine.function.is_ordered_set() { applied.args.len() - 1 } else { 0 };
+        let depth = self.aggregate_level(inputs().skip(direct), "aggregate functions")?;
+        if self.innermost_level(inputs().take(direct)).is_some_and(|level| level > depth) {
+            let message =
+                "outer-level aggregate cannot contain a lower-level variable in its direct arguments";
+            return Err(Error::new(GROUPING_ERROR, message));
+        }
         if inputs().any(|input| self.levels[depth].calls.has_aggregate_in(input)) {
             return Err(Error::new(GROUPING_ERROR, "aggregate function calls cannot be nested"));
         } else if self.level().calls.marks.windows > before.windows {

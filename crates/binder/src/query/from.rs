@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use stampede_base::{Result, stack};
-use stampede_plan::{BoundTable, Expr, JoinKind, Node, Operator, RowLock, Scan};
+use stampede_plan::{BoundTable, ColumnId, ColumnSet, Expr, JoinKind, Node, Operator, RowLock, Scan};
 use stampede_syntax::ast::{self, FromItem, Locking};
 
 use super::lock::applying_to;
-use crate::binder::{Binder, Relation};
+use crate::binder::{Binder, Relation, id_of};
 use crate::clause::Clause;
-use crate::scope::Range;
+use crate::scope::{Field, Range};
 
 /// The rows that a statement works on.
 pub(crate) struct Source {
@@ -88,12 +88,23 @@ impl Binder<'_> {
             }
             FromItem::Functions { functions, with_ordinality, alias, .. } => {
                 let (node, range) = self.functions(functions, *with_ordinality, alias)?;
-                (Source::of(node), range, alias)
+                (Source::of(node), Range { unlockable: Some("a function"), ..range }, alias)
             }
         };
-        let range = range.renamed(alias.as_ref().map_or(&[], |alias| &alias.columns))?;
+        let mut range = range.renamed(alias.as_ref().map_or(&[], |alias| &alias.columns))?;
+        let copies = if range.table.is_none() { self.separate_twins(&mut range.fields)? } else { Vec::new() };
         self.level().add(range)?;
-        Ok(source)
+        Ok(Source { node: source.node.compute(copies), ..source })
+    }
+
+    /// Gives each field that repeats another a column of its own, since a grouping set may hold just one of them.
+    fn separate_twins(&mut self, fields: &mut [Field]) -> Result<Vec<(ColumnId, Expr)>> {
+        let (mut seen, mut copies) = (ColumnSet::new(), Vec::new());
+        for field in fields.iter_mut().filter(|it| it.value.as_column().is_some_and(|id| !seen.insert(id))) {
+            let copy = self.computed_column(field.value.ty, [&field.value])?;
+            copies.push((id_of(&copy), std::mem::replace(&mut field.value, copy)));
+        }
+        Ok(copies)
     }
 
     fn table(
@@ -103,7 +114,8 @@ impl Binder<'_> {
         locking: &[Locking],
     ) -> Result<(Source, Range)> {
         if let Some(Relation { node, fields }) = self.common_table(name, alias)? {
-            return Ok((Source::of(node), Range::new(Some(alias.into()), fields)));
+            let range = Range { unlockable: Some("a WITH query"), ..Range::new(Some(alias.into()), fields) };
+            return Ok((Source::of(node), range));
         }
         self.relation(name, alias, &applying_to(locking, Some(alias)))
     }

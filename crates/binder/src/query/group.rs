@@ -24,14 +24,27 @@ type Set = BTreeSet<usize>;
 
 pub(super) struct Grouping {
     pub keys: Vec<Expr>,
+    /// For each key that names an output equal to an earlier output, its position. It is a key in its own right.
+    twins: Vec<Option<usize>>,
     sets: Vec<Set>,
+}
+
+impl Grouping {
+    fn position_of(&mut self, key: Expr, twin: Option<usize>) -> usize {
+        let known = self.keys.iter().zip(&self.twins).position(|known| known == (&key, &twin));
+        known.unwrap_or_else(|| {
+            self.keys.push(key);
+            self.twins.push(twin);
+            self.keys.len() - 1
+        })
+    }
 }
 
 impl Binder<'_> {
     pub(super) fn group_by(&mut self, select: &ast::Select, targets: &mut [Field]) -> Result<Grouping> {
-        let mut grouping = Grouping { keys: Vec::new(), sets: vec![Set::new()] };
+        let mut grouping = Grouping { keys: Vec::new(), twins: Vec::new(), sets: vec![Set::new()] };
         for item in &select.group_by {
-            let choices = self.group_item(item, &mut grouping.keys, targets)?;
+            let choices = self.group_item(item, &mut grouping, targets)?;
             check_set_count(grouping.sets.len() * choices.len())?;
             grouping.sets =
                 grouping.sets.iter().flat_map(|set| choices.iter().map(move |more| set | more)).collect();
@@ -46,16 +59,14 @@ impl Binder<'_> {
     fn group_item(
         &mut self,
         item: &GroupItem,
-        keys: &mut Vec<Expr>,
+        grouping: &mut Grouping,
         targets: &mut [Field],
     ) -> Result<Vec<Set>> {
         let mut set_of = |exprs: &[ast::Expr]| {
             let positions = exprs.iter().map(|expr| {
-                let key = self.group_key(expr, targets)?;
-                Ok(keys.iter().position(|known| *known == key).unwrap_or_else(|| {
-                    keys.push(key);
-                    keys.len() - 1
-                }))
+                let (key, target) = self.group_key(expr, targets)?;
+                let twin = target.filter(|&position| targets[..position].iter().any(|it| it.value == key));
+                Ok(grouping.position_of(key, twin))
             });
             positions.collect::<Result<Set>>()
         };
@@ -79,14 +90,14 @@ impl Binder<'_> {
                 Ok(sets.into_iter().flat_map(|set| [&set | &more, set]).collect())
             }),
             GroupItem::GroupingSets(items) => items.iter().try_fold(Vec::new(), |mut sets, item| {
-                sets.extend(self.group_item(item, keys, targets)?);
+                sets.extend(self.group_item(item, grouping, targets)?);
                 check_set_count(sets.len()).map(|()| sets)
             }),
         }
     }
 
     /// Unlike in ORDER BY, a bare name means an input column before it means an output.
-    fn group_key(&mut self, expr: &ast::Expr, targets: &mut [Field]) -> Result<Expr> {
+    fn group_key(&mut self, expr: &ast::Expr, targets: &mut [Field]) -> Result<(Expr, Option<usize>)> {
         let names_input = match &expr.kind {
             ast::ExprKind::Column(names) if names.len() == 1 => {
                 self.level().find_column(&names[0])?.is_some()
@@ -94,7 +105,7 @@ impl Binder<'_> {
             _ => false,
         };
         let targets = if names_input { &mut [] } else { targets };
-        let (key, _) = self.key(Clause::GroupBy, "GROUP BY", expr, targets)?;
+        let (key, target) = self.key(Clause::GroupBy, "GROUP BY", expr, targets)?;
         let calls = &self.level().calls;
         if calls.has_aggregate_in(&key) {
             return Err(
@@ -104,17 +115,17 @@ impl Binder<'_> {
             let code = stampede_base::sqlstate::WINDOWING_ERROR;
             return Err(Error::new(code, "window functions are not allowed in GROUP BY").at(expr.offset));
         }
-        Ok(key)
+        Ok((key, target))
     }
 
-    /// Makes `exprs`, which read `input`, read the grouped rows instead.
+    /// Makes `exprs`, which read `input`, read the grouped rows instead. The outputs come first among them.
     pub(super) fn aggregate(
         &mut self,
         grouping: Grouping,
         input: &ColumnSet,
-        exprs: Vec<&mut Expr>,
+        mut exprs: Vec<&mut Expr>,
     ) -> Result<Aggregate> {
-        let Grouping { keys, sets } = grouping;
+        let Grouping { keys, twins, sets } = grouping;
         let always_grouped =
             keys.iter().enumerate().filter(|(position, _)| sets.iter().all(|set| set.contains(position)));
         let dependents =
@@ -126,6 +137,9 @@ impl Binder<'_> {
         let groupings = groupings.collect::<Result<Vec<_>>>()?;
         let written_keys = keys.len();
         let mut keys = keys.into_iter().map(|key| self.keyed(key)).collect::<Result<Vec<_>>>()?;
+        for (position, (id, key)) in twins.iter().zip(&keys).filter_map(|(twin, key)| twin.zip(Some(key))) {
+            *exprs[position] = Expr::column(*id, key.ty);
+        }
 
         // The direct argument of an ordered-set aggregate must have one value for each group.
         let ordered_sets =

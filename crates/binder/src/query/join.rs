@@ -4,8 +4,9 @@ use stampede_base::sqlstate::{
     AMBIGUOUS_COLUMN, DUPLICATE_COLUMN, INVALID_COLUMN_REFERENCE, UNDEFINED_COLUMN,
 };
 use stampede_base::{Error, Result};
-use stampede_plan::{Expr, ExprOp, Join, JoinKind, JoinMethod, Node, Operator};
+use stampede_plan::{ColumnSet, Expr, ExprOp, Join, JoinKind, JoinMethod, Node, Operator};
 use stampede_syntax::ast::{self, JoinCondition, Locking};
+use stampede_types::Type;
 
 use super::{Source, lock};
 use crate::binder::Binder;
@@ -40,15 +41,19 @@ impl Binder<'_> {
             ast::JoinKind::Full => JoinKind::Full,
         };
         let first = self.level().ranges.len();
+        let first_rival = self.level().first_rival;
+        if join.alias.is_some() {
+            self.level().first_rival = first;
+        }
+        let keeps_left = matches!(kind, JoinKind::Left | JoinKind::Full);
+        let keeps_right = matches!(kind, JoinKind::Right | JoinKind::Full);
         let (left, mut left_fields) = self.join_side(&join.left, locking)?;
         let middle = self.level().ranges.len();
         let (right, mut right_fields) = self.join_side(&join.right, locking)?;
-        let keeps_right = matches!(kind, JoinKind::Right | JoinKind::Full);
         if keeps_right && !right.node.outer_columns().is_disjoint(&left.node.offered_columns()) {
             return Err(Error::new(INVALID_COLUMN_REFERENCE, "invalid reference to FROM-clause entry")
                 .detail("The combining JOIN type must be INNER or LEFT for a LATERAL reference."));
         }
-        let keeps_left = matches!(kind, JoinKind::Left | JoinKind::Full);
         if keeps_right && !left.locks.is_empty() || keeps_left && !right.locks.is_empty() {
             lock::refuse(locking, lock::NOT_ON_NULLABLE_SIDE)?;
         }
@@ -73,10 +78,25 @@ impl Binder<'_> {
             }
         };
 
+        let end = self.level().ranges.len();
+        let left = if keeps_right { self.padded(left, first..middle) } else { left };
+        let right = if keeps_left { self.padded(right, middle..end) } else { right };
+        let fields = merged.iter().cloned().chain(left_fields).chain(right_fields).collect();
+        self.hide_inside(join, first, merged)?;
+        self.level().first_rival = first_rival;
+        let range = join_range(join.alias.as_ref().map(|alias| &alias.name), fields);
+        self.level().add(range.renamed(join.alias.as_ref().map_or(&[], |alias| &alias.columns))?)?;
+        Ok(left.join(kind, right, conditions))
+    }
+
+    /// Leaves, of the ranges from `first` on, what can still be named outside their join.
+    fn hide_inside(&mut self, join: &ast::Join, first: usize, merged: Vec<Field>) -> Result<()> {
         let level = self.level();
-        for (position, range) in level.ranges.iter_mut().enumerate().skip(first) {
+        if let JoinCondition::Using { alias: Some(alias), .. } = &join.condition {
+            level.add(join_range(Some(alias), merged))?;
+        }
+        for range in &mut level.ranges[first..] {
             range.offers_columns = false;
-            range.is_nullable |= if position < middle { keeps_right } else { keeps_left };
             if join.alias.is_some() {
                 range.alias = None;
             }
@@ -84,16 +104,39 @@ impl Binder<'_> {
         // The ranges of the joins inside this one can no longer be reached.
         let inner = level.ranges.split_off(first);
         level.ranges.extend(inner.into_iter().filter(|range| range.alias.is_some() || range.table.is_some()));
-        if let JoinCondition::Using { alias: Some(alias), .. } = &join.condition {
-            level.add(Range {
-                offers_columns: false,
-                ..Range::new(Some(alias.name.clone()), merged.clone())
-            })?;
+        Ok(())
+    }
+
+    /// Notes that an outer join may put NULLs in place of `side`, whose ranges are at `positions`.
+    fn padded(&mut self, side: Source, positions: std::ops::Range<usize>) -> Source {
+        let (presence, mut is_needed) = (self.columns.add_computed(Type::BOOL), false);
+        let level = self.level();
+        for range in &mut level.ranges[positions] {
+            range.is_nullable = true;
+            if range.alias.is_some() && range.witness().is_none() {
+                (range.presence, is_needed) = (Some(presence), true);
+            }
         }
-        let fields = merged.into_iter().chain(left_fields).chain(right_fields).collect();
-        let range = Range::new(join.alias.as_ref().map(|alias| alias.name.name.clone()), fields);
-        level.add(range.renamed(join.alias.as_ref().map_or(&[], |alias| &alias.columns))?)?;
-        Ok(left.join(kind, right, conditions))
+        if !is_needed {
+            return side;
+        }
+        level.presences.push(presence);
+        Source { node: side.node.compute(vec![(presence, Expr::boolean(true))]), ..side }
+    }
+
+    /// Takes out the presence columns that no whole row came to read, as they would keep joins from being reordered.
+    pub(super) fn drop_unread_presences(&mut self, root: &mut Node) {
+        let presences = std::mem::take(&mut self.level().presences);
+        let mut unread: ColumnSet =
+            presences.into_iter().filter(|id| !self.mentions.contains_key(id)).collect();
+        let mut pending = vec![root];
+        while let Some(node) = pending.pop().filter(|_| !unread.is_empty()) {
+            if matches!(&node.op, Operator::Compute(values) if values.iter().any(|(id, _)| unread.remove(id)))
+            {
+                *node = node.inputs.remove(0);
+            }
+            pending.extend(&mut node.inputs);
+        }
     }
 
     fn join_side(&mut self, item: &ast::FromItem, locking: &[Locking]) -> Result<(Source, Vec<Field>)> {
@@ -130,6 +173,10 @@ impl Binder<'_> {
         }
         Ok((conditions, merged))
     }
+}
+
+fn join_range(alias: Option<&ast::Ident>, fields: Vec<Field>) -> Range {
+    Range { unlockable: Some("a join"), ..Range::new(alias.map(|alias| alias.name.clone()), fields) }
 }
 
 fn take_field(fields: &mut Vec<Field>, name: &str, side: &str) -> Result<Field> {

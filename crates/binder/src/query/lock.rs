@@ -87,13 +87,16 @@ impl Binder<'_> {
         for (clause, table) in
             locking.iter().flat_map(|clause| clause.tables.iter().map(move |table| (clause, table)))
         {
-            if ranges.iter().all(|range| range.alias.as_ref() != Some(&table.name)) {
+            let Some(range) = ranges.iter().find(|range| range.alias.as_ref() == Some(&table.name)) else {
                 let message = format!(
                     "relation \"{}\" in {} clause not found in FROM clause",
                     table.name,
                     name_of(clause)
                 );
                 return Err(Error::new(UNDEFINED_TABLE, message).at(table.offset));
+            };
+            if let Some(kind) = range.unlockable {
+                refuse(std::slice::from_ref(clause), &format!("cannot be applied to {kind}"))?;
             }
         }
         let mut locks = Vec::new();

@@ -42,6 +42,8 @@ impl Binder<'_> {
         locking: &[ast::Locking],
     ) -> Result<Relation> {
         let source = self.from(None, &select.from, locking)?;
+        self.level().subqueries =
+            (!select.group_by.is_empty() || select.distinct.is_some()).then(Default::default);
         self.name_windows(&select.windows)?;
         let targets = self.in_clause(Clause::Targets, |binder| binder.targets(&select.targets))?;
         self.select_from(source, targets, select, query, locking)
@@ -111,6 +113,7 @@ impl Binder<'_> {
         }
         let lock = self.lock_rows(locking, source.conditions, source.locks)?;
 
+        self.drop_unread_presences(&mut source.node);
         let mut stack = Stack::new(source.node);
         if has_aggregates || having.is_some() || !select.group_by.is_empty() {
             let keys = ending.keys.iter_mut().map(|key| &mut key.expr);

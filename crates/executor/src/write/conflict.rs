@@ -6,11 +6,11 @@ use stampede_base::sqlstate::CARDINALITY_VIOLATION;
 use stampede_base::{Error, Result, RowId, backend};
 use stampede_eval::{Predicate, Projection};
 use stampede_plan::{self as plan, ColumnId, ColumnSet, ConflictAction};
-use stampede_storage::{Conflict, Outcome};
+use stampede_storage::Conflict;
 use stampede_vector::{Batch, Layout, Vector};
 
 use super::insert::Destination;
-use super::recheck::{serialization_failure, target};
+use super::recheck::{Verdict, serialization_failure, target, verdict};
 use super::updater::Updater;
 use super::{fetch, row_id_vector, stored_column};
 use crate::compile::{Compiler, positions};
@@ -150,8 +150,9 @@ impl Update {
             self.values.evaluate(&row, context)?,
             context,
         )?;
-        if outcomes[0] != Outcome::Done {
-            return Err(Error::internal("a locked row could not be updated"));
+        // The row is locked, but a subquery or a function among the new values may have changed it.
+        if verdict(outcomes[0], context)? != Verdict::Keep {
+            return Ok(Batch::default());
         }
         row.columns.extend(new.columns);
         Ok(row.project(self.outputs.iter().copied()))

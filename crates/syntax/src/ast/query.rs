@@ -14,6 +14,8 @@ pub struct Query {
     /// OFFSET.
     pub skip: Option<Expr>,
     pub locking: Vec<Locking>,
+    /// For a subquery that is not very long, its tokens in a form that is the same wherever it is written again.
+    pub spelling: Option<String>,
 }
 
 #[derive(Clone, Debug)]

@@ -52,6 +52,11 @@ impl Ddl<'_> {
 
     /// Returns the number of rows, unless the query was not run.
     pub(in crate::ddl) fn create_table_as(&self, create: &ast::CreateTableAs) -> Result<Option<u64>> {
+        // Planning evaluates constants, and a name that is taken comes before their errors.
+        let new = &create.table;
+        if self.place(&new.name, new.persistence, new.if_not_exists)?.is_none() {
+            return Ok(None);
+        }
         let (plan, execution) = self.context.plan(&create.source)?;
         let Some(loader) = self.create_table_for(create, &plan)? else { return Ok(None) };
         self.context.compile(&plan)?.load_into(execution, &loader).map(Some)

@@ -156,12 +156,13 @@ impl Parser<'_> {
 
     /// In `((SELECT 1) + 1)` and `((SELECT 1) UNION ...)`, only what follows the inner query tells which it is.
     pub(super) fn query_or_expr(&mut self) -> Result<QueryOrExpr> {
+        let start = self.position;
         if self.at_query() {
-            return self.query().map(QueryOrExpr::Query);
+            return self.spelled(start, Self::query).map(QueryOrExpr::Query);
         }
         match self.expr()? {
             Expr { kind: ExprKind::Subquery(first), .. } if !self.at(Comma) => {
-                self.query_after(first).map(QueryOrExpr::Query)
+                self.spelled(start, |parser| parser.query_after(first)).map(QueryOrExpr::Query)
             }
             expr => Ok(QueryOrExpr::Expr(expr)),
         }

@@ -8,8 +8,12 @@ pub(super) use select::ends_target;
 
 use super::*;
 
+/// Each enclosing subquery spells an inner one again, so without a limit nesting would take quadratic time.
+const MAX_SPELLED_BYTES: u32 = 8 << 10;
+
 pub(super) fn bare_query(body: QueryBody) -> Box<Query> {
     Box::new(Query {
+        spelling: None,
         with: None,
         body,
         order_by: Vec::new(),
@@ -31,7 +35,30 @@ impl Parser<'_> {
     }
 
     pub(super) fn subquery(&mut self) -> Result<Box<Query>> {
-        self.parenthesized(Self::query)
+        self.parenthesized(|parser| parser.spelled(parser.position, Self::query))
+    }
+
+    /// Parses the rest of a subquery that began with the token at `start`, and notes its spelling.
+    pub(super) fn spelled(
+        &mut self,
+        start: usize,
+        parse: impl FnOnce(&mut Self) -> Result<Box<Query>>,
+    ) -> Result<Box<Query>> {
+        let mut query = parse(self)?;
+        let tokens = &self.tokens[start..self.position];
+        let length = tokens.first().zip(tokens.last()).map_or(0, |(first, last)| last.end - first.start);
+        query.spelling = (length <= MAX_SPELLED_BYTES).then(|| {
+            let mut spelling = String::with_capacity(length as usize + tokens.len());
+            for token in tokens {
+                let (text, at) = (&self.sql[token.start as usize..token.end as usize], spelling.len());
+                spelling.extend([text, " "]);
+                if !text.contains(['\'', '"', '$']) {
+                    spelling[at..].make_ascii_lowercase();
+                }
+            }
+            spelling
+        });
+        Ok(query)
     }
 
     pub(super) fn query(&mut self) -> Result<Box<Query>> {
