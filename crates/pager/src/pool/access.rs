@@ -78,6 +78,22 @@ impl Pager {
         Ok((look(&guard), guard.version()))
     }
 
+    /// A hint that a page will be latched soon, and the first `body_bytes` of its body read. It starts no I/O.
+    #[inline]
+    pub fn prefetch(&self, file: &File, page_no: PageNo, body_bytes: usize) {
+        if let Some(frame) = self.pool.find(file, page_no) {
+            frame.prefetch(body_bytes);
+        }
+    }
+
+    /// As [`Pager::peek`], for a `look` that only gives hints: it is skipped if it would have to wait.
+    #[inline]
+    pub fn glimpse(&self, file: &File, page_no: PageNo, look: impl FnOnce(&Page)) {
+        if let Some(frame) = self.pool.find(file, page_no) {
+            frame.peek((file.id(), page_no), look);
+        }
+    }
+
     #[inline]
     fn latch<'a, G: Guard<'a>>(&'a self, file: &File, page_no: PageNo, access: Access) -> Result<G> {
         loop {

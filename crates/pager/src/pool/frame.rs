@@ -13,8 +13,9 @@ use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Error, PageNo, Result};
 
+use crate::cache::prefetch;
 use crate::lazy_array::LazyArray;
-use crate::{File, FileId, PAGE_SIZE, Page};
+use crate::{BODY_SIZE, File, FileId, PAGE_SIZE, Page};
 
 /// One cache line, so that latching a page disturbs no other.
 #[derive(Default)]
@@ -91,6 +92,13 @@ impl<'a> Frame<'a> {
         if !self.is_referenced.load(Relaxed) {
             self.is_referenced.store(true, Relaxed);
         }
+    }
+
+    /// Starts to load the frame's state, and its page up to `body_bytes` into the body.
+    #[inline]
+    pub fn prefetch(self, body_bytes: usize) {
+        prefetch(self.state, 0..size_of::<FrameState>());
+        prefetch(self.page.as_ptr(), 0..PAGE_SIZE - BODY_SIZE + body_bytes);
     }
 
     /// Latches the frame if it holds the `wanted` page.

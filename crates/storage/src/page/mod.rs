@@ -8,6 +8,7 @@ mod edit;
 mod header;
 mod layout;
 mod pack;
+mod prefetch;
 mod view;
 
 pub(crate) use cell::{Cell, Cells};

@@ -12,7 +12,7 @@ use super::layout::{Bounds, Descriptor, END_BYTES, Head, LARGE_BIT, load};
 
 #[derive(Clone, Copy)]
 pub(crate) struct PageView<'a> {
-    bytes: &'a [u8],
+    pub(super) bytes: &'a [u8],
     pub head: Head,
 }
 

@@ -7,6 +7,7 @@ mod gate;
 mod insert;
 mod large;
 mod load;
+mod prefetch;
 mod reader;
 mod row_locks;
 mod scan;

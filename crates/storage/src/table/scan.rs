@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
 use stampede_base::backend::check_interrupts;
 use stampede_base::{PageNo, Result, RowId};
 use stampede_vector::{BATCH_ROWS, Batch};
 
 use super::Table;
+use super::prefetch::{ALL_SLOTS, Prefetcher};
 use super::reader::Reader;
 use super::version::Viewer;
 use crate::page::{PageView, ROWS};
@@ -49,12 +51,18 @@ impl Transaction {
     ) -> Result<Option<Batch>> {
         let mut reader = None;
         pages.end = pages.end.min(table.page_count());
+        let prefetcher = Prefetcher::new(&self.storage().pager, table, &spec.columns, &spec.bounds);
+        let mut is_skipping = false;
         while let Some(page_no) = pages.next().map(PageNo) {
             check_interrupts()?;
+            // Pages are skipped in runs, and then only their heads are read.
+            let slots = if is_skipping { 0..0 } else { ALL_SLOTS };
+            prefetcher.advance(|distance| Some((PageNo(pages.clone().nth(distance - 1)?), slots.clone())));
             let page = self.storage().pager.read_for_scan(&table.heap().file, page_no)?;
             let view = PageView::new(&page);
             let may_match = |bounds: &ColumnBounds| view.may_contain(bounds.column, bounds.min, bounds.max);
-            if page.kind() != ROWS || !spec.bounds.iter().all(may_match) {
+            is_skipping = page.kind() != ROWS || !spec.bounds.iter().all(may_match);
+            if is_skipping {
                 continue;
             }
             let reader = reader.get_or_insert_with(|| {
@@ -86,7 +94,10 @@ impl Transaction {
     ) -> Result<Fetched> {
         let mut reader = Reader::new(Viewer::new(self, snapshot), table, columns, rows.len());
         let (mut absent, mut first) = (Vec::new(), 0);
-        for neighbours in rows.chunk_by(|left, right| left.page() == right.page()) {
+        let prefetcher = Prefetcher::new(&self.storage().pager, table, columns, &[]);
+        let pages: SmallVec<[_; 4]> = rows.chunk_by(|left, right| left.page() == right.page()).collect();
+        for (number, &neighbours) in pages.iter().enumerate() {
+            prefetcher.advance(|distance| pages.get(number + distance).map(|rows| span_of(rows)));
             let page_no = neighbours[0].page();
             let mut on_absent = |position| absent.push((first + position) as u32);
             let exists = page_no.0 < table.page_count();
@@ -100,4 +111,10 @@ impl Transaction {
         }
         Ok(Fetched { batch: reader.finish(), absent })
     }
+}
+
+/// The page of some rows, and the slots from the first one's to the last one's.
+fn span_of(neighbours: &[RowId]) -> (PageNo, Range<usize>) {
+    let [first, last] = [0, neighbours.len() - 1].map(|position| usize::from(neighbours[position].slot()));
+    (neighbours[0].page(), first.min(last)..first.max(last) + 1)
 }
