@@ -22,6 +22,7 @@ const INDEX_ENTRY: f64 = 6.0;
 
 /// In units of `cpu_tuple_cost`.
 const RESTART: f64 = 1000.0;
+const LOOKUP: f64 = 20.0;
 const HASH_INSERT: f64 = 8.0;
 const HASH_PROBE: f64 = 1.5;
 
@@ -84,6 +85,11 @@ impl Settings {
     /// Of running the inner side of a nested loop once more.
     pub(crate) fn restart_cost(&self) -> f64 {
         RESTART * self.cpu_tuple_cost
+    }
+
+    /// Of one more key in a batch of index lookups, besides its descent.
+    pub(crate) fn lookup_cost(&self) -> f64 {
+        LOOKUP * self.cpu_tuple_cost
     }
 
     /// Of a sort of which only the first `kept` rows are read.

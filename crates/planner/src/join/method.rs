@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use stampede_base::Result;
-use stampede_plan::{ColumnSet, Estimate, JoinKind};
+use stampede_functions::Comparison;
+use stampede_plan::{ColumnSet, Estimate, JoinKind, KeyTest};
 
 use super::cardinality::Cardinality;
 use super::graph::{Graph, Input, Leaf, Leaves, is_within, only};
@@ -136,14 +137,18 @@ impl<'a> Costing<'a> {
                 Method::Hash => (self.hash_cost(&outer, &inner), enable_hashjoin),
                 Method::MirroredHash => (self.hash_cost(&inner, &outer), enable_hashjoin),
                 Method::Merge => (self.merge_cost(&outer, &inner), enable_mergejoin),
-                _ if is_lateral => (self.restarts(&outer, inner.estimate.total_cost), enable_nestloop),
+                _ if is_lateral => (
+                    self.restarts(&outer, inner.estimate.total_cost + self.settings.restart_cost()),
+                    enable_nestloop,
+                ),
                 _ => (self.loop_cost(&outer, &inner), enable_nestloop),
             };
             self.tree((left, right, method), rows, cost, inner.penalty + penalty(is_enabled))
         });
         let mut best = trees.min_by(|a, b| a.cost().total_cmp(&b.cost()));
-        if best.is_some_and(|best| self.restarts(&outer, 0.0).1 + outer.penalty < best.cost())
-            && let Some(lookup) = self.lookup_join(left, right)?
+        if best.is_some_and(|best| {
+            self.restarts(&outer, self.settings.descent_cost()).1 + outer.penalty < best.cost()
+        }) && let Some(lookup) = self.lookup_join(left, right)?
             && best.is_some_and(|best| lookup.cost() < best.cost())
         {
             best = Some(lookup);
@@ -197,7 +202,7 @@ impl<'a> Costing<'a> {
             _ => leaf.on.clone(),
         };
         conditions.splice(..0, leaf.filters.iter().cloned());
-        let path = self.planner.cheapest_path(
+        let mut path = self.planner.cheapest_path(
             table,
             &conditions,
             Want { rows: rows_read(leaf.kind), ..Want::all(self.columns) },
@@ -205,6 +210,12 @@ impl<'a> Costing<'a> {
         let mut values =
             path.access.iter().flat_map(|access| &access.conditions).filter_map(|it| it.test.value());
         let is_lookup = values.any(|value| self.graph.leaves_of(value) != 0);
+        // Equalities are looked up a batch at a time. Any other search starts a scan for each row.
+        let is_batched = (path.access.iter().flat_map(|access| &access.conditions))
+            .all(|it| matches!(it.test, KeyTest::Compare(Comparison::Eq, _)));
+        let overhead = if is_batched { self.settings.lookup_cost() } else { self.settings.restart_cost() };
+        path.estimate.startup_cost += overhead;
+        path.estimate.total_cost += overhead;
         Ok(is_lookup.then_some(path))
     }
 
@@ -295,7 +306,7 @@ impl<'a> Costing<'a> {
 
     /// The right input runs for each left row, at `run_cost`.
     fn restarts(&self, Tree { estimate: left, .. }: &Tree, run_cost: f64) -> (f64, f64) {
-        (left.startup_cost, left.total_cost + left.rows * (run_cost + self.settings.restart_cost()))
+        (left.startup_cost, left.total_cost + left.rows * run_cost)
     }
 }
 
