@@ -14,6 +14,9 @@ use stampede_vector::Batch;
 
 use super::block;
 
+/// Dropping this much from the kernel's cache would hold up the end of a statement, or its cancel.
+const SLOW_CLOSE_BYTES: u64 = 16 << 20;
+
 /// The file is made by the first spill, and vanishes with the last spool.
 pub struct SpillSpace {
     budget: Budget,
@@ -60,5 +63,14 @@ impl SpillSpace {
         let created = self.temp.disk.temporary(&self.temp.directory);
         let created = created.map_err(|cause| Error::io("could not create temporary file", &cause))?;
         Ok(&**self.file.get_or_init(|| created))
+    }
+}
+
+impl Drop for SpillSpace {
+    fn drop(&mut self) {
+        if let Some(file) = self.file.take().filter(|_| self.disk_bytes() >= SLOW_CLOSE_BYTES) {
+            // If no thread can be had, the file is closed here with the closure.
+            let _ = std::thread::Builder::new().spawn(move || drop(file));
+        }
     }
 }
