@@ -224,3 +224,20 @@ fn a_semi_join_stops_soon_after_the_first_match() {
         assert!(pairs.len() == 2000 && matches!(removed, Some((_, Fact::Count(..50_000)))), "{removed:?}");
     }
 }
+
+#[test]
+fn a_scan_drops_the_rows_that_the_hash_join_above_cannot_match() {
+    let rows = Batch::new([ints((0..5000).map(|row| row % 100)), ints(0..5000)], 5000);
+    let mut fixture = Fixture::with_rows(&[Type::INT4; 2], &rows);
+    for (kind, scanned_rows) in [(Inner, 49 * 3), (Left, 4997)] {
+        let case =
+            Case { kind, method: Method::Hash, split: 4997, nulls_match: false, is_conditional: false };
+        let plan = case.plan(&mut fixture);
+        let executable = Executable::compile_measured(&plan, &fixture.storage).unwrap();
+        collect(&executable, fixture.execution()).unwrap();
+        assert_eq!(
+            executable.actuals().unwrap().get(&plan.root.inputs[0].inputs[0]).unwrap().rows,
+            scanned_rows
+        );
+    }
+}

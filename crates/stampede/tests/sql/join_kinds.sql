@@ -56,6 +56,14 @@ select count(*), sum(x.id), max(y.t) from big x join big y on x.id = y.k and x.t
 select count(*) from big x where not exists (select from big y where y.k = x.k and y.id > x.id);
 select count(*) from few where k in (select k from big);
 
+-- A join's keys narrow a scan below it only where that changes nothing
+select b.id, x.n from (select k, count(*) n from big group by k) x join b on x.k = b.id order by 1;
+select b.id, x.r from (select id, rank() over (order by id) r from big) x join b using (id) order by 1;
+select b.id from (select id from big order by id limit 11) x join b using (id) order by 1;
+select b.id, x.n from (select id, count(*) n from big group by rollup (id)) x join b on x.id is not distinct from b.k::int order by 1;
+select count(*), count(few.k) from big full join few using (k) join b on b.id = big.id;
+select count(*) from few left join big using (k) join b on b.id = coalesce(big.id, 10);
+
 -- Index lookups
 create index on big (k, id);
 create unique index on big (id);
