@@ -1,7 +1,7 @@
 //! Group commit: one committer syncs the log for all who are waiting, and finishes them together.
 //!
 //! Whoever arrives during a sync joins the next group. A sync costs as much CPU time as a short transaction, so
-//! a group first waits to be as large as the last round's committers, but for no longer than a sync takes. A lone
+//! a group first waits for most of the last round's committers, but for no longer than a sync takes. A lone
 //! committer never waits. The group is led by the member that completes it, or by its first once the time is up,
 //! so the others sleep once and are woken once.
 
@@ -50,7 +50,8 @@ impl Member {
 struct Queue {
     members: Vec<Member>,
     is_syncing: bool,
-    /// How many committed in the last sync or arrived during it, and how long it took.
+    /// Three quarters of those who committed in the last sync or arrived during it. Waiting for all of them
+    /// would leave the cores nothing to do during a sync.
     expected_members: usize,
     last_sync: Duration,
 }
@@ -111,7 +112,7 @@ impl CommitGroups {
         }
         let mut queue = self.0.lock();
         queue.is_syncing = false;
-        queue.expected_members = group.len() + queue.members.len();
+        queue.expected_members = ((group.len() + queue.members.len()) * 3).div_ceil(4);
         queue.last_sync = began.elapsed().min(MAX_GATHERING);
         // Told under the lock, or this could overwrite what a quicker leader tells it.
         let successor = queue.members.first().map(|first| {
