@@ -6,7 +6,7 @@
 
 use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
@@ -37,6 +37,8 @@ pub struct Backend {
     interrupts: AtomicU8,
     deadline_nanos: AtomicU64,
     notices: Mutex<Vec<Notice>>,
+    /// Spares each message of a short statement the lock on `notices`.
+    has_notices: AtomicBool,
     /// Counts wake-ups, so that one that comes between a test and the sleep after it is not lost.
     wakes: Mutex<u64>,
     woken: Condvar,
@@ -51,6 +53,7 @@ impl Backend {
             interrupts: AtomicU8::new(0),
             deadline_nanos: AtomicU64::new(NO_DEADLINE),
             notices: Mutex::default(),
+            has_notices: AtomicBool::new(false),
             wakes: Mutex::new(0),
             woken: Condvar::new(),
         })
@@ -58,7 +61,8 @@ impl Backend {
 
     /// Makes this the calling thread's backend until the guard drops.
     pub fn install(self: &Arc<Self>) -> Installed {
-        Installed { previous: CURRENT.replace(Some(self.clone())) }
+        let is_current = with_current(|current| std::ptr::eq(current, &**self)).unwrap_or(false);
+        Installed { previous: (!is_current).then(|| CURRENT.replace(Some(self.clone()))) }
     }
 
     /// Fails the running statement at its next check.
@@ -143,7 +147,12 @@ impl Backend {
 
     /// The notices raised since the last call, oldest first.
     pub fn take_notices(&self) -> Vec<Notice> {
-        std::mem::take(&mut self.notices.lock())
+        if !self.has_notices.load(Relaxed) {
+            return Vec::new();
+        }
+        let mut notices = self.notices.lock();
+        self.has_notices.store(false, Relaxed);
+        std::mem::take(&mut notices)
     }
 
     fn deadline(&self) -> Option<Instant> {
@@ -155,12 +164,15 @@ impl Backend {
 /// Restores the thread's earlier backend on drop.
 #[must_use]
 pub struct Installed {
-    previous: Option<Arc<Backend>>,
+    /// Absent if the backend was installed already.
+    previous: Option<Option<Arc<Backend>>>,
 }
 
 impl Drop for Installed {
     fn drop(&mut self) {
-        CURRENT.set(self.previous.take());
+        if let Some(previous) = self.previous.take() {
+            CURRENT.set(previous);
+        }
     }
 }
 
@@ -180,7 +192,11 @@ pub fn check_interrupts() -> Result<()> {
 
 /// Queues a notice for the session's client.
 pub fn raise(notice: Notice) {
-    with_current(|backend| backend.notices.lock().push(notice));
+    with_current(|backend| {
+        let mut notices = backend.notices.lock();
+        notices.push(notice);
+        backend.has_notices.store(true, Relaxed);
+    });
 }
 
 #[cfg(test)]
