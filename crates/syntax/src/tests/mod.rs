@@ -14,10 +14,13 @@ fn statement(sql: &str) -> Statement {
     statements.remove(0).statement
 }
 
-/// The tree's debug form, without its offsets.
+/// The tree's debug form, without what only records the text: offsets, and subqueries' spellings.
 fn structure(sql: &str) -> String {
     let statement = statement(sql);
     assert!(!matches!(statement, Statement::Refused(_)), "{sql}: {statement:?}");
-    let printed = format!("{statement:?}");
+    let mut printed = format!("{statement:?}");
+    while let Some((before, rest)) = printed.split_once("spelling: Some(\"") {
+        printed = format!("{before}spelling: None{}", rest.split_once("\")").unwrap().1);
+    }
     printed.split("offset: ").map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_digit())).collect()
 }
