@@ -2,12 +2,15 @@
 
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_TABLE};
 use stampede_base::{Error, Result};
-use stampede_plan::{ColumnId, Expr, LockRows, Node, Operator, RowLock, RowLockMode, WaitPolicy};
+use stampede_plan::{ColumnId, Expr, ExprOp, LockRows, Node, Operator, RowLock, RowLockMode, WaitPolicy};
 use stampede_syntax::ast::{LockStrength, LockWait, Locking};
 
 use super::Source;
 use crate::binder::{Binder, Relation};
 use crate::scope::Field;
+
+/// A chain of outer joins would otherwise double a condition at each link.
+const MAX_REPEATED_CONDITION_NODES: usize = 200;
 
 pub(super) const NOT_ON_NULLABLE_SIDE: &str = "cannot be applied to the nullable side of an outer join";
 
@@ -134,4 +137,17 @@ pub(crate) fn recheck(mut conditions: Vec<Expr>, tables: &[&stampede_plan::Bound
         tables.iter().flat_map(|table| &table.columns).any(|column| read.contains(column))
     });
     conditions
+}
+
+/// Makes the fields of an outer join's nullable side NULL unless the join's conditions hold. That changes nothing
+/// until a lock brings in a newer version of the other side's row, which may no longer match.
+pub(super) fn keep_while_matched<'f>(fields: impl Iterator<Item = &'f mut Field>, conditions: &[Expr]) {
+    let (matches, mut nodes) = (Expr::all_of(conditions.to_vec()), 0);
+    matches.walk(&mut |_| nodes += 1);
+    if nodes > MAX_REPEATED_CONDITION_NODES || matches.has_subquery() || matches.is_volatile() {
+        return;
+    }
+    for Field { value, .. } in fields {
+        *value = Expr::new(ExprOp::Case, [matches.clone(), value.clone(), Expr::null(value.ty)], value.ty);
+    }
 }

@@ -1,7 +1,7 @@
 //! Which conditions may be applied below an operator in place of above it.
 //!
 //! A condition moves down only if the operator treats the rows that pass it the same whether or not the others
-//! are there. So none crosses a LIMIT, a lock or a write, and a volatile condition does not move at all.
+//! are there. So none crosses a LIMIT or a write, and a volatile condition does not move at all.
 
 use stampede_base::Result;
 use stampede_plan::{ColumnId, Expr, Node, Operator, SortKey};
@@ -27,6 +27,8 @@ pub(super) fn push(node: &Node, conditions: &mut Vec<Expr>, folder: Folder<'_>) 
     };
     Ok(match &node.op {
         Operator::Sort { .. } => vec![take(&|_| true)],
+        // The original stays, as a locked row may be newer than the one that was read.
+        Operator::LockRows(_) => vec![conditions.iter().filter(|it| is_repeatable(it)).cloned().collect()],
         Operator::With(_) => vec![Vec::new(), take(&|_| true)],
         Operator::Expand(expand) if expand.alias.is_none() => vec![take(&|condition| !reads_own(condition))],
         Operator::Unique(keys) => vec![take(&|condition| reads_only(condition, keys))],

@@ -28,6 +28,7 @@ fn locking_through_a_view_or_a_subquery_locks_only_the_rows_returned() {
     for sql in [
         "select * from v where twice = 40 for update",
         "select * from (select * from v) s where id = 2 for share",
+        "select * from (select * from t for update) s where id = 2",
         "select * from v where id > 1 order by twice limit 1 for update",
         "select * from v join (values (2)) w (id) using (id) for update of v",
     ] {
@@ -44,6 +45,14 @@ fn a_row_locked_through_a_view_is_checked_and_computed_again() {
     writer.run("begin; update t set n = case id when 1 then 11 when 2 then 0 else 99 end");
     let sql = "select twice from v where twice < 100 for update";
     assert_eq!(after_commit_of(&mut writer, &mut locker, "transactionid", sql), "22, SELECT 1");
+}
+
+#[test]
+fn a_locked_row_that_no_longer_matches_loses_its_partner_in_an_outer_join() {
+    let (mut writer, mut locker) = two_sessions();
+    writer.run("begin; update t set n = 11 where id = 1");
+    let sql = "select count(k) from (select k from t left join (values (10), (20)) p (k) on n = k for update of t) s";
+    assert_eq!(after_commit_of(&mut writer, &mut locker, "transactionid", sql), "1, SELECT 1");
 }
 
 #[test]
