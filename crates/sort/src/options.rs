@@ -6,10 +6,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use stampede_base::memory::Budget;
-use stampede_disk::Disk;
+use stampede_disk::{Disk, File};
 
 /// The default of `max_sort_tapes`. `README.md` has the measurements behind it.
 pub const DEFAULT_MAX_TAPES: usize = 1024;
+
+/// Dropping this much from the kernel's cache would hold up the end of a statement, or its cancel.
+const SLOW_CLOSE_BYTES: u64 = 16 << 20;
 
 /// Receives `trace_sort` lines, from any of the sort's threads.
 pub type Trace = Arc<dyn Fn(&str) + Send + Sync>;
@@ -19,6 +22,16 @@ pub type Trace = Arc<dyn Fn(&str) + Send + Sync>;
 pub struct TempSpace {
     pub disk: Arc<dyn Disk>,
     pub directory: Arc<Path>,
+}
+
+impl TempSpace {
+    /// Closes a temporary file, a large one on a thread of its own.
+    pub fn close(file: Box<dyn File>, size_bytes: u64) {
+        if size_bytes >= SLOW_CLOSE_BYTES {
+            // If no thread can be had, the file is closed here with the closure.
+            let _ = std::thread::Builder::new().spawn(move || drop(file));
+        }
+    }
 }
 
 pub struct SortOptions {
@@ -46,6 +59,9 @@ impl SortOptions {
 pub enum RangeSize {
     /// For consumers that hold ranges until their turn comes, and for cursors.
     Small,
+    /// For consumers that have room of their own for a range of this many bytes. At each boundary a reader seeks in
+    /// every run, and reads blocks that its neighbour reads too.
+    Buffered(usize),
     /// For consumers that hold nothing, and pay for each boundary.
     Large,
 }

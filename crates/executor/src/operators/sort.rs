@@ -117,7 +117,9 @@ impl Operator for Sort {
             || Ok(Default::default()),
             |seat, place, it| loader.push(seat, place, it),
         )?;
-        let sorted = sorter.finish(&context.workers, RangeSize::Small)?;
+        // A worker's range waits in Gather's queue, where it takes more room than it did in a run.
+        let range_size = RangeSize::Buffered(context.settings().tuple_queue_bytes / 4 * 3);
+        let sorted = sorter.finish(&context.workers, range_size)?;
         self.report(&sorted);
         Ok(Box::new(SortedStream { sort: self, reader: sorted.reader(), sorted: Arc::new(sorted) }))
     }

@@ -14,9 +14,6 @@ use stampede_vector::Batch;
 
 use super::block;
 
-/// Dropping this much from the kernel's cache would hold up the end of a statement, or its cancel.
-const SLOW_CLOSE_BYTES: u64 = 16 << 20;
-
 /// The file is made by the first spill, and vanishes with the last spool.
 pub struct SpillSpace {
     budget: Budget,
@@ -68,9 +65,8 @@ impl SpillSpace {
 
 impl Drop for SpillSpace {
     fn drop(&mut self) {
-        if let Some(file) = self.file.take().filter(|_| self.disk_bytes() >= SLOW_CLOSE_BYTES) {
-            // If no thread can be had, the file is closed here with the closure.
-            let _ = std::thread::Builder::new().spawn(move || drop(file));
+        if let Some(file) = self.file.take() {
+            TempSpace::close(file, self.disk_bytes());
         }
     }
 }

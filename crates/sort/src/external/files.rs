@@ -20,8 +20,6 @@ pub type Position = u64;
 pub type Run = Range<Position>;
 
 const OFFSET_BITS: u32 = 48;
-/// Dropping this much from the kernel's cache takes far longer than starting a thread.
-const SLOW_CLOSE_BYTES: u64 = 16 << 20;
 
 pub struct Files {
     temp: TempSpace,
@@ -84,13 +82,10 @@ impl Files {
 
 impl Drop for Files {
     fn drop(&mut self) {
-        std::thread::scope(|scope| {
-            for lane in self.lanes.drain(1..).filter(|lane| lane.size_bytes.load(Relaxed) >= SLOW_CLOSE_BYTES)
-            {
-                // If no thread can be had, the file is closed here with the closure.
-                let _ = std::thread::Builder::new().spawn_scoped(scope, move || drop(lane));
+        for LaneFile { file, size_bytes } in self.lanes.drain(..) {
+            if let Some(file) = file.into_inner() {
+                TempSpace::close(file, size_bytes.into_inner());
             }
-            self.lanes.clear();
-        });
+        }
     }
 }

@@ -23,6 +23,8 @@ const FENCES_PER_RANGE: Range<usize> = 2..64;
 
 pub struct Spilled {
     pub totals: Totals,
+    /// One merge's read buffers.
+    merge_bytes: usize,
     files: Files,
     runs: Vec<Run>,
     fences: Fences,
@@ -39,6 +41,7 @@ impl Spilled {
         let small = (totals.record_bytes / written.sizing.merged_range_bytes() as u64) as usize;
         let wanted = match size {
             RangeSize::Small => small,
+            RangeSize::Buffered(bytes) => small.min((totals.record_bytes / bytes.max(1) as u64) as usize),
             RangeSize::Large if threads == 1 => 1,
             RangeSize::Large => small.min(threads * LARGE_RANGES_PER_THREAD),
         };
@@ -52,7 +55,21 @@ impl Spilled {
             .tracer
             .line(format_args!("performsort done (except {ways}-way final merge of {ranges} ranges)"));
         let fences_of_runs = runs.iter().map(|run| fences.of_run(run)).collect();
-        Self { totals, files: written.files, runs, fences, fences_of_runs, splitters, _charge: charge }
+        let mut merge_bytes = written.sizing.merge_bytes;
+        if matches!(size, RangeSize::Buffered(_)) {
+            // Most of the room that was kept for a held range can go to read buffers, which saves system calls.
+            merge_bytes += written.sizing.merged_range_bytes() / 4 * 3;
+        }
+        Self {
+            merge_bytes,
+            totals,
+            files: written.files,
+            runs,
+            fences,
+            fences_of_runs,
+            splitters,
+            _charge: charge,
+        }
     }
 
     pub fn ranges(&self) -> usize {
@@ -68,7 +85,7 @@ pub struct RangeMerger {
 
 impl RangeMerger {
     pub fn new(spilled: &Spilled, sizing: &Sizing) -> Self {
-        Self { merge: Merge::new(&spilled.runs, sizing.merge_bytes), chunk_bytes: sizing.chunk_bytes }
+        Self { merge: Merge::new(&spilled.runs, spilled.merge_bytes), chunk_bytes: sizing.chunk_bytes }
     }
 
     pub fn memory_bytes(&self) -> usize {

@@ -11,7 +11,7 @@ fn agrees_with_the_model(budget_bytes: usize, threads: usize, most_rows: usize) 
         let rows = make_rows(keys, extras, rng.usize(most_rows / 3..most_rows), &mut rng);
         let mut options = options(budget_bytes, &workers, &SimDisk::new(0));
         options.max_tapes = [2, 3, 500][rng.usize(..3)];
-        let size = if rng.bool() { RangeSize::Small } else { RangeSize::Large };
+        let size = rng.choice([RangeSize::Small, RangeSize::Buffered(100_000), RangeSize::Large]).unwrap();
         let sorted = sort(&rows, options, &workers, size).unwrap();
         assert_eq!(sorted.rows(), rows.len() as u64);
         assert!(read(&sorted, &workers).unwrap() == in_order(rows), "{keys:?} with {extras:?}");
