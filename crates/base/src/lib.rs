@@ -2,6 +2,7 @@
 //! and the worker pool.
 
 pub mod backend;
+pub mod cache;
 mod error;
 mod ids;
 pub mod machine;

@@ -5,7 +5,6 @@
 
 mod background;
 mod bulk;
-mod cache;
 mod checkpoint;
 mod control;
 mod directory;
@@ -32,7 +31,6 @@ use stampede_disk::Disk;
 
 pub use background::Background;
 pub use bulk::BulkWriter;
-pub use cache::prefetch;
 pub use files::{File, FileId, FileSpec, Persistence};
 pub use page::{BODY_SIZE, HEADER_SIZE, PAGE_SIZE, Page};
 pub use pool::{ReadGuard, Version, WriteGuard};

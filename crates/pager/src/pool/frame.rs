@@ -10,10 +10,10 @@ use std::time::Duration;
 
 use memmap2::{MmapOptions, MmapRaw};
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
+use stampede_base::cache::prefetch;
 use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Error, PageNo, Result};
 
-use crate::cache::prefetch;
 use crate::lazy_array::LazyArray;
 use crate::{BODY_SIZE, File, FileId, PAGE_SIZE, Page};
 
@@ -105,12 +105,7 @@ impl<'a> Frame<'a> {
     #[inline]
     pub fn latch<G: Guard<'a>>(self, wanted: (FileId, PageNo)) -> Option<G> {
         // The latch and the page's head are two cache misses, which can be taken together.
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch reads nothing that the program can see, and every x86-64 has the instruction.
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T0>(self.page.as_ptr().cast());
-        }
+        prefetch(self.page.as_ptr(), 0..1);
         G::try_latch(self).or_else(|| self.queue_for(wanted)).filter(|_| self.identity() == wanted)
     }
 

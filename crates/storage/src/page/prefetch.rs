@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use stampede_pager::prefetch;
+use stampede_base::cache::prefetch;
 
 use super::PageView;
 use super::layout::{Bounds, Descriptor, END_BYTES, Head, LARGE_BIT};
