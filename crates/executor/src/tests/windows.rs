@@ -165,5 +165,7 @@ fn threads_take_whole_partitions_and_keep_their_order() {
     let rows = random_rows(&mut random, 12_000, [400, 10, 900]);
     let mut fixture = table_of(&rows);
     (fixture.helpers, fixture.settings.work_mem_bytes) = (3, 64 << 10);
+    // A small queue gives the sort small ranges, so that enough partitions cross their edges to spill.
+    fixture.settings.tuple_queue_bytes = 4 << 10;
     assert!(check(&mut fixture, &rows, Shape::random(&mut random, 6), &[1, 3, 8, 10]));
 }
