@@ -254,6 +254,11 @@ impl Expr {
         test(self) || self.args.iter().any(|arg| arg.contains(test))
     }
 
+    /// How many expressions [`Expr::walk`] visits.
+    pub fn node_count(&self) -> usize {
+        1 + self.args.iter().map(Self::node_count).sum::<usize>()
+    }
+
     pub fn has_subquery(&self) -> bool {
         self.contains(&|expr| matches!(expr.op, ExprOp::Subquery(_)))
     }

@@ -124,9 +124,7 @@ impl Binder<'_> {
 }
 
 fn is_repeatable(expr: &Expr) -> bool {
-    let mut nodes = 0;
-    expr.walk(&mut |_| nodes += 1);
-    nodes <= MAX_REPEATED_NODES && !expr.has_subquery() && !expr.is_volatile()
+    expr.node_count() <= MAX_REPEATED_NODES && !expr.has_subquery() && !expr.is_volatile()
 }
 
 fn negated_if(is_negated: bool, condition: Expr) -> Expr {

@@ -142,9 +142,9 @@ pub(crate) fn recheck(mut conditions: Vec<Expr>, tables: &[&stampede_plan::Bound
 /// Makes the fields of an outer join's nullable side NULL unless the join's conditions hold. That changes nothing
 /// until a lock brings in a newer version of the other side's row, which may no longer match.
 pub(super) fn keep_while_matched<'f>(fields: impl Iterator<Item = &'f mut Field>, conditions: &[Expr]) {
-    let (matches, mut nodes) = (Expr::all_of(conditions.to_vec()), 0);
-    matches.walk(&mut |_| nodes += 1);
-    if nodes > MAX_REPEATED_CONDITION_NODES || matches.has_subquery() || matches.is_volatile() {
+    let matches = Expr::all_of(conditions.to_vec());
+    if matches.node_count() > MAX_REPEATED_CONDITION_NODES || matches.has_subquery() || matches.is_volatile()
+    {
         return;
     }
     for Field { value, .. } in fields {

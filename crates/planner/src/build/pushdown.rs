@@ -6,7 +6,7 @@
 use stampede_base::Result;
 use stampede_plan::{ColumnId, Expr, Node, Operator, SortKey};
 
-use crate::expr::{Folder, is_repeatable, reads, renamed, size, substitute};
+use crate::expr::{Folder, is_repeatable, reads, renamed, substitute};
 
 /// Substitution stops here, or a chain of subqueries could double a condition at each level.
 const MAX_PUSHED_SIZE: usize = 1000;
@@ -58,7 +58,7 @@ fn can_restate(condition: &Expr, definitions: &[(ColumnId, Expr)]) -> bool {
     let mut used = definitions.iter().filter(|(id, _)| read.contains(id));
     used.all(|(_, value)| {
         value.as_column().is_some()
-            || (is_repeatable(value) && size(condition) * size(value) <= MAX_PUSHED_SIZE)
+            || (is_repeatable(value) && condition.node_count() * value.node_count() <= MAX_PUSHED_SIZE)
     })
 }
 

@@ -2,7 +2,7 @@
 
 use stampede_plan::{Aggregate, ColumnId, Columns, Expr, ExprOp, Then};
 
-use crate::expr::{is_repeatable, size};
+use crate::expr::is_repeatable;
 
 /// Every pair of parts is compared, so larger aggregates are left alone.
 const MAX_NODES: usize = 500;
@@ -12,7 +12,7 @@ pub(super) fn share_arguments(aggregate: &mut Aggregate, columns: &mut Columns) 
     // A call with a FILTER sees only some rows, and its argument may fail on the others.
     let calls = aggregate.calls.iter_mut().filter(|call| call.filter.is_none() && call.order.is_empty());
     let mut args: Vec<&mut Expr> = calls.flat_map(|call| &mut call.args).collect();
-    if args.iter().map(|arg| size(arg)).sum::<usize>() > MAX_NODES {
+    if args.iter().map(|arg| arg.node_count()).sum::<usize>() > MAX_NODES {
         return Vec::new();
     }
     let (mut seen, mut repeated) = (Vec::new(), Vec::new());

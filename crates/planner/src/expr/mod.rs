@@ -13,6 +13,6 @@ pub(crate) use implication::{implies, rejects_nulls};
 pub(crate) use logic::{conjuncts, negate};
 pub(crate) use properties::{
     as_equality, as_exact_equality, has_parameter, is_false, is_repeatable, is_same_value, may_fail, plain,
-    reads, size,
+    reads,
 };
 pub(crate) use restriction::{Restriction, restrictions};

@@ -31,10 +31,6 @@ pub(crate) fn may_fail(expr: &Expr) -> bool {
     })
 }
 
-pub(crate) fn size(expr: &Expr) -> usize {
-    1 + expr.args.iter().map(size).sum::<usize>()
-}
-
 /// Whether the expression reads any column that `is_wanted` picks.
 pub(crate) fn reads(expr: &Expr, is_wanted: &dyn Fn(ColumnId) -> bool) -> bool {
     expr.contains(&|expr| match expr.op {
