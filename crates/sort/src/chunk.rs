@@ -2,7 +2,8 @@
 
 use stampede_vector::{ByteRows, copy_short};
 
-use crate::record::{Input, Records, Shape, Stored, Ties, tie_of};
+use crate::record::{Input, Records, Shape, Stored};
+use crate::tie::{TieForm, Ties};
 
 /// Consecutive records, in flat buffers.
 #[derive(Clone, Debug, Default)]
@@ -23,8 +24,9 @@ pub struct Record<'a> {
 
 impl<'a> Record<'a> {
     #[inline(always)]
-    pub(crate) fn from_stored(Stored { key, payload }: Stored<'a>, tie_bytes: usize) -> Self {
-        Self { key: &key[..key.len() - tie_bytes], tie: (tie_bytes > 0).then(|| tie_of(key)), payload }
+    pub(crate) fn from_stored(Stored { key, payload }: Stored<'a>, tie_form: TieForm) -> Self {
+        let tie = (tie_form.size_bytes > 0).then(|| tie_form.read(key));
+        Self { key: &key[..key.len() - tie_form.size_bytes], tie, payload }
     }
 }
 
@@ -59,9 +61,9 @@ impl Chunk {
         self.payloads.clear();
     }
 
-    pub(crate) fn as_input(&self) -> Input<'_> {
+    pub(crate) fn as_input(&self, tie_form: TieForm) -> Input<'_> {
         let ties = if self.ties.is_empty() { Ties::None } else { Ties::Each(&self.ties) };
-        Input { keys: &self.keys, ties, payloads: Some(&self.payloads) }
+        Input { keys: &self.keys, ties, tie_form, payloads: Some(&self.payloads) }
     }
 
     #[inline(always)]
@@ -78,10 +80,10 @@ impl Chunk {
         &mut self,
         records: Records,
         offsets: impl ExactSizeIterator<Item = usize> + Clone,
-        tie_bytes: usize,
+        tie_form: TieForm,
     ) {
         let Shape::Fixed { key_bytes, record_bytes } = records.shape else {
-            return offsets.for_each(|offset| self.push(Record::from_stored(records.get(offset), tie_bytes)));
+            return offsets.for_each(|offset| self.push(Record::from_stored(records.get(offset), tie_form)));
         };
         let gather_field = |out: &mut ByteRows, start: usize, width_bytes: usize| {
             let out = out.append_uniform(offsets.len(), width_bytes);
@@ -89,10 +91,10 @@ impl Chunk {
                 copy_short(value, &records.bytes[offset + start..][..value.len()]);
             }
         };
-        gather_field(&mut self.keys, 0, key_bytes - tie_bytes);
+        gather_field(&mut self.keys, 0, key_bytes - tie_form.size_bytes);
         gather_field(&mut self.payloads, key_bytes, record_bytes - key_bytes);
-        if tie_bytes > 0 {
-            self.ties.extend(offsets.map(|offset| tie_of(&records.bytes[offset..][..key_bytes])));
+        if tie_form.size_bytes > 0 {
+            self.ties.extend(offsets.map(|offset| tie_form.read(&records.bytes[offset..][..key_bytes])));
         }
     }
 }

@@ -16,11 +16,12 @@ mod sorted;
 mod sorter;
 #[cfg(test)]
 mod tests;
+mod tie;
 mod top_n;
 
 pub use chunk::{Chunk, Record};
 pub use cursor::{Cursor, Mark};
 pub use options::{DEFAULT_MAX_TAPES, RangeSize, SortOptions, TempSpace, Trace};
-pub use record::Ties;
 pub use sorted::{RangeReader, SortMethod, SortStats, Sorted};
 pub use sorter::Sorter;
+pub use tie::Ties;

@@ -8,6 +8,8 @@ use std::time::Instant;
 use stampede_base::memory::Budget;
 use stampede_disk::{Disk, File};
 
+use crate::tie::ANY_TIE;
+
 /// The default of `max_sort_tapes`. `README.md` has the measurements behind it.
 pub const DEFAULT_MAX_TAPES: usize = 1024;
 
@@ -45,12 +47,22 @@ pub struct SortOptions {
     pub max_tapes: usize,
     /// How many of the first records are wanted. More may come out.
     pub limit: Option<u64>,
+    /// The bits that a tie may have: at most the low 48. Fewer make records smaller.
+    pub tie_mask: u64,
     pub trace: Option<Trace>,
 }
 
 impl SortOptions {
     pub fn new(budget: Arc<Budget>, temp: TempSpace, seats: usize) -> Self {
-        Self { budget, temp, seats, max_tapes: DEFAULT_MAX_TAPES, limit: None, trace: None }
+        Self {
+            budget,
+            temp,
+            seats,
+            max_tapes: DEFAULT_MAX_TAPES,
+            limit: None,
+            tie_mask: ANY_TIE,
+            trace: None,
+        }
     }
 }
 

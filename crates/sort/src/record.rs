@@ -1,50 +1,13 @@
 //! Records as they arrive, and as they lie in memory.
-//!
-//! Inside the sort a tie is the last six bytes of its key, big-endian, so that one comparison of bytes
-//! gives the whole order.
 
 use std::ops::Range;
 
 use stampede_vector::{ByteRows, copy_short};
 
-pub const TIE_BYTES: usize = 6;
+use crate::tie::{TieForm, Ties};
+
 /// A framed record begins with the sizes of its key and of its payload, four bytes each.
 const FRAME_BYTES: usize = 8;
-
-/// The numbers, below 2^48, that order records with equal keys. A sort has them in every push or in none.
-#[derive(Clone, Copy, Debug)]
-pub enum Ties<'a> {
-    /// Records with equal keys come out in any order.
-    None,
-    Each(&'a [i64]),
-    /// This number for the first record, and one more for each after it.
-    From(u64),
-}
-
-impl Ties<'_> {
-    #[inline(always)]
-    pub(crate) fn get(&self, row: usize) -> Option<i64> {
-        match *self {
-            Self::None => None,
-            Self::Each(ties) => Some(ties[row]),
-            Self::From(first) => Some(first as i64 + row as i64),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn size_bytes(&self) -> usize {
-        if matches!(self, Self::None) { 0 } else { TIE_BYTES }
-    }
-}
-
-/// The tie at the end of a key.
-#[inline(always)]
-pub fn tie_of(key: &[u8]) -> i64 {
-    match key.last_chunk::<8>() {
-        Some(last) => (u64::from_be_bytes(*last) & (u64::MAX >> 16)) as i64,
-        None => (crate::key::word(key, key.len().saturating_sub(TIE_BYTES)) >> 16) as i64,
-    }
-}
 
 /// How records lie end to end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -120,13 +83,14 @@ impl<'a> Records<'a> {
 pub struct Input<'a> {
     pub keys: &'a ByteRows,
     pub ties: Ties<'a>,
+    pub tie_form: TieForm,
     pub payloads: Option<&'a ByteRows>,
 }
 
 impl<'a> Input<'a> {
     /// The tightest shape that holds these records.
     pub fn shape(&self) -> Shape {
-        let key_bytes = self.keys.uniform_width().map(|width| width + self.ties.size_bytes());
+        let key_bytes = self.keys.uniform_width().map(|width| width + self.tie_form.size_bytes);
         match (key_bytes, self.payloads.map_or(Some(0), ByteRows::uniform_width)) {
             (Some(key_bytes @ 1..), Some(payload_bytes)) => {
                 Shape::Fixed { key_bytes, record_bytes: key_bytes + payload_bytes }
@@ -146,7 +110,7 @@ impl<'a> Input<'a> {
         let frame_bytes = if shape == Shape::Framed { FRAME_BYTES } else { 0 };
         extent(self.keys)
             + self.payloads.map_or(0, extent)
-            + rows.len() * (frame_bytes + self.ties.size_bytes())
+            + rows.len() * (frame_bytes + self.tie_form.size_bytes)
     }
 
     /// Writes the records from `first` on into `out`, while they fit. Returns how many, and their bytes.
@@ -175,13 +139,13 @@ impl<'a> Input<'a> {
                 }
             }
         };
-        let tie_start = key_bytes - self.ties.size_bytes();
+        let tie_start = key_bytes - self.tie_form.size_bytes;
         write_field(self.keys, 0..tie_start);
         if let Some(payloads) = self.payloads {
             write_field(payloads, key_bytes..record_bytes);
         }
         let records = out.chunks_exact_mut(record_bytes);
-        let write = |(record, tie): (&mut [u8], i64)| write_tie(&mut record[tie_start..], tie);
+        let write = |(record, tie): (&mut [u8], i64)| self.tie_form.write(tie, &mut record[tie_start..]);
         match self.ties {
             Ties::None => {}
             Ties::Each(ties) => records.zip(ties[first..].iter().copied()).for_each(write),
@@ -193,7 +157,7 @@ impl<'a> Input<'a> {
         let mut offset = 0;
         for row in first..self.keys.len() {
             let (key, payload) = (self.keys.get(row), self.payload(row));
-            let key_bytes = key.len() + self.ties.size_bytes();
+            let key_bytes = key.len() + self.tie_form.size_bytes;
             let Some(record) = out.get_mut(offset..offset + FRAME_BYTES + key_bytes + payload.len()) else {
                 return (row - first, offset);
             };
@@ -202,7 +166,7 @@ impl<'a> Input<'a> {
             sizes.copy_from_slice(&frame(key_bytes, payload.len()));
             copy_short(&mut body[..key.len()], key);
             if let Some(tie) = self.ties.get(row) {
-                write_tie(&mut body[key.len()..], tie);
+                self.tie_form.write(tie, &mut body[key.len()..]);
             }
             copy_short(&mut body[key_bytes..], payload);
         }
@@ -213,10 +177,4 @@ impl<'a> Input<'a> {
 #[inline(always)]
 fn frame(key_bytes: usize, payload_bytes: usize) -> [u8; FRAME_BYTES] {
     ((key_bytes as u64) << 32 | payload_bytes as u64).to_be_bytes()
-}
-
-#[inline(always)]
-fn write_tie(out: &mut [u8], tie: i64) {
-    debug_assert_eq!(tie >> 48, 0);
-    out[..TIE_BYTES].copy_from_slice(&(tie << 16).to_be_bytes()[..TIE_BYTES]);
 }

@@ -15,6 +15,7 @@ use crate::external::{RangeMerger, Spilled};
 use crate::in_memory::{Partitioned, RangeSorter};
 use crate::memory::{Charge, Sizing, SlabPool};
 use crate::options::Tracer;
+use crate::tie::TieForm;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SortMethod {
@@ -52,7 +53,7 @@ pub(crate) enum Contents {
 pub(crate) struct Finished {
     pub contents: Contents,
     pub method: SortMethod,
-    pub tie_bytes: usize,
+    pub tie_form: TieForm,
     pub sizing: Sizing,
     pub budget: Arc<Budget>,
     pub tracer: Tracer,
@@ -158,13 +159,13 @@ impl RangeReader {
     pub fn next_chunk(&mut self) -> Result<Option<&Chunk>> {
         backend::check_interrupts()?;
         self.chunk.clear();
-        let Finished { contents, tie_bytes, sizing, .. } = &*self.sort;
+        let Finished { contents, tie_form, sizing, .. } = &*self.sort;
         if let (Contents::Spilled(spilled), Some(merger)) = (contents, &mut self.merger) {
-            merger.fill(spilled, *tie_bytes, &mut self.chunk)?;
+            merger.fill(spilled, *tie_form, &mut self.chunk)?;
         } else if self.next_row < self.sorter.rows() {
             let rows = (sizing.chunk_bytes / self.sorter.mean_record_bytes()).clamp(1, BATCH_ROWS);
             let end = self.sorter.rows().min(self.next_row + rows);
-            self.sorter.gather(self.next_row..end, *tie_bytes, &mut self.chunk);
+            self.sorter.gather(self.next_row..end, *tie_form, &mut self.chunk);
             self.next_row = end;
         }
         Ok(Some(&self.chunk).filter(|chunk| !chunk.is_empty()))

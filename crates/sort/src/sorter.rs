@@ -4,8 +4,8 @@
 //! lane unless the budget is too small for that. Locks are taken lane first, and nothing is held with the rest.
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use parking_lot::Mutex;
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
@@ -17,8 +17,9 @@ use crate::external::{Runs, Spilled};
 use crate::in_memory::Partitioned;
 use crate::memory::{Charge, Grant, Sizing, Slab, SlabPool};
 use crate::options::{RangeSize, SortOptions, Tracer};
-use crate::record::{Input, Shape, Ties};
+use crate::record::{Input, Shape};
 use crate::sorted::{Contents, Finished, SortMethod, Sorted};
+use crate::tie::{TieForm, Ties};
 use crate::top_n::{Candidates, TopN};
 
 /// Offsets in slabs and blocks have 32 bits.
@@ -36,7 +37,8 @@ pub struct Sorter {
     runs: OnceLock<Box<Runs>>,
     top_n: Option<TopN>,
     has_dropped_top_n: AtomicBool,
-    tie_bytes: AtomicUsize,
+    /// Set by the first push.
+    tie_form: OnceLock<TieForm>,
 }
 
 #[repr(align(128))]
@@ -62,7 +64,7 @@ impl Sorter {
             runs: OnceLock::new(),
             top_n: options.limit.map(TopN::new),
             has_dropped_top_n: AtomicBool::new(false),
-            tie_bytes: AtomicUsize::new(0),
+            tie_form: OnceLock::new(),
             options,
             sizing,
             tracer,
@@ -75,10 +77,14 @@ impl Sorter {
         if keys.is_empty() {
             return Ok(());
         }
-        if self.tie_bytes.load(Relaxed) != ties.size_bytes() {
-            self.tie_bytes.store(ties.size_bytes(), Relaxed);
+        if !ties.fit(keys.len(), self.options.tie_mask) {
+            return Err(Error::internal("a record's tie is outside its sort's mask"));
         }
-        let input = Input { keys, ties, payloads };
+        let tie_form = *self.tie_form.get_or_init(|| match ties {
+            Ties::None => TieForm::default(),
+            Ties::Each(_) | Ties::From(_) => TieForm::new(self.options.tie_mask),
+        });
+        let input = Input { keys, ties, tie_form, payloads };
         let lane = &mut *self.lanes[seat % self.lanes.len()].0.lock();
         match &self.top_n {
             Some(top_n) => self.store_candidates(lane, top_n, &input),
@@ -94,7 +100,8 @@ impl Sorter {
     pub fn finish(mut self, workers: &Workers, range_size: RangeSize) -> Result<Sorted> {
         self.tracer.line(format_args!("performsort starting"));
         let workers = workers.at_most(self.sizing.lanes);
-        self.close_lanes()?;
+        let tie_form = self.tie_form.take().unwrap_or_default();
+        self.close_lanes(tie_form)?;
         if self.runs.get().is_some() {
             self.spill_rest(&workers)?;
         }
@@ -115,7 +122,7 @@ impl Sorter {
         Ok(Sorted::new(Finished {
             contents,
             method,
-            tie_bytes: self.tie_bytes.into_inner(),
+            tie_form,
             sizing: self.sizing,
             budget: self.options.budget,
             tracer: self.tracer,
@@ -123,12 +130,12 @@ impl Sorter {
         }))
     }
 
-    fn close_lanes(&self) -> Result<()> {
+    fn close_lanes(&self, tie_form: TieForm) -> Result<()> {
         for Padded(lane) in &self.lanes {
             let lane = &mut *lane.lock();
             if let (Some(top_n), Some(mut top)) = (&self.top_n, lane.top.take()) {
-                top_n.cut_down(&mut top.0);
-                self.store(lane, &top.0.chunk.as_input())?;
+                top_n.cut_down(&mut top.0, tie_form);
+                self.store(lane, &top.0.chunk.as_input(tie_form))?;
             }
             lane.open.take().into_iter().for_each(|slab| self.pool.add_full(slab));
         }
@@ -144,7 +151,7 @@ impl Sorter {
         if candidates.working_bytes() > room_bytes.min(MAX_CANDIDATES_BYTES) {
             // N records are too many to keep apart, so they are sorted as any others.
             self.has_dropped_top_n.store(true, Relaxed);
-            return self.store(lane, &candidates.chunk.as_input());
+            return self.store(lane, &candidates.chunk.as_input(input.tie_form));
         }
         charge.set(candidates.memory_bytes());
         lane.top = Some(top);

@@ -10,6 +10,7 @@ use crate::chunk::{Chunk, Record};
 use crate::in_memory::RangeSorter;
 use crate::key;
 use crate::record::Input;
+use crate::tie::TieForm;
 
 pub struct TopN {
     limit: usize,
@@ -57,19 +58,18 @@ impl TopN {
         }
         drop(bound);
         if candidates.chunk.len() / 2 >= self.limit {
-            self.cut_down(candidates);
+            self.cut_down(candidates, input.tie_form);
         }
     }
 
     /// Keeps no more than the first N candidates.
-    pub fn cut_down(&self, Candidates { chunk, sorter }: &mut Candidates) {
+    pub fn cut_down(&self, Candidates { chunk, sorter }: &mut Candidates, tie_form: TieForm) {
         if chunk.len() <= self.limit {
             return;
         }
-        let tie_bytes = chunk.as_input().ties.size_bytes();
-        sorter.sort_input(&chunk.as_input());
+        sorter.sort_input(&chunk.as_input(tie_form));
         chunk.clear();
-        sorter.gather(0..self.limit, tie_bytes, chunk);
+        sorter.gather(0..self.limit, tie_form, chunk);
         let Record { key, tie, .. } = chunk.get(self.limit - 1);
         let mut bound = self.bound.write();
         if bound.as_ref().is_none_or(|bound| (key, tie) < (&bound.0, bound.1)) {

@@ -2,7 +2,7 @@
 
 use stampede_base::{Result, RowId, progress};
 use stampede_plan::{BoundIndex, BoundTable};
-use stampede_sort::{Sorter, Ties};
+use stampede_sort::{SortOptions, Sorter, Ties};
 use stampede_storage::{ROW_ID, ScanSpec, Storage, Table};
 use stampede_vector::Batch;
 
@@ -35,13 +35,13 @@ impl IndexedRows {
     }
 
     /// Calls `visit` from any thread, with its seat. Progress is counted in pages.
-    pub fn for_each_batch(&self, context: &Context, visit: Visit<'_>) -> Result<()> {
-        let morsels = PageMorsels::new(self.table.page_count(), context.workers.threads());
+    pub fn for_each_batch(&self, context: &Context, page_count: u32, visit: Visit<'_>) -> Result<()> {
+        let morsels = PageMorsels::new(page_count, context.workers.threads());
         let seats: Vec<parking_lot::Mutex<RowEntries>> =
             (0..context.workers.threads()).map(|_| Default::default()).collect();
         context.workers.for_each(morsels.count(), &|seat, morsel| {
             let (mut entries, mut pages) = (std::mem::take(&mut *seats[seat].lock()), morsels.pages(morsel));
-            let page_count = pages.len() as u64;
+            let morsel_pages = pages.len() as u64;
             let (transaction, snapshot) = (context.transaction(), context.snapshot());
             while let Some(batch) = transaction.scan(&self.table, snapshot, &self.spec, &mut pages)? {
                 let ids = &batch.columns[self.spec.columns.len() - 1];
@@ -50,7 +50,7 @@ impl IndexedRows {
                     None => visit(seat, &batch, &entries, ids.fixed())?,
                 }
             }
-            progress::advance(page_count);
+            progress::advance(morsel_pages);
             *seats[seat].lock() = entries;
             Ok(())
         })
@@ -62,9 +62,11 @@ impl IndexedRows {
         context: &Context,
         inspect: &(dyn Fn(&Batch) -> Result<()> + Sync),
     ) -> Result<Sorter> {
-        let sorter = Sorter::new(context.sort_options(context.settings().maintenance_work_mem_bytes));
-        let _shown = progress::begin("scanning table", "pages", Some(self.table.page_count().into()));
-        self.for_each_batch(context, &|seat, batch, entries, ids| {
+        let page_count = self.table.page_count();
+        let options = context.sort_options(context.settings().maintenance_work_mem_bytes);
+        let sorter = Sorter::new(SortOptions { tie_mask: Table::row_id_mask(page_count), ..options });
+        let _shown = progress::begin("scanning table", "pages", Some(page_count.into()));
+        self.for_each_batch(context, page_count, &|seat, batch, entries, ids| {
             inspect(batch)?;
             sorter.push(seat, &entries.keys, Ties::Each(ids), entries.payloads())
         })?;

@@ -15,6 +15,7 @@ use crate::chunk::{Chunk, Record};
 use crate::key;
 use crate::memory::{Charge, Sizing};
 use crate::options::RangeSize;
+use crate::tie::TieForm;
 
 const MIN_RANGES_PER_THREAD: usize = 4;
 const LARGE_RANGES_PER_THREAD: usize = 16;
@@ -101,12 +102,12 @@ impl RangeMerger {
     }
 
     /// Appends the range's next records to `chunk`, which is empty.
-    pub fn fill(&mut self, spilled: &Spilled, tie_bytes: usize, chunk: &mut Chunk) -> Result<()> {
+    pub fn fill(&mut self, spilled: &Spilled, tie_form: TieForm, chunk: &mut Chunk) -> Result<()> {
         while chunk.len() < BATCH_ROWS
             && chunk.size_bytes() < self.chunk_bytes
             && let Some((_, record)) = self.merge.next(&spilled.files)?
         {
-            chunk.push(Record::from_stored(record, tie_bytes));
+            chunk.push(Record::from_stored(record, tie_form));
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use super::radix::Radix;
 use crate::chunk::Chunk;
 use crate::key;
 use crate::record::{Input, Records, Shape, Stored};
+use crate::tie::TieForm;
 
 /// Groups up to this size are sorted by comparing their keys.
 const MAX_COMPARED_ROWS: usize = 3;
@@ -76,8 +77,8 @@ impl RangeSorter {
     }
 
     /// Appends the records that are at `rows` in the order.
-    pub fn gather(&self, rows: Range<usize>, tie_bytes: usize, chunk: &mut Chunk) {
-        chunk.gather(self.records(), self.offsets(rows), tie_bytes);
+    pub fn gather(&self, rows: Range<usize>, tie_form: TieForm, chunk: &mut Chunk) {
+        chunk.gather(self.records(), self.offsets(rows), tie_form);
     }
 
     pub fn mean_record_bytes(&self) -> usize {

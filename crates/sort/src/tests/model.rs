@@ -127,7 +127,8 @@ pub fn push(sorter: &Sorter, rows: &[Row], workers: &Workers) -> Result<()> {
 }
 
 pub fn sort(rows: &[Row], options: SortOptions, workers: &Workers, size: RangeSize) -> Result<Sorted> {
-    let sorter = Sorter::new(options);
+    let tie_mask = rows.iter().filter_map(|row| row.1).fold(0, |bits, tie| bits | tie as u64);
+    let sorter = Sorter::new(SortOptions { tie_mask, ..options });
     push(&sorter, rows, workers)?;
     sorter.finish(workers, size)
 }

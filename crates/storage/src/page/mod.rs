@@ -13,7 +13,7 @@ mod view;
 
 pub(crate) use cell::{Cell, Cells};
 pub(crate) use edit::PageEditor;
-pub(crate) use header::{Link, RowHeader, RowState};
+pub(crate) use header::{HEADER_BYTES, Link, RowHeader, RowState};
 pub(crate) use layout::MAX_ROW_PAGE_BYTES;
 pub(crate) use pack::{PagePlan, Piece, StoredRows, Template};
 pub(crate) use view::PageView;

@@ -28,13 +28,13 @@ pub use row_locks::RowLockMode;
 use row_locks::RowLocks;
 pub use scan::{ColumnBounds, Fetched, ScanSpec};
 use stampede_base::sqlstate::TOO_MANY_COLUMNS;
-use stampede_base::{Error, Oid, PageNo, Result};
-use stampede_pager::{File, FileId, Pager};
+use stampede_base::{Error, Oid, PageNo, Result, RowId};
+use stampede_pager::{File, FileId, PAGE_SIZE, Pager};
 use stampede_vector::{Datum, Layout};
 pub(crate) use version::Viewer;
 
 use crate::Storage;
-use crate::page::{PageView, ROWS, Template};
+use crate::page::{HEADER_BYTES, PageView, ROWS, Template};
 use crate::store::missing_file;
 
 /// PostgreSQL's limit.
@@ -126,6 +126,13 @@ impl Table {
     #[inline]
     pub fn page_count(&self) -> u32 {
         self.heap().file.page_count()
+    }
+
+    /// The bits that the ids of rows in the first `page_count` pages may have.
+    pub fn row_id_mask(page_count: u32) -> u64 {
+        let slot_mask = (PAGE_SIZE / HEADER_BYTES).next_power_of_two() - 1;
+        let page_mask = u64::from(page_count).next_power_of_two() - 1;
+        RowId::new(PageNo(page_mask as u32), slot_mask as u16).to_i64() as u64
     }
 
     /// Judges by a few pages, spread evenly. Uncommitted changes count.
