@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use stampede_base::Oid;
 use stampede_types::{Parallel, Type, Volatility};
 
-use crate::References;
+use crate::{Aggregate, References};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Function {
@@ -30,6 +30,8 @@ pub struct Function {
     pub is_strict: bool,
     pub cost: f32,
     pub rows: f32,
+    /// Present for an aggregate, which has no source.
+    pub aggregate: Option<Aggregate>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,6 +73,7 @@ impl Function {
             is_strict: false,
             cost: 100.0,
             rows: 0.0,
+            aggregate: None,
         }
     }
 

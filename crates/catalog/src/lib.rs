@@ -4,6 +4,7 @@
 //! uncommitted DDL is a copy with a few objects replaced. Expressions are kept as SQL text, so no
 //! internal tree is part of the stored format.
 
+mod aggregate;
 mod catalog;
 mod function;
 mod index;
@@ -16,6 +17,7 @@ mod table;
 mod tests;
 mod view;
 
+pub use aggregate::{Accumulation, Aggregate, Support};
 pub use catalog::{Catalog, Namespace};
 pub use function::{Function, FunctionParameter, Language};
 pub use index::{Constraint, Index, IndexKey, KeySource};
