@@ -13,6 +13,7 @@ pub struct Index {
     pub name: String,
     pub table: Oid,
     pub file: File,
+    pub method: AccessMethod,
     pub keys: Vec<IndexKey>,
     /// The positions of the INCLUDE columns.
     pub included: Vec<usize>,
@@ -24,9 +25,28 @@ pub struct Index {
     /// The constraint, of the same name, that this index stands for.
     pub constraint: Option<Constraint>,
     pub options: Options,
+    /// Whether a CLUSTER that names no index uses this one.
+    pub is_clustered: bool,
     /// The build saw only the newest rows, so a snapshot that cannot see this transaction must not read the
     /// index.
     pub built_by: TxnId,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AccessMethod {
+    #[default]
+    BTree,
+    /// Finds only whole keys, and in no order.
+    Hash,
+}
+
+impl AccessMethod {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::BTree => "btree",
+            Self::Hash => "hash",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

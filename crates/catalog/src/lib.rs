@@ -20,7 +20,7 @@ mod view;
 pub use aggregate::{Accumulation, Aggregate, Support};
 pub use catalog::{Catalog, Namespace};
 pub use function::{Function, FunctionParameter, Language};
-pub use index::{Constraint, Index, IndexKey, KeySource};
+pub use index::{AccessMethod, Constraint, Index, IndexKey, KeySource};
 pub use mentions::{function_in_name, mention_of, name_of_function, relations_in};
 pub use names::{MAX_NAME_BYTES, choose_name};
 pub use object::{

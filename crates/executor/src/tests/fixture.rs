@@ -129,6 +129,8 @@ impl Fixture {
             nulls_are_distinct: true,
             constraint: None,
             options: Default::default(),
+            method: Default::default(),
+            is_clustered: false,
             built_by: self.transaction.assign_id().unwrap(),
         };
         adjust(&mut index);

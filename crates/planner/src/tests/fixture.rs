@@ -171,6 +171,8 @@ impl Database {
             nulls_are_distinct: true,
             constraint: None,
             options: Default::default(),
+            method: Default::default(),
+            is_clustered: false,
             built_by: TxnId(0),
         };
         self.schema.indexes.push(Arc::new(index));

@@ -139,6 +139,8 @@ impl Ddl<'_> {
             nulls_are_distinct,
             constraint,
             options,
+            method: stampede_catalog::AccessMethod::BTree,
+            is_clustered: false,
             built_by: TxnId(0),
         };
         self.build(table, index, not_null)
