@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use parking_lot::{Condvar, Mutex};
 use stampede_base::sqlstate::{CANNOT_CONNECT_NOW, TOO_MANY_CONNECTIONS};
@@ -12,8 +11,6 @@ use stampede_types::datetime;
 use super::Activity;
 
 pub(crate) struct Registry {
-    /// The monitor's latest verdict.
-    pub is_crowded: AtomicBool,
     max_sessions: usize,
     members: Mutex<Members>,
     changed: Condvar,
@@ -34,12 +31,7 @@ pub(crate) struct Registration {
 
 impl Registry {
     pub fn new(max_sessions: usize) -> Self {
-        Self {
-            is_crowded: AtomicBool::new(false),
-            max_sessions,
-            members: Mutex::default(),
-            changed: Condvar::new(),
-        }
+        Self { max_sessions, members: Mutex::default(), changed: Condvar::new() }
     }
 
     /// Clients read a pid as a positive 32-bit integer.
