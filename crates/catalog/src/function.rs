@@ -21,6 +21,9 @@ pub struct Function {
     /// The table or view whose row is the result.
     pub row_of: Option<Oid>,
     pub returns_set: bool,
+    /// Declared `RETURNS trigger`, for which `result` is `record`.
+    pub returns_trigger: bool,
+    pub is_procedure: bool,
     pub language: Language,
     pub source: String,
     /// A body in the standard's form has its names looked up once. Any other looks them up as it runs.
@@ -65,6 +68,8 @@ impl Function {
             result: Type::VOID,
             row_of: None,
             returns_set: false,
+            returns_trigger: false,
+            is_procedure: false,
             language,
             source: source.into(),
             references: None,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use stampede_base::{Oid, TxnId};
 use stampede_types::{SortOrder, Type};
 
-use crate::{File, Options};
+use crate::{Deferral, File, Options};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Index {
@@ -24,6 +24,7 @@ pub struct Index {
     pub nulls_are_distinct: bool,
     /// The constraint, of the same name, that this index stands for.
     pub constraint: Option<Constraint>,
+    pub deferral: Deferral,
     pub options: Options,
     /// Whether a CLUSTER that names no index uses this one.
     pub is_clustered: bool,

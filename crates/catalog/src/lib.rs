@@ -6,6 +6,7 @@
 
 mod aggregate;
 mod catalog;
+mod foreign_key;
 mod function;
 mod index;
 mod mentions;
@@ -15,10 +16,12 @@ mod sequence;
 mod table;
 #[cfg(test)]
 mod tests;
+mod trigger;
 mod view;
 
 pub use aggregate::{Accumulation, Aggregate, Support};
 pub use catalog::{Catalog, Namespace};
+pub use foreign_key::{Deferral, ForeignKey, ReferentialAction, Validity};
 pub use function::{Function, FunctionParameter, Language};
 pub use index::{AccessMethod, Constraint, Index, IndexKey, KeySource};
 pub use mentions::{function_in_name, mention_of, name_of_function, relations_in};
@@ -27,5 +30,9 @@ pub use object::{
     Database, FIRST_USER_OID, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Role, Schema, TEMPORARY_SCHEMA_PREFIX,
 };
 pub use sequence::Sequence;
-pub use table::{Check, Column, File, Generation, OnCommit, Options, Persistence, Table};
+pub use table::{
+    Check, Column, ColumnTuning, File, Generated, Generation, Materialized, OnCommit, Options, Persistence,
+    ReplicaIdentity, Table,
+};
+pub use trigger::{Firing, Trigger, TriggerEvent, TriggerTiming};
 pub use view::{References, RelationReference, View};

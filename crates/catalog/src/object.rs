@@ -8,7 +8,9 @@ use stampede_base::{Error, Oid, Result};
 
 use stampede_types::Type;
 
-use crate::{File, Function, Index, Namespace, Persistence, References, Sequence, Table, View, relations_in};
+use crate::{
+    File, Function, Index, Namespace, Persistence, References, Sequence, Table, Trigger, View, relations_in,
+};
 
 pub const PG_CATALOG_SCHEMA: Oid = Oid(11);
 pub const PUBLIC_SCHEMA: Oid = Oid(2200);
@@ -74,10 +76,12 @@ impl Object {
             Self::Role(_) => "role",
             Self::Schema(_) => "schema",
             Self::Table(table) if table.file.is_none() => "view",
+            Self::Table(table) if table.materialized.is_some() => "materialized view",
             Self::Table(_) => "table",
             Self::Index(_) => "index",
             Self::Sequence(_) => "sequence",
             Self::View(_) => "view",
+            Self::Function(function) if function.is_procedure => "procedure",
             Self::Function(_) => "function",
         }
     }
@@ -118,8 +122,17 @@ impl Object {
     pub fn references(&self) -> Option<&References> {
         match self {
             Self::View(view) => Some(&view.references),
+            Self::Table(table) => table.materialized.as_ref().map(|it| &it.references),
             Self::Function(function) => function.references.as_ref(),
             _ => None,
+        }
+    }
+
+    pub fn triggers(&self) -> &[Trigger] {
+        match self {
+            Self::Table(table) => &table.triggers,
+            Self::View(view) => &view.triggers,
+            _ => &[],
         }
     }
 
@@ -143,10 +156,24 @@ impl Object {
             Self::Table(table) => {
                 let defaults = table.columns.iter().filter_map(|column| column.default.as_deref());
                 let checks = table.checks.iter().map(|check| check.condition.as_str());
-                defaults.chain(checks).flat_map(relations_in).collect()
+                let keys =
+                    table.foreign_keys.iter().flat_map(|key| [key.referenced_table, key.referenced_index]);
+                let triggers = table.triggers.iter().flat_map(Trigger::mentions);
+                let query = self.references().into_iter().flat_map(References::objects);
+                defaults
+                    .chain(checks)
+                    .flat_map(relations_in)
+                    .chain(keys)
+                    .chain(triggers)
+                    .chain(query)
+                    .collect()
             }
             Self::Index(index) => index.expressions().flat_map(relations_in).collect(),
-            Self::View(view) => view.references.objects().collect(),
+            Self::View(view) => {
+                let defaults = view.columns.iter().filter_map(|column| column.default.as_deref());
+                let triggers = view.triggers.iter().flat_map(Trigger::mentions);
+                view.references.objects().chain(defaults.flat_map(relations_in)).chain(triggers).collect()
+            }
             Self::Function(function) => {
                 let defaults = function.inputs().filter_map(|input| input.default.as_deref());
                 let body = function.references.iter().flat_map(References::objects);

@@ -7,15 +7,8 @@ use super::*;
 
 fn table(oid: u32, name: &str) -> Object {
     Object::Table(Arc::new(Table {
-        oid: Oid(oid),
-        schema: PUBLIC_SCHEMA,
-        name: name.into(),
-        owner: Oid(10),
-        file: None,
         columns: vec![Column::new("id", Type::INT4)],
-        checks: Vec::new(),
-        options: Options::new(),
-        on_commit: OnCommit::default(),
+        ..Table::new(Oid(oid), PUBLIC_SCHEMA, name, Oid(10))
     }))
 }
 

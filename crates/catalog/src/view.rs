@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use stampede_base::Oid;
 use stampede_types::Type;
 
-use crate::Column;
+use crate::{Column, Options, Trigger};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct View {
@@ -19,6 +19,10 @@ pub struct View {
     /// The query, as it was written.
     pub sql: String,
     pub references: References,
+    /// `check_option`, `security_barrier` and `security_invoker`.
+    pub options: Options,
+    /// In the order of their names.
+    pub triggers: Vec<Trigger>,
 }
 
 /// What the names in a query's text meant when it was written. They are read by this ever after, so neither

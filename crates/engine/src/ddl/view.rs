@@ -58,6 +58,8 @@ impl Ddl<'_> {
             columns,
             sql,
             references,
+            options: Default::default(),
+            triggers: Vec::new(),
         })));
         Ok(())
     }

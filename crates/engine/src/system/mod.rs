@@ -36,7 +36,7 @@ use std::sync::{Arc, LazyLock};
 
 pub(crate) use field::{Field, Name, Timestamp, Xid, column};
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{Column, OnCommit, Options, PG_CATALOG_SCHEMA, Table};
+use stampede_catalog::{Column, PG_CATALOG_SCHEMA, Table};
 use stampede_types::Type;
 use stampede_vector::Batch;
 
@@ -85,15 +85,8 @@ impl Relation {
     fn table(&self) -> Arc<Table> {
         let column = |&(name, ty): &(&str, Type)| Column::new(name.trim_start_matches("r#"), ty);
         Arc::new(Table {
-            oid: self.oid,
-            schema: PG_CATALOG_SCHEMA,
-            name: self.name.into(),
-            owner: FIRST_ROLE,
-            file: None,
             columns: self.columns.iter().map(column).collect(),
-            checks: Vec::new(),
-            options: Options::new(),
-            on_commit: OnCommit::default(),
+            ..Table::new(self.oid, PG_CATALOG_SCHEMA, self.name, FIRST_ROLE)
         })
     }
 }

@@ -44,19 +44,13 @@ impl Fixture {
             Resources { pool: WorkerPool::new(3), memory: ServerBudget::new(8 << 30), temp, cores: 4 };
         let transaction = connect(&storage);
         let table = Table {
-            oid: Oid(20_000),
-            schema: Oid(2200),
-            name: "t".into(),
-            owner: Oid(10),
             file: Some(new_file(&transaction)),
             columns: types
                 .iter()
                 .enumerate()
                 .map(|(number, &ty)| Column::new(format!("c{number}"), ty))
                 .collect(),
-            checks: Vec::new(),
-            options: Default::default(),
-            on_commit: Default::default(),
+            ..Table::new(Oid(20_000), Oid(2200), "t", Oid(10))
         };
         commit(&transaction);
         let mut columns = Columns::default();
@@ -131,6 +125,7 @@ impl Fixture {
             options: Default::default(),
             method: Default::default(),
             is_clustered: false,
+            deferral: Default::default(),
             built_by: self.transaction.assign_id().unwrap(),
         };
         adjust(&mut index);

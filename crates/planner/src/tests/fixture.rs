@@ -123,15 +123,9 @@ impl Database {
             ..Column::new(name.trim_end_matches('!'), Type::from_sql_name(ty).unwrap())
         };
         Table {
-            oid: Oid(self.schema.tables.len() as u32),
-            schema: Oid(0),
-            name: name.into(),
-            owner: Oid(0),
             file: Some(FILE),
             columns: columns.iter().map(column).collect(),
-            checks: Vec::new(),
-            options: Default::default(),
-            on_commit: Default::default(),
+            ..Table::new(Oid(self.schema.tables.len() as u32), Oid(0), name, Oid(0))
         }
     }
 
@@ -173,6 +167,7 @@ impl Database {
             options: Default::default(),
             method: Default::default(),
             is_clustered: false,
+            deferral: Default::default(),
             built_by: TxnId(0),
         };
         self.schema.indexes.push(Arc::new(index));

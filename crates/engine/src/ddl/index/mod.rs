@@ -141,6 +141,7 @@ impl Ddl<'_> {
             options,
             method: stampede_catalog::AccessMethod::BTree,
             is_clustered: false,
+            deferral: Default::default(),
             built_by: TxnId(0),
         };
         self.build(table, index, not_null)

@@ -128,13 +128,7 @@ impl Editor<'_> {
 
     pub(super) fn set_default(&mut self, position: usize, expr: &ast::Expr) -> Result<()> {
         // A default can name no column, so it is bound without them.
-        let bare = Table {
-            columns: Vec::new(),
-            checks: Vec::new(),
-            name: String::new(),
-            options: Default::default(),
-            ..self.table
-        };
+        let bare = Table::new(self.table.oid, self.table.schema, "", self.table.owner);
         let mut scope = self.ddl.scope(&bare)?;
         let default = scope.new_default(expr, &self.table.columns[position])?;
         let is_null = default.as_constant().is_some_and(|value| value.is_null());

@@ -8,7 +8,7 @@ use stampede_base::sqlstate::{
 };
 use stampede_base::{Error, Result};
 use stampede_binder::Condition;
-use stampede_catalog::{Check, Index, Object, choose_name};
+use stampede_catalog::{Check, Index, Object, Validity, choose_name};
 use stampede_plan::{Expr, ExprOp};
 use stampede_syntax::ast::{self, ConstraintKind, DropBehavior};
 use stampede_types::Type;
@@ -176,7 +176,8 @@ impl Editor<'_> {
                 choose_name(&self.table.name, columns, "check", |name| self.find_constraint(name).is_some())
             }
         };
-        let check = Check { name, condition: stored_text(&condition, &scope)? };
+        let validity = if verifies { Validity::Valid } else { Validity::NotValid };
+        let check = Check { name, condition: stored_text(&condition, &scope)?, validity };
         if verifies {
             self.verify_check(&check)?;
         }

@@ -101,18 +101,13 @@ impl Ddl<'_> {
         check_tablespace(new.tablespace.as_ref())?;
         let table = Table {
             options: new_options(&new.options, TABLE_OPTIONS)?,
-            oid: self.catalog.new_oid()?,
-            schema: place.schema,
-            name: place.name,
-            owner: self.catalog.role().oid,
             file: Some(self.catalog.new_file(place.persistence)?),
-            columns: Vec::new(),
-            checks: Vec::new(),
             on_commit: match new.on_commit {
                 None | Some(ast::OnCommit::PreserveRows) => OnCommit::PreserveRows,
                 Some(ast::OnCommit::DeleteRows) => OnCommit::DeleteRows,
                 Some(ast::OnCommit::Drop) => OnCommit::Drop,
             },
+            ..Table::new(self.catalog.new_oid()?, place.schema, place.name, self.catalog.role().oid)
         };
         self.catalog.lock(&Object::Table(Arc::new(table.clone())), Mode::AccessExclusive)?;
         Ok(Some(Editor { ddl: self, table }))
