@@ -55,6 +55,7 @@ wait_events! {
         CheckpointDone "CheckpointDone": "A checkpoint has not finished",
         GroupCommit "ProcarrayGroupUpdate": "The leader of a commit group has not ended this transaction",
         ParallelFinish "ParallelFinish": "Workers have not finished their tasks",
+        SafeSnapshot "SafeSnapshot": "A deferrable transaction has no safe snapshot yet",
     }
     "Lock" {
         AdvisoryLock "advisory": "Another session holds an advisory lock",

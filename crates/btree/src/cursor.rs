@@ -29,6 +29,20 @@ impl Cursor {
         Self { unread: range, direction }
     }
 
+    /// The part of the range that this cursor has been through since it was `earlier`.
+    pub fn read_since(&self, earlier: &Self) -> Range {
+        let mut read = earlier.unread.clone();
+        match self.direction {
+            _ if self.unread.is_empty() => {}
+            Direction::Forward => read.high = Some(self.unread.low.clone()),
+            Direction::Backward => match &self.unread.high {
+                Some(high) => read.low = high.clone(),
+                None => read.clear(),
+            },
+        }
+        read
+    }
+
     /// Appends at least one and at most `limit` entries, from one leaf, or returns false at the end of the range.
     pub fn next(&mut self, tree: Tree, limit: usize, out: &mut Found) -> Result<bool> {
         let before = out.len();

@@ -14,6 +14,7 @@ mod modify;
 mod node;
 mod overflow;
 mod range;
+mod range_set;
 mod record;
 mod reshape;
 mod survey;
@@ -25,6 +26,7 @@ pub use cursor::{Cursor, Direction};
 pub use entry::{Entry, MAX_ENTRY_BYTES};
 pub use found::Found;
 pub use range::Range;
+pub use range_set::RangeSet;
 pub use record::{RECORD_KIND, redo};
 pub use tree::Tree;
 

@@ -39,7 +39,7 @@ impl Range {
         Self { low: Place::from_slice(prefix), high: after(prefix) }
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.high.as_ref().is_some_and(|high| *high <= self.low)
     }
 
@@ -49,7 +49,7 @@ impl Range {
 }
 
 /// The first place past all that start with `prefix`, if there is one.
-fn after(prefix: &[u8]) -> Option<Place> {
+pub(crate) fn after(prefix: &[u8]) -> Option<Place> {
     let last = prefix.iter().rposition(|&byte| byte != u8::MAX)?;
     let mut place = Place::from_slice(&prefix[..=last]);
     place[last] += 1;

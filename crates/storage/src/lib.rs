@@ -10,6 +10,7 @@ mod page;
 mod purge;
 mod recovery;
 mod sequence;
+mod serializable;
 mod store;
 mod table;
 #[cfg(test)]
@@ -19,10 +20,11 @@ mod undo;
 
 pub use index::{Conflict, Duplicate, Entries, Index, IndexKeys, Uniqueness};
 pub use sequence::{SequenceRule, SequenceState};
+pub use serializable::{ReadLock, ReadPart};
 pub use stampede_pager::{FileId, FileSpec, Persistence};
 pub use store::{Config, Storage, UndoStatus};
 pub use table::{
-    Column, ColumnBounds, Extent, Fetched, Load, Loaded, Outcome, Outcomes, Prepared, ROW_ID, RowLockMode,
-    ScanSpec, Table, Target, WaitPolicy,
+    Column, ColumnBounds, Extent, Fetched, Load, Loaded, Outcome, Outcomes, Prepared, ROW_ID, ROW_WRITER,
+    RowLockMode, ScanSpec, Table, Target, WaitPolicy,
 };
-pub use transaction::{Savepoint, SessionStatus, Snapshot, Transaction};
+pub use transaction::{Fate, Savepoint, SessionStatus, Snapshot, SnapshotUser, Transaction};

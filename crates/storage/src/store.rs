@@ -14,8 +14,9 @@ use stampede_pager::{Background, File, FileId, FileSpec, Pager, Persistence};
 
 use crate::purge::{PurgeCursor, PurgeThread};
 use crate::recovery::{self, State};
+use crate::serializable::Graph;
 use crate::table::Heap;
-use crate::transaction::CommitGroups;
+use crate::transaction::{CommitGroups, Exports, Rollbacks};
 use crate::undo::UndoStream;
 use crate::{SessionStatus, Transaction};
 
@@ -49,6 +50,9 @@ pub struct Storage {
     pub(crate) state: Arc<State>,
     pub(crate) undo: UndoStream,
     pub(crate) commit_groups: CommitGroups,
+    pub(crate) graph: Mutex<Graph>,
+    pub(crate) exports: Exports,
+    pub(crate) rollbacks: Mutex<Rollbacks>,
     pub(crate) purge_cursor: Mutex<PurgeCursor>,
     /// A unique key is checked and inserted under the one that its hash picks.
     pub(crate) key_latches: Box<[Mutex<()>]>,
@@ -62,9 +66,13 @@ impl Storage {
     pub fn open(disk: Arc<dyn Disk>, dir: &Path, config: Config) -> Result<Arc<Self>> {
         const KEY_LATCHES: usize = 4096;
         let (pager, image) = recovery::redo(Pager::open(disk, dir, config.pager)?)?;
+        let state = Arc::new(State::resuming(&image));
         let storage = Arc::new(Self {
             threads: Mutex::default(),
-            state: Arc::new(State::resuming(&image)),
+            rollbacks: Mutex::new(Rollbacks::new(state.registry.next_id())),
+            state,
+            graph: Mutex::default(),
+            exports: Exports::default(),
             undo: UndoStream::open(pager.clone())?,
             commit_groups: CommitGroups::default(),
             purge_cursor: Mutex::default(),

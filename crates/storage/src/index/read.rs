@@ -4,7 +4,7 @@
 //! marked or not, may or may not belong to the version of the row that the snapshot sees.
 
 use stampede_base::{Result, RowId};
-use stampede_btree::{Cursor, Found};
+use stampede_btree::{Cursor, Direction, Found, Range};
 use stampede_vector::ByteRows;
 
 use super::Index;
@@ -55,23 +55,20 @@ impl Transaction {
         limit: usize,
         out: &mut Entries,
     ) -> Result<bool> {
-        let goal = out.rows.len().saturating_add(limit);
-        while out.rows.len() < goal {
+        let first = out.rows.len();
+        let (goal, mut has_more) = (first.saturating_add(limit), true);
+        while has_more && out.rows.len() < goal {
             stampede_base::backend::check_interrupts()?;
-            out.found.clear();
-            if !cursor.next(self.storage().tree(index), goal - out.rows.len(), &mut out.found)? {
-                return Ok(false);
-            }
+            has_more = self.read_leaf(index, snapshot, cursor, goal - out.rows.len(), &mut out.found)?;
             out.take_found(snapshot);
         }
-        Ok(true)
+        self.report_found(index.table(), snapshot, &out.rows[first..])?;
+        Ok(has_more)
     }
 
     /// Appends the entries whose keys start with `prefix`.
     pub fn probe(&self, index: &Index, snapshot: &Snapshot, prefix: &[u8], out: &mut Entries) -> Result<()> {
-        out.found.clear();
-        self.storage().tree(index).find(prefix, &mut out.found)?;
-        out.take_found(snapshot);
-        Ok(())
+        let mut cursor = Cursor::new(Range::prefix(prefix), Direction::Forward);
+        self.scan_index(index, snapshot, &mut cursor, usize::MAX, out).map(drop)
     }
 }

@@ -89,15 +89,23 @@ impl<'a> Changer<'a> {
             dead_large: Vec::new(),
         };
         let mut outcomes = Outcomes::with_capacity(target.rows.len());
+        let (is_watched, mut replaced) = (transaction.member().is_some(), Vec::new());
         for (position, &id) in target.rows.iter().enumerate() {
             let outcome = changer.gate.enter(id, mode(position))?;
             if outcome == Outcome::Done {
+                if is_watched {
+                    replaced.push((
+                        id,
+                        PageView::new(changer.gate.latch(id.page())?).header(id.slot().into()).writer,
+                    ));
+                }
                 let mode = changer.gate.strongest_mode(id, mode(position));
                 change(&mut changer, Admitted { id, position, mode })?;
             }
             outcomes.push(outcome);
         }
         changer.finish(target.rows, &outcomes)?;
+        transaction.report_changed(table, &replaced)?;
         Ok(outcomes)
     }
 

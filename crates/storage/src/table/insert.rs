@@ -17,7 +17,8 @@ impl Transaction {
     pub fn insert(&self, table: &Table, batch: &Batch, row_ids: &mut Vec<RowId>) -> Result<()> {
         let rows = self.store_large_values(table, batch.clone())?;
         table.heap().count_changes(batch.rows);
-        self.place(table.heap(), table.template(), rows.into(), &mut |row| row_ids.push(row))
+        self.place(table.heap(), table.template(), rows.into(), &mut |row| row_ids.push(row))?;
+        self.report_inserted(table)
     }
 
     /// Finds a slot for each of `waiting`, in order. The caller holds no latch.

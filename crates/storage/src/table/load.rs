@@ -158,6 +158,14 @@ impl Load {
 
     /// Stores the remaining rows and makes the load durable. Every extent has been written.
     pub fn finish(&self, transaction: &Transaction) -> Result<Vec<Loaded>> {
+        let loaded = self.store_rest(transaction)?;
+        if self.progress.lock().numbered_rows > 0 {
+            transaction.report_inserted(&self.table)?;
+        }
+        Ok(loaded)
+    }
+
+    fn store_rest(&self, transaction: &Transaction) -> Result<Vec<Loaded>> {
         let progress = &mut *self.progress.lock();
         progress.close_page();
         if progress.numbered_pages == 0 {

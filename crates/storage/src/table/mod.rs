@@ -22,7 +22,7 @@ use free_space::FreeSpace;
 pub(crate) use free_space::FreedPages;
 pub use gate::{Outcome, Outcomes, Target, WaitPolicy};
 pub use load::{Extent, Load, Loaded, Prepared};
-pub use reader::ROW_ID;
+pub use reader::{ROW_ID, ROW_WRITER};
 pub(crate) use row_locks::HeldRowLocks;
 pub use row_locks::RowLockMode;
 use row_locks::RowLocks;
@@ -158,6 +158,10 @@ impl Table {
     #[inline]
     pub(crate) fn heap(&self) -> &Arc<Heap> {
         &self.0.heap
+    }
+
+    pub(crate) fn name(&self) -> (Oid, Oid) {
+        (self.0.database, self.0.relation)
     }
 
     fn template(&self) -> &Template {

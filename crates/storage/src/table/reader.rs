@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use stampede_base::{PageNo, Result, RowId};
+use stampede_base::{PageNo, Result, RowId, TxnId};
 use stampede_vector::{Batch, Layout, Values, Vector};
 
 use super::Table;
@@ -15,6 +15,8 @@ use crate::page::{Cell, Cells, PageView, RowState};
 
 /// Stands for the row's id in a list of columns. It is read as eight bytes: see `RowId::to_i64`.
 pub const ROW_ID: usize = usize::MAX;
+/// Likewise for the low four bytes of the id of the transaction that wrote the row's version.
+pub const ROW_WRITER: usize = usize::MAX - 1;
 
 pub(super) struct Reader<'a> {
     viewer: Viewer<'a>,
@@ -28,8 +30,11 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(viewer: Viewer<'a>, table: &'a Table, columns: &'a [usize], expected_rows: usize) -> Self {
-        let layout =
-            |column: usize| if column == ROW_ID { Layout::Fixed8 } else { table.columns()[column].layout };
+        let layout = |column: usize| match column {
+            ROW_ID => Layout::Fixed8,
+            ROW_WRITER => Layout::Fixed4,
+            _ => table.columns()[column].layout,
+        };
         let vectors =
             columns.iter().map(|&column| Vector::with_capacity(layout(column), expected_rows)).collect();
         Self { viewer, table, columns, vectors, rows: 0, large_bytes: 0 }
@@ -119,6 +124,8 @@ impl<'a> Reader<'a> {
             if let (ROW_ID, Values::Fixed8(ids)) = (column, &mut vector.values) {
                 let first = RowId::new(page_no, slots.start as u16).to_i64();
                 ids.extend(first..first + slots.len() as i64);
+            } else if column == ROW_WRITER {
+                slots.clone().for_each(|slot| vector.values.push(&low_bytes(page.header(slot).writer)));
             } else if column >= page.columns() {
                 vector.push_repeated(self.table.columns()[column].missing.bytes(), slots.len());
             } else if page.may_have_large(column) {
@@ -131,7 +138,12 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn copy_version(&mut self, page: PageView, row: RowId, version: Version) -> Result<()> {
+    fn copy_version(
+        &mut self,
+        page: PageView,
+        row: RowId,
+        (version, writer): (Version, TxnId),
+    ) -> Result<()> {
         let (list, columns_in_slot) = match version {
             Version::Home(cells) => (cells, page.columns()),
             Version::Moved(address) => (self.read_large(address)?, 0),
@@ -141,9 +153,10 @@ impl<'a> Reader<'a> {
         for (column, cell) in Cells(&list).filter(|&(column, _)| column < definitions.len()) {
             listed[column] = Some(cell);
         }
-        let id = row.to_i64().to_le_bytes();
+        let (id, writer) = (row.to_i64().to_le_bytes(), low_bytes(writer));
         for (position, &column) in self.columns.iter().enumerate() {
             let cell = match listed.get(column) {
+                None if column == ROW_WRITER => Cell::Inline(&writer),
                 None => Cell::Inline(&id),
                 Some(&Some(cell)) => cell,
                 Some(None) if column < columns_in_slot => page.cell(column, row.slot().into()),
@@ -172,4 +185,8 @@ impl<'a> Reader<'a> {
         self.large_bytes += value.len();
         Ok(value)
     }
+}
+
+fn low_bytes(id: TxnId) -> [u8; 4] {
+    (id.0 as u32).to_le_bytes()
 }

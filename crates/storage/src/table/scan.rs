@@ -12,6 +12,7 @@ use super::prefetch::{ALL_SLOTS, Prefetcher};
 use super::reader::Reader;
 use super::version::Viewer;
 use crate::page::{PageView, ROWS};
+use crate::serializable::UnseenWriters;
 use crate::{Snapshot, Transaction};
 
 /// A batch ends early, at the end of a page, once its large values take this much.
@@ -19,7 +20,7 @@ const MAX_LARGE_BYTES_PER_BATCH: usize = 4 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct ScanSpec {
-    /// The table's columns to read, or [`ROW_ID`](super::ROW_ID).
+    /// The table's columns to read, [`ROW_ID`](super::ROW_ID) or [`ROW_WRITER`](super::ROW_WRITER).
     pub columns: Vec<usize>,
     /// Pages with no value inside one of these are skipped. The rows of other pages are not filtered.
     pub bounds: Vec<ColumnBounds>,
@@ -42,6 +43,7 @@ pub struct Fetched {
 
 impl Transaction {
     /// Reads the next batch, never an empty one, off the front of `pages`. Threads may scan ranges of their own.
+    /// A statement takes their end from [`Self::pages_to_scan`].
     pub fn scan(
         &self,
         table: &Table,
@@ -49,7 +51,7 @@ impl Transaction {
         spec: &ScanSpec,
         pages: &mut Range<u32>,
     ) -> Result<Option<Batch>> {
-        let mut reader = None;
+        let (mut reader, mut unseen) = (None, self.unseen_writers(table, snapshot));
         pages.end = pages.end.min(table.page_count());
         let prefetcher = Prefetcher::new(&self.storage().pager, table, &spec.columns, &spec.bounds);
         let mut is_skipping = false;
@@ -60,6 +62,9 @@ impl Transaction {
             prefetcher.advance(|distance| Some((PageNo(pages.clone().nth(distance - 1)?), slots.clone())));
             let page = self.storage().pager.read_for_scan(&table.heap().file, page_no)?;
             let view = PageView::new(&page);
+            if let Some(unseen) = unseen.as_mut().filter(|_| page.kind() == ROWS) {
+                unseen.add_page(view)?;
+            }
             let may_match = |bounds: &ColumnBounds| view.may_contain(bounds.column, bounds.min, bounds.max);
             is_skipping = page.kind() != ROWS || !spec.bounds.iter().all(may_match);
             if is_skipping {
@@ -81,6 +86,7 @@ impl Transaction {
                 break;
             }
         }
+        unseen.map_or(Ok(()), UnseenWriters::report)?;
         Ok(reader.filter(|reader| reader.rows > 0).map(Reader::finish))
     }
 

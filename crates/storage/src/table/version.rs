@@ -58,8 +58,8 @@ impl<'a> Viewer<'a> {
         }
     }
 
-    /// `None` if the slot held no row for the snapshot.
-    pub(super) fn version(&self, page: PageView, slot: usize) -> Result<Option<Version>> {
+    /// The version, and its writer. `None` if the slot held no row for the snapshot.
+    pub(super) fn version(&self, page: PageView, slot: usize) -> Result<Option<(Version, TxnId)>> {
         let mut header = page.header(slot);
         let mut cells = Vec::new();
         let mut address = (header.state == RowState::Moved).then(|| page.moved_to(slot));
@@ -77,11 +77,12 @@ impl<'a> Viewer<'a> {
                 old.header
             })?;
         }
-        Ok(match header.state {
+        let version = match header.state {
             RowState::Home => Some(Version::Home(cells)),
             RowState::Moved => address.map(Version::Moved),
             RowState::Vacant => None,
-        })
+        };
+        Ok(version.map(|version| (version, header.writer)))
     }
 
     fn with_replaced<T>(&self, header: RowHeader, look: impl FnOnce(OldVersion) -> T) -> Result<T> {

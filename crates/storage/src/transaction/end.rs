@@ -48,14 +48,18 @@ impl Transaction {
 
     /// Runs `publish` once the commit is visible, and before any lock is released.
     ///
-    /// It fails only if the log has, and then the store has stopped.
+    /// If it cannot be serialized, it is rolled back. Otherwise it fails only if the log has, and then the store
+    /// has stopped.
     pub fn commit(&self, synchronous: bool, publish: impl FnOnce()) -> Result<()> {
+        self.withdraw_exports();
+        self.check_serializable().or_else(|error| self.rollback().and(Err(error)))?;
         let must_sync = synchronous && self.awaits_log.load(Relaxed);
         let committed = match self.id() {
             Some(id) => self.commit_as(id, must_sync),
             None if must_sync => self.storage.pager.flush(self.storage.pager.log_end()).map(|()| Vec::new()),
             None => Ok(Vec::new()),
         };
+        self.leave_graph(true);
         let dropped = self.start_next(committed.inspect(|_| publish()))?;
         // The commit stands whatever happens here. The next start removes what is left.
         if let Err(error) = self.storage.remove_files(&dropped) {
@@ -66,9 +70,12 @@ impl Transaction {
 
     /// It fails only if the disk has, and then the store has stopped.
     pub fn rollback(&self) -> Result<()> {
+        self.withdraw_exports();
+        self.leave_graph(false);
         self.start_next(self.id().map_or(Ok(()), |id| {
             self.undo_work_since(Work::default())?;
             self.log_end(id, &[], &[])?;
+            self.storage.rollbacks.lock().add(id);
             self.storage.state.registry.finish([id]);
             Ok(())
         }))
@@ -129,6 +136,7 @@ impl Transaction {
             holdings.freed.offer_all(id);
             self.session.set_id(None);
         }
+        self.session.count_end();
         self.is_in_log.store(false, Relaxed);
         self.command.store(0, Relaxed);
         self.commands_written.store(0, Relaxed);

@@ -1,6 +1,8 @@
 //! A session's transaction: its id, commands, snapshots and files, and the logging of its changes.
 
 mod end;
+mod export;
+mod fate;
 mod group;
 mod registry;
 mod rollback;
@@ -8,9 +10,13 @@ mod snapshot;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
 pub use end::Savepoint;
+pub(crate) use export::Exports;
+pub use export::SnapshotUser;
+pub use fate::Fate;
+pub(crate) use fate::Rollbacks;
 pub(crate) use group::CommitGroups;
 use parking_lot::Mutex;
 pub use registry::SessionStatus;
@@ -36,6 +42,10 @@ pub struct Transaction {
     storage: Arc<Storage>,
     session: Arc<Session>,
     locker: Locker,
+    pub(crate) backend: Arc<Backend>,
+    /// Its name among the serializable transactions, or zero.
+    pub(crate) member: AtomicU64,
+    has_exports: AtomicBool,
     command: AtomicU32,
     /// Every change so far was made by a command below this one.
     commands_written: AtomicU32,
@@ -55,6 +65,7 @@ pub(crate) struct Holdings {
     dropped: Vec<FileId>,
     pub row_locks: HeldRowLocks,
     pub freed: FreedPages,
+    exported: Vec<String>,
 }
 
 impl Transaction {
@@ -63,6 +74,9 @@ impl Transaction {
             session: storage.state.registry.join(backend.pid),
             locker: storage.locks().locker(backend.clone()),
             storage,
+            backend: backend.clone(),
+            member: AtomicU64::new(0),
+            has_exports: AtomicBool::new(false),
             command: AtomicU32::new(0),
             commands_written: AtomicU32::new(0),
             is_in_log: AtomicBool::new(false),
@@ -104,6 +118,7 @@ impl Transaction {
         Ok(self.id().unwrap_or_else(|| {
             let id = self.storage.state.registry.take_id();
             self.locker.begin_transaction(id);
+            self.identify_in_graph(id);
             self.session.set_id(Some(id));
             id
         }))
@@ -122,12 +137,13 @@ impl Transaction {
 
     /// Sees what has committed by now, and this transaction's earlier commands.
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot { running: self.storage.state.registry.pin(&self.session), command: self.command() }
+        let running = self.storage.state.registry.pin(&self.session);
+        Snapshot { running, command: self.command(), is_watched: false }
     }
 
     /// Sees the other transactions that `snapshot` sees, and this one's earlier commands.
     pub fn at_current_command(&self, snapshot: &Snapshot) -> Snapshot {
-        Snapshot { running: snapshot.running.clone(), command: self.command() }
+        Snapshot { command: self.command(), ..snapshot.clone() }
     }
 
     /// Sees what has committed by now, and the commands of this transaction that `snapshot` sees.
@@ -157,6 +173,7 @@ impl Transaction {
     /// Removes a file when this transaction commits.
     pub fn drop_file(&self, file: FileId) -> Result<()> {
         self.assign_id()?;
+        self.report_dropped(file)?;
         // A temporary table's file is gone after a restart, while its catalog entry may not be.
         if let Some(file) = self.storage.pager.file(file) {
             self.note_file_change(&file);

@@ -19,6 +19,8 @@ use crate::undo::UndoAddress;
 #[repr(align(128))]
 pub(crate) struct Session {
     pid: Pid,
+    /// How many transactions it has ended.
+    ended: AtomicU64,
     /// Zero until the transaction writes.
     id: AtomicU64,
     /// Changed only while the pages of the record that changes it are latched, or under `ending`.
@@ -33,6 +35,8 @@ pub(crate) struct Session {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SessionStatus {
     pub pid: Pid,
+    /// Counts the session's transactions, whether or not they write.
+    pub number: u64,
     pub id: Option<TxnId>,
     /// The oldest transaction that one of the session's snapshots does not see.
     pub oldest_needed: Option<TxnId>,
@@ -48,6 +52,14 @@ impl Session {
         self.id.store(id.unwrap_or_default().0, Release);
     }
 
+    pub fn number(&self) -> u64 {
+        self.ended.load(Relaxed) + 1
+    }
+
+    pub fn count_end(&self) {
+        self.ended.store(self.number(), Relaxed);
+    }
+
     pub fn last_undo(&self) -> UndoAddress {
         UndoAddress(self.last_undo.load(Acquire))
     }
@@ -58,7 +70,7 @@ impl Session {
 
     fn status(&self) -> SessionStatus {
         let oldest_needed = self.copies.lock().iter().find(|copy| is_in_use(copy)).map(|copy| copy.oldest());
-        SessionStatus { pid: self.pid, id: self.id(), oldest_needed }
+        SessionStatus { pid: self.pid, number: self.number(), id: self.id(), oldest_needed }
     }
 }
 
@@ -130,6 +142,17 @@ impl Registry {
         let mut copy = unused.map_or_else(Arc::default, |position| copies.remove(position));
         Arc::make_mut(&mut copy).copy_from(&self.running.read());
         copies.push(copy.clone());
+        copy
+    }
+
+    /// As [`Self::pin`], for a set that another session has pinned.
+    pub fn pin_copy(&self, session: &Session, running: &Running) -> Arc<Running> {
+        // Keeps a search for the horizon from passing this session before the copy, and the other after it lets go.
+        let _sessions = self.sessions.lock();
+        let (mut copies, copy) = (session.copies.lock(), Arc::new(running.clone()));
+        copies.retain(is_in_use);
+        let position = copies.partition_point(|other| other.version < copy.version);
+        copies.insert(position, copy.clone());
         copy
     }
 

@@ -58,4 +58,18 @@ pub struct Snapshot {
     /// Also held by the session that took it, which is how purge finds it.
     pub(crate) running: Arc<Running>,
     pub(crate) command: u32,
+    /// Whether reads under it are reported, as a serializable transaction's are.
+    pub(crate) is_watched: bool,
+}
+
+impl Snapshot {
+    /// It sees no other transaction from this id on.
+    pub fn upper_id(&self) -> TxnId {
+        self.running.upper
+    }
+
+    /// The ids below [`Self::upper_id`] that were running, ascending. Its own transaction may be among them.
+    pub fn running_ids(&self) -> &[TxnId] {
+        &self.running.ids
+    }
 }
