@@ -10,8 +10,8 @@ use stampede_types::Type;
 
 use crate::measure::{Meter, Meters};
 use crate::operators::{
-    aggregate, append, compute, cte, expand, filter, join, limit, parallel, scan, sort, unique, values,
-    window,
+    aggregate, append, compute, cte, expand, filter, join, limit, parallel, redistribute, scan, sort, unique,
+    values, window,
 };
 use crate::stream::Operator;
 use crate::subquery::Subquery;
@@ -42,6 +42,7 @@ impl Compiler<'_> {
             Op::Limit { count, offset, ties } => limit::compile(self, node, [count, offset], ties, wanted),
             Op::Unique(keys) => unique::compile(self, node, keys, wanted),
             Op::Append { columns, sources } => append::compile(self, node, columns, sources, wanted),
+            Op::Redistribute(distribution) => redistribute::compile(self, node, distribution, wanted),
             Op::Gather { workers } => parallel::compile(self, node, *workers, wanted),
             Op::Insert(spec) => insert::compile(self, node, spec, wanted),
             Op::Update(spec) => change::compile_update(self, node, spec, wanted),

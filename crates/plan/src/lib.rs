@@ -9,6 +9,7 @@
 //! to the current row of an enclosing subquery expression or nested loop.
 
 mod actual;
+mod arrangement;
 mod column;
 pub mod explain;
 mod expr;
@@ -22,6 +23,7 @@ mod summarize;
 mod traverse;
 
 pub use actual::{Actual, Actuals, Fact};
+pub use arrangement::Distribution;
 pub use column::{ColumnId, ColumnInfo, ColumnSet, Columns};
 pub use expr::{Expr, ExprOp, Quantifier, Routine, Subquery, SubqueryKind, Subscript};
 pub use modify::{

@@ -6,7 +6,8 @@ use stampede_functions::{cast, common_type};
 use stampede_types::SortOrder;
 
 use crate::{
-    Aggregate, BoundTable, ColumnId, Delete, Expr, ExprOp, Insert, LockRows, Routine, Scan, Update, Window,
+    Aggregate, BoundTable, ColumnId, Delete, Distribution, Expr, ExprOp, Insert, LockRows, Routine, Scan,
+    Update, Window,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -81,6 +82,8 @@ pub enum Operator {
     Gather {
         workers: usize,
     },
+    /// Gives the same rows, with equal keys on one thread.
+    Redistribute(Distribution),
     LockRows(LockRows),
     Insert(Insert),
     Update(Update),
@@ -138,10 +141,15 @@ pub enum JoinKind {
 pub enum JoinMethod {
     /// If the right input has left columns among its outer columns, it runs once for each left row.
     NestedLoop,
+    /// A nested loop that keeps nothing: the right input runs for each left row, whatever it reads.
+    Rescan,
     /// Keeps the order of the left rows only while the right ones fit in memory.
     Hash(Vec<JoinKey>),
     /// Both inputs are in the default order of their keys.
     Merge(Vec<JoinKey>),
+    /// For an OR of equalities, with a hash table for each key. Rows that agree in any one are candidates, so the
+    /// OR is still among the conditions.
+    AnyHash(Vec<JoinKey>),
 }
 
 /// Two expressions of one type that are equal in matching rows.
@@ -235,5 +243,11 @@ impl JoinKind {
             Self::Anti => Self::RightAnti,
             Self::RightAnti => Self::Anti,
         }
+    }
+}
+
+impl JoinMethod {
+    pub fn is_loop(&self) -> bool {
+        matches!(self, Self::NestedLoop | Self::Rescan)
     }
 }

@@ -93,6 +93,9 @@ pub enum KeyTest {
     Compare(Comparison, Expr),
     /// Equal to an element of an array.
     AnyOf(Expr),
+    /// `>=` or `<=` a row of values, for this key and those after it. It moves the end of the range that a
+    /// comparison of this key with the first value gives, and no further than every wanted row allows.
+    RowBound(Comparison, Expr),
     IsNull,
     IsNotNull,
 }
@@ -100,7 +103,7 @@ pub enum KeyTest {
 impl KeyTest {
     pub fn value(&self) -> Option<&Expr> {
         match self {
-            Self::Compare(_, value) | Self::AnyOf(value) => Some(value),
+            Self::Compare(_, value) | Self::AnyOf(value) | Self::RowBound(_, value) => Some(value),
             Self::IsNull | Self::IsNotNull => None,
         }
     }

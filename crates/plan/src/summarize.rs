@@ -10,6 +10,27 @@ pub struct Aggregate {
     pub keys: Vec<(ColumnId, Expr)>,
     pub sets: Option<GroupingSets>,
     pub calls: Vec<AggregateCall>,
+    /// The keys are columns by which the input is sorted, so groups are finished as they end.
+    pub has_sorted_input: bool,
+}
+
+impl Aggregate {
+    /// Without grouping sets.
+    pub fn new(keys: Vec<(ColumnId, Expr)>, calls: Vec<AggregateCall>) -> Self {
+        Self { keys, sets: None, calls, has_sorted_input: false }
+    }
+
+    /// The keys that are plain columns, in their default order.
+    pub fn sort_keys(&self) -> Vec<SortKey> {
+        let columns = self.keys.iter().filter_map(|(_, key)| key.as_column());
+        columns.map(|column| SortKey { column, order: SortOrder::default() }).collect()
+    }
+
+    /// Whether a result depends on the order of the input. One thread then takes all rows from the workers.
+    pub fn reads_in_order(&self) -> bool {
+        let is_unsorted = |call: &&AggregateCall| call.order.is_empty() && !call.is_distinct;
+        self.calls.iter().filter(is_unsorted).any(|call| call.routine.function.depends_on_order())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

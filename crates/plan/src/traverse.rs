@@ -5,8 +5,8 @@
 use stampede_functions::{Function, Parallel, Volatility};
 
 use crate::{
-    ColumnId, ColumnSet, ConflictAction, Expr, ExprOp, FrameBound, JoinMethod, KeyTest, Node, OnConflict,
-    Operator, SortKey,
+    ColumnId, ColumnSet, ConflictAction, Distribution, Expr, ExprOp, FrameBound, JoinMethod, KeyTest, Node,
+    OnConflict, Operator, SortKey,
 };
 
 /// The body of both `exprs` and `exprs_mut`, so that they cannot disagree.
@@ -16,7 +16,7 @@ macro_rules! collect_exprs {
         match $op {
             Operator::Scan(scan) => {
                 for condition in scan.access.$iter().flat_map(|access| access.conditions.$iter()) {
-                    if let KeyTest::Compare(_, value) | KeyTest::AnyOf(value) = &$($mut)? condition.test {
+                    if let KeyTest::Compare(_, value) | KeyTest::AnyOf(value) | KeyTest::RowBound(_, value) = &$($mut)? condition.test {
                         exprs.push(value);
                     }
                 }
@@ -27,7 +27,7 @@ macro_rules! collect_exprs {
             Operator::Compute(columns) => exprs.extend(columns.$iter().map(|(_, expr)| expr)),
             Operator::Expand(expand) => exprs.extend(expand.calls.$iter().flat_map(|call| call.args.$iter())),
             Operator::Join(join) => {
-                if let JoinMethod::Hash(keys) | JoinMethod::Merge(keys) = &$($mut)? join.method {
+                if let JoinMethod::Hash(keys) | JoinMethod::Merge(keys) | JoinMethod::AnyHash(keys) = &$($mut)? join.method {
                     exprs.extend(keys.$iter().flat_map(|key| [&$($mut)? key.left, &$($mut)? key.right]));
                 }
                 exprs.extend(join.conditions.$iter());
@@ -65,6 +65,7 @@ macro_rules! collect_exprs {
             | Operator::With(_)
             | Operator::Recursive { .. }
             | Operator::CteScan { .. }
+            | Operator::Redistribute(_)
             | Operator::Gather { .. } => {}
         }
         exprs
@@ -114,6 +115,7 @@ impl Operator {
         let columns_of = |keys: &[SortKey]| keys.iter().map(|key| key.column).collect::<ColumnSet>();
         let mut read = match self {
             Self::Sort { keys, .. } | Self::Unique(keys) | Self::Limit { ties: keys, .. } => columns_of(keys),
+            Self::Redistribute(Distribution::Range(keys)) => columns_of(keys),
             Self::Window(window) => &columns_of(&window.partition) | &columns_of(&window.order),
             Self::Append { sources, .. } | Self::Recursive { sources, .. } => {
                 sources.iter().flatten().copied().collect()

@@ -51,6 +51,12 @@ pub struct Settings {
     pub enable_mergejoin: bool,
     pub enable_nestloop: bool,
     pub enable_gathermerge: bool,
+    pub enable_bitmapscan: bool,
+    pub enable_hashagg: bool,
+    pub enable_material: bool,
+    pub enable_parallel_append: bool,
+    pub enable_parallel_hash: bool,
+    pub work_mem_bytes: usize,
     pub seq_page_cost: f64,
     pub random_page_cost: f64,
     pub cpu_tuple_cost: f64,
@@ -67,6 +73,25 @@ pub struct Settings {
     pub join_collapse_limit: usize,
 }
 
+impl Settings {
+    /// The methods that are switched off, as EXPLAIN names them.
+    pub fn disabled_methods(&self) -> Vec<&'static str> {
+        let methods = [
+            ("Seq Scan", self.enable_seqscan),
+            ("Index Scan", self.enable_indexscan),
+            ("Index Only Scan", self.enable_indexscan),
+            ("Sort", self.enable_sort),
+            ("Hash Join", self.enable_hashjoin),
+            ("Merge Join", self.enable_mergejoin),
+            ("Nested Loop", self.enable_nestloop),
+            ("HashAggregate", self.enable_hashagg),
+            ("Materialize", self.enable_material),
+            ("Gather Merge", self.enable_gathermerge),
+        ];
+        methods.into_iter().filter_map(|(method, is_enabled)| (!is_enabled).then_some(method)).collect()
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -78,6 +103,12 @@ impl Default for Settings {
             enable_mergejoin: true,
             enable_nestloop: true,
             enable_gathermerge: true,
+            enable_bitmapscan: true,
+            enable_hashagg: true,
+            enable_material: true,
+            enable_parallel_append: true,
+            enable_parallel_hash: true,
+            work_mem_bytes: 1 << 30,
             seq_page_cost: 1.0,
             random_page_cost: 1.1,
             cpu_tuple_cost: 0.01,

@@ -18,7 +18,8 @@ mod tests;
 pub use context::{Context, Settings, TableSize, Tables};
 pub use reuse::Reuse;
 use stampede_base::Result;
-use stampede_plan::Plan;
+use stampede_functions::Host;
+use stampede_plan::{Expr, Plan};
 use stampede_vector::Datum;
 pub use statistics::{ColumnStatistics, Statistics};
 
@@ -46,6 +47,13 @@ pub fn optimize(plan: Plan, context: &Context<'_>) -> Result<Optimized> {
     }
 }
 
+/// Whether `goal` is true of every row that passes `known`. False only means that no proof was found.
+pub fn implies(known: Expr, mut goal: Expr, host: &dyn Host) -> Result<bool> {
+    let folder = Folder { host, parameters: None };
+    folder.expr(&mut goal)?;
+    Ok(expr::implies(&folder.conditions(vec![known])?, &goal, host))
+}
+
 /// Also returns whether the plan should be made again with the values of its parameters.
 fn run_passes(
     mut plan: Plan,
@@ -61,6 +69,7 @@ fn run_passes(
     }
     let mut planner = Planner::new(*context, &mut plan.columns, survey);
     plan.root = planner.plan(plan.root, Vec::new(), &outputs)?;
+    rewrite::share_twins(&mut plan.root, &outputs, context.settings)?;
     if !plan.forbids_workers {
         parallel::place_gathers(&mut plan.root, plan.command, context.settings, &planner.relations)?;
     }

@@ -181,7 +181,7 @@ impl Binder<'_> {
         let with_dependents = |set: &Set| set.iter().copied().chain(written_keys..keys.len()).collect();
         let sets = (sets.len() > 1)
             .then(|| GroupingSets { sets: sets.iter().map(with_dependents).collect(), set_number });
-        Ok(Aggregate { keys, sets, calls: std::mem::take(&mut self.level().calls.aggregates) })
+        Ok(Aggregate { sets, ..Aggregate::new(keys, std::mem::take(&mut self.level().calls.aggregates)) })
     }
 
     /// A key, and the column that holds it in the grouped rows.

@@ -243,7 +243,7 @@ impl Binder<'_> {
                 .iter_mut()
                 .zip(&keys)
                 .for_each(|(output, (id, key))| output.value = Expr::column(*id, key.ty));
-            stack.push(Operator::Aggregate(Aggregate { keys, sets: None, calls: Vec::new() }));
+            stack.push(Operator::Aggregate(Aggregate::new(keys, Vec::new())));
         }
         let keys = ending
             .keys

@@ -89,7 +89,7 @@ impl Binder<'_> {
             // With no key at all, an empty input would give a row.
             keys.push(self.keyed(Expr::boolean(true))?);
         }
-        Ok(Relation { node: node.then(Operator::Aggregate(Aggregate { keys, sets: None, calls })), fields })
+        Ok(Relation { node: node.then(Operator::Aggregate(Aggregate::new(keys, calls))), fields })
     }
 
     /// Counts each distinct row's copies on either side. The last field of `rows` tells the sides apart.

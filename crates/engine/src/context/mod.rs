@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub(crate) use planning::{Analyzed, Arguments, Stamp};
+pub(crate) use planning::{Analyzed, Arguments, Stamp, planner_settings};
 pub(crate) use scope::ScopeSavepoint;
 use stampede_base::sqlstate::{ACTIVE_SQL_TRANSACTION, OBJECT_IN_USE, READ_ONLY_SQL_TRANSACTION};
 use stampede_base::{Error, Oid, Result};

@@ -148,7 +148,7 @@ impl Tables for Context {
     }
 }
 
-fn planner_settings(settings: &Settings) -> stampede_planner::Settings {
+pub(crate) fn planner_settings(settings: &Settings) -> stampede_planner::Settings {
     stampede_planner::Settings {
         enable_seqscan: settings.enable_seqscan,
         enable_indexscan: settings.enable_indexscan,
@@ -158,6 +158,12 @@ fn planner_settings(settings: &Settings) -> stampede_planner::Settings {
         enable_mergejoin: settings.enable_mergejoin,
         enable_nestloop: settings.enable_nestloop,
         enable_gathermerge: settings.enable_gathermerge,
+        enable_bitmapscan: settings.enable_bitmapscan,
+        enable_hashagg: settings.enable_hashagg,
+        enable_material: settings.enable_material,
+        enable_parallel_append: settings.enable_parallel_append,
+        enable_parallel_hash: settings.enable_parallel_hash,
+        work_mem_bytes: settings.work_mem.bytes(),
         seq_page_cost: settings.seq_page_cost,
         random_page_cost: settings.random_page_cost,
         cpu_tuple_cost: settings.cpu_tuple_cost,

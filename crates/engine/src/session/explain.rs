@@ -55,8 +55,14 @@ pub(crate) fn lines(
     let actuals = if options.analyze { measure(context, statement, &plan, &values)? } else { None };
     let execution_time = (options.analyze && has_summary).then(|| began.elapsed());
     let settings = options.lists_settings.then(|| context.settings.changed_for_plans());
-    let measured =
-        Measured { actuals: actuals.as_ref(), settings: settings.as_deref(), planning_time, execution_time };
+    let disabled = &crate::context::planner_settings(&context.settings).disabled_methods();
+    let measured = Measured {
+        disabled,
+        actuals: actuals.as_ref(),
+        settings: settings.as_deref(),
+        planning_time,
+        execution_time,
+    };
     explain::explain(&plan, options.printing, &measured, &context.formats)
 }
 

@@ -104,7 +104,7 @@ typed! {
         shared_buffers: Memory =
             (Start, Quantity(BLOCKS, 16, MAX / 2), memory_share_kb(4, 16, 1 << 20) / 8).sized("1/4 of memory");
         /// What one sort, join or aggregate may hold, over all its workers, before it spills to disk.
-        work_mem: Memory = (User, WORK_MEMORY, memory_share_kb(16, 4, 4096)).sized("1/16 of memory, up to 4GB");
+        work_mem: Memory = (User, WORK_MEMORY, memory_share_kb(16, 4, 4096)).sized("1/16 of memory, up to 4GB").planning();
         /// What one index build may hold, over all its workers, before it spills to disk.
         maintenance_work_mem: Memory = (User, WORK_MEMORY, memory_share_kb(8, 16, 8192)).sized("1/8 of memory, up to 8GB");
         /// What the sorts, joins, aggregates and builds of all sessions may hold together.
@@ -135,18 +135,28 @@ typed! {
         min_parallel_index_scan_size: Memory = (User, SCAN_SIZE, 64).planning();
     }
     "Planner" {
+        /// Lets the planner answer an OR from several index scans.
+        enable_bitmapscan: bool = (User, Bool, "on").planning();
         /// Lets workers produce sorted rows.
         enable_gathermerge: bool = (User, Bool, "on").planning();
+        /// When off, rows are sorted to be grouped, unless there are grouping sets.
+        enable_hashagg: bool = (User, Bool, "on").planning();
         /// Lets the planner choose hash joins.
         enable_hashjoin: bool = (User, Bool, "on").planning();
         /// Lets the planner answer from an index alone.
         enable_indexonlyscan: bool = (User, Bool, "on").planning();
         /// Lets the planner choose index scans.
         enable_indexscan: bool = (User, Bool, "on").planning();
-        /// Keeps hash joins available while enable_hashjoin is off.
+        /// When off, a nested loop runs its inner side again for each row, in place of keeping its rows.
+        enable_material: bool = (User, Bool, "on").planning();
+        /// Lets the planner choose merge joins.
         enable_mergejoin: bool = (User, Bool, "on").planning();
         /// When off, nested loops are a last resort.
         enable_nestloop: bool = (User, Bool, "on").planning();
+        /// Lets workers read several branches of a UNION at once.
+        enable_parallel_append: bool = (User, Bool, "on").planning();
+        /// Lets workers share one hash table. When off, both sides of a join are redistributed among them.
+        enable_parallel_hash: bool = (User, Bool, "on").planning();
         /// When off, sequential scans are a last resort.
         enable_seqscan: bool = (User, Bool, "on").planning();
         /// When off, sorts are a last resort.

@@ -2,12 +2,14 @@
 //!
 //! Batches change owner and are never copied. When `parallel_tuple_queue_size` is used up, workers set their
 //! readers aside and leave, so none ever waits for the leader or its client. An error is queued like a batch,
-//! so it is raised only if a serial run would have reached it.
+//! so it is raised only if a serial run would have reached it. The queue counts against `total_work_mem`, and
+//! stops growing when that is short.
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
+use stampede_base::memory::Budget;
 use stampede_base::wait::{self, WaitEvent};
 use stampede_base::workers::{Step, Workers, catch_panic};
 use stampede_base::{Result, backend};
@@ -15,6 +17,9 @@ use stampede_vector::Batch;
 
 use crate::context::Context;
 use crate::stream::{ANY_ROWS, Stream, readers};
+
+/// The queue takes memory from its budget in steps of this size.
+const RESERVATION_BYTES: usize = 256 << 10;
 
 /// Presents all of `stream`'s morsels as one, which is already started.
 pub(crate) fn in_order(mut stream: Box<dyn Stream>, context: &Context) -> Result<Box<dyn Stream>> {
@@ -69,6 +74,9 @@ struct State<T> {
     queued_bytes: usize,
     queue_limit_bytes: usize,
     is_stopped: bool,
+    budget: Budget,
+    /// A worker has left for want of room, and must be invited back.
+    has_idle_worker: bool,
 }
 
 struct Morsel<T> {
@@ -81,11 +89,12 @@ struct Morsel<T> {
 impl<T: Send> Gather<T> {
     pub fn new(stream: Box<dyn Stream>, context: &Context) -> Self {
         let settings = context.settings();
-        let gather = Self::with(stream, &context.workers, settings.tuple_queue_bytes);
+        let budget = context.execution.resources.memory.operator(usize::MAX);
+        let gather = Self::with(stream, &context.workers, settings.tuple_queue_bytes, budget);
         Self { leader_participates: settings.leader_participates, ..gather }
     }
 
-    fn with(stream: Box<dyn Stream>, workers: &Workers, bytes_per_thread: usize) -> Self {
+    fn with(stream: Box<dyn Stream>, workers: &Workers, bytes_per_thread: usize, budget: Budget) -> Self {
         let morsels = stream.morsels();
         let idle_readers = readers(stream, workers.threads());
         let workers = workers.at_most(idle_readers.len());
@@ -98,6 +107,8 @@ impl<T: Send> Gather<T> {
             queued_bytes: 0,
             queue_limit_bytes,
             is_stopped: false,
+            budget,
+            has_idle_worker: false,
         };
         Self { state: Mutex::new(state), changed: Condvar::new(), workers, leader_participates: true }
     }
@@ -109,10 +120,16 @@ impl<T: Send> Gather<T> {
         emit: &mut dyn FnMut(T) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         self.state.lock().is_stopped = false;
-        self.workers.assist(&|_| self.produce(&mut self.state.lock(), convert, false), |crew| {
+        let step = |_| {
+            let mut state = self.state.lock();
+            let step = self.produce(&mut state, convert, false);
+            state.has_idle_worker |= step == Step::Idle;
+            step
+        };
+        self.workers.assist(&step, |crew| {
             let outcome = (|| {
-                while let Some((item, has_room)) = self.take_or_produce(convert)? {
-                    if has_room {
+                while let Some((item, needs_workers)) = self.take_or_produce(convert)? {
+                    if needs_workers {
                         crew.invite();
                     }
                     if emit(item)?.is_break() {
@@ -132,7 +149,8 @@ impl<T: Send> Gather<T> {
         loop {
             backend::check_interrupts()?;
             if let Some(item) = state.pop() {
-                return Ok(Some((item?, state.queued_bytes <= state.queue_limit_bytes / 2)));
+                let has_room = state.queued_bytes <= state.queue_limit_bytes / 2;
+                return Ok(Some((item?, has_room && std::mem::take(&mut state.has_idle_worker))));
             } else if state.first >= state.morsels {
                 return Ok(None);
             } else if (!self.leader_participates && state.is_awaited_morsel_running())
@@ -167,7 +185,7 @@ impl<T: Send> Gather<T> {
             let is_done = !matches!(produced, Ok(Some(_)));
             if let Some(item) = produced.transpose() {
                 let size_bytes = item.as_ref().map_or(0, |&(_, size_bytes)| size_bytes);
-                state.queued_bytes += size_bytes;
+                state.count(size_bytes);
                 state.window[position].items.push_back((item.map(|(item, _)| item), size_bytes));
             }
             if position == 0 {
@@ -192,6 +210,14 @@ impl<T> Morsel<T> {
 }
 
 impl<T> State<T> {
+    fn count(&mut self, size_bytes: usize) {
+        self.queued_bytes += size_bytes;
+        let missing_bytes = self.queued_bytes.saturating_sub(self.budget.used_bytes());
+        if missing_bytes > 0 && !self.budget.try_reserve(missing_bytes.next_multiple_of(RESERVATION_BYTES)) {
+            self.queue_limit_bytes = self.queue_limit_bytes.min(self.queued_bytes);
+            self.budget.force_reserve(missing_bytes);
+        }
+    }
     fn pop(&mut self) -> Option<Result<T>> {
         while let Some(morsel) = self.window.front_mut().filter(|morsel| morsel.has_news()) {
             if let Some((item, size_bytes)) = morsel.items.pop_front() {

@@ -9,6 +9,7 @@ pub(crate) mod filter;
 pub(crate) mod join;
 pub(crate) mod limit;
 pub(crate) mod parallel;
+pub(crate) mod redistribute;
 mod runs;
 pub(crate) mod scan;
 pub(crate) mod sort;

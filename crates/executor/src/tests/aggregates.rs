@@ -57,7 +57,9 @@ fn grouped(
 ) -> Node {
     let keys = keys.iter().map(|&key| fixture.table.column_expr(key));
     let keys = keys.map(|key| (fixture.columns.add_computed(key.ty), key)).collect();
-    fixture.scan(Vec::new(), None).then(Operator::Aggregate(Aggregate { keys, sets, calls }))
+    fixture
+        .scan(Vec::new(), None)
+        .then(Operator::Aggregate(Aggregate { sets, ..Aggregate::new(keys, calls) }))
 }
 
 /// The groups in the order that they first occur.

@@ -7,9 +7,7 @@ use super::Options;
 use super::names::{Dictionary, StepNames};
 use super::step::{Run, Step, Value};
 use crate::sql::Printer;
-use crate::{
-    Actuals, ColumnId, ColumnSet, Estimate, Expr, ExprOp, JoinMethod, Node, Operator, Plan, SortKey, Subquery,
-};
+use crate::{Actuals, ColumnId, ColumnSet, Expr, ExprOp, Node, Operator, Plan, SortKey, Subquery};
 
 pub(super) struct Describer<'a> {
     plan: &'a Plan,
@@ -57,9 +55,7 @@ impl<'a> Describer<'a> {
         let wording = self.wording(&nodes);
         let mut step = self.operator(base, &wording, place)?;
         step.estimate = top.estimate;
-        if let Some(method) = redistribution(&base.op).filter(|_| place.is_parallel) {
-            step.add("Redistribute", Value::Text(method.into()));
-        }
+
         let filters = nodes
             .iter()
             .filter_map(|node| if let Operator::Filter(list) = &node.op { Some(list) } else { None });
@@ -80,7 +76,7 @@ impl<'a> Describer<'a> {
         let (once, repeated): (Vec<_>, Vec<_>) =
             subqueries_of(&nodes).into_iter().partition(|it| it.runs_once());
         step.children = self.subplans(&once, "InitPlan")?;
-        step.children.extend(self.inputs(&nodes, place)?);
+        step.children.extend(self.inputs(&nodes, &wording, place)?);
         step.children.extend(self.subplans(&repeated, "SubPlan")?);
         Ok(step)
     }
@@ -105,7 +101,7 @@ impl<'a> Describer<'a> {
         subqueries.iter().map(describe).collect()
     }
 
-    fn inputs(&self, nodes: &[&Node], place: Place<'_>) -> Result<Vec<Step>> {
+    fn inputs(&self, nodes: &[&Node], wording: &Wording<'_>, place: Place<'_>) -> Result<Vec<Step>> {
         let base = nodes[0];
         let mut wanted = Vec::new();
         if self.options.verbose {
@@ -113,20 +109,15 @@ impl<'a> Describer<'a> {
             read.retain(|id| !place.wanted.contains(id));
             wanted.extend(place.wanted.iter().copied().chain(read));
         }
-        let is_hashed =
-            matches!(&base.op, Operator::Join(join) if matches!(join.method, JoinMethod::Hash(_)));
+
         let describe = |(position, input): (usize, &Node)| {
             let is_parallel = match base.op {
                 Operator::Gather { .. } => true,
-                Operator::Join(ref join) => {
-                    place.is_parallel && (position == 0 || join.method != JoinMethod::NestedLoop)
-                }
+                Operator::Join(ref join) => place.is_parallel && (position == 0 || !join.method.is_loop()),
                 _ => place.is_parallel,
             };
-            let mut step = self.step(input, Place { wanted: &wanted, is_parallel })?;
-            if is_hashed && position == 1 {
-                step = hash_of(step, is_parallel);
-            }
+            let step = self.step(input, Place { wanted: &wanted, is_parallel })?;
+            let mut step = super::implied::around_input(base, position, step, is_parallel, wording)?;
             step.relationship = Some(match base.op {
                 Operator::Append { .. } => "Member",
                 _ if position == 0 => "Outer",
@@ -138,16 +129,6 @@ impl<'a> Describer<'a> {
             Operator::Expand(expand) if expand.alias.is_some() => Ok(Vec::new()),
             _ => base.inputs.iter().enumerate().map(describe).collect(),
         }
-    }
-}
-
-/// How an operator that needs equal keys together deals its rows out among threads.
-fn redistribution(op: &Operator) -> Option<&'static str> {
-    match op {
-        Operator::Aggregate(aggregate) if !aggregate.keys.is_empty() => Some("Hash"),
-        Operator::Window(window) if !window.partition.is_empty() => Some("Range"),
-        Operator::Join(join) if matches!(join.method, JoinMethod::Merge(_)) => Some("Range"),
-        _ => None,
     }
 }
 
@@ -186,14 +167,6 @@ fn subqueries_of<'a>(nodes: &[&'a Node]) -> Vec<&'a Subquery> {
         });
     }
     subqueries
-}
-
-/// PostgreSQL shows the building of a join's table as a step of its own.
-fn hash_of(mut input: Step, is_parallel: bool) -> Step {
-    input.relationship = Some("Outer");
-    let estimate = Estimate { startup_cost: input.estimate.total_cost, ..input.estimate };
-    let run = input.run.map(|run| Run { startup_ms: run.total_ms, ..run });
-    Step { is_parallel, estimate, run, children: vec![input], ..Step::new("Hash") }
 }
 
 impl Wording<'_> {

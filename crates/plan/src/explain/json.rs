@@ -47,6 +47,7 @@ impl Writer {
             ]);
             writer.properties(&step.identity);
             writer.numbers(step);
+            writer.properties(&[("Disabled", Value::Flag(step.is_disabled))]);
             writer.properties(&step.properties);
             if !step.children.is_empty() {
                 writer.field("Plans", "");

@@ -4,6 +4,7 @@
 //! `Filter` is part of the step below it. The steps are then written as text or as JSON.
 
 mod describe;
+mod implied;
 mod json;
 mod names;
 mod operators;
@@ -45,6 +46,8 @@ pub struct Measured<'a> {
     pub actuals: Option<&'a Actuals>,
     /// Names and values.
     pub settings: Option<&'a [(&'static str, String)]>,
+    /// The methods whose `enable_*` setting is off, by the type or the title of their steps.
+    pub disabled: &'a [&'static str],
     pub planning_time: Option<Duration>,
     pub execution_time: Option<Duration>,
 }
@@ -63,7 +66,8 @@ pub fn explain(
     measured: &Measured<'_>,
     formats: &Formats,
 ) -> Result<Vec<String>> {
-    let root = Describer::new(plan, options, measured.actuals, formats).root()?;
+    let mut root = Describer::new(plan, options, measured.actuals, formats).root()?;
+    root.mark_disabled(measured.disabled);
     Ok(match options.format {
         Format::Text => text::lines(&root, options, measured),
         Format::Json => vec![json::document(&root, options, measured)],

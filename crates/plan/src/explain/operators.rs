@@ -5,8 +5,8 @@ use stampede_base::Result;
 use super::describe::{Describer, Place, Wording, conjunction};
 use super::step::{Step, Value};
 use crate::{
-    Aggregate, Frame, FrameBound, FrameExclusion, FrameUnit, Join, JoinKind, JoinMethod, Node, Operator,
-    Window,
+    Aggregate, Distribution, Frame, FrameBound, FrameExclusion, FrameUnit, Join, JoinKind, JoinMethod, Node,
+    Operator, Window,
 };
 
 impl Describer<'_> {
@@ -30,7 +30,11 @@ impl Describer<'_> {
                 None => Step::new("ProjectSet"),
             },
             Operator::Join(join) => self::join(join, wording)?,
-            Operator::Aggregate(aggregate) => self::aggregate(aggregate, wording)?,
+            Operator::Aggregate(aggregate) => {
+                let is_split = place.is_parallel && super::implied::is_split(aggregate, node);
+                self::aggregate(aggregate, if is_split { "Finalize" } else { "Simple" }, wording)?
+            }
+            Operator::Redistribute(distribution) => redistribute(distribution, wording)?,
             Operator::Window(window) => {
                 let definition =
                     format!("w{} AS ({})", self.dictionary.window_number(node), definition(window, wording)?);
@@ -49,7 +53,7 @@ impl Describer<'_> {
                 step
             }
             Operator::Gather { workers } => {
-                let node_type = if is_sorted(&node.inputs[0]) { "Gather Merge" } else { "Gather" };
+                let node_type = if node.inputs[0].is_sorted() { "Gather Merge" } else { "Gather" };
                 with(node_type, "Workers Planned", Value::Count(*workers as u64))
             }
             Operator::LockRows(_) => Step::new("LockRows"),
@@ -60,13 +64,17 @@ impl Describer<'_> {
     }
 }
 
-fn is_sorted(node: &Node) -> bool {
-    match &node.op {
-        Operator::Sort { .. } => true,
-        Operator::Scan(scan) => scan.access.as_ref().is_some_and(|access| access.is_ordered),
-        Operator::Compute(_) | Operator::Filter(_) => is_sorted(&node.inputs[0]),
-        _ => false,
-    }
+fn redistribute(distribution: &Distribution, wording: &Wording<'_>) -> Result<Step> {
+    let mut step = Step::new("Redistribute");
+    let strategy = match distribution {
+        Distribution::Hash => "Hash",
+        Distribution::Range(keys) => {
+            step.add("Range Key", Value::List(wording.sort_keys(keys)?));
+            "Range"
+        }
+    };
+    step.identify("Strategy", strategy);
+    Ok(step)
 }
 
 fn join(join: &Join, wording: &Wording<'_>) -> Result<Step> {
@@ -81,8 +89,12 @@ fn join(join: &Join, wording: &Wording<'_>) -> Result<Step> {
         JoinKind::RightAnti => "Right Anti",
     };
     let (mut step, method, keys) = match &join.method {
-        JoinMethod::NestedLoop => (Step::new("Nested Loop"), "Nested Loop", [].as_slice()),
-        JoinMethod::Hash(keys) => (Step::new("Hash Join"), "Hash", keys.as_slice()),
+        JoinMethod::NestedLoop | JoinMethod::Rescan => {
+            (Step::new("Nested Loop"), "Nested Loop", [].as_slice())
+        }
+        JoinMethod::Hash(keys) | JoinMethod::AnyHash(keys) => {
+            (Step::new("Hash Join"), "Hash", keys.as_slice())
+        }
         JoinMethod::Merge(keys) => (Step::new("Merge Join"), "Merge", keys.as_slice()),
     };
     if join.kind != JoinKind::Inner {
@@ -94,17 +106,23 @@ fn join(join: &Join, wording: &Wording<'_>) -> Result<Step> {
         Ok(format!("({} {operator} {})", wording.expr(&key.left)?, wording.expr(&key.right)?))
     });
     let label = if matches!(join.method, JoinMethod::Merge(_)) { "Merge Cond" } else { "Hash Cond" };
-    step.add(label, conjunction(keys.collect::<Result<_>>()?));
+    let keys = keys.collect::<Result<Vec<_>>>()?;
+    let is_any = matches!(join.method, JoinMethod::AnyHash(_));
+    step.add(label, if is_any { Value::Text(format!("({})", keys.join(" OR "))) } else { conjunction(keys) });
     step.add("Join Filter", wording.conditions(&join.conditions)?);
     Ok(step)
 }
 
-fn aggregate(aggregate: &Aggregate, wording: &Wording<'_>) -> Result<Step> {
+pub(super) fn aggregate(aggregate: &Aggregate, mode: &'static str, wording: &Wording<'_>) -> Result<Step> {
     let mut step = Step::new("Aggregate");
-    let is_plain = aggregate.keys.is_empty();
-    step.title = if is_plain { "Aggregate" } else { "HashAggregate" }.into();
-    step.identify("Strategy", if is_plain { "Plain" } else { "Hashed" });
-    step.identify("Partial Mode", "Simple");
+    let (title, strategy) = match aggregate {
+        _ if aggregate.keys.is_empty() => ("Aggregate", "Plain"),
+        Aggregate { has_sorted_input: true, .. } => ("GroupAggregate", "Sorted"),
+        _ => ("HashAggregate", "Hashed"),
+    };
+    step.title = if mode == "Simple" { title.into() } else { format!("{mode} {title}") };
+    step.identify("Strategy", strategy);
+    step.identify("Partial Mode", mode);
     let keys = wording.columns(aggregate.keys.iter().map(|&(id, _)| id))?;
     let Some(sets) = &aggregate.sets else {
         step.add("Group Key", Value::List(keys));

@@ -95,6 +95,11 @@ fn index_scan(table: &BoundTable, access: &IndexAccess, wording: &Wording<'_>) -
                 format!("({key} {} {})", comparison.symbol(), wording.expr(value)?)
             }
             KeyTest::AnyOf(array) => format!("({key} = ANY ({}))", wording.expr(array)?),
+            KeyTest::RowBound(comparison, row) => {
+                let keys = index.keys[condition.key..].iter().take(row.args.len());
+                let keys = wording.text(|printer| printer.list("ROW(", keys, ", ", ")"))?;
+                format!("({keys} {} {})", comparison.symbol(), wording.expr(row)?)
+            }
             KeyTest::IsNull => format!("({key} IS NULL)"),
             KeyTest::IsNotNull => format!("({key} IS NOT NULL)"),
         })

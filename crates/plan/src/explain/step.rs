@@ -13,6 +13,8 @@ pub(super) struct Step {
     /// What the title says, as JSON's separate fields.
     pub identity: Vec<Property>,
     pub is_parallel: bool,
+    /// Its method is switched off, and there was no other.
+    pub is_disabled: bool,
     pub relationship: Option<&'static str>,
     /// Such as "SubPlan 1" or "CTE totals".
     pub subplan_name: Option<String>,
@@ -52,6 +54,12 @@ impl Step {
         self.identity.push((label, Value::Text(text.into())));
     }
 
+    pub fn mark_disabled(&mut self, methods: &[&str]) {
+        let title = self.title.trim_start_matches("Finalize ").trim_start_matches("Partial ");
+        self.is_disabled = methods.iter().any(|&method| method == self.node_type || method == title);
+        self.children.iter_mut().for_each(|child| child.mark_disabled(methods));
+    }
+
     /// Adds a property, unless there is nothing to say.
     pub fn add(&mut self, label: &'static str, value: Value) {
         let is_empty =
@@ -79,6 +87,8 @@ impl Step {
                 None => self.properties.push((label, value)),
             }
         }
+        // The searches are counted first, and shown last.
+        self.properties.sort_by_key(|(label, _)| *label == "Index Searches");
     }
 }
 

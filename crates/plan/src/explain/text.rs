@@ -32,6 +32,7 @@ fn write(step: &Step, mut indent: usize, options: Options, lines: &mut Vec<Strin
     let run = step.run.map(|run| actuals(run, options)).unwrap_or_default();
     lines.push(format!("{:indent$}{arrow}{parallel}{}{costs}{run}", "", step.title));
     indent += arrow.len() + 2;
+    lines.extend(step.is_disabled.then(|| format!("{:indent$}Disabled: true", "")));
 
     let shown = |(label, value): &&Property| {
         *label != "Sort Space Type" && !(label.starts_with("Rows Removed") && *value == Value::Count(0))

@@ -73,6 +73,7 @@ impl<'a> Matcher<'a> {
             let mut tests = conditions[first..].iter().map(|condition| &condition.test);
             is_lookup &= tests.clone().any(|test| matches!(test, KeyTest::Compare(Comparison::Eq, _)));
             if !tests.any(|test| is_one_value(test) || matches!(test, KeyTest::AnyOf(_))) {
+                conditions.extend(self.row_bounds(&index.keys[key..]).map(|test| KeyCondition { key, test }));
                 break;
             }
         }
@@ -88,6 +89,12 @@ impl<'a> Matcher<'a> {
             is_lookup,
             is_ordered: is_ordered || self.needs_no_order(),
         })
+    }
+
+    fn row_bounds(&self, keys: &[Expr]) -> impl Iterator<Item = KeyTest> {
+        let is_own = |column| self.table.columns.contains(&column);
+        let ors = self.conditions.iter().filter(|condition| condition.op == stampede_plan::ExprOp::Or);
+        ors.filter_map(move |condition| super::rows::row_bound(condition, keys, &is_own))
     }
 
     fn tests_of(&self, value: &Expr) -> impl Iterator<Item = &(usize, Restriction<'a>)> {

@@ -2,6 +2,8 @@
 
 mod conditions;
 mod keys;
+mod rows;
+mod split;
 
 use std::sync::Arc;
 
@@ -20,6 +22,8 @@ use crate::reuse::{ChosenRange, MAX_GENERIC_COST};
 #[derive(Clone)]
 pub(crate) struct Path {
     pub access: Option<IndexAccess>,
+    /// The position of the OR whose arms have a scan each.
+    pub split: Option<usize>,
     /// The positions of the conditions that the index makes needless.
     enforced: SmallVec<[usize; 4]>,
     /// The index entries in the scan's range, where that was judged from statistics.
@@ -33,8 +37,16 @@ pub(crate) struct Path {
 
 impl Planner<'_> {
     pub fn scan(&mut self, table: Arc<BoundTable>, conditions: Vec<Expr>, want: Want<'_>) -> Result<Built> {
-        let Path { access, enforced, entries, estimate, is_ordered, .. } =
-            self.cheapest_path(&table, &conditions, want);
+        match self.cheapest_path(&table, &conditions, want) {
+            Path { split: Some(position), estimate, .. } => {
+                self.split_scan(&table, conditions, (position, estimate), want).map(Built::from)
+            }
+            path => self.scan_by(table, conditions, path),
+        }
+    }
+
+    fn scan_by(&mut self, table: Arc<BoundTable>, conditions: Vec<Expr>, path: Path) -> Result<Built> {
+        let Path { access, enforced, entries, estimate, is_ordered, .. } = path;
         let open = conditions.into_iter().enumerate().filter(|(position, _)| !enforced.contains(position));
         let mut filter: Vec<_> = open.map(|(_, condition)| condition).collect();
         filter.retain(|condition| !conditions::always_holds(condition, &table));
@@ -56,6 +68,22 @@ impl Planner<'_> {
     }
 
     pub fn cheapest_path(&self, table: &Arc<BoundTable>, conditions: &[Expr], want: Want<'_>) -> Path {
+        let single = self.single_path(table, conditions, want);
+        self.split_path(table, conditions, want, &single).unwrap_or(single)
+    }
+
+    /// With the sort that a path in another order needs.
+    fn path_cost(&self, path: &Path, want: Want<'_>) -> f64 {
+        let settings = self.context.settings;
+        if path.is_ordered || want.order.is_empty() {
+            return path.penalty + of_first_rows(path.estimate, want.rows);
+        }
+        let sort_cost = settings.sort_cost(path.estimate.rows, want.rows) + penalty(settings.enable_sort);
+        path.penalty + path.estimate.total_cost + sort_cost
+    }
+
+    /// The cheapest path that is one scan.
+    fn single_path(&self, table: &Arc<BoundTable>, conditions: &[Expr], want: Want<'_>) -> Path {
         let settings = self.context.settings;
         let matcher = Matcher::new(table, conditions, want.order, self.context.host);
         let mut matches: SmallVec<[Match; 2]> = SmallVec::new();
@@ -76,14 +104,7 @@ impl Planner<'_> {
         }
         let profile = self.relations.profile(table);
         let sequential = self.sequential(profile, conditions, want.columns, matcher.needs_no_order());
-        let cost = |path: &Path| match path.is_ordered {
-            true => path.penalty + of_first_rows(path.estimate, want.rows),
-            false => {
-                let sort_cost =
-                    settings.sort_cost(path.estimate.rows, want.rows) + penalty(settings.enable_sort);
-                path.penalty + path.estimate.total_cost + sort_cost
-            }
-        };
+        let cost = |path: &Path| self.path_cost(path, want);
         let (whole, columns) = (sequential.estimate, wanted_positions(table, want.columns).count());
         let is_useful =
             |found: &Match| found.is_narrowed || found.access.is_ordered || found.access.is_index_only;
@@ -106,7 +127,15 @@ impl Planner<'_> {
             .sum();
         let total_cost = startup_cost + self.context.settings.entry_cost();
         let estimate = Estimate { rows: 1.0, width_bytes, startup_cost, total_cost };
-        Path { access: Some(access), enforced, entries: None, estimate, is_ordered: true, penalty: 0.0 }
+        Path {
+            access: Some(access),
+            enforced,
+            entries: None,
+            split: None,
+            estimate,
+            is_ordered: true,
+            penalty: 0.0,
+        }
     }
 
     fn sequential(
@@ -127,7 +156,15 @@ impl Planner<'_> {
             total_cost: profile.pages as f64 * settings.seq_page_cost + profile.rows * row_cost,
         };
         let penalty = penalty(settings.enable_seqscan);
-        Path { access: None, enforced: SmallVec::new(), entries: None, estimate, is_ordered, penalty }
+        Path {
+            access: None,
+            split: None,
+            enforced: SmallVec::new(),
+            entries: None,
+            estimate,
+            is_ordered,
+            penalty,
+        }
     }
 
     /// `columns` is how many are wanted, and `whole` is the estimate for a sequential scan.
@@ -166,7 +203,7 @@ impl Planner<'_> {
         };
         let (entries, penalty) =
             (Some(clamp_rows(profile.rows * key_fraction)), penalty(settings.enable_indexscan));
-        Path { access: Some(access), enforced, entries, estimate, is_ordered, penalty }
+        Path { access: Some(access), split: None, enforced, entries, estimate, is_ordered, penalty }
     }
 }
 

@@ -4,6 +4,7 @@
 //! those that it can, and applies the rest above itself. Estimates are made on the way back up.
 
 mod extreme;
+mod grouping;
 mod operator;
 mod order;
 mod pushdown;

@@ -44,6 +44,15 @@ impl Planner<'_> {
             Operator::Compute(_) => return self.compute(node, conditions(), want),
             Operator::Sort { .. } => return self.sort(node, conditions(), want).map(Built::from),
             Operator::Limit { .. } => return self.limit(node, want).map(Built::from),
+            Operator::Aggregate(aggregate)
+                if !self.context.settings.enable_hashagg
+                    && aggregate.sets.is_none()
+                    && !aggregate.keys.is_empty() =>
+            {
+                return self
+                    .sorted_aggregate(aggregate, node.inputs.remove(0), conditions())
+                    .map(Built::from);
+            }
             Operator::Append { ref sources, .. } => {
                 // Each input is asked for its own columns alone, or many inputs would take quadratic time.
                 let inputs = node.inputs.into_iter().zip(sources);
@@ -175,6 +184,7 @@ impl Planner<'_> {
             settings.expression_cost(op.exprs()) + aggregate.calls.len() as f64 * settings.cpu_operator_cost;
         let hashing_cost = match aggregate.keys.len() {
             0 => 0.0,
+            _ if aggregate.has_sorted_input => input.rows * settings.cpu_tuple_cost,
             _ => {
                 settings.hash_probe_cost(input.rows, groups)
                     + settings.hash_build_cost(groups, input.width_bytes)

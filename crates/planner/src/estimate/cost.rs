@@ -5,7 +5,7 @@
 
 use stampede_plan::{Estimate, Expr, ExprOp};
 
-use super::Profile;
+use super::{PAGE_BYTES, Profile};
 use crate::Settings;
 
 /// Added to a method that is not enabled, when methods are compared.
@@ -25,6 +25,8 @@ const RESTART: f64 = 1000.0;
 const LOOKUP: f64 = 20.0;
 const HASH_INSERT: f64 = 8.0;
 const HASH_PROBE: f64 = 1.5;
+const MERGE_STEP: f64 = 4.0;
+const SPILLED_ROW: f64 = 3.0;
 
 /// In units of `cpu_operator_cost`. A subquery is judged before it is planned.
 const SUBQUERY: f64 = 1000.0;
@@ -95,6 +97,23 @@ impl Settings {
     /// Of a sort of which only the first `kept` rows are read.
     pub(crate) fn sort_cost(&self, rows: f64, kept: Option<f64>) -> f64 {
         2.0 * self.cpu_operator_cost * rows * kept.map_or(rows, |kept| rows.min(2.0 * kept)).max(2.0).log2()
+    }
+
+    pub(crate) fn fits_in_memory(&self, rows: Estimate) -> bool {
+        rows.rows * f64::from(rows.width_bytes) <= self.work_mem_bytes as f64
+    }
+
+    /// Of writing rows to disk and reading them back.
+    pub(crate) fn spill_cost(&self, Estimate { rows, width_bytes, .. }: Estimate) -> f64 {
+        rows * (SPILLED_ROW * self.cpu_tuple_cost
+            + 2.0 * self.seq_page_cost * f64::from(width_bytes) / PAGE_BYTES)
+    }
+
+    /// Of stepping through two sorted inputs, of which the right one is kept.
+    pub(crate) fn merge_cost(&self, left: Estimate, right: Estimate) -> f64 {
+        let kept = if self.fits_in_memory(right) { 0.0 } else { self.spill_cost(right) };
+        let right_row = MERGE_STEP + f64::from(right.width_bytes) / 8.0;
+        kept + (left.rows * MERGE_STEP + right.rows * right_row) * self.cpu_tuple_cost
     }
 
     pub(crate) fn hash_build_cost(&self, rows: f64, width_bytes: u32) -> f64 {

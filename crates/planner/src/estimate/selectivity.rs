@@ -130,6 +130,7 @@ impl<'a> Estimator<'a> {
         for (subject, test) in tests {
             let values = self.distribution(subject);
             fraction *= match test {
+                KeyTest::RowBound(..) => 1.0,
                 KeyTest::IsNull => values.null_fraction,
                 KeyTest::IsNotNull => 1.0 - values.null_fraction,
                 KeyTest::AnyOf(array) => self.any_of(values, array),

@@ -4,6 +4,7 @@ mod construct;
 mod fold;
 mod implication;
 mod logic;
+mod prefix;
 mod properties;
 mod restriction;
 

@@ -6,6 +6,7 @@ use stampede_plan::{ColumnId, Expr, ExprOp, KeyTest, Quantifier};
 use stampede_types::{Kind, Type};
 use stampede_vector::Datum;
 
+use super::prefix::{fixed_prefix, successor};
 use super::{conjuncts, is_repeatable, is_same_value, plain, reads};
 
 pub(crate) struct Restriction<'a> {
@@ -105,34 +106,11 @@ fn prefix_range<'a>(operator: &str, subject: &'a Expr, pattern: &Expr) -> Option
         return None;
     }
     let pattern = str::from_utf8(pattern.as_constant()?.bytes()?).ok()?;
-    let prefix = match operator {
-        "~~" => like_prefix(pattern),
-        "^@" | "starts_with" => pattern.into(),
-        _ => return None,
-    };
+    let prefix = fixed_prefix(operator, pattern)?;
     let bound = |comparison, text: String| {
         let value = Expr::constant(Datum::from_bytes(text.as_bytes()), Type::TEXT);
         Restriction { subject, test: KeyTest::Compare(comparison, value), is_exact: false }
     };
     let end = successor(&prefix)?;
     Some(smallvec![bound(Comparison::Ge, prefix), bound(Comparison::Lt, end)])
-}
-
-fn like_prefix(pattern: &str) -> String {
-    let mut chars = pattern.chars();
-    let literal = || match chars.next()? {
-        '%' | '_' => None,
-        '\\' => chars.next(),
-        other => Some(other),
-    };
-    std::iter::from_fn(literal).collect()
-}
-
-/// A string above all those that start with `prefix`.
-fn successor(prefix: &str) -> Option<String> {
-    let (position, next) = prefix
-        .char_indices()
-        .rev()
-        .find_map(|(position, last)| Some((position, (last..=char::MAX).nth(1)?)))?;
-    Some(format!("{}{next}", &prefix[..position]))
 }

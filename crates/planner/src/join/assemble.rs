@@ -3,17 +3,15 @@
 use std::mem::take;
 
 use stampede_base::{Result, stack};
-use stampede_plan::{
-    ColumnSet, Estimate, Expr, Join, JoinKey, JoinKind, JoinMethod, Node, Operator, SortKey,
-};
-use stampede_types::SortOrder;
+use stampede_plan::{ColumnSet, Estimate, Expr, Join, JoinKind, JoinMethod, Node, Operator};
 
-use super::graph::{Graph, Input, Leaf, Leaves, only};
-use super::method::{Method, Shape, is_key, rows_read};
+use super::graph::{Graph, Input, Leaf, only};
+use super::merge::order_of;
+use super::method::{Method, Shape, rows_read};
 use super::search::Found;
+use crate::access::Path;
 use crate::build::{Built, Planner, Want};
 use crate::estimate::clamp_rows;
-use crate::expr::as_equality;
 use crate::rewrite::take_node;
 
 impl Planner<'_> {
@@ -36,6 +34,12 @@ impl Planner<'_> {
                 self.build(Node::scan(table.clone()), conditions, want)
             }
         }
+    }
+
+    /// The best scan of a leaf for rows in the wanted order, unless they are better sorted afterwards.
+    pub(super) fn ordered_path(&self, leaf: &Leaf, want: Want<'_>) -> Option<Path> {
+        let Input::Table(table) = &leaf.input else { return None };
+        Some(self.cheapest_path(table, &leaf.filters, want)).filter(|path| path.is_ordered)
     }
 
     /// A full join can be neither reordered nor filtered early.
@@ -64,14 +68,16 @@ impl Planner<'_> {
         let leaves = inputs
             .iter()
             .map(|input| Leaf::new(Node::empty(input.offered_columns()), JoinKind::Inner, Vec::new()));
-        let mut join = hash_join(
-            &Graph::new(leaves.collect(), Vec::new())?,
-            join.kind,
-            join.conditions,
-            [only(0), only(1)],
-        )?;
-        if !settings.enable_hashjoin && settings.enable_mergejoin {
-            self.merge_instead(&mut join, &mut inputs)?;
+        let graph = Graph::new(leaves.collect(), Vec::new())?;
+        let mut join = graph.hash_join(join.kind, join.conditions, [only(0), only(1)]);
+        if let JoinMethod::Hash(keys) = &mut join.method
+            && !settings.enable_hashjoin
+            && settings.enable_mergejoin
+        {
+            for (position, input) in inputs.iter_mut().enumerate() {
+                *input = self.merge_input(take_node(input).into(), keys, position)?;
+            }
+            join.method = JoinMethod::Merge(take(keys));
         }
         let node = self.with_subqueries_planned(
             Node { op: Operator::Join(join), inputs: inputs.into(), estimate },
@@ -80,28 +86,10 @@ impl Planner<'_> {
         self.filtered(node, above)
     }
 
-    /// Turns a hash join into a merge join over sorted inputs.
-    fn merge_instead(&mut self, join: &mut Join, inputs: &mut [Node]) -> Result<()> {
-        let JoinMethod::Hash(keys) = &mut join.method else { return Ok(()) };
-        for (position, input) in inputs.iter_mut().enumerate() {
-            let (mut values, mut sort_keys) = (Vec::new(), Vec::new());
-            for key in keys.iter_mut() {
-                let side = if position == 0 { &mut key.left } else { &mut key.right };
-                let column = self.columns.add_computed(side.ty);
-                values.push((column, std::mem::replace(side, self.column_expr(column))));
-                sort_keys.push(SortKey { column, order: SortOrder::default() });
-            }
-            let keyed = self.finish(Operator::Compute(values), vec![take_node(input)])?;
-            *input = self.sorted(keyed, sort_keys, None);
-        }
-        join.method = JoinMethod::Merge(take(keys));
-        Ok(())
-    }
-
     /// `want` is for the leftmost leaf.
     fn subtree(&mut self, graph: &mut Graph, found: &Found, position: usize, want: Want<'_>) -> Result<Node> {
         stack::check_depth()?;
-        let (estimate, all) = (found.trees[position].estimate, Want::all(want.columns));
+        let estimate = found.trees[position].estimate;
         let (left, right, method) = match found.trees[position].shape {
             Shape::Leaf(leaf) => return Ok(self.leaf_node(&mut graph.leaves[leaf], Vec::new(), want)?.node),
             Shape::Join { left, right, method } => (left, right, method),
@@ -115,48 +103,63 @@ impl Planner<'_> {
         {
             (kind, after) = (leaf.kind, std::mem::replace(&mut conditions, take(&mut leaf.on)));
         }
-        let outer = self.subtree(graph, found, left, want)?;
-        let inner = match leaf {
-            Some(leaf) if method == Method::Lookup => {
-                let pushed = conditions.extract_if(.., |condition| !condition.is_volatile()).collect();
-                self.leaf_node(&mut graph.leaves[leaf], pushed, Want { rows: rows_read(kind), ..all })?.node
-            }
-            _ => self.subtree(graph, found, right, all)?,
-        };
-        let mut inputs = vec![outer, inner];
         if method == Method::MirroredHash {
-            inputs.reverse();
             sides.reverse();
             kind = kind.mirrored();
         }
         let mut join = match method {
-            Method::Hash | Method::MirroredHash | Method::Merge => hash_join(graph, kind, conditions, sides)?,
+            Method::Hash | Method::MirroredHash | Method::Merge => graph.hash_join(kind, conditions, sides),
             Method::Loop | Method::Lookup => Join { kind, method: JoinMethod::NestedLoop, conditions },
         };
-        if method == Method::Merge {
-            self.merge_instead(&mut join, &mut inputs)?;
+        let inputs = self.inputs(graph, found, ([left, right], method), &mut join, want)?;
+        if method == Method::Loop && !self.context.settings.enable_material && can_rescan(&inputs[1]) {
+            join.method = JoinMethod::Rescan;
         }
         let node =
             self.with_subqueries_planned(Node { op: Operator::Join(join), inputs, estimate }, estimate.rows)?;
         let filtered = self.filtered(node, after)?;
         Ok(Node { estimate: Estimate { rows: estimate.rows, ..filtered.estimate }, ..filtered })
     }
+
+    /// Builds the two inputs of `join`, which gives up the conditions that they apply.
+    fn inputs(
+        &mut self,
+        graph: &mut Graph,
+        found: &Found,
+        (trees @ [left, right], method): ([usize; 2], Method),
+        join: &mut Join,
+        want: Want<'_>,
+    ) -> Result<Vec<Node>> {
+        let all = Want::all(want.columns);
+        if let (Method::Merge, JoinMethod::Hash(keys)) = (method, &mut join.method) {
+            let mut inputs = Vec::new();
+            for (position, tree) in trees.into_iter().enumerate() {
+                let order = &order_of(keys, position);
+                let input = match found.trees[tree].shape {
+                    Shape::Leaf(leaf) => {
+                        self.leaf_node(&mut graph.leaves[leaf], Vec::new(), Want { order, ..all })?
+                    }
+                    Shape::Join { .. } => self.subtree(graph, found, tree, all)?.into(),
+                };
+                inputs.push(self.merge_input(input, keys, position)?);
+            }
+            join.method = JoinMethod::Merge(take(keys));
+            return Ok(inputs);
+        }
+        let outer = self.subtree(graph, found, left, want)?;
+        let inner = match found.trees[right].shape {
+            Shape::Leaf(leaf) if method == Method::Lookup => {
+                let pushed = join.conditions.extract_if(.., |condition| !condition.is_volatile()).collect();
+                self.leaf_node(&mut graph.leaves[leaf], pushed, Want { rows: rows_read(join.kind), ..all })?
+                    .node
+            }
+            _ => self.subtree(graph, found, right, all)?,
+        };
+        Ok(if method == Method::MirroredHash { vec![inner, outer] } else { vec![outer, inner] })
+    }
 }
 
-/// Makes keys of the conditions that can be. With none, the join is a nested loop.
-fn hash_join(graph: &Graph, kind: JoinKind, all: Vec<Expr>, [left, right]: [Leaves; 2]) -> Result<Join> {
-    let (mut keys, mut conditions) = (Vec::new(), Vec::new());
-    for condition in all {
-        let is_swapped = graph.sides(&condition).and_then(|sides| is_key(sides, left, right));
-        let key = is_swapped.zip(as_equality(&condition)).and_then(|(is_swapped, (a, b, nulls_match))| {
-            let key = if is_swapped { JoinKey::equating(b, a) } else { JoinKey::equating(a, b) };
-            Some(JoinKey { nulls_match, ..key? })
-        });
-        match key {
-            Some(key) => keys.push(key),
-            None => conditions.push(condition),
-        }
-    }
-    let method = if keys.is_empty() { JoinMethod::NestedLoop } else { JoinMethod::Hash(keys) };
-    Ok(Join { kind, method, conditions })
+/// Whether each run gives the same rows.
+fn can_rescan(node: &Node) -> bool {
+    node.effects().volatility != stampede_functions::Volatility::Volatile
 }

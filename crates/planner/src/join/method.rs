@@ -4,10 +4,12 @@ use std::collections::HashMap;
 
 use stampede_base::Result;
 use stampede_functions::Comparison;
-use stampede_plan::{ColumnSet, Estimate, JoinKind, KeyTest};
+use stampede_plan::{ColumnSet, Estimate, JoinKind, JoinMethod, KeyTest};
 
 use super::cardinality::Cardinality;
 use super::graph::{Graph, Input, Leaf, Leaves, is_within, only};
+use super::keys::is_key;
+use super::merge::order_of;
 use crate::Settings;
 use crate::access::Path;
 use crate::build::{Planner, Want};
@@ -36,7 +38,7 @@ pub(super) enum Method {
     Hash,
     /// Builds on the left input, where the right one is a dependent leaf.
     MirroredHash,
-    /// Sorts both inputs. It is never cheaper than hashing, so it is tried only when that is not enabled.
+    /// Reads both inputs in the order of the keys, from an index or through a sort.
     Merge,
     Loop,
     /// Scans an index of the right input for each left row.
@@ -124,19 +126,24 @@ impl<'a> Costing<'a> {
         let dependent = self.dependent_leaf(&inner);
         let is_lateral = dependent.is_some_and(|leaf| self.graph.leaves[leaf].is_lateral);
         let has_keys = !is_lateral && self.has_keys(outer.leaves, inner.leaves, dependent);
-        let Settings { enable_hashjoin, enable_mergejoin, enable_nestloop, .. } = *self.settings;
+        let tables = if has_keys {
+            1
+        } else if is_lateral {
+            0
+        } else {
+            self.hashed_arms(&outer, &inner)
+        };
+        let Settings { enable_hashjoin, enable_nestloop, .. } = *self.settings;
         let methods = [
-            (Method::Hash, has_keys),
-            (Method::MirroredHash, has_keys && dependent.is_some()),
-            (Method::Merge, has_keys && !enable_hashjoin),
+            (Method::Hash, tables > 0),
+            (Method::MirroredHash, tables > 0 && dependent.is_some()),
             // With keys, a loop could win only on a guess of very few rows, and is ruinous if that is wrong.
-            (Method::Loop, !has_keys || !enable_hashjoin),
+            (Method::Loop, tables == 0 || !enable_hashjoin),
         ];
         let trees = methods.into_iter().filter(|&(_, is_tried)| is_tried).map(|(method, _)| {
             let (cost, is_enabled) = match method {
-                Method::Hash => (self.hash_cost(&outer, &inner), enable_hashjoin),
-                Method::MirroredHash => (self.hash_cost(&inner, &outer), enable_hashjoin),
-                Method::Merge => (self.merge_cost(&outer, &inner), enable_mergejoin),
+                Method::Hash => (self.hash_cost(&outer, &inner, tables), enable_hashjoin),
+                Method::MirroredHash => (self.hash_cost(&inner, &outer, tables), enable_hashjoin),
                 _ if is_lateral => (
                     self.restarts(&outer, inner.estimate.total_cost + self.settings.restart_cost()),
                     enable_nestloop,
@@ -146,6 +153,9 @@ impl<'a> Costing<'a> {
             self.tree((left, right, method), rows, cost, inner.penalty + penalty(is_enabled))
         });
         let mut best = trees.min_by(|a, b| a.cost().total_cmp(&b.cost()));
+        if let Some(rival) = best.filter(|_| has_keys) {
+            best = Some(self.merge_join(left, right, rival)?.unwrap_or(rival));
+        }
         if best.is_some_and(|best| {
             self.restarts(&outer, self.settings.descent_cost()).1 + outer.penalty < best.cost()
         }) && let Some(lookup) = self.lookup_join(left, right)?
@@ -182,9 +192,8 @@ impl<'a> Costing<'a> {
     /// A scan of a leaf that gives the wanted order, if there is one.
     pub fn ordered_leaf(&self, position: usize, want: Want<'_>) -> Option<Tree> {
         let leaf = &self.graph.leaves[position];
-        let Input::Table(table) = &leaf.input else { return None };
-        let path = self.planner.cheapest_path(table, &leaf.filters, want);
-        (path.is_ordered && !leaf.is_dependent()).then(|| Tree {
+        let path = self.planner.ordered_path(leaf, want)?;
+        (!leaf.is_dependent()).then(|| Tree {
             estimate: path.estimate,
             penalty: path.penalty,
             ..self.trees[position]
@@ -207,13 +216,19 @@ impl<'a> Costing<'a> {
             &conditions,
             Want { rows: rows_read(leaf.kind), ..Want::all(self.columns) },
         );
-        let mut values =
-            path.access.iter().flat_map(|access| &access.conditions).filter_map(|it| it.test.value());
-        let is_lookup = values.any(|value| self.graph.leaves_of(value) != 0);
+        let tests = || path.access.iter().flat_map(|access| &access.conditions).map(|it| &it.test);
+        let split = path.split.map(|position| &conditions[position]);
+        let is_lookup = match split {
+            Some(or) => self.graph.leaves_of(or) != only(position),
+            None => tests().filter_map(KeyTest::value).any(|value| self.graph.leaves_of(value) != 0),
+        };
         // Equalities are looked up a batch at a time. Any other search starts a scan for each row.
-        let is_batched = (path.access.iter().flat_map(|access| &access.conditions))
-            .all(|it| matches!(it.test, KeyTest::Compare(Comparison::Eq, _)));
-        let overhead = if is_batched { self.settings.lookup_cost() } else { self.settings.restart_cost() };
+        let overhead = match split {
+            None if tests().all(|test| matches!(test, KeyTest::Compare(Comparison::Eq, _))) => {
+                self.settings.lookup_cost()
+            }
+            _ => self.settings.restart_cost() * split.map_or(1, |or| or.args.len()) as f64,
+        };
         path.estimate.startup_cost += overhead;
         path.estimate.total_cost += overhead;
         Ok(is_lookup.then_some(path))
@@ -269,25 +284,62 @@ impl<'a> Costing<'a> {
         }
     }
 
-    fn merge_cost(&self, left: &Tree, right: &Tree) -> (f64, f64) {
-        let sorted =
-            |Tree { estimate, .. }: &Tree| estimate.total_cost + self.settings.sort_cost(estimate.rows, None);
-        let startup_cost = sorted(left) + sorted(right);
-        (
-            startup_cost,
-            startup_cost + (left.estimate.rows + right.estimate.rows) * self.settings.cpu_tuple_cost,
-        )
+    /// How many arms the join's OR of equalities has, if it has one.
+    fn hashed_arms(&self, left: &Tree, right: &Tree) -> usize {
+        let sides = [left.leaves, right.leaves];
+        let keys = match self.dependent_leaf(right).map(|leaf| &self.graph.leaves[leaf]) {
+            Some(leaf) => self.graph.keys_of_arms(&leaf.on, sides),
+            None => {
+                let edges = self.graph.edges.iter().filter(|edge| edge.joins(left.leaves, right.leaves));
+                self.graph.keys_of_arms(edges.map(|edge| &edge.condition), sides)
+            }
+        };
+        keys.map_or(0, |keys| keys.len())
+    }
+
+    /// A merge join, if it is cheaper than `rival`.
+    fn merge_join(&self, left: usize, right: usize, rival: Tree) -> Result<Option<Tree>> {
+        let (outer, inner) = (&self.trees[left], &self.trees[right]);
+        let merging = self.settings.merge_cost(outer.estimate, inner.estimate);
+        let with_inputs = |[(left_cost, left_penalty), (right_cost, right_penalty)]: [(f64, f64); 2]| {
+            let cost = (right_cost, left_cost + right_cost + merging);
+            let tree = self.tree((left, right, Method::Merge), rival.estimate.rows, cost, 0.0);
+            let penalty = left_penalty + right_penalty + penalty(self.settings.enable_mergejoin);
+            Some(Tree { penalty, ..tree }).filter(|tree| tree.cost() < rival.cost())
+        };
+        // Order never comes cheaper than an index entry for each row, which rules out most joins at once.
+        let least = |tree: &Tree| {
+            (tree.estimate.total_cost.max(tree.estimate.rows * self.settings.entry_cost()), 0.0)
+        };
+        if with_inputs([least(outer), least(inner)]).is_none() {
+            return Ok(None);
+        }
+        let conditions = match self.dependent_leaf(inner) {
+            Some(leaf) => self.graph.leaves[leaf].on.clone(),
+            None => self.graph.conditions_between(outer.leaves, inner.leaves)?,
+        };
+        let join = self.graph.hash_join(JoinKind::Inner, conditions, [outer.leaves, inner.leaves]);
+        let JoinMethod::Hash(keys) = join.method else { return Ok(None) };
+        let ordered = |tree, position| {
+            self.planner.ordered_cost(self.graph, tree, self.columns, &order_of(&keys, position))
+        };
+        Ok(with_inputs([ordered(outer, 0), ordered(inner, 1)]))
     }
 
     fn hash_cost(
         &self,
         Tree { estimate: probe, .. }: &Tree,
         Tree { estimate: build, .. }: &Tree,
+        tables: usize,
     ) -> (f64, f64) {
-        let built = build.total_cost + self.settings.hash_build_cost(build.rows, build.width_bytes);
+        let (settings, tables) = (self.settings, tables as f64);
+        let mut built = build.total_cost + tables * settings.hash_build_cost(build.rows, build.width_bytes);
+        if !settings.fits_in_memory(*build) {
+            built += settings.spill_cost(*build) + settings.spill_cost(*probe);
+        }
         (
             built + probe.startup_cost,
-            built + probe.total_cost + self.settings.hash_probe_cost(probe.rows, build.rows),
+            built + probe.total_cost + tables * settings.hash_probe_cost(probe.rows, build.rows),
         )
     }
 
@@ -308,13 +360,6 @@ impl<'a> Costing<'a> {
     fn restarts(&self, Tree { estimate: left, .. }: &Tree, run_cost: f64) -> (f64, f64) {
         (left.startup_cost, left.total_cost + left.rows * run_cost)
     }
-}
-
-/// Whether an equality with these sides is a key between two inputs, and if so whether its sides are swapped.
-pub(super) fn is_key([first, second]: [Leaves; 2], left: Leaves, right: Leaves) -> Option<bool> {
-    [(first, second, false), (second, first, true)]
-        .into_iter()
-        .find_map(|(a, b, is_swapped)| (is_within(a, left) && is_within(b, right)).then_some(is_swapped))
 }
 
 /// How many of the right input's rows a join needs for each left row, if not all.

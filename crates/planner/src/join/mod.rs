@@ -8,6 +8,8 @@ mod cardinality;
 mod flatten;
 mod graph;
 mod implied;
+mod keys;
+mod merge;
 mod method;
 mod reduce;
 mod search;

@@ -1,13 +1,8 @@
 //! Lets a small input narrow a large one that it could not otherwise reach.
 
-use std::sync::Arc;
-
 use stampede_base::Result;
 use stampede_functions::{Comparison, Volatility};
-use stampede_plan::{
-    Aggregate, BoundIndex, BoundTable, ColumnId, ColumnInfo, ColumnSet, Expr, Join, JoinKind, JoinMethod,
-    Node, Operator,
-};
+use stampede_plan::{Aggregate, ColumnId, ColumnSet, Expr, Join, JoinKind, JoinMethod, Node, Operator};
 
 use super::graph::{Graph, Input};
 use crate::build::{Planner, Want};
@@ -48,7 +43,7 @@ impl Planner<'_> {
         if node.effects().volatility == Volatility::Volatile {
             return Ok(1.0);
         }
-        let copy = self.mention_again(table);
+        let copy = self.mention_again(table, format!("{}_1", table.alias));
         let (old, new): (Vec<_>, Vec<_>) = table.all_columns().zip(copy.all_columns()).unzip();
         let scan =
             Node::scan(copy).filter(filters.iter().map(|filter| renamed(filter, &old, &new)).collect());
@@ -74,10 +69,7 @@ impl Planner<'_> {
             let keys: Vec<_> =
                 pairs.iter().map(|(key, _)| (self.columns.add_computed(key.ty), key.clone())).collect();
             let ids: Vec<ColumnId> = keys.iter().map(|&(id, _)| id).collect();
-            let distinct = self.finish(
-                Operator::Aggregate(Aggregate { keys, sets: None, calls: Vec::new() }),
-                vec![input],
-            )?;
+            let distinct = self.finish(Operator::Aggregate(Aggregate::new(keys, Vec::new())), vec![input])?;
             let leaf = &mut graph.leaves[position];
             leaf.set_estimate(distinct.estimate, leaf.source_rows);
             (leaf.input, leaf.kind, leaf.on, leaf.requires) =
@@ -91,26 +83,6 @@ impl Planner<'_> {
             }
         }
         Ok(())
-    }
-
-    /// A mention of the same table, with columns of its own.
-    fn mention_again(&mut self, table: &BoundTable) -> Arc<BoundTable> {
-        let alias = format!("{}_1", table.alias);
-        let mut copy_of = |id: ColumnId| {
-            let info = ColumnInfo { qualifier: Some(alias.clone()), ..self.columns[id].clone() };
-            self.columns.add(info)
-        };
-        let columns: Vec<_> = table.columns.iter().map(|&id| copy_of(id)).collect();
-        let (row_id, rename) = (copy_of(table.row_id), |expr| renamed(expr, &table.columns, &columns));
-        let indexes = table.indexes.iter().map(|BoundIndex { index, keys, predicate }| BoundIndex {
-            index: index.clone(),
-            keys: keys.iter().map(rename).collect(),
-            predicate: predicate.as_ref().map(rename),
-        });
-        let indexes = indexes.collect();
-        let copy = Arc::new(BoundTable { alias, columns, row_id, indexes, ..table.clone() });
-        self.relations.add_table(&copy);
-        copy
     }
 }
 

@@ -3,12 +3,14 @@
 mod common_table;
 mod correlation;
 mod survey;
+mod twins;
 mod unnest;
 
 pub(crate) use common_table::inline_common_tables;
 use stampede_base::{Result, stack};
 use stampede_plan::{Expr, ExprOp, Node, Operator, Subquery};
 pub(crate) use survey::Survey;
+pub(crate) use twins::share_twins;
 pub(crate) use unnest::unnest;
 
 /// Takes a node out of its place, which the caller fills again.

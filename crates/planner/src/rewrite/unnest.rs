@@ -125,7 +125,7 @@ impl<'a> Outer<'a> {
             _ if !self.is_read_by(expr) || subquery.root.effects().volatility == Volatility::Volatile => None,
             SubqueryKind::Scalar => self.aggregate_value(subquery, expr.ty)?,
             SubqueryKind::Exists => {
-                let distinct = Aggregate { keys: Vec::new(), sets: None, calls: Vec::new() };
+                let distinct = Aggregate::new(Vec::new(), Vec::new());
                 self.join_groups(rows_that_exist(&subquery.root), distinct)?.map(is_not_null)
             }
             _ => None,

@@ -44,6 +44,8 @@ struct Seat {
     held_bytes: usize,
     /// Present once the thread has given up on tables.
     overflow: Option<Overflow>,
+    /// The groups in sealed tables, and the rows in the overflow.
+    handed_rows: usize,
 }
 
 /// What is left to do for the groups.
@@ -62,6 +64,7 @@ impl Grouper {
     pub fn push(&self, seat: usize, position: u64, keys: &Batch, feeds: &[&Feed]) -> Result<()> {
         let seat = &mut *self.seats[seat].0.lock();
         if let Some(overflow) = &mut seat.overflow {
+            seat.handed_rows += keys.rows;
             return feeds.iter().try_for_each(|feed| overflow.push(feed.lane, &feed.with_keys(keys)));
         }
         let table = match &mut seat.table {
@@ -91,8 +94,15 @@ impl Grouper {
         Ok(())
     }
 
+    /// The groups and rows that the first phase leaves to the second.
+    pub fn held_rows(&self) -> usize {
+        let held = |seat: &Seat| seat.handed_rows + seat.table.as_ref().map_or(0, Table::groups);
+        self.seats.iter().map(|seat| held(&seat.0.lock())).sum()
+    }
+
     fn seal(&self, seat: &mut Seat) -> Result<()> {
         if let Some(table) = seat.table.as_mut().filter(|table| table.groups() > 0) {
+            seat.handed_rows += table.groups();
             let sealed = Sealed::new(table, &self.shape, self.room.split(0))?;
             seat.sealed_bytes += sealed.memory_bytes();
             seat.sealed.push(sealed);

@@ -71,6 +71,10 @@ impl<'a> SetLoader<'a> {
         self.grouper.push(seat, position, &keys, &direct)
     }
 
+    pub fn held_rows(&self) -> usize {
+        self.grouper.held_rows()
+    }
+
     pub fn finish(self) -> Result<Grouped> {
         let Self { set, room, grouper, detours } = self;
         for (lane, detour) in detours.into_iter().enumerate() {

@@ -8,6 +8,7 @@ mod ordered;
 mod output;
 mod partition;
 mod room;
+mod sorted;
 mod table;
 
 use std::sync::Arc;
@@ -16,26 +17,30 @@ use stampede_base::{Error, Result};
 use stampede_eval::Projection;
 use stampede_plan::{self as plan, ColumnId, ColumnSet, Node};
 use stampede_types::Type;
+use stampede_vector::Batch;
 
-use self::lanes::{Call, Lane, Route};
+use self::lanes::Lane;
 use self::load::SetLoader;
 use self::output::{GroupStream, Output, Summary};
 use self::room::Room;
+use self::sorted::SortedAggregate;
 use self::table::Shape;
+use super::runs::RunKeys;
 use crate::compile::Compiler;
 use crate::context::Context;
 use crate::gather::in_order;
 use crate::measure::Meter;
-use crate::stream::{Operator, Stream, consume};
+use crate::stream::{Operator, Place, Stream, consume};
 
 struct Aggregate {
     input: Arc<dyn Operator>,
     keys: Projection,
     lanes: Vec<Lane>,
     sets: Vec<GroupingSet>,
-    /// Whether a result depends on the order of the input. One thread then takes all rows from the workers.
     reads_in_order: bool,
     meter: Meter,
+    /// That of the Redistribute below, whose work is done here.
+    handover: Meter,
 }
 
 /// A node without grouping sets has one, of all its keys.
@@ -59,7 +64,11 @@ pub(crate) fn compile(
     let mut needed = ColumnSet::new();
     let exprs = key_exprs.clone().chain(live.iter().copied().flat_map(lanes::inputs_of));
     exprs.for_each(|expr| expr.collect_columns(&mut needed));
-    let (input, columns) = compiler.compile_input(&node.inputs[0], &needed)?;
+    let (input, handover) = match &node.inputs[0] {
+        below if below.is_redistributed_by_hash() => (&below.inputs[0], compiler.meter(below)),
+        below => (below, Meter::default()),
+    };
+    let (input, columns) = compiler.compile_input(input, &needed)?;
     let (lanes, calls) = lanes::compile(compiler, &live, &columns)?;
 
     let sets = spec.sets.as_ref().map_or_else(|| vec![(0..spec.keys.len()).collect()], |it| it.sets.clone());
@@ -70,16 +79,24 @@ pub(crate) fn compile(
         let summary = Arc::new(Summary { shape, outputs: outputs.collect::<Result<_>>()? });
         Ok(GroupingSet { keys, summary })
     });
-    let sees_input_order = |call: &Call| {
-        call.routine.function.depends_on_order() && matches!(lanes[call.lane].route, Route::Direct)
-    };
-    Ok(Arc::new(Aggregate {
+    let aggregate = Aggregate {
         input,
         keys: Projection::compile(key_exprs, &columns, compiler)?,
         sets: sets.collect::<Result<_>>()?,
-        reads_in_order: calls.iter().any(sees_input_order),
+        reads_in_order: spec.reads_in_order(),
         lanes,
         meter: compiler.meter(node),
+        handover,
+    };
+    if !spec.has_sorted_input {
+        return Ok(Arc::new(aggregate));
+    }
+    let keys = spec.sort_keys();
+    let has_whole_groups = node.inputs[0].keeps_together(&keys);
+    Ok(Arc::new(SortedAggregate {
+        aggregate,
+        keys: RunKeys::new(compiler, &keys, &columns)?,
+        has_whole_groups,
     }))
 }
 
@@ -104,29 +121,44 @@ fn output_of(
 
 impl Operator for Aggregate {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
+        let began = self.handover.is_on().then(std::time::Instant::now);
         let mut input = self.input.clone().open(context)?;
         if self.reads_in_order && input.morsels() > 1 {
             input = in_order(input, context)?;
         }
         let room = Room::new(context, &self.meter);
-        let loaders: Vec<_> = self.sets.iter().map(|set| SetLoader::new(&self, set, &room)).collect();
-        let morsels = input.morsels();
-        consume(
-            input,
-            &context.workers,
-            || Ok(()),
-            |(), place, batch| {
-                let keys = self.keys.evaluate(&batch, context)?;
-                let feeds =
-                    self.lanes.iter().enumerate().map(|(number, lane)| lane.feed(number, &batch, context));
-                let feeds = feeds.collect::<Result<Vec<_>>>()?;
-                loaders
-                    .iter()
-                    .try_for_each(|loader| loader.push(place.seat, place.position(morsels), &keys, &feeds))
-            },
-        )?;
+        let (loaders, morsels) = (self.loaders(&room), input.morsels());
+        let load = |(): &mut (), place, batch| self.load(&loaders, (place, morsels), &batch, context);
+        consume(input, &context.workers, || Ok(()), load)?;
+        if let Some(began) = began {
+            self.handover.add_runs(1, loaders.iter().map(SetLoader::held_rows).sum(), began.elapsed());
+        }
+        self.finish(loaders, &room)
+    }
+}
+
+impl Aggregate {
+    fn loaders<'a>(&'a self, room: &'a Arc<Room>) -> Vec<SetLoader<'a>> {
+        self.sets.iter().map(|set| SetLoader::new(self, set, room)).collect()
+    }
+
+    /// `place` is in a stream of `morsels` morsels.
+    fn load(
+        &self,
+        loaders: &[SetLoader<'_>],
+        (place, morsels): (Place, usize),
+        batch: &Batch,
+        context: &Context,
+    ) -> Result<()> {
+        let keys = self.keys.evaluate(batch, context)?;
+        let feeds = self.lanes.iter().enumerate().map(|(number, lane)| lane.feed(number, batch, context));
+        let feeds = feeds.collect::<Result<Vec<_>>>()?;
+        loaders.iter().try_for_each(|loader| loader.push(place.seat, place.position(morsels), &keys, &feeds))
+    }
+
+    fn finish(&self, loaders: Vec<SetLoader<'_>>, room: &Arc<Room>) -> Result<Box<dyn Stream>> {
         let groupings =
             self.sets.iter().zip(loaders).map(|(set, loader)| Ok((set.summary.clone(), loader.finish()?)));
-        Ok(GroupStream::boxed(&room, groupings.collect::<Result<_>>()?))
+        Ok(GroupStream::boxed(room, groupings.collect::<Result<_>>()?))
     }
 }

@@ -19,6 +19,7 @@ pub(crate) struct Keys {
     are_packed: bool,
 }
 
+#[derive(Clone)]
 struct Key {
     ty: Type,
     nulls_match: bool,
@@ -43,6 +44,21 @@ impl Keys {
         let are_packed =
             keys.iter().map(width).sum::<Option<usize>>().is_some_and(|it| it <= size_of::<u64>());
         Ok(Arc::new(Self { keys, are_packed }))
+    }
+
+    /// Each key on its own.
+    pub fn each(&self) -> Vec<Self> {
+        self.keys.iter().map(|key| Self { keys: vec![key.clone()], are_packed: false }).collect()
+    }
+
+    /// The hash of each row that is not unmatchable.
+    pub fn matchable_hashes(&self, columns: &[&Vector], rows: usize) -> Vec<Option<u64>> {
+        let (unmatchable, hashes) = (self.unmatchable(columns), self.hashes(columns, rows));
+        hashes
+            .into_iter()
+            .enumerate()
+            .map(|(row, hash)| (!unmatchable.contains(row)).then_some(hash))
+            .collect()
     }
 
     pub fn are_packed(&self) -> bool {

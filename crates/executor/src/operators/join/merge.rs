@@ -15,7 +15,7 @@ use stampede_vector::{Batch, ByteRows, Strings};
 use super::finder::RightRows;
 use super::keys::{KeyedInputs, Keys};
 use super::probe;
-use super::ranges::RangeFinder;
+use super::ranges::{Candidates, RangeFinder};
 use super::shape::Shape;
 use crate::context::Context;
 use crate::gather::in_order;
@@ -40,7 +40,7 @@ impl Operator for MergeJoin {
         } else if spool.rows() == 0 && !self.shape.keeps_unmatched_left() {
             return Ok(Ready::boxed(Vec::new()));
         }
-        let finder = RangeFinder::boxed(spool.clone(), Some(MergeCursor::new(sorted)));
+        let finder = RangeFinder::boxed(spool.clone(), Candidates::Merged(MergeCursor::new(sorted)));
         probe::open(
             &self.shape,
             left.clone().open(context)?,

@@ -2,6 +2,7 @@
 //!
 //! `README.md` describes the methods, their order of rows and their memory.
 
+mod any_hash;
 mod finder;
 mod hash;
 mod keys;
@@ -20,6 +21,7 @@ pub(crate) use keys::Keys;
 use stampede_base::{Error, Result};
 use stampede_plan::{ColumnId, Join, JoinMethod, Node};
 
+use self::any_hash::AnyHashJoin;
 use self::hash::{HashJoin, Origin};
 use self::keys::KeyedInputs;
 use self::merge::MergeJoin;
@@ -58,8 +60,8 @@ pub(crate) fn compile(
 
     let passed: Arc<[_]> =
         left_columns.iter().copied().filter(|it| right_reads.columns.contains(it)).collect();
-    if !passed.is_empty() {
-        if join.method != JoinMethod::NestedLoop || shape.marks_right() {
+    if !passed.is_empty() || join.method == JoinMethod::Rescan {
+        if !join.method.is_loop() || shape.marks_right() {
             return Err(Error::internal("this join cannot pass left columns to its right side"));
         }
         let passed = (passed.clone(), positions(passed.iter().copied(), &left_columns)?);
@@ -67,7 +69,13 @@ pub(crate) fn compile(
     }
     let sides = [(left.clone(), &left_columns[..]), (right.clone(), &right_columns[..])];
     Ok(match &join.method {
-        JoinMethod::NestedLoop => Arc::new(NestedLoop { left, right, right_reads, shape }),
+        JoinMethod::NestedLoop | JoinMethod::Rescan => {
+            Arc::new(NestedLoop { left, right, right_reads, shape })
+        }
+        JoinMethod::AnyHash(keys) => {
+            let right_reads = right_reads.and_exprs(keys.iter().map(|key| &key.right));
+            Arc::new(AnyHashJoin { inputs: KeyedInputs::compile(compiler, keys, sides)?, right_reads, shape })
+        }
         JoinMethod::Merge(keys) => {
             Arc::new(MergeJoin { inputs: KeyedInputs::compile(compiler, keys, sides)?, shape })
         }
@@ -78,6 +86,7 @@ pub(crate) fn compile(
                 inputs: KeyedInputs::compile(compiler, keys, sides)?,
                 right_reads,
                 origin,
+                is_redistributed: node.inputs[1].is_redistributed_by_hash(),
                 shape,
             })
         }

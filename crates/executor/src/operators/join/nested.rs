@@ -9,7 +9,7 @@ use stampede_vector::Batch;
 
 use super::finder::{Demand, Finder, Need, Pairs, RightRows};
 use super::probe;
-use super::ranges::RangeFinder;
+use super::ranges::{Candidates, RangeFinder};
 use super::shape::Shape;
 use crate::context::Context;
 use crate::gather::in_order;
@@ -34,7 +34,8 @@ impl Operator for NestedLoop {
         if right.rows() == 0 && !self.shape.keeps_unmatched_left() {
             return Ok(Ready::boxed(Vec::new()));
         }
-        let (left, finder) = (self.left.clone().open(context)?, RangeFinder::boxed(right.clone(), None));
+        let (left, finder) =
+            (self.left.clone().open(context)?, RangeFinder::boxed(right.clone(), Candidates::All));
         probe::open(&self.shape, left, finder, Some(RightRows::Spooled(right)), context)
     }
 }

@@ -1,5 +1,4 @@
-//! Pairs each left row with a range of spooled right rows: all of them for a nested loop, and those with its key
-//! for a merge join.
+//! Pairs each left row with ranges of spooled right rows.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -8,13 +7,21 @@ use std::sync::Arc;
 use stampede_base::Result;
 use stampede_vector::Batch;
 
+use super::any_hash::AnyCursor;
 use super::finder::{Demand, Finder, Need, Pairs};
 use super::merge::MergeCursor;
 use crate::spill::{Spool, SpoolReader};
 
+/// Which right rows a left row is paired with.
+pub(super) enum Candidates {
+    All,
+    Merged(MergeCursor),
+    AnyKey(AnyCursor),
+}
+
 pub(super) struct RangeFinder {
     right: Arc<Spool>,
-    merge: Option<MergeCursor>,
+    candidates: Candidates,
     reader: SpoolReader,
     /// The left rows that have candidates left, in order.
     open: VecDeque<(u32, Range<u64>)>,
@@ -22,8 +29,14 @@ pub(super) struct RangeFinder {
 }
 
 impl RangeFinder {
-    pub fn boxed(right: Arc<Spool>, merge: Option<MergeCursor>) -> Box<dyn Finder> {
-        Box::new(Self { right, merge, reader: SpoolReader::default(), open: VecDeque::new(), left_rows: 0 })
+    pub fn boxed(right: Arc<Spool>, candidates: Candidates) -> Box<dyn Finder> {
+        Box::new(Self {
+            right,
+            candidates,
+            reader: SpoolReader::default(),
+            open: VecDeque::new(),
+            left_rows: 0,
+        })
     }
 
     /// Takes candidates from one block.
@@ -52,15 +65,21 @@ impl Finder for RangeFinder {
     fn begin(&mut self, left: &Batch) -> Result<()> {
         self.left_rows = left.rows;
         self.open.clear();
-        match &mut self.merge {
-            Some(cursor) => cursor.find_ranges(left, &mut self.open)?,
-            None if self.right.rows() == 0 => {}
-            None => self.open.extend((0..left.rows as u32).map(|row| (row, 0..self.right.rows()))),
+        match &mut self.candidates {
+            Candidates::Merged(cursor) => cursor.find_ranges(left, &mut self.open)?,
+            Candidates::AnyKey(cursor) => cursor.begin(left),
+            Candidates::All if self.right.rows() == 0 => {}
+            Candidates::All => self.open.extend((0..left.rows as u32).map(|row| (row, 0..self.right.rows()))),
         }
         Ok(())
     }
 
     fn find(&mut self, demand: Demand<'_>, pairs: &mut Pairs) -> Result<()> {
+        let mut seen_rows = self.left_rows;
+        if let Candidates::AnyKey(cursor) = &mut self.candidates {
+            cursor.find_ranges(&mut self.open)?;
+            seen_rows = cursor.unseen.start;
+        }
         match demand.need {
             Need::FirstOfLeft(matched) => {
                 self.open.retain(|(row, it)| !matched[*row as usize] && !it.is_empty())
@@ -75,12 +94,17 @@ impl Finder for RangeFinder {
             self.take(range.start, demand, pairs)?;
         }
         while self.open.pop_front_if(|(_, range)| range.is_empty()).is_some() {}
-        pairs.finished_rows = self.open.front().map_or(self.left_rows, |&(row, _)| row as usize);
+        pairs.finished_rows = self.open.front().map_or(seen_rows, |&(row, _)| row as usize);
         Ok(())
     }
 
     fn fork(&self) -> Box<dyn Finder> {
-        Self::boxed(self.right.clone(), self.merge.as_ref().map(MergeCursor::fork))
+        let candidates = match &self.candidates {
+            Candidates::All => Candidates::All,
+            Candidates::Merged(cursor) => Candidates::Merged(cursor.fork()),
+            Candidates::AnyKey(cursor) => Candidates::AnyKey(cursor.fork()),
+        };
+        Self::boxed(self.right.clone(), candidates)
     }
 
     fn row_bytes(&self) -> usize {

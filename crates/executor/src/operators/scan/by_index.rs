@@ -79,6 +79,10 @@ impl Operator for IndexScan {
             return stand_in::open(self, &search, context);
         }
         let (morsels, split) = self.divide(&search, context)?;
+        self.meter.record(
+            "Index Searches",
+            Fact::Count(split.as_ref().map_or(search.ranges, |it| it.len()) as u64),
+        );
         let (unread, cursor, max_rows) = (0..0, None, FIRST_BATCH_ROWS);
         let context = context.clone();
         Ok(Box::new(IndexStream { scan: self, context, search, split, morsels, unread, cursor, max_rows }))

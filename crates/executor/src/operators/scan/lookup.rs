@@ -173,6 +173,7 @@ impl Finder for LookupFinder {
                 ));
             }
         }
+        self.lookup.scan.meter.record("Index Searches", Fact::Count(self.open.len() as u64));
         Ok(())
     }
 

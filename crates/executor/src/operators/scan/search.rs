@@ -26,6 +26,7 @@ pub(super) struct Conditions(Vec<Vec<Test>>);
 enum Test {
     Compare(Comparison, Scalar, Type),
     AnyOf(Scalar),
+    RowBound(Comparison, Vec<(Scalar, Type)>),
     IsNull,
     IsNotNull,
 }
@@ -43,6 +44,10 @@ impl Conditions {
                     Test::Compare(*comparison, Scalar::compile(it, compiler)?, it.ty)
                 }
                 KeyTest::AnyOf(array) => Test::AnyOf(Scalar::compile(array, compiler)?),
+                KeyTest::RowBound(comparison, row) => {
+                    let values = row.args.iter().map(|it| Ok((Scalar::compile(it, compiler)?, it.ty)));
+                    Test::RowBound(*comparison, values.collect::<Result<_>>()?)
+                }
                 KeyTest::IsNull => Test::IsNull,
                 KeyTest::IsNotNull => Test::IsNotNull,
             });
@@ -65,6 +70,11 @@ impl Conditions {
             } else {
                 let mut allowed = Allowed::anything();
                 tests.iter().try_for_each(|test| key.restrict(&mut allowed, test))?;
+                for test in tests {
+                    if let Test::RowBound(comparison, values) = test {
+                        key.bound_rows(&mut allowed, *comparison, values, keys)?;
+                    }
+                }
                 search.push(allowed);
             }
         }
@@ -104,7 +114,7 @@ impl Key<'_> {
                 allowed.keep_only(vec![encoded]);
                 return Ok(());
             }
-            Test::IsNotNull => {}
+            Test::IsNotNull | Test::RowBound(..) => {}
             Test::AnyOf(array) => allowed.keep_only(self.encode_elements(array)?),
             Test::Compare(comparison, value, ty) => {
                 match self.encode(*comparison, *ty, value.evaluate(self.context)?.get(0), &mut encoded)? {
@@ -116,6 +126,32 @@ impl Key<'_> {
         let not_null = self.codec.not_null_flag();
         allowed.keep_if(Comparison::Ge, vec![not_null]);
         allowed.keep_if(Comparison::Lt, vec![not_null + 1]);
+        Ok(())
+    }
+
+    /// Lengthens the edge that is the first of `values` by the others, for as long as their keys run the same way.
+    fn bound_rows(
+        &self,
+        allowed: &mut Allowed,
+        comparison: Comparison,
+        values: &[(Scalar, Type)],
+        keys: &[IndexKey],
+    ) -> Result<()> {
+        let (mut edge, descending) = (Vec::new(), self.definition.order.descending);
+        for ((position, definition), (value, ty)) in keys.iter().enumerate().skip(self.position).zip(values) {
+            let (key, value) = (Key { position, definition, ..*self }, value.evaluate(self.context)?);
+            if definition.order.descending != descending
+                || key.encode(Comparison::Eq, *ty, value.get(0), &mut edge)?.is_none()
+            {
+                break;
+            }
+        }
+        let is_high = (comparison == Comparison::Le) != descending;
+        let (first, is_included) =
+            if is_high { (&allowed.high.0, allowed.high.1) } else { (&allowed.low.0, !allowed.low.1) };
+        if is_included && edge.starts_with(first) {
+            allowed.row_edges[usize::from(is_high)] = Some(edge);
+        }
         Ok(())
     }
 
@@ -144,11 +180,13 @@ struct Allowed {
     high: (Vec<u8>, bool),
     /// Sorted and distinct.
     listed: Option<Vec<Vec<u8>>>,
+    /// The low and the high edge, where they go on into the later keys.
+    row_edges: [Option<Vec<u8>>; 2],
 }
 
 impl Allowed {
     fn anything() -> Self {
-        Self { low: (Vec::new(), false), high: (vec![u8::MAX], false), listed: None }
+        Self { low: (Vec::new(), false), high: (vec![u8::MAX], false), listed: None, row_edges: [None, None] }
     }
 
     fn keep_if(&mut self, comparison: Comparison, value: Vec<u8>) {
@@ -213,10 +251,11 @@ impl Search {
             combinations /= listed.len();
             start.extend(&listed[number / combinations % listed.len()]);
         }
-        let Some(Allowed { low, high, .. }) = self.rest.get(self.combined) else {
+        let Some(Allowed { low, high, row_edges, .. }) = self.rest.get(self.combined) else {
             return Range::prefix(&start);
         };
-        let [from, to] = [low, high].map(|(edge, _)| [&start[..], edge].concat());
+        let [from, to] = [(low, &row_edges[0]), (high, &row_edges[1])]
+            .map(|((edge, _), longer)| [&start[..], longer.as_ref().unwrap_or(edge)].concat());
         Range::new(
             if low.1 { Edge::Excluded(&from) } else { Edge::Included(&from) },
             if high.1 { Edge::Included(&to) } else { Edge::Excluded(&to) },

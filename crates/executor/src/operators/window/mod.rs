@@ -1,7 +1,7 @@
 //! Window functions, over rows that are sorted by partition and then by the window's order.
 //!
-//! One thread streams through the rows (`pass.rs`). For several, the rows are first cut at the edges of
-//! partitions (`segments.rs`). Either way they come out in the order that they came in.
+//! A thread streams through the rows (`pass.rs`) of a morsel that holds whole partitions. Below a Gather, a
+//! Redistribute cuts such morsels. Rows come out in the order that they came in.
 
 mod calls;
 mod distance;
@@ -10,7 +10,7 @@ mod held;
 mod outline;
 mod pass;
 mod positional;
-mod segments;
+
 mod sliding;
 
 use std::sync::Arc;
@@ -33,6 +33,8 @@ use crate::stream::{Operator, Stream};
 struct Window {
     input: Arc<dyn Operator>,
     partition: Option<Arc<RunKeys>>,
+    /// No partition straddles two of the input's morsels.
+    has_whole_partitions: bool,
     /// Absent if no call tells peers apart.
     order: Option<Arc<RunKeys>>,
     frame: FrameSpec,
@@ -57,7 +59,13 @@ pub(crate) fn compile(
     };
     let live: Vec<_> = spec.calls.iter().filter(is_live).collect();
     if live.is_empty() {
-        return compiler.compile(&node.inputs[0], wanted);
+        let mut input = &node.inputs[0];
+        if matches!(input.op, plan::Operator::Redistribute(_))
+            && !spec.partition.iter().all(|key| wanted.contains(&key.column))
+        {
+            input = &input.inputs[0];
+        }
+        return compiler.compile(input, wanted);
     }
     let (input, columns) = compiler.compile_below(node, wanted)?;
     let first_key = spec.order.first().map(|key| (compiler.type_of(key.column), key.order));
@@ -77,6 +85,7 @@ pub(crate) fn compile(
     Ok(Arc::new(Window {
         input,
         partition: run_keys(&spec.partition)?,
+        has_whole_partitions: node.inputs[0].keeps_together(&spec.partition),
         order: run_keys(if needs_peers { &spec.order } else { &[] })?,
         frame,
         frame_key: positions(frame_key, &columns)?.pop(),
@@ -92,15 +101,8 @@ impl Operator for Window {
         let edges = self.frame.edges(context)?;
         let reaches = self.calls.iter().map(|call| call.reach(context)).collect::<Result<_>>()?;
         let mut input = self.input.clone().open(context)?;
-        if input.morsels() > 1 {
-            input = match &self.partition {
-                Some(keys) if context.workers.threads() > 1 => {
-                    let space = spill_space(context);
-                    segments::by_partition(input, keys, &context.workers, &space)
-                        .inspect(|_| self.report(Some(&space), 0))?
-                }
-                _ => in_order(input, context)?,
-            };
+        if input.morsels() > 1 && !self.has_whole_partitions {
+            input = in_order(input, context)?;
         }
         let bound = Arc::new(Bound { window: self, context: context.clone(), edges, reaches });
         Ok(Box::new(WindowStream { bound, input, pass: None }))

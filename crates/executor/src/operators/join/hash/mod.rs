@@ -35,6 +35,8 @@ pub(super) struct HashJoin {
     pub right_reads: Dependencies,
     /// Present if left rows without a match can be dropped at their scan.
     pub origin: Option<Origin>,
+    /// The plan asks for partitions, whatever the size of the right side.
+    pub is_redistributed: bool,
     pub shape: Arc<Shape>,
 }
 
@@ -87,7 +89,8 @@ impl HashJoin {
             &context.workers,
             || Ok(Collected::default()),
             |seat, place, batch| {
-                let fits = partitioner.get().is_none()
+                let fits = !self.is_redistributed
+                    && partitioner.get().is_none()
                     && total_rows.fetch_add(batch.rows as u64, Relaxed) < MAX_ROWS
                     && budget.try_reserve(batch.memory_bytes() + batch.rows * ROW_OVERHEAD_BYTES);
                 seat.batches.push((place.morsel, batch));

@@ -33,7 +33,10 @@ impl Origin {
                 Operator::Compute(definitions) => &definitions[..],
                 Operator::Aggregate(aggregate) if aggregate.sets.is_none() => &aggregate.keys[..],
                 Operator::Sort { bound, .. } if bound.is_empty() => &[],
-                Operator::Filter(_) | Operator::Join(_) | Operator::Gather { .. } => &[],
+                Operator::Filter(_)
+                | Operator::Join(_)
+                | Operator::Gather { .. }
+                | Operator::Redistribute(_) => &[],
                 _ => return None,
             };
             for column in &mut columns {

@@ -1,8 +1,10 @@
 //! Puts a Gather over each largest subtree that workers may run, if it is big enough to repay them.
 
+mod redistribute;
+
 use stampede_base::{Result, stack};
 use stampede_functions::{Function, Parallel};
-use stampede_plan::{Command, Expr, JoinMethod, Node, Operator, Scan};
+use stampede_plan::{Command, Expr, Node, Operator, Scan};
 
 use crate::Settings;
 use crate::estimate::{PAGE_BYTES, Relations};
@@ -58,14 +60,15 @@ impl Placer<'_> {
         let stays_with_leader = match node.op {
             Operator::Recursive { .. } => return Ok(()),
             Operator::Limit { .. } | Operator::Unique(_) | Operator::With(_) | Operator::Insert(_) => true,
-            Operator::Sort { .. } => !self.settings.enable_gathermerge,
-            _ => false,
+            Operator::Append { .. } => !self.settings.enable_parallel_append,
+            _ => !self.settings.enable_gathermerge && node.is_sorted(),
         };
         if !stays_with_leader && node.effects().parallel == Parallel::Safe && node.outer_columns().is_empty()
         {
             self.place_in_subqueries(node)?;
             let workers = self.workers_that_repay(node, cost);
             if workers > 0 {
+                redistribute::redistribute(node, self.settings)?;
                 *node =
                     Node { estimate: node.estimate, ..take_node(node).then(Operator::Gather { workers }) };
             }
@@ -106,7 +109,7 @@ impl Placer<'_> {
                 workers_for(size_bytes, self.settings.min_parallel_table_scan_size_bytes)
                     .max(below(&node.inputs))
             }
-            Operator::Join(join) if join.method == JoinMethod::NestedLoop => below(&node.inputs[..1]),
+            Operator::Join(join) if join.method.is_loop() => below(&node.inputs[..1]),
             Operator::Recursive { .. } => 0,
             _ => below(&node.inputs),
         }

@@ -1,4 +1,7 @@
-//! Cuts sorted morsels anew, so that no partition straddles two and threads can take one each.
+//! The Redistribute node, which brings equal keys to one thread.
+//!
+//! By range, it cuts sorted morsels anew, so that no run of equal keys straddles two. By hash, the join or
+//! aggregate above fills the partitions itself, since it knows the keys and may reduce the rows on their way.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -6,13 +9,52 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use stampede_base::Result;
 use stampede_base::workers::Workers;
+use stampede_plan::{ColumnId, Distribution, Fact, Node};
 use stampede_vector::{Batch, ByteRows};
 
+use crate::compile::Compiler;
+use crate::context::Context;
+use crate::gather::in_order;
+use crate::measure::Meter;
 use crate::operators::runs::RunKeys;
 use crate::spill::{SpillSpace, Spool};
-use crate::stream::{Stream, consume};
+use crate::stream::{Operator, Stream, consume};
 
-/// A morsel of the input, cut where its first partition ends.
+struct ByRange {
+    input: Arc<dyn Operator>,
+    keys: Arc<RunKeys>,
+    meter: Meter,
+}
+
+impl Operator for ByRange {
+    fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
+        let input = self.input.clone().open(context)?;
+        if input.morsels() == 1 || context.workers.threads() == 1 {
+            return in_order(input, context);
+        }
+        let space = context.spill_space(context.settings().work_mem_bytes);
+        let runs = by_run(input, &self.keys, &context.workers, &space)?;
+        self.meter.record("Peak Memory Usage", Fact::Bytes(space.budget().peak_bytes() as u64));
+        if space.disk_bytes() > 0 {
+            self.meter.record("Disk Usage", Fact::Bytes(space.disk_bytes()));
+        }
+        Ok(runs)
+    }
+}
+
+pub(crate) fn compile(
+    compiler: &mut Compiler<'_>,
+    node: &Node,
+    distribution: &Distribution,
+    wanted: &[ColumnId],
+) -> Result<Arc<dyn Operator>> {
+    let Distribution::Range(keys) = distribution else { return compiler.compile(&node.inputs[0], wanted) };
+    // The operator above reads the keys too.
+    let (input, keys) = (compiler.compile(&node.inputs[0], wanted)?, RunKeys::new(compiler, keys, wanted)?);
+    Ok(Arc::new(ByRange { input, keys, meter: compiler.meter(node) }))
+}
+
+/// A morsel of the input, cut where its first run of equal keys ends.
 struct Cut {
     morsel: usize,
     head: Spool,
@@ -44,8 +86,8 @@ impl Cut {
     }
 }
 
-/// Reads all of `input`, and offers its rows again in morsels of whole partitions.
-pub(super) fn by_partition(
+/// Reads all of `input`, and offers its rows again in morsels of whole runs.
+fn by_run(
     input: Box<dyn Stream>,
     keys: &RunKeys,
     workers: &Workers,
