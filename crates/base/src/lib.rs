@@ -1,9 +1,8 @@
-//! What every other crate needs: errors, ids, the session's handle on its threads, waits, memory budgets,
-//! the worker pool and the threads that serve connections.
+//! What every other crate needs: errors, ids, the session's handle on its threads, waits, memory budgets
+//! and the worker pool.
 
 pub mod backend;
 pub mod cache;
-pub mod crews;
 mod error;
 mod ids;
 pub mod machine;

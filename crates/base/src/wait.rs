@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::{backend, crews};
+use crate::backend;
 
 macro_rules! wait_events {
     ($($class:literal { $($variant:ident $name:literal: $description:literal,)* })*) => {
@@ -89,11 +89,6 @@ impl WaitSlot {
 }
 
 impl backend::Backend {
-    /// For a session that has no thread until its client's next message, and for when that has come.
-    pub fn show_idle(&self, is_idle: bool) {
-        self.waiting.set(is_idle.then_some(WaitEvent::ClientRead));
-    }
-
     /// Relabels the wait of a session that was moved to another queue in its sleep.
     pub fn change_wait(&self, event: WaitEvent) {
         let _ =
@@ -101,12 +96,10 @@ impl backend::Backend {
     }
 }
 
-/// Shows `event` for the calling thread's session until the guard drops. Every wait is reported, so that the
-/// thread steps aside for the other connections of its [crew](crews).
+/// Shows `event` for the calling thread's session until the guard drops.
 ///
 /// A session's threads share one slot, so with workers it shows the latest wait that began or ended.
 pub fn report(event: WaitEvent) -> Reported {
-    crews::step_aside();
     backend::with_current(|backend| backend.waiting.set(Some(event)));
     Reported(())
 }

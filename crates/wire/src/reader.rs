@@ -35,15 +35,18 @@ impl Reader {
         self.authenticated = true;
     }
 
-    /// Whether a whole message is here, or can be read from `source` before that would block.
+    /// Whether [`Reader::read`] would return without touching its source.
     #[inline]
-    pub fn has_arrived(&mut self, source: &mut dyn Read) -> Result<bool> {
-        while self.peek()?.is_none() {
-            if !self.fill(source)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+    pub fn has_message(&self) -> bool {
+        !matches!(self.peek(), Ok(None))
+    }
+
+    /// Reads once, and returns how many bytes came. After a timeout it can be called again.
+    pub fn fill(&mut self, source: &mut dyn Read) -> io::Result<usize> {
+        self.make_room();
+        let count = source.read(&mut self.buffer[self.unread.end..])?;
+        self.unread.end += count;
+        Ok(count)
     }
 
     pub fn read(&mut self, source: &mut dyn Read) -> Result<Frame<'_>> {
@@ -84,7 +87,7 @@ impl Reader {
                     return Ok(&self.buffer[body]);
                 }
             }
-            self.fill(source)?;
+            self.wait_for_bytes(source)?;
         }
     }
 
@@ -122,7 +125,7 @@ impl Reader {
             if let Some((tag, size_bytes)) = self.peek()? {
                 return Ok((tag, self.consume(HEADER_BYTES, size_bytes)));
             }
-            self.fill(source)?;
+            self.wait_for_bytes(source)?;
         }
     }
 
@@ -133,19 +136,14 @@ impl Reader {
         start + header_bytes..self.unread.start
     }
 
-    /// Reads once. Returns false if the source would block.
-    fn fill(&mut self, source: &mut dyn Read) -> Result<bool> {
-        self.make_room();
-        match source.read(&mut self.buffer[self.unread.end..]) {
-            Ok(0) => {
-                return Err(fatal(Error::new(CONNECTION_FAILURE, "unexpected EOF on client connection")));
+    fn wait_for_bytes(&mut self, source: &mut dyn Read) -> Result<()> {
+        match self.fill(source) {
+            Ok(0) => Err(fatal(Error::new(CONNECTION_FAILURE, "unexpected EOF on client connection"))),
+            Err(cause) if cause.kind() != io::ErrorKind::Interrupted => {
+                Err(connection_failure("could not receive data from client", &cause))
             }
-            Ok(count) => self.unread.end += count,
-            Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => return Ok(false),
-            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-            Err(cause) => return Err(connection_failure("could not receive data from client", &cause)),
+            _ => Ok(()),
         }
-        Ok(true)
     }
 
     fn make_room(&mut self) {

@@ -124,8 +124,8 @@ fn a_pipeline_takes_one_read() {
     let mut peer = Peer::sending([[message(b'B', &[BIND]), message(b'S', &[])].concat()]);
     let mut reader = authenticated();
     assert!(reader.read(&mut peer).unwrap().is_extended());
-    assert!(reader.has_arrived(&mut peer).unwrap() && reader.read(&mut peer).unwrap().is_sync());
-    assert!(reader.unread_bytes().is_empty());
+    assert!(reader.has_message() && reader.read(&mut peer).unwrap().is_sync());
+    assert!(!reader.has_message());
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use parking_lot::{Condvar, Mutex};
 use stampede_base::sqlstate::{CANNOT_CONNECT_NOW, TOO_MANY_CONNECTIONS};
@@ -11,6 +12,8 @@ use stampede_types::datetime;
 use super::Activity;
 
 pub(crate) struct Registry {
+    /// The monitor's latest verdict.
+    pub is_crowded: AtomicBool,
     max_sessions: usize,
     members: Mutex<Members>,
     changed: Condvar,
@@ -31,7 +34,12 @@ pub(crate) struct Registration {
 
 impl Registry {
     pub fn new(max_sessions: usize) -> Self {
-        Self { max_sessions, members: Mutex::default(), changed: Condvar::new() }
+        Self {
+            is_crowded: AtomicBool::new(false),
+            max_sessions,
+            members: Mutex::default(),
+            changed: Condvar::new(),
+        }
     }
 
     /// Clients read a pid as a positive 32-bit integer.

@@ -15,6 +15,7 @@ pub(crate) mod tests;
 mod transaction;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use portal::Portals;
 use stampede_base::backend::Backend;
@@ -78,6 +79,11 @@ impl Session {
     /// The fatal error to send, once the session has been told to end.
     pub fn ending(&self) -> Option<Error> {
         self.state.activity().ending()
+    }
+
+    /// Whether more sessions than cores have just been running statements, none of them long.
+    pub fn is_server_crowded(&self) -> bool {
+        self.state.engine.sessions.is_crowded.load(Relaxed)
     }
 
     /// Aborts the transaction, for an error of the caller's own.

@@ -4,15 +4,14 @@
 //! where PostgreSQL sends it: at ReadyForQuery, at Flush, after an error, and when much has gathered.
 
 use std::ops::ControlFlow;
-use std::os::fd::{AsFd, BorrowedFd};
 
-use stampede_base::crews::Guest;
 use stampede_base::{Error, Result, Severity};
 use stampede_engine::Session;
 use stampede_wire::{Frame, Message, Reader, backend};
 
 use super::reply::{Output, Reply};
 use super::transcode;
+use super::waking::Waking;
 
 /// The copy of a larger statement is not kept while the session is idle.
 const MAX_IDLE_TEXT_BYTES: usize = 64 << 10;
@@ -26,45 +25,33 @@ pub struct Connection {
     /// cannot stay in the reader.
     text: String,
     is_skipping_to_sync: bool,
-    has_greeted: bool,
-}
-
-impl AsFd for Connection {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.output.socket.as_fd()
-    }
-}
-
-impl Guest for Connection {
-    fn take_turn(&mut self) -> ControlFlow<()> {
-        let _installed = self.session.backend().install();
-        self.session.backend().show_idle(false);
-        let outcome = self.answer_arrived_messages().unwrap_or_else(|error| {
-            self.output.say_farewell(self.session.ending().unwrap_or(error));
-            ControlFlow::Break(())
-        });
-        self.session.backend().show_idle(outcome.is_continue());
-        outcome
-    }
+    waking: Waking,
 }
 
 impl Connection {
     pub fn new(session: Session, reader: Reader, output: Output) -> Self {
-        Self { session, reader, output, text: String::new(), is_skipping_to_sync: false, has_greeted: false }
+        Self {
+            session,
+            reader,
+            output,
+            text: String::new(),
+            is_skipping_to_sync: false,
+            waking: Waking::default(),
+        }
+    }
+
+    pub fn run(mut self) {
+        let _installed = self.session.backend().install();
+        if let Err(error) = self.converse() {
+            self.output.say_farewell(self.session.ending().unwrap_or(error));
+        }
     }
 
     /// An error from here ends the session.
-    fn answer_arrived_messages(&mut self) -> Result<ControlFlow<()>> {
-        if !std::mem::replace(&mut self.has_greeted, true) {
-            self.send_ready()?;
-        }
-        self.output.socket.note_news();
-        while self.reader.has_arrived(&mut self.output.socket.arrivals())? {
-            if self.answer_next_message()?.is_break() {
-                return Ok(ControlFlow::Break(()));
-            }
-        }
-        Ok(ControlFlow::Continue(()))
+    fn converse(&mut self) -> Result<()> {
+        self.send_ready()?;
+        while self.answer_next_message()?.is_continue() {}
+        Ok(())
     }
 
     fn answer_next_message(&mut self) -> Result<ControlFlow<()>> {
@@ -142,6 +129,7 @@ impl Connection {
     fn send_ready(&mut self) -> Result<()> {
         self.output.encoding = self.session.encoding();
         let status = self.session.ready(&mut Reply::new(&mut self.output, None, ""))?;
+        self.waking.suit(self.session.is_server_crowded());
         backend::ready_for_query(&mut self.output.pending, status);
         self.output.flush()
     }

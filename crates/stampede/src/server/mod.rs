@@ -1,6 +1,6 @@
-//! `stampede serve`: a thread for each listening socket, and [`Crews`] of threads for the connections.
+//! `stampede serve`: a thread for each listening socket, and one for each connection.
 //!
-//! A connection goes through [`login`] on a thread of its own, then [`connection`] passes its messages to a session, whose answers
+//! A connection goes through [`login`], then [`connection`] passes its messages to a session, whose answers
 //! [`reply`] frames. A round trip costs one read and one write.
 
 mod connection;
@@ -9,6 +9,7 @@ mod login;
 mod reply;
 mod socket;
 mod transcode;
+mod waking;
 
 use std::num::ParseIntError;
 use std::path::Path;
@@ -20,10 +21,9 @@ use std::{env, io, thread};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
-use stampede_base::crews::Crews;
 use stampede_base::sqlstate::INVALID_PARAMETER_VALUE;
 use stampede_base::stack::THREAD_STACK_BYTES;
-use stampede_base::{Error, Result, machine};
+use stampede_base::{Error, Result};
 use stampede_engine::Engine;
 use stampede_wire::scram::{self, Verifier};
 
@@ -50,14 +50,11 @@ pub fn serve(dir: &Path, settings: Vec<Setting>) -> Result<()> {
         let Seconds(time_limit) = setting(engine, "authentication_timeout")?;
         let lobby =
             Arc::new(Lobby::new(engine.clone(), secret, setting(engine, "max_connections")?, time_limit));
-        let crews =
-            Crews::start(machine::cores()).map_err(|cause| Error::io("could not start threads", &cause));
-        let crews = Arc::new(crews?);
         for listener in listeners {
-            let (lobby, crews) = (lobby.clone(), crews.clone());
+            let lobby = lobby.clone();
             let thread = thread::Builder::new().name("listener".into());
             thread
-                .spawn(move || accept_forever(&listener, &lobby, &crews))
+                .spawn(move || accept_forever(&listener, &lobby))
                 .map_err(|cause| Error::io("could not start a listener", &cause))?;
         }
         tracing::info!("database system is ready to accept connections");
@@ -123,18 +120,12 @@ fn ensure_password(engine: &Arc<Engine>) -> Result<String> {
     Ok(verifier)
 }
 
-fn accept_forever(listener: &Listener, lobby: &Arc<Lobby>, crews: &Arc<Crews>) {
+fn accept_forever(listener: &Listener, lobby: &Arc<Lobby>) {
     loop {
         let started = listener.accept().and_then(|socket| {
             let Some(guest) = lobby.admit(socket) else { return Ok(()) };
-            let thread = thread::Builder::new().name("login".into()).stack_size(THREAD_STACK_BYTES);
-            let crews = crews.clone();
-            let serve = move || {
-                if let Some(Err(cause)) = guest.log_in().map(|connection| crews.serve(Box::new(connection))) {
-                    tracing::warn!("could not serve a new connection: {cause}");
-                }
-            };
-            thread.spawn(serve).map(drop)
+            let thread = thread::Builder::new().name("session".into()).stack_size(THREAD_STACK_BYTES);
+            thread.spawn(move || guest.log_in().map(connection::Connection::run)).map(drop)
         });
         if let Err(cause) = started {
             tracing::warn!("could not accept a new connection: {cause}");

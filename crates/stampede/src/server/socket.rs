@@ -5,7 +5,7 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::SocketAddr;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -22,13 +22,11 @@ pub struct Socket {
     /// `None` for a Unix socket.
     pub address: Option<SocketAddr>,
     deadline: Option<Instant>,
-    /// A read has taken all that had arrived, so the next would find nothing unless there has been news.
-    is_drained: bool,
 }
 
 impl Socket {
     pub fn new(descriptor: OwnedFd, address: Option<SocketAddr>) -> Self {
-        Self { descriptor: Arc::new(descriptor), address, deadline: None, is_drained: false }
+        Self { descriptor: Arc::new(descriptor), address, deadline: None }
     }
 
     /// Bounds the time of all later reads and writes together.
@@ -47,15 +45,6 @@ impl Socket {
         })
     }
 
-    pub fn note_news(&mut self) {
-        self.is_drained = false;
-    }
-
-    /// Reads what has arrived, and gives `WouldBlock` instead of waiting for more.
-    pub fn arrivals(&mut self) -> impl Read {
-        Arrivals(self)
-    }
-
     fn wait_until(&self, readiness: PollFlags) -> io::Result<()> {
         loop {
             if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
@@ -69,25 +58,6 @@ impl Socket {
                 return Ok(());
             }
         }
-    }
-}
-
-impl AsFd for Socket {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.descriptor.as_fd()
-    }
-}
-
-struct Arrivals<'a>(&'a mut Socket);
-
-impl Read for Arrivals<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.0.is_drained {
-            return Err(ErrorKind::WouldBlock.into());
-        }
-        let (count, _) = net::recv(&self.0.descriptor, &mut *buffer, RecvFlags::DONTWAIT)?;
-        self.0.is_drained = count < buffer.len();
-        Ok(count)
     }
 }
 
