@@ -25,7 +25,7 @@ use stampede_catalog::{Object, Table};
 use stampede_executor::{Execution, Loader};
 use stampede_locks::Mode;
 use stampede_plan::{Expr, Plan};
-use stampede_syntax::ast::{CreateTableAs, ObjectKind, QualifiedName, Statement};
+use stampede_syntax::ast::{CreateTableAs, ObjectKind, QualifiedName, Statement, TriggerAction};
 pub(crate) use table::{find_column, scan_plan};
 
 use crate::client::Completion;
@@ -95,11 +95,20 @@ pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Compl
 pub(crate) fn tag_of(statement: &Statement) -> Result<&'static str> {
     Ok(match statement {
         Statement::CreateTable(_) => "CREATE TABLE",
+        Statement::CreateTableAs(create) if create.view_sql.is_some() => "CREATE MATERIALIZED VIEW",
         Statement::CreateTableAs(_) => "CREATE TABLE AS",
+        Statement::Refresh { .. } => "REFRESH MATERIALIZED VIEW",
+        Statement::Merge(_) => "MERGE",
+        Statement::Trigger(trigger) => match trigger.action {
+            TriggerAction::Create(_) => "CREATE TRIGGER",
+            TriggerAction::Rename(_) => "ALTER TRIGGER",
+            TriggerAction::Drop { .. } => "DROP TRIGGER",
+        },
         Statement::AlterTable(alter) => match alter.kind {
             ObjectKind::Table => "ALTER TABLE",
             ObjectKind::Index => "ALTER INDEX",
             ObjectKind::View => "ALTER VIEW",
+            ObjectKind::MaterializedView => "ALTER MATERIALIZED VIEW",
             ObjectKind::Sequence => "ALTER SEQUENCE",
             ObjectKind::Schema => "ALTER SCHEMA",
         },
@@ -122,6 +131,7 @@ pub(crate) fn tag_of(statement: &Statement) -> Result<&'static str> {
             ObjectKind::Table => "DROP TABLE",
             ObjectKind::Index => "DROP INDEX",
             ObjectKind::View => "DROP VIEW",
+            ObjectKind::MaterializedView => "DROP MATERIALIZED VIEW",
             ObjectKind::Sequence => "DROP SEQUENCE",
             ObjectKind::Schema => "DROP SCHEMA",
         },
@@ -187,6 +197,7 @@ fn kind_name(kind: ObjectKind) -> &'static str {
         ObjectKind::Table => "table",
         ObjectKind::Index => "index",
         ObjectKind::View => "view",
+        ObjectKind::MaterializedView => "materialized view",
         ObjectKind::Sequence => "sequence",
         ObjectKind::Schema => "schema",
     }

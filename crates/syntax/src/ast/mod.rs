@@ -7,18 +7,22 @@
 mod define;
 mod expr;
 mod function;
+mod merge;
 mod modify;
 mod name;
 pub mod program;
 mod query;
 mod statement;
 mod table;
+mod trigger;
 
 pub use define::*;
 pub use expr::*;
 pub use function::*;
+pub use merge::*;
 pub use modify::*;
 pub use name::*;
 pub use query::*;
 pub use statement::*;
 pub use table::*;
+pub use trigger::*;

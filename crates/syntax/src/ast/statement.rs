@@ -20,6 +20,7 @@ pub enum Statement {
     Insert(Box<Insert>),
     Update(Box<Update>),
     Delete(Box<Delete>),
+    Merge(Box<Merge>),
     Copy(Box<CopyStatement>),
 
     CreateTable(Box<CreateTable>),
@@ -30,6 +31,13 @@ pub enum Statement {
     CreateSequence(Box<CreateSequence>),
     AlterSequence(Box<AlterSequence>),
     CreateView(Box<CreateView>),
+    /// REFRESH MATERIALIZED VIEW.
+    Refresh {
+        name: QualifiedName,
+        concurrently: bool,
+        with_data: bool,
+    },
+    Trigger(Box<TriggerStatement>),
     CreateFunction(Box<CreateFunction>),
     AlterFunction(Box<AlterFunction>),
     DropFunctions(DropFunctions),
@@ -145,6 +153,13 @@ pub enum Statement {
     /// A statement that PostgreSQL parses but that must fail, with this error, when its turn comes. Mostly
     /// `0A000`, naming the statement or clause that isn't built.
     Refused(Error),
+}
+
+impl Statement {
+    /// Whether the binder makes a plan of it.
+    pub fn is_planned(&self) -> bool {
+        matches!(self, Self::Query(_) | Self::Insert(_) | Self::Update(_) | Self::Delete(_) | Self::Merge(_))
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -42,6 +42,8 @@ pub struct CreateTableAs {
     /// A query or EXECUTE.
     pub source: Statement,
     pub with_data: bool,
+    /// For CREATE MATERIALIZED VIEW, text that parses to `source`.
+    pub view_sql: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -85,6 +87,7 @@ pub struct Constraint {
     pub deferrable: bool,
     pub initially_deferred: bool,
     pub not_valid: bool,
+    pub not_enforced: bool,
     pub offset: u32,
 }
 
@@ -179,6 +182,18 @@ pub enum AlterAction {
         behavior: DropBehavior,
     },
     ValidateConstraint(Ident),
+    /// Each part is absent unless it was written. `deferral` is DEFERRABLE, and then INITIALLY DEFERRED.
+    AlterConstraint {
+        name: Ident,
+        deferral: Option<(bool, bool)>,
+        enforced: Option<bool>,
+    },
+    SetFiring {
+        triggers: super::TriggerChoice,
+        firing: super::Firing,
+    },
+    SetReplicaIdentity(ReplicaIdentity),
+    SetAccessMethod(Ident),
     SetOptions(Vec<NamedOption>),
     ResetOptions(Vec<NamedOption>),
     /// SET LOGGED or SET UNLOGGED.
@@ -223,4 +238,19 @@ pub enum ColumnChange {
     /// DEFAULT is -1.
     SetStatistics(i32),
     SetStorage(Ident),
+    SetCompression(Ident),
+    SetOptions(Vec<NamedOption>),
+    ResetOptions(Vec<NamedOption>),
+    SetExpression(Expr),
+    DropExpression {
+        if_exists: bool,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub enum ReplicaIdentity {
+    Default,
+    Nothing,
+    Full,
+    Index(Ident),
 }

@@ -49,6 +49,10 @@ impl<'a> Parser<'a> {
         found
     }
 
+    pub(super) fn expect_words(&mut self, phrase: &str) -> Result<()> {
+        if self.eat_words(phrase) { Ok(()) } else { self.syntax_error() }
+    }
+
     pub(super) fn eat_words_choice<T: Copy>(&mut self, choices: &[(&str, T)]) -> Option<T> {
         choices.iter().find(|choice| self.eat_words(choice.0)).map(|choice| choice.1)
     }

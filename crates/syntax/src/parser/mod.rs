@@ -8,6 +8,7 @@ mod cursor;
 mod define;
 mod expr;
 mod maintenance;
+mod merge;
 mod modify;
 mod names;
 mod options;

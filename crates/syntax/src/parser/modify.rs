@@ -10,10 +10,7 @@ impl Parser<'_> {
         let has_columns =
             self.at(LeftParen) && self.peek_at(1) != LeftParen && !self.at_parenthesized_query();
         let columns = if has_columns { self.parenthesized_list(Self::column_target)? } else { Vec::new() };
-        let overriding = self.clause(&[OVERRIDING], |parser| {
-            let choices = [(SYSTEM, Overriding::SystemValue), (USER, Overriding::UserValue)];
-            parser.followed_by(|parser| parser.expect_choice(&choices), VALUE)
-        })?;
+        let overriding = self.overriding()?;
         let is_default = !has_columns && overriding.is_none() && self.eat_phrase(&[DEFAULT, VALUES])?;
         let source = if is_default { None } else { Some(*self.query()?) };
         let (on_conflict, returning) = (self.on_conflict()?, self.returning()?);
@@ -26,6 +23,13 @@ impl Parser<'_> {
             on_conflict,
             returning,
         })))
+    }
+
+    pub(super) fn overriding(&mut self) -> Result<Option<Overriding>> {
+        let choices = [(SYSTEM, Overriding::SystemValue), (USER, Overriding::UserValue)];
+        self.clause(&[OVERRIDING], |parser| {
+            parser.followed_by(|parser| parser.expect_choice(&choices), VALUE)
+        })
     }
 
     fn on_conflict(&mut self) -> Result<Option<OnConflict>> {
@@ -75,7 +79,7 @@ impl Parser<'_> {
         })))
     }
 
-    fn modified_table(&mut self) -> Result<TableRef> {
+    pub(super) fn modified_table(&mut self) -> Result<TableRef> {
         let name = self.relation()?;
         let has_alias = self.eat(AS) || !self.at(SET) && self.peek().is_column_name();
         Ok(table_ref(name, has_alias.then(|| self.ident()).transpose()?))
@@ -88,11 +92,11 @@ impl Parser<'_> {
         self.clause(&[WHERE], Self::expr)
     }
 
-    fn column_target(&mut self) -> Result<ColumnTarget> {
+    pub(super) fn column_target(&mut self) -> Result<ColumnTarget> {
         Ok(ColumnTarget { name: self.ident()?, path: self.nested(Self::access_path)? })
     }
 
-    fn assignments(&mut self) -> Result<Vec<Assignment>> {
+    pub(super) fn assignments(&mut self) -> Result<Vec<Assignment>> {
         self.expect(SET)?;
         let mut assignments = Vec::new();
         loop {
@@ -133,7 +137,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn returning(&mut self) -> Result<Returning> {
+    pub(super) fn returning(&mut self) -> Result<Returning> {
         let mut returning = Returning::default();
         if !self.eat(RETURNING) {
             return Ok(returning);

@@ -35,6 +35,7 @@ impl Parser<'_> {
             SHOW => |parser| parser.setting_or_all().map(Statement::Show),
             TRUNCATE => Self::truncate,
             VACUUM => Self::vacuum,
+            _ if self.at_words("REFRESH") => Self::refresh,
             _ => return self.unbuilt("", unbuilt::STATEMENTS),
         };
         self.advance();
@@ -52,7 +53,7 @@ impl Parser<'_> {
             INSERT => self.insert(with),
             UPDATE => self.update(with),
             DELETE => self.delete(with),
-            _ => self.unsupported("MERGE"),
+            _ => self.merge(with),
         }
     }
 
@@ -61,7 +62,8 @@ impl Parser<'_> {
         self.allows_into = true;
         let source = self.data_statement()?;
         let Some(table) = self.into.take() else { return Ok(source) };
-        let create = CreateTableAs { table: *table, columns: Vec::new(), source, with_data: true };
+        let create =
+            CreateTableAs { table: *table, columns: Vec::new(), source, with_data: true, view_sql: None };
         Ok(Statement::CreateTableAs(Box::new(create)))
     }
 

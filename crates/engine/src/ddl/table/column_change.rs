@@ -69,6 +69,7 @@ impl Editor<'_> {
             }
             // Samples have one size, and storage decides by itself where a large value goes.
             ColumnChange::SetStatistics(_) | ColumnChange::SetStorage(_) => {}
+            _ => return Err(Error::unsupported("this change to a column")),
         }
         Ok(())
     }

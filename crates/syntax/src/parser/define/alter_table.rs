@@ -54,7 +54,15 @@ impl Parser<'_> {
         } else if self.eat(DROP) {
             self.eat(COLUMN);
             DropColumn { if_exists: self.if_exists(), name: self.ident()?, behavior: self.drop_behavior() }
-        } else if self.peek_at(1) != CONSTRAINT && self.eat(ALTER) {
+        } else if self.eat_all(&[ALTER, CONSTRAINT]) {
+            self.alter_constraint()?
+        } else if let Some(action) = self.set_firing()? {
+            action
+        } else if self.eat_words("REPLICA IDENTITY") {
+            SetReplicaIdentity(self.replica_identity()?)
+        } else if self.eat_words("SET ACCESS METHOD") {
+            SetAccessMethod(self.name_or_default()?)
+        } else if self.eat(ALTER) {
             self.eat(COLUMN);
             if self.at(IntegerLiteral) {
                 return self.unsupported("altering a column by its number");
@@ -78,6 +86,19 @@ impl Parser<'_> {
             }
         } else {
             return self.unbuilt("ALTER TABLE ... ", unbuilt::TABLE_ACTIONS);
+        })
+    }
+
+    fn replica_identity(&mut self) -> Result<ReplicaIdentity> {
+        Ok(if self.eat(DEFAULT) {
+            ReplicaIdentity::Default
+        } else if self.eat(NOTHING) {
+            ReplicaIdentity::Nothing
+        } else if self.eat(FULL) {
+            ReplicaIdentity::Full
+        } else {
+            self.expect_all(&[USING, INDEX])?;
+            ReplicaIdentity::Index(self.ident()?)
         })
     }
 
@@ -106,12 +127,20 @@ impl Parser<'_> {
             SetStatistics(if self.eat(DEFAULT) { -1 } else { self.signed_int4()? })
         } else if self.eat_all(&[SET, STORAGE]) {
             SetStorage(self.name_or_default()?)
-        } else if self.at(RESTART)
-            || self.at(SET) && !matches!(self.peek_at(1), COMPRESSION | EXPRESSION | LeftParen)
-        {
+        } else if self.eat_all(&[SET, COMPRESSION]) {
+            SetCompression(self.name_or_default()?)
+        } else if self.eat_all(&[SET, EXPRESSION, AS]) {
+            SetExpression(self.parenthesized(Self::expr)?)
+        } else if self.eat_all(&[DROP, EXPRESSION]) {
+            DropExpression { if_exists: self.if_exists() }
+        } else if self.peek_at(1) == LeftParen && self.eat(SET) {
+            SetOptions(self.storage_options()?)
+        } else if self.eat(RESET) {
+            ResetOptions(self.storage_options()?)
+        } else if matches!(self.peek(), RESTART | SET) {
             self.alter_identity()?
         } else {
-            return self.unbuilt("ALTER COLUMN ... ", unbuilt::COLUMN_ACTIONS);
+            return self.unbuilt("ALTER COLUMN ... ", "OPTIONS");
         })
     }
 

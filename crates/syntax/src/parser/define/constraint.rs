@@ -166,58 +166,25 @@ impl Parser<'_> {
         offset: u32,
         on_column: bool,
     ) -> Result<Constraint> {
-        let (mut deferrable, mut initially_deferred, mut not_valid) = (None, None, false);
-        let start = self.offset();
-        loop {
-            let at = self.offset();
-            let (slot, value) = if self.eat(DEFERRABLE) {
-                (&mut deferrable, true)
-            } else if self.eat_all(&[NOT, DEFERRABLE]) {
-                (&mut deferrable, false)
-            } else if self.eat(INITIALLY) {
-                (&mut initially_deferred, self.expect_choice(&[(DEFERRED, true), (IMMEDIATE, false)])?)
-            } else if !on_column && self.eat_all(&[NOT, VALID]) {
-                not_valid = true;
-                continue;
-            } else if self.eat(ENFORCED) || self.eat_phrase(&[NO, INHERIT])? {
-                continue;
-            } else if self.at_all(&[NOT, ENFORCED]) {
-                return self.unsupported("NOT ENFORCED");
-            } else {
-                break;
-            };
-            if slot.replace(value) == Some(!value) {
-                return self.refuse(malformed("conflicting constraint properties", at));
-            }
-            if deferrable == Some(false) && initially_deferred == Some(true) {
-                return self
-                    .refuse(malformed("constraint declared INITIALLY DEFERRED must be DEFERRABLE", at));
-            }
-        }
-        let initially_deferred = initially_deferred == Some(true);
-        let deferrable = deferrable.unwrap_or(initially_deferred);
-        let constraint = Constraint { name, kind, deferrable, initially_deferred, not_valid, offset };
-        match misplaced_attribute(&constraint, on_column) {
-            Some(error) => self.refuse(error.at(start)),
-            None => Ok(constraint),
-        }
+        let attributes = self.constraint_attributes(on_column)?;
+        attributes.check_fit(&kind, on_column).or_else(|error| self.refuse(error))?;
+        let (deferrable, initially_deferred) = attributes.deferral().unwrap_or_default();
+        let (not_valid, not_enforced) = (attributes.not_valid, attributes.enforced == Some(false));
+        Ok(Constraint { name, kind, deferrable, initially_deferred, not_valid, not_enforced, offset })
     }
-}
 
-fn misplaced_attribute(constraint: &Constraint, on_column: bool) -> Option<Error> {
-    let primary = match &constraint.kind {
-        ConstraintKind::ForeignKey(_) => return None,
-        ConstraintKind::Key(key) => Some(key.primary),
-        ConstraintKind::KeyUsingIndex { primary, .. } => Some(*primary),
-        _ => None,
-    };
-    let message = match (primary, &constraint.kind) {
-        (Some(true), _) if constraint.not_valid => "PRIMARY KEY constraints cannot be marked NOT VALID",
-        (Some(false), _) if constraint.not_valid => "UNIQUE constraints cannot be marked NOT VALID",
-        _ if primary.is_some() || !constraint.deferrable => return None,
-        _ if on_column => return Some(Error::new(SYNTAX_ERROR, "misplaced DEFERRABLE clause")),
-        (_, ConstraintKind::Check(_)) => "CHECK constraints cannot be marked DEFERRABLE",
-        _ => "NOT NULL constraints cannot be marked DEFERRABLE",
-    };
-    Some(Error::new(FEATURE_NOT_SUPPORTED, message))
+    pub(super) fn alter_constraint(&mut self) -> Result<AlterAction> {
+        let name = self.ident()?;
+        let (inherits, attributes) = (self.eat_words("INHERIT"), self.constraint_attributes(false)?);
+        if attributes.not_valid {
+            return Err(Error::new(FEATURE_NOT_SUPPORTED, "constraints cannot be altered to be NOT VALID"));
+        } else if inherits || attributes.no_inherit {
+            return self.unsupported("changing whether a constraint is inherited");
+        }
+        Ok(AlterAction::AlterConstraint {
+            name,
+            deferral: attributes.deferral(),
+            enforced: attributes.enforced,
+        })
+    }
 }

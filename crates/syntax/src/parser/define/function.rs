@@ -125,7 +125,7 @@ impl Parser<'_> {
         is_there.then(|| self.followed_by(Self::dotted_name, Percent)).transpose()
     }
 
-    fn declared_name(&mut self) -> Result<QualifiedName> {
+    pub(super) fn declared_name(&mut self) -> Result<QualifiedName> {
         let first = if self.peek_at(1) == Dot { self.ident()? } else { self.word(Kind::is_function_name)? };
         self.qualified_name_after(first)
     }

@@ -1,12 +1,14 @@
 //! CREATE, ALTER and DROP, each after its first word.
 
 mod alter_table;
+mod attributes;
 mod constraint;
 mod function;
 mod index;
 mod role;
 mod sequence;
 mod table;
+mod trigger;
 mod view;
 
 pub(super) use table::plain_table;
@@ -27,11 +29,17 @@ impl Parser<'_> {
         if self.eat_words("FUNCTION") {
             return self.create_function(or_replace);
         }
+        if self.at_words("TRIGGER") || self.at_words("CONSTRAINT TRIGGER") {
+            return self.create_trigger(or_replace);
+        }
         let persistence = self.persistence()?;
         match self.peek() {
             VIEW | RECURSIVE => self.create_view(or_replace, persistence),
             TABLE | SEQUENCE | SCHEMA | DATABASE if or_replace => self.syntax_error(),
             TABLE => self.create_table(persistence),
+            MATERIALIZED if !or_replace && persistence != Persistence::Temporary => {
+                self.create_materialized_view(persistence)
+            }
             SEQUENCE => self.create_sequence(persistence),
             _ if or_replace || persistence != Persistence::Permanent => {
                 self.unbuilt("CREATE ", unbuilt::OBJECTS)
@@ -47,6 +55,10 @@ impl Parser<'_> {
     pub(super) fn alter(&mut self) -> Result<Statement> {
         if let Some(kind) = self.eat_choice(&OBJECT_KINDS[..4]) {
             return self.alter_relation(kind);
+        } else if self.eat_all(&[MATERIALIZED, VIEW]) {
+            return self.alter_relation(ObjectKind::MaterializedView);
+        } else if self.eat_words("TRIGGER") {
+            return self.alter_trigger();
         } else if self.eat_words("FUNCTION") {
             return self.alter_function();
         }
@@ -58,7 +70,11 @@ impl Parser<'_> {
     }
 
     pub(super) fn drop_statement(&mut self) -> Result<Statement> {
-        if let Some(kind) = self.eat_choice(&OBJECT_KINDS) {
+        if self.eat_words("TRIGGER") {
+            return self.drop_trigger();
+        }
+        let materialized = self.eat_all(&[MATERIALIZED, VIEW]).then_some(ObjectKind::MaterializedView);
+        if let Some(kind) = materialized.or_else(|| self.eat_choice(&OBJECT_KINDS)) {
             let concurrently = kind == ObjectKind::Index && self.eat(CONCURRENTLY);
             let if_exists = self.if_exists();
             let names = self.list(match kind {

@@ -52,13 +52,23 @@ impl Parser<'_> {
         self.table_storage(&mut table)?;
         self.expect(AS)?;
         let source = if self.eat(EXECUTE) { self.execute()? } else { Statement::Query(self.query()?) };
-        let with_data =
-            self.clause(&[WITH], |parser| parser.followed_by(|parser| Ok(!parser.eat(NO)), DATA))?;
-        let with_data = with_data != Some(false);
-        Ok(Statement::CreateTableAs(Box::new(CreateTableAs { table, columns, source, with_data })))
+        let with_data = self.with_data()?;
+        Ok(Statement::CreateTableAs(Box::new(CreateTableAs {
+            table,
+            columns,
+            source,
+            with_data,
+            view_sql: None,
+        })))
     }
 
-    fn table_storage(&mut self, table: &mut NewTable) -> Result<()> {
+    pub(super) fn with_data(&mut self) -> Result<bool> {
+        let written =
+            self.clause(&[WITH], |parser| parser.followed_by(|parser| Ok(!parser.eat(NO)), DATA))?;
+        Ok(written != Some(false))
+    }
+
+    pub(super) fn table_storage(&mut self, table: &mut NewTable) -> Result<()> {
         table.access_method = self.clause(&[USING], Self::ident)?;
         if !self.eat_phrase(&[WITHOUT, OIDS])? {
             table.options = self.with_storage_options()?;

@@ -1,4 +1,4 @@
-//! CREATE VIEW.
+//! CREATE VIEW, and materialised views.
 
 use super::*;
 use crate::parser::options::text_option;
@@ -6,6 +6,23 @@ use crate::parser::query::{bare_query, select_all};
 use crate::quote_identifier;
 
 impl Parser<'_> {
+    pub(super) fn create_materialized_view(&mut self, persistence: Persistence) -> Result<Statement> {
+        self.expect_all(&[MATERIALIZED, VIEW])?;
+        let if_not_exists = self.if_not_exists()?;
+        let mut table = NewTable { if_not_exists, ..plain_table(self.qualified_name()?, persistence) };
+        let columns = self.optional_column_list()?;
+        self.followed_by(|parser| parser.table_storage(&mut table), AS)?;
+        let (start, source) = (self.position, Statement::Query(self.query()?));
+        let (view_sql, with_data) = (Some(self.text_since(start).to_owned()), self.with_data()?);
+        Ok(Statement::CreateTableAs(Box::new(CreateTableAs { table, columns, source, with_data, view_sql })))
+    }
+
+    pub(in crate::parser) fn refresh(&mut self) -> Result<Statement> {
+        self.expect_all(&[MATERIALIZED, VIEW])?;
+        let (concurrently, name) = (self.eat(CONCURRENTLY), self.qualified_name()?);
+        Ok(Statement::Refresh { name, concurrently, with_data: self.with_data()? })
+    }
+
     pub(super) fn create_view(&mut self, or_replace: bool, persistence: Persistence) -> Result<Statement> {
         let recursive = self.eat(RECURSIVE);
         self.expect(VIEW)?;

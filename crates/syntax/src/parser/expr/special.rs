@@ -28,6 +28,7 @@ impl<'a> Parser<'a> {
             (COALESCE, _) => |parser, offset| parser.variadic_form(ExprKind::Coalesce, offset),
             (GREATEST, _) => |parser, offset| parser.variadic_form(ExprKind::Greatest, offset),
             (LEAST, _) => |parser, offset| parser.variadic_form(ExprKind::Least, offset),
+            (MERGE_ACTION, _) => |_, offset| Ok(builtin_call("merge_action", Vec::new(), offset)),
             (NULLIF, _) => Self::null_if,
             (EXTRACT, _) => Self::extract,
             (NORMALIZE, _) => Self::normalize,

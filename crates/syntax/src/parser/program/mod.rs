@@ -146,10 +146,6 @@ impl<'a> BodyParser<'a> {
         (self.peek().is_label() && !self.at(WHEN)).then(|| self.word(Kind::is_label)).transpose()
     }
 
-    fn expect_words(&mut self, phrase: &str) -> Result<()> {
-        if self.eat_words(phrase) { Ok(()) } else { self.syntax_error() }
-    }
-
     fn eat_assignment_sign(&mut self) -> bool {
         self.eat_words(":=") || self.eat(Equals)
     }
