@@ -4,10 +4,11 @@
 //! can notice a cancel, report a wait or raise a notice without a handle being passed down to it. A thread
 //! with none installed is never interrupted.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
@@ -33,6 +34,8 @@ thread_local! {
 pub struct Backend {
     pub pid: Pid,
     pub progress: Progress,
+    /// The session's view of the catalog, in a form that the crates above agree on.
+    pub catalog: OnceLock<Box<dyn Any + Send + Sync>>,
     pub(crate) waiting: WaitSlot,
     interrupts: AtomicU8,
     deadline_nanos: AtomicU64,
@@ -49,6 +52,7 @@ impl Backend {
         Arc::new(Self {
             pid,
             progress: Progress::default(),
+            catalog: OnceLock::new(),
             waiting: WaitSlot::default(),
             interrupts: AtomicU8::new(0),
             deadline_nanos: AtomicU64::new(NO_DEADLINE),

@@ -17,6 +17,10 @@ pub enum Namespace {
     Relations(Oid),
     /// The functions of one schema, by signature.
     Functions(Oid),
+    /// The enums, domains and composite types of one schema. Its tables and views are types too.
+    Types(Oid),
+    Collations(Oid),
+    Casts,
 }
 
 /// The objects of one database, or those that all databases share. Copies share their memory, and a change

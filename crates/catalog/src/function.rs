@@ -21,6 +21,8 @@ pub struct Function {
     /// The table or view whose row is the result.
     pub row_of: Option<Oid>,
     pub returns_set: bool,
+    /// Its last input is an array, which a call may give as separate arguments.
+    pub is_variadic: bool,
     /// Declared `RETURNS trigger`, for which `result` is `record`.
     pub returns_trigger: bool,
     pub is_procedure: bool,
@@ -68,6 +70,7 @@ impl Function {
             result: Type::VOID,
             row_of: None,
             returns_set: false,
+            is_variadic: false,
             returns_trigger: false,
             is_procedure: false,
             language,

@@ -17,6 +17,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod trigger;
+mod user_type;
 mod view;
 
 pub use aggregate::{Accumulation, Aggregate, Support};
@@ -24,7 +25,9 @@ pub use catalog::{Catalog, Namespace};
 pub use foreign_key::{Deferral, ForeignKey, ReferentialAction, Validity};
 pub use function::{Function, FunctionParameter, Language};
 pub use index::{AccessMethod, Constraint, Index, IndexKey, KeySource};
-pub use mentions::{function_in_name, mention_of, name_of_function, relations_in};
+pub use mentions::{
+    definition_in_name, function_in_name, mention_of, name_of_definition, name_of_function, relations_in,
+};
 pub use names::{MAX_NAME_BYTES, choose_name};
 pub use object::{
     Database, FIRST_USER_OID, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Role, Schema, TEMPORARY_SCHEMA_PREFIX,
@@ -35,4 +38,7 @@ pub use table::{
     ReplicaIdentity, Table,
 };
 pub use trigger::{Firing, Trigger, TriggerEvent, TriggerTiming};
+pub use user_type::{
+    CastContext, CastMethod, Domain, DomainCheck, TypeForm, UserCast, UserCollation, UserType,
+};
 pub use view::{References, RelationReference, View};

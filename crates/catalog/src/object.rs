@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 use stampede_base::sqlstate::DATA_CORRUPTED;
 use stampede_base::{Error, Oid, Result};
 
-use stampede_types::Type;
+use stampede_types::{Collation, Type};
 
 use crate::{
-    File, Function, Index, Namespace, Persistence, References, Sequence, Table, Trigger, View, relations_in,
+    Column, File, Function, Index, Namespace, Persistence, References, Sequence, Table, Trigger, TypeForm,
+    UserCast, UserCollation, UserType, View, relations_in,
 };
 
 pub const PG_CATALOG_SCHEMA: Oid = Oid(11);
@@ -31,6 +32,9 @@ pub enum Object {
     Sequence(Arc<Sequence>),
     View(Arc<View>),
     Function(Arc<Function>),
+    Type(Arc<UserType>),
+    Collation(Arc<UserCollation>),
+    Cast(Arc<UserCast>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,6 +42,8 @@ pub struct Database {
     pub oid: Oid,
     pub name: String,
     pub owner: Oid,
+    /// What the collation `default` stands for.
+    pub collation: Collation,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,6 +89,9 @@ impl Object {
             Self::View(_) => "view",
             Self::Function(function) if function.is_procedure => "procedure",
             Self::Function(_) => "function",
+            Self::Type(_) => "type",
+            Self::Collation(_) => "collation",
+            Self::Cast(_) => "cast",
         }
     }
 
@@ -113,6 +122,7 @@ impl Object {
         match self {
             Self::Schema(schema) => schema.name.starts_with(TEMPORARY_SCHEMA_PREFIX),
             Self::View(view) => view.is_temporary,
+            Self::Type(ty) => ty.is_temporary,
             Self::Function(function) => function.is_temporary,
             _ => self.file().is_some_and(|file| file.persistence == Persistence::Temporary),
         }
@@ -136,23 +146,57 @@ impl Object {
         }
     }
 
-    /// The names and types of the columns of a table or a view.
-    pub fn row_type(&self) -> Vec<(String, Type)> {
-        let columns = match self {
-            Self::Table(table) => &table.columns[..],
+    /// The columns of a table or a view, or the attributes of a composite type, with the dropped ones.
+    pub fn columns(&self) -> &[Column] {
+        match self {
+            Self::Table(table) => &table.columns,
             Self::View(view) => &view.columns,
+            Self::Type(it) if let TypeForm::Composite(attributes) = &it.form => attributes,
             _ => &[],
-        };
-        columns
+        }
+    }
+
+    /// The names and types of the columns that statements see.
+    pub fn row_type(&self) -> Vec<(String, Type)> {
+        self.columns()
             .iter()
             .filter(|column| !column.is_dropped)
             .map(|column| (column.name.clone(), column.ty))
             .collect()
     }
 
-    /// The relations and functions that the object's expressions name.
-    pub fn mentions(&self) -> Vec<Oid> {
+    /// The type that the object defines. That of a table or a view is its row's.
+    pub fn ty(&self) -> Option<Type> {
         match self {
+            Self::Type(it) => Some(it.ty()),
+            Self::Table(_) | Self::View(_) => Some(Type::of_composite(self.oid())),
+            _ => None,
+        }
+    }
+
+    /// The objects that this one rests on: those that its expressions name, and its types and collations.
+    pub fn mentions(&self) -> Vec<Oid> {
+        let mut mentions = self.named();
+        match self {
+            Self::Table(_) | Self::View(_) => {
+                mentions.extend(self.columns().iter().flat_map(Column::definitions))
+            }
+            Self::Index(index) => {
+                mentions.extend(index.keys.iter().filter_map(|key| key.order.collation.defined_by()))
+            }
+            Self::Function(function) => {
+                let types = function.parameters.iter().map(|parameter| parameter.ty).chain([function.result]);
+                mentions.extend(types.filter_map(Type::defined_by));
+            }
+            _ => {}
+        }
+        mentions
+    }
+
+    fn named(&self) -> Vec<Oid> {
+        match self {
+            Self::Type(it) => it.mentions(),
+            Self::Cast(it) => it.mentions(),
             Self::Table(table) => {
                 let defaults = table.columns.iter().filter_map(|column| column.default.as_deref());
                 let checks = table.checks.iter().map(|check| check.condition.as_str());
@@ -202,6 +246,9 @@ impl Object {
             Self::Table(it) => (it.oid, Namespace::Relations(it.schema), &it.name),
             Self::Index(it) => (it.oid, Namespace::Relations(it.schema), &it.name),
             Self::View(it) => (it.oid, Namespace::Relations(it.schema), &it.name),
+            Self::Type(it) => (it.oid, Namespace::Types(it.schema), &it.name),
+            Self::Collation(it) => (it.collation.oid(), Namespace::Collations(it.schema), &it.name),
+            Self::Cast(it) => (it.oid, Namespace::Casts, &it.name),
             Self::Function(it) => (it.oid, Namespace::Functions(it.schema), &it.signature),
             Self::Sequence(it) => (it.oid, Namespace::Relations(it.schema), &it.name),
         }

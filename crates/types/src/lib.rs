@@ -3,7 +3,9 @@
 //! A *value* here is the bytes that a vector holds for it. The README gives each stored form.
 
 mod codec;
+mod collation;
 pub mod datetime;
+mod defined;
 mod effects;
 mod encoding;
 mod formats;
@@ -12,6 +14,7 @@ mod names;
 mod nested;
 pub mod numeric;
 mod order;
+mod polymorphic;
 mod reader;
 pub mod scalar;
 mod sql_type;
@@ -19,13 +22,16 @@ mod sql_type;
 mod tests;
 
 pub use codec::Codec;
+pub use collation::{COLLATOR_VERSION, Collation, Locale, LocaleSpec, Provider};
 pub use datetime::TimeZone;
+pub use defined::{Definition, Field, Identity, Labels, TypeCatalog, attach_catalog};
 pub use effects::{Parallel, Volatility};
 pub use encoding::Encoding;
 pub use formats::{ByteaOutput, DateOrder, DateOutput, DateStyle, Formats, IntervalStyle, RelationNames};
 pub use modifier::{Coercion, apply_modifier};
 pub use names::Category;
 pub use nested::{Array, Dimension, Record};
-pub use order::{KeyCodec, comparator, compare, equal_means_identical, hash_column};
-pub use sql_type::{Collation, Kind, SortOrder, Type};
+pub use order::{KeyCodec, comparator, compare, compare_under, equal_means_identical, hash_column};
+pub use polymorphic::Polymorphic;
+pub use sql_type::{Kind, SortOrder, Type};
 pub use stampede_base::utf8::check as check_utf8;

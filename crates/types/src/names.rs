@@ -6,7 +6,7 @@ use stampede_base::sqlstate::{INVALID_PARAMETER_VALUE, SYNTAX_ERROR, UNDEFINED_O
 use stampede_base::{Error, Result, Severity, backend};
 
 use crate::datetime::{MAX_PRECISION, fields};
-use crate::{Kind, Type};
+use crate::{Definition, Kind, Polymorphic, Type};
 
 /// PostgreSQL counts the length word of a value in the modifiers of strings and of `numeric`.
 const HEADER_BYTES: i32 = 4;
@@ -30,7 +30,9 @@ const ALIASES: [(&str, Kind); 6] = [
 pub enum Category {
     Array = b'A',
     Boolean = b'B',
+    Composite = b'C',
     DateTime = b'D',
+    Enum = b'E',
     Numeric = b'N',
     Pseudo = b'P',
     String = b'S',
@@ -83,6 +85,9 @@ impl Type {
 
     /// Finds a type by its name in `pg_type`, and checks its modifiers.
     pub fn lookup(name: &str, modifiers: &[i32]) -> Result<Option<Self>> {
+        if let Some(polymorphic) = Polymorphic::all().find(|polymorphic| polymorphic.name() == name) {
+            return polymorphic.to_type().with_modifiers(modifiers).map(Some);
+        }
         let (element, is_array) = name.strip_prefix('_').map_or((name, false), |element| (element, true));
         let kind = Kind::ALL.iter().find(|kind| kind.name() == element);
         let found = kind.map(|&kind| Self { is_array, ..Self::of(kind) }).filter(|ty| ty.oid().0 != 0);
@@ -124,7 +129,21 @@ impl Type {
 
     /// `pg_type.typname`.
     pub fn catalog_name(self) -> String {
-        format!("{}{}", if self.is_array { "_" } else { "" }, self.kind.name())
+        let name = self.own_name(|definition| &definition.name).unwrap_or_else(|| self.kind.name().into());
+        if self.is_array_type() { format!("_{name}") } else { name }
+    }
+
+    /// The name in messages about functions and operators.
+    pub fn plain_name(self) -> String {
+        self.without_modifier().to_string()
+    }
+
+    /// The name of a type that its kind does not name.
+    fn own_name(self, pick: fn(&Definition) -> &str) -> Option<String> {
+        match self.defined_by() {
+            Some(_) => Some(self.definition().map_or_else(|| "???".into(), |it| pick(&it).into())),
+            None => self.polymorphic().map(|polymorphic| polymorphic.name().into()),
+        }
     }
 
     /// The size that PostgreSQL reports to clients, which is not always the size here.
@@ -133,7 +152,7 @@ impl Type {
             _ if self.is_array => -1,
             (Kind::Name, _) => 64,
             (Kind::Tid, _) => 6,
-            (Kind::Void, _) => 4,
+            (Kind::Void | Kind::Enum | Kind::Polymorphic, _) => 4,
             (Kind::Unknown, _) => -2,
             (_, Some(width)) => width as i16,
             (_, None) => -1,
@@ -143,8 +162,12 @@ impl Type {
     pub const fn category(self) -> Category {
         use Kind::*;
         match self.kind {
-            Record | Void => Category::Pseudo,
+            Record if self.is_anonymous_record() => Category::Pseudo,
+            Void | Polymorphic => Category::Pseudo,
+            Enum if self.defined_by().is_none() => Category::Pseudo,
             _ if self.is_array => Category::Array,
+            Record => Category::Composite,
+            Enum => Category::Enum,
             Bool => Category::Boolean,
             Int2 | Int4 | Int8 | Float4 | Float8 | Numeric | Oid | Regclass | Regtype => Category::Numeric,
             Text | Varchar | Bpchar | Name => Category::String,
@@ -158,7 +181,9 @@ impl Type {
 
     pub const fn is_preferred(self) -> bool {
         use Kind::*;
-        !self.is_array && matches!(self.kind, Bool | Float8 | Oid | Text | Timestamptz | Interval)
+        !self.is_array
+            && !self.is_domain()
+            && matches!(self.kind, Bool | Float8 | Oid | Text | Timestamptz | Interval)
     }
 
     fn with_modifiers(self, modifiers: &[i32]) -> Result<Self> {
@@ -223,6 +248,9 @@ fn numeric_modifier(precision: i32, scale: i32) -> Result<i32> {
 /// Prints as `format_type` does.
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(name) = self.own_name(|definition| &definition.sql_name) {
+            return write!(f, "{name}{}", if self.is_array_type() { "[]" } else { "" });
+        }
         let name = self.kind.sql_name();
         let (name, zone) = name.split_at(name.find(" with").unwrap_or(name.len()));
         f.write_str(name)?;

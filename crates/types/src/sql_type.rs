@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use stampede_base::Oid;
 use stampede_vector::Layout;
 
+use crate::{Collation, Identity, Polymorphic};
+
 macro_rules! kinds {
     ($($(#[$doc:meta])* $kind:ident $constant:ident $name:literal $sql_name:literal $oid:literal $array_oid:literal $layout:ident,)*) => {
         /// A type without its modifier.
@@ -84,6 +86,10 @@ kinds! {
     Lsn LSN "pg_lsn" "pg_lsn" 3220 3221 Fixed8,
     /// A row value. It carries the types of its fields.
     Record RECORD "record" "record" 2249 2287 Varying,
+    /// See [`Labels`](crate::Labels). Without an identity, it is the pseudo-type for any enum.
+    Enum ENUM "anyenum" "anyenum" 3500 0 Varying,
+    /// The type of a function's parameter, and never of a value. Its identity tells which [`Polymorphic`].
+    Polymorphic ANY_ELEMENT "anyelement" "anyelement" 2283 0 Varying,
     Void VOID "void" "void" 2278 0 Fixed1,
     /// A string literal or a parameter whose type is still to be inferred. Held as text.
     Unknown UNKNOWN "unknown" "unknown" 705 0 Varying,
@@ -96,6 +102,8 @@ pub struct Type {
     pub is_array: bool,
     /// The length, precision or fields, as PostgreSQL's `atttypmod` encodes them.
     pub modifier: i32,
+    #[serde(default, skip_serializing_if = "Identity::is_built_in")]
+    pub identity: Identity,
 }
 
 impl Type {
@@ -105,15 +113,7 @@ impl Type {
     pub const MAX_PACKED_DIGITS: i32 = 18;
 
     pub const fn of(kind: Kind) -> Self {
-        Self { kind, is_array: false, modifier: Self::NO_MODIFIER }
-    }
-
-    pub const fn array(self) -> Self {
-        Self { is_array: true, ..self }
-    }
-
-    pub const fn element(self) -> Self {
-        Self { is_array: false, ..self }
+        Self { kind, is_array: false, modifier: Self::NO_MODIFIER, identity: Identity::BUILT_IN }
     }
 
     /// A packed `numeric` changes its layout here, so its values need a cast.
@@ -121,14 +121,16 @@ impl Type {
         Self { modifier: Self::NO_MODIFIER, ..self }
     }
 
-    pub const fn oid(self) -> Oid {
+    pub(crate) const fn built_in_oid(self) -> Oid {
         let (oid, array_oid) = self.kind.oids();
         Oid(if self.is_array { array_oid } else { oid })
     }
 
-    pub fn from_oid(oid: Oid) -> Option<Self> {
-        let mut arrays = Kind::ALL.iter().map(|&kind| Self::of(kind).array());
-        Kind::from_oid(oid.0).map(Self::of).or_else(|| arrays.find(|array| oid.0 != 0 && array.oid() == oid))
+    #[inline]
+    pub(crate) fn from_built_in_oid(oid: Oid) -> Option<Self> {
+        let arrays = Kind::ALL.iter().map(|&kind| Self::of(kind).array());
+        let mut others = arrays.chain(Polymorphic::all().map(Polymorphic::to_type));
+        Kind::from_oid(oid.0).map(Self::of).or_else(|| others.find(|other| oid.0 != 0 && other.oid() == oid))
     }
 
     /// The `p` and `s` of `numeric(p,s)`.
@@ -165,46 +167,8 @@ impl Type {
         }
     }
 
-    /// The name in messages about functions and operators.
-    pub fn plain_name(self) -> String {
-        format!("{}{}", self.kind.sql_name(), if self.is_array { "[]" } else { "" })
-    }
-
     pub const fn is_collatable(self) -> bool {
         matches!(self.kind, Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Name)
-    }
-}
-
-/// How text is ordered and changes case. All of these order by code point.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Collation {
-    /// The database's: C.UTF-8.
-    #[default]
-    Default,
-    /// Only ASCII letters have case.
-    C,
-    Posix,
-    UcsBasic,
-    PgCUtf8,
-}
-
-impl Collation {
-    pub const ALL: [Self; 5] = [Self::Default, Self::C, Self::Posix, Self::UcsBasic, Self::PgCUtf8];
-
-    pub fn from_name(name: &str) -> Option<Self> {
-        let name = if matches!(name, "C.utf8" | "C.UTF-8") { "pg_c_utf8" } else { name };
-        Self::ALL.into_iter().find(|collation| collation.name() == name)
-    }
-
-    /// The name in `pg_collation`.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Default => "default",
-            Self::C => "C",
-            Self::Posix => "POSIX",
-            Self::UcsBasic => "ucs_basic",
-            Self::PgCUtf8 => "pg_c_utf8",
-        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The objects that belong to the whole server: databases and roles.
 
+pub(super) mod locale;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -33,7 +35,12 @@ impl Ddl<'_> {
             return Err(Error::new(DUPLICATE_DATABASE, format!("database \"{name}\" already exists")));
         }
         let (oid, owner) = (self.catalog.new_oid()?, self.catalog.role().oid);
-        self.catalog.create_database(Database { oid, name: name.into(), owner });
+        self.catalog.create_database(Database {
+            oid,
+            name: name.into(),
+            owner,
+            collation: locale::default_collation(options)?,
+        });
         Ok(())
     }
 
@@ -89,14 +96,14 @@ impl Ddl<'_> {
             }
             "encoding" => value.as_ref().is_none_or(|name| Encoding::from_name(name) == Some(Encoding::UTF8)),
             "template" => is_one_of(&["template0", "template1"]),
-            "lc_collate" => is_one_of(&["C", "POSIX", "C.UTF-8", "C.utf8"]),
-            "locale" | "lc_ctype" | "builtin_locale" => is_one_of(&["C.UTF-8", "C.utf8"]),
-            "locale_provider" => is_one_of(&["libc", "builtin"]),
+            "lc_collate" | "lc_ctype" | "locale" | "builtin_locale" | "icu_locale" | "locale_provider" => {
+                true
+            }
             "strategy" => is_one_of(&["wal_log", "file_copy"]),
             "connection_limit" => is_one_of(&["-1"]),
             "allow_connections" => is_one_of(&["true", "on", "1"]),
             "is_template" => is_one_of(&["false", "off", "0"]),
-            "icu_locale" | "icu_rules" | "collation_version" | "oid" => is_one_of(&[]),
+            "icu_rules" | "collation_version" | "oid" => is_one_of(&[]),
             name => {
                 return Err(
                     Error::new(SYNTAX_ERROR, format!("option \"{name}\" not recognized")).at(option.offset)

@@ -216,6 +216,9 @@ impl SessionCatalog {
             Namespace::Schemas => (self.database().oid, class::SCHEMA),
             Namespace::Relations(_) => (self.database().oid, class::RELATION),
             Namespace::Functions(_) => (self.database().oid, class::FUNCTION),
+            Namespace::Types(_) | Namespace::Collations(_) | Namespace::Casts => {
+                (self.database().oid, class::TYPE)
+            }
         };
         // The top bit keeps names apart from oids.
         let id = BuildHasherDefault::<DefaultHasher>::default().hash_one((namespace, name)) | 1 << 63;

@@ -26,6 +26,7 @@ use stampede_base::Oid;
 pub(crate) mod class {
     use super::Oid;
 
+    pub const TYPE: Oid = Oid(1247);
     pub const FUNCTION: Oid = Oid(1255);
     pub const RELATION: Oid = Oid(1259);
     pub const ROLE: Oid = Oid(1260);

@@ -14,6 +14,7 @@ use stampede_catalog::{
 };
 use stampede_locks::{Mode, Scope};
 use stampede_storage::{Storage, Transaction};
+use stampede_types::Type;
 
 use super::changes::Change;
 use super::lookup::{object_tag, role_named};
@@ -134,7 +135,10 @@ impl CatalogStore {
     }
 
     pub(super) fn new_oid(&self) -> Result<Oid> {
-        match self.last_oid.fetch_update(Relaxed, Relaxed, |last| last.checked_add(1)) {
+        match self
+            .last_oid
+            .fetch_update(Relaxed, Relaxed, |last| (last < Type::MAX_DEFINED_OID.0).then_some(last + 1))
+        {
             Ok(last) => Ok(Oid(last + 1)),
             Err(_) => Err(Error::new(PROGRAM_LIMIT_EXCEEDED, "object identifiers are exhausted")),
         }
@@ -203,7 +207,12 @@ fn built_in() -> Catalog {
 }
 
 fn first_objects() -> [Change; 3] {
-    let database = Database { oid: FIRST_DATABASE, name: FIRST_NAME.into(), owner: FIRST_ROLE };
+    let database = Database {
+        oid: FIRST_DATABASE,
+        name: FIRST_NAME.into(),
+        owner: FIRST_ROLE,
+        collation: Default::default(),
+    };
     let role = Role { oid: FIRST_ROLE, name: FIRST_NAME.into(), verifier: None };
     let objects = [
         (SHARED, Object::Database(Arc::new(database))),

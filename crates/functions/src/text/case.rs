@@ -1,4 +1,4 @@
-//! Upper and lower case. A character always maps to one character, so `ß` has no upper case.
+//! Upper and lower case. Except under ICU, a character maps to one character, so `ß` has no upper case.
 
 use stampede_base::Result;
 use stampede_types::Collation;
@@ -24,10 +24,7 @@ pub(super) enum Alphabet {
 
 impl Alphabet {
     pub(super) fn of(collation: Collation) -> Self {
-        match collation {
-            Collation::C | Collation::Posix | Collation::UcsBasic => Self::Ascii,
-            Collation::Default | Collation::PgCUtf8 => Self::Unicode,
-        }
+        if collation.is_ascii_only() { Self::Ascii } else { Self::Unicode }
     }
 
     fn lower(self, character: char) -> char {
@@ -50,10 +47,18 @@ impl Alphabet {
 }
 
 pub(super) fn lower(call: &Call, text: &str, out: &mut Vec<u8>) -> Result<()> {
+    if let Some(lower) = call.collation.change_case(text, false) {
+        out.extend_from_slice(lower.as_bytes());
+        return Ok(());
+    }
     convert(text, out, u8::to_ascii_lowercase, |character| Alphabet::of(call.collation).lower(character))
 }
 
 fn upper(call: &Call, text: &str, out: &mut Vec<u8>) -> Result<()> {
+    if let Some(upper) = call.collation.change_case(text, true) {
+        out.extend_from_slice(upper.as_bytes());
+        return Ok(());
+    }
     convert(text, out, u8::to_ascii_uppercase, |character| Alphabet::of(call.collation).upper(character))
 }
 

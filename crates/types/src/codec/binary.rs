@@ -17,8 +17,9 @@ impl Codec {
     /// Appends the value without a length word.
     pub fn send(&self, value: &[u8], out: &mut Vec<u8>) -> Result<()> {
         match self.ty.kind {
-            _ if self.ty.is_array => nested::send_array(&Array::read(value), out)?,
-            Kind::Record => nested::send_record(Record::read(value), out)?,
+            _ if self.ty.is_array => nested::send_array(self.ty, &Array::read(value), out)?,
+            Kind::Record => nested::send_record(self.ty, Record::read(value), out)?,
+            Kind::Enum => self.ty.print_enum(value, out)?,
             Kind::Numeric => Numeric::read(self.ty, value).send(out),
             Kind::Tid => out.extend_from_slice(&RowId::from_i64(read(value)).to_bytes()),
             Kind::Interval => {
@@ -62,7 +63,7 @@ impl Codec {
         Ok(match self.ty.kind {
             _ if self.ty.is_array => {
                 let mut array = Vec::new();
-                nested::receive_array(self.ty.element().without_modifier(), input, &mut array)?;
+                nested::receive_array(self.ty.base_element(), input, &mut array)?;
                 Datum::from_bytes(&array)
             }
             Kind::Bool => Datum::from_bool(input.array()? != [0]),
@@ -89,7 +90,17 @@ impl Codec {
                 months: input.int4()?,
             }),
             Kind::Tid => Datum::from_fixed(RowId::from_bytes(input.array()?).to_i64()),
-            Kind::Record => return Err(nested::refuse_record_input()),
+            Kind::Record => {
+                let mut record = Vec::new();
+                nested::receive_record(self.ty, input, &mut record)?;
+                Datum::from_bytes(&record)
+            }
+            Kind::Enum => {
+                let mut datum = Datum::NULL;
+                self.ty.with_enum_value(input.rest(), |value| datum = Datum::from_bytes(value))?;
+                datum
+            }
+            Kind::Polymorphic => return Err(super::takes_no_value(self.ty)),
             Kind::Void => Datum::from_fixed(0_u8),
             Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Name | Kind::Unknown | Kind::Bytea => {
                 Datum::from_bytes(input.rest())

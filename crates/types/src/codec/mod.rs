@@ -5,7 +5,8 @@ mod column;
 mod parse;
 mod print;
 
-use stampede_base::Result;
+use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
+use stampede_base::{Error, Result};
 use stampede_vector::{Datum, Vector};
 
 use crate::{Formats, Kind, Type};
@@ -49,4 +50,8 @@ impl Codec {
         push(&mut vector)?;
         Ok(vector.datum(0))
     }
+}
+
+fn takes_no_value(ty: Type) -> Error {
+    Error::new(FEATURE_NOT_SUPPORTED, format!("cannot accept a value of type {ty}"))
 }

@@ -20,7 +20,8 @@ impl Codec {
         let rounded = |micros| round_micros(micros, ty.second_precision());
         match ty.kind {
             _ if ty.is_array => {
-                out.strings_mut().push_with(|out| nested::parse_array(ty.element(), text, formats, out))?;
+                out.strings_mut()
+                    .push_with(|out| nested::parse_array(ty.base_element(), text, formats, out))?;
             }
             Kind::Bool => out.push_fixed(u8::from(scalar::parse_bool(text).ok_or_else(invalid)?)),
             Kind::Int2 => out.push_fixed(parse_int::<i16>(text, name)?),
@@ -47,7 +48,11 @@ impl Codec {
             Kind::Regclass | Kind::Regtype => out.push_fixed(parse_object(ty.kind, text, formats)?),
             Kind::Tid => out.push_fixed(scalar::parse_tid(text).ok_or_else(invalid)?.to_i64()),
             Kind::Lsn => out.push_fixed(scalar::parse_lsn(text).ok_or_else(invalid)?),
-            Kind::Record => return Err(nested::refuse_record_input()),
+            Kind::Record => {
+                out.strings_mut().push_with(|out| nested::parse_record(ty, text, formats, out))?
+            }
+            Kind::Enum => ty.with_enum_value(text, |value| out.strings_mut().push(value))?,
+            Kind::Polymorphic => return Err(super::takes_no_value(ty)),
             Kind::Void => out.push_fixed(0_u8),
         }
         Ok(())

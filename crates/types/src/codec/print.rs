@@ -54,7 +54,8 @@ impl Codec {
                 out.extend(format!("{high:X}/{low:X}").bytes());
             }
             Kind::Record => nested::print_record(Record::read(value), formats, out)?,
-            Kind::Void => {}
+            Kind::Enum => self.ty.print_enum(value, out)?,
+            Kind::Void | Kind::Polymorphic => {}
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
-use stampede_base::{Error, Oid, Result};
+use stampede_base::{Error, Result};
 use stampede_vector::Vector;
 
 use super::{check_size, write_member};
@@ -74,7 +74,7 @@ impl<'a> Array<'a> {
     }
 
     fn try_read(mut input: Reader<'a>) -> Option<Self> {
-        let element = Type::from_oid(Oid(u32::from_le_bytes(input.chunk()?)))?;
+        let element = Type::from_tag(u32::from_le_bytes(input.chunk()?))?;
         let [dimension_count, has_nulls] = input.chunk()?;
         let mut number = || input.chunk().map(i32::from_le_bytes);
         let dimensions = (0..dimension_count).map(|_| Some(Dimension { len: number()?, lower: number()? }));
@@ -177,7 +177,7 @@ fn write_elements(
     check_size(elements.iter().flatten().map(|value| value.len()).sum())?;
     let dimensions = if elements.is_empty() { &[] } else { dimensions };
     let has_nulls = elements.contains(&None);
-    out.extend_from_slice(&ty.oid().0.to_le_bytes());
+    out.extend_from_slice(&ty.tag().to_le_bytes());
     out.extend_from_slice(&[dimensions.len() as u8, has_nulls.into()]);
     out.extend(
         dimensions.iter().flat_map(|dimension| [dimension.len, dimension.lower]).flat_map(i32::to_le_bytes),

@@ -9,18 +9,25 @@ use super::{Array, Dimension, Record};
 use crate::reader::Reader;
 use crate::{Codec, Type};
 
-pub(crate) fn send_array(array: &Array, out: &mut Vec<u8>) -> Result<()> {
-    let element = array.element_type();
+pub(crate) fn send_array(ty: Type, array: &Array, out: &mut Vec<u8>) -> Result<()> {
+    let element = ty.base_element().without_modifier();
     let head = [array.dimensions().len() as i32, array.has_nulls().into(), element.oid().0 as i32];
     let bounds = array.dimensions().iter().flat_map(|dimension| [dimension.len, dimension.lower]);
     out.extend(head.into_iter().chain(bounds).flat_map(i32::to_be_bytes));
     array.iter().try_for_each(|value| send_member(element, value, out))
 }
 
-pub(crate) fn send_record(record: Record, out: &mut Vec<u8>) -> Result<()> {
+pub(crate) fn send_record(ty: Type, record: Record, out: &mut Vec<u8>) -> Result<()> {
     stack::check_depth()?;
     out.extend_from_slice(&(record.len() as i32).to_be_bytes());
-    record.fields().try_for_each(|(ty, value)| {
+    let declared = ty.fields().unwrap_or_default();
+    record.fields().enumerate().try_for_each(|(position, (stored, value))| {
+        // Only the definition knows of domains.
+        let ty = declared
+            .get(position)
+            .map(|field| field.ty.without_modifier())
+            .filter(|ty| ty.is_stored_as(stored))
+            .unwrap_or(stored);
         out.extend_from_slice(&ty.oid().0.to_be_bytes());
         send_member(ty, value, out)
     })
@@ -49,13 +56,8 @@ pub(crate) fn receive_array(element: Type, input: &mut Reader, out: &mut Vec<u8>
     } else if !matches!(input.int4()?, 0 | 1) {
         return Err(Error::new(INVALID_BINARY_REPRESENTATION, "invalid array flags"));
     }
-    let (sent, expected) = (Oid(input.int4()? as u32), element.oid());
-    if sent != expected {
-        let name = |oid| Type::from_oid(oid).map_or_else(|| "???".to_owned(), |ty| ty.to_string());
-        let (sent, expected) =
-            (format!("{sent} ({})", name(sent)), format!("{expected} ({})", name(expected)));
-        let message = format!("binary data has array element type {sent} instead of expected {expected}");
-        return Err(Error::new(DATATYPE_MISMATCH, message));
+    if let Some(mismatch) = super::record_input::mismatch(Oid(input.int4()? as u32), element) {
+        return Err(Error::new(DATATYPE_MISMATCH, format!("binary data has array element type {mismatch}")));
     }
     let dimensions = (0..count).map(|_| Ok(Dimension { len: input.int4()?, lower: input.int4()? }));
     let dimensions: Dimensions = dimensions.collect::<Result<_>>()?;

@@ -6,6 +6,7 @@ mod array;
 mod array_text;
 mod binary;
 mod record;
+mod record_input;
 
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
 use stampede_base::{Error, Result};
@@ -14,7 +15,8 @@ pub use array::{Array, Dimension};
 pub(crate) use array_text::{parse_array, print_array};
 pub(crate) use binary::{receive_array, send_array, send_record};
 pub use record::Record;
-pub(crate) use record::{print_record, refuse_record_input};
+pub(crate) use record::print_record;
+pub(crate) use record_input::{parse_record, receive_record};
 
 use crate::Type;
 use crate::numeric::Numeric;

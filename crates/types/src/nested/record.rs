@@ -1,7 +1,6 @@
 //! Row values: each field's type, length and bytes, end to end.
 
-use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
-use stampede_base::{Error, Oid, Result, stack};
+use stampede_base::{Result, stack};
 
 use super::{check_size, quote_from, write_member};
 use crate::reader::Reader;
@@ -24,7 +23,7 @@ impl<'a> Record<'a> {
     ) -> Result<()> {
         let record_start = out.len();
         for (ty, field) in fields {
-            out.extend([ty.oid().0, NULL_LEN].into_iter().flat_map(u32::to_le_bytes));
+            out.extend([ty.tag(), NULL_LEN].into_iter().flat_map(u32::to_le_bytes));
             if let Some(value) = field {
                 let start = out.len();
                 write_member(ty, value, out);
@@ -47,7 +46,7 @@ impl<'a> Record<'a> {
     pub fn fields(&self) -> impl Iterator<Item = (Type, Option<&'a [u8]>)> + Clone + use<'a> {
         let mut input = Reader(self.0);
         std::iter::from_fn(move || {
-            let ty = Type::from_oid(Oid(u32::from_le_bytes(input.chunk()?)))?;
+            let ty = Type::from_tag(u32::from_le_bytes(input.chunk()?))?;
             match u32::from_le_bytes(input.chunk()?) {
                 NULL_LEN => Some((ty, None)),
                 len => Some((ty, Some(input.take(len as usize)?))),
@@ -74,9 +73,4 @@ pub(crate) fn print_record(record: Record, formats: &Formats, out: &mut Vec<u8>)
     }
     out.push(b')');
     Ok(())
-}
-
-/// Nothing says what types the fields would have, so PostgreSQL refuses this too.
-pub(crate) fn refuse_record_input() -> Error {
-    Error::new(FEATURE_NOT_SUPPORTED, "input of anonymous composite types is not implemented")
 }

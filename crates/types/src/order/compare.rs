@@ -51,7 +51,7 @@ fn compare_arrays(left: &[u8], right: &[u8]) -> Ordering {
 fn compare_records(left: &[u8], right: &[u8]) -> Ordering {
     let (left, right) = (Record::read(left), Record::read(right));
     let mut fields = left.fields().zip(right.fields()).map(|((left_type, left), (right_type, right))| {
-        let heads = (left.is_none(), left_type.oid()).cmp(&(right.is_none(), right_type.oid()));
+        let heads = (left.is_none(), left_type.order_tag()).cmp(&(right.is_none(), right_type.order_tag()));
         heads.then_with(|| left.zip(right).map_or(Ordering::Equal, |(a, b)| compare(left_type, a, b)))
     });
     fields.find(|order| order.is_ne()).unwrap_or_else(|| left.len().cmp(&right.len()))

@@ -11,9 +11,9 @@ use stampede_base::{Error, Result};
 use stampede_vector::{ByteRows, Vector};
 
 use super::ordinal::{Ordinal, with_ordinal};
-use super::{Form, equal_means_identical, key_value};
+use super::{Form, collated, equal_means_identical, key_value};
 use crate::reader::Reader;
-use crate::{SortOrder, Type};
+use crate::{Locale, SortOrder, Type};
 
 const NULL_FIRST: u8 = 0;
 const NOT_NULL: u8 = 1;
@@ -28,6 +28,7 @@ pub struct KeyCodec {
 struct Column {
     ty: Type,
     form: Form,
+    locale: Option<Locale>,
     null_flag: u8,
     /// XORed into each byte after the flag: all ones for DESC.
     invert: u8,
@@ -40,6 +41,7 @@ impl KeyCodec {
         let columns = columns.into_iter().map(|(ty, order)| Column {
             ty,
             form: Form::of(ty),
+            locale: collated::locale_for(ty, order.collation),
             null_flag: if order.nulls_first { NULL_FIRST } else { NULL_LAST },
             invert: if order.descending { 0xFF } else { 0 },
             width_bytes: ty.layout().width_bytes().map(|width| 1 + width),
@@ -134,6 +136,9 @@ impl Column {
             return out.resize(start + self.width_bytes.unwrap_or(1), 0);
         };
         out.push(NOT_NULL);
+        if let Some(locale) = self.locale {
+            collated::write_prefix(self.form, locale, value, out);
+        }
         key_value::encode(self.form, value, out);
         if self.invert != 0 {
             out[start + 1..].iter_mut().for_each(|byte| *byte = !*byte);
@@ -164,7 +169,7 @@ impl Column {
         }
         for key in keys {
             match key.byte()? {
-                NOT_NULL => key_value::decode(self.ty, key, self.invert, out)?,
+                NOT_NULL => key_value::decode(self.ty, self.past_prefix(key)?, self.invert, out)?,
                 _ => out.push_null(),
             }
         }
@@ -185,6 +190,14 @@ impl Column {
         Some(())
     }
 
+    #[inline]
+    fn past_prefix<'k, 'a>(&self, key: &'k mut Reader<'a>) -> Option<&'k mut Reader<'a>> {
+        if self.locale.is_some() {
+            collated::skip_prefix(self.form, key, self.invert)?;
+        }
+        Some(key)
+    }
+
     /// Moves past this column, and returns its flag.
     #[inline]
     fn skip(&self, key: &mut Reader) -> Option<u8> {
@@ -193,7 +206,7 @@ impl Column {
         }
         let flag = key.byte()?;
         if flag == NOT_NULL {
-            key_value::skip(self.ty, key, self.invert)?;
+            key_value::skip(self.ty, self.past_prefix(key)?, self.invert)?;
         }
         Some(flag)
     }

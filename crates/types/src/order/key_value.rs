@@ -3,7 +3,6 @@
 //! These bytes are stored in indexes. The README gives their layout.
 
 use smallvec::SmallVec;
-use stampede_base::Oid;
 use stampede_vector::{Datum, Vector};
 
 use super::Form;
@@ -13,9 +12,9 @@ use crate::scalar::{char_count, trim_blanks};
 use crate::{Array, Dimension, Record, Type, numeric};
 
 /// Ends a string, or the members of an array or a record.
-const END: u8 = 0;
-const MEMBER: u8 = 1;
-const NULL_MEMBER: u8 = 2;
+pub(super) const END: u8 = 0;
+pub(super) const MEMBER: u8 = 1;
+pub(super) const NULL_MEMBER: u8 = 2;
 
 /// In a `bytea`, the bytes 0 and 1 are written as this and then the byte plus one.
 const ESCAPE: u8 = 1;
@@ -78,7 +77,7 @@ fn encode_array(array: &Array, out: &mut Vec<u8>) {
 fn encode_record(record: &Record, out: &mut Vec<u8>) {
     for (ty, field) in record.fields() {
         out.push(if field.is_some() { MEMBER } else { NULL_MEMBER });
-        push_ordinal(ty.oid().0, out);
+        push_ordinal(ty.order_tag(), out);
         field.into_iter().for_each(|value| encode(Form::of(ty), value, out));
     }
     out.push(END);
@@ -112,7 +111,7 @@ pub(super) fn skip(ty: Type, key: &mut Reader, invert: u8) -> Option<()> {
 }
 
 #[inline]
-fn take_string<'a>(key: &mut Reader<'a>, invert: u8) -> Option<&'a [u8]> {
+pub(super) fn take_string<'a>(key: &mut Reader<'a>, invert: u8) -> Option<&'a [u8]> {
     let len = memchr::memchr(END ^ invert, key.0)?;
     key.take(len + 1).map(|string| &string[..len])
 }
@@ -160,7 +159,7 @@ fn decode_array(element: Type, key: &mut Reader, invert: u8, out: &mut Vec<u8>) 
 fn decode_record(key: &mut Reader, invert: u8, out: &mut Vec<u8>) -> Option<()> {
     let mut fields: Vec<(Type, Datum)> = Vec::new();
     while let flag @ 1.. = key.byte()? ^ invert {
-        let ty = Type::from_oid(Oid(read_ordinal(key, invert)?))?;
+        let ty = Type::from_tag(read_ordinal(key, invert)?)?;
         let mut field = Vector::new(ty.layout());
         match flag {
             MEMBER => decode(ty, key, invert, &mut field)?,

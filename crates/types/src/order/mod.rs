@@ -1,11 +1,13 @@
 //! SQL's order and equality, in three forms that must agree: comparing, hashing, and keys.
 
+mod collated;
 mod compare;
 mod hash;
 mod key;
 mod key_value;
 mod ordinal;
 
+pub use collated::compare_under;
 pub use compare::{comparator, compare};
 pub use hash::hash_column;
 pub use key::KeyCodec;
@@ -56,7 +58,9 @@ impl Form {
             Kind::Interval => Fixed::Interval,
             Kind::Numeric if ty.packed_scale().is_some() => Fixed::I64,
             Kind::Numeric => return Self::Numeric,
-            Kind::Text | Kind::Varchar | Kind::Name | Kind::Unknown => return Self::Text,
+            Kind::Text | Kind::Varchar | Kind::Name | Kind::Unknown | Kind::Enum | Kind::Polymorphic => {
+                return Self::Text;
+            }
             Kind::Bpchar => return Self::Padded,
             Kind::Bytea => return Self::Bytes,
             Kind::Record => return Self::Record,

@@ -1,4 +1,5 @@
 mod codec;
+mod collation;
 mod encoding;
 mod order;
 mod postgres;

@@ -14,7 +14,11 @@ pub fn types() -> Vec<Type> {
         Type::BPCHAR.with_max_chars(25),
         Type::VARCHAR.with_max_chars(4),
     ];
-    let scalars = Kind::ALL.iter().map(|&kind| Type::of(kind)).chain(modified);
+    let scalars = Kind::ALL
+        .iter()
+        .filter(|kind| !matches!(kind, Kind::Enum | Kind::Polymorphic))
+        .map(|&kind| Type::of(kind))
+        .chain(modified);
     scalars.flat_map(|ty| [ty, ty.array()]).filter(|ty| ty.oid().0 != 0).collect()
 }
 
@@ -72,6 +76,8 @@ pub fn text(kind: Kind, rng: &mut Rng) -> String {
         | Kind::Name
         | Kind::Unknown
         | Kind::Char
+        | Kind::Enum
+        | Kind::Polymorphic
         | Kind::Record => join("a|b| | |\u{1}|é|\"|\\|,|{|NULL|a long shared prefix", 4),
         Kind::Bytea => format!("\\x{}", join("00|01|02|fe|ff", 4)),
         Kind::Uuid => (0..4).map(|_| join("00000000|80000000|000000ff", 1)).collect(),

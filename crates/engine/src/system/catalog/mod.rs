@@ -58,11 +58,7 @@ fn collation_oid(ty: Type, collation: Collation) -> Oid {
     Oid(match collation {
         _ if !ty.is_collatable() => 0,
         Collation::Default if ty.kind == Type::NAME.kind => 950,
-        Collation::Default => 100,
-        Collation::PgCUtf8 => 811,
-        Collation::C => 950,
-        Collation::Posix => 951,
-        Collation::UcsBasic => 962,
+        other => other.oid().0,
     })
 }
 

@@ -1,0 +1,168 @@
+//! Finds a type's definition, as the session that the calling thread works for sees it.
+//!
+//! Each thread keeps what it has found until the catalog moves, so a look-up for each value writes to no
+//! shared memory.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use stampede_base::backend::{self, Backend};
+use stampede_base::sqlstate::{INVALID_BINARY_REPRESENTATION, INVALID_TEXT_REPRESENTATION, UNDEFINED_OBJECT};
+use stampede_base::{Error, Oid, Result};
+
+use super::{Labels, shapes};
+use crate::{Collation, Type};
+
+pub trait TypeCatalog: Send + Sync {
+    /// Changes whenever an answer below may.
+    fn version(&self) -> u64;
+
+    fn definition(&self, oid: Oid) -> Option<Definition>;
+
+    /// The name of a collation that a user made, as SQL writes it.
+    fn collation_name(&self, oid: Oid) -> Option<String>;
+}
+
+pub struct Definition {
+    pub ty: Type,
+    /// The name in `pg_type`.
+    pub name: String,
+    /// Quoted, and with the schema's if the search path would not find it.
+    pub sql_name: String,
+    /// What a domain is directly over.
+    pub base: Option<Type>,
+    pub collation: Collation,
+    pub labels: Labels,
+    pub fields: Arc<[Field]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    pub name: String,
+    pub ty: Type,
+    pub collation: Collation,
+}
+
+struct Attached {
+    /// No two sessions ever have the same.
+    number: u64,
+    catalog: Box<dyn TypeCatalog>,
+}
+
+struct Found {
+    definition: Rc<Definition>,
+    values_by_label: HashMap<Vec<u8>, Vec<u8>>,
+}
+
+#[derive(Default)]
+struct Cache {
+    /// The session's number and its catalog's version.
+    stamp: (u64, u64),
+    found: BTreeMap<Oid, Rc<Found>>,
+}
+
+thread_local! {
+    static CACHE: RefCell<Cache> = RefCell::default();
+}
+
+pub fn attach_catalog(backend: &Backend, catalog: Box<dyn TypeCatalog>) {
+    static SESSIONS: AtomicU64 = AtomicU64::new(1);
+    backend.catalog.get_or_init(|| Box::new(Attached { number: SESSIONS.fetch_add(1, Relaxed), catalog }));
+}
+
+fn with_attached<T>(read: impl FnOnce(&Attached) -> Option<T>) -> Option<T> {
+    backend::with_current(|backend| read(backend.catalog.get()?.downcast_ref()?))?
+}
+
+fn find(oid: Oid) -> Option<Rc<Found>> {
+    with_attached(|Attached { number, catalog }| {
+        let stamp = (*number, catalog.version());
+        let known = CACHE.with_borrow_mut(|cache| {
+            if cache.stamp != stamp {
+                *cache = Cache { stamp, found: BTreeMap::new() };
+            }
+            cache.found.get(&oid).cloned()
+        });
+        known.or_else(|| {
+            let definition = Rc::new(catalog.definition(oid)?);
+            let values_by_label =
+                definition.labels.iter().map(|(value, label)| (label.into(), value.into())).collect();
+            let found = Rc::new(Found { definition, values_by_label });
+            CACHE.with_borrow_mut(|cache| cache.found.insert(oid, found.clone()));
+            Some(found)
+        })
+    })
+}
+
+pub(super) fn definition_of(oid: Oid) -> Option<Rc<Definition>> {
+    find(oid).map(|found| found.definition.clone())
+}
+
+impl Collation {
+    /// The name as SQL writes it, if a user made this collation.
+    pub fn defined_name(self) -> Option<String> {
+        let oid = self.defined_by()?;
+        with_attached(|attached| attached.catalog.collation_name(oid))
+    }
+}
+
+impl Type {
+    /// Of this type, or of its elements' type. `None` for a built-in type, and for one that has been dropped.
+    pub fn definition(self) -> Option<Rc<Definition>> {
+        definition_of(self.defined_by()?)
+    }
+
+    /// The names and types of a row's fields. `None` for a plain `record`, whose values carry only types.
+    pub fn fields(self) -> Option<Arc<[Field]>> {
+        match self.shape() {
+            _ if !self.is_record() => None,
+            Some(number) => shapes::fields_of(number),
+            None => Some(self.base().definition()?.fields.clone()),
+        }
+    }
+
+    /// Like [`Type::element`], but it also finds the domain that the elements of a domain's base type have.
+    pub fn base_element(self) -> Self {
+        match self.definition().filter(|_| self.is_domain()).and_then(|definition| definition.base) {
+            Some(base) => base.base_element(),
+            None => self.element(),
+        }
+    }
+
+    /// The collation of a value that nothing else gives one.
+    pub fn own_collation(self) -> Collation {
+        self.definition().map(|definition| definition.collation).unwrap_or_default()
+    }
+
+    /// Whether a value of this type is, or has somewhere inside it, a value of a domain.
+    pub fn holds_domain(self) -> bool {
+        self.definition().is_some_and(|definition| {
+            definition.base.is_some() || definition.fields.iter().any(|field| field.ty.holds_domain())
+        })
+    }
+
+    pub(crate) fn with_enum_value(self, label: &[u8], take: impl FnOnce(&[u8])) -> Result<()> {
+        let invalid = || {
+            let label = String::from_utf8_lossy(label);
+            let message = format!("invalid input value for enum {}: \"{label}\"", self.base());
+            Error::new(INVALID_TEXT_REPRESENTATION, message)
+        };
+        self.found_enum()?.values_by_label.get(label).map(|value| take(value)).ok_or_else(invalid)
+    }
+
+    pub(crate) fn print_enum(self, value: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        let invalid =
+            || Error::new(INVALID_BINARY_REPRESENTATION, format!("invalid internal value for enum {self}"));
+        out.extend(self.found_enum()?.definition.labels.label_of(value).ok_or_else(invalid)?.bytes());
+        Ok(())
+    }
+
+    fn found_enum(self) -> Result<Rc<Found>> {
+        let missing = || Error::new(UNDEFINED_OBJECT, format!("type with OID {} does not exist", self.oid()));
+        self.base().defined_by().and_then(find).ok_or_else(missing)
+    }
+}
