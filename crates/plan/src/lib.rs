@@ -27,7 +27,7 @@ pub use arrangement::Distribution;
 pub use column::{ColumnId, ColumnInfo, ColumnSet, Columns};
 pub use expr::{Expr, ExprOp, Quantifier, Routine, Subquery, SubqueryKind, Subscript};
 pub use modify::{
-    Assignment, ConflictAction, Delete, Insert, LockRows, OnConflict, RowLock, RowLockMode, Update,
+    Assignment, ConflictAction, Delete, Insert, LockRows, OnConflict, Replay, RowLock, RowLockMode, Update,
     WaitPolicy,
 };
 pub use node::{

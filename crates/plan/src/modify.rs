@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use crate::{BoundTable, ColumnId, Expr};
+use crate::{BoundTable, ColumnId, ColumnSet, Expr};
 
 /// Offers the columns of `target`, which name the row as it was stored.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,7 +65,20 @@ pub struct Delete {
 #[derive(Clone, Debug, PartialEq)]
 pub struct LockRows {
     pub locks: Vec<RowLock>,
+    /// Applied in order to a row that has changed, before it is rechecked.
+    pub replay: Vec<Replay>,
     pub recheck: Vec<Expr>,
+}
+
+/// Brings other columns into line with the newest values of the locked rows.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Replay {
+    Compute(ColumnId, Expr),
+    /// Makes the nullable side of an outer join NULL.
+    Pad {
+        unless: Vec<Expr>,
+        columns: ColumnSet,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]

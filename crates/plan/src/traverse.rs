@@ -6,7 +6,7 @@ use stampede_functions::{Function, Parallel, Volatility};
 
 use crate::{
     ColumnId, ColumnSet, ConflictAction, Distribution, Expr, ExprOp, FrameBound, JoinMethod, KeyTest, Node,
-    OnConflict, Operator, SortKey,
+    OnConflict, Operator, Replay, SortKey,
 };
 
 /// The body of both `exprs` and `exprs_mut`, so that they cannot disagree.
@@ -48,7 +48,15 @@ macro_rules! collect_exprs {
                 }
             }
             Operator::Limit { count, offset, .. } => exprs.extend(count.$iter().chain(offset)),
-            Operator::LockRows(lock) => exprs.extend(lock.recheck.$iter()),
+            Operator::LockRows(lock) => {
+                for step in lock.replay.$iter() {
+                    match step {
+                        Replay::Compute(_, value) => exprs.push(value),
+                        Replay::Pad { unless, .. } => exprs.extend(unless),
+                    }
+                }
+                exprs.extend(lock.recheck.$iter());
+            }
             Operator::Insert(insert) => {
                 if let Some(OnConflict { action: ConflictAction::Update { assignments, condition, .. }, .. }) =
                     &$($mut)? insert.on_conflict

@@ -79,12 +79,6 @@ impl Binder<'_> {
         };
 
         let end = self.level().ranges.len();
-        if !locking.is_empty() && keeps_left != keeps_right {
-            let (positions, fields) =
-                if keeps_left { (middle..end, &mut right_fields) } else { (first..middle, &mut left_fields) };
-            let named = self.level().ranges[positions].iter_mut().flat_map(|range| &mut range.fields);
-            lock::keep_while_matched(named.chain(fields), &conditions);
-        }
         let left = if keeps_right { self.padded(left, first..middle) } else { left };
         let right = if keeps_left { self.padded(right, middle..end) } else { right };
         let fields = merged.iter().cloned().chain(left_fields).chain(right_fields).collect();

@@ -2,15 +2,12 @@
 
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_TABLE};
 use stampede_base::{Error, Result};
-use stampede_plan::{ColumnId, Expr, ExprOp, LockRows, Node, Operator, RowLock, RowLockMode, WaitPolicy};
+use stampede_plan::{Expr, Node, Operator, RowLock, RowLockMode, WaitPolicy};
 use stampede_syntax::ast::{LockStrength, LockWait, Locking};
 
-use super::Source;
+use super::{Source, replay};
 use crate::binder::{Binder, Relation};
 use crate::scope::Field;
-
-/// A chain of outer joins would otherwise double a condition at each link.
-const MAX_REPEATED_CONDITION_NODES: usize = 200;
 
 pub(super) const NOT_ON_NULLABLE_SIDE: &str = "cannot be applied to the nullable side of an outer join";
 
@@ -39,53 +36,33 @@ fn name_of(clause: &Locking) -> &'static str {
 }
 
 impl Source {
-    /// The rows of a view or a subquery. If it ends by taking the locks that it `inherited`, and computing its
-    /// outputs, both are left to the statement around it, whose conditions and limit then come first.
+    /// The rows of a view or a subquery. If it ends by taking the locks that it `inherited`, they are left to the
+    /// statement around it, whose conditions and limit then come first.
     pub fn lifting_locks(
-        Relation { mut node, mut fields }: Relation,
+        Relation { mut node, fields }: Relation,
         inherited: &[Locking],
     ) -> (Self, Vec<Field>) {
-        if inherited.is_empty() || !ends_in_locks(&node) {
-            return (Self::of(node), fields);
-        }
-        loop {
-            let below = node.inputs.swap_remove(0);
-            match std::mem::replace(&mut node, below).op {
-                Operator::Compute(computed) => fields.iter_mut().for_each(|field| inline(field, &computed)),
-                Operator::LockRows(LockRows { locks, recheck }) => {
-                    return (Self { node, conditions: recheck, locks }, fields);
-                }
-                _ => {}
-            }
-        }
+        let locks = if inherited.is_empty() { Vec::new() } else { take_last_locks(&mut node) };
+        (Self { locks, ..Self::of(node) }, fields)
     }
 }
 
-/// Whether only outputs that can be copied to each of their uses are computed after the locks.
-fn ends_in_locks(node: &Node) -> bool {
-    match &node.op {
-        Operator::Compute(computed) => {
-            computed.iter().all(|(_, value)| !value.is_volatile() && !value.has_subquery())
-                && ends_in_locks(&node.inputs[0])
+/// Takes out the node that locks rows, if nothing follows it but the computing of outputs.
+fn take_last_locks(node: &mut Node) -> Vec<RowLock> {
+    match &mut node.op {
+        Operator::Compute(_) => take_last_locks(&mut node.inputs[0]),
+        Operator::LockRows(lock) => {
+            let locks = std::mem::take(&mut lock.locks);
+            *node = node.inputs.swap_remove(0);
+            locks
         }
-        op => matches!(op, Operator::LockRows(_)),
-    }
-}
-
-fn inline(field: &mut Field, computed: &[(ColumnId, Expr)]) {
-    if let Some((_, value)) = computed.iter().find(|(id, _)| field.value.as_column() == Some(*id)) {
-        field.value = value.clone();
+        _ => Vec::new(),
     }
 }
 
 impl Binder<'_> {
-    /// The node that locks this level's tables, and takes the `lifted` locks too. `conditions` picked their rows.
-    pub(super) fn lock_rows(
-        &mut self,
-        locking: &[Locking],
-        conditions: Vec<Expr>,
-        lifted: Vec<RowLock>,
-    ) -> Result<Option<Operator>> {
+    /// The node that locks this level's tables, and takes the locks that were left to `rows` too.
+    pub(super) fn lock_rows(&mut self, locking: &[Locking], rows: &mut Source) -> Result<Option<Operator>> {
         let ranges = &self.level().ranges;
         for (clause, table) in
             locking.iter().flat_map(|clause| clause.tables.iter().map(move |table| (clause, table)))
@@ -124,9 +101,11 @@ impl Binder<'_> {
             };
             locks.push(RowLock { source, mode, wait });
         }
-        locks.extend(lifted);
-        let recheck = recheck(conditions, &locks.iter().map(|lock| &*lock.source).collect::<Vec<_>>());
-        Ok((!locks.is_empty()).then_some(Operator::LockRows(LockRows { locks, recheck })))
+        locks.append(&mut rows.locks);
+        if locks.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Operator::LockRows(replay::locking(&mut rows.node, locks, &mut self.columns)?)))
     }
 }
 
@@ -137,17 +116,4 @@ pub(crate) fn recheck(mut conditions: Vec<Expr>, tables: &[&stampede_plan::Bound
         tables.iter().flat_map(|table| &table.columns).any(|column| read.contains(column))
     });
     conditions
-}
-
-/// Makes the fields of an outer join's nullable side NULL unless the join's conditions hold. That changes nothing
-/// until a lock brings in a newer version of the other side's row, which may no longer match.
-pub(super) fn keep_while_matched<'f>(fields: impl Iterator<Item = &'f mut Field>, conditions: &[Expr]) {
-    let matches = Expr::all_of(conditions.to_vec());
-    if matches.node_count() > MAX_REPEATED_CONDITION_NODES || matches.has_subquery() || matches.is_volatile()
-    {
-        return;
-    }
-    for Field { value, .. } in fields {
-        *value = Expr::new(ExprOp::Case, [matches.clone(), value.clone(), Expr::null(value.ty)], value.ty);
-    }
 }

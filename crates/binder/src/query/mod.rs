@@ -11,6 +11,7 @@ mod group;
 mod join;
 mod lock;
 mod order;
+mod replay;
 mod select;
 mod set_operation;
 mod stack;

@@ -89,7 +89,7 @@ impl Binder<'_> {
         query: &ast::Query,
         locking: &[ast::Locking],
     ) -> Result<Relation> {
-        source = self.filtered(source, select.filter.as_ref(), !locking.is_empty())?;
+        source = self.filtered(source, select.filter.as_ref(), false)?;
         let having = select
             .having
             .as_ref()
@@ -111,7 +111,7 @@ impl Binder<'_> {
         if let Some((_, obstacle)) = obstacles.into_iter().find(|&(is_present, _)| is_present) {
             lock::refuse(locking, &format!("is not allowed with {obstacle}"))?;
         }
-        let lock = self.lock_rows(locking, source.conditions, source.locks)?;
+        let lock = self.lock_rows(locking, &mut source)?;
 
         self.drop_unread_presences(&mut source.node);
         let mut stack = Stack::new(source.node);

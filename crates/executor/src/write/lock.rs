@@ -10,6 +10,7 @@ use stampede_storage::{self as storage, Outcome};
 use stampede_vector::Batch;
 
 use super::recheck::{SourceTable, Verdict, settle, target, verdict};
+use super::replay::Replay;
 use super::row_ids;
 use crate::compile::{Compiler, positions};
 use crate::context::{Context, Isolation};
@@ -18,6 +19,7 @@ use crate::stream::Operator;
 
 struct LockRows {
     locks: Vec<(plan::RowLock, SourceTable)>,
+    replay: Replay,
     recheck: Predicate,
     outputs: Vec<usize>,
 }
@@ -35,6 +37,7 @@ pub(crate) fn compile(
         .map(|lock| Ok((lock.clone(), SourceTable::compile(compiler.storage, &lock.source, &columns)?)));
     let transform = Box::new(LockRows {
         locks: locks.collect::<Result<_>>()?,
+        replay: Replay::compile(compiler, &spec.replay, &columns)?,
         recheck: Predicate::compile(&spec.recheck, &columns, compiler)?,
         outputs: positions(wanted.iter().copied(), &columns)?,
     });
@@ -75,6 +78,9 @@ impl LockRows {
                     has_changed = true;
                 }
             }
+        }
+        if has_changed {
+            self.replay.apply(&mut row, context)?;
         }
         Ok((!has_changed || !self.recheck.select(&row, context)?.is_empty()).then_some(row))
     }

@@ -11,6 +11,7 @@ pub(crate) mod insert;
 mod loader;
 pub(crate) mod lock;
 mod recheck;
+mod replay;
 mod returned;
 mod updater;
 
