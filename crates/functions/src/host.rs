@@ -143,9 +143,30 @@ pub trait Host: Sync {
         needs_session()
     }
 
+    fn transactions(&self) -> Result<&dyn Transactions> {
+        needs_session()
+    }
+
     fn log_position(&self, _position: LogPosition) -> Result<Lsn> {
         needs_session()
     }
+}
+
+/// The server's transactions, and what the session's snapshot sees of them.
+pub trait Transactions {
+    /// The id that the next writer will take.
+    fn next_id(&self) -> TxnId;
+
+    /// As `pg_xact_status` words it, or `None` if it is no longer known.
+    fn status_of(&self, id: TxnId) -> Result<Option<&'static str>>;
+
+    /// The snapshot sees neither the listed transactions, nor any from the last id on.
+    fn unseen(&self) -> (Vec<TxnId>, TxnId);
+
+    /// Returns the name that SET TRANSACTION SNAPSHOT takes.
+    fn export_snapshot(&self) -> Result<String>;
+
+    fn safe_snapshot_blockers(&self, pid: Pid) -> Vec<Pid>;
 }
 
 fn needs_session<T>() -> Result<T> {

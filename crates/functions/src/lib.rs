@@ -27,7 +27,9 @@ pub use aggregate::{Accumulator, Aggregate};
 pub use compare::{Bound, Comparison, bound_for};
 pub use defined::Declaration;
 pub use function::{Body, Function, Parameter};
-pub use host::{AdvisoryKey, AdvisoryLock, DatabaseRef, Detached, Host, LockScope, LogPosition};
+pub use host::{
+    AdvisoryKey, AdvisoryLock, DatabaseRef, Detached, Host, LockScope, LogPosition, Transactions,
+};
 pub use kernel::{Call, Kernel};
 pub use number::Random;
 pub use registry::{all, overloads};

@@ -6,7 +6,7 @@ use stampede_base::backend::Backend;
 use stampede_base::{Lsn, Oid, Pid, Result, TxnId};
 use stampede_catalog::{Object, Table};
 use stampede_functions::{
-    AdvisoryKey, AdvisoryLock, Call, DatabaseRef, Host, LockScope, LogPosition, Random,
+    AdvisoryKey, AdvisoryLock, Call, DatabaseRef, Host, LockScope, LogPosition, Random, Transactions,
 };
 use stampede_locks::{Mode, Scope, Tag};
 use stampede_storage::Snapshot;
@@ -151,6 +151,10 @@ impl Host for Context {
     fn transaction_id(&self, assign: bool) -> Result<Option<TxnId>> {
         let transaction = &self.session.transaction;
         if assign { transaction.assign_id().map(Some) } else { Ok(transaction.id()) }
+    }
+
+    fn transactions(&self) -> Result<&dyn Transactions> {
+        Ok(self)
     }
 
     fn log_position(&self, position: LogPosition) -> Result<Lsn> {

@@ -7,7 +7,9 @@ mod host;
 mod modes;
 mod planning;
 mod scope;
+mod snapshots;
 mod state;
+mod transactions;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -79,8 +81,9 @@ impl Context {
     }
 
     /// Comes before the statement's locks. REPEATABLE READ takes its snapshot here, as PostgreSQL does.
-    pub fn begin_query(&self) {
-        self.session.scope().begin_query(&self.session.transaction);
+    /// A deferrable transaction may have to wait for it.
+    pub fn begin_query(&self) -> Result<()> {
+        self.session.scope().begin_query(&self.session.transaction)
     }
 
     /// READ COMMITTED takes its snapshot here, after the statement's locks, so that it sees the work of whoever

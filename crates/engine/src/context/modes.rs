@@ -22,6 +22,8 @@ pub(crate) struct Modes {
 pub(super) struct Stage {
     pub has_queried: bool,
     pub has_savepoints: bool,
+    /// The access mode when the outermost savepoint was set.
+    pub was_read_only_outside: bool,
 }
 
 impl Modes {
@@ -66,7 +68,7 @@ impl Modes {
             is_read_only: request.read_only.unwrap_or(self.is_read_only),
             is_deferrable: request.deferrable.unwrap_or(self.is_deferrable),
         };
-        new.isolation.check_supported()?;
+
         let (changes_level, allows_writes) =
             (new.isolation != self.isolation, self.is_read_only && !new.is_read_only);
         let refusal = if changes_level && stage.has_queried {

@@ -62,7 +62,7 @@ impl Context {
     }
 
     pub fn analyze(&self, statement: &Statement, parameters: Parameters<'_>) -> Result<Analyzed> {
-        self.begin_query();
+        self.begin_query()?;
         // Read first, so that a change made while this binds leaves the stamp out of date.
         let stamp = self.stamp();
         let names = self.names();

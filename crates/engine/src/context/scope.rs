@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
 use stampede_base::{Error, Result};
-use stampede_storage::{Snapshot, Transaction};
+use stampede_storage::Snapshot;
 use stampede_syntax::ast::TransactionModes;
 
 use super::modes::{Modes, Stage};
@@ -19,9 +19,9 @@ pub(crate) struct Scope {
     /// What RESET gives.
     initial: Arc<Settings>,
     modes: Modes,
-    stage: Stage,
+    pub(super) stage: Stage,
     /// Kept only where the isolation level asks for it.
-    first_snapshot: Option<Snapshot>,
+    pub(super) first_snapshot: Option<Snapshot>,
 }
 
 pub(crate) struct ScopeSavepoint {
@@ -90,29 +90,15 @@ impl Scope {
         self.modes = modes;
     }
 
-    /// Takes the transaction's one snapshot, if it is to have one and has none yet.
-    pub(super) fn begin_query(&mut self, transaction: &Transaction) {
-        self.stage.has_queried = true;
-        if self.modes.isolation.keeps_snapshot() {
-            self.first_snapshot.get_or_insert_with(|| transaction.snapshot());
-        }
-    }
-
-    /// Also says whether it is the transaction's one snapshot.
-    pub(super) fn snapshot(&mut self, transaction: &Transaction) -> (Snapshot, bool) {
-        self.begin_query(transaction);
-        match &self.first_snapshot {
-            Some(first) => (transaction.at_current_command(first), true),
-            None => (transaction.snapshot(), false),
-        }
-    }
-
     pub(super) fn first_snapshot(&self) -> Option<&Snapshot> {
         self.first_snapshot.as_ref()
     }
 
     pub fn savepoint(&mut self) -> ScopeSavepoint {
         let was_nested = std::mem::replace(&mut self.stage.has_savepoints, true);
+        if !was_nested {
+            self.stage.was_read_only_outside = self.modes.is_read_only;
+        }
         ScopeSavepoint {
             current: self.current.clone(),
             lasting: self.lasting.clone(),

@@ -56,7 +56,7 @@ pub(crate) fn create_table_for(
 }
 
 pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Completion> {
-    context.begin_query();
+    context.begin_query()?;
     let ddl = Ddl::new(context);
     let tag = tag_of(statement)?;
     if !matches!(statement, Statement::Vacuum { .. } | Statement::Analyze { .. } | Statement::Reindex(_)) {

@@ -72,7 +72,7 @@ impl Compiled {
 
     /// Locks the plan's tables, and says whether it is still the plan to run with `values`.
     pub fn claim(&self, context: &Context, values: &[Datum]) -> Result<bool> {
-        context.begin_query();
+        context.begin_query()?;
         // A name that means another table by now must not make this wait for the old one.
         if !self.stamp.is_current(context) {
             return Ok(false);

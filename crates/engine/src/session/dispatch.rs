@@ -46,7 +46,7 @@ impl Session {
             }
             Statement::Transaction(control) => self.control_transaction(control).map(Reply::Done),
             Statement::Copy(copy) => {
-                context.begin_query();
+                context.begin_query()?;
                 Ok(Reply::Done(Completion::counted("COPY", crate::copy::run(context, copy, client)?)))
             }
             _ => self.run_command(context, statement, sql).map(Reply::Done),
@@ -78,6 +78,10 @@ impl Session {
             Statement::Set { name, values, local } => self.set(name, values, *local).map(|()| "SET"),
             Statement::SetFromCurrent { name, local } => self.set_from_current(name, *local).map(|()| "SET"),
             Statement::SetTransaction(modes) => self.set_transaction(*modes).map(|()| "SET"),
+            Statement::SetTransactionSnapshot(name) => {
+                self.warn_outside_block("SET TRANSACTION");
+                context.import_snapshot(name).map(|()| "SET")
+            }
             Statement::SetSessionCharacteristics(modes) => self.set_default_modes(*modes).map(|()| "SET"),
             Statement::SetConstraints { names, .. } if names.is_empty() => {
                 // No constraint is deferrable, so there is nothing to change.
@@ -107,7 +111,7 @@ impl Session {
             }
             Statement::Close(name) => self.close_cursor(name.as_ref()),
             Statement::Do { language, source } => {
-                context.begin_query();
+                context.begin_query()?;
                 crate::routines::run_block(context, language.as_deref(), source).map(|()| "DO")
             }
             Statement::Refused(error) => Err(error.clone()),

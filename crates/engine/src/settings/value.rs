@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use stampede_base::{Error, Notice, Result, Severity};
+use stampede_base::{Notice, Result, Severity};
 use stampede_syntax::ast::IsolationLevel;
 use stampede_types::{ByteaOutput, DateStyle, Encoding, IntervalStyle, TimeZone};
 
@@ -57,7 +57,7 @@ values! {
     Encoding: |_, _, text| Self::from_name(text), |encoding| Ok(encoding.name().into());
     Label: |_, _, text| Some(Self::clean(text)), |label| Ok(label.0.clone());
     MessageLevel: |_, _, text| Some(Self::named(text));
-    Isolation: |_, _, text| Self::named(text), |level| level.check_supported().map(|()| level.name().into());
+    Isolation: |_, _, text| Self::named(text), |level| Ok(level.name().into());
 }
 
 /// In bytes or microseconds.
@@ -131,15 +131,11 @@ impl Isolation {
 
     /// Whether every statement sees the snapshot that the first one took.
     pub fn keeps_snapshot(self) -> bool {
-        self.0 == IsolationLevel::RepeatableRead
+        matches!(self.0, IsolationLevel::RepeatableRead | IsolationLevel::Serializable)
     }
 
-    pub fn check_supported(self) -> Result<()> {
-        if self.0 == IsolationLevel::Serializable {
-            return Err(Error::unsupported("isolation level SERIALIZABLE")
-                .hint("REPEATABLE READ is the strongest isolation level."));
-        }
-        Ok(())
+    pub fn is_serializable(self) -> bool {
+        self.0 == IsolationLevel::Serializable
     }
 
     fn named(name: &str) -> Option<Self> {

@@ -2,8 +2,10 @@
 
 use std::time::UNIX_EPOCH;
 
+use foldhash::HashMap;
 use stampede_base::{Oid, Pid, Result};
-use stampede_locks::{LockInfo, Tag};
+use stampede_locks::{LockInfo, Mode, Tag};
+use stampede_storage::{ReadLock, ReadPart};
 use stampede_types::datetime;
 
 use super::{Timestamp, Xid};
@@ -22,7 +24,7 @@ system_relation! {
     objid: Option<Oid>,
     objsubid: Option<i16>,
     virtualtransaction: String,
-    pid: Pid,
+    pid: Option<Pid>,
     mode: &'static str,
     granted: bool,
     fastpath: bool,
@@ -30,15 +32,51 @@ system_relation! {
 }
 
 fn read(context: &Context) -> Result<Vec<PgLocks>> {
-    Ok(context.session.engine.storage.locks().list().iter().map(row).collect())
+    let engine = &context.session.engine;
+    let numbers: HashMap<_, _> = engine.storage.sessions().iter().map(|it| (it.pid, it.number)).collect();
+    let virtual_id = |pid: Option<Pid>| match pid.and_then(|pid| numbers.get_key_value(&pid)) {
+        Some((pid, number)) => format!("{pid}/{number}"),
+        None => "-1/0".into(),
+    };
+    let in_transaction =
+        engine.sessions.all().into_iter().filter(|it| it.status().transaction_start.is_some());
+    let own_ids = in_transaction.map(|session| PgLocks {
+        locktype: "virtualxid",
+        virtualxid: Some(virtual_id(Some(session.backend.pid))),
+        pid: Some(session.backend.pid),
+        mode: Mode::Exclusive.name(),
+        granted: true,
+        fastpath: true,
+        ..Default::default()
+    });
+    let (locks, reads) = (engine.storage.locks().list(), engine.storage.read_locks());
+    let rows = locks.iter().map(row).chain(own_ids).chain(reads.iter().map(|lock| read_row(context, lock)));
+    Ok(rows.map(|row| PgLocks { virtualtransaction: virtual_id(row.pid), ..row }).collect())
+}
+
+/// Ranges of keys have no pages, so they show as one lock on their index.
+fn read_row(context: &Context, lock: &ReadLock) -> PgLocks {
+    let ReadLock { pid, database, table, part } = *lock;
+    let whole = |relation| PgLocks { locktype: "relation", ..target(Tag::Relation { database, relation }) };
+    let target = match part {
+        ReadPart::Table => whole(table),
+        ReadPart::Page(page) => PgLocks { locktype: "page", page: Some(page.0 as i32), ..whole(table) },
+        ReadPart::Row(row) => {
+            PgLocks { locktype: "tuple", ..target(Tag::Tuple { database, relation: table, row }) }
+        }
+        ReadPart::Keys(file) => {
+            let index = context.session.catalog.indexes_of(table).into_iter().find(|it| it.file.id == file.0);
+            PgLocks { relation: index.map(|index| index.oid), ..whole(table) }
+        }
+    };
+    PgLocks { pid, mode: "SIReadLock", granted: true, ..target }
 }
 
 fn row(lock: &LockInfo) -> PgLocks {
     let since_epoch = lock.waiting_since.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     PgLocks {
         locktype: lock.tag.kind(),
-        virtualtransaction: format!("{}/0", lock.pid),
-        pid: lock.pid,
+        pid: Some(lock.pid),
         mode: lock.mode.name(),
         granted: lock.waiting_since.is_none(),
         fastpath: lock.is_fast_path,

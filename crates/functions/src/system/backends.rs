@@ -24,7 +24,8 @@ pub(super) fn declare(registry: &mut Registry) {
         "pg_sleep" (FLOAT8) -> VOID = rows(sleep);
         "pg_sleep_for" (INTERVAL) -> VOID =
             rows(|span: Interval| sleep(span.length_micros() as f64 / MICROS_PER_SECOND as f64));
-        "pg_blocking_pids" (INT4) -> INT4_ARRAY = rows(blocking_pids);
+        "pg_blocking_pids" (INT4) -> INT4_ARRAY = rows(|host: &dyn Host, pid| list_of(&host.blocking_pids(Pid(pid))?));
+        "pg_safe_snapshot_blocking_pids" (INT4) -> INT4_ARRAY = rows(|host: &dyn Host, pid| list_of(&host.transactions()?.safe_snapshot_blockers(Pid(pid))));
         "pg_isolation_test_session_is_blocked" (INT4, INT4_ARRAY) -> BOOL = rows(is_blocked_by_any);
         "pg_cancel_backend" (INT4) -> BOOL = rows(|host, pid| signal(host, pid, Backend::cancel));
         "pg_terminate_backend" (INT4) -> BOOL = rows(|host, pid| signal(host, pid, Backend::terminate));
@@ -39,14 +40,15 @@ fn sleep(seconds: f64) -> Result<()> {
     sleeper.wait_until(WaitEvent::PgSleep, limit, || false).map(drop)
 }
 
-fn blocking_pids(host: &dyn Host, pid: u32) -> Result<Vec<u8>> {
-    array::list(Type::INT4, host.blocking_pids(Pid(pid))?.iter().map(|pid| Some(bytemuck::bytes_of(&pid.0))))
+fn list_of(pids: &[Pid]) -> Result<Vec<u8>> {
+    array::list(Type::INT4, pids.iter().map(|pid| Some(bytemuck::bytes_of(&pid.0))))
 }
 
 fn is_blocked_by_any(host: &dyn Host, pid: u32, suspects: Array) -> Result<bool> {
     let is_suspect =
         |blocker: &Pid| suspects.iter().any(|suspect| suspect == Some(bytemuck::bytes_of(&blocker.0)));
-    Ok(host.blocking_pids(Pid(pid))?.iter().any(is_suspect))
+    let is_deferred = !host.transactions()?.safe_snapshot_blockers(Pid(pid)).is_empty();
+    Ok(is_deferred || host.blocking_pids(Pid(pid))?.iter().any(is_suspect))
 }
 
 fn signal(host: &dyn Host, pid: i32, send: fn(&Backend)) -> Result<bool> {

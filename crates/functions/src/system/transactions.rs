@@ -12,6 +12,9 @@ pub(super) fn declare(registry: &mut Registry) {
         "txid_current" () -> INT8 = rows(|host| transaction_id(host, true));
         "txid_current_if_assigned" () -> INT8 = rows(|host| transaction_id(host, false));
     }
+    scalars! { registry, VOLATILE.parallel_unsafe();
+        "pg_export_snapshot" () -> TEXT = rows(|host: &dyn Host| host.transactions()?.export_snapshot());
+    }
     scalars! { registry, VOLATILE;
         "pg_current_wal_lsn" () -> LSN = rows(|host| log_position(host, LogPosition::Written));
         "pg_current_wal_insert_lsn" () -> LSN = rows(|host| log_position(host, LogPosition::Inserted));

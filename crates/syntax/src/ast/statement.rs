@@ -110,6 +110,7 @@ pub enum Statement {
     },
     /// SET TRANSACTION.
     SetTransaction(TransactionModes),
+    SetTransactionSnapshot(String),
     /// SET SESSION CHARACTERISTICS AS TRANSACTION.
     SetSessionCharacteristics(TransactionModes),
     /// No names means ALL.

@@ -38,7 +38,10 @@ impl Parser<'_> {
 
     fn set_transaction_property(&mut self) -> Result<Option<Statement>> {
         let statement = match self.peek_two() {
-            (TRANSACTION, SNAPSHOT) => return self.unsupported("SET TRANSACTION SNAPSHOT"),
+            (TRANSACTION, SNAPSHOT) => {
+                self.expect_all(&[TRANSACTION, SNAPSHOT])?;
+                return Ok(Some(Statement::SetTransactionSnapshot(self.string()?)));
+            }
             (TRANSACTION, _) => Statement::SetTransaction,
             (SESSION, CHARACTERISTICS) => {
                 self.expect_all(&[SESSION, CHARACTERISTICS, AS])?;

@@ -39,8 +39,6 @@ fn a_savepoint_restores_rows_tables_and_settings() {
 #[test]
 fn modes_are_fixed_by_the_first_query_and_carried_along_a_chain() {
     Connection::with("create table t (i int); create temp table scratch (i int)").expect(&[
-        ("begin isolation level serializable", "ERROR 0A000"),
-        ("set default_transaction_isolation = serializable", "ERROR 0A000"),
         ("commit and chain", "ERROR 25P01"),
         ("insert into t values (1)", "INSERT 0 1"),
         ("begin isolation level repeatable read, read only", "BEGIN"),

@@ -137,7 +137,7 @@ pub(super) fn compile(
 
 impl Operator for SequentialScan {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
-        let pages = self.table.page_count();
+        let pages = context.transaction().pages_to_scan(&self.table, context.snapshot());
         let morsels = match context.workers.threads() {
             1 => PageMorsels::whole(pages),
             threads => PageMorsels::new(pages, threads),

@@ -20,7 +20,8 @@ const ROW_ID_BITS: i64 = (1 << (8 * RowId::SIZE_BYTES)) - 1;
 pub(super) fn open(scan: Arc<IndexScan>, search: &Search, context: &Context) -> Result<Box<dyn Stream>> {
     let inverse = if scan.direction == Direction::Backward { ROW_ID_BITS } else { 0 };
     let sorter = Sorter::new(context.sort_options(context.settings().work_mem_bytes));
-    scan.rows.for_each_batch(context, scan.rows.table.page_count(), &|seat, _, entries, ids| {
+    let pages = context.transaction().pages_to_scan(&scan.rows.table, context.snapshot());
+    scan.rows.for_each_batch(context, pages, &|seat, _, entries, ids| {
         let (mut keys, mut ties) = (ByteRows::default(), Vec::new());
         for (key, id) in entries.keys.iter().zip(ids) {
             if search.matches(key, &scan.rows.maker.form.codec) {
