@@ -17,6 +17,10 @@ pub enum Namespace {
     Relations(Oid),
     /// The functions of one schema, by signature.
     Functions(Oid),
+    /// Holds only the privileges on one object.
+    Grants(Oid),
+    /// The default privileges of one role, in one schema or in all, by class.
+    DefaultGrants(Oid, Option<Oid>),
     /// The enums, domains and composite types of one schema. Its tables and views are types too.
     Types(Oid),
     Collations(Oid),

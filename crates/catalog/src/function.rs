@@ -33,6 +33,10 @@ pub struct Function {
     pub volatility: Volatility,
     pub parallel: Parallel,
     pub is_strict: bool,
+    /// It runs with its owner's privileges.
+    pub is_security_definer: bool,
+    /// In force while it runs.
+    pub settings: crate::SettingList,
     pub cost: f32,
     pub rows: f32,
     /// Present for an aggregate, which has no source.
@@ -79,6 +83,8 @@ impl Function {
             volatility: Volatility::Volatile,
             parallel: Parallel::Unsafe,
             is_strict: false,
+            is_security_definer: false,
+            settings: Vec::new(),
             cost: 100.0,
             rows: 0.0,
             aggregate: None,

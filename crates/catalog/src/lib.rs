@@ -4,6 +4,7 @@
 //! uncommitted DDL is a copy with a few objects replaced. Expressions are kept as SQL text, so no
 //! internal tree is part of the stored format.
 
+mod acl;
 mod aggregate;
 mod catalog;
 mod foreign_key;
@@ -12,6 +13,7 @@ mod index;
 mod mentions;
 mod names;
 mod object;
+mod role;
 mod sequence;
 mod table;
 #[cfg(test)]
@@ -20,6 +22,7 @@ mod trigger;
 mod user_type;
 mod view;
 
+pub use acl::{Acl, AclClass, DefaultGrants, Grants};
 pub use aggregate::{Accumulation, Aggregate, Support};
 pub use catalog::{Catalog, Namespace};
 pub use foreign_key::{Deferral, ForeignKey, ReferentialAction, Validity};
@@ -29,9 +32,8 @@ pub use mentions::{
     definition_in_name, function_in_name, mention_of, name_of_definition, name_of_function, relations_in,
 };
 pub use names::{MAX_NAME_BYTES, choose_name};
-pub use object::{
-    Database, FIRST_USER_OID, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Role, Schema, TEMPORARY_SCHEMA_PREFIX,
-};
+pub use object::{FIRST_USER_OID, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Schema, TEMPORARY_SCHEMA_PREFIX};
+pub use role::{Database, Membership, Role, SettingList};
 pub use sequence::Sequence;
 pub use table::{
     Check, Column, ColumnTuning, File, Generated, Generation, Materialized, OnCommit, Options, Persistence,

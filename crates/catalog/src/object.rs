@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 use stampede_base::sqlstate::DATA_CORRUPTED;
 use stampede_base::{Error, Oid, Result};
 
-use stampede_types::{Collation, Type};
+use stampede_types::Type;
 
 use crate::{
-    Column, File, Function, Index, Namespace, Persistence, References, Sequence, Table, Trigger, TypeForm,
-    UserCast, UserCollation, UserType, View, relations_in,
+    Column, Database, DefaultGrants, File, Function, Grants, Index, Namespace, Persistence, References, Role,
+    Sequence, Table, Trigger, TypeForm, UserCast, UserCollation, UserType, View, relations_in,
 };
 
 pub const PG_CATALOG_SCHEMA: Oid = Oid(11);
@@ -32,26 +32,11 @@ pub enum Object {
     Sequence(Arc<Sequence>),
     View(Arc<View>),
     Function(Arc<Function>),
+    Grants(Arc<Grants>),
+    DefaultGrants(Arc<DefaultGrants>),
     Type(Arc<UserType>),
     Collation(Arc<UserCollation>),
     Cast(Arc<UserCast>),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Database {
-    pub oid: Oid,
-    pub name: String,
-    pub owner: Oid,
-    /// What the collation `default` stands for.
-    pub collation: Collation,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Role {
-    pub oid: Oid,
-    pub name: String,
-    /// A SCRAM-SHA-256 verifier, never the password itself.
-    pub verifier: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -89,6 +74,8 @@ impl Object {
             Self::View(_) => "view",
             Self::Function(function) if function.is_procedure => "procedure",
             Self::Function(_) => "function",
+            Self::Grants(_) => "privileges",
+            Self::DefaultGrants(_) => "default privileges",
             Self::Type(_) => "type",
             Self::Collation(_) => "collation",
             Self::Cast(_) => "cast",
@@ -122,6 +109,7 @@ impl Object {
         match self {
             Self::Schema(schema) => schema.name.starts_with(TEMPORARY_SCHEMA_PREFIX),
             Self::View(view) => view.is_temporary,
+            Self::Grants(grants) => grants.is_temporary,
             Self::Type(ty) => ty.is_temporary,
             Self::Function(function) => function.is_temporary,
             _ => self.file().is_some_and(|file| file.persistence == Persistence::Temporary),
@@ -242,6 +230,10 @@ impl Object {
         match self {
             Self::Database(it) => (it.oid, Namespace::Databases, &it.name),
             Self::Role(it) => (it.oid, Namespace::Roles, &it.name),
+            Self::Grants(it) => (Grants::oid_for(it.object), Namespace::Grants(it.object), ""),
+            Self::DefaultGrants(it) => {
+                (it.oid, Namespace::DefaultGrants(it.role, it.schema), it.class.name())
+            }
             Self::Schema(it) => (it.oid, Namespace::Schemas, &it.name),
             Self::Table(it) => (it.oid, Namespace::Relations(it.schema), &it.name),
             Self::Index(it) => (it.oid, Namespace::Relations(it.schema), &it.name),

@@ -39,6 +39,10 @@ pub trait RelationNames: Send + Sync {
     /// `text` is a name as SQL writes it, perhaps qualified or quoted.
     fn oid_of(&self, text: &str) -> Result<Oid>;
     fn name_of(&self, oid: Oid) -> Option<String>;
+
+    /// `name` is not quoted.
+    fn role_oid(&self, name: &str) -> Option<Oid>;
+    fn role_name(&self, role: Oid) -> Option<String>;
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -2,6 +2,7 @@
 //!
 //! A *value* here is the bytes that a vector holds for it. The README gives each stored form.
 
+pub mod acl;
 mod codec;
 mod collation;
 pub mod datetime;

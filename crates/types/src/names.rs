@@ -174,7 +174,7 @@ impl Type {
             Char => Category::Internal,
             Date | Time | Timestamp | Timestamptz => Category::DateTime,
             Interval => Category::Timespan,
-            Bytea | Uuid | Tid | Xid | Lsn => Category::User,
+            AclItem | Bytea | Uuid | Tid | Xid | Lsn => Category::User,
             Unknown => Category::Unknown,
         }
     }

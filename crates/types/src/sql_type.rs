@@ -82,6 +82,8 @@ kinds! {
     /// A row id, as `RowId::to_i64` gives it.
     Tid TID "tid" "tid" 27 1010 Fixed8,
     Xid XID "xid" "xid" 28 1011 Fixed4,
+    /// As `acl::AclItem::to_bytes` gives it.
+    AclItem ACLITEM "aclitem" "aclitem" 1033 1034 Fixed16,
     /// A position in the log.
     Lsn LSN "pg_lsn" "pg_lsn" 3220 3221 Fixed8,
     /// A row value. It carries the types of its fields.

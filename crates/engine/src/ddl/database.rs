@@ -36,10 +36,8 @@ impl Ddl<'_> {
         }
         let (oid, owner) = (self.catalog.new_oid()?, self.catalog.role().oid);
         self.catalog.create_database(Database {
-            oid,
-            name: name.into(),
-            owner,
             collation: locale::default_collation(options)?,
+            ..Database::new(oid, name, owner)
         });
         Ok(())
     }

@@ -216,6 +216,7 @@ impl SessionCatalog {
             Namespace::Schemas => (self.database().oid, class::SCHEMA),
             Namespace::Relations(_) => (self.database().oid, class::RELATION),
             Namespace::Functions(_) => (self.database().oid, class::FUNCTION),
+            Namespace::Grants(_) | Namespace::DefaultGrants(..) => (self.database().oid, class::DEFAULT_ACL),
             Namespace::Types(_) | Namespace::Collations(_) | Namespace::Casts => {
                 (self.database().oid, class::TYPE)
             }
@@ -269,16 +270,22 @@ impl RelationNames for SessionCatalog {
         self.find_relation(&name)?.map(|relation| relation.oid()).ok_or_else(|| self.missing_relation(&name))
     }
 
+    fn role_oid(&self, name: &str) -> Option<Oid> {
+        self.shared().role_named(name).map(|role| role.oid)
+    }
+
+    fn role_name(&self, role: Oid) -> Option<String> {
+        self.shared().role(role).map(|role| role.name.clone())
+    }
+
     fn name_of(&self, oid: Oid) -> Option<String> {
         self.get(oid).filter(|object| object.schema().is_some()).map(|relation| self.shortest_name(&relation))
     }
 }
 
 pub(crate) fn role_named(shared: &Catalog, name: &str) -> Result<Arc<Role>> {
-    match shared.find(Namespace::Roles, name) {
-        Some(Object::Role(role)) => Ok(role.clone()),
-        _ => Err(Error::new(UNDEFINED_OBJECT, format!("role \"{name}\" does not exist"))),
-    }
+    let missing = || Error::new(UNDEFINED_OBJECT, format!("role \"{name}\" does not exist"));
+    shared.role_named(name).cloned().ok_or_else(missing)
 }
 
 pub(super) fn object_tag(database: Oid, class: Oid, object: Oid) -> Tag {

@@ -18,7 +18,8 @@ mod tests;
 pub(crate) use lookup::{TEMPORARY_ALIAS, no_such_schema, role_named};
 pub(crate) use names::{Names, cannot_open, is_system_catalog, not_supported_for};
 pub(crate) use session::{CatalogSavepoint, CatalogVersion, SessionCatalog};
-pub(crate) use store::{CatalogStore, FIRST_ROLE};
+pub(crate) use stampede_types::acl::FIRST_ROLE;
+pub(crate) use store::CatalogStore;
 
 use stampede_base::Oid;
 
@@ -27,6 +28,7 @@ pub(crate) mod class {
     use super::Oid;
 
     pub const TYPE: Oid = Oid(1247);
+    pub const DEFAULT_ACL: Oid = Oid(826);
     pub const FUNCTION: Oid = Oid(1255);
     pub const RELATION: Oid = Oid(1259);
     pub const ROLE: Oid = Oid(1260);

@@ -16,7 +16,7 @@ use super::changes::{self, Change};
 use super::lookup::object_tag;
 use super::rows::Key;
 use super::sequences::DrawnValues;
-use super::store::{CatalogStore, Published, public_schema};
+use super::store::{CatalogStore, Published, new_database_contents};
 use super::{SHARED, class};
 
 pub(crate) struct SessionCatalog {
@@ -154,9 +154,7 @@ impl SessionCatalog {
     }
 
     pub fn create_database(&self, database: Database) {
-        let schema = public_schema(database.owner);
-        let key = Key { database: database.oid, oid: schema.oid() };
-        self.record(Change { key, before: None, after: Some(schema) });
+        new_database_contents(database.oid).into_iter().for_each(|change| self.record(change));
         self.put(Object::Database(Arc::new(database)));
     }
 

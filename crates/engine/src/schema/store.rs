@@ -10,20 +10,20 @@ use stampede_base::backend::Backend;
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
 use stampede_base::{Error, Oid, Pid, Result, RowId};
 use stampede_catalog::{
-    Catalog, Database, FIRST_USER_OID, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Role, Schema,
+    AclClass, Catalog, Database, FIRST_USER_OID, Grants, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Role,
+    Schema,
 };
 use stampede_locks::{Mode, Scope};
 use stampede_storage::{Storage, Transaction};
 use stampede_types::Type;
+use stampede_types::acl::{AclItem, PUBLIC, Privileges};
 
 use super::changes::Change;
 use super::lookup::{object_tag, role_named};
 use super::rows::{CatalogRows, Key, RowKind};
 use super::statistics::StatisticsStore;
-use super::{SHARED, class};
+use super::{FIRST_ROLE, SHARED, class};
 
-/// The role `postgres`, which owns what is built in.
-pub(crate) const FIRST_ROLE: Oid = Oid(10);
 const FIRST_DATABASE: Oid = Oid(5);
 const FIRST_NAME: &str = "postgres";
 
@@ -93,7 +93,8 @@ impl CatalogStore {
         })?;
         objects.sort_by_key(|(change, _)| change.key);
         let (objects, row_ids): (Vec<_>, Vec<_>) = objects.into_iter().unzip();
-        let last_oid = objects.iter().map(|change| change.key.oid.0).fold(FIRST_USER_OID.0 - 1, u32::max);
+        let oids = objects.iter().flat_map(|change| &change.after).flat_map(oids_taken_by);
+        let last_oid = oids.fold(FIRST_USER_OID.0 - 1, |last, oid| last.max(oid.0));
         let store = Self {
             statistics: StatisticsStore::load(storage, rows.clone(), statistics)?,
             storage: storage.clone(),
@@ -193,9 +194,34 @@ impl CatalogStore {
     }
 }
 
-/// A database's only stored object when it is new.
-pub(super) fn public_schema(owner: Oid) -> Object {
-    Object::Schema(Arc::new(Schema { oid: PUBLIC_SCHEMA, name: "public".into(), owner }))
+/// Those that an object has drawn from the counter.
+fn oids_taken_by(object: &Object) -> Vec<Oid> {
+    match object {
+        Object::Grants(_) => Vec::new(),
+        Object::Role(role) => role.memberships.iter().map(|it| it.oid).chain([role.oid]).collect(),
+        _ => vec![object.oid()],
+    }
+}
+
+/// A database's stored objects when it is new: the schema `public`, which all may use and its owner may fill.
+pub(super) fn new_database_contents(database: Oid) -> [Change; 2] {
+    let owner = Role::DATABASE_OWNER;
+    let mut acl = AclClass::Schema.default_acl(owner);
+    acl.push(AclItem {
+        grantee: PUBLIC,
+        grantor: owner,
+        privileges: Privileges::USAGE,
+        grantable: Privileges::NONE,
+    });
+    let grants =
+        Grants { object: PUBLIC_SCHEMA, is_temporary: false, acl: Some(acl), columns: Default::default() };
+    let schema = Schema { oid: PUBLIC_SCHEMA, name: "public".into(), owner };
+    [Object::Schema(Arc::new(schema)), Object::Grants(Arc::new(grants))]
+        .map(|object| creation(database, object))
+}
+
+fn creation(database: Oid, object: Object) -> Change {
+    Change { key: Key { database, oid: object.oid() }, before: None, after: Some(object) }
 }
 
 fn built_in() -> Catalog {
@@ -206,22 +232,9 @@ fn built_in() -> Catalog {
     catalog
 }
 
-fn first_objects() -> [Change; 3] {
-    let database = Database {
-        oid: FIRST_DATABASE,
-        name: FIRST_NAME.into(),
-        owner: FIRST_ROLE,
-        collation: Default::default(),
-    };
-    let role = Role { oid: FIRST_ROLE, name: FIRST_NAME.into(), verifier: None };
-    let objects = [
-        (SHARED, Object::Database(Arc::new(database))),
-        (SHARED, Object::Role(Arc::new(role))),
-        (FIRST_DATABASE, public_schema(FIRST_ROLE)),
-    ];
-    objects.map(|(database, object)| Change {
-        key: Key { database, oid: object.oid() },
-        before: None,
-        after: Some(object),
-    })
+fn first_objects() -> Vec<Change> {
+    let database = Object::Database(Arc::new(Database::new(FIRST_DATABASE, FIRST_NAME, FIRST_ROLE)));
+    let roles = Role::initial(FIRST_NAME).map(|role| Object::Role(Arc::new(role)));
+    let shared = roles.chain([database]).map(|object| creation(SHARED, object));
+    shared.chain(new_database_contents(FIRST_DATABASE)).collect()
 }

@@ -29,6 +29,7 @@ impl Codec {
                 );
             }
             Kind::Void => {}
+            Kind::AclItem => return Err(crate::acl::no_binary_form("output")),
             kind if self.prints_as_stored() || matches!(kind, Kind::Bytea | Kind::Uuid) => {
                 out.extend_from_slice(value)
             }
@@ -101,6 +102,7 @@ impl Codec {
                 datum
             }
             Kind::Polymorphic => return Err(super::takes_no_value(self.ty)),
+            Kind::AclItem => return Err(crate::acl::no_binary_form("input")),
             Kind::Void => Datum::from_fixed(0_u8),
             Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Name | Kind::Unknown | Kind::Bytea => {
                 Datum::from_bytes(input.rest())

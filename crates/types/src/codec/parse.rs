@@ -39,6 +39,7 @@ impl Codec {
                 None => scalar::parse_escaped(text, out),
             })?,
             Kind::Uuid => out.push_fixed(scalar::parse_uuid(text).ok_or_else(invalid)?),
+            Kind::AclItem => out.push_fixed(crate::acl::AclItem::parse(text, formats)?.to_bytes()),
             Kind::Date => out.push_fixed(input::date(text, formats)?),
             Kind::Time => out.push_fixed(rounded(input::time(text, formats)?)),
             Kind::Timestamp => out.push_fixed(rounded(input::timestamp(text, formats)?)),

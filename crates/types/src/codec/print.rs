@@ -35,6 +35,7 @@ impl Codec {
                 scalar::print_hex(value, out);
             }
             Kind::Uuid => scalar::print_uuid(value, out),
+            Kind::AclItem => crate::acl::AclItem::read(value).print(formats, out),
             Kind::Date => output::date(read(value), formats.date_style, out),
             Kind::Time => output::time(read(value), out),
             Kind::Timestamp => output::timestamp(read(value), formats.date_style, None, out),

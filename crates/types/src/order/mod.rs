@@ -54,7 +54,7 @@ impl Form {
             Kind::Lsn => Fixed::U64,
             Kind::Float4 => Fixed::F32,
             Kind::Float8 => Fixed::F64,
-            Kind::Uuid => Fixed::Uuid,
+            Kind::Uuid | Kind::AclItem => Fixed::Uuid,
             Kind::Interval => Fixed::Interval,
             Kind::Numeric if ty.packed_scale().is_some() => Fixed::I64,
             Kind::Numeric => return Self::Numeric,

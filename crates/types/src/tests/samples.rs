@@ -16,7 +16,7 @@ pub fn types() -> Vec<Type> {
     ];
     let scalars = Kind::ALL
         .iter()
-        .filter(|kind| !matches!(kind, Kind::Enum | Kind::Polymorphic))
+        .filter(|kind| !matches!(kind, Kind::Enum | Kind::Polymorphic | Kind::AclItem))
         .map(|&kind| Type::of(kind))
         .chain(modified);
     scalars.flat_map(|ty| [ty, ty.array()]).filter(|ty| ty.oid().0 != 0).collect()
@@ -80,7 +80,7 @@ pub fn text(kind: Kind, rng: &mut Rng) -> String {
         | Kind::Polymorphic
         | Kind::Record => join("a|b| | |\u{1}|é|\"|\\|,|{|NULL|a long shared prefix", 4),
         Kind::Bytea => format!("\\x{}", join("00|01|02|fe|ff", 4)),
-        Kind::Uuid => (0..4).map(|_| join("00000000|80000000|000000ff", 1)).collect(),
+        Kind::Uuid | Kind::AclItem => (0..4).map(|_| join("00000000|80000000|000000ff", 1)).collect(),
         Kind::Date | Kind::Timestamp | Kind::Timestamptz => {
             join(
                 "infinity|-infinity|2000-01-01|1999-12-31|2024-02-29|2023-02-29|0000-01-01|0044-03-15 BC|294276-12-31",
