@@ -18,6 +18,7 @@ mod range_set;
 mod record;
 mod reshape;
 mod survey;
+mod sweep;
 mod tree;
 
 pub use build::{BuildError, BuildOptions, Builder, RangeWriter};

@@ -101,7 +101,7 @@ impl<'a> Tree<'a> {
         if is_last { self.unlink_if_empty(place) } else { Ok(()) }
     }
 
-    fn free_tails(self, key: &[u8], payload: &[u8]) -> Result<()> {
+    pub(crate) fn free_tails(self, key: &[u8], payload: &[u8]) -> Result<()> {
         let _shape = self.latch_shape();
         [key, payload].into_iter().try_for_each(|stored| self.free_tail(stored))
     }

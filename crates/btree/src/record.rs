@@ -25,6 +25,10 @@ pub(crate) enum Change<'a> {
     Remove {
         position: usize,
     },
+    /// Has a bit for each entry, set for those that go.
+    RemoveEach {
+        bitmap: &'a [u8],
+    },
     RemoveChild {
         index: usize,
     },
@@ -51,6 +55,7 @@ impl<'a> Change<'a> {
                 edit::note_writer(page, writer);
             }
             Self::Remove { position } => edit::remove(page, position),
+            Self::RemoveEach { bitmap } => edit::remove_each(page, bitmap),
             Self::RemoveChild { index } => edit::remove_child(page, index),
             Self::Truncate { count } => edit::truncate(page, count),
             Self::Fill { kind, image } => {
@@ -81,6 +86,7 @@ impl<'a> Change<'a> {
             Self::Truncate { count } => put(&[4, count as u64], &[]),
             Self::Fill { kind, image } => put(&[5, kind.into()], &[image]),
             Self::SetFreeHead(head) => put(&[6, head.0.into()], &[]),
+            Self::RemoveEach { bitmap } => put(&[7, 0], &[bitmap]),
         }
     }
 
@@ -104,6 +110,7 @@ impl<'a> Change<'a> {
             4 => Self::Truncate { count: position },
             5 => Self::Fill { kind: first as u8, image: take_string(input)? },
             6 => Self::SetFreeHead(PageNo(first as u32)),
+            7 => Self::RemoveEach { bitmap: take_string(input)? },
             _ => return None,
         })
     }

@@ -118,6 +118,20 @@ pub fn remove(page: &mut Page, position: usize) {
     close(body, at.end, &gaps);
 }
 
+/// Removes the entries whose bits are set.
+pub fn remove_each(page: &mut Page, bitmap: &[u8]) {
+    let Some(node) = Node::new(page).filter(|node| node.count().div_ceil(8) == bitmap.len()) else { return };
+    let is_removed = |position: &usize| bitmap[position / 8] >> (position % 8) & 1 != 0;
+    let (all, mut kept) = (node.items(0..node.count()), Items::default());
+    for position in (0..all.len()).filter(|position| !is_removed(position)) {
+        kept.push(all.entry(position), node.is_marked(position));
+    }
+    match Plan::exactly(&kept, 0..kept.len()) {
+        Some(plan) => plan.write(&kept, node.header, page),
+        None => (0..all.len()).rev().filter(is_removed).for_each(|position| remove(page, position)),
+    }
+}
+
 /// Removes a child of an inner node, with the separator below it, or for the first child the one above it.
 pub fn remove_child(page: &mut Page, index: usize) {
     if let Some(node) = Node::new(page).filter(|_| index == 0) {

@@ -9,12 +9,14 @@ const CREATE: u8 = 1;
 const REMOVE: u8 = 2;
 const GROW: u8 = 3;
 const DISCARD: u8 = 4;
+const SHRINK: u8 = 5;
 
 pub enum FileChange {
     Create(FileId, FileSpec),
     Remove(FileId),
     Grow { file: FileId, page_count: u32 },
     Discard { file: FileId, pages: Range<u32> },
+    Shrink { file: FileId, page_count: u32 },
 }
 
 impl FileChange {
@@ -29,6 +31,7 @@ impl FileChange {
             REMOVE => Self::Remove(file),
             GROW => Self::Grow { file, page_count: varint::take_u32(input)? },
             DISCARD => Self::Discard { file, pages: varint::take_u32(input)?..varint::take_u32(input)? },
+            SHRINK => Self::Shrink { file, page_count: varint::take_u32(input)? },
             _ => return None,
         })
     }
@@ -41,6 +44,7 @@ impl Record for FileChange {
             Self::Remove(_) => REMOVE,
             Self::Grow { .. } => GROW,
             Self::Discard { .. } => DISCARD,
+            Self::Shrink { .. } => SHRINK,
         }
     }
 
@@ -51,7 +55,9 @@ impl Record for FileChange {
                 spec.encode(out);
             }
             Self::Remove(file) => varint::put(out, file.0),
-            Self::Grow { file, page_count } => varint::put_all(out, [file.0, (*page_count).into()]),
+            Self::Grow { file, page_count } | Self::Shrink { file, page_count } => {
+                varint::put_all(out, [file.0, (*page_count).into()])
+            }
             Self::Discard { file, pages } => {
                 varint::put_all(out, [file.0, pages.start.into(), pages.end.into()])
             }

@@ -61,7 +61,7 @@ impl Pager {
         }
         self.flush(logged_to)?;
         removed.iter().try_for_each(|file| {
-            self.pool.forget(file, 0..file.page_count());
+            self.pool.forget(file, 0..file.readable_pages());
             self.files.remove_from_disk(file)
         })
     }
@@ -84,6 +84,26 @@ impl Pager {
         Ok(())
     }
 
+    /// Cuts discarded pages off the end of a file. Returns false if they are not at its end.
+    pub fn shrink(&self, file: &File, pages: Range<u32>) -> Result<bool> {
+        // Recovery will not punch them again, as a bulk writer may have filled them by then.
+        if file.is_logged() && pages.end == file.page_count() {
+            self.files.sync(file)?;
+        }
+        let mut reserved_pages = file.reserved_pages.lock();
+        if pages.end != file.page_count() {
+            return Ok(false);
+        }
+        if file.is_logged() {
+            self.apply(&FileChange::Shrink { file: file.id, page_count: pages.start }, &mut [])?;
+        }
+        file.shrink_to(pages.start);
+        *reserved_pages = pages.start;
+        // The pages read as zeros before and after, so this need not wait for the record.
+        let handle = self.files.handle_unless_removed(file)?;
+        handle.map_or(Ok(()), |handle| handle.set_size(file.size_bytes())).map(|()| true)
+    }
+
     fn punch(&self, file: &File, pages: &Range<u32>) -> Result<()> {
         // With the writer locked, no earlier copy of these pages is still on its way to the file.
         let mut writer = self.page_writer.lock();
@@ -101,6 +121,13 @@ impl Pager {
         guard.change().bytes_mut().fill(0);
         let mut reserved_pages = file.reserved_pages.lock();
         match self.reserve(file, &mut reserved_pages, 1) {
+            // A reader may have brought in a page that was cut off, so it cannot simply be given a new frame.
+            Ok(added) if added.start < file.readable_pages() => {
+                self.pool.release(guard);
+                file.grow_to(added.end);
+                drop(reserved_pages);
+                self.write(file, PageNo(added.start))
+            }
             Ok(added) => {
                 let entry = guard.assign(file, PageNo(added.start));
                 file.frames.get(added.start).store(entry, Release);

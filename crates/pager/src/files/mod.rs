@@ -70,6 +70,9 @@ pub struct File {
     id: FileId,
     spec: FileSpec,
     page_count: AtomicU32,
+    /// The most pages that it has had since the start. Those past its end read as zeros, for the sake of a reader
+    /// who counted them before it shrank.
+    readable_pages: AtomicU32,
     is_removed: AtomicBool,
     /// For each page, the number of the frame that holds it plus one, or zero.
     frames: LazyArray<AtomicU32>,
@@ -86,6 +89,7 @@ impl File {
             id,
             spec,
             page_count: page_count.into(),
+            readable_pages: page_count.into(),
             is_removed: false.into(),
             frames: LazyArray::default(),
             reserved_pages: page_count.into(),
@@ -129,14 +133,24 @@ impl File {
         self.spec.persistence == Persistence::Logged
     }
 
+    #[inline]
+    pub(crate) fn readable_pages(&self) -> u32 {
+        self.readable_pages.load(Acquire)
+    }
+
     /// `None` past the end, so that a wild page number allocates nothing.
     #[inline]
     pub(crate) fn frame_entry(&self, page_no: PageNo) -> Option<&AtomicU32> {
-        (page_no.0 < self.page_count()).then(|| self.frames.get(page_no.0))
+        (page_no.0 < self.readable_pages()).then(|| self.frames.get(page_no.0))
     }
 
     pub(crate) fn grow_to(&self, page_count: u32) {
+        self.readable_pages.fetch_max(page_count, Release);
         self.page_count.fetch_max(page_count, Release);
+    }
+
+    pub(crate) fn shrink_to(&self, page_count: u32) {
+        self.page_count.fetch_min(page_count, Release);
     }
 }
 

@@ -111,11 +111,11 @@ impl Pager {
     #[inline(never)]
     fn load(&self, file: &File, page_no: PageNo, access: Access) -> Result<()> {
         file.check_exists()?;
-        if page_no.0 >= file.page_count() {
+        if page_no.0 >= file.readable_pages() {
             return Err(self.files.damaged(file, page_no, "It is past the end of the file."));
         }
         if access != Access::Lookup && page_no.0.is_multiple_of(READ_AHEAD_PAGES) {
-            let end = page_no.0.saturating_add(2 * READ_AHEAD_PAGES).min(file.page_count());
+            let end = page_no.0.saturating_add(2 * READ_AHEAD_PAGES).min(file.readable_pages());
             self.files.handle(file)?.start_read_ahead(offset_of(page_no.0)..offset_of(end));
         }
         let claimed =

@@ -74,6 +74,15 @@ impl Survey {
                     file.grow_to(page_count);
                 }
             }
+            FileChange::Shrink { file, page_count } => {
+                if let Some(ranges) = self.discarded_ranges.get_mut(&file) {
+                    ranges.iter_mut().for_each(|pages| pages.end = pages.end.min(page_count));
+                    ranges.retain(|pages| !pages.is_empty());
+                }
+                if let Some(file) = table.by_id.get(&file) {
+                    file.shrink_to(page_count);
+                }
+            }
             FileChange::Discard { file, pages } => {
                 self.discarded_at.extend(pages.clone().map(|page_no| ((file, PageNo(page_no)), lsn)));
                 self.discarded_ranges.entry(file).or_default().push(pages);

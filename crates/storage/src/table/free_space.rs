@@ -1,22 +1,26 @@
 //! Which pages of a table are worth trying for a new row. These are hints, and are kept only in memory.
 //!
 //! A transaction offers the pages that it has freed room in when it ends. What was free before a restart is
-//! found again by a sweep, which looks at a few old pages each time that the file is about to grow.
+//! found again by a sweep, which looks at a few old pages each time that the file is about to grow. A large load
+//! samples all of them first.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
-use stampede_base::{PageNo, TxnId};
+use stampede_base::{PageNo, Result, TxnId};
+use stampede_pager::Pager;
 
 use super::Heap;
-use crate::page::OVERFLOW;
+use crate::page::{OVERFLOW, PageView};
 
 const NO_PAGE: u32 = u32::MAX;
 /// How many pages in a row the sweep may find full before the file grows.
 const SWEPT_PER_NEW_PAGE: u32 = 2;
+const MAX_SAMPLED_PAGES: u32 = 256;
 
 pub(super) struct FreeSpace {
     rows: Supply,
@@ -38,6 +42,7 @@ struct Offers {
     later: VecDeque<(TxnId, PageNo)>,
     /// The sweep has yet to see the pages below this one.
     unswept: u32,
+    is_sampled: bool,
 }
 
 impl FreeSpace {
@@ -84,6 +89,64 @@ impl Supply {
     }
 }
 
+impl Heap {
+    /// Offers the stretches of pages from before the restart that look empty. Only the first call does anything.
+    pub(super) fn sample_old_pages(&self, pager: &Pager) -> Result<()> {
+        let offers = &self.free_space.rows.offers;
+        let end = match &mut *offers.lock() {
+            Offers { is_sampled: true, .. } => return Ok(()),
+            Offers { is_sampled, unswept, .. } => {
+                *is_sampled = true;
+                *unswept
+            }
+        };
+        let stride = end.div_ceil(MAX_SAMPLED_PAGES).max(1);
+        for first in (0..end).step_by(stride as usize) {
+            let stretch = first..first.saturating_add(stride).min(end);
+            let page = pager.read(&self.file, PageNo(first + stretch.len() as u32 / 2))?;
+            if PageView::new(&page).head.occupied_slots() == 0 {
+                offers.lock().ready.extend(stretch.map(PageNo));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The pages of a transaction's undone loads. Nobody else may have them until its end is logged, since recovery
+/// would discard them again.
+#[derive(Default)]
+pub(crate) struct DiscardedPages(Vec<(Arc<Heap>, Range<u32>)>);
+
+impl DiscardedPages {
+    pub fn note(&mut self, heap: &Arc<Heap>, pages: Range<u32>) {
+        match self.0.last_mut() {
+            Some((last, above)) if Arc::ptr_eq(last, heap) && above.start == pages.end => {
+                above.start = pages.start
+            }
+            _ => self.0.push((heap.clone(), pages)),
+        }
+    }
+
+    /// Cuts off those at the end of their file, and offers the others.
+    pub fn give_back(mut self, pager: &Pager) {
+        self.0.sort_unstable_by_key(|(heap, pages)| (heap.file.id(), std::cmp::Reverse(pages.start)));
+        for (heap, pages) in self.0 {
+            let FreeSpace { rows, overflow } = &heap.free_space;
+            let pages = pages.start..pages.end.min(heap.file.page_count());
+            // The sweep must never lead to a page that another load has claimed since.
+            for supply in [rows, overflow] {
+                let unswept = &mut supply.offers.lock().unswept;
+                *unswept = pages.start.min(*unswept);
+            }
+            match pager.shrink(&heap.file, pages.clone()) {
+                Ok(true) => {}
+                Ok(false) => rows.offers.lock().ready.extend(pages.map(PageNo)),
+                Err(error) => tracing::warn!("could not shrink a table's file: {}", error.message),
+            }
+        }
+    }
+}
+
 /// The pages that one transaction will offer.
 #[derive(Default)]
 pub(crate) struct FreedPages(Vec<Freed>);
@@ -99,6 +162,12 @@ impl FreedPages {
         match self.0.iter_mut().rfind(|freed| Arc::ptr_eq(&freed.heap, heap) && freed.kind == kind) {
             Some(freed) => drop(freed.pages.insert(page)),
             None => self.0.push(Freed { heap: heap.clone(), kind, pages: BTreeSet::from([page]) }),
+        }
+    }
+
+    pub fn forget(&mut self, heap: &Arc<Heap>, pages: &Range<u32>) {
+        for freed in self.0.iter_mut().filter(|freed| Arc::ptr_eq(&freed.heap, heap)) {
+            freed.pages.extract_if(PageNo(pages.start)..PageNo(pages.end), |_| true).for_each(drop);
         }
     }
 

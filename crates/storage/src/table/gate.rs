@@ -98,6 +98,8 @@ struct History {
     had_key_changed: bool,
     /// The first of this transaction's commands to change it.
     own_command: Option<u32>,
+    /// The last of them, which counts in its place if another transaction changed the row before.
+    last_own_command: Option<u32>,
     /// Another transaction that has written it and is still running, and how it holds it.
     running_writer: Option<(TxnId, RowLockMode)>,
 }
@@ -170,7 +172,8 @@ impl<'a> Gate<'a> {
         let history = self.history(header)?;
         let is_stale =
             if mode == RowLockMode::KeyShare { history.had_key_changed } else { history.was_updated };
-        let outcome = match history.own_command {
+        let own_command = if history.was_updated { history.last_own_command } else { history.own_command };
+        let outcome = match own_command {
             _ if history.was_deleted && history.was_updated_first && !self.rechecks => Some(Outcome::Updated),
             _ if history.was_deleted => Some(Outcome::Deleted),
             Some(command) if command == self.viewer.snapshot.command => Some(Outcome::ChangedByThisCommand),
@@ -202,6 +205,7 @@ impl<'a> Gate<'a> {
         while !self.viewer.sees(header)? {
             if header.writer == self.id {
                 history.own_command = Some(self.viewer.command_of(header)?);
+                history.last_own_command = history.last_own_command.or(history.own_command);
             } else if header.writer != newest || history.running_writer.is_none() {
                 history.was_updated = true;
                 history.was_updated_first = !header.is_vacant();

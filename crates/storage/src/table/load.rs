@@ -28,19 +28,10 @@ const MAX_WAITING_LARGE_BYTES: usize = 8 << 20;
 
 pub struct Load {
     table: Table,
-    route: Route,
+    /// Whether the file would survive a crash, so that the undo of new pages must be durable before they are.
+    is_guarded: bool,
     progress: Mutex<Progress>,
     buffers: Mutex<Vec<Vec<Page>>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Route {
-    /// New pages of a file that a crash would remove or empty.
-    Unguarded,
-    /// New pages, whose undo is durable before they are written.
-    Guarded,
-    /// Ordinary inserts, as much of the table is free space.
-    Refill,
 }
 
 #[derive(Default)]
@@ -54,6 +45,8 @@ struct Progress {
     spare_pages: Range<u32>,
     numbered_pages: u32,
     numbered_rows: u64,
+    /// Much of the table is free space, so the rows are inserted as any others are.
+    is_refilling: bool,
 }
 
 impl Progress {
@@ -97,17 +90,14 @@ impl Loaded {
 impl Transaction {
     pub fn load(&self, table: &Table) -> Result<Load> {
         self.assign_id()?;
-        let heap = table.heap();
-        let offered_pages = heap.free_space.supply(ROWS).offered_pages();
-        let route = if offered_pages > EXTENT_PAGES.max(table.page_count() as usize / 4) {
-            Route::Refill
-        } else if is_logged(&heap.file) && !self.holdings.lock().created.contains(&table.file()) {
-            Route::Guarded
-        } else {
-            Route::Unguarded
-        };
-        Ok(Load { table: table.clone(), route, progress: Mutex::default(), buffers: Mutex::default() })
+        let is_guarded = is_logged(&table.heap().file) && !self.has_created(table.file());
+        let progress = Progress { is_refilling: has_much_room(table), ..Progress::default() };
+        Ok(Load { table: table.clone(), is_guarded, progress: progress.into(), buffers: Mutex::default() })
     }
+}
+
+fn has_much_room(table: &Table) -> bool {
+    table.heap().free_space.supply(ROWS).offered_pages() > EXTENT_PAGES.max(table.page_count() as usize / 4)
 }
 
 impl Load {
@@ -120,7 +110,7 @@ impl Load {
     /// Gives rows their places, in the order of the calls. Returns work once enough of it has gathered.
     pub fn claim(&self, transaction: &Transaction, Prepared(mut rows): Prepared) -> Result<Option<Extent>> {
         let progress = &mut *self.progress.lock();
-        if self.route == Route::Refill {
+        if progress.is_refilling {
             let loaded = vec![self.insert(transaction, progress, rows)?];
             return Ok(Some(Extent { pages: Vec::new(), loaded }));
         }
@@ -137,6 +127,16 @@ impl Load {
             progress.close_page();
         }
         let is_due = holds_too_much || progress.full.len() >= EXTENT_PAGES;
+        if is_due && progress.numbered_pages == 0 {
+            self.table.heap().sample_old_pages(&transaction.storage().pager)?;
+            progress.is_refilling = has_much_room(&self.table);
+            if progress.is_refilling {
+                return Ok(Some(Extent {
+                    pages: Vec::new(),
+                    loaded: self.insert_waiting(transaction, progress)?,
+                }));
+            }
+        }
         is_due.then(|| self.number_pages(transaction, progress)).transpose()
     }
 
@@ -169,8 +169,7 @@ impl Load {
         let progress = &mut *self.progress.lock();
         progress.close_page();
         if progress.numbered_pages == 0 {
-            let pieces = std::mem::take(&mut progress.full).into_iter().flat_map(|plan| plan.pieces);
-            return pieces.map(|piece| self.insert(transaction, progress, piece)).collect();
+            return self.insert_waiting(transaction, progress);
         }
         let extent = self.number_pages(transaction, progress)?;
         let with_room = extent.pages.last().map(|&(last, _)| last).into_iter();
@@ -184,6 +183,12 @@ impl Load {
 
     fn writer<'a>(&'a self, transaction: &'a Transaction) -> Result<BulkWriter<'a>> {
         transaction.storage().pager.bulk_writer(&self.table.heap().file, true)
+    }
+
+    fn insert_waiting(&self, transaction: &Transaction, progress: &mut Progress) -> Result<Vec<Loaded>> {
+        progress.close_page();
+        let pieces = std::mem::take(&mut progress.full).into_iter().flat_map(|plan| plan.pieces);
+        pieces.map(|piece| self.insert(transaction, progress, piece)).collect()
     }
 
     fn insert(&self, transaction: &Transaction, progress: &mut Progress, piece: Piece) -> Result<Loaded> {
@@ -212,11 +217,10 @@ impl Load {
     }
 
     fn claim_pages(&self, transaction: &Transaction, needed: u32, loaded: u32) -> Result<Range<u32>> {
-        let is_guarded = self.route == Route::Guarded;
-        let count = if is_guarded { needed.max(loaded / LOADED_PER_PAGE_AHEAD) } else { needed };
+        let count = if self.is_guarded { needed.max(loaded / LOADED_PER_PAGE_AHEAD) } else { needed };
         let PageNo(first) = self.writer(transaction)?.claim(count)?;
         let lsn = transaction.log_undo(&self.table.heap().file, Undo::Loaded(first..first + count))?;
-        if is_guarded {
+        if self.is_guarded {
             transaction.storage().pager.flush(lsn)?;
         }
         Ok(first..first + count)

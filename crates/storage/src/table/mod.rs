@@ -19,7 +19,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use free_space::FreeSpace;
-pub(crate) use free_space::FreedPages;
+pub(crate) use free_space::{DiscardedPages, FreedPages};
 pub use gate::{Outcome, Outcomes, Target, WaitPolicy};
 pub use load::{Extent, Load, Loaded, Prepared};
 pub use reader::{ROW_ID, ROW_WRITER};

@@ -61,14 +61,69 @@ fn a_load_does_not_pile_up_large_values() {
 }
 
 #[test]
-fn the_pages_of_an_undone_load_are_used_again() {
+fn an_undone_load_leaves_the_file_as_long_as_it_was() {
+    let store = Store::new(0);
+    let (fixture, transaction) = (Fixture::with_rows(&store, 5), store.connect());
+    let (pages, rows) = (fixture.table.page_count(), fixture.checked_rows(&store));
+    fixture.load(&transaction, &wide_rows(500)[..490], 70).unwrap();
+    transaction.rollback().unwrap();
+    assert_eq!((fixture.table.page_count(), fixture.checked_rows(&store)), (pages, rows.clone()));
+
+    fixture.load(&transaction, &wide_rows(500)[..490], 70).unwrap();
+    store.storage.checkpoint().unwrap();
+    let store = store.crash();
+    let fixture = fixture.reopen(&store);
+    assert_eq!((fixture.table.page_count(), fixture.checked_rows(&store)), (pages, rows));
+}
+
+#[test]
+fn rows_in_pages_that_were_cut_off_once_survive_a_crash() {
     let store = Store::new(0);
     let (fixture, transaction, rows) =
-        (Fixture::create(&store, Persistence::Logged), store.connect(), wide_rows(500));
+        (Fixture::create(&store, Persistence::Logged), store.connect(), wide_rows(300));
     fixture.load(&transaction, &rows, 70).unwrap();
     transaction.rollback().unwrap();
-    let pages = fixture.table.page_count();
-    fixture.load(&transaction, &rows, 70).unwrap();
-    assert_eq!(fixture.table.page_count(), pages);
-    assert_eq!(fixture.scan(&transaction, &statement(&transaction)).unwrap(), rows);
+    fixture.insert(&transaction, &rows[..50]).unwrap();
+    fixture.load(&transaction, &rows[50..], 70).unwrap();
+    commit(&transaction);
+    let store = store.crash();
+    assert!(fixture.reopen(&store).checked_rows(&store).iter().rev().eq(&rows));
+}
+
+#[test]
+fn the_pages_of_an_undone_load_are_used_again_even_after_a_restart() {
+    for restarts in [false, true] {
+        let mut store = Store::new(0);
+        let (mut fixture, rows) = (Fixture::create(&store, Persistence::Logged), wide_rows(500));
+        let (loader, inserter) = (store.connect(), store.connect());
+        fixture.load(&loader, &rows, 70).unwrap();
+        fixture.insert(&inserter, &[Row::new(-1, 0)]).unwrap();
+        loader.rollback().unwrap();
+        commit(&inserter);
+        let pages = fixture.table.page_count();
+        if restarts {
+            store = store.crash();
+            fixture = fixture.reopen(&store);
+        }
+        let loader = store.connect();
+        fixture.load(&loader, &rows, 70).unwrap();
+        assert_eq!(fixture.table.page_count(), pages);
+        assert_eq!(fixture.scan(&loader, &statement(&loader)).unwrap().len(), 501);
+    }
+}
+
+#[test]
+fn undoing_a_load_logs_little_for_its_index_entries() {
+    let store = Store::new(0);
+    let (fixture, transaction) = (Fixture::create(&store, Persistence::Logged), store.connect());
+    let rows = |ids: std::ops::Range<i32>, parity| {
+        ids.map(|n| Row::new(2 * n + parity, n.into())).collect::<Vec<_>>()
+    };
+    fixture.load(&transaction, &rows(0..2000, 0), 500).unwrap();
+    commit(&transaction);
+    fixture.load(&transaction, &rows(1000..9000, 1), 500).unwrap();
+    let before = store.storage.pager().log_end();
+    transaction.rollback().unwrap();
+    assert!(store.storage.pager().log_end().0 - before.0 < 8000);
+    assert_eq!(fixture.checked_rows(&store), rows(0..2000, 0));
 }

@@ -134,6 +134,9 @@ impl Transaction {
             let mut holdings = self.holdings.lock();
             holdings.row_locks.release_from(0);
             holdings.freed.offer_all(id);
+            let discarded = std::mem::take(&mut holdings.discarded);
+            drop(holdings);
+            discarded.give_back(&self.storage.pager);
             self.session.set_id(None);
         }
         self.session.count_end();

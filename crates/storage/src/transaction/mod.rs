@@ -7,6 +7,7 @@ mod group;
 mod registry;
 mod rollback;
 mod snapshot;
+mod sweep;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -30,7 +31,7 @@ use stampede_pager::{File, FileId, FileSpec, Persistence, WriteGuard};
 
 use crate::Storage;
 use crate::log::{Edit, LogRecord};
-use crate::table::{FreedPages, HeldRowLocks};
+use crate::table::{DiscardedPages, FreedPages, HeldRowLocks};
 use crate::undo::{Framed, Undo, UndoAddress, UndoRecord};
 
 /// A session's current transaction. After a commit or a rollback it is the next one, and it takes an id only
@@ -65,6 +66,7 @@ pub(crate) struct Holdings {
     dropped: Vec<FileId>,
     pub row_locks: HeldRowLocks,
     pub freed: FreedPages,
+    discarded: DiscardedPages,
     exported: Vec<String>,
 }
 

@@ -7,17 +7,22 @@ use std::sync::Arc;
 
 use stampede_base::{PageNo, Result, TxnId};
 
+use super::sweep::Swept;
 use super::{Transaction, is_logged};
 use crate::codec::corrupted;
 use crate::log::{Edit, LogRecord};
-use crate::page::ROWS;
+
 use crate::table::Heap;
 use crate::undo::{Undo, UndoAddress, UndoRecord};
+
+/// A list of inserted entries that is this long may be a load's.
+const MIN_LOADED_LIST_BYTES: usize = 256;
 
 impl Transaction {
     pub(super) fn undo_back_to(&self, stop: UndoAddress) -> Result<()> {
         let Some(writer) = self.id() else { return Ok(()) };
         let (mut bytes, mut heap) = (Vec::new(), None::<Arc<Heap>>);
+        let mut swept = None;
         while self.session.last_undo() != stop {
             let next = self.storage.undo.read(self.session.last_undo(), |framed| {
                 framed.record.clone_into(&mut bytes);
@@ -28,11 +33,16 @@ impl Transaction {
             if heap.as_ref().is_none_or(|heap| heap.file.id() != record.table) {
                 heap = self.storage.heap(record.table);
             }
+            if swept.is_none()
+                && matches!(record.action, Undo::Entries(list) if list.0.len() >= MIN_LOADED_LIST_BYTES)
+            {
+                swept = Some(Swept::for_records(&self.storage, self.session.last_undo(), stop)?);
+            }
             // A crash has emptied an unlogged table already.
             if let Some(heap) =
                 heap.as_ref().filter(|heap| is_logged(&heap.file) || heap.file.page_count() > 0)
             {
-                Step { transaction: self, heap, writer, next }.undo(record.action)?;
+                Step { transaction: self, heap, writer, next, swept: swept.as_ref() }.undo(record.action)?;
             }
             self.session.set_last_undo(next);
         }
@@ -46,6 +56,7 @@ struct Step<'a> {
     writer: TxnId,
     /// What is left to undo after this step.
     next: UndoAddress,
+    swept: Option<&'a Swept>,
 }
 
 impl Step<'_> {
@@ -62,11 +73,15 @@ impl Step<'_> {
             Undo::Packed(page) => self.compensate(page, Edit::Vacate { writer: self.writer }, true),
             Undo::Loaded(pages) => {
                 storage.pager.discard(table, pages.clone())?;
-                let freed = &mut self.transaction.holdings.lock().freed;
-                pages.for_each(|page| freed.note(self.heap, ROWS, PageNo(page)));
+                let mut holdings = self.transaction.holdings.lock();
+                holdings.freed.forget(self.heap, &pages);
+                holdings.discarded.note(self.heap, pages);
                 Ok(())
             }
             Undo::Entries(mut entries) => entries.try_for_each(|name| {
+                if self.swept.is_some_and(|swept| swept.has_removed(&name)) {
+                    return Ok(());
+                }
                 storage.set_mark(name, true, self.writer)?;
                 storage.remove_if_dead(table, name)
             }),
