@@ -151,6 +151,13 @@ impl Server {
         transcript(psql, script)
     }
 
+    /// What `isolationtester` prints for a spec, in a new database.
+    pub fn run_spec(&self, name: &str, spec: &[u8], limit: Duration) -> Result<String> {
+        let mut tester = self.client_in_new_database("isolationtester", name, limit)?;
+        tester.arg(format!("dbname={name}"));
+        transcript(tester, spec)
+    }
+
     /// Stops the server cleanly, and runs `inspect` on its data directory.
     pub fn stop<T>(mut self, inspect: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
         if self.process.try_wait()?.is_none() {

@@ -117,3 +117,8 @@ pub fn unprivileged_user() -> Result<Option<(u32, u32)>> {
     }
     Ok(Some((id("-u")?, id("-g")?)))
 }
+
+/// The project's own specs for `isolationtester`, and what PostgreSQL prints for them.
+pub fn isolation_tests() -> PathBuf {
+    workspace().join("crates/stampede/tests/isolation")
+}

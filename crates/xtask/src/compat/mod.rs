@@ -43,6 +43,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut checks = Checks { filter: arguments.filter.clone().unwrap_or_default(), ..Checks::default() };
 
     clients::run(&server, &mut checks);
+    suites::run_isolation(&server, &tools::isolation_tests(), &mut checks)?;
     let shared = arguments.shared.clone().unwrap_or_else(|| tools::workspace().join("../shared"));
     if shared.join("suites").is_dir() {
         suites::run_cases(&server, &shared.join("cases"), &mut checks)?;

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Checks, TIME_LIMIT, ensure_same};
-use crate::process::{files_in, transcript};
+use crate::process::files_in;
 use crate::server::Server;
 
 pub fn run_cases(server: &Server, dir: &Path, checks: &mut Checks) -> Result<()> {
@@ -24,9 +24,7 @@ pub fn run_isolation(server: &Server, dir: &Path, checks: &mut Checks) -> Result
     let expected = |name: &str| fs::read_to_string(dir.join(format!("expected/{name}.out")));
     for (name, path) in files_in(&dir.join("specs"), "spec")? {
         checks.run(&format!("isolation/{name}"), || {
-            let mut tester = server.client_in_new_database("isolationtester", &name, TIME_LIMIT)?;
-            tester.arg(format!("dbname={name}"));
-            let actual = transcript(tester, &fs::read(&path)?)?;
+            let actual = server.run_spec(&name, &fs::read(&path)?, TIME_LIMIT)?;
             let mut variants = (1..).map_while(|number| expected(&format!("{name}_{number}")).ok());
             if variants.any(|variant| variant == actual) {
                 Ok(())
