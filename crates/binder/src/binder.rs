@@ -42,6 +42,8 @@ pub(crate) struct Binder<'a> {
     /// How many there have been. `None` where calls must stay calls, since the expression will be stored.
     pub inlined_calls: Option<usize>,
     pub forbids_workers: bool,
+    /// The columns that `*` leaves out: those that SEARCH and CYCLE add, inside their own query.
+    pub unstarred: stampede_plan::ColumnSet,
     /// The output columns of the functions that were called, where users defined them.
     pub result_columns: HashMap<&'static Function, Vec<(String, Type)>>,
     relations: usize,
@@ -86,6 +88,7 @@ impl<'a> Binder<'a> {
             expanding: Vec::new(),
             inlined_calls: Some(0),
             forbids_workers: false,
+            unstarred: Default::default(),
             result_columns: HashMap::new(),
             relations: 0,
         }

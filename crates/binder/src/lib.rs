@@ -56,6 +56,11 @@ pub trait Resolver {
 
     fn has_schema(&self, name: &str) -> bool;
 
+    /// Whether `goal` can be shown to hold for every row that passes `known`.
+    fn implies(&self, known: &Expr, goal: &Expr) -> bool {
+        known.means_the_same(goal)
+    }
+
     fn host(&self) -> &dyn Host;
 }
 

@@ -15,6 +15,7 @@ mod kernel;
 mod number;
 mod registry;
 mod resolve;
+mod sample;
 mod set;
 mod system;
 #[cfg(test)]

@@ -18,6 +18,7 @@ const FAMILIES: &[fn(&mut Registry)] = &[
     crate::aggregate::declare,
     crate::window::declare,
     crate::set::declare,
+    crate::sample::declare,
 ];
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {

@@ -229,7 +229,7 @@ impl Binder<'_> {
         Ok(Some(Term::new(Expr::new(ExprOp::Array, elements, element.array()), 0)))
     }
 
-    pub(super) fn quantified(
+    pub fn quantified(
         &mut self,
         symbol: &str,
         quantifier: ast::Quantifier,

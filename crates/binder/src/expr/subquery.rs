@@ -75,7 +75,7 @@ impl Binder<'_> {
         Ok((self.value_over(node, Expr::new(ExprOp::Row, values, Type::RECORD))?, types))
     }
 
-    fn value_over(&mut self, node: Node, value: Expr) -> Result<Expr> {
+    pub fn value_over(&mut self, node: Node, value: Expr) -> Result<Expr> {
         let column = self.computed_column(value.ty, [])?;
         let node = node.compute(vec![(id_of(&column), value)]);
         Ok(subquery(SubqueryKind::Scalar, node, std::slice::from_ref(&column), Vec::new(), column.ty))

@@ -76,12 +76,14 @@ impl Binder<'_> {
                 let given = predicate
                     .as_ref()
                     .map(|it| self.in_clause(Clause::IndexPredicate, |binder| binder.condition(it, "WHERE")));
-                let given = given.transpose()?.map_or(Vec::new(), Expr::into_conjuncts);
+                let given = given.transpose()?.unwrap_or(Expr::boolean(true));
                 let fits = |bound: &BoundIndex| {
-                    let mut required = bound.predicate.iter().cloned().flat_map(Expr::into_conjuncts);
                     is_subset(&keys, &bound.keys)
                         && is_subset(&bound.keys, &keys)
-                        && required.all(|it| is_subset(&[it], &given))
+                        && bound
+                            .predicate
+                            .as_ref()
+                            .is_none_or(|required| self.resolver.implies(&given, required))
                 };
                 let message =
                     "there is no unique or exclusion constraint matching the ON CONFLICT specification";

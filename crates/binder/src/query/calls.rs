@@ -35,6 +35,12 @@ pub(crate) struct Marks {
     pub sets: usize,
 }
 
+/// Which of its group's rows an aggregate sees.
+pub(super) struct Selection {
+    pub is_distinct: bool,
+    pub filter: Option<Expr>,
+}
+
 impl Calls {
     pub fn marks(&self) -> Marks {
         self.marks
@@ -103,8 +109,17 @@ impl Binder<'_> {
         order: Vec<(Expr, SortOrder)>,
         before: Marks,
     ) -> Result<Expr> {
-        let offset = call.name.offset;
-        let filter = self.call_filter(call)?;
+        let selection = Selection { is_distinct: call.distinct, filter: self.call_filter(call)? };
+        self.collect_selected(applied, order, selection, (before, call.name.offset))
+    }
+
+    pub(super) fn collect_selected(
+        &mut self,
+        applied: Applied,
+        order: Vec<(Expr, SortOrder)>,
+        Selection { is_distinct, filter }: Selection,
+        (before, offset): (Marks, u32),
+    ) -> Result<Expr> {
         let inputs = || applied.args.iter().chain(order.iter().map(|(key, _)| key)).chain(&filter);
         // The direct arguments of an ordered-set aggregate have no say in which query it belongs to.
         let direct = if applied.routine.function.is_ordered_set() { applied.args.len() - 1 } else { 0 };
@@ -127,14 +142,7 @@ impl Binder<'_> {
         let output = self.computed_column(applied.result, &applied.args)?;
         let is_volatile = inputs().any(Expr::is_volatile);
         let Applied { routine, args, .. } = applied;
-        let mut call = AggregateCall {
-            output: id_of(&output),
-            routine,
-            args,
-            is_distinct: call.distinct,
-            order,
-            filter,
-        };
+        let mut call = AggregateCall { output: id_of(&output), routine, args, is_distinct, order, filter };
         let known = &mut self.levels[depth].calls.aggregates;
         let twin = known.iter().filter(|_| !is_volatile).find(|known| {
             call.output = known.output;

@@ -1,11 +1,14 @@
 //! WITH.
 
+use std::collections::HashMap;
+
 use stampede_base::sqlstate::*;
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Result, stack};
 use stampede_plan::{Command, Cte, CteId, JoinKind, Node, Operator};
 use stampede_syntax::ast::{self, QueryBody, SetOperator, Statement};
 
 use super::set_operation::width_mismatch;
+use super::traversal::added_columns;
 use crate::binder::{Binder, Relation};
 use crate::expr::Term;
 use crate::scope::Field;
@@ -17,6 +20,8 @@ pub(crate) struct CommonTable {
     /// Its columns, or why it cannot be read from here.
     fields: Result<Vec<Field>>,
     mentions: usize,
+    /// How many of the last columns `*` leaves out.
+    unstarred: usize,
 }
 
 impl Binder<'_> {
@@ -49,8 +54,9 @@ impl Binder<'_> {
             return Ok(None);
         };
         table.mentions += 1;
-        let (id, fields) = (table.id, table.fields.clone()?);
+        let (id, unstarred, fields) = (table.id, table.unstarred, table.fields.clone()?);
         let fields = self.copy_fields(&fields, Some(alias))?;
+        self.unstarred.extend(fields.iter().rev().take(unstarred).map(Field::column));
         let scan = Operator::CteScan {
             id,
             name: name.name.clone(),
@@ -61,17 +67,20 @@ impl Binder<'_> {
 
     fn define_all(&mut self, with: &ast::With) -> Result<Vec<(Cte, Node)>> {
         let mut entries = Vec::<CommonTable>::new();
-        for ast::CommonTable { name, .. } in &with.tables {
+        let tables =
+            if with.recursive { in_order_of_need(&with.tables)? } else { with.tables.iter().collect() };
+        for ast::CommonTable { name, .. } in &tables {
             if entries.iter().any(|entry| entry.name == name.name) {
                 let message = format!("WITH query name \"{}\" specified more than once", name.name);
                 return Err(Error::new(DUPLICATE_ALIAS, message).at(name.offset));
             }
-            let fields = Err(Error::unsupported("a reference to a later query of WITH RECURSIVE"));
+            let fields = Err(Error::unsupported("mutual recursion between WITH items"));
             entries.push(CommonTable {
                 name: name.name.clone(),
                 id: CteId(self.count_relation()?),
                 fields,
                 mentions: 0,
+                unstarred: 0,
             });
         }
         if with.recursive {
@@ -79,7 +88,7 @@ impl Binder<'_> {
         }
         let mut entries = entries.into_iter();
         let mut definitions = Vec::new();
-        for (position, table) in with.tables.iter().enumerate() {
+        for (position, table) in tables.into_iter().enumerate() {
             let (command, Relation { node, fields }) =
                 self.define(table, with.recursive.then_some(position))?;
             self.level().common_tables.extend(entries.next());
@@ -122,6 +131,9 @@ impl Binder<'_> {
                 Err(Error::new(INVALID_RECURSION, message).at(name.offset));
         }
         let (command, relation) = self.statement(&table.statement)?;
+        if added_columns(table) > 0 {
+            return Err(Error::new(SYNTAX_ERROR, "WITH query is not recursive").at(name.offset));
+        }
         Ok((command, self.named_by(table, relation)?))
     }
 
@@ -147,17 +159,20 @@ impl Binder<'_> {
         let mut is_recursive = false;
         let relation = self.with(&query.with, |binder| {
             let seed = binder.query(left).and_then(|seed| binder.named_by(table, seed))?;
+            let seed = binder.start_traversal(table, seed)?;
             let entry = &mut binder.levels[depth].common_tables[position];
-            (entry.id, entry.fields) = (round, Ok(seed.fields.clone()));
+            (entry.id, entry.fields, entry.unstarred) =
+                (round, Ok(seed.fields.clone()), added_columns(table));
             let step = binder.query(right)?;
             let entry = &mut binder.levels[depth].common_tables[position];
-            entry.id = id;
+            (entry.id, entry.unstarred) = (id, 0);
             match std::mem::take(&mut entry.mentions) {
                 0 => return Ok(seed),
                 1 => check_step(&step.node, round, &misplaced)?,
                 _ => return Err(misplaced("more than once")),
             };
             is_recursive = true;
+            let step = binder.continue_traversal(table, (round, &seed.fields), step)?;
             binder.rounds(round, name, seed, step, !all)
         })?;
         if is_recursive
@@ -234,6 +249,35 @@ impl Binder<'_> {
         };
         fields.iter().map(copy).collect()
     }
+}
+
+/// Under RECURSIVE a query may read a later one, so each is put after those that it reads.
+fn in_order_of_need(tables: &[ast::CommonTable]) -> Result<Vec<&ast::CommonTable>> {
+    type Unplaced<'t> = HashMap<&'t str, &'t ast::CommonTable>;
+    fn place<'t>(
+        table: &'t ast::CommonTable,
+        unplaced: &mut Unplaced<'t>,
+        order: &mut Vec<&'t ast::CommonTable>,
+    ) -> Result<()> {
+        stack::check_depth()?;
+        unplaced.remove(&*table.name.name);
+        for name in &table.reads {
+            unplaced.get(&**name).copied().map_or(Ok(()), |needed| place(needed, unplaced, order))?;
+        }
+        order.push(table);
+        Ok(())
+    }
+    let mut unplaced: Unplaced<'_> = tables.iter().map(|table| (&*table.name.name, table)).collect();
+    if unplaced.len() < tables.len() {
+        return Ok(tables.iter().collect());
+    }
+    let mut order = Vec::new();
+    for table in tables {
+        if unplaced.contains_key(&*table.name.name) {
+            place(table, &mut unplaced, &mut order)?;
+        }
+    }
+    Ok(order)
 }
 
 /// A round sees only the rows of the round before, which is right only where each row of the result comes from

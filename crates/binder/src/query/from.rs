@@ -77,6 +77,17 @@ impl Binder<'_> {
                     .map_err(|error| error.at(name.offset))?;
                 (source, range, alias)
             }
+            FromItem::Sample(sample) => {
+                let ast::TableRef { name, alias } = &sample.table;
+                let (source, range) = self
+                    .table(name, name_in(alias).unwrap_or(&name.name), locking)
+                    .map_err(|error| error.at(name.offset))?;
+                (
+                    Source { node: source.node.filter(vec![self.sample(sample, &range)?]), ..source },
+                    range,
+                    alias,
+                )
+            }
             FromItem::Subquery { query, lateral, alias } => {
                 let first_visible =
                     if *lateral { self.level().first_visible } else { self.level().ranges.len() };

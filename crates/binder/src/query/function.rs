@@ -61,16 +61,34 @@ impl Binder<'_> {
         let node = if calls.is_empty() {
             values.extend(ordinality.map(|id| (id, Expr::constant(Datum::from_fixed(1_i64), Type::INT8))));
             Node::single_row().compute(values)
-        } else if values.is_empty() {
-            Node::single_row().then(Operator::Expand(Expand {
-                calls,
-                ordinality,
-                alias: Some(qualifier.clone()),
-            }))
         } else {
-            return Err(Error::unsupported("ROWS FROM with both set-returning and plain functions"));
+            self.give_once(&mut values, &mut calls)?;
+            let expand = Expand { calls, ordinality, alias: Some(qualifier.clone()) };
+            Node::single_row().then(Operator::Expand(expand)).compute(values)
         };
         Ok((node.compute(parts), Range::new(Some(qualifier), fields)))
+    }
+
+    /// Beside sets, a plain function is a set of one row. A series of that length tells which row that is.
+    fn give_once(
+        &mut self,
+        values: &mut [(stampede_plan::ColumnId, Expr)],
+        calls: &mut Vec<SetCall>,
+    ) -> Result<()> {
+        if values.is_empty() {
+            return Ok(());
+        }
+        let one = crate::expr::Term::new(Expr::constant(Datum::from_fixed(1_i32), Type::INT4), 0);
+        let (series, output) = (
+            self.function("generate_series", vec![one.clone(), one])?,
+            self.columns.add_computed(Type::INT4),
+        );
+        calls.push(SetCall { output, routine: series.routine, args: series.args });
+        for (_, value) in values {
+            let is_past = Expr::new(ExprOp::IsNull, [Expr::column(output, Type::INT4)], Type::BOOL);
+            *value = Expr::new(ExprOp::Case, [is_past, Expr::null(value.ty), value.clone()], value.ty);
+        }
+        Ok(())
     }
 
     /// The function's value, and its call if it returns a set.

@@ -8,13 +8,16 @@ mod common_table;
 mod from;
 mod function;
 mod group;
+mod hypothetical;
 mod join;
 mod lock;
 mod order;
 mod replay;
+mod sample;
 mod select;
 mod set_operation;
 mod stack;
+mod traversal;
 mod window;
 mod within_group;
 

@@ -55,7 +55,11 @@ impl Binder<'_> {
         for ast::Target { expr, alias } in targets {
             let field = match &expr.kind {
                 ExprKind::Star(qualifiers) => {
-                    fields.extend(self.star(qualifiers, expr.offset)?);
+                    let mut all = self.star(qualifiers, expr.offset)?;
+                    all.retain(|field| {
+                        field.value.as_column().is_none_or(|id| !self.unstarred.contains(&id))
+                    });
+                    fields.extend(all);
                     continue;
                 }
                 ExprKind::Access { operand, path } if matches!(path[..], [ast::Accessor::Star]) => {

@@ -7,15 +7,12 @@ use stampede_syntax::ast;
 
 use crate::binder::Binder;
 
-/// These are window functions, which PostgreSQL also has as aggregates over a hypothetical row.
-const HYPOTHETICAL: [&str; 4] = ["rank", "dense_rank", "percent_rank", "cume_dist"];
-
 impl Binder<'_> {
     pub fn within_group_call(&mut self, name: &str, call: &ast::Call) -> Result<Expr> {
         if !call.arg_names.is_empty() {
             return Err(Error::unsupported("a named argument of a built-in function"));
-        } else if HYPOTHETICAL.contains(&name) {
-            return Err(Error::unsupported(format_args!("{name} as a hypothetical-set aggregate")));
+        } else if super::hypothetical::NAMES.contains(&name) {
+            return self.hypothetical_call(name, call);
         }
         let marks = self.level().calls.marks();
         let mut args = self.exprs(&call.args)?;

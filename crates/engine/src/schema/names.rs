@@ -99,6 +99,10 @@ impl Resolver for Names<'_> {
         self.catalog.schema_name(schema)
     }
 
+    fn implies(&self, known: &stampede_plan::Expr, goal: &stampede_plan::Expr) -> bool {
+        stampede_planner::implies(known.clone(), goal.clone(), self.host()).unwrap_or(false)
+    }
+
     fn has_schema(&self, name: &str) -> bool {
         self.catalog.find_schema(name).is_some()
     }

@@ -46,6 +46,28 @@ pub struct CommonTable {
     pub materialized: Option<bool>,
     /// A query, INSERT, UPDATE or DELETE.
     pub statement: Statement,
+    pub search: Option<Box<Search>>,
+    pub cycle: Option<Box<Cycle>>,
+    /// The unqualified names in its FROM clauses, which may be those of other WITH queries.
+    pub reads: Vec<String>,
+}
+
+/// `SEARCH {DEPTH | BREADTH} FIRST BY columns SET sequence`.
+#[derive(Clone, Debug)]
+pub struct Search {
+    pub is_breadth_first: bool,
+    pub columns: Vec<Ident>,
+    pub sequence: Ident,
+}
+
+/// `CYCLE columns SET mark [TO value DEFAULT value] USING path`.
+#[derive(Clone, Debug)]
+pub struct Cycle {
+    pub columns: Vec<Ident>,
+    pub mark: Ident,
+    /// The mark of a row that closes a cycle, and of any other. Without them it is true or false.
+    pub values: Option<[Expr; 2]>,
+    pub path: Ident,
 }
 
 /// `SELECT ... INTO` arrives as CREATE TABLE AS.
@@ -136,6 +158,16 @@ pub enum FromItem {
         alias: Option<Alias>,
     },
     Join(Box<Join>),
+    Sample(Box<Sample>),
+}
+
+/// `table TABLESAMPLE method (args) [REPEATABLE (seed)]`.
+#[derive(Clone, Debug)]
+pub struct Sample {
+    pub table: TableRef,
+    pub method: QualifiedName,
+    pub args: Vec<Expr>,
+    pub seed: Option<Expr>,
 }
 
 /// ONLY and `*` are dropped, since no table inherits from another.

@@ -77,6 +77,8 @@ struct Parser<'a> {
     is_refusing: bool,
     /// The next SELECT is the leftmost of a statement, and so may have INTO.
     allows_into: bool,
+    /// Inside WITH RECURSIVE, the unqualified names in FROM so far.
+    table_names: Option<Vec<String>>,
     into: Option<Box<NewTable>>,
 }
 
@@ -108,6 +110,7 @@ impl<'a> Parser<'a> {
             deepest: 0,
             is_refusing: false,
             allows_into: false,
+            table_names: None,
             into: None,
         }
     }

@@ -54,6 +54,9 @@ impl Parser<'_> {
 fn recursive_query(view: &QualifiedName, columns: &[Ident], body: Box<Query>) -> Box<Query> {
     let offset = view.offset;
     let table = CommonTable {
+        search: None,
+        cycle: None,
+        reads: Vec::new(),
         name: Ident { name: view.name.clone(), offset },
         columns: columns.to_vec(),
         materialized: None,

@@ -60,15 +60,17 @@ impl Parser<'_> {
         if let Some(call) = self.plain_call()? {
             return self.function_source(vec![FromFunction { call, columns: Vec::new() }], lateral);
         }
-        let name = self.relation()?;
+        let name = self.read_relation()?;
         if lateral {
             return self.syntax_error();
         }
-        let alias = self.alias()?;
-        if self.at(TABLESAMPLE) {
-            return self.unsupported("TABLESAMPLE");
+        let table = TableRef { name, alias: self.alias()? };
+        if !self.eat(TABLESAMPLE) {
+            return Ok(FromItem::Table(table));
         }
-        Ok(FromItem::Table(TableRef { name, alias }))
+        let (method, args) = (self.qualified_name()?, self.parenthesized_list(Self::expr)?);
+        let seed = self.clause(&[REPEATABLE], |parser| parser.parenthesized(Self::expr))?;
+        Ok(FromItem::Sample(Box::new(Sample { table, method, args, seed })))
     }
 
     pub(in crate::parser) fn at_parenthesized_query(&self) -> bool {

@@ -3,6 +3,7 @@
 mod from;
 mod limit;
 mod select;
+mod with;
 
 pub(super) use select::ends_target;
 
@@ -127,35 +128,8 @@ impl Parser<'_> {
         Ok(bare_query(match keyword.kind {
             SELECT => QueryBody::Select(self.select(allows_into)?),
             VALUES => QueryBody::Values(self.list(|parser| parser.parenthesized_list(Self::expr))?),
-            _ => select_all(self.relation()?),
+            _ => select_all(self.read_relation()?),
         }))
-    }
-
-    pub(super) fn with_clause(&mut self) -> Result<Option<With>> {
-        let offset = self.offset();
-        self.clause(&[WITH], |parser| {
-            let allows_into = std::mem::take(&mut parser.allows_into);
-            let recursive = !matches!(parser.peek_at(1), AS | LeftParen) && parser.eat(RECURSIVE);
-            let tables = parser.nested(|parser| parser.list(Self::common_table))?;
-            parser.allows_into = allows_into;
-            Ok(With { recursive, tables, offset })
-        })
-    }
-
-    fn common_table(&mut self) -> Result<CommonTable> {
-        let name = self.ident()?;
-        let columns = self.followed_by(Self::optional_column_list, AS)?;
-        let materialized = if self.eat_phrase(&[NOT, MATERIALIZED])? {
-            Some(false)
-        } else {
-            self.eat(MATERIALIZED).then_some(true)
-        };
-        let statement = self.parenthesized(Self::data_statement)?;
-        match self.peek() {
-            SEARCH => self.unsupported("SEARCH in a WITH query"),
-            CYCLE => self.unsupported("CYCLE in a WITH query"),
-            _ => Ok(CommonTable { name, columns, materialized, statement }),
-        }
     }
 
     pub(super) fn order_by(&mut self) -> Result<Vec<OrderItem>> {
