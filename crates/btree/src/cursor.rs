@@ -7,6 +7,8 @@
 use stampede_base::Result;
 
 use crate::descend::Seek;
+use crate::entry::Place;
+use crate::node::Node;
 use crate::overflow::Tails;
 use crate::tree::as_node;
 use crate::{Entry, Found, Range, Tree};
@@ -19,8 +21,8 @@ pub enum Direction {
 
 #[derive(Clone, Debug)]
 pub struct Cursor {
-    unread: Range,
-    direction: Direction,
+    pub(crate) unread: Range,
+    pub(crate) direction: Direction,
 }
 
 impl Cursor {
@@ -64,13 +66,26 @@ impl Cursor {
         let fence = fence.filter(|fence| high.as_ref().is_none_or(|high| fence < high));
         let start = tree.count_below(&leaf, Some(low))?;
         let end = tree.count_below(&leaf, fence.as_deref().or(high.as_deref()))?;
-        let stop = end.min(start.saturating_add(limit));
-        out.copy(tree, &leaf, start..stop, Direction::Forward)?;
-        if stop < end {
-            *low = tree.place_at(&leaf, stop - 1)?;
-            low.push(0);
+        self.copy_forward(tree, (&leaf, start..end), fence, limit, out)
+    }
+
+    /// Copies the first of a leaf's wanted entries. After the last the cursor goes on at `fence`, or ends.
+    #[inline]
+    pub(crate) fn copy_forward(
+        &mut self,
+        tree: Tree,
+        (leaf, wanted): (&Node, std::ops::Range<usize>),
+        fence: Option<Place>,
+        limit: usize,
+        out: &mut Found,
+    ) -> Result<()> {
+        let stop = wanted.end.min(wanted.start.saturating_add(limit));
+        out.copy(tree, leaf, wanted.start..stop, Direction::Forward)?;
+        if stop < wanted.end {
+            self.unread.low = tree.place_at(leaf, stop - 1)?;
+            self.unread.low.push(0);
         } else if let Some(fence) = fence {
-            *low = fence;
+            self.unread.low = fence;
         } else {
             self.unread.clear();
         }

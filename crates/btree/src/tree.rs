@@ -27,6 +27,11 @@ impl<'a> Tree<'a> {
         Self { pager, file }
     }
 
+    #[inline]
+    pub fn page_count(self) -> u32 {
+        self.file.page_count()
+    }
+
     /// Makes an empty file an empty tree.
     pub fn create(self) -> Result<()> {
         let mut root = self.pager.extend(self.file)?;

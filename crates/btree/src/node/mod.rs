@@ -14,8 +14,8 @@ mod words;
 
 use std::ops::Range;
 
-pub use header::{CAPACITY_BYTES, Header};
-use header::{HEADER_BYTES, Offsets, StringFormat};
+pub use header::{CAPACITY_BYTES, HEADER_BYTES, Header};
+use header::{Offsets, StringFormat};
 pub use items::{Items, Word};
 pub use pack::Plan;
 pub use search::partition_point;
@@ -224,7 +224,7 @@ impl<'a> Node<'a> {
     }
 
     #[inline]
-    fn run_of(&self, position: usize) -> usize {
+    pub fn run_of(&self, position: usize) -> usize {
         if !self.is_grouped() {
             return position;
         }

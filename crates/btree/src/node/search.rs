@@ -6,9 +6,13 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use stampede_base::RowId;
+use stampede_base::cache::prefetch;
 
 use super::Node;
 use super::words::{load_u64, low_bytes};
+
+/// On each side of a guess.
+const MAX_PREFETCH_BYTES: f32 = 256.0;
 
 /// The first index that is not `is_before`.
 #[inline]
@@ -41,13 +45,37 @@ fn gallop(count: usize, guess: usize, is_before: impl Fn(usize) -> bool) -> usiz
 impl Node<'_> {
     /// How many of a leaf's entries, or of an inner node's separators, are below `target`.
     pub fn count_below(&self, target: &[u8]) -> usize {
+        self.count_below_near(target, None)
+    }
+
+    /// Starts to load what a search will read if it ends about `fraction` of the way through the entries.
+    #[inline]
+    pub fn prefetch_near(&self, fraction: f32) {
+        // Evenly spread keys lie within about the root of their number of where they are expected.
+        let around = |start: usize, end: usize| {
+            let length = end.saturating_sub(start) as f32;
+            let reach = (length * 0.7 / (self.count() as f32 + 1.0).sqrt()).min(MAX_PREFETCH_BYTES);
+            let [from, to] = [-reach, reach].map(|offset| start + (length * fraction + offset) as usize);
+            prefetch(self.body.as_ptr(), from..to + usize::from(end > start));
+        };
+        around(self.at.key_ends, self.at.keys);
+        around(self.at.keys, self.at.run_ends);
+        around(self.at.rows, self.at.marks);
+        around(self.at.marks, self.at.payload_ends);
+    }
+
+    /// As [`Self::count_below`], with perhaps a guess at the index of the stored key.
+    #[inline]
+    pub fn count_below_near(&self, target: &[u8], guess: Option<usize>) -> usize {
         let Some(rest) = target.strip_prefix(self.prefix()) else {
             return if target < self.prefix() { 0 } else { self.count() };
         };
         let key_count = usize::from(self.header.key_count);
         let index = match self.header.keys.width_bytes() {
-            Some(width @ 1..=8) if key_count > 0 => self.count_narrow_keys_below(rest, width),
-            _ => self.count_keys_below(rest),
+            Some(width @ 1..=8) if key_count > 0 && guess.is_none() => {
+                self.count_narrow_keys_below(rest, width)
+            }
+            _ => self.count_keys_below(rest, guess),
         };
         let start = self.run_start(index);
         let suffix = self.suffix(index);
@@ -71,9 +99,9 @@ impl Node<'_> {
 
     /// In a leaf, a key that `rest` starts with is not counted, because its row id decides.
     #[inline]
-    fn count_keys_below(&self, rest: &[u8]) -> usize {
+    fn count_keys_below(&self, rest: &[u8], guess: Option<usize>) -> usize {
         let (keys, head) = (self.keys(), load_u64(rest, 0));
-        partition_point(0..self.header.key_count.into(), |index| {
+        let is_before = |index| {
             let span = keys.span(self.body, index);
             let shared = span.len().min(rest.len());
             let mask = low_bytes(shared);
@@ -83,7 +111,11 @@ impl Node<'_> {
             }
             let suffix = self.body.get(span).unwrap_or_default();
             if self.is_leaf() { shared > 8 && suffix < &rest[..shared] } else { suffix < rest }
-        })
+        };
+        match (usize::from(self.header.key_count), guess) {
+            (count @ 1.., Some(guess)) => gallop(count, guess.min(count - 1), is_before),
+            (count, _) => partition_point(0..count, is_before),
+        }
     }
 
     /// The same for keys that fit a word. They are mostly numbers, spread evenly enough that interpolating finds
