@@ -63,6 +63,7 @@ wait_events! {
         RelationLock "relation": "Another session holds a lock on a table or index",
         TransactionLock "transactionid": "Another transaction has not finished",
         TupleLock "tuple": "Another session is ahead in the queue for a row",
+        VirtualTransactionLock "virtualxid": "A transaction that has locked a table has not finished",
     }
     "LWLock" {
         BufferContent "BufferContent": "Another thread has latched a page",

@@ -142,8 +142,16 @@ impl Context {
 
     /// For a sort by this context's workers, in no more memory than `limit_bytes`.
     pub fn sort_options(&self, limit_bytes: usize) -> SortOptions {
-        let Execution { resources, settings, .. } = &*self.execution;
-        let budget = Arc::new(resources.memory.operator(limit_bytes));
+        self.sort_within(self.execution.resources.memory.operator(limit_bytes))
+    }
+
+    /// For the sort of an index build, which shares the server's memory evenly with other builds.
+    pub fn maintenance_sort_options(&self) -> SortOptions {
+        self.sort_within(self.execution.resources.memory.share(self.settings().maintenance_work_mem_bytes))
+    }
+
+    fn sort_within(&self, budget: Budget) -> SortOptions {
+        let (Execution { resources, settings, .. }, budget) = (&*self.execution, Arc::new(budget));
         SortOptions {
             max_tapes: settings.max_sort_tapes,
             trace: settings.trace_sort.then(|| Arc::new(log) as _),
@@ -168,6 +176,12 @@ impl Context {
 
     pub fn with_workers(&self, helpers: usize) -> Self {
         Self { workers: Workers::from_pool(&self.execution.resources.pool, helpers), ..self.clone() }
+    }
+
+    /// Sees what has committed by now.
+    pub fn with_newest_snapshot(&self) -> Self {
+        let execution = Execution { snapshot: self.transaction().snapshot(), ..(*self.execution).clone() };
+        Self { execution: Arc::new(execution), ..self.clone() }
     }
 
     pub fn with_narrowing(&self, narrowing: &Arc<Narrowing>) -> Self {

@@ -1,7 +1,7 @@
 //! From the catalog's tables and indexes to storage's handles on their files.
 
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{self as catalog, File, Persistence};
+use stampede_catalog::{self as catalog, AccessMethod, File, Persistence};
 use stampede_storage::{self as storage, FileId, FileSpec, Storage, Transaction};
 use stampede_types::{Kind, Type};
 
@@ -36,7 +36,8 @@ pub fn open_index(
     index: &catalog::Index,
     table: &storage::Table,
 ) -> Result<storage::Index> {
-    storage.index(FileId(index.file.id), table)
+    let handle = storage.index(FileId(index.file.id), table)?;
+    Ok(if index.method == AccessMethod::Hash { handle.hashed() } else { handle })
 }
 
 /// Whether the type's values are signed integers in SQL's order, so that pages can keep their bounds.

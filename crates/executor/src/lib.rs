@@ -28,7 +28,7 @@ mod write;
 pub use context::{Execution, Isolation, Resources, Session, Settings};
 pub use executable::{Executable, Running};
 pub use handles::{create_file, open_index, open_table};
-pub use index::{build_index, check_index};
+pub use index::{CatchUp, build_index, check_index, maintenance_helpers};
 pub use sample::{Sample, sample_rows};
 pub use spill::{Redistribute, SpillSpace, Split, Spool, SpoolReader};
 pub use stampede_sort::TempSpace;

@@ -2,6 +2,7 @@
 //! with fair queues and deadlock detection. `README.md` gives the invariants and the latch order.
 
 mod deadlock;
+mod holders;
 mod holdings;
 mod locker;
 mod manager;
@@ -11,6 +12,7 @@ mod tag;
 mod transactions;
 mod waiting;
 
+pub use holders::Holder;
 pub use holdings::{Savepoint, Scope};
 pub use locker::{Acquired, Locker};
 pub use manager::{LockInfo, LockManager};

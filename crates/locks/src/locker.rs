@@ -1,8 +1,10 @@
 //! A session's handle: taking and releasing locks.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use stampede_base::Result;
+use stampede_base::sqlstate::LOCK_NOT_AVAILABLE;
 
 use crate::holdings::Place;
 use crate::manager::Session;
@@ -37,6 +39,17 @@ impl Locker {
         let acquired = self.request(tag, mode).inspect_err(|_| self.manager.retract(tag, mode))?;
         self.session.state.lock().holdings.claim(tag, mode, scope, Place::SharedTable);
         Ok(acquired)
+    }
+
+    /// As [`Self::acquire`] for the transaction, but returns false after `patience`, whatever the lock timeout.
+    pub fn acquire_within(&self, tag: Tag, mode: Mode, patience: Duration) -> Result<bool> {
+        let usual = self.session.state.lock().timeouts.lock.replace(patience);
+        let acquired = self.acquire(tag, mode, Scope::Transaction);
+        self.session.state.lock().timeouts.lock = usual;
+        match acquired {
+            Err(error) if error.code == LOCK_NOT_AVAILABLE => Ok(false),
+            acquired => acquired.map(|_| true),
+        }
     }
 
     /// Takes the lock only if no holder and no waiter conflicts with it.

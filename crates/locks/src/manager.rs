@@ -51,6 +51,9 @@ pub(crate) struct SessionState {
     /// Whether the lock on the session's transaction id is in the shared table.
     pub is_transaction_shared: bool,
     pub last_rollback: Observed,
+    pub transactions_ended: u64,
+    /// Whether the lock on the session's virtual transaction is in the shared table.
+    pub is_awaited: bool,
 }
 
 impl Session {

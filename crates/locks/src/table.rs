@@ -169,7 +169,7 @@ impl Table {
                 position += 1;
                 continue;
             }
-            if !matches!(tag, Tag::Transaction(_)) {
+            if !matches!(tag, Tag::Transaction(_) | Tag::VirtualTransaction(_)) {
                 lock.grant(waiter.pid(), mode);
             }
             granted.extend(lock.queue.remove(position));

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use stampede_base::wait::WaitEvent;
-use stampede_base::{Oid, RowId, TxnId};
+use stampede_base::{Oid, Pid, RowId, TxnId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Tag {
@@ -13,6 +13,8 @@ pub enum Tag {
     },
     /// Held by the transaction itself, so that others can wait for it to end.
     Transaction(TxnId),
+    /// The same for a session's present transaction, which may have no id.
+    VirtualTransaction(Pid),
     /// The head of the queue for a row. The row's own lock is in the row.
     Tuple {
         database: Oid,
@@ -43,6 +45,7 @@ impl Tag {
         match self {
             Self::Relation { .. } => WaitEvent::RelationLock,
             Self::Transaction(_) => WaitEvent::TransactionLock,
+            Self::VirtualTransaction(_) => WaitEvent::VirtualTransactionLock,
             Self::Tuple { .. } => WaitEvent::TupleLock,
             Self::Object { .. } => WaitEvent::ObjectLock,
             Self::Advisory { .. } => WaitEvent::AdvisoryLock,
@@ -56,6 +59,7 @@ impl fmt::Display for Tag {
         match *self {
             Self::Relation { database, relation } => write!(f, "relation {relation} of database {database}"),
             Self::Transaction(id) => write!(f, "transaction {id}"),
+            Self::VirtualTransaction(pid) => write!(f, "virtual transaction {pid}/0"),
             Self::Tuple { database, relation, row } => {
                 write!(f, "tuple {row:?} of relation {relation} of database {database}")
             }

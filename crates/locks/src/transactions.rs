@@ -26,6 +26,10 @@ impl Locker {
     pub fn end_transaction(&self) {
         let mut state = self.session.state.lock();
         self.release_since(&mut state, Savepoint::default());
+        state.transactions_ended += 1;
+        if std::mem::take(&mut state.is_awaited) {
+            self.unlock()(Tag::VirtualTransaction(self.session.pid()), Mode::Exclusive);
+        }
         if let Some(id) = self.session.transaction() {
             self.session.set_transaction(None);
             if std::mem::take(&mut state.is_transaction_shared) {
@@ -83,17 +87,6 @@ impl Locker {
             }
             _ => table.release(row, self.session.pid(), mode),
         });
-    }
-
-    /// The transactions of other sessions that hold a lock on `tag` which conflicts with `mode`.
-    pub fn conflicting_transactions(&self, tag: Tag, mode: Mode) -> Vec<TxnId> {
-        self.manager.share_private(tag);
-        let sessions = self.manager.sessions.0.read();
-        self.manager.with_table(|table| {
-            let holders = table.locks.get(&tag).into_iter();
-            let holders = holders.flat_map(|lock| lock.conflicting_holders(self.session.pid(), mode));
-            holders.filter_map(|pid| sessions.iter().find(|s| s.pid() == pid)?.transaction()).collect()
-        })
     }
 
     /// Returns false if there is nothing to wait for.

@@ -9,6 +9,7 @@ mod log;
 mod page;
 mod purge;
 mod recovery;
+mod retire;
 mod sequence;
 mod serializable;
 mod store;
@@ -24,7 +25,7 @@ pub use serializable::{ReadLock, ReadPart};
 pub use stampede_pager::{FileId, FileSpec, Persistence};
 pub use store::{Config, Storage, UndoStatus};
 pub use table::{
-    Column, ColumnBounds, Extent, Fetched, Load, Loaded, Outcome, Outcomes, Prepared, ROW_ID, ROW_WRITER,
-    RowLockMode, ScanSpec, Table, Target, WaitPolicy,
+    ChangedSlots, Column, ColumnBounds, Extent, Fetched, Load, Loaded, OpenSideLog, Outcome, Outcomes,
+    Prepared, ROW_ID, ROW_WRITER, RowLockMode, ScanSpec, Table, Target, WaitPolicy,
 };
 pub use transaction::{Fate, Savepoint, SessionStatus, Snapshot, SnapshotUser, Transaction};

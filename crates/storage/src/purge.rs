@@ -35,6 +35,7 @@ impl Storage {
     }
 
     fn purge_while(&self, should_go_on: &dyn Fn() -> bool) -> Result<()> {
+        self.remove_retired()?;
         let mut cursor = self.purge_cursor.lock();
         let horizon = self.state.registry.advance_horizon();
         for segments in self.undo.segments().chunks(SEGMENTS_PER_REMOVAL) {

@@ -12,8 +12,10 @@ use stampede_disk::Disk;
 use stampede_locks::LockManager;
 use stampede_pager::{Background, File, FileId, FileSpec, Pager, Persistence};
 
+use crate::index::IndexFile;
 use crate::purge::{PurgeCursor, PurgeThread};
 use crate::recovery::{self, State};
+use crate::retire::Retired;
 use crate::serializable::Graph;
 use crate::table::Heap;
 use crate::transaction::{CommitGroups, Exports, Rollbacks};
@@ -58,6 +60,8 @@ pub struct Storage {
     pub(crate) key_latches: Box<[Mutex<()>]>,
     locks: Arc<LockManager>,
     heaps: Mutex<HashMap<FileId, Arc<Heap>>>,
+    pub(crate) index_files: Mutex<HashMap<FileId, Arc<IndexFile>>>,
+    pub(crate) retired: Mutex<Vec<Retired>>,
     catalog_file: FileId,
 }
 
@@ -79,6 +83,8 @@ impl Storage {
             key_latches: (0..KEY_LATCHES).map(|_| Mutex::default()).collect(),
             locks: LockManager::new(),
             heaps: Mutex::default(),
+            index_files: Mutex::default(),
+            retired: Mutex::default(),
             catalog_file: open_catalog_file(&pager)?,
             pager,
         });
@@ -145,8 +151,10 @@ impl Storage {
     pub(crate) fn remove_files(&self, files: &[FileId]) -> Result<()> {
         if !files.is_empty() {
             self.pager.remove_files(files)?;
-            let mut heaps = self.heaps.lock();
-            files.iter().for_each(|file| drop(heaps.remove(file)));
+            for file in files {
+                self.heaps.lock().remove(file);
+                self.index_files.lock().remove(file);
+            }
         }
         Ok(())
     }

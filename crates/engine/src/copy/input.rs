@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 
+use stampede_base::progress::Count;
 use stampede_base::sqlstate::WRONG_OBJECT_TYPE;
 use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Error, Result, backend, progress};
@@ -46,7 +47,7 @@ impl<'a> Input<'a> {
     }
 
     fn new(source: Source<'a>, splitter: Splitter, size_bytes: Option<u64>) -> Self {
-        let _progress = progress::begin("loading", "bytes", size_bytes);
+        let _progress = progress::begin(progress::LOADING, "bytes", size_bytes);
         Self { source, splitter, surplus: Default::default(), has_ended: false, _progress }
     }
 
@@ -62,6 +63,7 @@ impl<'a> Input<'a> {
                 self.has_ended = true;
                 return self.splitter.finish();
             };
+            progress::add(Count::Bytes, bytes.len() as u64);
             for piece in bytes.chunks(READ_BYTES) {
                 self.surplus.extend(self.splitter.push(piece)?);
             }

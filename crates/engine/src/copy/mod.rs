@@ -10,8 +10,9 @@ mod to;
 
 use std::sync::Arc;
 
+use stampede_base::progress::{self, Announced, Command, Count};
 use stampede_base::sqlstate::{DUPLICATE_COLUMN, WRONG_OBJECT_TYPE};
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Object, Table};
 use stampede_copy::{Column, Direction, Format, OptionValue, Options};
 use stampede_locks::Mode;
@@ -31,10 +32,14 @@ pub(crate) fn run(context: &Arc<Context>, statement: &CopyStatement, client: &mu
     };
     let copy = Copy { context, statement, path };
     match &statement.subject {
-        CopySubject::Query(query) => copy.write_query(query, client),
+        CopySubject::Query(query) => {
+            let _shown = copy.announce(Oid(0));
+            copy.write_query(query, client)
+        }
         CopySubject::Table { name, columns } => {
             let table = copy.lock_table(name)?;
             let positions = positions_of(&table, columns)?;
+            let _shown = copy.announce(table.oid);
             if statement.is_from {
                 copy.read_into(table, &positions, client)
             } else {
@@ -53,6 +58,13 @@ struct Copy<'a> {
 }
 
 impl Copy<'_> {
+    fn announce(&self, table: Oid) -> Announced {
+        let command = if self.statement.is_from { Command::CopyFrom } else { Command::CopyTo };
+        let announced = progress::announce(command, table, Oid(0));
+        progress::set(Count::Files, self.path.is_some().into());
+        announced
+    }
+
     fn lock_table(&self, name: &QualifiedName) -> Result<Arc<Table>> {
         let (mode, towards) =
             if self.statement.is_from { (Mode::RowExclusive, "to") } else { (Mode::AccessShare, "from") };

@@ -9,6 +9,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
+use stampede_base::progress::{self, Count};
 use stampede_base::wait::{self, WaitEvent};
 use stampede_base::workers::{Crew, Step, Workers, catch_panic};
 use stampede_base::{Error, Result, backend};
@@ -162,11 +163,15 @@ impl<'a> Pipeline<'a> {
     }
 
     fn prepare(&self, rows: Rows) -> Result<PreparedRows> {
+        let read_rows = rows.batch.rows;
         let (batch, lines) = self.completion.complete(rows, self.host)?;
+        progress::add(Count::Rows, batch.rows as u64);
+        progress::add(Count::RowsExcluded, (read_rows - batch.rows) as u64);
         self.loader.prepare(batch, lines)
     }
 
     fn store(&self, parsed: Parsed) -> Result<()> {
+        progress::add(Count::RowsSkipped, parsed.skipped.len() as u64);
         self.rejects.lock().record(parsed.skipped, &mut backend::raise)?;
         parsed.incomplete.into_iter().try_for_each(|rows| self.loader.append(self.prepare(rows)?))?;
         parsed.prepared.into_iter().try_for_each(|rows| self.loader.append(rows))

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
+use stampede_base::progress::Count;
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, INVALID_NAME};
 use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Error, Result, progress};
@@ -137,6 +138,8 @@ fn encode(encoder: &Encoder, batch: &Batch) -> Result<ByteRows> {
     let mut rows = ByteRows::default();
     encoder.encode(batch, &mut rows)?;
     progress::advance(batch.rows as u64);
+    progress::add(Count::Rows, batch.rows as u64);
+    progress::add(Count::Bytes, rows.bytes().len() as u64);
     Ok(rows)
 }
 

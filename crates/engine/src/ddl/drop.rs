@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::{DEPENDENT_OBJECTS_STILL_EXIST, UNDEFINED_OBJECT, UNDEFINED_TABLE};
 use stampede_base::{Error, Oid, Result, backend};
-use stampede_catalog::{Function, Namespace, Object, PG_CATALOG_SCHEMA, Table, relations_in};
+use stampede_catalog::{Function, Index, Namespace, Object, PG_CATALOG_SCHEMA, Table, relations_in};
 use stampede_locks::Mode;
 use stampede_syntax::ast::{self, DropBehavior, ObjectKind, QualifiedName};
 
@@ -30,16 +30,27 @@ struct Doomed {
 impl Ddl<'_> {
     pub(super) fn drop_objects(&self, drop: &ast::DropObjects) -> Result<()> {
         if drop.concurrently {
-            return Err(Error::unsupported("DROP INDEX CONCURRENTLY"));
+            self.check_concurrent_drop(drop)?;
         }
+        let mode = if drop.concurrently { Mode::ShareUpdateExclusive } else { Mode::AccessExclusive };
         let mut targets = Vec::new();
         for name in &drop.names {
-            match self.lock_to_drop(drop.kind, name)? {
+            match self.lock_to_drop(drop.kind, name, mode)? {
+                Some(Object::Index(index)) if drop.concurrently => return self.drop_concurrently(index),
                 Some(object) => targets.push(object),
                 None => missing(self.missing_object(drop.kind, name), drop.if_exists)?,
             }
         }
         self.drop_all(&targets, drop.behavior)
+    }
+
+    fn drop_concurrently(&self, index: Arc<Index>) -> Result<()> {
+        self.withdraw_index(&index)?;
+        let index = Object::Index(index);
+        let (objects, subject) = (BTreeMap::from([(index.oid(), index.clone())]), self.describe(&index));
+        let doomed = Doomed { objects, unexplored: vec![index], ..Doomed::default() };
+        self.carry_out(doomed, Some(&subject), DropBehavior::Restrict)?;
+        self.context.commit_and_continue()
     }
 
     /// Drops objects that the caller has locked.
@@ -79,12 +90,12 @@ impl Ddl<'_> {
         doomed.objects.into_keys().try_for_each(|oid| self.catalog.remove(oid))
     }
 
-    fn lock_to_drop(&self, kind: ObjectKind, name: &QualifiedName) -> Result<Option<Object>> {
+    fn lock_to_drop(&self, kind: ObjectKind, name: &QualifiedName, mode: Mode) -> Result<Option<Object>> {
         let found = if kind == ObjectKind::Schema {
             let schema = self.catalog.find(Namespace::Schemas, &name.name);
-            schema.map(|schema| self.catalog.lock(&schema, Mode::AccessExclusive)).transpose()?.flatten()
+            schema.map(|schema| self.catalog.lock(&schema, mode)).transpose()?.flatten()
         } else {
-            self.catalog.lock_if_exists(name, Mode::AccessExclusive)?
+            self.catalog.lock_if_exists(name, mode)?
         };
         let Some(object) = found else { return Ok(None) };
         if object.schema() == Some(PG_CATALOG_SCHEMA) {

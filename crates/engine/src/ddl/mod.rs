@@ -3,6 +3,7 @@
 //! Each locks what it touches, does its work on files, and puts the new definitions in the session's catalog.
 //! None cleans up after a failure: rolling back undoes the catalog, the files and the locks together.
 
+mod cluster;
 mod database;
 mod drop;
 mod function;
@@ -59,7 +60,13 @@ pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Compl
     context.begin_query()?;
     let ddl = Ddl::new(context);
     let tag = tag_of(statement)?;
-    if !matches!(statement, Statement::Vacuum { .. } | Statement::Analyze { .. } | Statement::Reindex(_)) {
+    if !matches!(
+        statement,
+        Statement::Vacuum { .. }
+            | Statement::Analyze { .. }
+            | Statement::Reindex(_)
+            | Statement::Cluster { .. }
+    ) {
         context.check_writable(tag)?;
     }
     match statement {
@@ -72,6 +79,7 @@ pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Compl
         Statement::Truncate { tables, restart_identity, .. } => ddl.truncate(tables, *restart_identity),
         Statement::CreateIndex(create) => ddl.create_index(create),
         Statement::Reindex(reindex) => ddl.reindex(reindex),
+        Statement::Cluster { options, table, index } => ddl.cluster(options, table.as_ref(), index.as_ref()),
         Statement::CreateSequence(create) => ddl.create_sequence(create),
         Statement::AlterSequence(alter) => ddl.alter_sequence(alter),
         Statement::CreateView(create) => ddl.create_view(create),
@@ -184,6 +192,11 @@ fn stored_text(expr: &Expr, scope: &TableScope) -> Result<String> {
 
 fn notify(message: String) {
     backend::raise(Error::notice(message));
+}
+
+/// For VERBOSE.
+fn inform(message: String) {
+    backend::raise(Error::notice(message).severity(Severity::Info));
 }
 
 /// Reports the error that IF EXISTS or IF NOT EXISTS has turned into a notice.

@@ -4,7 +4,7 @@
 
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, INVALID_PARAMETER_VALUE, SYNTAX_ERROR};
 use stampede_base::{Error, Result};
-use stampede_catalog::Options;
+use stampede_catalog::{AccessMethod, Options};
 use stampede_syntax::ast::{NamedOption, OptionValue};
 use stampede_types::scalar::parse_bool;
 
@@ -47,12 +47,21 @@ pub(super) const TABLE_OPTIONS: Known = &[
     ("autovacuum_vacuum_threshold", Integer(0, i32::MAX)),
 ];
 
-pub(super) const INDEX_OPTIONS: Known = &[
+const BTREE_OPTIONS: Known = &[
     ("fillfactor", Integer(10, 100)),
     ("parallel_workers", Integer(0, 1024)),
     ("deduplicate_items", Boolean),
     ("vacuum_cleanup_index_scale_factor", Real(0.0, 1e10)),
 ];
+
+const HASH_OPTIONS: Known = &[("fillfactor", Integer(10, 100)), ("parallel_workers", Integer(0, 1024))];
+
+pub(super) fn index_options(method: AccessMethod) -> Known {
+    match method {
+        AccessMethod::BTree => BTREE_OPTIONS,
+        AccessMethod::Hash => HASH_OPTIONS,
+    }
+}
 
 /// Checks `given`, and adds them to `options` in their canonical spelling.
 pub(super) fn set_options(options: &mut Options, given: &[NamedOption], known: Known) -> Result<()> {

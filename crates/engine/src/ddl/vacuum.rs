@@ -1,4 +1,5 @@
-//! VACUUM, ANALYZE and TRUNCATE. Purge frees old versions by itself, so VACUUM only hurries it.
+//! VACUUM, ANALYZE and TRUNCATE. Purge frees old versions by itself, so a VACUUM that is not FULL
+//! only hurries it.
 
 use stampede_base::sqlstate::{DUPLICATE_COLUMN, FEATURE_NOT_SUPPORTED, LOCK_NOT_AVAILABLE, WARNING};
 use stampede_base::{Error, Result, Severity, backend};
@@ -7,11 +8,12 @@ use stampede_locks::Mode;
 use stampede_syntax::ast::{Ident, NamedOption, QualifiedName, SequenceOption, VacuumTable};
 
 use super::options::{boolean, unrecognized};
-use super::{Ddl, find_column};
+use super::{Ddl, find_column, inform};
 
 #[derive(Default)]
 struct Visit {
     is_vacuum: bool,
+    is_full: bool,
     analyzes: bool,
     is_verbose: bool,
     skips_locked: bool,
@@ -79,18 +81,19 @@ impl Ddl<'_> {
         let (name, verb) = (relation.name(), if visit.is_vacuum { "vacuum" } else { "analyze" });
         let warn =
             |code, message: String| backend::raise(Error::new(code, message).severity(Severity::Warning));
-        if visit.skips_locked && !self.catalog.try_lock(relation, Mode::ShareUpdateExclusive) {
+        let mode = if visit.is_full { Mode::AccessExclusive } else { Mode::ShareUpdateExclusive };
+        if visit.skips_locked && !self.catalog.try_lock(relation, mode) {
             warn(LOCK_NOT_AVAILABLE, format!("skipping {verb} of \"{name}\" --- lock not available"));
             return Ok(());
         }
-        match self.catalog.lock(relation, Mode::ShareUpdateExclusive)? {
+        match self.catalog.lock(relation, mode)? {
             Some(Object::Table(table)) if table.file.is_some() => {
                 check_columns(&table, columns)?;
                 if visit.is_verbose {
                     let doing = if visit.is_vacuum { "vacuuming" } else { "analyzing" };
-                    let message = format!("{doing} \"{}.{name}\"", self.catalog.schema_name(table.schema));
-                    backend::raise(Error::notice(message).severity(Severity::Info));
+                    inform(format!("{doing} \"{}.{name}\"", self.catalog.schema_name(table.schema)));
                 }
+                let table = if visit.is_full { self.vacuum_full(&table)? } else { table };
                 if visit.analyzes {
                     self.catalog.analyze(&table)?;
                 }
@@ -115,9 +118,8 @@ impl Visit {
                 "buffer_usage_limit" => {}
                 _ if !is_vacuum => return Err(unrecognized("ANALYZE", option)),
                 "analyze" => visit.analyzes = boolean(option)?,
-                "full" if boolean(option)? => return Err(Error::unsupported("VACUUM FULL")),
-                "full"
-                | "freeze"
+                "full" => visit.is_full = boolean(option)?,
+                "freeze"
                 | "disable_page_skipping"
                 | "process_main"
                 | "process_toast"

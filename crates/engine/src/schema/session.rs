@@ -275,8 +275,7 @@ impl SessionCatalog {
     fn forget_removed_files(&self, changes: &[Change]) {
         let storage = &self.store.storage;
         for object in changes.iter().flat_map(Change::objects) {
-            let Some(file) = object.file().filter(|file| storage.pager().file(FileId(file.id)).is_none())
-            else {
+            let Some(file) = object.file().filter(|file| storage.is_dropped(FileId(file.id))) else {
                 continue;
             };
             let forgotten = match object {

@@ -104,6 +104,9 @@ fn target(tag: Tag) -> PgLocks {
             ..relation(database, oid)
         },
         Tag::Transaction(id) => PgLocks { transactionid: Some(Xid(id)), ..Default::default() },
+        Tag::VirtualTransaction(pid) => {
+            PgLocks { virtualxid: Some(format!("{pid}/0")), ..Default::default() }
+        }
         Tag::Object { database, class, id } => object(database, class, id, 0),
         Tag::Advisory { database, key, is_pair } => {
             object(database, Oid((key >> 32) as u32), key, 1 + i16::from(is_pair))

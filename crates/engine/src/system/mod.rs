@@ -30,6 +30,7 @@ mod activity;
 mod catalog;
 mod field;
 mod locks;
+mod progress;
 mod session;
 
 use std::sync::{Arc, LazyLock};
@@ -66,6 +67,9 @@ const RELATIONS: &[Relation] = &[
     catalog::server::PgNamespace::RELATION,
     catalog::server::PgRoles::RELATION,
     locks::PgLocks::RELATION,
+    progress::PgStatProgressCluster::RELATION,
+    progress::PgStatProgressCopy::RELATION,
+    progress::PgStatProgressCreateIndex::RELATION,
     session::PgCursors::RELATION,
     session::PgPreparedStatements::RELATION,
     session::PgSettings::RELATION,

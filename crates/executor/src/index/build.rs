@@ -6,9 +6,10 @@
 use std::time::Instant;
 
 use stampede_base::sqlstate::{NOT_NULL_VIOLATION, UNIQUE_VIOLATION};
-use stampede_base::{Error, Result, progress};
+use stampede_base::{Error, Result, RowId, progress};
 use stampede_btree::{BuildError, BuildOptions, Builder};
 use stampede_catalog::Options;
+use stampede_eval::{NoSubqueries, Predicate};
 use stampede_functions::Parallel;
 use stampede_pager::{BulkWriter, PAGE_SIZE};
 use stampede_plan::{BoundIndex, BoundTable};
@@ -35,19 +36,7 @@ pub fn build_index(
     index: &BoundIndex,
     not_null: &[usize],
 ) -> Result<u64> {
-    let began = Instant::now();
-    let rows = IndexedRows::new(execution.transaction.storage(), table, index, not_null)?;
-    let context = maintenance_context(execution, table, index, rows.table.page_count())?;
-    let build = Build { context, table, rows, began };
-    let threads = build.context.workers.threads();
-    build.trace(format_args!("begin build of index \"{}\": threads = {threads}", index.index.name));
-    let sorter = build.rows.load_sorter(&build.context, &|batch| build.check_not_null(batch, not_null))?;
-    build.trace(format_args!("table scanned"));
-    let sorted = {
-        let _shown = progress::begin("sorting", "rows", None);
-        sorter.finish(&build.context.workers, RangeSize::Large)?
-    };
-    build.write(sorted)
+    Build::new(execution, table, index, not_null)?.run(not_null)
 }
 
 /// A context that sees the newest rows, whatever the statement's snapshot, with the workers that the table merits.
@@ -59,20 +48,28 @@ pub(super) fn maintenance_context(
 ) -> Result<Context> {
     execution.transaction.next_command()?;
     execution.snapshot = execution.transaction.snapshot();
-    let helpers = count_helpers(&execution, table, index, table_pages);
+    let helpers = maintenance_helpers(&execution, table, Some(index), table_pages);
     Ok(Context::new(execution).with_workers(helpers))
 }
 
 /// The cost model: a helper for each `min_parallel_table_scan_size` of the table, while memory lasts.
-fn count_helpers(execution: &Execution, table: &BoundTable, index: &BoundIndex, table_pages: u32) -> usize {
-    if index.keys.iter().chain(&index.predicate).any(|expr| expr.effects().parallel != Parallel::Safe) {
+pub fn maintenance_helpers(
+    execution: &Execution,
+    table: &BoundTable,
+    index: Option<&BoundIndex>,
+    table_pages: u32,
+) -> usize {
+    let mut exprs = index.into_iter().flat_map(|index| index.keys.iter().chain(&index.predicate));
+    if exprs.any(|expr| expr.effects().parallel != Parallel::Safe) {
         return 0;
     }
     let settings = &execution.settings;
     let by_size = table_pages as usize * PAGE_SIZE / settings.min_parallel_table_scan_bytes.max(1);
     let by_memory = (settings.maintenance_work_mem_bytes / MIN_MEMORY_PER_THREAD_BYTES).saturating_sub(1);
-    let asked = [&index.index.options, &table.table.options]
+    let asked = index
+        .map(|index| &index.index.options)
         .into_iter()
+        .chain([&table.table.options])
         .find_map(|it| option(it, "parallel_workers"));
     let allowed = settings.max_parallel_maintenance_workers.min(settings.max_parallel_workers);
     // Threads beyond the cores would only divide the memory further.
@@ -83,14 +80,44 @@ fn option<T: std::str::FromStr>(options: &Options, name: &str) -> Option<T> {
     options.get(name)?.parse().ok()
 }
 
-struct Build<'a> {
-    context: Context,
+pub(super) struct Build<'a> {
+    pub context: Context,
     table: &'a BoundTable,
-    rows: IndexedRows,
+    pub rows: IndexedRows,
     began: Instant,
 }
 
-impl Build<'_> {
+impl<'a> Build<'a> {
+    pub fn new(
+        execution: Execution,
+        table: &'a BoundTable,
+        index: &BoundIndex,
+        not_null: &[usize],
+    ) -> Result<Self> {
+        let began = Instant::now();
+        let rows = IndexedRows::new(execution.transaction.storage(), table, index, not_null)?;
+        let context = maintenance_context(execution, table, index, rows.table.page_count())?;
+        // PostgreSQL folds a predicate that reads no column, so it runs even if the table is empty.
+        if let Some(constant) = index.predicate.as_ref().filter(|it| it.columns().is_empty()) {
+            Predicate::compile(std::slice::from_ref(constant), &[], &mut NoSubqueries)?
+                .select(&Batch::without_columns(1), &context)?;
+        }
+        Ok(Self { context, table, rows, began })
+    }
+
+    /// Fills the file with the entries of the rows that the context sees.
+    pub fn run(&self, not_null: &[usize]) -> Result<u64> {
+        let (name, threads) = (&self.rows.maker.definition.name, self.context.workers.threads());
+        self.trace(format_args!("begin build of index \"{name}\": threads = {threads}"));
+        let sorter = self.rows.load_sorter(&self.context, &|batch| self.check_not_null(batch, not_null))?;
+        self.trace(format_args!("table scanned"));
+        let sorted = {
+            let _shown = progress::begin(progress::SORTING, "rows", None);
+            sorter.finish(&self.context.workers, RangeSize::Large)?
+        };
+        self.write(sorted)
+    }
+
     fn check_not_null(&self, batch: &Batch, not_null: &[usize]) -> Result<()> {
         let mut columns = self.rows.spec.columns.iter().zip(&batch.columns);
         let Some((&position, _)) =
@@ -115,7 +142,7 @@ impl Build<'_> {
             writer: transaction.assign_id()?,
             unique: index.is_unique.then_some(&may_repeat),
         };
-        let _shown = progress::begin("writing index", "rows", Some(sorted.rows()));
+        let _shown = progress::begin(progress::WRITING_INDEX, "rows", Some(sorted.rows()));
         let is_overlapped = self.context.workers.threads() > 1;
         let fill = |writer: &BulkWriter<'_>| {
             let builder = Builder::new(writer, options)?;
@@ -151,12 +178,16 @@ impl Build<'_> {
     }
 
     fn explain(&self, error: BuildError) -> Error {
-        let key = match error {
-            BuildError::Duplicate { rows: [row, _], .. } => self.rows.describe(row, &self.context),
-            BuildError::Failed(error) => Err(error),
-        };
+        match error {
+            BuildError::Duplicate { rows: [row, _], .. } => self.duplicate(row, &self.context),
+            BuildError::Failed(error) => error,
+        }
+    }
+
+    /// The error for a row, which `context` sees, whose key another has too.
+    pub fn duplicate(&self, row: RowId, context: &Context) -> Error {
         let name = &self.rows.maker.definition.name;
-        let detail = match key {
+        let detail = match self.rows.describe(row, context) {
             Ok(Some(key)) => format!("Key {key} is duplicated."),
             Ok(None) => "Duplicate keys exist.".to_owned(),
             Err(error) => return error,

@@ -109,7 +109,8 @@ impl EntryMaker {
 
     /// Whether more than one row may have this key.
     pub fn may_repeat(&self, key: &[u8]) -> bool {
-        !self.definition.is_unique || (self.definition.nulls_are_distinct && self.form.codec.has_null(key))
+        !self.definition.is_unique
+            || (self.definition.nulls_are_distinct && self.form.codec.has_null(self.form.encoded(key)))
     }
 
     /// A row's key as messages show it: `(a, b)=(1, null)`.

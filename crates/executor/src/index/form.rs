@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::INDEX_CORRUPTED;
 use stampede_base::{Error, Result};
-use stampede_catalog::{Index, Table};
+use stampede_catalog::{AccessMethod, Index, Table};
+use stampede_hash::{HASH_BYTES, hash_all, hash_in_place};
 use stampede_pager::varint;
 use stampede_types::KeyCodec;
 use stampede_vector::{ByteRows, Layout, Vector};
@@ -14,6 +15,8 @@ use stampede_vector::{ByteRows, Layout, Vector};
 /// An index's *fields* are its keys and then its INCLUDE columns.
 pub(crate) struct EntryForm {
     pub codec: KeyCodec,
+    /// Whether a stored key starts with its hash.
+    pub is_hashed: bool,
     key_count: usize,
     included: Vec<Layout>,
     /// The keys whose encoding may lose something, such as a numeric's scale or a zero's sign.
@@ -24,6 +27,7 @@ impl EntryForm {
     pub fn new(table: &Table, index: &Index) -> Self {
         Self {
             codec: KeyCodec::new(index.keys.iter().map(|key| (key.ty, key.order))),
+            is_hashed: index.method == AccessMethod::Hash,
             key_count: index.keys.len(),
             included: index.included.iter().map(|&column| table.columns[column].ty.layout()).collect(),
             lossy_keys: (0..index.keys.len())
@@ -36,18 +40,38 @@ impl EntryForm {
         !self.included.is_empty() || !self.lossy_keys.is_empty()
     }
 
+    /// Turns the codec's encoding of a key into the bytes to search for. For a hash index it must be a whole key.
+    #[inline]
+    pub fn finish_key(&self, key: &mut Vec<u8>) {
+        if self.is_hashed {
+            hash_in_place(key);
+        }
+    }
+
+    /// The part of a stored key that the codec reads.
+    #[inline]
+    pub fn encoded<'a>(&self, stored: &'a [u8]) -> &'a [u8] {
+        if self.is_hashed { stored.get(HASH_BYTES..).unwrap_or_default() } else { stored }
+    }
+
     /// Fills `keys`, and `payloads` if the index has any, with an entry for each row of `fields`.
     pub fn encode(&self, fields: &[Arc<Vector>], keys: &mut ByteRows, payloads: &mut ByteRows) -> Result<()> {
         keys.clear();
         payloads.clear();
         let (originals, included) = fields.split_at(self.key_count);
-        self.codec.encode(originals, keys);
+        if self.is_hashed {
+            let mut encoded = ByteRows::default();
+            self.codec.encode(originals, &mut encoded);
+            hash_all(&encoded, keys);
+        } else {
+            self.codec.encode(originals, keys);
+        }
         if !self.has_payloads() {
             return Ok(());
         }
         let mut decoded = self.codec.new_vectors();
         decoded.truncate(self.lossy_keys.last().map_or(0, |last| last + 1));
-        self.codec.decode(keys.iter(), &mut decoded)?;
+        self.codec.decode(keys.iter().map(|key| self.encoded(key)), &mut decoded)?;
         for row in 0..keys.len() {
             let lost =
                 |&key: &usize| originals[key].get(row).filter(|&value| Some(value) != decoded[key].get(row));
@@ -61,7 +85,7 @@ impl EntryForm {
     /// The fields of some entries, exactly as they were encoded.
     pub fn decode(&self, keys: &ByteRows, payloads: &ByteRows) -> Result<Vec<Vector>> {
         let mut fields = self.codec.new_vectors();
-        self.codec.decode(keys.iter(), &mut fields)?;
+        self.codec.decode(keys.iter().map(|key| self.encoded(key)), &mut fields)?;
         if !self.has_payloads() {
             return Ok(fields);
         }

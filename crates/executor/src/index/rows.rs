@@ -63,9 +63,9 @@ impl IndexedRows {
         inspect: &(dyn Fn(&Batch) -> Result<()> + Sync),
     ) -> Result<Sorter> {
         let page_count = self.table.page_count();
-        let options = context.sort_options(context.settings().maintenance_work_mem_bytes);
+        let options = context.maintenance_sort_options();
         let sorter = Sorter::new(SortOptions { tie_mask: Table::row_id_mask(page_count), ..options });
-        let _shown = progress::begin("scanning table", "pages", Some(page_count.into()));
+        let _shown = progress::begin(progress::SCANNING, "pages", Some(page_count.into()));
         self.for_each_batch(context, page_count, &|seat, batch, entries, ids| {
             inspect(batch)?;
             sorter.push(seat, &entries.keys, Ties::Each(ids), entries.payloads())

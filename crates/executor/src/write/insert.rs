@@ -43,6 +43,7 @@ impl Destination {
 
     /// Stores rows, without their index entries.
     pub fn store(&self, batch: &Batch, context: &Context) -> Result<Vec<RowId>> {
+        context.transaction().check_can_change(&self.handle, context.snapshot())?;
         let mut rows = Vec::with_capacity(batch.rows);
         context.transaction().insert(&self.handle, batch, &mut rows)?;
         Ok(rows)

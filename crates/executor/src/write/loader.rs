@@ -68,6 +68,7 @@ impl Loader {
     }
 
     pub(super) fn start(destination: Arc<Destination>, context: Context) -> Result<Self> {
+        context.transaction().check_can_change(&destination.handle, context.snapshot())?;
         let load = context.transaction().load(&destination.handle)?;
         Ok(Self { destination, context, load, pending: Mutex::default(), appended: Mutex::default() })
     }
@@ -128,7 +129,7 @@ impl Loader {
 
     /// Loads all of `stream`, with the workers of the context that it was opened in.
     pub(super) fn load(&self, stream: Box<dyn Stream>, context: &Context) -> Result<u64> {
-        let _running = progress::begin("loading", "rows", None);
+        let _running = progress::begin(progress::LOADING, "rows", None);
         let prepare = |batch| self.prepare(batch, Vec::new());
         let mut append = |rows: PreparedRows| {
             progress::advance(rows.count as u64);

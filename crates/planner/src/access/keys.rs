@@ -1,6 +1,7 @@
 //! Matches a scan's conditions and wanted order with the keys of an index.
 
 use smallvec::SmallVec;
+use stampede_catalog::AccessMethod;
 use stampede_functions::{Comparison, Host};
 use stampede_plan::{BoundIndex, BoundTable, Expr, IndexAccess, KeyCondition, KeyTest};
 use stampede_types::SortOrder;
@@ -64,11 +65,17 @@ impl<'a> Matcher<'a> {
             enforced.extend((0..self.conditions.len()).filter(is_stated));
         }
         let (mut conditions, mut is_lookup) = (Vec::new(), index.index.is_unique);
+        let is_hashed = index.index.method == AccessMethod::Hash;
         for (key, expr) in index.keys.iter().enumerate() {
             let first = conditions.len();
-            for (source, restriction) in self.tests_of(expr) {
+            for (source, restriction) in
+                self.tests_of(expr).filter(|(_, it)| !is_hashed || can_be_hashed(&it.test))
+            {
                 conditions.push(KeyCondition { key, test: restriction.test.clone() });
                 enforced.extend(restriction.is_exact.then_some(*source));
+            }
+            if is_hashed && conditions.len() == first {
+                return None;
             }
             let mut tests = conditions[first..].iter().map(|condition| &condition.test);
             is_lookup &= tests.clone().any(|test| matches!(test, KeyTest::Compare(Comparison::Eq, _)));
@@ -78,7 +85,7 @@ impl<'a> Matcher<'a> {
             }
         }
         let is_narrowed = !conditions.is_empty() || index.predicate.is_some();
-        let direction = if self.needs_no_order() { None } else { self.direction(index) };
+        let direction = if self.needs_no_order() || is_hashed { None } else { self.direction(index) };
         let (is_backward, is_ordered) = (direction == Some(true), direction.is_some());
         let access =
             IndexAccess { index: position, conditions, is_backward, is_ordered, is_index_only: false };
@@ -133,6 +140,10 @@ impl<'a> Matcher<'a> {
         }
         direction
     }
+}
+
+fn can_be_hashed(test: &KeyTest) -> bool {
+    matches!(test, KeyTest::Compare(Comparison::Eq, _) | KeyTest::AnyOf(_))
 }
 
 fn is_one_value(test: &KeyTest) -> bool {

@@ -1,17 +1,20 @@
-//! The transactional side of indexes. The tree itself is `stampede-btree`'s.
+//! The transactional side of indexes. The tree itself is `stampede-btree`'s, and a hash index differs from
+//! a B-tree only in how a reader finds a leaf.
 //!
 //! An entry carries no version, only a delete mark. A writer changes the row first and its entries after, and
 //! rollback goes the other way, so a row's entries are settled whenever the row has no running writer.
 
+mod amend;
 mod marks;
 mod read;
 mod write;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use read::Entries;
-use stampede_base::{Result, RowId};
-use stampede_btree::{Entry, Tree};
+use stampede_base::{Result, RowId, TxnId};
+use stampede_btree::{Cursor, Entry, Found, Tree};
+use stampede_hash::Directory;
 use stampede_pager::{File, FileId};
 use stampede_vector::ByteRows;
 pub use write::{Conflict, Duplicate, Uniqueness};
@@ -21,13 +24,22 @@ use crate::{Storage, Table};
 
 #[derive(Clone)]
 pub struct Index {
-    file: Arc<File>,
+    shared: Arc<IndexFile>,
     table: Table,
+}
+
+/// What all handles on one index's file share.
+pub(crate) struct IndexFile {
+    file: Arc<File>,
+    /// For a hash index.
+    directory: OnceLock<Box<Directory>>,
+    /// The transaction that dropped it from under its readers, and the table's count of changed rows then.
+    retirement: OnceLock<(TxnId, u64)>,
 }
 
 impl Index {
     pub fn file(&self) -> FileId {
-        self.file.id()
+        self.shared.file.id()
     }
 
     pub fn table(&self) -> &Table {
@@ -35,7 +47,17 @@ impl Index {
     }
 
     pub fn page_count(&self) -> u32 {
-        self.file.page_count()
+        self.shared.file.page_count()
+    }
+
+    /// Says that the keys start with hashes, which lets readers go straight to a bucket.
+    pub fn hashed(self) -> Self {
+        self.shared.directory.get_or_init(Box::default);
+        self
+    }
+
+    pub(crate) fn retirement(&self) -> &OnceLock<(TxnId, u64)> {
+        &self.shared.retirement
     }
 }
 
@@ -61,7 +83,7 @@ impl<'a> IndexKeys<'a> {
 
 impl Storage {
     pub fn index(&self, file: FileId, table: &Table) -> Result<Index> {
-        let index = Index { file: self.file(file)?, table: table.clone() };
+        let index = Index { shared: self.index_file(file)?, table: table.clone() };
         // A crash leaves an unlogged index without even its root. The lock lets one session make a new one.
         let committed = self.state.committed_files.lock();
         if index.page_count() == 0 && committed.contains(file) {
@@ -72,6 +94,36 @@ impl Storage {
 
     #[inline]
     pub fn tree<'a>(&'a self, index: &'a Index) -> Tree<'a> {
-        Tree::new(&self.pager, &index.file)
+        Tree::new(&self.pager, &index.shared.file)
+    }
+
+    /// Readies the processor's cache for the lookups to come. `ahead` gives the one that is some distance on.
+    #[inline]
+    pub fn prefetch_lookups<'a>(&self, index: &Index, ahead: impl Fn(usize) -> Option<&'a Cursor>) {
+        if let Some(directory) = index.shared.directory.get() {
+            directory.prefetch(self.tree(index), ahead);
+        }
+    }
+
+    /// As [`Cursor::next`], by the quickest way that the index has.
+    #[inline]
+    pub(crate) fn advance(
+        &self,
+        index: &Index,
+        cursor: &mut Cursor,
+        limit: usize,
+        out: &mut Found,
+    ) -> Result<bool> {
+        match index.shared.directory.get() {
+            Some(directory) => directory.next(self.tree(index), cursor, limit, out),
+            None => cursor.next(self.tree(index), limit, out),
+        }
+    }
+
+    fn index_file(&self, id: FileId) -> Result<Arc<IndexFile>> {
+        let mut shared = self.index_files.lock();
+        let file = self.file(id)?;
+        let new = || Arc::new(IndexFile { file, directory: OnceLock::new(), retirement: OnceLock::new() });
+        Ok(shared.entry(id).or_insert_with(new).clone())
     }
 }

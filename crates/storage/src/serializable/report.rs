@@ -59,7 +59,7 @@ impl Transaction {
         if let Some(member) = self.reader_of(table, snapshot) {
             self.note(member, |reads| reads.add_table(table));
         }
-        table.page_count()
+        table.as_of(self, snapshot).map_or(table.page_count(), |older| older.page_count())
     }
 
     /// `None` unless the read is a serializable one.
@@ -90,7 +90,7 @@ impl Transaction {
     ) -> Result<bool> {
         let mut read = |cursor: &mut Cursor| {
             found.clear();
-            cursor.next(self.storage().tree(index), limit, found)
+            self.storage().advance(index, cursor, limit, found)
         };
         let Some(member) = self.reader_of(index.table(), snapshot) else { return read(cursor) };
         // How far a read goes is known only afterwards, so it is repeated until it stays within what was noted.

@@ -111,6 +111,7 @@ impl<'a> Gate<'a> {
         target: &Target<'a>,
         wait: WaitPolicy,
     ) -> Result<Self> {
+        transaction.check_can_change(table, target.snapshot)?;
         let id = transaction.assign_id()?;
         let viewer = Viewer::new(transaction, target.snapshot);
         Ok(Self { viewer, table, id, rechecks: target.rechecks, wait, page: None })

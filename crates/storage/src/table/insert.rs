@@ -74,6 +74,7 @@ impl Transaction {
         let mut body = vec![0; plan.size_bytes(template)];
         plan.pack(template, self.packed_header()?, &mut body);
         let page_no = page.page_no();
+        heap.side_log.note_pages(self.assign_id()?, page_no.0..page_no.0 + 1);
         self.log_edit(&heap.file, page, Undo::Packed(page_no), |_| Edit::Image {
             kind: template.kind,
             body: &body,

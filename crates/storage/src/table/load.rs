@@ -219,6 +219,7 @@ impl Load {
     fn claim_pages(&self, transaction: &Transaction, needed: u32, loaded: u32) -> Result<Range<u32>> {
         let count = if self.is_guarded { needed.max(loaded / LOADED_PER_PAGE_AHEAD) } else { needed };
         let PageNo(first) = self.writer(transaction)?.claim(count)?;
+        self.table.heap().side_log.note_pages(transaction.assign_id()?, first..first + count);
         let lsn = transaction.log_undo(&self.table.heap().file, Undo::Loaded(first..first + count))?;
         if self.is_guarded {
             transaction.storage().pager.flush(lsn)?;

@@ -11,12 +11,13 @@ mod prefetch;
 mod reader;
 mod row_locks;
 mod scan;
+mod side_log;
 mod slot;
 mod version;
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock, Weak};
 
 use free_space::FreeSpace;
 pub(crate) use free_space::{DiscardedPages, FreedPages};
@@ -27,8 +28,10 @@ pub(crate) use row_locks::HeldRowLocks;
 pub use row_locks::RowLockMode;
 use row_locks::RowLocks;
 pub use scan::{ColumnBounds, Fetched, ScanSpec};
+use side_log::SideLog;
+pub use side_log::{ChangedSlots, OpenSideLog};
 use stampede_base::sqlstate::TOO_MANY_COLUMNS;
-use stampede_base::{Error, Oid, PageNo, Result, RowId};
+use stampede_base::{Error, Oid, PageNo, Result, RowId, TxnId};
 use stampede_pager::{File, FileId, PAGE_SIZE, Pager};
 use stampede_vector::{Datum, Layout};
 pub(crate) use version::Viewer;
@@ -65,12 +68,22 @@ pub(crate) struct Heap {
     free_space: FreeSpace,
     row_locks: RowLocks,
     changed_rows: AtomicU64,
+    side_log: SideLog,
+    /// The transaction that copied the table's rows into this file, and the file that they were in.
+    pub predecessor: OnceLock<(TxnId, Weak<Heap>)>,
 }
 
 impl Heap {
     pub fn new(file: Arc<File>) -> Self {
         let free_space = FreeSpace::new(file.page_count());
-        Self { file, free_space, row_locks: RowLocks::default(), changed_rows: AtomicU64::new(0) }
+        Self {
+            file,
+            free_space,
+            row_locks: RowLocks::default(),
+            changed_rows: AtomicU64::new(0),
+            side_log: SideLog::default(),
+            predecessor: OnceLock::new(),
+        }
     }
 
     fn count_changes(&self, rows: usize) {
@@ -162,6 +175,14 @@ impl Table {
 
     pub(crate) fn name(&self) -> (Oid, Oid) {
         (self.0.database, self.0.relation)
+    }
+
+    /// The same columns in another file.
+    pub(crate) fn in_heap(&self, heap: Arc<Heap>) -> Self {
+        let Definition { database, relation, .. } = *self.0;
+        let (pager, columns) = (self.0.pager.clone(), self.0.columns.clone());
+        let template = Template::new(ROWS, &columns);
+        Self(Arc::new(Definition { pager, heap, columns, template, database, relation }))
     }
 
     fn template(&self) -> &Template {

@@ -51,6 +51,8 @@ impl Transaction {
         spec: &ScanSpec,
         pages: &mut Range<u32>,
     ) -> Result<Option<Batch>> {
+        let older = table.as_of(self, snapshot);
+        let table = older.as_ref().unwrap_or(table);
         let (mut reader, mut unseen) = (None, self.unseen_writers(table, snapshot));
         pages.end = pages.end.min(table.page_count());
         let prefetcher = Prefetcher::new(&self.storage().pager, table, &spec.columns, &spec.bounds);
@@ -98,6 +100,8 @@ impl Transaction {
         columns: &[usize],
         rows: &[RowId],
     ) -> Result<Fetched> {
+        let older = table.as_of(self, snapshot);
+        let table = older.as_ref().unwrap_or(table);
         let mut reader = Reader::new(Viewer::new(self, snapshot), table, columns, rows.len());
         let (mut absent, mut first) = (Vec::new(), 0);
         let prefetcher = Prefetcher::new(&self.storage().pager, table, columns, &[]);

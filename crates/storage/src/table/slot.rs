@@ -34,6 +34,7 @@ impl Transaction {
         change: SlotChange,
     ) -> Result<()> {
         let writer = self.assign_id()?;
+        heap.side_log.note_row(writer, RowId::new(page.page_no(), slot));
         let view = PageView::new(page);
         let (old, used_bytes) = (view.header(slot.into()), view.used_bytes());
         let is_exclusive = change.is_exclusive || (old.writer == writer && old.is_exclusive);

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use stampede_base::{Lsn, Result, TxnId};
 use stampede_pager::FileId;
 
-use super::Transaction;
+use super::{Holdings, Transaction};
 use crate::log::LogRecord;
 use crate::undo::UndoAddress;
 
@@ -54,15 +54,18 @@ impl Transaction {
         self.withdraw_exports();
         self.check_serializable().or_else(|error| self.rollback().and(Err(error)))?;
         let must_sync = synchronous && self.awaits_log.load(Relaxed);
+        let retiring = self.announce_retiring();
         let committed = match self.id() {
             Some(id) => self.commit_as(id, must_sync),
             None if must_sync => self.storage.pager.flush(self.storage.pager.log_end()).map(|()| Vec::new()),
             None => Ok(Vec::new()),
         };
         self.leave_graph(true);
-        let dropped = self.start_next(committed.inspect(|_| publish()))?;
+        let mut dropped = self.start_next(committed.inspect(|_| publish()))?;
         // The commit stands whatever happens here. The next start removes what is left.
-        if let Err(error) = self.storage.remove_files(&dropped) {
+        let retired =
+            retiring.map_or(Ok(()), |(by, files)| self.storage.keep_retired(files, by, &mut dropped));
+        if let Err(error) = self.storage.remove_files(&dropped).and(retired) {
             tracing::warn!("could not remove the files of a dropped relation: {}", error.message);
         }
         Ok(())
@@ -118,6 +121,8 @@ impl Transaction {
         let created: Vec<_> = {
             let mut holdings = self.holdings.lock();
             holdings.dropped.truncate(work.dropped_files);
+            let Holdings { dropped, retiring, .. } = &mut *holdings;
+            retiring.retain(|retiring| dropped.contains(&retiring.file()));
             let first = work.created_files.min(holdings.created.len());
             holdings.created.drain(first..).collect()
         };

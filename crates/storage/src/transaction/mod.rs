@@ -31,6 +31,7 @@ use stampede_pager::{File, FileId, FileSpec, Persistence, WriteGuard};
 
 use crate::Storage;
 use crate::log::{Edit, LogRecord};
+use crate::retire::Retiring;
 use crate::table::{DiscardedPages, FreedPages, HeldRowLocks};
 use crate::undo::{Framed, Undo, UndoAddress, UndoRecord};
 
@@ -64,6 +65,8 @@ pub struct Transaction {
 pub(crate) struct Holdings {
     pub created: Vec<FileId>,
     dropped: Vec<FileId>,
+    /// Those of the dropped files that others may go on reading.
+    pub retiring: Vec<Retiring>,
     pub row_locks: HeldRowLocks,
     pub freed: FreedPages,
     discarded: DiscardedPages,

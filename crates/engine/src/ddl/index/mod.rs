@@ -1,28 +1,32 @@
-//! CREATE INDEX and REINDEX.
+//! CREATE INDEX, and the building of an index that it shares with REINDEX and the rewrites.
 
+mod concurrently;
 mod key;
+mod reindex;
 
 use std::sync::Arc;
 
 pub(super) use key::{check_indexable, column_key};
+use stampede_base::progress::{self, Command};
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, TOO_MANY_COLUMNS, WRONG_OBJECT_TYPE};
-use stampede_base::{Error, Result, Severity, TxnId, backend};
+use stampede_base::{Error, Oid, Result, TxnId};
 use stampede_binder::{Condition, TableScope, column_name};
 use stampede_catalog::{
-    Constraint, Index, IndexKey, MAX_NAME_BYTES, Namespace, Object, Options, Persistence, Table,
+    AccessMethod, Constraint, Index, IndexKey, MAX_NAME_BYTES, Object, Options, Persistence, Table,
 };
 use stampede_locks::Mode;
-use stampede_syntax::ast::{self, ObjectKind, ReindexTarget};
+use stampede_syntax::ast;
 
-use super::options::{INDEX_OPTIONS, boolean, new_options, unrecognized};
-use super::place::{check_tablespace, check_tablespace_named, no_such_access_method};
-use super::{Ddl, is_not_a, notify, stored_text};
+use super::options::{index_options, new_options};
+use super::place::{check_tablespace, no_such_access_method};
+use super::{Ddl, stored_text};
 use crate::schema::{cannot_open, is_system_catalog, not_supported_for};
 
 /// An index that has no id or file yet.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct NewIndex {
     pub name: Option<String>,
+    pub method: AccessMethod,
     pub keys: Vec<IndexKey>,
     /// What its name calls each key, if not by its column.
     pub key_names: Vec<Option<String>>,
@@ -49,6 +53,7 @@ impl NewIndex {
             included: index.included.iter().map(|&position| position_of(position)).collect(),
             predicate: index.predicate.clone(),
             options: index.options.clone(),
+            method: index.method,
             is_unique,
             nulls_are_distinct,
             constraint,
@@ -78,9 +83,10 @@ impl NewIndex {
 impl Ddl<'_> {
     pub(super) fn create_index(&self, create: &ast::CreateIndex) -> Result<()> {
         if create.concurrently {
-            return Err(Error::unsupported("CREATE INDEX CONCURRENTLY"));
+            self.context.check_outside_block("CREATE INDEX CONCURRENTLY")?;
         }
-        let table = match self.catalog.lock_relation(&create.table, Mode::Share)? {
+        let mode = if create.concurrently { Mode::ShareUpdateExclusive } else { Mode::Share };
+        let table = match self.catalog.lock_relation(&create.table, mode)? {
             Object::Table(table) if table.file.is_none() => return Err(is_system_catalog(&table.name)),
             Object::Table(table) => table,
             index @ Object::Index(_) => return Err(cannot_open(&index)),
@@ -91,14 +97,15 @@ impl Ddl<'_> {
         };
         self.context.check_not_in_use(table.oid, &table.name, "CREATE INDEX")?;
         check_width(create.keys.len() + create.include.len())?;
-        check_access_method(create.access_method.as_ref())?;
+        let method = access_method(create)?;
         check_tablespace(create.tablespace.as_ref())?;
         let mut scope = self.scope(&table)?;
         let predicate = create.predicate.as_ref().map(|it| scope.condition(it, Condition::IndexPredicate));
         let new = NewIndex {
             name: create.name.as_ref().map(|name| name.name.clone()),
             predicate: predicate.transpose()?.map(|it| stored_text(&it, &scope)).transpose()?,
-            options: new_options(&create.options, INDEX_OPTIONS)?,
+            options: new_options(&create.options, index_options(method))?,
+            method,
             keys: create.keys.iter().map(|it| key::bind(it, &mut scope)).collect::<Result<_>>()?,
             key_names: create.keys.iter().map(|key| column_name(&key.expr)).collect(),
             included: create.include.iter().map(|it| key::included(it, &table)).collect::<Result<_>>()?,
@@ -106,7 +113,13 @@ impl Ddl<'_> {
             nulls_are_distinct: !create.nulls_not_distinct,
             constraint: None,
         };
-        self.add_index(&table, new, &[], create.if_not_exists)
+        if !create.concurrently {
+            return self.add_index(&table, new, &[], create.if_not_exists);
+        }
+        let Some(index) = self.define_index(&table, new, create.if_not_exists)? else { return Ok(()) };
+        let _shown = progress::announce(Command::CreateIndexConcurrently, table.oid, index.oid);
+        self.build_concurrently(&table, index)?;
+        self.context.commit_and_continue()
     }
 
     /// Builds an index, and checks on the way that the columns `not_null` hold no NULL.
@@ -117,10 +130,17 @@ impl Ddl<'_> {
         not_null: &[usize],
         if_not_exists: bool,
     ) -> Result<()> {
+        let Some(index) = self.define_index(table, new, if_not_exists)? else { return Ok(()) };
+        let _shown = progress::announce(Command::CreateIndex, table.oid, Oid(0));
+        self.build(table, index, not_null)
+    }
+
+    /// Gives an index its name, its id and an empty file. `None` if it is to be skipped.
+    fn define_index(&self, table: &Table, new: NewIndex, if_not_exists: bool) -> Result<Option<Index>> {
         check_width(new.keys.len() + new.included.len())?;
         let name = match &new.name {
             Some(name) if self.claim_relation_name(table.schema, name, if_not_exists)? => name.clone(),
-            Some(_) => return Ok(()),
+            Some(_) => return Ok(None),
             None => self.default_index_name(table, &new),
         };
         let NewIndex {
@@ -139,12 +159,12 @@ impl Ddl<'_> {
             nulls_are_distinct,
             constraint,
             options,
-            method: stampede_catalog::AccessMethod::BTree,
+            method: new.method,
             is_clustered: false,
             deferral: Default::default(),
             built_by: TxnId(0),
         };
-        self.build(table, index, not_null)
+        Ok(Some(index))
     }
 
     /// Builds `index` again in a new file. The caller has the table to itself.
@@ -153,68 +173,18 @@ impl Ddl<'_> {
         self.build(table, index, &[])
     }
 
-    pub(super) fn reindex(&self, reindex: &ast::Reindex) -> Result<()> {
-        let is_verbose = reindex_is_verbose(&reindex.options)?;
-        // Queries lock only the table, and the old file goes at commit.
-        let mode = Mode::AccessExclusive;
-        let indexes = match &reindex.target {
-            ReindexTarget::Index(name) => match self.catalog.lock_relation(name, mode)? {
-                Object::Index(index) => vec![index],
-                other => return Err(is_not_a(ObjectKind::Index, &other)),
-            },
-            ReindexTarget::Table(name) => {
-                let indexes = self.catalog.indexes_of(self.lock_table(name, mode)?.oid);
-                if indexes.is_empty() {
-                    notify(format!("table \"{}\" has no indexes to reindex", name.name));
-                }
-                indexes
-            }
-            many => return self.reindex_many(many, is_verbose),
-        };
-        indexes.iter().try_for_each(|index| self.reindex_one(index, is_verbose))
+    /// A table's columns, with one index and no checks.
+    pub(super) fn scope_with(&self, table: &Table, index: &Index) -> Result<TableScope<'_>> {
+        let table = Arc::new(Table { checks: Vec::new(), ..table.clone() });
+        TableScope::new(&self.names, table, vec![Arc::new(index.clone())])
     }
 
-    /// Commits after each index, so as to hold one table at a time.
-    fn reindex_many(&self, target: &ReindexTarget, is_verbose: bool) -> Result<()> {
-        let catalog = self.catalog.current();
-        let relations: Vec<_> = match target {
-            ReindexTarget::Schema(name) => {
-                self.context.check_outside_block("REINDEX SCHEMA")?;
-                catalog.objects_in(Namespace::Relations(self.hold_schema(&name.name)?.oid())).collect()
-            }
-            ReindexTarget::Database(Some(name)) | ReindexTarget::System(Some(name))
-                if name.name != self.catalog.database().name =>
-            {
-                return Err(Error::new(
-                    FEATURE_NOT_SUPPORTED,
-                    "can only reindex the currently open database",
-                ));
-            }
-            ReindexTarget::System(_) => return self.context.check_outside_block("REINDEX SYSTEM"),
-            _ => {
-                self.context.check_outside_block("REINDEX DATABASE")?;
-                catalog.objects().collect()
-            }
-        };
-        for index in relations.into_iter().filter(|relation| matches!(relation, Object::Index(_))) {
-            if let Some(Object::Index(index)) = self.catalog.lock(index, Mode::AccessExclusive)? {
-                self.reindex_one(&index, is_verbose)?;
-            }
-            self.context.commit_and_continue()?;
+    /// The caller has locked the index.
+    pub(super) fn table_of(&self, index: &Index) -> Result<Arc<Table>> {
+        match self.catalog.get(index.table) {
+            Some(Object::Table(table)) => Ok(table),
+            _ => Err(Error::internal(format!("index \"{}\" has no table", index.name))),
         }
-        Ok(())
-    }
-
-    fn reindex_one(&self, index: &Index, is_verbose: bool) -> Result<()> {
-        let Some(Object::Table(table)) = self.catalog.get(index.table) else { return Ok(()) };
-        self.context.check_not_in_use(table.oid, &index.name, "REINDEX INDEX")?;
-        self.rebuild(&table, index.clone())?;
-        if is_verbose {
-            backend::raise(
-                Error::notice(format!("index \"{}\" was reindexed", index.name)).severity(Severity::Info),
-            );
-        }
-        Ok(())
     }
 
     fn default_index_name(&self, table: &Table, new: &NewIndex) -> String {
@@ -233,8 +203,7 @@ impl Ddl<'_> {
             self.catalog.start_empty(&mut index)?;
         } else {
             index.built_by = self.context.session.transaction.assign_id()?;
-            let table = Arc::new(Table { checks: Vec::new(), ..table.clone() });
-            let scope = TableScope::new(&self.names, table, vec![Arc::new(index.clone())])?;
+            let scope = self.scope_with(table, &index)?;
             stampede_executor::build_index(
                 self.execution()?,
                 scope.table(),
@@ -261,28 +230,23 @@ fn check_width(columns: usize) -> Result<()> {
     ))
 }
 
-fn check_access_method(method: Option<&ast::Ident>) -> Result<()> {
-    match method.map_or("btree", |method| &method.name) {
-        "btree" => Ok(()),
-        name @ ("hash" | "gist" | "gin" | "spgist" | "brin") => {
-            Err(Error::unsupported(format!("index access method \"{name}\"")))
+fn access_method(create: &ast::CreateIndex) -> Result<AccessMethod> {
+    match create.access_method.as_ref().map_or("btree", |method| &method.name) {
+        "btree" => return Ok(AccessMethod::BTree),
+        "hash" => {}
+        name @ ("gist" | "gin" | "spgist" | "brin") => {
+            return Err(Error::unsupported(format!("index access method \"{name}\"")));
         }
-        name => Err(no_such_access_method(name)),
+        name => return Err(no_such_access_method(name)),
     }
-}
-
-fn reindex_is_verbose(options: &[ast::NamedOption]) -> Result<bool> {
-    let mut is_verbose = false;
-    for option in options {
-        match &*option.name {
-            "verbose" => is_verbose = boolean(option)?,
-            "concurrently" if boolean(option)? => return Err(Error::unsupported("REINDEX CONCURRENTLY")),
-            "concurrently" => {}
-            "tablespace" => {
-                check_tablespace_named(&option.value.as_ref().map(ToString::to_string).unwrap_or_default())?
-            }
-            _ => return Err(unrecognized("REINDEX", option)),
-        }
-    }
-    Ok(is_verbose)
+    let refused = if !create.include.is_empty() {
+        "included columns"
+    } else if create.keys.iter().any(|key| key.descending.is_some()) {
+        "ASC/DESC options"
+    } else if create.keys.iter().any(|key| key.nulls_first.is_some()) {
+        "NULLS FIRST/LAST options"
+    } else {
+        return Ok(AccessMethod::Hash);
+    };
+    Err(Error::new(FEATURE_NOT_SUPPORTED, format!("access method \"hash\" does not support {refused}")))
 }

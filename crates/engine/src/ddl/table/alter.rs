@@ -10,7 +10,7 @@ use stampede_syntax::ast::{self, AlterAction, ColumnChange, ConstraintKind, Obje
 
 use super::Editor;
 use crate::ddl::index::persistence_of;
-use crate::ddl::options::{INDEX_OPTIONS, TABLE_OPTIONS, reset_options, set_options};
+use crate::ddl::options::{TABLE_OPTIONS, index_options, reset_options, set_options};
 use crate::ddl::place::check_tablespace;
 use crate::ddl::{Ddl, is_not_a, kind_name};
 use crate::schema::not_supported_for;
@@ -56,7 +56,9 @@ impl Ddl<'_> {
             (AlterAction::SetOptions(given) | AlterAction::ResetOptions(given), Object::Index(index)) => {
                 let mut options = index.options.clone();
                 match action {
-                    AlterAction::SetOptions(_) => set_options(&mut options, given, INDEX_OPTIONS)?,
+                    AlterAction::SetOptions(_) => {
+                        set_options(&mut options, given, index_options(index.method))?
+                    }
                     _ => reset_options(&mut options, given)?,
                 }
                 self.catalog.put(Object::Index(Arc::new(Index { options, ..(**index).clone() })));
@@ -65,7 +67,7 @@ impl Ddl<'_> {
             (AlterAction::RenameColumn { from, to }, Object::View(view)) => {
                 self.rename_view_column(view, &from.name, &to.name)
             }
-            (AlterAction::ClusterOn(_), _) => Err(Error::unsupported("CLUSTER")),
+            (AlterAction::ClusterOn(index), Object::Table(table)) => self.cluster_on(table, index.as_ref()),
             (AlterAction::SetPersistence(_), Object::Sequence(_)) => {
                 Err(Error::unsupported("changing whether a sequence is logged"))
             }
@@ -150,6 +152,7 @@ fn lock_for(action: &AlterAction, kind: ObjectKind) -> Mode {
         AlterAction::SetOptions(_)
         | AlterAction::ResetOptions(_)
         | AlterAction::ValidateConstraint(_)
+        | AlterAction::ClusterOn(_)
         | AlterAction::AlterColumn { change: ColumnChange::SetStatistics(_), .. } => {
             Mode::ShareUpdateExclusive
         }

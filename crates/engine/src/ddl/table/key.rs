@@ -7,13 +7,13 @@ use stampede_base::sqlstate::{
     UNDEFINED_OBJECT, WRONG_OBJECT_TYPE,
 };
 use stampede_base::{Error, Result};
-use stampede_catalog::{Constraint, Index, IndexKey, Namespace, Object};
+use stampede_catalog::{AccessMethod, Constraint, Index, IndexKey, Namespace, Object};
 use stampede_syntax::ast::{self, ConstraintKind, Ident, KeyConstraint};
 
 use super::Editor;
 use crate::ddl::index::{NewIndex, column_key};
 use crate::ddl::notify;
-use crate::ddl::options::{INDEX_OPTIONS, new_options};
+use crate::ddl::options::{index_options, new_options};
 use crate::ddl::place::check_tablespace;
 
 impl Editor<'_> {
@@ -124,7 +124,7 @@ impl Editor<'_> {
             is_unique: true,
             nulls_are_distinct: !key.nulls_not_distinct,
             constraint: Some(constraint_of(key.primary)),
-            options: new_options(&key.options, INDEX_OPTIONS)?,
+            options: new_options(&key.options, index_options(AccessMethod::BTree))?,
             ..NewIndex::default()
         })
     }
@@ -143,6 +143,8 @@ impl Editor<'_> {
         };
         let message = if !index.is_unique {
             format!("\"{name}\" is not a unique index")
+        } else if index.method != AccessMethod::BTree {
+            format!("index \"{name}\" is not a btree")
         } else if index.keys.iter().any(|key| key.column().is_none()) {
             format!("index \"{name}\" contains expressions")
         } else if index.predicate.is_some() {

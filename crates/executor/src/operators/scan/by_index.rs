@@ -74,7 +74,7 @@ pub(super) fn compile(
 impl Operator for IndexScan {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
         let maker = &self.rows.maker;
-        let search = self.conditions.evaluate(&maker.definition.keys, &maker.form.codec, context)?;
+        let search = self.conditions.evaluate(&maker.definition.keys, &maker.form, context)?;
         if !self.is_complete_for(context) {
             return stand_in::open(self, &search, context);
         }
@@ -98,6 +98,7 @@ impl IndexScan {
             return transaction.has_created(self.rows.table.file());
         }
         transaction.sees(context.snapshot(), builder)
+            && !transaction.has_outlived(&self.index, context.snapshot())
     }
 
     /// The number of morsels, and the ranges that they share out if those are not the search's own.
@@ -111,7 +112,7 @@ impl IndexScan {
         let tree = context.transaction().storage().tree(&self.index);
         let morsel_rows = (context.settings().batch_rows * BATCHES_PER_MORSEL) as u64;
         let mut split = Vec::new();
-        for range in (0..search.ranges).map(|number| search.range(number)) {
+        for range in (0..search.ranges).map(|number| search.range(number, &self.rows.maker.form)) {
             let parts = (tree.estimate(&range)? / morsel_rows) as usize;
             split.extend(tree.split_range(&range, parts.clamp(1, MAX_MORSELS))?);
         }
@@ -123,9 +124,9 @@ impl IndexScan {
         if entries.doubtful.is_empty() && search.is_exact() {
             return Ok(None);
         }
-        let codec = &self.rows.maker.form.codec;
+        let form = &self.rows.maker.form;
         let mut counts: Vec<_> =
-            entries.keys.iter().map(|key| search.is_exact() || search.matches(key, codec)).collect();
+            entries.keys.iter().map(|key| search.is_exact() || search.matches(key, form)).collect();
         let doubtful: Vec<_> =
             entries.doubtful.iter().map(|&it| it as usize).filter(|&it| counts[it]).collect();
         let ids: Vec<_> = doubtful.iter().map(|&position| entries.rows[position]).collect();
@@ -202,8 +203,10 @@ impl IndexStream {
     fn cursor_on(&self, number: usize) -> Cursor {
         let direction = self.scan.direction;
         let number = if direction == Direction::Forward { number } else { self.ranges() - 1 - number };
-        let range =
-            self.split.as_ref().map_or_else(|| self.search.range(number), |split| split[number].clone());
+        let range = self.split.as_ref().map_or_else(
+            || self.search.range(number, &self.scan.rows.maker.form),
+            |split| split[number].clone(),
+        );
         Cursor::new(range, direction)
     }
 

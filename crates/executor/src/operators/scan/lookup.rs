@@ -109,6 +109,7 @@ impl Lookup {
                 }
             }
         }
+        maker.form.finish_key(out);
         Ok(true)
     }
 }
@@ -137,6 +138,8 @@ impl LookupFinder {
         while owners.len() < max_entries
             && let Some((row, mut cursor, given)) = open.pop_front()
         {
+            let ahead = |distance: usize| open.get(distance - 1).map(|(_, cursor, _)| cursor);
+            context.transaction().storage().prefetch_lookups(&lookup.scan.index, ahead);
             let limit = match need {
                 Need::FirstOfLeft(matched) if matched[row as usize] => continue,
                 Need::FirstOfLeft(_) => (given + FIRST_QUOTA).min(max_entries),

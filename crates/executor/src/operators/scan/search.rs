@@ -16,6 +16,7 @@ use stampede_vector::Datum;
 
 use crate::compile::Compiler;
 use crate::context::Context;
+use crate::index::form::EntryForm;
 
 /// Lists on several keys multiply. Past this many ranges, the later keys are tested on each entry instead.
 const MAX_COMBINED_RANGES: usize = 1 << 16;
@@ -55,8 +56,8 @@ impl Conditions {
         Ok(Self(keys))
     }
 
-    pub fn evaluate(&self, keys: &[IndexKey], codec: &KeyCodec, context: &Context) -> Result<Search> {
-        let mut search = Search { ranges: 1, ..Search::default() };
+    pub fn evaluate(&self, keys: &[IndexKey], form: &EntryForm, context: &Context) -> Result<Search> {
+        let (mut search, codec) = (Search { ranges: 1, ..Search::default() }, &form.codec);
         for (position, tests) in self.0.iter().enumerate() {
             let key = Key { position, definition: &keys[position], codec, context };
             if let ([Test::Compare(Comparison::Eq, value, ty)], true) =
@@ -77,6 +78,10 @@ impl Conditions {
                 }
                 search.push(allowed);
             }
+        }
+        // A hash index finds only whole keys. With too many of them to list, all of its entries are tested.
+        if form.is_hashed && search.combined < search.rest.len() {
+            (search.ranges, search.combined) = (search.ranges.min(1), 0);
         }
         Ok(search)
     }
@@ -242,9 +247,11 @@ impl Search {
         self.rest.push(allowed);
     }
 
-    pub fn range(&self, number: usize) -> Range {
-        if self.rest.is_empty() {
+    pub fn range(&self, number: usize, form: &EntryForm) -> Range {
+        if self.rest.is_empty() && !form.is_hashed {
             return Range::prefix(&self.prefix);
+        } else if self.combined < self.rest.len() && form.is_hashed {
+            return Range::all();
         }
         let (mut start, mut combinations) = (self.prefix.clone(), self.ranges);
         for listed in self.rest[..self.combined].iter().flat_map(|allowed| &allowed.listed) {
@@ -252,6 +259,7 @@ impl Search {
             start.extend(&listed[number / combinations % listed.len()]);
         }
         let Some(Allowed { low, high, row_edges, .. }) = self.rest.get(self.combined) else {
+            form.finish_key(&mut start);
             return Range::prefix(&start);
         };
         let [from, to] = [(low, &row_edges[0]), (high, &row_edges[1])]
@@ -267,8 +275,8 @@ impl Search {
         matches!(&self.rest[self.combined..], [] | [Allowed { listed: None, .. }])
     }
 
-    pub fn matches(&self, key: &[u8], codec: &KeyCodec) -> bool {
-        let mut start = self.prefix.len();
+    pub fn matches(&self, stored: &[u8], form: &EntryForm) -> bool {
+        let (key, codec, mut start) = (form.encoded(stored), &form.codec, self.prefix.len());
         let field_matches = |(allowed, keys): (&Allowed, usize)| {
             let end = codec.prefix_len(key, keys);
             allowed.contains(&key[std::mem::replace(&mut start, end)..end])

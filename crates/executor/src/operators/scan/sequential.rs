@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use stampede_base::Result;
+use stampede_base::progress::{self, Count};
 use stampede_eval::Predicate;
 use stampede_plan::{Actuals, BoundTable, ColumnId, Expr, Fact, Node, Scan};
 use stampede_storage::{ColumnBounds, ROW_ID, ScanSpec, Table};
@@ -274,7 +275,9 @@ impl PageReader {
         let (end, context) = (pages.end, &self.context);
         let batch =
             context.transaction().scan(&self.scan.table, context.snapshot(), &self.spec, &mut pages)?;
-        self.pages.start = if batch.is_some() { pages.start } else { end };
+        let next = if batch.is_some() { pages.start } else { end };
+        progress::add(Count::PagesScanned, (next - std::mem::replace(&mut self.pages.start, next)).into());
+        progress::add(Count::RowsScanned, batch.as_ref().map_or(0, |batch| batch.rows as u64));
         Ok(batch)
     }
 

@@ -24,7 +24,7 @@ pub(super) fn open(scan: Arc<IndexScan>, search: &Search, context: &Context) -> 
     scan.rows.for_each_batch(context, pages, &|seat, _, entries, ids| {
         let (mut keys, mut ties) = (ByteRows::default(), Vec::new());
         for (key, id) in entries.keys.iter().zip(ids) {
-            if search.matches(key, &scan.rows.maker.form.codec) {
+            if search.matches(key, &scan.rows.maker.form) {
                 keys.push_with(|out| out.extend(key.iter().map(|byte| byte ^ inverse as u8)));
                 ties.push(id ^ inverse);
             }

@@ -1,0 +1,172 @@
+//! CLUSTER and VACUUM FULL: a table's newest rows are loaded into a new file, and its indexes are built again.
+//!
+//! A snapshot that is older than the rewrite goes on reading the old file, and may not write.
+
+use std::sync::Arc;
+
+use stampede_base::progress::{self, Command, Count};
+use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_OBJECT, WRONG_OBJECT_TYPE};
+use stampede_base::{Error, Oid, Result};
+use stampede_binder::TableScope;
+use stampede_catalog::{AccessMethod, Column, Index, Namespace, Object, Table};
+use stampede_executor::{Execution, Loader, maintenance_helpers, open_table};
+use stampede_locks::Mode;
+use stampede_plan::{Expr, Operator, Plan, SortKey};
+use stampede_syntax::ast::{Ident, NamedOption, ObjectKind, QualifiedName};
+
+use super::index::persistence_of;
+use super::options::{boolean, unrecognized};
+use super::{Ddl, inform, is_not_a, scan_plan};
+
+impl Ddl<'_> {
+    pub(super) fn cluster(
+        &self,
+        options: &[NamedOption],
+        name: Option<&QualifiedName>,
+        index: Option<&Ident>,
+    ) -> Result<()> {
+        let is_verbose = options.iter().try_fold(false, |_, option| match &*option.name {
+            "verbose" => boolean(option),
+            _ => Err(unrecognized("CLUSTER", option)),
+        })?;
+        let Some(name) = name else { return self.cluster_all(is_verbose) };
+        let table = match self.catalog.lock_relation(name, Mode::AccessExclusive)? {
+            Object::Table(_) => self.lock_table(name, Mode::AccessExclusive)?,
+            other => {
+                let error = is_not_a(ObjectKind::Table, &other);
+                return Err(Error::new(error.code, format!("{} or materialized view", error.message)));
+            }
+        };
+        if index.is_some() {
+            self.cluster_on(&table, index)?;
+        }
+        let index = self.clustered_index(table.oid).ok_or_else(|| {
+            let message = format!("there is no previously clustered index for table \"{}\"", table.name);
+            Error::new(UNDEFINED_OBJECT, message)
+        })?;
+        self.cluster_one(&table, &index, is_verbose)
+    }
+
+    /// Makes `name` the index that CLUSTER uses by default, or none.
+    pub(super) fn cluster_on(&self, table: &Table, name: Option<&Ident>) -> Result<()> {
+        let chosen = name.map(|name| self.index_to_cluster_on(table, &name.name)).transpose()?;
+        for index in self.catalog.indexes_of(table.oid) {
+            let is_clustered = chosen == Some(index.oid);
+            if is_clustered != index.is_clustered {
+                self.catalog.put(Object::Index(Arc::new(Index { is_clustered, ..(*index).clone() })));
+            }
+        }
+        Ok(())
+    }
+
+    /// The caller has the table to itself.
+    pub(super) fn vacuum_full(&self, table: &Table) -> Result<Arc<Table>> {
+        self.context.check_not_in_use(table.oid, &table.name, "VACUUM")?;
+        let _shown = progress::announce(Command::VacuumFull, table.oid, Oid(0));
+        self.repack(table, None)
+    }
+
+    /// Commits after each table, so as to hold one at a time.
+    fn cluster_all(&self, is_verbose: bool) -> Result<()> {
+        self.context.check_outside_block("CLUSTER")?;
+        for index in self.catalog.current().objects() {
+            if matches!(index, Object::Index(index) if index.is_clustered)
+                && let Some(Object::Index(index)) = self.catalog.lock(index, Mode::AccessExclusive)?
+            {
+                if index.is_clustered {
+                    self.cluster_one(&*self.table_of(&index)?, &index, is_verbose)?;
+                }
+                self.context.commit_and_continue()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn cluster_one(&self, table: &Table, index: &Index, is_verbose: bool) -> Result<()> {
+        self.context.check_not_in_use(table.oid, &table.name, "CLUSTER")?;
+        if is_verbose {
+            let schema = self.catalog.schema_name(table.schema);
+            inform(format!("clustering \"{schema}.{}\" using sequential scan and sort", table.name));
+        }
+        let _shown = progress::announce(Command::Cluster, table.oid, index.oid);
+        self.repack(table, Some(index)).map(drop)
+    }
+
+    fn clustered_index(&self, table: Oid) -> Option<Arc<Index>> {
+        self.catalog.indexes_of(table).into_iter().find(|index| index.is_clustered)
+    }
+
+    fn index_to_cluster_on(&self, table: &Table, name: &str) -> Result<Oid> {
+        let (code, message) = match self.catalog.find(Namespace::Relations(table.schema), name) {
+            None => {
+                (UNDEFINED_OBJECT, format!("index \"{name}\" for table \"{}\" does not exist", table.name))
+            }
+            Some(Object::Index(index)) if index.table != table.oid => {
+                (WRONG_OBJECT_TYPE, format!("\"{name}\" is not an index for table \"{}\"", table.name))
+            }
+            Some(Object::Index(index)) if index.method != AccessMethod::BTree => (
+                FEATURE_NOT_SUPPORTED,
+                format!(
+                    "cannot cluster on index \"{name}\" because access method does not support clustering"
+                ),
+            ),
+            Some(Object::Index(index)) if index.predicate.is_some() => {
+                (FEATURE_NOT_SUPPORTED, format!("cannot cluster on partial index \"{name}\""))
+            }
+            Some(Object::Index(index)) => return Ok(index.oid),
+            Some(other) => return Err(is_not_a(ObjectKind::Index, &other)),
+        };
+        Err(Error::new(code, message))
+    }
+
+    /// Returns the table in its new file. Its columns keep their `missing` values, which the old file needs.
+    fn repack(&self, table: &Table, order: Option<&Index>) -> Result<Arc<Table>> {
+        let transaction = &self.context.session.transaction;
+        let old = open_table(transaction.storage(), table)?;
+        let new =
+            Arc::new(Table { file: Some(self.catalog.new_file(persistence_of(table))?), ..table.clone() });
+        let mut execution = self.execution()?;
+        execution.settings.work_mem_bytes = execution.settings.maintenance_work_mem_bytes;
+        progress::set(Count::TablePages, old.page_count().into());
+        let plan = self.reading_plan(table, order, &execution, old.page_count())?;
+        let loader = Loader::new(self.scope(&new)?.table(), execution.clone())?;
+        let rows = self.context.compile(&plan)?.load_into(execution, &loader)?;
+        progress::set(Count::Rows, rows);
+
+        transaction.retire_table(&old, &open_table(transaction.storage(), &new)?)?;
+        self.catalog.put(Object::Table(new.clone()));
+        for index in self.catalog.indexes_of(table.oid) {
+            self.rebuild(&new, Arc::unwrap_or_clone(index))?;
+            progress::add(Count::IndexesBuilt, 1);
+        }
+        Ok(new)
+    }
+
+    /// The planner is left out: a sort always beats following the index, and the workers are those of maintenance.
+    fn reading_plan(
+        &self,
+        table: &Table,
+        order: Option<&Index>,
+        execution: &Execution,
+        pages: u32,
+    ) -> Result<Plan> {
+        let scope: TableScope =
+            order.map_or_else(|| self.scope(table), |index| self.scope_with(table, index))?;
+        let bound = scope.table().clone();
+        let value = |(position, column): (usize, &Column)| {
+            if column.is_dropped { Expr::null(column.ty) } else { bound.column_expr(position) }
+        };
+        let keys = bound.indexes.iter().flat_map(|index| index.keys.iter().cloned());
+        let mut plan = scan_plan(scope, table.columns.iter().enumerate().map(value).chain(keys).collect());
+        if let Some((index, outputs)) = order.zip(plan.outputs.as_mut()) {
+            let keys = outputs.drain(table.columns.len()..).zip(&index.keys);
+            let keys =
+                keys.map(|(output, key)| SortKey { column: output.column, order: key.order }).collect();
+            plan.root = plan.root.then(Operator::Sort { keys, bound: Vec::new() });
+        }
+        if let workers @ 1.. = maintenance_helpers(execution, &bound, bound.indexes.first(), pages) {
+            plan.root = plan.root.then(Operator::Gather { workers });
+        }
+        Ok(plan)
+    }
+}
