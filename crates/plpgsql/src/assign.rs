@@ -7,7 +7,7 @@ use stampede_syntax::ast::program::{FragmentId, Source, Target, VariableId};
 use stampede_types::{Array, Dimension, Type};
 
 use crate::Columns;
-use crate::fragment::{count, is_planned};
+use crate::fragment::count;
 use crate::frame::Frame;
 use crate::slot::Slot;
 use crate::value::Value;
@@ -117,7 +117,7 @@ impl Frame<'_> {
                 if first.is_none() && is_strict {
                     return Err(Error::new(NO_DATA_FOUND, "query returned no rows"));
                 }
-                let is_write = written.is_some_and(is_planned) && !is_query;
+                let is_write = written.is_some_and(Statement::is_planned) && !is_query;
                 if first.is_some() && (is_strict || is_write) && (rows.fetch)(1)?.is_some() {
                     let error = Error::new(TOO_MANY_ROWS, "query returned more than one row");
                     let hint = "Make sure the query returns a single row, or use LIMIT 1.";
@@ -129,7 +129,7 @@ impl Frame<'_> {
                     + if written.is_none() && first.is_some() { count(rows)? } else { 0 }
             }
         };
-        if written.is_some_and(is_planned) {
+        if written.is_some_and(Statement::is_planned) {
             self.set_found(self.row_count > 0);
         }
         Ok(())

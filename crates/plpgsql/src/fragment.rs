@@ -164,7 +164,7 @@ impl Frame<'_> {
         let mut rows = Rows::of(None, Batch::default());
         for statement in parsed.statements.iter().map(|parsed| &parsed.statement) {
             count(rows)?;
-            rows = if is_planned(statement) {
+            rows = if statement.is_planned() {
                 let mut prepared = self.engine.prepare(&|resolver| bind(statement, resolver))?;
                 let parameters = values.iter().map(|value| value.data.clone()).collect();
                 Rows {
@@ -188,7 +188,7 @@ impl Frame<'_> {
         let mut parameters = Parameters::new();
         let is_valid =
             self.compiled[id].as_ref().map_or(Ok(false), |it| self.revalidate(it, &mut parameters))?;
-        if !is_valid && is_planned(&fragment.statement) {
+        if !is_valid && fragment.statement.is_planned() {
             let compiled = self.compile(id).map_err(|error| self.quote(id, error))?;
             parameters.clear();
             self.gather(&compiled.reads, &mut parameters)?;
@@ -316,13 +316,6 @@ pub(crate) fn count(mut rows: Rows) -> Result<u64> {
     std::iter::from_fn(|| (rows.fetch)(BATCH_ROWS).transpose()).map(|batch| Ok(batch?.rows as u64)).sum()
 }
 
-pub(crate) fn is_planned(statement: &Statement) -> bool {
-    matches!(
-        statement,
-        Statement::Query(_) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_)
-    )
-}
-
 /// The query in CREATE TABLE AS or EXPLAIN.
 fn inner_of(statement: &Statement) -> Option<&Statement> {
     match statement {
@@ -330,7 +323,7 @@ fn inner_of(statement: &Statement) -> Option<&Statement> {
         Statement::Explain { statement, .. } => Some(&**statement),
         _ => None,
     }
-    .filter(|inner| is_planned(inner))
+    .filter(|inner| inner.is_planned())
 }
 
 pub(crate) fn columns_of(plan: &Plan) -> Option<Columns> {

@@ -17,9 +17,11 @@ mod report;
 mod result;
 mod routine;
 mod slot;
+mod trigger;
 mod value;
 mod variables;
 
 pub use declared::{Declared, resolve_declared};
 pub use engine::{Columns, Engine, Fetch, Prepared, Rows};
 pub use routine::Routine;
+pub use trigger::TriggerSite;

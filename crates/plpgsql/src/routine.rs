@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 
+use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
 use stampede_base::{Error, Result, backend, stack};
 use stampede_binder::{Resolver, bind_definition, result_columns};
-use stampede_catalog::{Function, FunctionParameter, Language, References};
+use stampede_catalog::{Function, FunctionParameter, Language, References, TriggerEvent};
 use stampede_functions::Call;
 use stampede_plan::Plan;
 use stampede_syntax::ast::Statement;
 use stampede_syntax::ast::program::{Program, Variable, VariableType};
 use stampede_syntax::{Header, parse_plpgsql, parse_sql_function};
 use stampede_types::Type;
-use stampede_vector::Vector;
+use stampede_vector::{Batch, Vector};
 
-use crate::fragment::{Compiled, columns_of, is_planned, quotation};
+use crate::fragment::{Compiled, columns_of, quotation};
 use crate::frame::Frame;
 use crate::slot::Slot;
+use crate::trigger::{TriggerSite, VARIABLES};
 use crate::variables::Scope;
 use crate::{Columns, Declared, Engine, resolve_declared};
 
@@ -90,7 +92,7 @@ impl Routine {
                 }
                 (_, Some(_)) => Err(Error::unsupported("a statement that writes in BEGIN ATOMIC")),
                 (statement, None) => {
-                    is_planned(statement).then(|| scope.bind(statement, resolver)).transpose()
+                    statement.is_planned().then(|| scope.bind(statement, resolver)).transpose()
                 }
             };
             last = plan.map_err(without_position)?;
@@ -99,10 +101,32 @@ impl Routine {
         checked.map_err(|error| error.context(format!("SQL function \"{}\"", definition.function.name)))
     }
 
+    /// Runs the function as a trigger. Its statements are kept, so a routine serves one `site` only.
+    pub fn fire(
+        &mut self,
+        engine: &dyn Engine,
+        site: &TriggerSite,
+        event: TriggerEvent,
+        new_and_old: [Option<&Batch>; 2],
+    ) -> Result<Option<Batch>> {
+        stack::check_depth()?;
+        Frame::new(&self.definition, &mut self.slots, &mut self.compiled, engine, 0).fire(
+            site,
+            event,
+            new_and_old,
+        )
+    }
+
     /// Runs the function on each row of `call` in turn, and gives all the values that it returned.
     pub fn call(&mut self, engine: &dyn Engine, call: &Call) -> Result<Vector> {
         stack::check_depth()?;
         let function = &self.definition.function;
+        if function.returns_trigger {
+            return Err(Error::new(
+                FEATURE_NOT_SUPPORTED,
+                "trigger functions can only be called as triggers",
+            ));
+        }
         let mut frame = Frame::new(&self.definition, &mut self.slots, &mut self.compiled, engine, call.rows);
         for row in 0..call.rows {
             backend::check_interrupts()?;
@@ -125,10 +149,8 @@ impl Definition {
 
 /// The parameters that are variables. In SQL the outputs are not.
 fn parameters_of(function: &Function) -> impl Iterator<Item = &FunctionParameter> {
-    function
-        .parameters
-        .iter()
-        .filter(|parameter| parameter.is_input || function.language == Language::PlPgSql)
+    let declared = if function.returns_trigger { &VARIABLES[..] } else { &function.parameters };
+    declared.iter().filter(|parameter| parameter.is_input || function.language == Language::PlPgSql)
 }
 
 /// `earlier` has the variables before this one.

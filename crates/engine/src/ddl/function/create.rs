@@ -124,6 +124,11 @@ impl Ddl<'_> {
             [only] => Some(only.ty),
             _ => Some(Type::RECORD),
         };
+        if matches!(&create.result, Some(ast::DeclaredType::Named(ty)) if ty.name.name == "trigger" && !ty.is_array)
+        {
+            (function.returns_trigger, function.result) = (true, Type::RECORD);
+            return check_trigger_function(function);
+        }
         let declared = create.result.as_ref().map(|written| self.declared(written)).transpose()?;
         (function.result, function.row_of) = match (declared, of_outputs) {
             (None, None) => return Err(invalid("function result type must be specified")),
@@ -144,6 +149,16 @@ impl Ddl<'_> {
     }
 }
 
+fn check_trigger_function(function: &Function) -> Result<()> {
+    if function.language == Language::Sql {
+        return Err(invalid("SQL functions cannot return type trigger"));
+    } else if !function.parameters.is_empty() {
+        return Err(invalid("trigger functions cannot have declared arguments")
+            .hint("The arguments of the trigger can be accessed through TG_NARGS and TG_ARGV instead."));
+    }
+    Ok(())
+}
+
 fn body_of(create: &ast::CreateFunction) -> Result<(Language, &str)> {
     let language = create.options.language.as_deref().map(language_named).transpose()?;
     match (&create.source, &create.standard_body, language) {
@@ -162,7 +177,8 @@ fn check_replaces(old: &Function, new: &Function) -> Result<()> {
     let columns =
         |function: &Function| function.outputs().map(|it| (it.name.clone(), it.ty)).collect::<Vec<_>>();
     let new_result = || invalid("cannot change return type of existing function");
-    let error = if (old.result, old.row_of, old.returns_set) != (new.result, new.row_of, new.returns_set) {
+    let result_of = |it: &Function| (it.result, it.row_of, it.returns_set, it.returns_trigger);
+    let error = if result_of(old) != result_of(new) {
         new_result()
     } else if old.result == Type::RECORD && columns(old) != columns(new) {
         new_result().detail("Row type defined by OUT parameters is different.")

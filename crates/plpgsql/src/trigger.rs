@@ -1,0 +1,138 @@
+//! Runs a function as a trigger. NEW, OLD and the `TG_` variables are its parameters.
+
+use std::sync::{Arc, LazyLock};
+
+use stampede_base::sqlstate::{DATATYPE_MISMATCH, FUNCTION_EXECUTED_NO_RETURN_STATEMENT};
+use stampede_base::{Error, Result};
+use stampede_catalog::{FunctionParameter, Table, Trigger, TriggerEvent, TriggerTiming};
+use stampede_types::{Array, Dimension, Type};
+use stampede_vector::Batch;
+
+use crate::Columns;
+use crate::frame::Frame;
+use crate::slot::Slot;
+use crate::value::Value;
+
+/// In the order in which [`Frame::fire`] sets them.
+pub(crate) static VARIABLES: LazyLock<[FunctionParameter; 12]> = LazyLock::new(|| {
+    let variables = [
+        ("new", Type::RECORD),
+        ("old", Type::RECORD),
+        ("tg_name", Type::NAME),
+        ("tg_when", Type::TEXT),
+        ("tg_level", Type::TEXT),
+        ("tg_op", Type::TEXT),
+        ("tg_relid", Type::OID),
+        ("tg_relname", Type::NAME),
+        ("tg_table_name", Type::NAME),
+        ("tg_table_schema", Type::NAME),
+        ("tg_nargs", Type::INT4),
+        ("tg_argv", Type::TEXT.array()),
+    ];
+    variables.map(|(name, ty)| FunctionParameter {
+        name: name.into(),
+        ty,
+        is_input: true,
+        is_output: false,
+        default: None,
+    })
+});
+
+/// A trigger of one table, and what all of its firings share.
+pub struct TriggerSite {
+    pub table: Arc<Table>,
+    pub trigger: Trigger,
+    schema_name: String,
+    columns: Columns,
+    /// As a `text[]` that starts at 0, unless there are none.
+    arguments: Option<Vec<u8>>,
+}
+
+impl TriggerSite {
+    pub fn new(table: Arc<Table>, trigger: Trigger, schema_name: String) -> Result<Self> {
+        let columns = table.live_columns().map(|(_, column)| (column.name.clone(), column.ty)).collect();
+        let (mut array, dimension) =
+            (Vec::new(), Dimension { len: trigger.arguments.len() as i32, lower: 0 });
+        let elements = trigger.arguments.iter().map(|argument| Some(argument.as_bytes()));
+        Array::write(Type::TEXT, Some(&[dimension]), elements, &mut array)?;
+        Ok(Self { arguments: (dimension.len > 0).then_some(array), table, trigger, schema_name, columns })
+    }
+
+    /// The row that the function returned, with all of the table's columns.
+    fn row_of(&self, returned: &Value) -> Result<Option<Batch>> {
+        let mismatch = |detail: String| {
+            Error::new(
+                DATATYPE_MISMATCH,
+                "returned row structure does not match the structure of the triggering table",
+            )
+            .detail(detail)
+        };
+        if returned.bytes().is_some() && !returned.ty.is_record() {
+            let message = "cannot return non-composite value from function returning composite type";
+            return Err(Error::new(DATATYPE_MISMATCH, message));
+        }
+        let Some(fields) = returned.fields() else { return Ok(None) };
+        if let (given, wanted) = (fields.len(), self.columns.len())
+            && given != wanted
+        {
+            return Err(mismatch(format!(
+                "Number of returned columns ({given}) does not match expected column count ({wanted})."
+            )));
+        }
+        let mut fields = (1..).zip(fields);
+        let columns = self.table.columns.iter().map(|column| match (!column.is_dropped).then(|| fields.next()).flatten() {
+            None => Ok(Value::new(column.ty, None).data),
+            Some((_, field)) if field.ty == column.ty => Ok(field.data),
+            Some((number, Value { ty, .. })) => Err(mismatch(format!(
+                "Returned type {ty} does not match expected type {} in column \"{}\" (position {number}).",
+                column.ty, column.name
+            ))),
+        });
+        Ok(Some(Batch { columns: columns.collect::<Result<_>>()?, rows: 1 }))
+    }
+}
+
+impl Frame<'_> {
+    /// Each of `versions`, the new and the old, is one whole row. Gives the row that a BEFORE or INSTEAD OF trigger
+    /// returns.
+    pub fn fire(
+        &mut self,
+        site: &TriggerSite,
+        event: TriggerEvent,
+        versions: [Option<&Batch>; 2],
+    ) -> Result<Option<Batch>> {
+        let TriggerSite { table, trigger, .. } = site;
+        for (slot, row) in self.slots.iter_mut().zip(versions) {
+            *slot = Slot::null_row(site.columns.clone());
+            if let (Slot::Record(record), Some(row)) = (slot, row) {
+                let values = table
+                    .live_columns()
+                    .map(|(at, column)| Value { ty: column.ty, data: row.columns[at].clone() });
+                record.set_row(&site.columns, values.collect(), self.host)?;
+            }
+        }
+        let level = if trigger.for_each_row { "ROW" } else { "STATEMENT" };
+        let (oid, count) = (table.oid.0.to_le_bytes(), (trigger.arguments.len() as i32).to_le_bytes());
+        let texts = [&*trigger.name, trigger.timing.name(), level, event.name()].map(str::as_bytes);
+        let place =
+            [&oid[..], table.name.as_bytes(), table.name.as_bytes(), site.schema_name.as_bytes(), &count];
+        let values = texts.into_iter().chain(place).map(Some).chain([site.arguments.as_deref()]);
+        for (slot, bytes) in self.slots[versions.len()..].iter_mut().zip(values) {
+            if let Slot::Scalar(value) = slot {
+                value.set(bytes);
+            }
+        }
+        self.note_rows(0);
+        self.steps(&self.definition.program.steps)?;
+        let Some(returned) = self.returned.take() else {
+            let message = "control reached end of trigger procedure without RETURN";
+            return Err(
+                self.place(Error::new(FUNCTION_EXECUTED_NO_RETURN_STATEMENT, message), format_args!(""))
+            );
+        };
+        if !trigger.for_each_row || trigger.timing == TriggerTiming::After {
+            return Ok(None);
+        }
+        site.row_of(&returned).map_err(|error| self.place(error, format_args!(" during function exit")))
+    }
+}
