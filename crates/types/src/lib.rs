@@ -21,6 +21,7 @@ pub mod scalar;
 mod sql_type;
 #[cfg(test)]
 mod tests;
+mod transaction_snapshot;
 
 pub use codec::Codec;
 pub use collation::{COLLATOR_VERSION, Collation, Locale, LocaleSpec, Provider};
@@ -36,3 +37,4 @@ pub use order::{KeyCodec, comparator, compare, compare_under, equal_means_identi
 pub use polymorphic::Polymorphic;
 pub use sql_type::{Kind, SortOrder, Type};
 pub use stampede_base::utf8::check as check_utf8;
+pub use transaction_snapshot::TransactionSnapshot;

@@ -175,6 +175,7 @@ impl Type {
             Date | Time | Timestamp | Timestamptz => Category::DateTime,
             Interval => Category::Timespan,
             AclItem | Bytea | Uuid | Tid | Xid | Lsn => Category::User,
+            Xid8 | PgSnapshot | TxidSnapshot => Category::User,
             Unknown => Category::Unknown,
         }
     }

@@ -82,6 +82,10 @@ kinds! {
     /// A row id, as `RowId::to_i64` gives it.
     Tid TID "tid" "tid" 27 1010 Fixed8,
     Xid XID "xid" "xid" 28 1011 Fixed4,
+    Xid8 XID8 "xid8" "xid8" 5069 271 Fixed8,
+    /// As `TransactionSnapshot::to_bytes` gives it.
+    PgSnapshot PG_SNAPSHOT "pg_snapshot" "pg_snapshot" 5038 5039 Varying,
+    TxidSnapshot TXID_SNAPSHOT "txid_snapshot" "txid_snapshot" 2970 2949 Varying,
     /// As `acl::AclItem::to_bytes` gives it.
     AclItem ACLITEM "aclitem" "aclitem" 1033 1034 Fixed16,
     /// A position in the log.

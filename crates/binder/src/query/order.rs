@@ -46,7 +46,7 @@ impl Binder<'_> {
                 .hint("Ordering operators must be \"<\" or \">\" members of btree operator families."));
             }
         };
-        if matches!(key.ty.kind, Kind::Void | Kind::Xid) {
+        if matches!(key.ty.kind, Kind::Void | Kind::Xid | Kind::PgSnapshot | Kind::TxidSnapshot) {
             return Err(Error::new(
                 UNDEFINED_FUNCTION,
                 format!("could not identify an ordering operator for type {}", key.ty),

@@ -29,6 +29,8 @@ fn patterns(kind: Kind) -> &'static str {
         Kind::Time => "00:00|24:00|12:00:00.#",
         Kind::Interval => "1 mon|30 days|720 hours|infinity|# days|-# hours",
         Kind::Tid => "(0,#)|(#,1)",
+        Kind::Xid8 => "0|#|-1",
+        Kind::PgSnapshot | Kind::TxidSnapshot => "1:1:|3:9:3,5",
         Kind::Lsn => "0/#|#/0",
         Kind::Char => "a|b|Z|",
         _ => "|a|a |é|#|a long shared prefix #",

@@ -145,6 +145,7 @@ fn to_or_from_integer(from: Kind, to: Kind) -> Option<Route> {
         (Int8, Oid | Regclass | Regtype) => run(Implicit, to_integer::<u32>),
         (Oid | Regclass | Regtype, Int4) => relabel(Assignment),
         (Oid | Regclass | Regtype, Int8) => run(Assignment, |call| map(call, <i64 as From<u32>>::from)),
+        (Xid8, Xid) => run(Explicit, |call| map(call, |id: u64| id as u32)),
         (Int4, Bool) => run(Explicit, |call| map(call, |value: i32| u8::from(value != 0))),
         (Bool, Int4) => run(Explicit, |call| map(call, <i32 as From<u8>>::from)),
         (Int4, Char) => run(Explicit, to_integer::<i8>),

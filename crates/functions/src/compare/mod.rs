@@ -88,7 +88,7 @@ const OPERATORS: [(Comparison, Kernel); 6] = [
 #[rustfmt::skip]
 const FAMILIES: &[&[Parameter]] = &[
     &[INT4, INT8, INT2], &[TEXT, NAME], &[NUMERIC], &[FLOAT8, FLOAT4], &[DATE, TIMESTAMP, TIMESTAMPTZ],
-    &[BPCHAR], &[BOOL], &[CHAR], &[BYTEA], &[UUID], &[TIME], &[INTERVAL], &[OID], &[TID], &[LSN], &[RECORD],
+    &[BPCHAR], &[BOOL], &[CHAR], &[BYTEA], &[UUID], &[TIME], &[INTERVAL], &[OID], &[TID], &[LSN], &[XID8], &[RECORD],
     &[ANY_ARRAY],
 ];
 

@@ -5,7 +5,7 @@ mod stepped;
 
 use stampede_base::sqlstate::INVALID_PARAMETER_VALUE;
 use stampede_base::{Error, Result};
-use stampede_types::Array;
+use stampede_types::{Array, TransactionSnapshot};
 use stampede_vector::Vector;
 
 pub use self::integers::Series;
@@ -53,6 +53,13 @@ pub(crate) fn declare(registry: &mut Registry) {
     }
     for (ty, traits) in [(TIMESTAMP, IMMUTABLE), (TIMESTAMPTZ, STABLE)] {
         add("generate_series", &[ty, ty, INTERVAL], ty, traits, stepped::timestamps);
+    }
+    for (name, snapshot, id) in
+        [("pg_snapshot_xip", PG_SNAPSHOT, XID8), ("txid_snapshot_xip", TXID_SNAPSHOT, INT8)]
+    {
+        add(name, &[snapshot], id, IMMUTABLE, |mut row| {
+            Ok(Listed::stream(Vector::from_vec(TransactionSnapshot::read(row.read()).running)))
+        });
     }
     add("unnest", &[ANY_ARRAY], ANY_ELEMENT, IMMUTABLE, |mut row| {
         Ok(Listed::stream(row.read::<Array>().to_vector()))

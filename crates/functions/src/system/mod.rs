@@ -2,6 +2,7 @@
 
 mod advisory;
 mod backends;
+mod log;
 mod objects;
 mod session;
 mod sizes;
@@ -19,6 +20,7 @@ pub(crate) fn declare(registry: &mut Registry) {
     backends::declare(registry);
     advisory::declare(registry);
     transactions::declare(registry);
+    log::declare(registry);
 }
 
 fn warn(message: String) {

@@ -11,7 +11,7 @@ use crate::modifier::push_fitted;
 use crate::numeric::Numeric;
 use crate::reader::Reader;
 use crate::scalar::clip_name;
-use crate::{Array, Coercion, Kind, Record, nested};
+use crate::{Array, Coercion, Kind, Record, TransactionSnapshot, nested};
 
 impl Codec {
     /// Appends the value without a length word.
@@ -29,6 +29,7 @@ impl Codec {
                 );
             }
             Kind::Void => {}
+            Kind::PgSnapshot | Kind::TxidSnapshot => out.extend_from_slice(value),
             Kind::AclItem => return Err(crate::acl::no_binary_form("output")),
             kind if self.prints_as_stored() || matches!(kind, Kind::Bytea | Kind::Uuid) => {
                 out.extend_from_slice(value)
@@ -73,7 +74,7 @@ impl Codec {
             Kind::Int4 | Kind::Float4 | Kind::Oid | Kind::Regclass | Kind::Regtype | Kind::Xid => {
                 Datum::from_fixed(input.int4()?)
             }
-            Kind::Int8 | Kind::Float8 | Kind::Lsn => Datum::from_fixed(input.int8()?),
+            Kind::Int8 | Kind::Float8 | Kind::Lsn | Kind::Xid8 => Datum::from_fixed(input.int8()?),
             Kind::Numeric => Numeric::receive(input)?.to_datum(),
             Kind::Uuid => Datum::from_fixed(input.array::<16>()?),
             Kind::Date => Datum::from_fixed(match input.int4()? {
@@ -103,6 +104,9 @@ impl Codec {
             }
             Kind::Polymorphic => return Err(super::takes_no_value(self.ty)),
             Kind::AclItem => return Err(crate::acl::no_binary_form("input")),
+            Kind::PgSnapshot | Kind::TxidSnapshot => {
+                Datum::from_bytes(&TransactionSnapshot::receive(input)?.to_bytes())
+            }
             Kind::Void => Datum::from_fixed(0_u8),
             Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Name | Kind::Unknown | Kind::Bytea => {
                 Datum::from_bytes(input.rest())

@@ -9,7 +9,7 @@ use crate::datetime::{input, round_micros};
 use crate::modifier::{push_fitted, push_numeric};
 use crate::numeric::Numeric;
 use crate::scalar::{self, invalid_syntax, parse_int, parse_unsigned};
-use crate::{Coercion, Formats, Kind, Type, nested};
+use crate::{Coercion, Formats, Kind, TransactionSnapshot, Type, nested};
 
 impl Codec {
     /// Pushes one value, or fails and pushes nothing. `text` is valid UTF-8.
@@ -47,6 +47,10 @@ impl Codec {
             Kind::Interval => out.push_fixed(input::interval(text, ty.interval_fields(), formats)?.fit(ty)?),
             Kind::Oid | Kind::Xid => out.push_fixed(parse_unsigned(text, name)?),
             Kind::Regclass | Kind::Regtype => out.push_fixed(parse_object(ty.kind, text, formats)?),
+            Kind::Xid8 => out.push_fixed(scalar::parse_wide_unsigned(text, name)?),
+            Kind::PgSnapshot | Kind::TxidSnapshot => {
+                out.strings_mut().push(&TransactionSnapshot::parse(text)?.to_bytes())
+            }
             Kind::Tid => out.push_fixed(scalar::parse_tid(text).ok_or_else(invalid)?.to_i64()),
             Kind::Lsn => out.push_fixed(scalar::parse_lsn(text).ok_or_else(invalid)?),
             Kind::Record => {

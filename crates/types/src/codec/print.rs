@@ -7,7 +7,7 @@ use super::Codec;
 use crate::datetime::output;
 use crate::numeric::{Decimal, Numeric, PACKED_NAN};
 use crate::scalar::{self, print_int};
-use crate::{Array, ByteaOutput, Formats, Kind, Record, Type, nested};
+use crate::{Array, ByteaOutput, Formats, Kind, Record, TransactionSnapshot, Type, nested};
 
 impl Codec {
     pub fn print(&self, value: &[u8], formats: &Formats, out: &mut Vec<u8>) -> Result<()> {
@@ -46,6 +46,8 @@ impl Codec {
             Kind::Oid | Kind::Xid => print_int(read::<u32>(value), out),
             Kind::Regclass => print_object(value, |oid| formats.relations.as_ref()?.name_of(oid), out),
             Kind::Regtype => print_object(value, |oid| Type::from_oid(oid).map(|ty| ty.to_string()), out),
+            Kind::Xid8 => print_int(read::<u64>(value), out),
+            Kind::PgSnapshot | Kind::TxidSnapshot => TransactionSnapshot::read(value).print(out),
             Kind::Tid => {
                 let row = RowId::from_i64(read(value));
                 out.extend(format!("({},{})", row.page(), row.slot()).bytes());

@@ -56,8 +56,8 @@ pub(crate) fn parse_int<T: TryFrom<i128>>(text: &[u8], type_name: &str) -> Resul
     if len == digits.len() { Ok(value) } else { Err(invalid_syntax(type_name, text)) }
 }
 
-/// Reads an `oid` or an `xid` as C's `strtoul` does: a leading zero means octal, and a negative value wraps.
-pub(crate) fn parse_unsigned(text: &[u8], type_name: &str) -> Result<u32> {
+/// Reads an `xid8` as C's `strtoul` does: a leading zero means octal, and a negative value wraps.
+pub(crate) fn parse_wide_unsigned(text: &[u8], type_name: &str) -> Result<u64> {
     let (is_negative, unsigned) = split_sign(trim_spaces(text));
     let (radix, digits) = match unsigned {
         [b'0', b'x' | b'X', digits @ ..] => (16, digits),
@@ -67,11 +67,15 @@ pub(crate) fn parse_unsigned(text: &[u8], type_name: &str) -> Result<u32> {
     if digits.is_empty() || !digits.iter().all(|&byte| char::from(byte).is_digit(radix)) {
         return Err(invalid_syntax(type_name, text));
     }
-    match fold_digits(digits, radix) {
-        Some(magnitude @ ..=0x8000_0000) if is_negative => Ok((magnitude as u32).wrapping_neg()),
-        Some(magnitude @ ..=0xFFFF_FFFF) if !is_negative => Ok(magnitude as u32),
-        _ => Err(out_of_range(type_name, text)),
-    }
+    let magnitude = fold_digits(digits, radix).ok_or_else(|| out_of_range(type_name, text))?;
+    Ok(if is_negative { magnitude.wrapping_neg() } else { magnitude })
+}
+
+/// Likewise for an `oid` or an `xid`, which must fit in 32 bits with or without a sign.
+pub(crate) fn parse_unsigned(text: &[u8], type_name: &str) -> Result<u32> {
+    let value = parse_wide_unsigned(text, type_name)?;
+    let narrow = u32::try_from(value).or_else(|_| i32::try_from(value as i64).map(|signed| signed as u32));
+    narrow.map_err(|_| out_of_range(type_name, text))
 }
 
 #[inline]

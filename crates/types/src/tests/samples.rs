@@ -92,6 +92,8 @@ pub fn text(kind: Kind, rng: &mut Rng) -> String {
             join("infinity|-infinity|1 mon |30 days |-1 day |720 hours |24 hours |178000000 years ", 2)
         }
         Kind::Tid => join("(0,0)|(0,65535)|(1,0)|(4294967295,1)", 1),
+        Kind::Xid8 => join("0|1|010|-1|18446744073709551616", 1),
+        Kind::PgSnapshot | Kind::TxidSnapshot => join("1:1:|3:9:3,5|3:9:5,5,|9:3:", 1),
         Kind::Lsn => join("0/0|0/FFFFFFFF|1/0|FFFFFFFF/0", 1),
     }
 }

@@ -67,7 +67,10 @@ pub(super) fn included(key: &ast::IndexKey, table: &Table) -> Result<usize> {
 }
 
 pub(in crate::ddl) fn check_indexable(ty: Type) -> Result<()> {
-    if !matches!(ty.kind, Kind::Xid | Kind::Void | Kind::Unknown | Kind::Record) {
+    if !matches!(
+        ty.kind,
+        Kind::Xid | Kind::PgSnapshot | Kind::TxidSnapshot | Kind::Void | Kind::Unknown | Kind::Record
+    ) {
         return Ok(());
     }
     let message = format!(
