@@ -1,0 +1,91 @@
+-- Every method that the planner can choose gives the same rows.
+CREATE TABLE l (id int PRIMARY KEY, x int, y int, name text);
+CREATE TABLE r (id int PRIMARY KEY, x int, y bigint);
+INSERT INTO l SELECT n, nullif(n % 17, 3), nullif(n % 29, 5), 'name' || n FROM generate_series(1, 300) n;
+INSERT INTO r SELECT n * 2, nullif(n % 40 + 10, 12), nullif(n % 50 + 20, 25) FROM generate_series(1, 120) n;
+CREATE INDEX ON l (x, y, id);
+CREATE INDEX ON l (y DESC, id DESC);
+CREATE INDEX ON l (name text_pattern_ops);
+CREATE INDEX ON r (x);
+CREATE INDEX ON r (y);
+ANALYZE;
+
+-- Joins on an OR of equalities.
+CREATE VIEW either AS
+SELECT 'inner' AS kind, count(*), sum(l.id * r.id) FROM l JOIN r ON l.x = r.x OR l.y = r.y
+UNION ALL SELECT 'left', count(*), sum(coalesce(r.id, -l.id)) FROM l LEFT JOIN r ON l.x = r.x AND l.id < r.id OR l.y = r.y
+UNION ALL SELECT 'full', count(*), count(l.id) + 1000 * count(r.id) FROM l FULL JOIN r ON l.id = r.id AND (l.x = r.x OR l.y = r.y)
+UNION ALL SELECT 'right', count(*), count(l.id) FROM l RIGHT JOIN r ON r.id IN (l.x, l.y)
+UNION ALL SELECT 'semi', count(*), sum(id) FROM l WHERE EXISTS (SELECT FROM r WHERE l.x = r.x OR l.y = r.y)
+UNION ALL SELECT 'anti', count(*), sum(id) FROM l WHERE NOT EXISTS (SELECT FROM r WHERE l.x = r.x OR l.y = r.y)
+UNION ALL SELECT 'small semi', count(*), sum(id) FROM r WHERE id < 9 AND EXISTS (SELECT FROM l WHERE l.x = r.x OR l.y = r.y)
+UNION ALL SELECT 'equal', count(*), sum(l.id * r.id) FROM l JOIN r ON l.x = r.x
+UNION ALL SELECT 'keys', count(*), count(r.id) FROM l LEFT JOIN r USING (id);
+SELECT * FROM either ORDER BY 1;
+SET enable_parallel_hash = off;
+SET enable_parallel_append = off;
+SELECT * FROM either ORDER BY 1;
+SET enable_hashjoin = off;
+SET enable_sort = off;
+SELECT * FROM either ORDER BY 1;
+SET enable_mergejoin = off;
+SET enable_material = off;
+SET enable_indexscan = off;
+SELECT count(*), sum(l.id * r.id) FROM l LEFT JOIN r ON l.x > r.x WHERE l.id < 30;
+RESET enable_hashjoin; RESET enable_sort; RESET enable_mergejoin; RESET enable_material; RESET enable_indexscan;
+
+-- Grouping by sorting.
+SET enable_hashagg = off;
+SELECT x / 4, count(*), count(DISTINCT y), sum(id) FILTER (WHERE y > 3), min(name) FROM l GROUP BY 1 ORDER BY 1;
+SELECT x, string_agg(id::text, ',' ORDER BY id DESC) FROM l WHERE id < 40 AND x < 5 GROUP BY x ORDER BY x;
+SELECT count(*) FROM (SELECT x, y FROM l UNION SELECT x, y FROM r) u;
+SELECT x FROM l WHERE id < 0 GROUP BY x;
+RESET enable_hashagg;
+
+-- Conditions that indexes serve.
+SET enable_seqscan = off;
+SELECT count(*), sum(id) FROM l WHERE x = 1 OR y = 1 OR id < 20;
+SELECT count(*), sum(id) FROM l WHERE (x IS NULL OR y IS NULL) AND id > (SELECT 100);
+SELECT id FROM l WHERE (x, y) IN ((1, 1), (2, 19), (1, 1)) ORDER BY id;
+SELECT x, y, id FROM l WHERE (x, y, id) > (4, 21, 21) ORDER BY x, y, id LIMIT 4;
+SELECT x, y, id FROM l WHERE (x, y) <= (4, 2) ORDER BY x DESC, y DESC, id DESC LIMIT 4;
+SELECT count(*) FROM l WHERE (x, y) >= (4, 7) AND (x, y) < (6, 9);
+SELECT count(*) FROM l WHERE (x, y) >= (4, 20) AND x > 4;
+SELECT count(*) FROM l WHERE (x, y) > (15, NULL);
+SELECT count(*) FROM l WHERE (x, y) < (1, 5000000000);
+SELECT count(*) FROM l WHERE x = 4 AND (y, id) > (10, 100);
+SELECT y, id FROM l WHERE (y, id) < (7, 100) ORDER BY y DESC, id DESC LIMIT 5;
+SELECT count(*) FROM l WHERE name ~ '^name1';
+SELECT count(*) FROM l WHERE name ~ '^name12?$';
+SELECT count(*) FROM l WHERE name ~ '^name1|2$';
+SELECT count(*) FROM l WHERE name ~ '^(name2.*)$';
+SELECT count(*) FROM l WHERE name SIMILAR TO 'name3_';
+UPDATE l SET x = x + 1, y = y + 1 WHERE x = 1 OR y = 2;
+DELETE FROM l WHERE x = 7 OR y = 7;
+SELECT count(*), sum(x), sum(y) FROM l;
+RESET enable_seqscan;
+
+-- A view that is read twice.
+SET cpu_tuple_cost = 100;
+CREATE VIEW totals AS SELECT x, sum(id) AS total, count(*) FROM l GROUP BY x;
+SELECT x, total FROM totals WHERE total = (SELECT max(total) FROM totals);
+SELECT a.x, b.count FROM totals a JOIN totals b ON a.x = b.x + 13 ORDER BY 1;
+RESET cpu_tuple_cost;
+
+-- ON CONFLICT finds a partial index whose predicate follows from its own.
+CREATE TABLE stock (item int, amount bigint);
+CREATE UNIQUE INDEX ON stock (item) WHERE amount > 5;
+INSERT INTO stock VALUES (1, 20), (1, 30) ON CONFLICT (item) WHERE amount > 10 DO NOTHING;
+INSERT INTO stock VALUES (1, 20) ON CONFLICT (item) WHERE amount > 1 DO NOTHING;
+TABLE stock;
+
+-- A sample is the same for the same seed.
+SELECT count(*) FROM r TABLESAMPLE SYSTEM (100);
+SELECT count(*) FROM r TABLESAMPLE BERNOULLI (0);
+SELECT count(*) BETWEEN 25 AND 95 FROM r AS s TABLESAMPLE BERNOULLI (50) WHERE s.id > 0;
+SELECT id FROM r TABLESAMPLE BERNOULLI (30) REPEATABLE (7) EXCEPT SELECT id FROM r TABLESAMPLE BERNOULLI (30) REPEATABLE (7);
+SELECT FROM r TABLESAMPLE BERNOULLI (101);
+SELECT FROM r TABLESAMPLE SYSTEM (1) REPEATABLE (NULL);
+SELECT FROM r TABLESAMPLE guess (1);
+SELECT FROM totals TABLESAMPLE SYSTEM (1);
+SELECT * FROM ROWS FROM (generate_series(1, 2), upper('a'), generate_series(1, 0)) WITH ORDINALITY;
