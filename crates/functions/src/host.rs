@@ -112,6 +112,11 @@ pub trait Host: Sync {
         needs_session()
     }
 
+    /// The row of `table` that a cursor is on.
+    fn current_row(&self, _cursor: &str, _table: Oid) -> Result<stampede_base::RowId> {
+        needs_session()
+    }
+
     fn backend_pid(&self) -> Result<Pid> {
         needs_session()
     }

@@ -45,6 +45,15 @@ impl BoundTable {
         Expr::column(self.columns[position], self.table.columns[position].ty)
     }
 
+    /// The value that a condition compares the row id with for equality, if that value is the same for all rows.
+    pub fn sought_row<'e>(&self, condition: &'e Expr) -> Option<&'e Expr> {
+        let (left, Comparison::Eq, right) = condition.as_comparison()? else { return None };
+        let (_, value) =
+            [(left, right), (right, left)].into_iter().find(|it| it.0.as_column() == Some(self.row_id))?;
+        let read = value.columns();
+        (!value.is_volatile() && self.all_columns().all(|column| !read.contains(&column))).then_some(value)
+    }
+
     /// Whether `value` is the first key of an index.
     pub fn is_indexed_by(&self, value: &Expr) -> bool {
         self.indexes.iter().any(|index| index.keys[0].means_the_same(value))

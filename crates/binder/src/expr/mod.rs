@@ -6,6 +6,7 @@ mod collation;
 mod compare;
 mod composite;
 mod conditional;
+mod cursor;
 mod defined;
 mod inline;
 mod literal;
@@ -86,6 +87,7 @@ impl Binder<'_> {
             ExprKind::QuantifiedQuery { left, operator, quantifier, query } => {
                 self.quantified_query(left, self.builtin_name(operator)?, *quantifier, query)
             }
+            ExprKind::CurrentOf(cursor) => self.current_of(cursor),
             ExprKind::Exists(query) => self.exists(query),
             ExprKind::Subquery(query) => self.scalar_query(query),
             ExprKind::ArrayQuery(query) => self.array_query(query),

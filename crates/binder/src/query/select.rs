@@ -118,6 +118,10 @@ impl Binder<'_> {
         let lock = self.lock_rows(locking, &mut source)?;
 
         self.drop_unread_presences(&mut source.node);
+        if having.is_some() && !has_aggregates && select.group_by.is_empty() {
+            // There is one group, whatever the rows are.
+            source.node = source.node.filter(vec![Expr::boolean(false)]);
+        }
         let mut stack = Stack::new(source.node);
         if has_aggregates || having.is_some() || !select.group_by.is_empty() {
             let keys = ending.keys.iter_mut().map(|key| &mut key.expr);

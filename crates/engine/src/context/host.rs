@@ -116,6 +116,10 @@ impl Host for Context {
         self.session.catalog.database_size_bytes(database)
     }
 
+    fn current_row(&self, cursor: &str, table: Oid) -> Result<stampede_base::RowId> {
+        crate::session::current_row(self, cursor, table)
+    }
+
     fn backend_pid(&self) -> Result<Pid> {
         Ok(self.session.backend.pid)
     }

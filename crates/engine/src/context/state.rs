@@ -45,6 +45,7 @@ pub(crate) struct ListedPortal {
     pub created_at: i64,
     /// Those that it may still read.
     pub relations: Mutex<Vec<Tag>>,
+    pub current: Arc<crate::session::CurrentRow>,
 }
 
 impl SessionState {

@@ -46,6 +46,8 @@ pub(super) struct Cursor {
     kept: Option<Kept>,
     /// The row that the cursor is on, from one. Zero is before the first, and `read_rows + 1` is past the end.
     position: u64,
+    /// Present for a declared cursor.
+    pub current: Option<Arc<super::CurrentRow>>,
 }
 
 enum Input {
@@ -66,8 +68,15 @@ struct Kept {
 impl Cursor {
     pub fn new(compiled: Arc<Compiled>, execution: Execution, scroll: Scroll) -> Self {
         let origin = Some((compiled, execution));
-        let mut cursor =
-            Self { scroll, origin, input: Input::Unopened, read_rows: 0, kept: None, position: 0 };
+        let mut cursor = Self {
+            scroll,
+            origin,
+            input: Input::Unopened,
+            read_rows: 0,
+            kept: None,
+            position: 0,
+            current: None,
+        };
         if scroll == Scroll::Always {
             cursor.start_keeping();
         }
@@ -112,14 +121,17 @@ impl Cursor {
         let mut count = 0;
         while let wanted @ 1.. = stride.rows.min(max_rows - count).min(BATCH_ROWS as u64) {
             backend::check_interrupts()?;
-            let Some(batch) = (if stride.is_backward { self.previous(wanted) } else { self.next(wanted) })?
+            let Some(mut batch) =
+                (if stride.is_backward { self.previous(wanted) } else { self.next(wanted) })?
             else {
                 break;
             };
             stride.rows -= batch.rows as u64;
             count += batch.rows as u64;
+            self.current.as_ref().inspect(|current| current.pass(&mut batch));
             take(batch)?;
         }
+        self.current.as_ref().filter(|_| !self.is_on_row()).inspect(|current| current.leave());
         Ok(count)
     }
 

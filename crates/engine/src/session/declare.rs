@@ -23,7 +23,10 @@ impl Session {
         declare: &DeclareCursor,
         sql: &str,
     ) -> Result<()> {
-        let runnable = Runnable::once(context, &Statement::Query(Box::new(declare.query.clone())))?;
+        let (mut analyzed, values) =
+            context.analyze_inner(&Statement::Query(Box::new(declare.query.clone())))?;
+        let current = Arc::new(super::CurrentRow::follow(&mut analyzed.bound.plan));
+        let runnable = Runnable { compiled: Compiled::new(context, analyzed, &values)?, values };
         if !declare.hold {
             self.require_block("DECLARE CURSOR")?;
         }
@@ -37,10 +40,12 @@ impl Session {
             is_holdable: declare.hold,
             is_binary: declare.binary,
             is_scrollable: scroll != Scroll::Never,
+            current: current.clone(),
             ..Default::default()
         };
         let listing = self.list_portal(listed, Some(&rows));
-        rows.cursor(scroll);
+        rows.columns = rows.columns.map(|all| all[..all.len() - current.hidden_columns()].into());
+        rows.cursor(scroll).inspect(|cursor| cursor.lock().current = Some(current));
         let columns = rows.columns.clone();
         let format = if declare.binary { Format::Binary } else { Format::Text };
         let formats = Formats::from_elem(format, columns.as_ref().map_or(0, |columns| columns.len()));

@@ -1,5 +1,6 @@
 //! A session: the protocol's messages, transaction blocks and portals. See `README.md`.
 
+mod current;
 mod cursor;
 mod declare;
 mod dispatch;
@@ -17,6 +18,7 @@ mod transaction;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+pub(crate) use current::{CurrentRow, current_row};
 use portal::Portals;
 use stampede_base::backend::Backend;
 use stampede_base::workers::catch_panic;

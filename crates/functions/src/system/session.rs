@@ -8,6 +8,11 @@ use crate::declare::*;
 use crate::{Call, Host, array};
 
 pub(super) fn declare(registry: &mut Registry) {
+    scalars! { registry, STABLE.parallel_restricted();
+        "stampede_current_row" (TEXT, OID) -> TID = rows(|host: &dyn Host, cursor: &str, table: u32| {
+            host.current_row(cursor, stampede_base::Oid(table)).map(|row| row.to_i64())
+        });
+    }
     scalars! { registry, STABLE;
         "version" () -> TEXT = rows(version);
         "current_user" | "session_user" | "current_role" | "user" () -> NAME =

@@ -147,13 +147,16 @@ impl Planner<'_> {
     ) -> Path {
         let settings = self.context.settings;
         let row_cost = settings.cpu_tuple_cost + settings.expression_cost(conditions);
+        // A row's id names its page.
+        let is_one_page = conditions.iter().any(|condition| profile.table.sought_row(condition).is_some());
+        let share = if is_one_page { 1.0 / profile.pages.max(1) as f64 } else { 1.0 };
         let estimate = Estimate {
             rows: clamp_rows(profile.rows * self.table_estimator(profile).fraction(conditions)),
             width_bytes: wanted_positions(&profile.table, columns)
                 .map(|position| profile.width_bytes(position))
                 .sum(),
             startup_cost: 0.0,
-            total_cost: profile.pages as f64 * settings.seq_page_cost + profile.rows * row_cost,
+            total_cost: share * (profile.pages as f64 * settings.seq_page_cost + profile.rows * row_cost),
         };
         let penalty = penalty(settings.enable_seqscan);
         Path {

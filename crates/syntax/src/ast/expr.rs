@@ -71,6 +71,8 @@ pub enum ExprKind {
         query: Box<Query>,
     },
     Exists(Box<Query>),
+    /// The whole WHERE clause of an UPDATE or a DELETE, with the name of a cursor.
+    CurrentOf(String),
     /// A query that gives one value.
     Subquery(Box<Query>),
     /// `ARRAY(query)`.

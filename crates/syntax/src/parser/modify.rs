@@ -86,8 +86,9 @@ impl Parser<'_> {
     }
 
     fn modified_rows(&mut self) -> Result<Option<Expr>> {
-        if self.at_all(&[WHERE, CURRENT, OF]) {
-            return self.unsupported("WHERE CURRENT OF");
+        if self.eat_all(&[WHERE, CURRENT, OF]) {
+            let Ident { name, offset } = self.ident()?;
+            return Ok(Some(Expr { kind: ExprKind::CurrentOf(name), offset }));
         }
         self.clause(&[WHERE], Self::expr)
     }

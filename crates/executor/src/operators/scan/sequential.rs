@@ -35,6 +35,7 @@ const BATCHES_BETWEEN_TRIALS: u32 = 32;
 /// A table's pages, cut into equal parts.
 #[derive(Clone, Copy)]
 pub(crate) struct PageMorsels {
+    first_page: u32,
     table_pages: u32,
     morsel_pages: u32,
 }
@@ -42,11 +43,16 @@ pub(crate) struct PageMorsels {
 impl PageMorsels {
     pub fn new(table_pages: u32, threads: usize) -> Self {
         let morsel_pages = (table_pages / MIN_MORSELS_PER_THREAD / threads as u32).clamp(1, MAX_MORSEL_PAGES);
-        Self { table_pages, morsel_pages }
+        Self { first_page: 0, table_pages, morsel_pages }
     }
 
     fn whole(table_pages: u32) -> Self {
-        Self { table_pages, morsel_pages: table_pages.max(1) }
+        Self { first_page: 0, table_pages, morsel_pages: table_pages.max(1) }
+    }
+
+    /// One morsel, which has `page` if the table does.
+    fn only(page: u32, table_pages: u32) -> Self {
+        Self { first_page: page.min(table_pages), ..Self::whole(table_pages.min(page.saturating_add(1))) }
     }
 
     /// At least one.
@@ -55,7 +61,7 @@ impl PageMorsels {
     }
 
     pub fn pages(self, morsel: usize) -> Range<u32> {
-        let first = morsel as u32 * self.morsel_pages;
+        let first = self.first_page + morsel as u32 * self.morsel_pages;
         first..first.saturating_add(self.morsel_pages).min(self.table_pages)
     }
 }
@@ -64,6 +70,8 @@ struct SequentialScan {
     bound: Arc<BoundTable>,
     table: Table,
     page_tests: Vec<PageTest>,
+    /// The id of the only row that can pass the filter.
+    sought_row: Option<stampede_eval::Scalar>,
     /// The node, as sieves name it.
     identity: usize,
     wanted: Vec<ColumnId>,
@@ -123,10 +131,12 @@ pub(super) fn compile(
     wanted: &[ColumnId],
 ) -> Result<Arc<dyn Operator>> {
     let tested = own_columns(&scan.table, early);
+    let sought = scan.filter.iter().find_map(|condition| scan.table.sought_row(condition));
     Ok(Arc::new(SequentialScan {
         bound: scan.table.clone(),
         table: open_table(compiler.storage, &scan.table.table)?,
         page_tests: scan.filter.iter().filter_map(|condition| PageTest::of(&scan.table, condition)).collect(),
+        sought_row: sought.map(|value| stampede_eval::Scalar::compile(value, compiler)).transpose()?,
         identity: Actuals::key_of(node),
         wanted: wanted.to_vec(),
         early: Predicate::compile(early, &tested, compiler)?,
@@ -139,7 +149,13 @@ pub(super) fn compile(
 impl Operator for SequentialScan {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
         let pages = context.transaction().pages_to_scan(&self.table, context.snapshot());
+        let sought = self.sought_row.as_ref().map(|row| row.evaluate(context)).transpose()?;
         let morsels = match context.workers.threads() {
+            _ if let Some(row) = sought => {
+                let page =
+                    row.datum(0).fixed().map_or(pages, |row| stampede_base::RowId::from_i64(row).page().0);
+                PageMorsels::only(page, pages)
+            }
             1 => PageMorsels::whole(pages),
             threads => PageMorsels::new(pages, threads),
         };
