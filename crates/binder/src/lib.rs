@@ -15,7 +15,7 @@ mod variables;
 
 use std::sync::Arc;
 
-pub use expr::{column_name, resolve_collation, resolve_type, result_columns};
+pub use expr::{column_name, recipe_of, resolve_collation, resolve_type, result_columns, step_of};
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Function, Index, Object, References, Table};
 use stampede_functions::Host;

@@ -23,6 +23,7 @@ impl Calls {
         let (mut has_workers, mut writes_or_stops) = (false, false);
         plan.root.walk(&mut |node| {
             let mut exprs = node.op.exprs();
+            functions.extend(node.op.functions());
             let target = match &node.op {
                 Operator::Insert(insert) => Some(&insert.target),
                 Operator::Update(update) => Some(&update.target),
@@ -30,9 +31,7 @@ impl Calls {
             };
             match &node.op {
                 Operator::Scan(scan) => tables.push(scan.table.table.oid),
-                Operator::Expand(expand) => {
-                    functions.extend(expand.calls.iter().map(|call| call.routine.function))
-                }
+
                 Operator::Gather { .. } => has_workers = true,
                 op => writes_or_stops |= op.writes() || matches!(op, Operator::Limit { .. }),
             }

@@ -8,7 +8,6 @@ use stampede_base::{Oid, Result};
 use stampede_types::{Collation, Type};
 use stampede_vector::Vector;
 
-use crate::set::Listed;
 use crate::{Body, Call, Function, Host, Parallel, Parameter, RowStream, Volatility};
 
 /// All that a plan relies on. Replacing only a function's body leaves it as it is.
@@ -23,6 +22,8 @@ pub struct Declaration {
     pub parallel: Parallel,
     pub is_strict: bool,
     pub cost: u32,
+    /// Present for an aggregate.
+    pub recipe: Option<crate::Recipe>,
 }
 
 /// Plans refer to functions by address, so an entry is never freed. It takes a few hundred bytes.
@@ -43,7 +44,12 @@ impl Declaration {
                 parallel: it.parallel,
                 is_strict: it.is_strict,
                 comparison: None,
-                body: Body::Defined { oid: it.oid, returns_set: it.returns_set, cost: it.cost },
+                body: match &it.recipe {
+                    Some(recipe) => {
+                        Body::Composed { oid: it.oid, recipe: Box::leak(Box::new(recipe.clone())) }
+                    }
+                    None => Body::Defined { oid: it.oid, returns_set: it.returns_set, cost: it.cost },
+                },
             }))
         })
     }
@@ -74,7 +80,7 @@ impl RowStream for PendingCall {
                 let (args, collation): (Vec<_>, _) = (self.args.iter().collect(), Collation::Default);
                 let call =
                     Call { args: &args, types: &self.types, result: self.result, collation, rows: 1, host };
-                unset.insert(Listed::stream(host.call_function(self.oid, &call)?))
+                unset.insert(host.call_set_function(self.oid, &call)?)
             }
         };
         values.next(max_rows, host)

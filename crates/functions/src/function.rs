@@ -56,6 +56,11 @@ pub enum Body {
         returns_set: bool,
         cost: u32,
     },
+    /// An aggregate that a user made of other functions.
+    Composed {
+        oid: Oid,
+        recipe: &'static crate::Recipe,
+    },
 }
 
 impl Function {
@@ -65,7 +70,7 @@ impl Function {
 
     /// The id of a function that a user defined.
     pub fn defined_oid(&self) -> Option<Oid> {
-        if let Body::Defined { oid, .. } = self.body { Some(oid) } else { None }
+        if let Body::Defined { oid, .. } | Body::Composed { oid, .. } = self.body { Some(oid) } else { None }
     }
 
     /// What one call costs, as a number of plain operators.
@@ -74,7 +79,15 @@ impl Function {
     }
 
     pub fn is_aggregate(&self) -> bool {
-        matches!(self.body, Body::Aggregate(_))
+        matches!(self.body, Body::Aggregate(_) | Body::Composed { .. })
+    }
+
+    pub fn recipe(&self) -> Option<&'static crate::Recipe> {
+        if let Body::Composed { recipe, .. } = self.body { Some(recipe) } else { None }
+    }
+
+    pub fn is_scalar(&self) -> bool {
+        matches!(self.body, Body::Scalar(_) | Body::Defined { returns_set: false, .. })
     }
 
     pub fn returns_set(&self) -> bool {
@@ -84,6 +97,7 @@ impl Function {
     /// Whether this is an aggregate whose result changes with the order of its input.
     pub fn depends_on_order(&self) -> bool {
         matches!(self.body, Body::Aggregate(aggregate) if aggregate.order != InputOrder::Irrelevant)
+            || self.recipe().is_some_and(|recipe| recipe.combine.is_none())
     }
 
     /// Whether this is an aggregate that is called with WITHIN GROUP.
@@ -110,7 +124,7 @@ impl Function {
         }
     }
 
-    /// An aggregate's accumulator, with no groups yet.
+    /// A built-in aggregate's accumulator, with no groups yet.
     pub fn accumulator(&self, types: &[Type]) -> Result<Box<dyn Accumulator>> {
         let Body::Aggregate(aggregate) = self.body else { return Err(self.is_not("an aggregate")) };
         Ok((aggregate.start)(types))

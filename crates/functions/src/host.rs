@@ -17,9 +17,13 @@ pub trait Host: Sync {
     /// The settings of input and output, the transaction's time, and the names of relations.
     fn formats(&self) -> &Formats;
 
-    /// Runs a function that a user defined on each row in turn. One that returns a set is given a single row,
-    /// and yields all its values.
+    /// Runs a function that a user defined on each row in turn.
     fn call_function(&self, _function: Oid, _call: &Call) -> Result<Vector> {
+        needs_session()
+    }
+
+    /// Runs one that returns a set to its end, on a single row.
+    fn call_set_function(&self, _function: Oid, _call: &Call) -> Result<Box<dyn crate::RowStream>> {
         needs_session()
     }
 

@@ -24,7 +24,7 @@ mod text;
 mod uuid;
 mod window;
 
-pub use aggregate::{Accumulator, Aggregate};
+pub use aggregate::{Accumulator, Aggregate, Form, Recipe, Step};
 pub use compare::{Bound, Comparison, bound_for};
 pub use defined::Declaration;
 pub use function::{Body, Function, Parameter};

@@ -47,6 +47,15 @@ impl Registry {
         names.iter().for_each(|name| self.insert(traits.function(name, parameters.to_vec(), result, body)));
     }
 
+    /// Makes an operator between two values of one type a function too. The operator is declared first.
+    pub(crate) fn name_operator(&mut self, name: &'static str, symbol: &str, operand: Parameter) {
+        let operator = self.by_name[symbol]
+            .iter()
+            .find(|it| it.parameters == [operand; 2])
+            .expect("the operator exists");
+        self.insert(Function { name, parameters: vec![operand; 2], ..*operator });
+    }
+
     pub(crate) fn insert(&mut self, function: Function) {
         let overloads = self.by_name.entry(function.name).or_default();
         if overloads.is_empty() {

@@ -156,7 +156,7 @@ impl Operator {
     }
 
     /// The aggregate, window and set-returning functions that the operator runs.
-    fn functions(&self) -> Vec<&'static Function> {
+    pub fn functions(&self) -> Vec<&'static Function> {
         match self {
             Self::Expand(expand) => expand.calls.iter().map(|call| call.routine.function).collect(),
             Self::Aggregate(aggregate) => aggregate.calls.iter().map(|call| call.routine.function).collect(),

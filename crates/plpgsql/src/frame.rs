@@ -14,6 +14,9 @@ use crate::routine::Definition;
 use crate::slot::Slot;
 use crate::value::Value;
 
+/// Takes over a part of a set.
+pub(crate) type Keep<'a> = &'a mut dyn FnMut(Vector) -> Result<()>;
+
 pub(crate) struct Frame<'a> {
     pub definition: &'a Definition,
     pub slots: &'a mut [Slot],
@@ -22,6 +25,7 @@ pub(crate) struct Frame<'a> {
     pub host: &'a dyn Host,
     /// What has been returned so far.
     pub results: Vector,
+    pub keep: Option<Keep<'a>>,
     /// The value of RETURN, which is converted only once every block has been left.
     pub returned: Option<Value>,
     pub row_count: u64,
@@ -57,6 +61,7 @@ impl<'a> Frame<'a> {
             host: engine.host(),
             results: Vector::with_capacity(definition.function.result.layout(), calls),
             returned: None,
+            keep: None,
             row_count: 0,
             handled: None,
             is_error_placed: false,

@@ -12,8 +12,8 @@ use crate::routine::Definition;
 use crate::value::Value;
 use crate::{Columns, Rows};
 
-/// A set is held in memory until the function ends.
-const MAX_SET_BYTES: usize = 1 << 30;
+/// A set is handed over in parts of this size.
+const PART_BYTES: usize = 64 << 10;
 
 impl Frame<'_> {
     /// Adds to the results: one value, or any number if they are not rows.
@@ -92,8 +92,9 @@ impl Frame<'_> {
 
     fn append(&mut self, values: &Value) -> Result<()> {
         values.data.iter().for_each(|bytes| self.results.push(bytes));
-        if self.definition.function.returns_set && self.results.memory_bytes() > MAX_SET_BYTES {
-            return Err(Error::new(PROGRAM_LIMIT_EXCEEDED, "a function can return at most 1 GB of rows"));
+        if let Some(keep) = self.keep.as_mut().filter(|_| self.results.memory_bytes() >= PART_BYTES) {
+            let empty = stampede_vector::Vector::new(self.results.layout());
+            keep(std::mem::replace(&mut self.results, empty))?;
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ use stampede_types::Type;
 use stampede_vector::{Batch, Vector};
 
 use crate::fragment::{Compiled, columns_of, quotation};
-use crate::frame::Frame;
+use crate::frame::{Frame, Keep};
 use crate::slot::Slot;
 use crate::trigger::{TriggerSite, VARIABLES};
 use crate::variables::Scope;
@@ -119,6 +119,21 @@ impl Routine {
 
     /// Runs the function on each row of `call` in turn, and gives all the values that it returned.
     pub fn call(&mut self, engine: &dyn Engine, call: &Call) -> Result<Vector> {
+        self.run(engine, call, None)
+    }
+
+    /// Runs a function that returns a set, and passes its values to `keep` a part at a time.
+    pub fn call_set(
+        &mut self,
+        engine: &dyn Engine,
+        call: &Call,
+        keep: &mut dyn FnMut(Vector) -> Result<()>,
+    ) -> Result<()> {
+        let rest = self.run(engine, call, Some(keep))?;
+        keep(rest)
+    }
+
+    fn run<'a>(&'a mut self, engine: &'a dyn Engine, call: &Call, keep: Option<Keep<'a>>) -> Result<Vector> {
         stack::check_depth()?;
         let function = &self.definition.function;
         if function.returns_trigger {
@@ -128,6 +143,7 @@ impl Routine {
             ));
         }
         let mut frame = Frame::new(&self.definition, &mut self.slots, &mut self.compiled, engine, call.rows);
+        frame.keep = keep;
         for row in 0..call.rows {
             backend::check_interrupts()?;
             let arguments = call.args.iter().map(|arg| arg.get(if arg.len() == 1 { 0 } else { row }));

@@ -29,9 +29,14 @@ const MAX_IDLE_BUFFER_BYTES: usize = 1 << 20;
 
 /// Sends `out` and empties it.
 pub fn flush(out: &mut Vec<u8>, sink: &mut dyn Write) -> Result<()> {
-    let sent = sink.write_all(out).and_then(|()| sink.flush());
+    let sent = send(out, sink);
     out.clear();
     out.shrink_to(MAX_IDLE_BUFFER_BYTES);
+    sent
+}
+
+pub fn send(messages: &[u8], sink: &mut dyn Write) -> Result<()> {
+    let sent = sink.write_all(messages).and_then(|()| sink.flush());
     sent.map_err(|cause| connection_failure("could not send data to client", &cause))
 }
 

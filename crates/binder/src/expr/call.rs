@@ -76,11 +76,11 @@ impl Binder<'_> {
             _ if applied.routine.function.is_ordered_set() => {
                 wrong(format!("WITHIN GROUP is required for ordered-set aggregate {name}"))
             }
-            (Body::Aggregate(_), _) if applied.args.is_empty() && !call.star => {
+            (Body::Aggregate(_) | Body::Composed { .. }, _) if applied.args.is_empty() && !call.star => {
                 wrong(format!("{name}(*) must be used to call a parameterless aggregate function"))
             }
-            (Body::Aggregate(_), None) => self.aggregate_call(call, applied, marks),
-            (Body::Aggregate(_) | Body::Window(_), Some(over)) => {
+            (Body::Aggregate(_) | Body::Composed { .. }, None) => self.aggregate_call(call, applied, marks),
+            (Body::Aggregate(_) | Body::Composed { .. } | Body::Window(_), Some(over)) => {
                 self.window_call(call, over, applied, marks)
             }
             (Body::Window(_), None) => wrong(format!("window function {name} requires an OVER clause")),

@@ -89,7 +89,7 @@ impl Binder<'_> {
         });
         let args = args.collect::<Result<Vec<Expr>>>()?;
         let routine = Routine {
-            function: declaration_of(&function).into_function(),
+            function: declaration_of(&function, self.resolver)?.into_function(),
             collation: self.collation_of(&args)?,
         };
         self.result_columns.insert(routine.function, result_columns(&function, self.resolver)?);
@@ -125,8 +125,9 @@ impl Binder<'_> {
     }
 }
 
-fn declaration_of(function: &Function) -> Declaration {
-    Declaration {
+pub(super) fn declaration_of(function: &Function, resolver: &dyn Resolver) -> Result<Declaration> {
+    Ok(Declaration {
+        recipe: function.aggregate.as_ref().map(|it| super::recipe_of(function, it, resolver)).transpose()?,
         oid: function.oid,
         name: function.name.clone(),
         inputs: function.inputs().map(|input| input.ty).collect(),
@@ -136,5 +137,5 @@ fn declaration_of(function: &Function) -> Declaration {
         parallel: function.parallel,
         is_strict: function.is_strict,
         cost: function.cost.ceil() as u32,
-    }
+    })
 }

@@ -11,6 +11,7 @@ mod defined;
 mod inline;
 mod literal;
 mod naming;
+mod recipe;
 mod subquery;
 
 pub(crate) use call::Applied;
@@ -19,6 +20,7 @@ pub use collation::resolve_collation;
 pub use defined::result_columns;
 pub(crate) use inline::Arguments;
 pub use naming::column_name;
+pub use recipe::{recipe_of, step_of};
 use stampede_base::sqlstate::SYNTAX_ERROR;
 use stampede_base::{Error, Result, stack};
 use stampede_plan::{Expr, ExprOp};

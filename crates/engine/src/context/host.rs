@@ -25,6 +25,14 @@ impl Host for Context {
         crate::routines::call(self, function, call)
     }
 
+    fn call_set_function(
+        &self,
+        function: Oid,
+        call: &Call,
+    ) -> Result<Box<dyn stampede_functions::RowStream>> {
+        crate::routines::call_set(self, function, call)
+    }
+
     fn statement_time(&self) -> Result<i64> {
         Ok(self.statement_time)
     }

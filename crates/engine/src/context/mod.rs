@@ -113,6 +113,15 @@ impl Context {
         }
     }
 
+    /// Room for rows that go to disk past `work_mem`.
+    pub fn spill_space(&self) -> Arc<stampede_executor::SpillSpace> {
+        let resources = &self.session.resources;
+        stampede_executor::SpillSpace::new(
+            resources.memory.operator(self.settings.work_mem.bytes()),
+            resources.temp.clone(),
+        )
+    }
+
     pub fn check_writable(&self, command: &str) -> Result<()> {
         if self.session.scope().modes().is_read_only {
             let message = format!("cannot execute {command} in a read-only transaction");

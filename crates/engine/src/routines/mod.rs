@@ -11,12 +11,14 @@
 mod caller;
 mod nesting;
 mod pool;
+mod set;
 mod utility;
 
 use std::sync::Arc;
 
 pub(crate) use nesting::{Nesting, TablesInUse};
 pub(crate) use pool::Routines;
+pub(crate) use set::call_set;
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_OBJECT};
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Function, Language};

@@ -2,9 +2,12 @@
 
 mod collect;
 mod count;
+mod defined;
 mod extreme;
 mod fold;
 mod ordered_set;
+mod regression;
+mod steps;
 mod sum;
 mod variance;
 
@@ -15,6 +18,7 @@ use stampede_base::Result;
 use stampede_types::Type;
 use stampede_vector::Vector;
 
+pub use self::defined::{Form, Recipe, Step};
 use crate::declare::*;
 use crate::{Body, Parameter};
 
@@ -28,6 +32,11 @@ pub trait Accumulator: Any + Send + Sync {
 
     /// Adds all rows to one group.
     fn update_one(&mut self, args: &[&Vector], rows: usize, group: u32) -> Result<()>;
+
+    /// Takes the earliest rows out of the first group again. After `false`, that group must be started afresh.
+    fn remove(&mut self, _args: &[&Vector], _rows: usize) -> Result<bool> {
+        Ok(false)
+    }
 
     /// Adds group `from[i]` of `other`, an accumulator of the same call, to group `into[i]`, as later rows.
     fn merge(&mut self, other: &dyn Accumulator, from: &[u32], into: &[u32]) -> Result<()>;
@@ -68,6 +77,8 @@ pub(crate) fn declare(registry: &mut Registry) {
     sum::declare(registry);
     extreme::declare(registry);
     variance::declare(registry);
+    regression::declare(registry);
+    steps::declare(registry);
     collect::declare(registry);
     ordered_set::declare(registry);
 }

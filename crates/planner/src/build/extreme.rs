@@ -72,6 +72,7 @@ impl Planner<'_> {
 /// The value of a `min` or a `max`, and the order in which it comes first.
 fn end_of(call: &AggregateCall) -> Option<(Expr, SortOrder)> {
     let descending = match call.routine.function.name {
+        _ if call.routine.function.defined_oid().is_some() => return None,
         "min" => false,
         "max" => true,
         _ => return None,

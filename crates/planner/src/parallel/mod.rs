@@ -36,9 +36,7 @@ fn must_be_serial(root: &Node, command: Command) -> bool {
     root.walk(&mut |node| match node.op {
         Operator::Insert(_) => inserts += 1,
         _ if node.op.writes() => is_unsafe = true,
-        Operator::Expand(ref expand) if expand.calls.iter().any(|call| forbids(call.routine.function)) => {
-            is_unsafe = true
-        }
+        _ if node.op.functions().into_iter().any(forbids) => is_unsafe = true,
         _ => {
             is_unsafe |=
                 node.op.exprs().iter().any(|expr| expr.contains(&|it| it.function().is_some_and(forbids)))

@@ -141,14 +141,20 @@ impl<'a> Outer<'a> {
             node = &node.inputs[0];
         }
         let Operator::Aggregate(aggregate @ Aggregate { sets: None, .. }) = &node.op else { return Ok(None) };
-        let is_plain = aggregate.keys.is_empty() && node.op.read_columns().is_disjoint(&self.offered);
+        // A key with no rows gets 0 from a count, and NULL from the other built-in aggregates.
+        let is_built_in = aggregate.calls.iter().all(|call| call.routine.function.defined_oid().is_none());
+        let is_plain =
+            is_built_in && aggregate.keys.is_empty() && node.op.read_columns().is_disjoint(&self.offered);
         if !is_plain
             || node.op.exprs().into_iter().any(may_fail)
             || self.join_groups(&node.inputs[0], aggregate.clone())?.is_none()
         {
             return Ok(None);
         }
-        let counts = aggregate.calls.iter().filter(|call| call.routine.function.name == "count");
+        let counts = aggregate
+            .calls
+            .iter()
+            .filter(|call| matches!(call.routine.function.name, "count" | "regr_count"));
         let or_zero = |id| {
             let args = [Expr::column(id, Type::INT8), Expr::constant(Datum::from_fixed(0_i64), Type::INT8)];
             (id, Expr::new(ExprOp::Coalesce, args, Type::INT8))

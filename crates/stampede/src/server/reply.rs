@@ -74,6 +74,10 @@ impl Output {
     }
 
     fn push_frames(&mut self, frames: &[u8]) -> Result<()> {
+        if frames.len() >= FLUSH_BYTES {
+            // A worker made these, so a copy would have to fetch them from another core's cache or from memory.
+            return self.flush().and_then(|()| stampede_wire::send(frames, &mut self.socket));
+        }
         self.pending.extend_from_slice(frames);
         self.flush_if_full()
     }

@@ -70,6 +70,8 @@ pub struct FunctionSignature {
 pub struct AlterFunction {
     pub function: FunctionSignature,
     pub action: FunctionAction,
+    /// ALTER AGGREGATE.
+    pub is_aggregate: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -85,4 +87,23 @@ pub struct DropFunctions {
     pub functions: Vec<FunctionSignature>,
     pub if_exists: bool,
     pub behavior: DropBehavior,
+    /// DROP AGGREGATE.
+    pub are_aggregates: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct CreateAggregate {
+    pub name: QualifiedName,
+    pub or_replace: bool,
+    pub parameters: Vec<FunctionParameter>,
+    /// By their names, in lower case.
+    pub options: Vec<(Ident, AggregateOption)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum AggregateOption {
+    Type(DeclaredType),
+    Function(QualifiedName),
+    /// A string, a number or a word. An option without a value has "true".
+    Text(String),
 }

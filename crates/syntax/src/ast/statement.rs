@@ -39,6 +39,7 @@ pub enum Statement {
     },
     Trigger(Box<TriggerStatement>),
     CreateFunction(Box<CreateFunction>),
+    CreateAggregate(Box<super::CreateAggregate>),
     AlterFunction(Box<AlterFunction>),
     DropFunctions(DropFunctions),
     Do {

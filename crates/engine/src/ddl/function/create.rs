@@ -22,32 +22,51 @@ const DEFAULT_SET_ROWS: f32 = 1000.0;
 
 impl Ddl<'_> {
     pub(in crate::ddl) fn create_function(&self, create: &ast::CreateFunction) -> Result<()> {
-        self.catalog.check_database_of(&create.name)?;
-        let schema = self.schema_for(&create.name, Persistence::Permanent)?;
-        if schema.oid() == PG_CATALOG_SCHEMA {
-            return Err(Error::unsupported("creating a function in pg_catalog"));
-        }
         let (language, source) = body_of(create)?;
         let mut function = Function {
-            schema: schema.oid(),
-            owner: self.catalog.role().oid,
-            is_temporary: schema.is_temporary(),
             returns_set: create.returns_set,
             rows: if create.returns_set { DEFAULT_SET_ROWS } else { 0.0 },
             references: create.standard_body.as_ref().map(|_| References::default()),
-            ..Function::new(&create.name.name, language, source)
+            ..self.in_schema(&create.name, Function::new(&create.name.name, language, source))?
         };
         set_options(&mut function, &create.options)?;
-        for written in &create.parameters {
-            function.parameters.push(self.parameter(written, &function).map_err(|it| it.at(written.offset))?);
+        self.set_parameters(&mut function, &create.parameters)?;
+        self.set_result(&mut function, create)?;
+        self.put_new(function, create.or_replace)
+    }
+
+    /// Gives `function` the schema that `name` means, and its owner.
+    pub(super) fn in_schema(&self, name: &ast::QualifiedName, function: Function) -> Result<Function> {
+        self.catalog.check_database_of(name)?;
+        let schema = self.schema_for(name, Persistence::Permanent)?;
+        if schema.oid() == PG_CATALOG_SCHEMA {
+            return Err(Error::unsupported("creating a function in pg_catalog"));
+        }
+        Ok(Function {
+            schema: schema.oid(),
+            owner: self.catalog.role().oid,
+            is_temporary: schema.is_temporary(),
+            ..function
+        })
+    }
+
+    pub(super) fn set_parameters(
+        &self,
+        function: &mut Function,
+        parameters: &[ast::FunctionParameter],
+    ) -> Result<()> {
+        for written in parameters {
+            function.parameters.push(self.parameter(written, function).map_err(|it| it.at(written.offset))?);
         }
         function.signature = Function::signature_of(&function.name, function.inputs().map(|input| input.ty));
-        self.set_result(&mut function, create)?;
+        Ok(())
+    }
 
+    pub(super) fn put_new(&self, mut function: Function, or_replace: bool) -> Result<()> {
         let bearer = self.catalog.claim_name(Namespace::Functions(function.schema), &function.signature)?;
         function.oid =
             match bearer.map(|it| self.catalog.lock(&it, Mode::AccessExclusive)).transpose()?.flatten() {
-                Some(Object::Function(old)) if create.or_replace => {
+                Some(Object::Function(old)) if or_replace => {
                     check_replaces(&old, &function).map(|()| old.oid)?
                 }
                 None if self
@@ -78,7 +97,7 @@ impl Ddl<'_> {
         }
         self.catalog.put(object);
         let checks_bodies = self.context.setting("check_function_bodies")?.as_deref() != Some("off");
-        if checks_bodies && function.references.is_none() {
+        if checks_bodies && function.aggregate.is_none() && function.references.is_none() {
             compile(&function)?.check(&self.names, None)?;
         }
         Ok(())
@@ -173,6 +192,11 @@ fn body_of(create: &ast::CreateFunction) -> Result<(Language, &str)> {
 
 /// Stored calls rely on the old function's result, and on the names and defaults of its inputs.
 fn check_replaces(old: &Function, new: &Function) -> Result<()> {
+    if old.aggregate.is_some() != new.aggregate.is_some() {
+        let kind = if old.aggregate.is_some() { "an aggregate function" } else { "a function" };
+        return Err(Error::new(WRONG_OBJECT_TYPE, "cannot change routine kind")
+            .detail(format!("\"{}\" is {kind}.", old.name)));
+    }
     let inputs = || old.inputs().zip(new.inputs());
     let columns =
         |function: &Function| function.outputs().map(|it| (it.name.clone(), it.ty)).collect::<Vec<_>>();
@@ -192,6 +216,6 @@ fn check_replaces(old: &Function, new: &Function) -> Result<()> {
     Err(error.hint(format!("Use DROP FUNCTION {} first.", old.signature)))
 }
 
-fn invalid(message: impl Into<String>) -> Error {
+pub(super) fn invalid(message: impl Into<String>) -> Error {
     Error::new(INVALID_FUNCTION_DEFINITION, message)
 }

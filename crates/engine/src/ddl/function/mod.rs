@@ -1,5 +1,6 @@
 //! ALTER FUNCTION and DROP FUNCTION, and what they share with CREATE FUNCTION.
 
+mod aggregate;
 mod create;
 
 use std::sync::Arc;
@@ -19,6 +20,8 @@ impl Ddl<'_> {
         let old = self.lock_function(&alter.function)?;
         let mut function = (*old).clone();
         match &alter.action {
+            _ if alter.is_aggregate && function.aggregate.is_none() => return Err(wrong_kind(&function)),
+            FunctionAction::Set(_) if function.aggregate.is_some() => return Err(wrong_kind(&function)),
             FunctionAction::Set(options) => set_options(&mut function, options)?,
             FunctionAction::SetOwner(role) => function.owner = self.find_role(role)?.oid,
             FunctionAction::Rename(name) => {
@@ -51,6 +54,13 @@ impl Ddl<'_> {
         let mut targets = Vec::new();
         for written in &drop.functions {
             match self.lock_function(written) {
+                Ok(function) if function.aggregate.is_some() != drop.are_aggregates => {
+                    let hint = function
+                        .aggregate
+                        .as_ref()
+                        .map(|_| "Use DROP AGGREGATE to drop aggregate functions.");
+                    return Err(hint.into_iter().fold(wrong_kind(&function), Error::hint));
+                }
                 Ok(function) => targets.push(Object::Function(function)),
                 Err(error) if error.code == UNDEFINED_FUNCTION && drop.if_exists => {
                     let types: Vec<_> = written.inputs.iter().flatten().map(as_written).collect();
@@ -149,6 +159,14 @@ fn set_options(function: &mut Function, options: &FunctionOptions) -> Result<()>
     function.cost = options.cost.unwrap_or(function.cost).min(f32::MAX);
     function.rows = options.rows.unwrap_or(function.rows).min(f32::MAX);
     Ok(())
+}
+
+fn wrong_kind(function: &Function) -> Error {
+    let message = match function.aggregate {
+        Some(_) => format!("\"{}\" is an aggregate function", function.name),
+        None => format!("function {} is not an aggregate", function.signature.replace(',', ", ")),
+    };
+    Error::new(WRONG_OBJECT_TYPE, message)
 }
 
 fn no_such_function(written: &FunctionSignature, types: &str) -> Error {

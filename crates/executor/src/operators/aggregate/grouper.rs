@@ -69,7 +69,7 @@ impl Grouper {
         }
         let table = match &mut seat.table {
             Some(table) => table,
-            none => none.insert(Table::new(&self.shape)?),
+            none => none.insert(Table::new(&self.shape, &self.room.context)?),
         };
         table.add(keys, feeds.iter().copied())?;
         let has_room = self.room.claim(&mut seat.held_bytes, seat.sealed_bytes + table.memory_bytes());
@@ -103,7 +103,7 @@ impl Grouper {
     fn seal(&self, seat: &mut Seat) -> Result<()> {
         if let Some(table) = seat.table.as_mut().filter(|table| table.groups() > 0) {
             seat.handed_rows += table.groups();
-            let sealed = Sealed::new(table, &self.shape, self.room.split(0))?;
+            let sealed = Sealed::new(table, &self.shape, &self.room)?;
             seat.sealed_bytes += sealed.memory_bytes();
             seat.sealed.push(sealed);
             seat.table_rows = 0;
@@ -135,7 +135,7 @@ impl Grouper {
         {
             return Ok(table);
         }
-        let mut whole = Table::new(&self.shape)?;
+        let mut whole = Table::new(&self.shape, &self.room.context)?;
         let tables = seats.iter().filter_map(|seat| seat.table.as_ref());
         let mut keys = Batch::default();
         tables.clone().for_each(|table| keys.append(table.keys()));

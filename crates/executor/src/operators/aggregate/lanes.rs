@@ -42,8 +42,11 @@ pub(super) struct Call {
 }
 
 impl Call {
-    pub fn accumulator(&self) -> Result<Box<dyn Accumulator>> {
-        self.routine.function.accumulator(&self.types)
+    pub fn accumulator(&self, context: &Context) -> Result<Box<dyn Accumulator>> {
+        match self.routine.function.recipe() {
+            Some(recipe) => Ok(recipe.accumulator(false, context.execution.host.clone())),
+            None => self.routine.function.accumulator(&self.types),
+        }
     }
 }
 

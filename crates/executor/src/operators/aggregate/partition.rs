@@ -27,8 +27,8 @@ pub(super) struct Sealed {
 
 impl Sealed {
     /// Leaves `table` empty.
-    pub fn new(table: &mut Table, shape: &Shape, split: Split) -> Result<Self> {
-        let (keys, states) = table.take_groups()?;
+    pub fn new(table: &mut Table, shape: &Shape, room: &Room) -> Result<Self> {
+        let ((keys, states), split) = (table.take_groups(&room.context)?, room.split(0));
         let mut members = vec![Vec::new(); split.partitions];
         for (group, hash) in (0..).zip(hashes(&shape.key_types, &keys)) {
             members[split.partition_of(hash)].push(group);
@@ -86,7 +86,7 @@ impl Partition {
 
     /// Gives a table of finished groups, and the partitions of those that did not fit.
     pub fn finish(self, shape: &Arc<Shape>, room: &Room) -> Result<(Table, Vec<Self>)> {
-        let mut table = Table::new(shape)?;
+        let mut table = Table::new(shape, &room.context)?;
         table.reserve(self.sealed_groups());
         for sealed in &*self.sealed {
             for groups in sealed.members[self.number].chunks(BATCH_ROWS) {

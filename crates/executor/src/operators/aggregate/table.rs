@@ -10,6 +10,7 @@ use stampede_vector::{Batch, Vector};
 
 use super::keys::{Found, KeyTable, NewKeys};
 use super::lanes::{Call, Feed};
+use crate::context::Context;
 
 /// What is grouped by, and what is computed.
 pub(super) struct Shape {
@@ -25,10 +26,10 @@ pub(super) struct States {
 }
 
 impl States {
-    fn new(calls: &Arc<[Call]>) -> Result<Self> {
+    fn new(calls: &Arc<[Call]>, context: &Context) -> Result<Self> {
         Ok(Self {
             calls: calls.clone(),
-            accumulators: calls.iter().map(Call::accumulator).collect::<Result<_>>()?,
+            accumulators: calls.iter().map(|call| call.accumulator(context)).collect::<Result<_>>()?,
         })
     }
 
@@ -65,8 +66,8 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub fn new(shape: &Shape) -> Result<Self> {
-        let (keys, mut states) = (KeyTable::new(&shape.key_types), States::new(&shape.calls)?);
+    pub fn new(shape: &Shape, context: &Context) -> Result<Self> {
+        let (keys, mut states) = (KeyTable::new(&shape.key_types), States::new(&shape.calls, context)?);
         states.resize(keys.keys().rows);
         Ok(Self { keys, states, found: Found::default() })
     }
@@ -124,8 +125,8 @@ impl Table {
     }
 
     /// Takes the groups out, and leaves the table empty.
-    pub fn take_groups(&mut self) -> Result<(Batch, States)> {
-        let empty = States::new(&self.states.calls)?;
+    pub fn take_groups(&mut self, context: &Context) -> Result<(Batch, States)> {
+        let empty = States::new(&self.states.calls, context)?;
         Ok((self.keys.take_keys(), std::mem::replace(&mut self.states, empty)))
     }
 

@@ -12,6 +12,7 @@ mod pass;
 mod positional;
 
 mod sliding;
+mod stepping;
 
 use std::sync::Arc;
 

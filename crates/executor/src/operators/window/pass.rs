@@ -104,7 +104,7 @@ impl Pass {
                 (Some(function), _) => positional::compute(function, call, &self.inputs, &self.spots, frames),
                 (None, Some(aggregate)) => aggregate.compute(call, &self.inputs, frames),
                 (None, unused) => unused
-                    .insert(FrameAggregate::new(call, window.frame.only_grows())?)
+                    .insert(FrameAggregate::new(call, window.frame.only_grows(), &self.bound.context)?)
                     .compute(call, &self.inputs, frames),
             };
             batch.columns.push(Arc::new(results?));

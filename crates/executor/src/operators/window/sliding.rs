@@ -13,6 +13,8 @@ use stampede_vector::{BATCH_ROWS, Layout, Vector};
 use super::calls::Call;
 use super::frame::Pieces;
 use super::held::Inputs;
+use super::stepping::Stepping;
+use crate::context::Context;
 
 /// A sum of floats over a frame up to this size is added up in order, and so rounds as PostgreSQL's does.
 const MAX_REPLAYED_ROWS: usize = 256;
@@ -27,25 +29,19 @@ const ASCENDING: &[u32] = &{
     numbers
 };
 
-pub(super) struct FrameAggregate {
-    /// One for each piece of a frame.
-    stretches: [Stretch; 3],
-    total: Box<dyn Accumulator>,
-    /// Frames up to this size are aggregated afresh.
-    max_replayed_rows: usize,
-    only_grows: bool,
+pub(super) enum FrameAggregate {
+    Merging(Box<Merging>),
+    Stepping(Stepping),
 }
 
 impl FrameAggregate {
-    pub fn new(call: &Call, only_grows: bool) -> Result<Self> {
-        let max_replayed_rows = match call.result.layout() {
-            _ if !call.routine.function.depends_on_order() => 0,
-            // The result is as large as the frame, so keeping states would save nothing.
-            Layout::Varying => usize::MAX,
-            _ => MAX_REPLAYED_ROWS,
-        };
-        let stretches = [Stretch::new(call)?, Stretch::new(call)?, Stretch::new(call)?];
-        Ok(Self { stretches, total: call.accumulator()?, max_replayed_rows, only_grows })
+    pub fn new(call: &Call, only_grows: bool, context: &Context) -> Result<Self> {
+        Ok(match call.routine.function.recipe() {
+            Some(recipe) => {
+                Self::Stepping(Stepping::new(recipe.accumulator(!only_grows, context.execution.host.clone())))
+            }
+            None => Self::Merging(Box::new(Merging::new(call, only_grows)?)),
+        })
     }
 
     pub fn compute(
@@ -58,12 +54,38 @@ impl FrameAggregate {
         let (mut results, mut result_rows) = (Vector::new(call.result.layout()), Vec::new());
         for frame in frames {
             if last_frame.as_ref() != Some(&frame) {
-                self.aggregate(source, &frame)?.finish(0..1, &mut results)?;
+                let states = match self {
+                    Self::Merging(merging) => merging.aggregate(source, &frame)?,
+                    Self::Stepping(stepping) => stepping.aggregate(source, &frame)?,
+                };
+                states.finish(0..1, &mut results)?;
                 last_frame = Some(frame);
             }
             result_rows.push(results.len() as u32 - 1);
         }
         Ok(if result_rows.len() == results.len() { results } else { results.take(&result_rows) })
+    }
+}
+
+pub(super) struct Merging {
+    /// One for each piece of a frame.
+    stretches: [Stretch; 3],
+    total: Box<dyn Accumulator>,
+    /// Frames up to this size are aggregated afresh.
+    max_replayed_rows: usize,
+    only_grows: bool,
+}
+
+impl Merging {
+    fn new(call: &Call, only_grows: bool) -> Result<Self> {
+        let max_replayed_rows = match call.result.layout() {
+            _ if !call.routine.function.depends_on_order() => 0,
+            // The result is as large as the frame, so keeping states would save nothing.
+            Layout::Varying => usize::MAX,
+            _ => MAX_REPLAYED_ROWS,
+        };
+        let stretches = [Stretch::new(call)?, Stretch::new(call)?, Stretch::new(call)?];
+        Ok(Self { stretches, total: call.accumulator()?, max_replayed_rows, only_grows })
     }
 
     /// An accumulator whose first group is that of the frame.
@@ -86,28 +108,31 @@ impl FrameAggregate {
     }
 }
 
-fn restart(accumulator: &mut dyn Accumulator, groups: usize) {
+pub(super) fn restart(accumulator: &mut dyn Accumulator, groups: usize) {
     accumulator.clear();
     accumulator.resize(groups);
 }
 
 #[derive(Clone, Copy)]
-struct Source<'a> {
+pub(super) struct Source<'a> {
     call: &'a Call,
-    inputs: &'a Inputs,
+    pub inputs: &'a Inputs,
 }
 
 impl Source<'_> {
+    /// The arguments of those of `rows` that pass the FILTER, and their positions among the held rows.
+    pub fn arguments(self, rows: Range<usize>) -> (Vec<Vector>, Vec<u32>) {
+        let passes =
+            |&row: &usize| self.call.filter.is_none_or(|column| self.inputs.get(column, row) == Some(&[1]));
+        let held_rows: Vec<_> = rows.filter(passes).map(|row| (row - self.inputs.first_row) as u32).collect();
+        (self.call.args.clone().map(|arg| self.inputs.column(arg).take(&held_rows)).collect(), held_rows)
+    }
     /// Adds each of up to a batch of `rows` that passes the FILTER to its group, counted from `first_group`.
     fn spread(self, rows: Range<usize>, first_group: usize, states: &mut dyn Accumulator) -> Result<()> {
         backend::check_interrupts()?;
-        let passes =
-            |&row: &usize| self.call.filter.is_none_or(|column| self.inputs.get(column, row) == Some(&[1]));
-        let (held_rows, groups): (Vec<_>, Vec<_>) = (rows.clone().filter(passes))
-            .map(|row| ((row - self.inputs.first_row) as u32, (first_group + row - rows.start) as u32))
-            .unzip();
-        let args: Vec<_> =
-            self.call.args.clone().map(|arg| self.inputs.column(arg).take(&held_rows)).collect();
+        let (args, mut groups) = self.arguments(rows.clone());
+        let first_held = (rows.start - self.inputs.first_row) as u32;
+        groups.iter_mut().for_each(|row| *row = *row - first_held + first_group as u32);
         states.update(&args.iter().collect::<Vec<_>>(), &groups)
     }
 }

@@ -54,7 +54,7 @@ impl Parser<'_> {
         Ok(Statement::CreateFunction(Box::new(function)))
     }
 
-    pub(super) fn alter_function(&mut self) -> Result<Statement> {
+    pub(super) fn alter_function(&mut self, is_aggregate: bool) -> Result<Statement> {
         let function = self.function_signature()?;
         let action = if self.eat_phrase(&[RENAME, TO])? {
             FunctionAction::Rename(self.ident()?)
@@ -74,12 +74,17 @@ impl Parser<'_> {
                 }
             }
         };
-        Ok(Statement::AlterFunction(Box::new(AlterFunction { function, action })))
+        Ok(Statement::AlterFunction(Box::new(AlterFunction { function, action, is_aggregate })))
     }
 
-    pub(super) fn drop_functions(&mut self) -> Result<Statement> {
+    pub(super) fn drop_functions(&mut self, are_aggregates: bool) -> Result<Statement> {
         let (if_exists, functions) = (self.if_exists(), self.list(Self::function_signature)?);
-        Ok(Statement::DropFunctions(DropFunctions { functions, if_exists, behavior: self.drop_behavior() }))
+        Ok(Statement::DropFunctions(DropFunctions {
+            functions,
+            are_aggregates,
+            if_exists,
+            behavior: self.drop_behavior(),
+        }))
     }
 
     pub(in crate::parser) fn do_block(&mut self) -> Result<Statement> {
@@ -132,15 +137,14 @@ impl Parser<'_> {
 
     fn function_signature(&mut self) -> Result<FunctionSignature> {
         let name = self.declared_name()?;
-        let parameters =
-            self.clause(&[LeftParen], |it| it.list_until(RightParen, Self::function_parameter))?;
+        let parameters = self.at(LeftParen).then(|| self.parameters_of_signature()).transpose()?;
         let inputs = parameters.map(|parameters| {
             parameters.into_iter().filter(|it| it.mode != ParameterMode::Out).map(|it| it.ty).collect()
         });
         Ok(FunctionSignature { name, inputs })
     }
 
-    fn function_parameter(&mut self) -> Result<FunctionParameter> {
+    pub(super) fn function_parameter(&mut self) -> Result<FunctionParameter> {
         let offset = self.offset();
         let mode = self.parameter_mode()?;
         let ends_type = matches!(

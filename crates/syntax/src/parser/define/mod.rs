@@ -1,5 +1,6 @@
 //! CREATE, ALTER and DROP, each after its first word.
 
+mod aggregate;
 mod alter_table;
 mod attributes;
 mod constraint;
@@ -32,6 +33,9 @@ impl Parser<'_> {
         if self.at_words("TRIGGER") || self.at_words("CONSTRAINT TRIGGER") {
             return self.create_trigger(or_replace);
         }
+        if self.eat_words("AGGREGATE") {
+            return self.create_aggregate(or_replace);
+        }
         let persistence = self.persistence()?;
         match self.peek() {
             VIEW | RECURSIVE => self.create_view(or_replace, persistence),
@@ -60,7 +64,9 @@ impl Parser<'_> {
         } else if self.eat_words("TRIGGER") {
             return self.alter_trigger();
         } else if self.eat_words("FUNCTION") {
-            return self.alter_function();
+            return self.alter_function(false);
+        } else if self.eat_words("AGGREGATE") {
+            return self.alter_function(true);
         }
         if self.at_role_keyword() && !self.at(GROUP) {
             self.alter_role()
@@ -87,7 +93,9 @@ impl Parser<'_> {
             return Ok(Statement::Drop(DropObjects { kind, names, if_exists, concurrently, behavior }));
         }
         if self.eat_words("FUNCTION") {
-            return self.drop_functions();
+            return self.drop_functions(false);
+        } else if self.eat_words("AGGREGATE") {
+            return self.drop_functions(true);
         }
         if self.eat(DATABASE) {
             let (if_exists, name) = (self.if_exists(), self.ident()?);
