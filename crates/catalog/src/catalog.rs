@@ -25,6 +25,8 @@ pub enum Namespace {
     Types(Oid),
     Collations(Oid),
     Casts,
+    /// Those on one object, under an empty name.
+    Comments(Oid),
 }
 
 /// The objects of one database, or those that all databases share. Copies share their memory, and a change
@@ -37,6 +39,8 @@ pub struct Catalog {
     families: Pairs,
     /// Each (relation, object whose expressions name it).
     mentions: Pairs,
+    /// Each (part, object that holds it).
+    parts: Pairs,
     /// Each function, under its name alone.
     overloads: RedBlackTreeSetSync<(String, Oid)>,
 }
@@ -50,6 +54,11 @@ impl Catalog {
 
     pub fn find(&self, namespace: Namespace, name: &str) -> Option<&Object> {
         self.get(*self.names.get(&namespace)?.get(name)?)
+    }
+
+    /// The object with this id, or the one that has a part with it.
+    pub fn holder_of(&self, oid: Oid) -> Option<&Object> {
+        self.get(oid).or_else(|| self.related(&self.parts, oid).next())
     }
 
     /// The first relation of this name in the given schemas.
@@ -122,6 +131,7 @@ impl Catalog {
         if let Object::Function(function) = &object {
             self.overloads.insert_mut((function.name.clone(), oid));
         }
+        object.part_oids().into_iter().for_each(|part| self.parts.insert_mut((part, oid)));
         self.objects.insert_mut(oid, object);
     }
 
@@ -131,6 +141,9 @@ impl Catalog {
         self.objects.remove_mut(&oid);
         if let Some(parent) = object.parent() {
             self.families.remove_mut(&(parent, oid));
+        }
+        for part in object.part_oids() {
+            self.parts.remove_mut(&(part, oid));
         }
         for relation in object.mentions() {
             self.mentions.remove_mut(&(relation, oid));

@@ -7,6 +7,9 @@
 mod acl;
 mod aggregate;
 mod catalog;
+mod comment;
+mod constraint;
+mod parts;
 mod foreign_key;
 mod function;
 mod index;
@@ -24,6 +27,8 @@ mod view;
 
 pub use acl::{Acl, AclClass, DefaultGrants, Grants};
 pub use aggregate::{Accumulation, Aggregate, Support};
+pub use comment::{Comments, Subject};
+pub use constraint::{NamedConstraint, Rule};
 pub use catalog::{Catalog, Namespace};
 pub use foreign_key::{Deferral, ForeignKey, ReferentialAction, Validity};
 pub use function::{Function, FunctionParameter, Language};

@@ -37,6 +37,7 @@ pub enum Object {
     Type(Arc<UserType>),
     Collation(Arc<UserCollation>),
     Cast(Arc<UserCast>),
+    Comments(Arc<crate::Comments>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,6 +80,7 @@ impl Object {
             Self::Type(_) => "type",
             Self::Collation(_) => "collation",
             Self::Cast(_) => "cast",
+            Self::Comments(_) => "comment",
         }
     }
 
@@ -109,6 +111,7 @@ impl Object {
         match self {
             Self::Schema(schema) => schema.name.starts_with(TEMPORARY_SCHEMA_PREFIX),
             Self::View(view) => view.is_temporary,
+            Self::Comments(it) => it.is_temporary,
             Self::Grants(grants) => grants.is_temporary,
             Self::Type(ty) => ty.is_temporary,
             Self::Function(function) => function.is_temporary,
@@ -240,6 +243,7 @@ impl Object {
             Self::View(it) => (it.oid, Namespace::Relations(it.schema), &it.name),
             Self::Type(it) => (it.oid, Namespace::Types(it.schema), &it.name),
             Self::Collation(it) => (it.collation.oid(), Namespace::Collations(it.schema), &it.name),
+            Self::Comments(it) => (it.oid, Namespace::Comments(it.object), ""),
             Self::Cast(it) => (it.oid, Namespace::Casts, &it.name),
             Self::Function(it) => (it.oid, Namespace::Functions(it.schema), &it.signature),
             Self::Sequence(it) => (it.oid, Namespace::Relations(it.schema), &it.name),

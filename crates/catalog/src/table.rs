@@ -77,6 +77,8 @@ pub enum ReplicaIdentity {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Column {
+    /// What clients know its default and its NOT NULL constraint by. The catalog assigns it.
+    pub oid: Oid,
     pub name: String,
     pub ty: Type,
     pub collation: Collation,
@@ -123,6 +125,8 @@ pub enum Generation {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Check {
+    /// Zero until the catalog assigns it.
+    pub oid: Oid,
     pub name: String,
     /// SQL text over the table's columns.
     pub condition: String,
@@ -169,6 +173,7 @@ impl Column {
     /// A column that takes NULLs and has no default.
     pub fn new(name: impl Into<String>, ty: Type) -> Self {
         Self {
+            oid: Oid(0),
             name: name.into(),
             ty,
             collation: Collation::Default,

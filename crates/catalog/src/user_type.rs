@@ -39,6 +39,8 @@ pub struct Domain {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DomainCheck {
+    /// Zero until the catalog assigns it.
+    pub oid: Oid,
     pub name: String,
     /// SQL text over one column, named `value`.
     pub condition: String,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use stampede_base::{Oid, Result};
 
-use crate::TimeZone;
+use crate::{Kind, TimeZone};
 
 #[derive(Clone)]
 pub struct Formats {
@@ -34,11 +34,11 @@ impl Default for Formats {
     }
 }
 
-/// The catalog, as far as `regclass` needs it.
+/// The catalog, as far as `regclass` and its kin need it. `kind` is which of them asks.
 pub trait RelationNames: Send + Sync {
     /// `text` is a name as SQL writes it, perhaps qualified or quoted.
-    fn oid_of(&self, text: &str) -> Result<Oid>;
-    fn name_of(&self, oid: Oid) -> Option<String>;
+    fn oid_of(&self, kind: Kind, text: &str) -> Result<Oid>;
+    fn name_of(&self, kind: Kind, oid: Oid) -> Option<String>;
 
     /// `name` is not quoted.
     fn role_oid(&self, name: &str) -> Option<Oid>;

@@ -79,6 +79,18 @@ kinds! {
     Oid OID "oid" "oid" 26 1028 Fixed4,
     Regclass REGCLASS "regclass" "regclass" 2205 2210 Fixed4,
     Regtype REGTYPE "regtype" "regtype" 2206 2211 Fixed4,
+    Regproc REGPROC "regproc" "regproc" 24 1008 Fixed4,
+    Regprocedure REGPROCEDURE "regprocedure" "regprocedure" 2202 2207 Fixed4,
+    Regoper REGOPER "regoper" "regoper" 2203 2208 Fixed4,
+    Regoperator REGOPERATOR "regoperator" "regoperator" 2204 2209 Fixed4,
+    Regnamespace REGNAMESPACE "regnamespace" "regnamespace" 4089 4090 Fixed4,
+    Regrole REGROLE "regrole" "regrole" 4096 4097 Fixed4,
+    Regcollation REGCOLLATION "regcollation" "regcollation" 4191 4192 Fixed4,
+    /// This and the next are held as arrays whose subscripts start at zero.
+    Int2Vector INT2_VECTOR "int2vector" "int2vector" 22 1006 Varying,
+    OidVector OID_VECTOR "oidvector" "oidvector" 30 1013 Varying,
+    /// An expression in the catalogs, as its stored SQL text.
+    NodeTree NODE_TREE "pg_node_tree" "pg_node_tree" 194 0 Varying,
     /// A row id, as `RowId::to_i64` gives it.
     Tid TID "tid" "tid" 27 1010 Fixed8,
     Xid XID "xid" "xid" 28 1011 Fixed4,

@@ -13,10 +13,10 @@ use super::Term;
 use crate::binder::Binder;
 
 /// Types that PostgreSQL has built in and Stampede does not, so that naming one is refused as such.
-const UNBUILT_TYPES: &str = "aclitem bit box cid cidr circle datemultirange daterange inet int2vector \
+const UNBUILT_TYPES: &str = "aclitem bit box cid cidr circle datemultirange daterange inet \
     int4multirange int4range int8multirange int8range json jsonb jsonpath line lseg macaddr macaddr8 money \
-    nummultirange numrange oidvector path pg_snapshot point polygon refcursor regcollation regconfig \
-    regdictionary regnamespace regoper regoperator regproc regprocedure regrole timetz tsmultirange tsquery \
+    nummultirange numrange path pg_snapshot point polygon refcursor regconfig \
+    regdictionary timetz tsmultirange tsquery \
     tsrange tstzmultirange tstzrange tsvector txid_snapshot varbit xid8 xml";
 
 pub fn resolve_type(written: &ast::TypeName) -> Result<Type> {

@@ -236,10 +236,10 @@ impl Binder<'_> {
         left: Term,
         array: Term,
     ) -> Result<Expr> {
-        if !array.expr.ty.is_array && array.expr.ty != Type::UNKNOWN {
+        if !array.expr.ty.as_array().is_array && array.expr.ty != Type::UNKNOWN {
             return Err(Error::new(WRONG_OBJECT_TYPE, "op ANY/ALL (array) requires array on right side"));
         }
-        let resolved = resolve_operator(symbol, &[left.expr.ty, array.expr.ty.element().without_modifier()])?;
+        let resolved = resolve_operator(symbol, &[left.expr.ty, array.expr.ty.as_array().element().without_modifier()])?;
         if resolved.result != Type::BOOL {
             return Err(Error::new(
                 WRONG_OBJECT_TYPE,

@@ -117,7 +117,8 @@ impl Binder<'_> {
     }
 
     fn subscript(&mut self, array: Expr, accessors: &[Accessor]) -> Result<Expr> {
-        let ty = array.ty;
+        let ty = array.ty.as_array();
+        let array = self.coerce(Term::new(array, 0), ty)?;
         if !ty.is_array {
             let message = format!(
                 "cannot subscript type {} because it does not support subscripting",

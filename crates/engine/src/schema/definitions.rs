@@ -14,7 +14,7 @@ impl SessionCatalog {
         relations.sort();
         relations.dedup();
         relations.into_iter().fold(stored.to_owned(), |text, relation| {
-            match (self.get(relation), self.name_of(relation)) {
+            match (self.get(relation), self.name_of(stampede_types::Kind::Regclass, relation)) {
                 (Some(Object::Function(it)), _) => {
                     text.replace(&*quote_identifier(&name_of_function(relation)), &self.function_name(&it))
                 }

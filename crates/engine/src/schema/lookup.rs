@@ -13,7 +13,7 @@ use stampede_catalog::{Catalog, Namespace, Object, PG_CATALOG_SCHEMA, Role, Sche
 use stampede_locks::{Acquired, Mode, Scope, Tag};
 use stampede_syntax::ast::{QualifiedName, TableLockMode};
 use stampede_syntax::{parse_qualified_name, quote_identifier};
-use stampede_types::RelationNames;
+use stampede_types::{Kind, RelationNames, Type};
 
 use super::session::{SessionCatalog, State};
 use super::{SHARED, class};
@@ -214,7 +214,7 @@ impl SessionCatalog {
             Namespace::Databases => (SHARED, class::DATABASE),
             Namespace::Roles => (SHARED, class::ROLE),
             Namespace::Schemas => (self.database().oid, class::SCHEMA),
-            Namespace::Relations(_) => (self.database().oid, class::RELATION),
+            Namespace::Relations(_) | Namespace::Comments(_) => (self.database().oid, class::RELATION),
             Namespace::Functions(_) => (self.database().oid, class::FUNCTION),
             Namespace::Grants(_) | Namespace::DefaultGrants(..) => (self.database().oid, class::DEFAULT_ACL),
             Namespace::Types(_) | Namespace::Collations(_) | Namespace::Casts => {
@@ -265,9 +265,21 @@ impl SessionCatalog {
 }
 
 impl RelationNames for SessionCatalog {
-    fn oid_of(&self, text: &str) -> Result<Oid> {
+    fn oid_of(&self, kind: Kind, text: &str) -> Result<Oid> {
+        match kind {
+            Kind::Regtype => return Ok(Type::from_sql_name(text)?.oid()),
+            Kind::Regclass => {}
+            _ => return Err(Error::unsupported(format!("a name as a {}", kind.name()))),
+        }
         let name = parse_qualified_name(text)?;
         self.find_relation(&name)?.map(|relation| relation.oid()).ok_or_else(|| self.missing_relation(&name))
+    }
+
+    fn name_of(&self, kind: Kind, oid: Oid) -> Option<String> {
+        if kind == Kind::Regtype {
+            return Type::from_oid(oid).map(|ty| ty.to_string());
+        }
+        self.get(oid).filter(|object| object.schema().is_some()).map(|relation| self.shortest_name(&relation))
     }
 
     fn role_oid(&self, name: &str) -> Option<Oid> {
@@ -276,10 +288,6 @@ impl RelationNames for SessionCatalog {
 
     fn role_name(&self, role: Oid) -> Option<String> {
         self.shared().role(role).map(|role| role.name.clone())
-    }
-
-    fn name_of(&self, oid: Oid) -> Option<String> {
-        self.get(oid).filter(|object| object.schema().is_some()).map(|relation| self.shortest_name(&relation))
     }
 }
 

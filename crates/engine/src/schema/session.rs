@@ -139,9 +139,12 @@ impl SessionCatalog {
     }
 
     /// Adds an object, or replaces the one with its id. The caller has locked it, and claimed its name.
-    pub fn put(&self, object: Object) {
+    pub fn put(&self, mut object: Object) {
+        // Once ids are exhausted, no object can be made either, so a part's goes unmissed.
+        object.identify_parts(&self.current(), || self.new_oid().unwrap_or_default());
         let oid = object.oid();
-        let (database, before) = match object {
+        let (database, before) = match &object {
+            Object::Comments(it) if it.is_shared => (SHARED, self.shared().get(oid).cloned()),
             Object::Database(_) | Object::Role(_) => (SHARED, self.shared().get(oid).cloned()),
             _ => (self.database.oid, self.get(oid)),
         };
@@ -231,7 +234,11 @@ impl SessionCatalog {
         if let Some(file) = object.file() {
             self.transaction.drop_file(FileId(file.id))?;
         }
-        self.record(Change { key: Key { database, oid: object.oid() }, before: Some(object), after: None });
+        let catalog = if database == SHARED { self.shared() } else { self.current() };
+        let comments = catalog.comments(object.oid()).filter(|_| [SHARED, self.database.oid].contains(&database));
+        for object in comments.cloned().map(Object::Comments).into_iter().chain([object]) {
+            self.record(Change { key: Key { database, oid: object.oid() }, before: Some(object), after: None });
+        }
         Ok(())
     }
 

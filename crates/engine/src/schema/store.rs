@@ -199,7 +199,7 @@ fn oids_taken_by(object: &Object) -> Vec<Oid> {
     match object {
         Object::Grants(_) => Vec::new(),
         Object::Role(role) => role.memberships.iter().map(|it| it.oid).chain([role.oid]).collect(),
-        _ => vec![object.oid()],
+        _ => object.part_oids().into_iter().chain([object.oid()]).collect(),
     }
 }
 

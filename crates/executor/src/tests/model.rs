@@ -11,7 +11,7 @@ use super::fixture::Fixture;
 pub fn all_types() -> Vec<Type> {
     let modified = [Type::numeric(12, 2), Type::numeric(30, 4), Type::BPCHAR.with_max_chars(30)];
     let arrays = [Type::INT4, Type::NUMERIC, Type::TEXT, Type::FLOAT8].map(Type::array);
-    let kinds = Kind::ALL.iter().filter(|kind| !matches!(kind, Kind::Void | Kind::Unknown | Kind::AclItem));
+    let kinds = Kind::ALL.iter().filter(|kind| !matches!(kind, Kind::Void | Kind::Unknown | Kind::AclItem | Kind::NodeTree));
     kinds.map(|&kind| Type::of(kind)).chain(modified).chain(arrays).collect()
 }
 
@@ -20,7 +20,7 @@ fn patterns(kind: Kind) -> &'static str {
     match kind {
         Kind::Bool => "t|f",
         Kind::Int2 | Kind::Int4 | Kind::Int8 => "0|#|-#|32767|-32768",
-        Kind::Oid | Kind::Regclass | Kind::Regtype | Kind::Xid => "0|#|4294967295",
+        Kind::Oid | stampede_types::oid_alias!() | Kind::Xid => "0|#|4294967295",
         Kind::Float4 | Kind::Float8 => "0|-0|NaN|-NaN|inf|-inf|#.5|-#e-30",
         Kind::Numeric => "0|0.00|NaN|2.5|2.50|#|-#.05|#.000",
         Kind::Bytea => "\\x|\\x00|\\x0000|\\xff|\\x00ff|#",
@@ -28,6 +28,7 @@ fn patterns(kind: Kind) -> &'static str {
         Kind::Date | Kind::Timestamp | Kind::Timestamptz => "infinity|-infinity|2000-01-01|0044-03-15 BC|J#",
         Kind::Time => "00:00|24:00|12:00:00.#",
         Kind::Interval => "1 mon|30 days|720 hours|infinity|# days|-# hours",
+        Kind::Int2Vector | Kind::OidVector => "|1|1 2|2",
         Kind::Tid => "(0,#)|(#,1)",
         Kind::Xid8 => "0|#|-1",
         Kind::PgSnapshot | Kind::TxidSnapshot => "1:1:|3:9:3,5",

@@ -3,7 +3,7 @@
 use stampede_types::datetime::{Interval, date, timestamp};
 use stampede_types::numeric::Numeric;
 use stampede_types::scalar::{clip_name, trim_blanks};
-use stampede_types::{Kind, Type};
+use stampede_types::{Kind, Type, oid_alias};
 
 use super::Context::{self, Assignment, Explicit, Implicit};
 use super::kernels::*;
@@ -34,6 +34,7 @@ impl Route {
         let direct = match (from.is_array, to.is_array) {
             _ if from.without_modifier() == to.without_modifier() => Some(relabel(Implicit)),
             (false, false) => between_kinds(from.kind, to.kind),
+            (false, true) if from.as_array().is_array => Self::between(from.as_array(), to),
             (true, true) => Self::between(from.element(), to.element())
                 .map(|elements| Self { method: Method::Run(each_element), ..elements }),
             _ => None,
@@ -74,7 +75,7 @@ fn through_text(from: Type, to: Type) -> Option<Route> {
     let is_stable = other.is_array
         || matches!(
             other.kind,
-            Date | Time | Timestamp | Timestamptz | Interval | Regclass | Regtype | Record
+            Date | Time | Timestamp | Timestamptz | Interval | oid_alias!() | Record
         );
     Some(Route { is_stable, ..route })
 }
@@ -102,7 +103,7 @@ fn between_numbers(from: Kind, to: Kind) -> Option<Route> {
 fn between_strings(from: Kind, to: Kind) -> Option<Route> {
     use Kind::*;
     Some(match (from, to) {
-        (Text | Varchar | Unknown, Text | Varchar | Bpchar) | (Name, Text) => relabel(Implicit),
+        (Text | Varchar | Unknown, Text | Varchar | Bpchar) | (Name | NodeTree, Text) => relabel(Implicit),
         (Name, Varchar | Bpchar) => relabel(Assignment),
         (Bpchar, Text | Varchar) => run(Implicit, |call| rows(call, trim_blanks)),
         (Text | Varchar, Name) => run(Implicit, |call| rows(call, clip_name)),
@@ -140,12 +141,13 @@ fn between_times(from: Kind, to: Kind) -> Option<Route> {
 fn to_or_from_integer(from: Kind, to: Kind) -> Option<Route> {
     use Kind::*;
     Some(match (from, to) {
-        (Int4 | Oid, Oid | Regclass | Regtype) | (Regclass | Regtype, Oid) => relabel(Implicit),
-        (Int2, Oid | Regclass | Regtype) => run(Implicit, to_integer::<i32>),
-        (Int8, Oid | Regclass | Regtype) => run(Implicit, to_integer::<u32>),
-        (Oid | Regclass | Regtype, Int4) => relabel(Assignment),
-        (Oid | Regclass | Regtype, Int8) => run(Assignment, |call| map(call, <i64 as From<u32>>::from)),
+        (Int4 | Oid, Oid | oid_alias!()) | (oid_alias!(), Oid) => relabel(Implicit),
+        (Int2, Oid | oid_alias!()) => run(Implicit, to_integer::<i32>),
+        (Int8, Oid | oid_alias!()) => run(Implicit, to_integer::<u32>),
+        (Oid | oid_alias!(), Int4) => relabel(Assignment),
+        (Oid | oid_alias!(), Int8) => run(Assignment, |call| map(call, <i64 as From<u32>>::from)),
         (Xid8, Xid) => run(Explicit, |call| map(call, |id: u64| id as u32)),
+(Regproc, Regprocedure) | (Regprocedure, Regproc) | (Regoper, Regoperator) | (Regoperator, Regoper) => relabel(Implicit),
         (Int4, Bool) => run(Explicit, |call| map(call, |value: i32| u8::from(value != 0))),
         (Bool, Int4) => run(Explicit, |call| map(call, <i32 as From<u8>>::from)),
         (Int4, Char) => run(Explicit, to_integer::<i8>),

@@ -28,7 +28,7 @@ impl Fault {
             (Self::DivisionByZero, _) => return Error::new(DIVISION_BY_ZERO, "division by zero"),
             (Self::Underflow, _) => "value out of range: underflow".into(),
             (Self::Overflow, Kind::Float4 | Kind::Float8) => "value out of range: overflow".into(),
-            (Self::Overflow, Kind::Oid | Kind::Regclass | Kind::Regtype) => "OID out of range".into(),
+            (Self::Overflow, Kind::Oid | stampede_types::oid_alias!()) => "OID out of range".into(),
             (Self::Overflow, kind) => format!("{} out of range", kind.sql_name()),
         };
         Error::new(NUMERIC_VALUE_OUT_OF_RANGE, message)

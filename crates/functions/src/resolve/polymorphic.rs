@@ -23,14 +23,15 @@ impl Bindings {
         let mut compatible = SmallVec::<[Type; 4]>::new();
         for (position, ty) in arguments.iter().map(|ty| ty.without_modifier()).enumerate() {
             let mut bind = |ty| (*element.get_or_insert(ty) == ty).then_some(());
+            let array = ty.as_array();
             match function.parameter(position) {
                 Parameter::Is(_) | Parameter::Any => {}
                 _ if ty == Type::UNKNOWN => {}
                 Parameter::AnyElement => bind(ty)?,
                 Parameter::AnyNonArray if !ty.is_array => bind(ty)?,
-                Parameter::AnyArray if ty.is_array => bind(ty.element())?,
+                Parameter::AnyArray if array.is_array => bind(array.element())?,
                 Parameter::AnyCompatible => compatible.push(ty),
-                Parameter::AnyCompatibleArray if ty.is_array => compatible.push(ty.element()),
+                Parameter::AnyCompatibleArray if array.is_array => compatible.push(array.element()),
                 Parameter::AnyNonArray | Parameter::AnyArray | Parameter::AnyCompatibleArray => return None,
             }
         }

@@ -77,7 +77,7 @@ fn family(ty: Type) -> (Kind, bool) {
     let kind = match ty.kind {
         Kind::Int2 | Kind::Int4 => Kind::Int8,
         Kind::Varchar | Kind::Name => Kind::Text,
-        Kind::Regclass | Kind::Regtype => Kind::Oid,
+        stampede_types::oid_alias!() => Kind::Oid,
         kind => kind,
     };
     (kind, ty.is_array)

@@ -5,7 +5,7 @@ use stampede_base::sqlstate::{INVALID_BINARY_REPRESENTATION, NAME_TOO_LONG};
 use stampede_base::{Error, Result, RowId, utf8};
 use stampede_vector::{Datum, Vector};
 
-use super::Codec;
+use super::{Codec, catalog};
 use crate::datetime::{Interval, date, time, timestamp};
 use crate::modifier::push_fitted;
 use crate::numeric::Numeric;
@@ -29,6 +29,8 @@ impl Codec {
                 );
             }
             Kind::Void => {}
+Kind::Int2Vector | Kind::OidVector => nested::send_array(self.ty.as_array(), &Array::read(value), out)?,
+Kind::NodeTree => out.extend_from_slice(value),
             Kind::PgSnapshot | Kind::TxidSnapshot => out.extend_from_slice(value),
             Kind::AclItem => return Err(crate::acl::no_binary_form("output")),
             kind if self.prints_as_stored() || matches!(kind, Kind::Bytea | Kind::Uuid) => {
@@ -71,7 +73,7 @@ impl Codec {
             Kind::Bool => Datum::from_bool(input.array()? != [0]),
             Kind::Char => Datum::from_fixed(input.array::<1>()?),
             Kind::Int2 => Datum::from_fixed(i16::from_be_bytes(input.array()?)),
-            Kind::Int4 | Kind::Float4 | Kind::Oid | Kind::Regclass | Kind::Regtype | Kind::Xid => {
+            Kind::Int4 | Kind::Float4 | Kind::Oid | crate::oid_alias!() | Kind::Xid => {
                 Datum::from_fixed(input.int4()?)
             }
             Kind::Int8 | Kind::Float8 | Kind::Lsn | Kind::Xid8 => Datum::from_fixed(input.int8()?),
@@ -107,6 +109,8 @@ impl Codec {
             Kind::PgSnapshot | Kind::TxidSnapshot => {
                 Datum::from_bytes(&TransactionSnapshot::receive(input)?.to_bytes())
             }
+Kind::Int2Vector | Kind::OidVector => Datum::from_bytes(&catalog::receive_list(self.ty, input)?),
+Kind::NodeTree => return Err(catalog::refuse_expression_input()),
             Kind::Void => Datum::from_fixed(0_u8),
             Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Name | Kind::Unknown | Kind::Bytea => {
                 Datum::from_bytes(input.rest())

@@ -1,6 +1,7 @@
 //! Reads and writes values of any type, as text and in the protocol's binary form.
 
 mod binary;
+mod catalog;
 mod column;
 mod parse;
 mod print;

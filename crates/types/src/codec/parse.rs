@@ -1,15 +1,14 @@
 //! Text input of one value, in any spelling that PostgreSQL takes.
 
-use stampede_base::sqlstate::UNDEFINED_TABLE;
-use stampede_base::{Error, Result};
+use stampede_base::Result;
 use stampede_vector::Vector;
 
-use super::Codec;
+use super::{Codec, catalog};
 use crate::datetime::{input, round_micros};
 use crate::modifier::{push_fitted, push_numeric};
 use crate::numeric::Numeric;
 use crate::scalar::{self, invalid_syntax, parse_int, parse_unsigned};
-use crate::{Coercion, Formats, Kind, TransactionSnapshot, Type, nested};
+use crate::{Coercion, Formats, Kind, TransactionSnapshot, nested};
 
 impl Codec {
     /// Pushes one value, or fails and pushes nothing. `text` is valid UTF-8.
@@ -46,7 +45,9 @@ impl Codec {
             Kind::Timestamptz => out.push_fixed(rounded(input::timestamptz(text, formats)?)),
             Kind::Interval => out.push_fixed(input::interval(text, ty.interval_fields(), formats)?.fit(ty)?),
             Kind::Oid | Kind::Xid => out.push_fixed(parse_unsigned(text, name)?),
-            Kind::Regclass | Kind::Regtype => out.push_fixed(parse_object(ty.kind, text, formats)?),
+            crate::oid_alias!() => out.push_fixed(catalog::parse_object(ty.kind, text, formats)?),
+Kind::Int2Vector | Kind::OidVector => out.strings_mut().push_with(|out| catalog::parse_list(ty, text, formats, out))?,
+Kind::NodeTree => return Err(catalog::refuse_expression_input()),
             Kind::Xid8 => out.push_fixed(scalar::parse_wide_unsigned(text, name)?),
             Kind::PgSnapshot | Kind::TxidSnapshot => {
                 out.strings_mut().push(&TransactionSnapshot::parse(text)?.to_bytes())
@@ -61,17 +62,5 @@ impl Codec {
             Kind::Void => out.push_fixed(0_u8),
         }
         Ok(())
-    }
-}
-
-/// A relation or a type, by number or by name. A hyphen stands for none.
-fn parse_object(kind: Kind, text: &[u8], formats: &Formats) -> Result<u32> {
-    let name = String::from_utf8_lossy(text);
-    match &formats.relations {
-        _ if text == b"-" => Ok(0),
-        _ if !text.is_empty() && text.iter().all(u8::is_ascii_digit) => parse_unsigned(text, "oid"),
-        _ if kind == Kind::Regtype => Ok(Type::from_sql_name(&name)?.oid().0),
-        Some(relations) => Ok(relations.oid_of(&name)?.0),
-        None => Err(Error::new(UNDEFINED_TABLE, format!("relation \"{name}\" does not exist"))),
     }
 }

@@ -1,13 +1,13 @@
 //! Text output.
 
 use bytemuck::pod_read_unaligned as read;
-use stampede_base::{Oid, Result, RowId};
+use stampede_base::{Result, RowId};
 
-use super::Codec;
+use super::{Codec, catalog};
 use crate::datetime::output;
 use crate::numeric::{Decimal, Numeric, PACKED_NAN};
 use crate::scalar::{self, print_int};
-use crate::{Array, ByteaOutput, Formats, Kind, Record, TransactionSnapshot, Type, nested};
+use crate::{Array, ByteaOutput, Formats, Kind, Record, TransactionSnapshot, nested};
 
 impl Codec {
     pub fn print(&self, value: &[u8], formats: &Formats, out: &mut Vec<u8>) -> Result<()> {
@@ -25,7 +25,7 @@ impl Codec {
                 }
                 _ => Numeric::read(self.ty, value).print(out),
             },
-            Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Name | Kind::Unknown => {
+            Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Name | Kind::NodeTree | Kind::Unknown => {
                 out.extend_from_slice(value)
             }
             Kind::Char => scalar::print_char(read(value), out),
@@ -44,8 +44,8 @@ impl Codec {
             }
             Kind::Interval => output::interval(read(value), formats.interval_style, out),
             Kind::Oid | Kind::Xid => print_int(read::<u32>(value), out),
-            Kind::Regclass => print_object(value, |oid| formats.relations.as_ref()?.name_of(oid), out),
-            Kind::Regtype => print_object(value, |oid| Type::from_oid(oid).map(|ty| ty.to_string()), out),
+crate::oid_alias!() => catalog::print_object(self.ty.kind, value, formats, out),
+Kind::Int2Vector | Kind::OidVector => catalog::print_list(&Array::read(value), formats, out)?,
             Kind::Xid8 => print_int(read::<u64>(value), out),
             Kind::PgSnapshot | Kind::TxidSnapshot => TransactionSnapshot::read(value).print(out),
             Kind::Tid => {
@@ -61,12 +61,5 @@ impl Codec {
             Kind::Void | Kind::Polymorphic => {}
         }
         Ok(())
-    }
-}
-
-fn print_object(value: &[u8], name_of: impl FnOnce(Oid) -> Option<String>, out: &mut Vec<u8>) {
-    match read::<u32>(value) {
-        0 => out.push(b'-'),
-        oid => out.extend(name_of(Oid(oid)).unwrap_or_else(|| oid.to_string()).bytes()),
     }
 }

@@ -118,7 +118,7 @@ pub(super) fn take_string<'a>(key: &mut Reader<'a>, invert: u8) -> Option<&'a [u
 
 fn decode_varying(form: Form, ty: Type, key: &mut Reader, invert: u8, out: &mut Vec<u8>) -> Option<()> {
     match form {
-        Form::Array => return decode_array(ty.element().without_modifier(), key, invert, out),
+        Form::Array => return decode_array(ty.as_array().element().without_modifier(), key, invert, out),
         Form::Record => return decode_record(key, invert, out),
         _ => {}
     }

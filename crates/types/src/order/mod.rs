@@ -49,7 +49,7 @@ impl Form {
             Kind::Bool | Kind::Char | Kind::Void => Fixed::U8,
             Kind::Int2 => Fixed::I16,
             Kind::Int4 | Kind::Date => Fixed::I32,
-            Kind::Oid | Kind::Regclass | Kind::Regtype | Kind::Xid => Fixed::U32,
+            Kind::Oid | crate::oid_alias!() | Kind::Xid => Fixed::U32,
             Kind::Int8 | Kind::Time | Kind::Timestamp | Kind::Timestamptz | Kind::Tid => Fixed::I64,
             Kind::PgSnapshot | Kind::TxidSnapshot => return Self::Bytes,
             Kind::Lsn | Kind::Xid8 => Fixed::U64,
@@ -59,9 +59,10 @@ impl Form {
             Kind::Interval => Fixed::Interval,
             Kind::Numeric if ty.packed_scale().is_some() => Fixed::I64,
             Kind::Numeric => return Self::Numeric,
-            Kind::Text | Kind::Varchar | Kind::Name | Kind::Unknown | Kind::Enum | Kind::Polymorphic => {
+            Kind::Text | Kind::Varchar | Kind::Name | Kind::NodeTree | Kind::Unknown | Kind::Enum | Kind::Polymorphic => {
                 return Self::Text;
             }
+Kind::Int2Vector | Kind::OidVector => return Self::Array,
             Kind::Bpchar => return Self::Padded,
             Kind::Bytea => return Self::Bytes,
             Kind::Record => return Self::Record,
@@ -74,7 +75,7 @@ pub fn equal_means_identical(ty: Type) -> bool {
     match Form::of(ty) {
         Form::Fixed(Fixed::F32 | Fixed::F64 | Fixed::Interval) | Form::Numeric | Form::Record => false,
         Form::Padded => ty.max_chars().is_some(),
-        Form::Array => equal_means_identical(ty.element().without_modifier()),
+        Form::Array => equal_means_identical(ty.as_array().element().without_modifier()),
         Form::Fixed(_) | Form::Text | Form::Bytes => true,
     }
 }

@@ -16,7 +16,7 @@ pub fn types() -> Vec<Type> {
     ];
     let scalars = Kind::ALL
         .iter()
-        .filter(|kind| !matches!(kind, Kind::Enum | Kind::Polymorphic | Kind::AclItem))
+        .filter(|kind| !matches!(kind, Kind::Enum | Kind::Polymorphic | Kind::AclItem | Kind::NodeTree))
         .map(|&kind| Type::of(kind))
         .chain(modified);
     scalars.flat_map(|ty| [ty, ty.array()]).filter(|ty| ty.oid().0 != 0).collect()
@@ -56,7 +56,7 @@ pub fn text(kind: Kind, rng: &mut Rng) -> String {
     };
     match kind {
         Kind::Bool | Kind::Void => join("t|f", 1),
-        Kind::Int2 | Kind::Int4 | Kind::Int8 | Kind::Oid | Kind::Xid | Kind::Regclass | Kind::Regtype => {
+        Kind::Int2 | Kind::Int4 | Kind::Int8 | Kind::Oid | Kind::Xid | crate::oid_alias!() => {
             join("-|||+", 1)
                 + &join("0|1|9|.|x|32767|32768|2147483648|9223372036854775807|9223372036854775808", 3)
         }
@@ -74,7 +74,7 @@ pub fn text(kind: Kind, rng: &mut Rng) -> String {
         | Kind::Varchar
         | Kind::Bpchar
         | Kind::Name
-        | Kind::Unknown
+        | Kind::Unknown | Kind::NodeTree
         | Kind::Char
         | Kind::Enum
         | Kind::Polymorphic
@@ -91,6 +91,7 @@ pub fn text(kind: Kind, rng: &mut Rng) -> String {
         Kind::Interval => {
             join("infinity|-infinity|1 mon |30 days |-1 day |720 hours |24 hours |178000000 years ", 2)
         }
+        Kind::Int2Vector | Kind::OidVector => join("0 |1 |300 ", 3),
         Kind::Tid => join("(0,0)|(0,65535)|(1,0)|(4294967295,1)", 1),
         Kind::Xid8 => join("0|1|010|-1|18446744073709551616", 1),
         Kind::PgSnapshot | Kind::TxidSnapshot => join("1:1:|3:9:3,5|3:9:5,5,|9:3:", 1),
