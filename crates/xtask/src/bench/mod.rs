@@ -5,6 +5,7 @@ mod console;
 mod figure;
 mod placeholders;
 mod report;
+mod stall;
 mod subject;
 mod tpch;
 mod usage;
@@ -22,7 +23,7 @@ use crate::tools::{self, Postgres};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// index, sort, copy, pgbench, limits, scan or tpch [default: all]
+    /// index, hash, maintenance, sort, copy, pgbench, limits, scan or tpch [default: all]
     group: Option<String>,
     /// Run only the workloads whose titles contain any of these
     filters: Vec<String>,

@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 use super::console::{Console, TIME_LIMIT};
 use super::figure::{Figure, Measurement, Unit, median};
 use super::workload::{Group, Step, Verb, Workload};
-use super::{Setup, placeholders, usage};
+use super::{Setup, placeholders, stall, usage};
 use crate::process::transcript;
 use crate::server::Server;
 
@@ -151,6 +151,10 @@ impl<'a> Subject<'a> {
                 let started = Instant::now();
                 measured.answer += &self.sql(&argument)?;
                 (Unit::Seconds, started.elapsed().as_secs_f64())
+            }
+            Verb::Stall => {
+                let pgbench = self.server()?.client("pgbench", "postgres", TIME_LIMIT);
+                (Unit::Seconds, stall::longest_transaction(pgbench, || self.sql(&argument).map(drop))?)
             }
             Verb::Bytes => (Unit::Bytes, self.sql(&argument)?.trim().parse()?),
             Verb::Directory => (Unit::Bytes, usage::data_bytes(&self.server()?.data_dir()) as f64),

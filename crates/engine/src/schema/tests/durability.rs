@@ -34,7 +34,8 @@ fn start(seed: u64) -> (Arc<SimDisk>, Arc<Engine>, Connection) {
 
 /// Every table and index is sound, and the only database has a file for each relation and no other.
 #[track_caller]
-fn assert_sound(engine: &Arc<Engine>, connection: &mut Connection) {
+pub(super) fn assert_sound(engine: &Arc<Engine>, connection: &mut Connection) {
+    engine.storage.remove_retired().unwrap();
     assert_eq!(engine.check().unwrap().problems, [""; 0]);
     let files = engine.storage.pager().files().into_iter().filter(|file| file.spec().database.0 >= 5);
     let mut ids: Vec<FileId> = files.map(|file| file.id()).collect();

@@ -2,3 +2,5 @@
 
 mod concurrency;
 mod durability;
+mod histories;
+mod maintenance;
