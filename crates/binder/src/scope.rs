@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::*;
 use stampede_base::{Error, Oid, Result};
-use stampede_plan::{BoundTable, ColumnId, Expr, ExprOp};
+use stampede_plan::{BoundTable, ColumnId, Expr, ExprOp, Routine};
 use stampede_syntax::ast;
-use stampede_types::Type;
+use stampede_types::{Collation, Type};
 
 use crate::binder::{Binder, Relation, id_of};
 use crate::clause::Clause;
@@ -120,6 +120,13 @@ impl Range {
             "ctid" if table.table.file.is_some() => {
                 Ok(Some(Field::new(name, Expr::column(table.row_id, Type::TID))))
             }
+            "xmin" if table.table.file.is_some() => {
+                let stored = table.writer.map(|writer| Expr::column(writer, Type::XID));
+                Ok(Some(Field::new(
+                    name,
+                    stored.map_or_else(|| own_transaction().map(|id| self.unless_missing(id)), Ok)?,
+                )))
+            }
             "tableoid" => {
                 let oid = Expr::constant(stampede_vector::Datum::from_fixed(table.table.oid.0), Type::OID);
                 Ok(Some(Field::new(name, self.unless_missing(oid))))
@@ -210,6 +217,10 @@ impl Binder<'_> {
             };
             let field = range.find(name)?.ok_or_else(missing)?;
             return Ok(self.mention(field, depth, offset));
+        }
+        if name == "xmin" && self.level().clause == Clause::Check {
+            let message = "system column \"xmin\" reference in check constraint is invalid";
+            return Err(Error::new(INVALID_COLUMN_REFERENCE, message));
         }
         for depth in (0..self.levels.len()).rev() {
             if let Some(field) = self.levels[depth].find_column(name)? {
@@ -302,6 +313,16 @@ impl Binder<'_> {
             Error::new(UNDEFINED_TABLE, format!("missing FROM-clause entry for table \"{name}\""))
         })
     }
+}
+
+/// The `xmin` of a row that this statement writes.
+fn own_transaction() -> Result<Expr> {
+    let call = |name, args: Vec<Expr>, ty| {
+        let function = stampede_functions::overloads(name).first();
+        let function = function.ok_or_else(|| Error::internal(format!("there is no function {name}")))?;
+        Ok(Expr::new(ExprOp::Call(Routine { function, collation: Collation::Default }), args, ty))
+    };
+    call("pg_current_xact_id", Vec::new(), Type::XID8).and_then(|id| call("xid", vec![id], Type::XID))
 }
 
 fn ambiguous_column(name: &str) -> Error {

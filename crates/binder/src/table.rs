@@ -26,6 +26,7 @@ impl Binder<'_> {
         BoundTable {
             columns: table.columns.iter().map(|it| column(&it.name, it.ty, it.collation)).collect(),
             row_id: column("ctid", Type::TID, Collation::Default),
+            writer: None,
             table: table.clone(),
             schema_name: self.resolver.schema_name(table.schema),
             alias: alias.into(),
@@ -37,6 +38,8 @@ impl Binder<'_> {
     /// A mention whose rows are read or deleted.
     pub fn source_table(&mut self, table: &Arc<Table>, alias: &str) -> Result<Arc<BoundTable>> {
         let mut bound = self.bare_table(table, alias);
+        bound.writer =
+            table.file.map(|_| id_of(&self.named_column(Some(alias), "xmin", Type::XID, Collation::Default)));
         bound.indexes = self.indexes(&bound, self.resolver.indexes(table.oid))?;
         Ok(Arc::new(bound))
     }

@@ -17,6 +17,8 @@ pub struct BoundTable {
     pub columns: Vec<ColumnId>,
     /// Of type `tid`.
     pub row_id: ColumnId,
+    /// The column `xmin`, for a mention of rows that are stored already.
+    pub writer: Option<ColumnId>,
     pub indexes: Vec<BoundIndex>,
     /// Bound only where rows are written.
     pub checks: Vec<BoundCheck>,
@@ -59,9 +61,14 @@ impl BoundTable {
         self.indexes.iter().any(|index| index.keys[0].means_the_same(value))
     }
 
-    /// The table's columns and its row id.
+    /// Whether `column` is among [`Self::all_columns`].
+    pub fn has(&self, column: ColumnId) -> bool {
+        self.all_columns().any(|id| id == column)
+    }
+
+    /// The table's columns, its row id and any writer.
     pub fn all_columns(&self) -> impl Iterator<Item = ColumnId> {
-        self.columns.iter().copied().chain([self.row_id])
+        self.columns.iter().copied().chain([self.row_id]).chain(self.writer)
     }
 }
 

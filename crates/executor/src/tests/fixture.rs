@@ -60,6 +60,7 @@ impl Fixture {
             alias: "t".into(),
             columns: types.iter().map(|&ty| columns.add_computed(ty)).collect(),
             row_id: columns.add_computed(Type::TID),
+            writer: None,
             indexes: Vec::new(),
             checks: Vec::new(),
         };

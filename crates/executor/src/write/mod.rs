@@ -17,11 +17,12 @@ mod updater;
 
 pub use loader::{Loader, PreparedRows};
 use stampede_base::{Error, Result, RowId};
-use stampede_plan::{BoundTable, ColumnId};
-use stampede_storage::{self as storage, ROW_ID, Snapshot};
+
+use stampede_storage::{self as storage, Snapshot};
 use stampede_vector::{Batch, Vector};
 
 use crate::context::Context;
+use crate::operators::scan::stored_column;
 
 /// An error that one row of a batch caused.
 struct RowError {
@@ -47,11 +48,6 @@ fn row_ids(column: &Vector) -> Vec<RowId> {
 
 fn row_id_vector(rows: &[RowId]) -> Vector {
     Vector::from_vec(rows.iter().map(|row| row.to_i64()).collect())
-}
-
-/// The number by which storage knows `column`, if it is one of `table`'s.
-fn stored_column(table: &BoundTable, column: ColumnId) -> Option<usize> {
-    if column == table.row_id { Some(ROW_ID) } else { table.position_of(column) }
 }
 
 /// Reads rows that `snapshot` is known to see.

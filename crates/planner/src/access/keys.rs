@@ -36,7 +36,7 @@ impl<'a> Matcher<'a> {
         order: &'a [(Expr, SortOrder)],
         host: &'a dyn Host,
     ) -> Self {
-        let is_own = |column| column == table.row_id || table.columns.contains(&column);
+        let is_own = |column| table.has(column);
         let mut found = SmallVec::new();
         for (position, condition) in conditions.iter().enumerate() {
             found.extend(

@@ -220,9 +220,7 @@ fn holds_all(table: &BoundTable, found: &Match, conditions: &[Expr], wanted: &Co
     let is_held = |position| {
         index.included.contains(&position) || index.keys.iter().any(|key| key.column() == Some(position))
     };
-    let is_missing = |column| {
-        column == table.row_id || table.position_of(column).is_some_and(|position| !is_held(position))
-    };
+    let is_missing = |column| table.has(column) && !table.position_of(column).is_some_and(is_held);
     let mut open = conditions.iter().enumerate().filter(|(position, _)| !found.enforced.contains(position));
     !wanted.iter().copied().any(is_missing) && !open.any(|(_, condition)| reads(condition, &is_missing))
 }

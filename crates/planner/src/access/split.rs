@@ -97,6 +97,7 @@ impl Planner<'_> {
             self.columns.add(info)
         };
         let columns: Vec<_> = table.columns.iter().map(|&id| copy_of(id)).collect();
+        let writer = table.writer.map(&mut copy_of);
         let (row_id, rename) = (copy_of(table.row_id), |expr| renamed(expr, &table.columns, &columns));
         let indexes = table.indexes.iter().map(|BoundIndex { index, keys, predicate }| BoundIndex {
             index: index.clone(),
@@ -104,7 +105,7 @@ impl Planner<'_> {
             predicate: predicate.as_ref().map(rename),
         });
         let indexes = indexes.collect();
-        let copy = Arc::new(BoundTable { alias, columns, row_id, indexes, ..table.clone() });
+        let copy = Arc::new(BoundTable { alias, columns, row_id, writer, indexes, ..table.clone() });
         self.relations.add_table(&copy);
         copy
     }

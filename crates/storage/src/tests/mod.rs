@@ -6,6 +6,7 @@ mod history;
 mod loads;
 mod locking;
 mod sequences;
+mod serializable;
 mod space;
 mod tables;
 

@@ -19,7 +19,7 @@ pub(crate) use page_bounds::Narrowing;
 pub(crate) use sequential::PageMorsels;
 use stampede_base::{Error, Result, RowId};
 use stampede_plan::{BoundTable, ColumnId, ColumnSet, Expr, Node, Scan};
-use stampede_storage::ROW_ID;
+use stampede_storage::{ROW_ID, ROW_WRITER};
 
 use super::filter;
 use crate::compile::Compiler;
@@ -47,14 +47,23 @@ pub(crate) fn compile(
 fn own_columns<'a>(table: &BoundTable, exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<ColumnId> {
     let mut read = ColumnSet::new();
     exprs.into_iter().for_each(|expr| expr.collect_columns(&mut read));
-    read.into_iter().filter(|&column| column == table.row_id || table.position_of(column).is_some()).collect()
+    read.into_iter().filter(|&column| table.has(column)).collect()
+}
+
+/// The number by which storage knows `column`, if it is one of `table`'s.
+pub(crate) fn stored_column(table: &BoundTable, column: ColumnId) -> Option<usize> {
+    match table.position_of(column) {
+        None if column == table.row_id => Some(ROW_ID),
+        None if Some(column) == table.writer => Some(ROW_WRITER),
+        position => position,
+    }
 }
 
 /// The numbers by which storage knows these columns of `table`.
 pub(crate) fn stored_positions(table: &BoundTable, columns: &[ColumnId]) -> Result<Vec<usize>> {
     let position = |&column| {
-        let position = if column == table.row_id { Some(ROW_ID) } else { table.position_of(column) };
-        position.ok_or_else(|| Error::internal(format!("{column:?} is not in \"{}\"", table.alias)))
+        stored_column(table, column)
+            .ok_or_else(|| Error::internal(format!("{column:?} is not in \"{}\"", table.alias)))
     };
     columns.iter().map(position).collect()
 }
