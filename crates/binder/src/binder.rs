@@ -106,6 +106,9 @@ impl<'a> Binder<'a> {
             ast::Statement::Delete(delete) => {
                 Ok((Command::Delete, self.with(&delete.with, |it| it.delete(delete))?))
             }
+            ast::Statement::Merge(merge) => {
+                Ok((Command::Merge, self.with(&merge.with, |it| it.merge(merge))?))
+            }
             ast::Statement::Refused(error) => Err(error.clone()),
             _ => Err(Error::internal("this kind of statement has no plan")),
         }

@@ -21,7 +21,10 @@ pub(crate) enum Clause {
     SingleValues,
     Update,
     Returning,
+    MergeCondition,
     Check,
+    Generation,
+    TriggerCondition,
     Default,
     IndexKey,
     IndexPredicate,
@@ -50,6 +53,9 @@ impl Clause {
             Self::Values | Self::SingleValues => "VALUES",
             Self::Update => "UPDATE",
             Self::Returning => "RETURNING",
+            Self::MergeCondition => "MERGE WHEN conditions",
+            Self::Generation => "column generation expressions",
+            Self::TriggerCondition => "trigger WHEN conditions",
             Self::Check => "check constraints",
             Self::Default => "DEFAULT expressions",
             Self::IndexKey => "index expressions",
@@ -77,7 +83,15 @@ impl Clause {
         use Clause::*;
         !matches!(
             self,
-            Check | Default | IndexKey | IndexPredicate | Transform | CopyFilter | ExecuteParameter
+            Check
+                | Default
+                | Generation
+                | TriggerCondition
+                | IndexKey
+                | IndexPredicate
+                | Transform
+                | CopyFilter
+                | ExecuteParameter
         )
     }
 

@@ -16,6 +16,7 @@ mod variables;
 use std::sync::Arc;
 
 pub use expr::{column_name, recipe_of, resolve_collation, resolve_type, result_columns, step_of};
+pub use modify::why_not_updatable;
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Function, Index, Object, References, Table};
 use stampede_functions::Host;
@@ -47,6 +48,11 @@ pub trait Resolver {
     /// The functions of this name that users defined, in the order of the search path.
     fn functions(&self, _name: &ast::QualifiedName) -> Result<Vec<Arc<Function>>> {
         Ok(Vec::new())
+    }
+
+    /// The tables whose foreign keys refer to `table`.
+    fn referencing(&self, _table: Oid) -> Vec<Arc<Table>> {
+        Vec::new()
     }
 
     /// Oldest first.

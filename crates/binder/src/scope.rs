@@ -31,6 +31,8 @@ pub(crate) struct Level {
     pub subqueries: Option<HashMap<String, Relation>>,
     pub clause: Clause,
     pub calls: Calls,
+    /// The column of `merge_action()`, in the level of a MERGE.
+    pub merge_action: Option<ColumnId>,
 }
 
 /// A FROM item, or a join of some.

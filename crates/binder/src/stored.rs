@@ -152,7 +152,12 @@ impl<'a> Binder<'a> {
         }
     }
 
-    fn view(&mut self, view: &Arc<View>, alias: &str, locking: &[ast::Locking]) -> Result<(Source, Range)> {
+    pub fn view(
+        &mut self,
+        view: &Arc<View>,
+        alias: &str,
+        locking: &[ast::Locking],
+    ) -> Result<(Source, Range)> {
         if self.expanding.contains(&view.oid) {
             let message = format!("infinite recursion detected in rules for relation \"{}\"", view.name);
             return Err(Error::new(INVALID_OBJECT_DEFINITION, message));
@@ -160,12 +165,7 @@ impl<'a> Binder<'a> {
         self.expanding.push(view.oid);
         let relation =
             self.apart(Vec::new(), Naming::Recorded(view.references.clone()), Outside::None, |binder| {
-                let parsed =
-                    stampede_syntax::parse(&view.sql)?.statements.pop().map(|parsed| parsed.statement);
-                let Some(ast::Statement::Query(query)) = parsed else {
-                    return Err(Error::internal(format!("view \"{}\" holds no query", view.name)));
-                };
-                binder.locked_query(&query, locking).and_then(|relation| binder.settle(relation))
+                binder.locked_query(&query_of(view)?, locking).and_then(|relation| binder.settle(relation))
             });
         self.expanding.pop();
         let (source, mut fields) = Source::lifting_locks(relation?, locking);
@@ -178,12 +178,19 @@ impl<'a> Binder<'a> {
     }
 }
 
+pub(crate) fn query_of(view: &View) -> Result<ast::Query> {
+    match stampede_syntax::parse(&view.sql)?.statements.pop().map(|parsed| parsed.statement) {
+        Some(ast::Statement::Query(query)) => Ok(*query),
+        _ => Err(Error::internal(format!("view \"{}\" holds no query", view.name))),
+    }
+}
+
 pub(crate) fn parts_of(name: &ast::QualifiedName) -> Vec<String> {
     name.qualifiers.iter().chain([&name.name]).cloned().collect()
 }
 
 /// Gives a range the columns that it had. One that has been dropped since is one that the text never reads.
-fn as_recorded(range: Range, recorded: RelationReference, has_own_name: bool) -> Range {
+pub(crate) fn as_recorded(range: Range, recorded: RelationReference, has_own_name: bool) -> Range {
     let field = |(position, name): (usize, String)| {
         let value = match &range.table {
             Some(table) => table.column_expr(position),

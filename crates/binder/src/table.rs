@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::{DATATYPE_MISMATCH, INVALID_OBJECT_DEFINITION};
 use stampede_base::{Error, Result};
-use stampede_catalog::{Column, Index, KeySource, Table};
+use stampede_catalog::{Column, Index, KeySource, Table, Validity};
 use stampede_functions::Volatility;
 use stampede_plan::{BoundCheck, BoundIndex, BoundTable, Columns, Expr};
 use stampede_syntax::ast;
@@ -32,6 +32,7 @@ impl Binder<'_> {
             alias: alias.into(),
             indexes: Vec::new(),
             checks: Vec::new(),
+            rules: Default::default(),
         }
     }
 
@@ -53,18 +54,21 @@ impl Binder<'_> {
     ) -> Result<Arc<BoundTable>> {
         let mut bound = self.bare_table(table, alias);
         bound.indexes = self.indexes(&bound, indexes)?;
-        for check in &table.checks {
+        for check in table.checks.iter().filter(|check| check.validity != Validity::NotEnforced) {
             let condition = self.stored(&check.condition, Some(&bound), Some(Type::BOOL))?;
             bound.checks.push(BoundCheck { name: check.name.clone(), condition });
         }
         bound.checks.sort_by(|a, b| a.name.cmp(&b.name));
+        bound.rules = self.write_rules(&bound)?;
         Ok(Arc::new(bound))
     }
 
+    /// A generated column gets its value later, from the whole row.
     pub fn default_of(&mut self, column: &Column) -> Result<Expr> {
         column
             .default
             .as_ref()
+            .filter(|_| column.generated.is_none())
             .map_or(Ok(Expr::null(column.ty)), |sql| self.stored(sql, None, Some(column.ty)))
     }
 
@@ -170,6 +174,36 @@ impl<'a> TableScope<'a> {
     pub fn new_default(&mut self, expr: &ast::Expr, column: &Column) -> Result<Expr> {
         let term = self.binder.expr_in(Clause::Default, expr)?;
         self.binder.assign_to_column(term, column, "default expression")
+    }
+
+    /// Binds the expression of a generated column.
+    pub fn generation(&mut self, expr: &ast::Expr, column: &Column) -> Result<Expr> {
+        let term = self.binder.expr_in(Clause::Generation, expr)?;
+        let value = self.binder.assign_to_column(term, column, "default expression")?;
+        let read = value.columns().into_iter().filter_map(|id| self.table.position_of(id));
+        let error = if let Some(other) =
+            read.map(|at| &self.table.table.columns[at]).find(|it| it.generated.is_some())
+        {
+            let message =
+                format!("cannot use generated column \"{}\" in column generation expression", other.name);
+            Error::new(INVALID_OBJECT_DEFINITION, message)
+                .detail("A generated column cannot reference another generated column.")
+        } else if value.effects().volatility != Volatility::Immutable {
+            Error::new(INVALID_OBJECT_DEFINITION, "generation expression is not immutable")
+        } else {
+            return self.without_row_id(value);
+        };
+        Err(error)
+    }
+
+    /// Binds a trigger's WHEN clause. Also gives the mentions that are its `old` and `new`.
+    pub fn trigger_condition(&mut self, expr: &ast::Expr) -> Result<(Expr, [BoundTable; 2])> {
+        let [old, new] = ["old", "new"].map(|alias| self.binder.bare_table(&self.table.table, alias));
+        let condition = self.binder.trigger_condition(expr, &old, &new)?;
+        if [&old, &new].iter().any(|version| condition.columns().contains(&version.row_id)) {
+            return Err(Error::unsupported("a system column in this expression"));
+        }
+        Ok((condition, [old, new]))
     }
 
     /// Binds the USING of ALTER COLUMN TYPE. `column` has the new type.

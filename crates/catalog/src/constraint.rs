@@ -39,7 +39,14 @@ impl Catalog {
                 for (position, column) in table.live_columns().filter(|(_, column)| column.not_null) {
                     let chosen = || choose_name(&table.name, &[&column.name], "not_null", |_| false).into();
                     let name = column.not_null_name.as_ref().map_or_else(chosen, Cow::from);
-                    add(column.oid, name, object, Rule::NotNull(Some(position)), now, column.not_null_validity);
+                    add(
+                        column.oid,
+                        name,
+                        object,
+                        Rule::NotNull(Some(position)),
+                        now,
+                        column.not_null_validity,
+                    );
                 }
                 for it in &table.checks {
                     add(it.oid, Cow::from(&it.name), object, Rule::Check(&it.condition), now, it.validity);

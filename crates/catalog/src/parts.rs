@@ -18,7 +18,9 @@ impl Object {
         oids.extend(self.triggers().iter().map(|it| it.oid));
         match self {
             Self::Table(table) => {
-                oids.extend(table.checks.iter().map(|it| it.oid).chain(table.foreign_keys.iter().map(|it| it.oid)));
+                oids.extend(
+                    table.checks.iter().map(|it| it.oid).chain(table.foreign_keys.iter().map(|it| it.oid)),
+                );
             }
             Self::Type(ty) => oids.extend(ty.domain().into_iter().flat_map(|it| &it.checks).map(|it| it.oid)),
             _ => {}
@@ -29,7 +31,8 @@ impl Object {
     /// Gives an id to each part that has none, or that was copied with another object's.
     pub fn identify_parts(&mut self, catalog: &Catalog, mut new_oid: impl FnMut() -> Oid) {
         let own = self.oid();
-        let is_unfit = |oid: Oid| oid == Oid(0) || catalog.holder_of(oid).is_some_and(|holder| holder.oid() != own);
+        let is_unfit =
+            |oid: Oid| oid == Oid(0) || catalog.holder_of(oid).is_some_and(|holder| holder.oid() != own);
         if !self.part_oids().into_iter().any(is_unfit) {
             return;
         }
@@ -40,7 +43,9 @@ impl Object {
             }
             Self::View(view) => (&mut Arc::make_mut(view).columns, Vec::new()),
             Self::Type(ty) => match &mut Arc::make_mut(ty).form {
-                TypeForm::Domain(domain) => (&mut [], domain.checks.iter_mut().map(|it| &mut it.oid).collect()),
+                TypeForm::Domain(domain) => {
+                    (&mut [], domain.checks.iter_mut().map(|it| &mut it.oid).collect())
+                }
                 _ => return,
             },
             _ => return,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use stampede_base::Oid;
 use stampede_types::Type;
 
-use crate::{Column, Options, Trigger};
+use crate::{Column, Options, Table, Trigger};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct View {
@@ -48,6 +48,14 @@ pub struct RelationReference {
     pub schema_name: String,
     /// The position and the name of each column that there was.
     pub columns: Vec<(usize, String)>,
+}
+
+impl View {
+    /// A table of the view's columns and triggers, which has no file.
+    pub fn as_table(&self) -> Table {
+        let (columns, triggers) = (self.columns.clone(), self.triggers.clone());
+        Table { columns, triggers, ..Table::new(self.oid, self.schema, &self.name, self.owner) }
+    }
 }
 
 impl References {

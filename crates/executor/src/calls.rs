@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use stampede_base::Oid;
 use stampede_functions::{Function, Volatility};
-use stampede_plan::{Expr, ExprOp, Operator, Plan};
+use stampede_plan::{BoundTable, Expr, ExprOp, Operator, Plan};
 
 use crate::Execution;
 
 #[derive(Default)]
 pub(crate) struct Calls {
     pub tables: Arc<[Oid]>,
+    /// A write may leave work for the end of the statement.
+    pub has_reactions: bool,
     calls_defined: bool,
     has_workers: bool,
     /// A volatile function could tell if it ran for a whole batch before the rest of the plan saw a row.
@@ -21,14 +23,11 @@ impl Calls {
     pub fn of(plan: &Plan) -> Self {
         let (mut functions, mut tables) = (Vec::<&Function>::new(), Vec::new());
         let (mut has_workers, mut writes_or_stops) = (false, false);
+        let (mut has_reactions, mut has_triggers_between_rows) = (false, false);
         plan.root.walk(&mut |node| {
             let mut exprs = node.op.exprs();
             functions.extend(node.op.functions());
-            let target = match &node.op {
-                Operator::Insert(insert) => Some(&insert.target),
-                Operator::Update(update) => Some(&update.target),
-                _ => None,
-            };
+            let target = node.op.written_table();
             match &node.op {
                 Operator::Scan(scan) => tables.push(scan.table.table.oid),
 
@@ -37,6 +36,10 @@ impl Calls {
             }
             tables.extend(target.map(|target| target.table.oid));
             exprs.extend(target.iter().flat_map(|target| &target.checks).map(|check| &check.condition));
+            exprs
+                .extend(target.iter().flat_map(|target| &target.rules.generated).map(|column| &column.value));
+            has_reactions |= target.is_some_and(BoundTable::has_reactions);
+            has_triggers_between_rows |= target.is_some_and(BoundTable::has_triggers_between_rows);
             let mut visit = |expr: &Expr| {
                 functions.extend(expr.function());
                 writes_or_stops |= matches!(expr.op, ExprOp::Subquery(_));
@@ -48,9 +51,11 @@ impl Calls {
             volatile().any(|it| it.defined_oid().is_some()) && (writes_or_stops || volatile().count() > 1);
         Self {
             tables: tables.into(),
-            calls_defined: functions.iter().any(|function| function.defined_oid().is_some()),
+            has_reactions,
+            calls_defined: has_reactions || functions.iter().any(|function| function.defined_oid().is_some()),
             has_workers,
-            takes_rows_in_turn: is_observed && !has_workers,
+            takes_rows_in_turn: (is_observed || has_triggers_between_rows && volatile().next().is_some())
+                && !has_workers,
         }
     }
 

@@ -15,7 +15,7 @@ use crate::operators::{
 };
 use crate::stream::Operator;
 use crate::subquery::Subquery;
-use crate::write::{change, insert, lock};
+use crate::write::{change, check_option, insert, lock, merge};
 
 pub(crate) struct Compiler<'a> {
     pub columns: &'a Columns,
@@ -47,6 +47,8 @@ impl Compiler<'_> {
             Op::Insert(spec) => insert::compile(self, node, spec, wanted),
             Op::Update(spec) => change::compile_update(self, node, spec, wanted),
             Op::Delete(spec) => change::compile_delete(self, node, spec, wanted),
+            Op::Merge(spec) => merge::compile(self, node, spec, wanted),
+            Op::CheckOption(spec) => check_option::compile(self, node, spec, wanted),
             Op::LockRows(spec) => lock::compile(self, node, spec, wanted),
             Op::Join(spec) => join::compile(self, node, spec, wanted),
             Op::With(spec) => cte::compile_with(self, node, spec, wanted),

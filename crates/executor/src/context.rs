@@ -9,11 +9,12 @@ use stampede_base::{Error, Oid, Result, Severity, backend};
 use stampede_catalog::Table;
 use stampede_eval::Environment;
 use stampede_functions::{Detached, Host};
-use stampede_plan::{ColumnId, CteId};
+use stampede_plan::{BoundTable, ColumnId, CteId};
 use stampede_sort::{DEFAULT_MAX_TAPES, SortOptions, TempSpace};
 use stampede_storage::{Snapshot, Transaction};
 use stampede_vector::{BATCH_ROWS, Batch, Vector};
 
+use crate::events::{Events, TriggerCall};
 use crate::operators::cte::CommonRows;
 use crate::operators::join::Sieve;
 use crate::operators::scan::Narrowing;
@@ -85,6 +86,21 @@ pub trait Session: Host + Send {
     fn system_rows(&self, table: &Table, _columns: &[usize]) -> Result<Batch> {
         Err(Error::unsupported(format_args!("reading \"{}\" outside a session", table.name)))
     }
+
+    /// The rows of a relation that a trigger or a foreign key has made for its own statements.
+    fn transient_rows(&self, _table: &Table) -> Option<Arc<Spool>> {
+        None
+    }
+
+    /// Runs a trigger's function, and gives the row that it returned.
+    fn call_trigger(&self, _call: &TriggerCall) -> Result<Option<Batch>> {
+        Err(Error::unsupported("a trigger outside a session"))
+    }
+
+    /// Deals with the events of a statement that has made all of its changes.
+    fn react(&self, _events: &Arc<Events>) -> Result<()> {
+        Err(Error::unsupported("a foreign key or a trigger outside a session"))
+    }
 }
 
 impl Session for Detached {}
@@ -112,6 +128,8 @@ pub(crate) struct Context {
     pub narrowing: Option<Arc<Narrowing>>,
     /// The nearest of those that hash joins above have for scans below.
     pub sieves: Option<Arc<Sieve>>,
+    /// Present where a write may leave work for the end of the statement.
+    pub events: Option<Arc<Events>>,
     scope: Option<Arc<Scope>>,
     subqueries: Option<Arc<[Subquery]>>,
 }
@@ -123,9 +141,31 @@ impl Context {
             workers: Workers::serial(),
             narrowing: None,
             sieves: None,
+            events: None,
             scope: None,
             subqueries: None,
         }
+    }
+
+    /// For a statement that writes to `tables` and has no plan.
+    pub fn for_writes_to(tables: &[Arc<BoundTable>], mut execution: Execution) -> Self {
+        if !tables.iter().any(|table| table.has_reactions()) {
+            return Self::new(execution);
+        }
+        let oids = tables.iter().map(|table| table.table.oid).collect();
+        execution.host =
+            execution.host.for_calls(&execution.snapshot, false, &oids).unwrap_or(execution.host);
+        Self { events: Some(Events::new(&execution)), ..Self::new(execution) }
+    }
+
+    pub fn events(&self) -> Result<&Events> {
+        self.events.as_deref().ok_or_else(|| Error::internal("there is no queue for a write's events"))
+    }
+
+    /// Has the session deal with the statement's events.
+    #[inline]
+    pub fn react(&self) -> Result<()> {
+        self.events.as_ref().map_or(Ok(()), |events| self.execution.host.react(events))
     }
 
     pub fn settings(&self) -> &Settings {
@@ -239,7 +279,15 @@ impl Context {
     /// For a plan whose rows do not go straight to the operators above.
     fn apart(&self, scope: Option<Arc<Scope>>) -> Self {
         let (execution, subqueries) = (self.execution.clone(), self.subqueries.clone());
-        Self { execution, workers: Workers::serial(), narrowing: None, sieves: None, scope, subqueries }
+        Self {
+            execution,
+            workers: Workers::serial(),
+            narrowing: None,
+            sieves: None,
+            events: self.events.clone(),
+            scope,
+            subqueries,
+        }
     }
 }
 

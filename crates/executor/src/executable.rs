@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use stampede_base::{Oid, Result, backend};
+use stampede_base::sqlstate::OBJECT_NOT_IN_PREREQUISITE_STATE;
+use stampede_base::{Error, Oid, Result, backend};
 use stampede_plan::{Actuals, Node, Operator as Op, Plan};
 use stampede_storage::Storage;
 use stampede_vector::Batch;
@@ -11,6 +12,7 @@ use stampede_vector::Batch;
 use crate::calls::Calls;
 use crate::compile::Compiler;
 use crate::context::{Context, Execution};
+use crate::events::Events;
 use crate::gather::{Gather, in_order};
 use crate::measure::Meters;
 use crate::stream::{Operator, Stream, Surplus};
@@ -41,6 +43,7 @@ impl Executable {
     }
 
     fn from_root(plan: &Plan, root: &Node, storage: &Storage, meters: Option<Meters>) -> Result<Self> {
+        check_populated(root)?;
         let mut compiler = Compiler { columns: &plan.columns, storage, meters, subqueries: Vec::new() };
         let root = compiler.compile(root, &plan.output_columns())?;
         let subqueries = (!compiler.subqueries.is_empty()).then(|| compiler.subqueries.into());
@@ -89,9 +92,27 @@ impl Executable {
     }
 
     /// The root's morsels, and the context in which they are read.
-    pub(crate) fn start(&self, mut execution: Execution) -> Result<(Box<dyn Stream>, Context)> {
+    pub(crate) fn start(&self, execution: Execution) -> Result<(Box<dyn Stream>, Context)> {
+        let events = self.calls.has_reactions.then(|| Events::new(&execution));
+        let (stream, context) = self.open_root(execution, events)?;
+        context.react()?;
+        Ok((stream, context))
+    }
+
+    /// Runs a write on behalf of a statement that will deal with its `events`.
+    pub fn run_within(&self, execution: Execution, events: &Arc<Events>) -> Result<()> {
+        self.open_root(execution, Some(events.clone())).map(drop)
+    }
+
+    #[inline]
+    fn open_root(
+        &self,
+        mut execution: Execution,
+        events: Option<Arc<Events>>,
+    ) -> Result<(Box<dyn Stream>, Context)> {
         self.calls.prepare(&mut execution);
         let mut context = Context::new(execution);
+        context.events = events;
         if let Some(subqueries) = &self.subqueries {
             context = context.with_subqueries(subqueries);
         }
@@ -100,6 +121,20 @@ impl Executable {
         }
         Ok((self.root.clone().open(&context)?, context))
     }
+}
+
+fn check_populated(root: &Node) -> Result<()> {
+    let mut checked = Ok(());
+    root.walk(&mut |node| {
+        if let Op::Scan(scan) = &node.op
+            && scan.table.table.materialized.as_ref().is_some_and(|it| !it.is_populated)
+        {
+            let message = format!("materialized view \"{}\" has not been populated", scan.table.table.name);
+            checked = Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, message)
+                .hint("Use the REFRESH MATERIALIZED VIEW command."));
+        }
+    });
+    checked
 }
 
 /// A suspended run, for a cursor or a portal.

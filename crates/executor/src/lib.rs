@@ -10,6 +10,7 @@
 mod calls;
 mod compile;
 mod context;
+mod events;
 mod executable;
 mod gather;
 mod handles;
@@ -26,10 +27,13 @@ mod tests;
 mod write;
 
 pub use context::{Execution, Isolation, Resources, Session, Settings};
+pub use events::{
+    Duty, EventQueue, EventRun, Events, Reaction, Round, Transition, TriggerCall, UniqueKey, compared_as,
+};
 pub use executable::{Executable, Running};
 pub use handles::{create_file, open_index, open_table};
 pub use index::{CatchUp, build_index, check_index, maintenance_helpers};
 pub use sample::{Sample, sample_rows};
 pub use spill::{Redistribute, SpillSpace, Split, Spool, SpoolReader};
 pub use stampede_sort::TempSpace;
-pub use write::{Loader, PreparedRows};
+pub use write::{Loader, PreparedRows, truncate_with_triggers};

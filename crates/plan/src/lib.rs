@@ -16,6 +16,7 @@ mod expr;
 mod modify;
 mod node;
 mod rewrite;
+mod rules;
 mod scan;
 pub mod sql;
 mod statement;
@@ -27,13 +28,14 @@ pub use arrangement::Distribution;
 pub use column::{ColumnId, ColumnInfo, ColumnSet, Columns};
 pub use expr::{Expr, ExprOp, Quantifier, Routine, Subquery, SubqueryKind, Subscript};
 pub use modify::{
-    Assignment, ConflictAction, Delete, Insert, LockRows, OnConflict, Replay, RowLock, RowLockMode, Update,
-    WaitPolicy,
+    Assignment, CheckOption, ConflictAction, Delete, Insert, LockRows, Merge, MergeAction, MergeClause,
+    OnConflict, Replay, RowLock, RowLockMode, Update, WaitPolicy,
 };
 pub use node::{
     Cte, CteId, Estimate, Expand, Join, JoinKey, JoinKind, JoinMethod, Node, Operator, SetCall, SortKey,
 };
 pub use rewrite::Then;
+pub use rules::{BoundTrigger, WriteRules};
 pub use scan::{BoundCheck, BoundIndex, BoundTable, IndexAccess, KeyCondition, KeyTest, Scan};
 pub use statement::{Command, Output, Plan};
 pub use summarize::{

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use crate::{BoundTable, ColumnId, ColumnSet, Expr};
+use crate::{BoundCheck, BoundTable, ColumnId, ColumnSet, Command, Expr};
 
 /// Offers the columns of `target`, which name the row as it was stored.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +59,48 @@ pub struct Delete {
     /// The mention that the input scans.
     pub source: Arc<BoundTable>,
     pub recheck: Vec<Expr>,
+}
+
+/// Does the first clause whose conditions hold, for each row of its input. It offers the input's columns, and
+/// those of `target`, which is the new row and NULL after a delete.
+///
+/// If the table has no file it is a view, whose INSTEAD OF triggers do the writing.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Merge {
+    /// The statement, which need not be MERGE for a view.
+    pub command: Command,
+    /// The mention that the input scans. Its row id is NULL where no row matched.
+    pub source: Arc<BoundTable>,
+    pub target: Arc<BoundTable>,
+    pub clauses: Vec<MergeClause>,
+    /// The conditions of the join.
+    pub recheck: Vec<Expr>,
+    /// Whether a clause is for the table's rows that match nothing.
+    pub takes_unmatched_targets: bool,
+    /// The value of `merge_action()`.
+    pub action_name: ColumnId,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct MergeClause {
+    pub conditions: Vec<Expr>,
+    pub action: MergeAction,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum MergeAction {
+    Nothing,
+    /// A value for each of the table's columns.
+    Insert(Vec<Expr>),
+    Update(Vec<Assignment>),
+    Delete,
+}
+
+/// Fails unless each row that its input wrote to `table` passes the conditions of the views that `checks` name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CheckOption {
+    pub table: Arc<BoundTable>,
+    pub checks: Vec<BoundCheck>,
 }
 
 /// Offers its input's columns, with the newest values of the locked rows.

@@ -6,8 +6,8 @@ use stampede_functions::{cast, common_type};
 use stampede_types::SortOrder;
 
 use crate::{
-    Aggregate, BoundTable, ColumnId, Delete, Distribution, Expr, ExprOp, Insert, LockRows, Routine, Scan,
-    Update, Window,
+    Aggregate, BoundTable, CheckOption, ColumnId, Delete, Distribution, Expr, ExprOp, Insert, LockRows,
+    Merge, Routine, Scan, Update, Window,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -88,6 +88,8 @@ pub enum Operator {
     Insert(Insert),
     Update(Update),
     Delete(Delete),
+    Merge(Box<Merge>),
+    CheckOption(CheckOption),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use stampede_catalog::{Index, Table};
 use stampede_functions::Comparison;
 
-use crate::{ColumnId, Expr};
+use crate::{ColumnId, Expr, WriteRules};
 
 /// One mention of a table, with its stored expressions bound to that mention's columns.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +22,8 @@ pub struct BoundTable {
     pub indexes: Vec<BoundIndex>,
     /// Bound only where rows are written.
     pub checks: Vec<BoundCheck>,
+    /// Likewise.
+    pub rules: WriteRules,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -24,6 +24,7 @@ pub enum Command {
     Insert,
     Update,
     Delete,
+    Merge,
 }
 
 #[derive(Clone, Debug, PartialEq)]

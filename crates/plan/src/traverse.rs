@@ -5,8 +5,8 @@
 use stampede_functions::{Function, Parallel, Volatility};
 
 use crate::{
-    ColumnId, ColumnSet, ConflictAction, Distribution, Expr, ExprOp, FrameBound, JoinMethod, KeyTest, Node,
-    OnConflict, Operator, Replay, SortKey,
+    BoundTable, ColumnId, ColumnSet, ConflictAction, Distribution, Expr, ExprOp, FrameBound, JoinMethod,
+    KeyTest, MergeAction, Node, OnConflict, Operator, Replay, SortKey,
 };
 
 /// The body of both `exprs` and `exprs_mut`, so that they cannot disagree.
@@ -68,6 +68,18 @@ macro_rules! collect_exprs {
                 exprs.extend(update.assignments.$iter().map(|it| &$($mut)? it.value).chain(update.recheck.$iter()));
             }
             Operator::Delete(delete) => exprs.extend(delete.recheck.$iter()),
+            Operator::Merge(merge) => {
+                for clause in merge.clauses.$iter() {
+                    exprs.extend(clause.conditions.$iter());
+                    match &$($mut)? clause.action {
+                        MergeAction::Insert(row) => exprs.extend(row),
+                        MergeAction::Update(set) => exprs.extend(set.$iter().map(|it| &$($mut)? it.value)),
+                        MergeAction::Nothing | MergeAction::Delete => {}
+                    }
+                }
+                exprs.extend(merge.recheck.$iter());
+            }
+            Operator::CheckOption(option) => exprs.extend(option.checks.$iter().map(|it| &$($mut)? it.condition)),
             Operator::Unique(_)
             | Operator::Append { .. }
             | Operator::With(_)
@@ -114,6 +126,7 @@ impl Operator {
                 _ => insert.target.all_columns().collect(),
             },
             Self::Update(update) => update.target.all_columns().collect(),
+            Self::Merge(merge) => merge.target.all_columns().chain([merge.action_name]).collect(),
             _ => Vec::new(),
         }
     }
@@ -133,6 +146,9 @@ impl Operator {
             Self::Insert(insert) => insert.values.iter().copied().collect(),
             Self::Update(update) => ColumnSet::from([update.source.row_id]),
             Self::Delete(delete) => ColumnSet::from([delete.source.row_id]),
+            Self::Merge(merge) if merge.source.table.file.is_none() => merge.source.all_columns().collect(),
+            Self::Merge(merge) => ColumnSet::from([merge.source.row_id]),
+            Self::CheckOption(option) => option.table.columns.iter().copied().collect(),
             _ => ColumnSet::new(),
         };
         self.exprs().into_iter().for_each(|expr| expr.collect_columns(&mut read));
@@ -152,7 +168,18 @@ impl Operator {
 
     /// Whether the operator changes or locks rows.
     pub fn writes(&self) -> bool {
-        matches!(self, Self::LockRows(_) | Self::Insert(_) | Self::Update(_) | Self::Delete(_))
+        matches!(self, Self::LockRows(_)) || self.written_table().is_some()
+    }
+
+    /// The table whose rows the operator changes, as the mention that has its rules.
+    pub fn written_table(&self) -> Option<&BoundTable> {
+        match self {
+            Self::Insert(insert) => Some(&insert.target),
+            Self::Update(update) => Some(&update.target),
+            Self::Delete(delete) => Some(&delete.source),
+            Self::Merge(merge) => Some(&merge.target),
+            _ => None,
+        }
     }
 
     /// The aggregate, window and set-returning functions that the operator runs.

@@ -51,6 +51,9 @@ impl Binder<'_> {
 
     pub(super) fn call(&mut self, call: &ast::Call) -> Result<Expr> {
         let name = &call.name.name;
+        if name == "merge_action" && call.args.is_empty() {
+            return self.merge_action();
+        }
         if call.variadic {
             return Err(Error::unsupported("VARIADIC in a call"));
         } else if call.within_group {

@@ -239,7 +239,8 @@ impl Binder<'_> {
         if !array.expr.ty.as_array().is_array && array.expr.ty != Type::UNKNOWN {
             return Err(Error::new(WRONG_OBJECT_TYPE, "op ANY/ALL (array) requires array on right side"));
         }
-        let resolved = resolve_operator(symbol, &[left.expr.ty, array.expr.ty.as_array().element().without_modifier()])?;
+        let resolved =
+            resolve_operator(symbol, &[left.expr.ty, array.expr.ty.as_array().element().without_modifier()])?;
         if resolved.result != Type::BOOL {
             return Err(Error::new(
                 WRONG_OBJECT_TYPE,

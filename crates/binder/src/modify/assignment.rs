@@ -1,51 +1,53 @@
 //! The SET list of UPDATE and of ON CONFLICT.
 
-use stampede_base::sqlstate::{GENERATED_ALWAYS, SYNTAX_ERROR, UNDEFINED_COLUMN};
+use stampede_base::sqlstate::{GENERATED_ALWAYS, SYNTAX_ERROR};
 use stampede_base::{Error, Result};
-use stampede_catalog::{Column, Generation, Table};
+use stampede_catalog::{Column, Generation};
 use stampede_plan::{Assignment, Expr, ExprOp};
 use stampede_syntax::ast;
 
+use super::written::Written;
 use crate::binder::Binder;
 use crate::clause::Clause;
 use crate::expr::Term;
 
 /// The column that is written to, and its position.
-pub(super) fn target_column<'t>(table: &'t Table, target: &ast::ColumnTarget) -> Result<(usize, &'t Column)> {
-    let ast::Ident { name, offset } = &target.name;
-    let missing = || {
-        Error::new(
-            UNDEFINED_COLUMN,
-            format!("column \"{name}\" of relation \"{}\" does not exist", table.name),
-        )
-    };
-    let found = table.column_named(name).ok_or_else(|| missing().at(*offset))?;
+pub(super) fn target_column<'t>(
+    written: &'t Written,
+    target: &ast::ColumnTarget,
+    verb: &str,
+) -> Result<(usize, &'t Column)> {
+    let found = written.column(target, verb)?;
     if !target.path.is_empty() {
-        return Err(Error::unsupported("assignment to a part of a column").at(*offset));
+        return Err(Error::unsupported("assignment to a part of a column").at(target.name.offset));
     }
     Ok(found)
 }
 
 pub(super) fn generated_always(column: &Column, message: String) -> Error {
-    Error::new(GENERATED_ALWAYS, message)
-        .detail(format!("Column \"{}\" is an identity column defined as GENERATED ALWAYS.", column.name))
+    let kind = if column.generated.is_some() {
+        "a generated column"
+    } else {
+        "an identity column defined as GENERATED ALWAYS"
+    };
+    Error::new(GENERATED_ALWAYS, message).detail(format!("Column \"{}\" is {kind}.", column.name))
 }
 
 impl Binder<'_> {
     pub(super) fn assignments(
         &mut self,
-        table: &Table,
-        written: &[ast::Assignment],
+        written: &Written,
+        listed: &[ast::Assignment],
     ) -> Result<Vec<Assignment>> {
         let mut assignments = Vec::new();
-        for assignment in written {
+        for assignment in listed {
             for (target, term) in
                 self.in_clause(Clause::Update, |binder| binder.assigned_values(assignment))?
             {
-                let (position, column) = target_column(table, target)?;
+                let (position, column) = target_column(written, target, "update")?;
                 let value = match term {
                     None => self.default_of(column)?,
-                    Some(_) if column.identity == Some(Generation::Always) => {
+                    Some(_) if column.identity == Some(Generation::Always) || column.generated.is_some() => {
                         return Err(generated_always(
                             column,
                             format!("column \"{}\" can only be updated to DEFAULT", column.name),
@@ -58,7 +60,7 @@ impl Binder<'_> {
         }
         assignments.sort_by_key(|assignment| assignment.position);
         if let Some(pair) = assignments.windows(2).find(|pair| pair[0].position == pair[1].position) {
-            let name = &table.columns[pair[0].position].name;
+            let name = &written.table.columns[pair[0].position].name;
             return Err(Error::new(SYNTAX_ERROR, format!("multiple assignments to same column \"{name}\"")));
         }
         Ok(assignments)

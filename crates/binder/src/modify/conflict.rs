@@ -2,25 +2,33 @@
 
 use std::sync::Arc;
 
-use stampede_base::sqlstate::{INVALID_COLUMN_REFERENCE, SYNTAX_ERROR, UNDEFINED_OBJECT};
+use stampede_base::sqlstate::{
+    INVALID_COLUMN_REFERENCE, OBJECT_NOT_IN_PREREQUISITE_STATE, SYNTAX_ERROR, UNDEFINED_OBJECT,
+};
 use stampede_base::{Error, Result};
 use stampede_plan::{BoundIndex, BoundTable, ColumnId, ConflictAction, Expr, OnConflict};
 use stampede_syntax::ast::{self, ConflictTarget};
 
+use super::written::Written;
 use crate::binder::Binder;
 use crate::clause::Clause;
-use crate::scope::{Field, Range};
+use crate::scope::Range;
 
 impl Binder<'_> {
     /// `proposed` has a column for each of the table's.
     pub(super) fn on_conflict(
         &mut self,
         clause: &ast::OnConflict,
+        written: &Written,
         target: &Arc<BoundTable>,
         proposed: &[ColumnId],
     ) -> Result<OnConflict> {
-        self.level().ranges = vec![Range::of_table(target)];
+        self.level().ranges = vec![self.seen(written, target)?.0];
         let arbiters = self.arbiters(clause.target.as_ref(), target)?;
+        if arbiters.iter().any(|&position| target.indexes[position].index.deferral.is_deferrable()) {
+            let message = "ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters";
+            return Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, message));
+        }
         let ast::ConflictAction::Update { assignments, filter } = &clause.action else {
             return Ok(OnConflict { arbiters, action: ConflictAction::Nothing });
         };
@@ -33,13 +41,10 @@ impl Binder<'_> {
             .at(clause.offset));
         }
         let existing = self.source_table(&target.table, &target.alias)?;
-        let excluded = target
-            .table
-            .live_columns()
-            .map(|(position, it)| Field::new(&it.name, Expr::column(proposed[position], it.ty)));
-        self.level().ranges =
-            vec![Range::of_table(&existing), Range::new(Some("excluded".into()), excluded.collect())];
-        let assignments = self.assignments(&target.table, assignments)?;
+        let proposed = Arc::new(BoundTable { columns: proposed.to_vec(), ..(**target).clone() });
+        let excluded = Range::new(Some("excluded".into()), self.seen(written, &proposed)?.0.fields);
+        self.level().ranges = vec![self.seen(written, &existing)?.0, excluded];
+        let assignments = self.assignments(written, assignments)?;
         let condition = filter
             .as_ref()
             .map(|filter| self.in_clause(Clause::Where, |binder| binder.condition(filter, "WHERE")));

@@ -1,13 +1,16 @@
 //! INSERT, and the rows that it proposes.
 
+use std::sync::Arc;
+
 use stampede_base::sqlstate::{DUPLICATE_COLUMN, SYNTAX_ERROR};
 use stampede_base::{Error, Result};
-use stampede_catalog::{Generation, Table};
-use stampede_plan::{ColumnId, ConflictAction, Expr, Insert, Node, Operator};
+use stampede_catalog::{Column, Generation, TriggerEvent};
+use stampede_plan::{ColumnId, ConflictAction, Expr, Insert, MergeAction, Node, Operator};
 use stampede_syntax::ast::{self, Overriding, QueryBody};
 
 use super::Versions;
 use super::assignment::{generated_always, target_column};
+use super::written::Written;
 use crate::binder::{Binder, Relation};
 use crate::clause::Clause;
 use crate::expr::Term;
@@ -15,18 +18,18 @@ use crate::query::{Stack, is_bare};
 use crate::scope::{Field, Range};
 
 /// Where the values that an INSERT lists go.
-struct Destination<'a> {
-    insert: &'a ast::Insert,
-    table: &'a Table,
-    /// Of the columns that were named, or else of all.
-    positions: Vec<usize>,
+pub(super) struct Destination<'a> {
+    pub written: &'a Written,
+    /// Those that were named, if any.
+    pub columns: &'a [ast::ColumnTarget],
+    pub overriding: Option<Overriding>,
 }
 
 impl Binder<'_> {
     pub fn insert(&mut self, insert: &ast::Insert) -> Result<Relation> {
-        let (table, alias) = self.table_to_write(&insert.table)?;
-        let destination =
-            Destination { insert, table: &table, positions: listed_positions(&table, &insert.columns)? };
+        let written = &self.written(&insert.table, &[TriggerEvent::Insert], false)?;
+        let destination = Destination { written, columns: &insert.columns, overriding: insert.overriding };
+        destination.check_columns()?;
         let (input, values) = match &insert.source {
             None => self.insert_values(&destination, &[Vec::new()])?,
             Some(query @ ast::Query { body: QueryBody::Values(rows), .. }) if is_bare(query) => {
@@ -39,19 +42,44 @@ impl Binder<'_> {
                 self.row_over(node, row)?
             }
         };
-        let target = self.target_table(&table, alias, self.resolver.indexes(table.oid))?;
-        let on_conflict = insert
-            .on_conflict
-            .as_ref()
-            .map(|clause| self.on_conflict(clause, &target, &values))
-            .transpose()?;
+        let target = self.new_rows(written)?;
+        let on_conflict =
+            insert.on_conflict.as_ref().map(|clause| self.on_conflict(clause, written, &target, &values));
+        let on_conflict = on_conflict.transpose()?;
         let old = match on_conflict.as_ref().map(|conflict| &conflict.action) {
             Some(ConflictAction::Update { existing, .. }) => Some(existing.clone()),
             _ => None,
         };
-        self.level().ranges = vec![Range::of_table(&target)];
-        let node = input.then(Operator::Insert(Insert { target: target.clone(), values, on_conflict }));
-        self.returning(node, &insert.returning, Versions { old: old.as_ref(), new: Some(&target) })
+        let node = if written.instead.is_some() {
+            let old = Arc::new(self.bare_table(&written.table, &written.alias));
+            let nulls = old.all_columns().map(|id| (id, Expr::null(self.columns[id].ty))).collect();
+            let row = values.iter().map(|&id| Expr::column(id, self.columns[id].ty)).collect();
+            self.instead(input.compute(nulls), [&old, &target], MergeAction::Insert(row))
+        } else {
+            input.then(Operator::Insert(Insert { target: target.clone(), values, on_conflict }))
+        };
+        let node = self.checking_options(node, written, &target)?;
+        self.level().ranges = vec![Range::new(None, Vec::new())];
+        self.returning(
+            node,
+            &insert.returning,
+            written,
+            Versions::Written { old: old.as_ref(), new: &target },
+        )
+    }
+
+    /// One row of VALUES. `None` stands for DEFAULT.
+    pub(super) fn listed_values(&mut self, row: &[ast::Expr]) -> Result<Vec<Option<Term>>> {
+        let mut values = Vec::with_capacity(row.len());
+        for value in row {
+            match value.kind {
+                ast::ExprKind::Star(_) => {
+                    values.extend(self.expand_list(std::slice::from_ref(value))?.into_iter().map(Some))
+                }
+                _ => values.push(self.value_or_default(value)?),
+            }
+        }
+        Ok(values)
     }
 
     fn insert_values(
@@ -60,19 +88,7 @@ impl Binder<'_> {
         rows: &[Vec<ast::Expr>],
     ) -> Result<(Node, Vec<ColumnId>)> {
         let clause = if rows.len() == 1 { Clause::SingleValues } else { Clause::Values };
-        let bind_row = |binder: &mut Self, row: &[ast::Expr]| {
-            let mut values = Vec::with_capacity(row.len());
-            for value in row {
-                match value.kind {
-                    ast::ExprKind::Star(_) => {
-                        values.extend(binder.expand_list(std::slice::from_ref(value))?.into_iter().map(Some))
-                    }
-                    _ => values.push(binder.value_or_default(value)?),
-                }
-            }
-            Ok(values)
-        };
-        let rows = self.in_clause(clause, |binder| binder.value_rows(rows, bind_row))?;
+        let rows = self.in_clause(clause, |binder| binder.value_rows(rows, Self::listed_values))?;
         let mut rows =
             rows.into_iter().map(|row| self.full_row(destination, row)).collect::<Result<Vec<_>>>()?;
         if !self.level().calls.sets.is_empty() {
@@ -90,52 +106,70 @@ impl Binder<'_> {
     }
 
     /// A value for each of the table's columns, from those listed. `None` stands for DEFAULT.
-    fn full_row(&mut self, destination: &Destination<'_>, listed: Vec<Option<Term>>) -> Result<Vec<Expr>> {
-        let Destination { insert, table, positions } = destination;
-        if let Some(extra) = listed.get(positions.len()) {
+    pub(super) fn full_row(
+        &mut self,
+        destination: &Destination<'_>,
+        listed: Vec<Option<Term>>,
+    ) -> Result<Vec<Expr>> {
+        let (written, columns) = (destination.written, destination.columns_for(listed.len())?);
+        if let Some(extra) = listed.get(columns.len()) {
             let error = Error::new(SYNTAX_ERROR, "INSERT has more expressions than target columns");
             return Err(error.at(extra.as_ref().map_or(0, |term| term.offset)));
-        } else if let Some(extra) = insert.columns.get(listed.len()) {
+        } else if let Some(extra) = destination.columns.get(listed.len()) {
             return Err(Error::new(SYNTAX_ERROR, "INSERT has more target columns than expressions")
                 .at(extra.name.offset));
         }
-        let mut row = vec![None; table.columns.len()];
-        for (&position, term) in
-            positions.iter().zip(listed).filter_map(|(position, term)| Some((position, term?)))
+        let mut row = vec![None; written.table.columns.len()];
+        for ((position, column), term) in
+            columns.into_iter().zip(listed).filter_map(|(column, term)| Some((column, term?)))
         {
-            let column = &table.columns[position];
             let value = self.assign_to_column(term, column, "expression")?;
-            row[position] = match (column.identity, insert.overriding) {
+            let refusal = || {
+                generated_always(
+                    column,
+                    format!("cannot insert a non-DEFAULT value into column \"{}\"", column.name),
+                )
+            };
+            if row[position].is_some() {
+                let message = format!("multiple assignments to same column \"{}\"", column.name);
+                return Err(Error::new(SYNTAX_ERROR, message));
+            }
+            row[position] = match (column.identity, destination.overriding) {
+                _ if column.generated.is_some() => return Err(refusal()),
                 (Some(_), Some(Overriding::UserValue)) => None,
                 (Some(Generation::Always), None) => {
-                    let message =
-                        format!("cannot insert a non-DEFAULT value into column \"{}\"", column.name);
-                    return Err(
-                        generated_always(column, message).hint("Use OVERRIDING SYSTEM VALUE to override.")
-                    );
+                    return Err(refusal().hint("Use OVERRIDING SYSTEM VALUE to override."));
                 }
                 _ => Some(value),
             };
         }
-        row.into_iter()
-            .zip(&table.columns)
-            .map(|(value, column)| value.map_or_else(|| self.default_of(column), Ok))
+        let values = row.into_iter().enumerate();
+        values
+            .map(|(position, value)| {
+                value.map_or_else(|| self.default_of(written.with_default(position)), Ok)
+            })
             .collect()
     }
 }
 
-fn listed_positions(table: &Table, columns: &[ast::ColumnTarget]) -> Result<Vec<usize>> {
-    if columns.is_empty() {
-        return Ok(table.live_columns().map(|(position, _)| position).collect());
-    }
-    let mut positions = Vec::new();
-    for target in columns {
-        let (position, column) = target_column(table, target)?;
-        if positions.contains(&position) {
-            let message = format!("column \"{}\" specified more than once", column.name);
-            return Err(Error::new(DUPLICATE_COLUMN, message).at(target.name.offset));
+impl Destination<'_> {
+    fn check_columns(&self) -> Result<()> {
+        for (number, target) in self.columns.iter().enumerate() {
+            target_column(self.written, target, "insert into")?;
+            if self.columns[..number].iter().any(|earlier| earlier.name.name == target.name.name) {
+                let message = format!("column \"{}\" specified more than once", target.name.name);
+                return Err(Error::new(DUPLICATE_COLUMN, message).at(target.name.offset));
+            }
         }
-        positions.push(position);
+        Ok(())
     }
-    Ok(positions)
+
+    /// The columns that were named, or else the first `count`, with their positions in the table.
+    fn columns_for(&self, count: usize) -> Result<Vec<(usize, &Column)>> {
+        if self.columns.is_empty() {
+            let positions = self.written.positions().into_iter().take(count);
+            return positions.map(|position| self.written.column_at(position, "insert into")).collect();
+        }
+        self.columns.iter().map(|target| target_column(self.written, target, "insert into")).collect()
+    }
 }

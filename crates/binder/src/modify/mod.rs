@@ -1,100 +1,131 @@
-//! INSERT, UPDATE and DELETE.
+//! INSERT, UPDATE, DELETE and MERGE.
 
 mod assignment;
 mod conflict;
 mod insert;
+mod merge;
+mod rules;
+mod view;
+mod written;
 
 use std::sync::Arc;
 
-use stampede_base::sqlstate::WRONG_OBJECT_TYPE;
-use stampede_base::{Error, Result};
-use stampede_catalog::Table;
-use stampede_plan::{BoundTable, Delete, Expr, Node, Operator, Update};
+use stampede_base::Result;
+use stampede_catalog::TriggerEvent;
+use stampede_plan::{BoundTable, Delete, Expr, ExprOp, MergeAction, Node, Operator, Update};
 use stampede_syntax::ast;
+use stampede_types::Type;
+pub use view::why_not_updatable;
 
-use crate::Intent;
+use self::written::Written;
 use crate::binder::{Binder, Relation};
 use crate::clause::Clause;
 use crate::query::{Source, Stack, recheck};
-use crate::scope::Range;
+use crate::scope::{Field, Range};
 
 /// The versions of a changed row that RETURNING can name. One that is absent reads as NULLs.
-struct Versions<'a> {
-    old: Option<&'a Arc<BoundTable>>,
-    new: Option<&'a Arc<BoundTable>>,
+enum Versions<'a> {
+    Written {
+        old: Option<&'a Arc<BoundTable>>,
+        new: &'a Arc<BoundTable>,
+    },
+    Deleted(&'a Arc<BoundTable>),
+    /// Either may be NULL in any row.
+    Merged {
+        old: &'a Arc<BoundTable>,
+        new: &'a Arc<BoundTable>,
+    },
 }
 
 impl Binder<'_> {
     pub fn update(&mut self, update: &ast::Update) -> Result<Relation> {
-        let (source, rows) = self.rows_to_change(&update.table, &update.from, update.filter.as_ref())?;
-        let assignments = self.assignments(&source.table, &update.assignments)?;
-        let target =
-            self.target_table(&source.table, &source.alias, self.resolver.indexes(source.table.oid))?;
-        let recheck = recheck(rows.conditions, &[&source]);
-        let node = rows.node.then(Operator::Update(Update {
-            source: source.clone(),
-            target: target.clone(),
-            assignments,
-            recheck,
-        }));
-        self.level().ranges[0] = Range::of_table(&target);
-        self.returning(node, &update.returning, Versions { old: Some(&source), new: Some(&target) })
+        let written = &self.written(&update.table, &[TriggerEvent::Update], false)?;
+        let source = self.source_table(&written.table, &written.alias)?;
+        let rows = self.rows_to_change(written, &source, &update.from, update.filter.as_ref())?;
+        let (assignments, target) =
+            (self.assignments(written, &update.assignments)?, self.new_rows(written)?);
+        let node = if written.instead.is_some() {
+            self.instead(rows.node, [&source, &target], MergeAction::Update(assignments))
+        } else {
+            let recheck = recheck(rows.conditions, &[&source]);
+            rows.node.then(Operator::Update(Update {
+                source: source.clone(),
+                target: target.clone(),
+                assignments,
+                recheck,
+            }))
+        };
+        let node = self.checking_options(node, written, &target)?;
+        self.returning(
+            node,
+            &update.returning,
+            written,
+            Versions::Written { old: Some(&source), new: &target },
+        )
     }
 
     pub fn delete(&mut self, delete: &ast::Delete) -> Result<Relation> {
-        let (source, rows) = self.rows_to_change(&delete.table, &delete.using, delete.filter.as_ref())?;
-        let recheck = recheck(rows.conditions, &[&source]);
-        let node = rows.node.then(Operator::Delete(Delete { source: source.clone(), recheck }));
-        self.returning(node, &delete.returning, Versions { old: Some(&source), new: None })
-    }
-
-    /// The table that a statement writes, and the name that it goes by.
-    fn table_to_write<'t>(&mut self, written: &'t ast::TableRef) -> Result<(Arc<Table>, &'t str)> {
-        let table = self
-            .resolver
-            .table(&written.name, Intent::Write)
-            .map_err(|error| error.at(written.name.offset))?;
-        if table.file.is_none() {
-            return Err(Error::new(
-                WRONG_OBJECT_TYPE,
-                format!("cannot change system relation \"{}\"", table.name),
-            ));
-        }
-        Ok((table, written.alias.as_ref().map_or(&written.name.name, |alias| &alias.name.name)))
+        let written = &self.written(&delete.table, &[TriggerEvent::Delete], false)?;
+        let source = self.new_rows(written)?;
+        let rows = self.rows_to_change(written, &source, &delete.using, delete.filter.as_ref())?;
+        let node = if written.instead.is_some() {
+            let target = self.new_rows(written)?;
+            self.instead(rows.node, [&source, &target], MergeAction::Delete)
+        } else {
+            let recheck = recheck(rows.conditions, &[&source]);
+            rows.node.then(Operator::Delete(Delete { source: source.clone(), recheck }))
+        };
+        self.returning(node, &delete.returning, written, Versions::Deleted(&source))
     }
 
     fn rows_to_change(
         &mut self,
-        table: &ast::TableRef,
+        written: &Written,
+        source: &Arc<BoundTable>,
         from: &[ast::FromItem],
         filter: Option<&ast::Expr>,
-    ) -> Result<(Arc<BoundTable>, Source)> {
-        let (table, alias) = self.table_to_write(table)?;
-        let source = self.source_table(&table, alias)?;
-        self.level().add(Range::of_table(&source))?;
+    ) -> Result<Source> {
+        let existing = self.existing_rows(written, source.clone())?;
         // Not even a LATERAL item may read the table that is being changed.
-        let rows = self.hiding_ranges(1, |binder| binder.from(Some(Source::scan(&source)), from, &[]))?;
-        Ok((source, self.filtered(rows, filter, true)?))
+        let rows = self.hiding_ranges(1, |binder| binder.from(Some(existing), from, &[]))?;
+        self.filtered(rows, filter, true)
     }
 
-    /// The level's first range is the written table.
+    /// The level's first range stands for the written table.
     fn returning(
         &mut self,
         node: Node,
         returning: &ast::Returning,
+        written: &Written,
         versions: Versions<'_>,
     ) -> Result<Relation> {
         if returning.targets.is_empty() {
             return Ok(Relation { node, fields: Vec::new() });
         }
+        let (old, new) = match versions {
+            Versions::Written { old, new } => (old, Some(new)),
+            Versions::Deleted(old) => (Some(old), None),
+            Versions::Merged { old, new } => (Some(old), Some(new)),
+        };
+        let mut seen =
+            |version: Option<_>| version.map(|it| self.seen(written, it).map(|(range, _)| range)).transpose();
+        let (old, new) = (seen(old)?, seen(new)?);
+        let level = self.level();
+        if let Some(latest) = new.as_ref().or(old.as_ref()) {
+            level.ranges[0] = latest.clone();
+        }
+        if let (Versions::Merged { new, .. }, Some(old)) = (&versions, &old) {
+            show_deleted(&mut level.ranges[0], old, new);
+            level.ranges.rotate_left(1);
+        }
+        let model = new.as_ref().or(old.as_ref()).map_or(Vec::new(), |range| range.fields.clone());
         for (default, alias, version) in
-            [("old", &returning.old_alias, versions.old), ("new", &returning.new_alias, versions.new)]
+            [("old", &returning.old_alias, old), ("new", &returning.new_alias, new)]
         {
-            let level = self.level();
             if alias.is_none() && level.ranges.iter().any(|range| range.alias.as_deref() == Some(default)) {
                 continue;
             }
-            let range = version.map_or_else(|| absent(&level.ranges[0]), Range::of_table);
+            let range = version.unwrap_or_else(|| absent(&model));
             let alias = Some(alias.as_ref().map_or(default, |alias| &alias.name).to_owned());
             level.add(Range { alias, offers_columns: false, is_nullable: true, ..range })?;
         }
@@ -105,9 +136,22 @@ impl Binder<'_> {
     }
 }
 
+/// Gives `latest` the values of `old` where MERGE left no `new` row.
+fn show_deleted(latest: &mut Range, old: &Range, new: &BoundTable) {
+    let is_deleted = Expr::new(ExprOp::IsNull, [Expr::column(new.row_id, Type::TID)], Type::BOOL);
+    for (field, old) in latest.fields.iter_mut().zip(&old.fields) {
+        field.value = Expr::new(
+            ExprOp::Case,
+            [is_deleted.clone(), old.value.clone(), field.value.clone()],
+            old.value.ty,
+        );
+    }
+}
+
 /// A range with the fields of `model`, all NULL.
-fn absent(model: &Range) -> Range {
-    let mut fields = model.fields.clone();
-    fields.iter_mut().for_each(|field| field.value = Expr::null(field.value.ty));
-    Range::new(None, fields)
+fn absent(model: &[Field]) -> Range {
+    Range::new(
+        None,
+        model.iter().map(|field| Field { value: Expr::null(field.value.ty), ..field.clone() }).collect(),
+    )
 }

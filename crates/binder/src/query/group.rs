@@ -198,7 +198,9 @@ impl Binder<'_> {
                 };
                 let mut indexes = table.indexes.iter().map(|bound| &bound.index);
                 let key = indexes.find(|index| {
-                    index.constraint == Some(Constraint::PrimaryKey) && index.keys.iter().all(is_grouped)
+                    index.constraint == Some(Constraint::PrimaryKey)
+                        && !index.deferral.is_deferrable()
+                        && index.keys.iter().all(is_grouped)
                 })?;
                 Some(table.all_columns().map(|column| (column, key.oid)))
             });

@@ -15,7 +15,7 @@ use crate::expr::Term;
 use crate::scope::{Field, Range};
 
 impl Source {
-    pub(super) fn join(self, kind: JoinKind, right: Self, conditions: Vec<Expr>) -> Self {
+    pub fn join(self, kind: JoinKind, right: Self, conditions: Vec<Expr>) -> Self {
         let mut passed = Vec::new();
         if matches!(kind, JoinKind::Inner | JoinKind::Left) {
             passed.extend(self.conditions);

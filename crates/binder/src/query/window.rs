@@ -99,7 +99,7 @@ impl Binder<'_> {
     }
 
     /// Reads a WINDOW clause. Each window is bound, to find its errors, though it may never be used.
-    pub(super) fn name_windows(&mut self, windows: &[(ast::Ident, ast::Window)]) -> Result<()> {
+    pub fn name_windows(&mut self, windows: &[(ast::Ident, ast::Window)]) -> Result<()> {
         for (name, window) in windows {
             if self.named_window(name).is_ok() {
                 return Err(Error::new(

@@ -50,11 +50,10 @@ impl Compiled {
                 Command::Insert => "INSERT 0",
                 Command::Update => "UPDATE",
                 Command::Delete => "DELETE",
+                Command::Merge => "MERGE",
             },
             columns: result_columns(&plan),
-            writes: has_node(&plan, |op| {
-                matches!(op, Operator::Insert(_) | Operator::Update(_) | Operator::Delete(_))
-            }),
+            writes: has_node(&plan, |op| op.written_table().is_some()),
             locks_rows: has_node(&plan, |op| matches!(op, Operator::LockRows(_))),
             is_repeatable: plan.root.effects().volatility != Volatility::Volatile,
             write_command: write_command(&plan),
@@ -122,19 +121,17 @@ pub(super) fn has_node(plan: &Plan, test: fn(&Operator) -> bool) -> bool {
 pub(crate) fn write_command(plan: &Plan) -> Option<&'static str> {
     let (mut writes, mut lock_mode) = (false, None);
     plan.root.walk(&mut |node| match &node.op {
-        Operator::Insert(insert) => writes |= !insert.target.table.is_temporary(),
-        Operator::Update(update) => writes |= !update.target.table.is_temporary(),
-        Operator::Delete(delete) => writes |= !delete.source.table.is_temporary(),
         Operator::LockRows(rows) => {
             lock_mode =
                 lock_mode.or(rows.locks.iter().find(|it| !it.source.table.is_temporary()).map(|it| it.mode));
         }
-        _ => {}
+        op => writes |= op.written_table().is_some_and(|written| !written.table.is_temporary()),
     });
     (writes || lock_mode.is_some()).then_some(match (plan.command, lock_mode) {
         (Command::Insert, _) => "INSERT",
         (Command::Update, _) => "UPDATE",
         (Command::Delete, _) => "DELETE",
+        (Command::Merge, _) => "MERGE",
         (Command::Select, None) => "SELECT",
         (Command::Select, Some(RowLockMode::KeyShare)) => "SELECT FOR KEY SHARE",
         (Command::Select, Some(RowLockMode::Share)) => "SELECT FOR SHARE",

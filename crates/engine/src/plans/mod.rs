@@ -11,6 +11,6 @@ mod shapes;
 
 pub(crate) use compiled::{Compiled, Runnable, to_vectors, write_command};
 pub(crate) use named::NamedStatements;
-pub(crate) use prepared::{Body, Prepared, is_plannable};
+pub(crate) use prepared::{Body, Prepared};
 pub(crate) use recent::Recent;
 pub(crate) use shapes::{Found, Shapes};

@@ -50,13 +50,6 @@ struct Latest {
     custom_runs: i64,
 }
 
-pub(crate) fn is_plannable(statement: &Statement) -> bool {
-    matches!(
-        statement,
-        Statement::Query(_) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_)
-    )
-}
-
 impl Prepared {
     /// Checks a statement, and infers the parameter types that `declared` leaves open.
     pub fn new(
@@ -68,7 +61,7 @@ impl Prepared {
         let mut prepared = Self::with_body(sql, Body::Empty);
         prepared.parameter_types = declared.into();
         let Some(statement) = statement else { return Ok(prepared) };
-        let is_planned = is_plannable(&statement);
+        let is_planned = statement.is_planned();
         if let Some(Analyzed { bound, stamp, .. }) = analyze_query_in(context, &statement, declared)? {
             prepared.description =
                 if bound.depends_on_time { Description::Never } else { Description::While(stamp) };
@@ -188,7 +181,7 @@ fn analyze_query_in(context: &Context, statement: &Statement, declared: &[Type])
             analyze_query_in(context, &Statement::Query(Box::new(cursor.query.clone())), declared)
         }
         Statement::Refused(error) => Err(error.clone()),
-        _ if is_plannable(statement) => context.analyze(statement, Parameters::Declared(declared)).map(Some),
+        _ if statement.is_planned() => context.analyze(statement, Parameters::Declared(declared)).map(Some),
         _ => Ok(None),
     }
 }

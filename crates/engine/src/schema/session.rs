@@ -235,9 +235,14 @@ impl SessionCatalog {
             self.transaction.drop_file(FileId(file.id))?;
         }
         let catalog = if database == SHARED { self.shared() } else { self.current() };
-        let comments = catalog.comments(object.oid()).filter(|_| [SHARED, self.database.oid].contains(&database));
+        let comments =
+            catalog.comments(object.oid()).filter(|_| [SHARED, self.database.oid].contains(&database));
         for object in comments.cloned().map(Object::Comments).into_iter().chain([object]) {
-            self.record(Change { key: Key { database, oid: object.oid() }, before: Some(object), after: None });
+            self.record(Change {
+                key: Key { database, oid: object.oid() },
+                before: Some(object),
+                after: None,
+            });
         }
         Ok(())
     }

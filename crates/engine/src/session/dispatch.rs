@@ -29,7 +29,7 @@ impl Session {
     ) -> Result<Reply> {
         self.state.transaction.next_command()?;
         match statement {
-            Statement::Query(_) | Statement::Insert(_) | Statement::Update(_) | Statement::Delete(_) => {
+            _ if statement.is_planned() => {
                 ResultSet::planned(context, Runnable::once(context, statement)?).map(Reply::Rows)
             }
             Statement::Execute { name, args } => {

@@ -73,7 +73,7 @@ fn plan(context: &Context, statement: &Statement, options: &Options) -> Result<(
         }
         Statement::CreateTableAs(create) => plan(context, &create.source, options),
         Statement::Refused(error) => Err(error.clone()),
-        _ if options.is_generic && crate::plans::is_plannable(statement) => {
+        _ if options.is_generic && statement.is_planned() => {
             let analyzed = context.analyze(statement, Parameters::Declared(&[]))?;
             Ok((context.optimize(analyzed.bound.plan)?, Vec::new()))
         }

@@ -12,7 +12,7 @@ use super::{Session, send_notices};
 use crate::Client;
 use crate::client::Completion;
 use crate::context::Context;
-use crate::plans::{Found, is_plannable};
+use crate::plans::Found;
 
 impl Session {
     /// An error's offset points into `sql`.
@@ -59,7 +59,7 @@ impl Session {
             if let (true, Statement::Transaction(control)) = (may_cache, statement) {
                 self.shapes.remember(sql, control);
             }
-            let reply = if may_cache && is_plannable(statement) {
+            let reply = if may_cache && statement.is_planned() {
                 Reply::Rows(ResultSet::planned(&context, self.shapes.plan(&context, sql, statement)?)?)
             } else {
                 self.dispatch(&context, statement, sql, client)?

@@ -121,6 +121,25 @@ impl Spool {
         Ok(())
     }
 
+    /// Keeps the first `rows` rows.
+    pub fn truncate(&mut self, rows: u64) -> Result<()> {
+        while rows < self.sealed_rows
+            && let Some(last) = self.sealed.len().checked_sub(1)
+        {
+            self.tail = self.block(last)?;
+            let (block, size_bytes) =
+                (self.sealed.remove(last), size_of::<Block>() + self.tail.memory_bytes());
+            (self.sealed_rows, self.sealed_bytes) =
+                (block.rows.start, self.sealed_bytes.saturating_sub(size_bytes));
+            if matches!(block.place, Place::Memory(_)) {
+                self.reserved_bytes -= size_bytes;
+                self.space.budget().release(size_bytes);
+            }
+        }
+        self.tail = self.tail.slice(0..self.tail.rows.min((rows - self.sealed_rows) as usize));
+        Ok(())
+    }
+
     pub fn blocks(&self) -> usize {
         self.sealed.len() + usize::from(self.tail.rows > 0)
     }

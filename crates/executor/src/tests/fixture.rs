@@ -63,6 +63,7 @@ impl Fixture {
             writer: None,
             indexes: Vec::new(),
             checks: Vec::new(),
+            rules: Default::default(),
         };
         let settings = Settings { min_parallel_table_scan_bytes: 0, ..Settings::default() };
         Self { storage, transaction, resources: Arc::new(resources), settings, helpers: 0, columns, table }

@@ -4,19 +4,18 @@ use std::sync::Arc;
 
 use stampede_base::{Result, backend};
 use stampede_eval::{Predicate, Projection};
-use stampede_plan::{self as plan, ColumnId, ColumnSet, Node};
-use stampede_storage::{IndexKeys, Outcomes, Snapshot, Target};
+use stampede_plan::{self as plan, ColumnId, Node};
+use stampede_storage::{Outcome, Outcomes, Snapshot, Target};
 use stampede_vector::Batch;
 
-use super::indexes::Indexes;
+use super::deleter::Deleter;
 use super::recheck::{SourceTable, settle, target};
 use super::returned::Returned;
+use super::row_ids;
 use super::updater::Updater;
-use super::{fetch, row_ids, stored_column};
 use crate::compile::{Compiler, positions};
 use crate::context::Context;
 use crate::gather::in_order;
-use crate::index::entries::EntryMaker;
 use crate::stream::{ANY_ROWS, Operator, Stream, Surplus};
 
 struct Change {
@@ -29,15 +28,8 @@ struct Change {
 }
 
 enum Action {
-    Update {
-        values: Projection,
-        updater: Box<Updater>,
-    },
-    /// The indexes read the stored columns `indexed`.
-    Delete {
-        indexed: Vec<usize>,
-        indexes: Indexes,
-    },
+    Update { values: Projection, updater: Box<Updater> },
+    Delete(Box<Deleter>),
 }
 
 pub(crate) fn compile_update(
@@ -69,33 +61,31 @@ pub(crate) fn compile_delete(
     wanted: &[ColumnId],
 ) -> Result<Arc<dyn Operator>> {
     let (input, columns) = compiler.compile_below(node, wanted)?;
-    let (table, source) = (&delete.source, SourceTable::compile(compiler.storage, &delete.source, &columns)?);
-    let read: ColumnSet =
-        table.indexes.iter().flat_map(|index| EntryMaker::columns_read(table, index)).collect();
-    let (read, indexed): (Vec<_>, _) =
-        read.into_iter().filter_map(|id| Some((id, stored_column(table, id)?))).unzip();
-    let indexes = Indexes::compile(compiler.storage, table, &source.handle, table.indexes.iter(), &read)?;
+    let source = SourceTable::compile(compiler.storage, &delete.source, &columns)?;
     Ok(Arc::new(Change {
         input,
         source,
         recheck: Predicate::compile(&delete.recheck, &columns, compiler)?,
-        action: Action::Delete { indexed, indexes },
+        action: Action::Delete(Box::new(Deleter::compile(compiler.storage, &delete.source)?)),
         outputs: positions(wanted.iter().copied(), &columns)?,
     }))
 }
 
 impl Operator for Change {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
-        let at_once = match &self.action {
-            Action::Update { updater, .. } if updater.takes_rows_in_turn() => 1,
-            _ => ANY_ROWS,
+        let (triggers, takes_rows_in_turn) = match &self.action {
+            Action::Update { updater, .. } => (&updater.triggers, updater.takes_rows_in_turn()),
+            Action::Delete(deleter) => (&deleter.triggers, deleter.triggers.see_each_row()),
         };
+        let at_once = if takes_rows_in_turn { 1 } else { ANY_ROWS };
+        triggers.begin_statement(context)?;
         let mut input = in_order(self.input.clone().open(context)?, context)?;
         let (mut surplus, mut returned) = (Surplus::default(), Returned::default());
         while let Some(batch) = surplus.take(at_once, || input.next(ANY_ROWS))? {
             backend::check_interrupts()?;
             returned.push(self.change(&batch, context.snapshot(), context)?, context)?;
         }
+        triggers.end_statement(context)?;
         Ok(Box::new(returned))
     }
 }
@@ -112,7 +102,10 @@ impl Change {
                 .unwrap_or_else(|| &new.columns[position - batch.columns.len()])
                 .clone()
         };
-        let outputs = Batch { columns: self.outputs.iter().map(column).collect(), rows: batch.rows };
+        let outputs = match outcomes.contains(&Outcome::Done) {
+            true => Batch { columns: self.outputs.iter().map(column).collect(), rows: batch.rows },
+            false => Batch::default(),
+        };
         let recheck = |position: usize| {
             let mut row = batch.slice(position..position + 1);
             let newest = self.source.refresh(&mut row, rows[position], context)?;
@@ -127,17 +120,7 @@ impl Change {
             Action::Update { values, updater } => {
                 updater.update(target, values.evaluate(batch, context)?, context)
             }
-            Action::Delete { indexed, indexes } => {
-                let old = fetch(&self.source.handle, target.snapshot, indexed, target.rows, context)?;
-                let entries = indexes.entries(&old, context)?;
-                let keys: Vec<IndexKeys> = indexes
-                    .list
-                    .iter()
-                    .zip(&entries)
-                    .map(|(index, old)| old.for_index(&index.handle))
-                    .collect();
-                Ok((context.transaction().delete(&self.source.handle, target, &keys)?, Batch::default()))
-            }
+            Action::Delete(deleter) => Ok((deleter.delete(target, context)?, Batch::default())),
         }
     }
 }

@@ -11,6 +11,7 @@ use stampede_vector::{Batch, Layout, Vector};
 
 use super::insert::Destination;
 use super::recheck::{Verdict, serialization_failure, target, verdict};
+use super::triggers::Triggers;
 use super::updater::Updater;
 use super::{fetch, row_id_vector, stored_column};
 use crate::compile::{Compiler, positions};
@@ -65,6 +66,10 @@ impl OnConflict {
         Ok(Self { arbiters, update: Some(update), outputs })
     }
 
+    pub fn update_triggers(&self) -> Option<&Triggers> {
+        self.update.as_ref().map(|update| &update.updater.triggers)
+    }
+
     /// Returns the outputs of the rows that were inserted or updated.
     pub fn insert(&self, destination: &Destination, batch: &Batch, context: &Context) -> Result<Batch> {
         (0..batch.rows).try_fold(Batch::default(), |mut outputs, position| {
@@ -91,6 +96,7 @@ impl OnConflict {
                 Some(collision) => return Err(destination.indexes.violation(collision, &row, context)?),
             }
         };
+        destination.note(&row, &[id], context)?;
         row.columns.push(Arc::new(row_id_vector(&[id])));
         let column = |output: &Result<usize, Layout>| match *output {
             Ok(position) => row.columns[position].clone(),
@@ -106,7 +112,7 @@ impl OnConflict {
         entries: &[RowEntries],
         context: &Context,
     ) -> Result<Option<Conflict>> {
-        let lock = self.update.as_ref().map(|update| update.updater.lock_mode());
+        let lock = self.update.as_ref().map(|update| update.updater.lock_mode);
         for &arbiter in &self.arbiters {
             let (index, key) = (&destination.indexes.list[arbiter].handle, entries[arbiter].keys.get(0));
             if !key.is_empty()
@@ -151,7 +157,7 @@ impl Update {
             context,
         )?;
         // The row is locked, but a subquery or a function among the new values may have changed it.
-        if verdict(outcomes[0], context)? != Verdict::Keep {
+        if verdict(outcomes[0], "updated", context)? != Verdict::Keep {
             return Ok(Batch::default());
         }
         row.columns.extend(new.columns);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::{CHECK_VIOLATION, NOT_NULL_VIOLATION};
 use stampede_base::{Error, Result};
+use stampede_catalog::{Generated, Table};
 use stampede_eval::{Environment, NoSubqueries, Predicate};
 use stampede_plan::{BoundCheck, BoundTable, ColumnId, Expr, ExprOp};
 use stampede_types::{Codec, Type};
@@ -71,23 +72,27 @@ impl Constraints {
             }
         }
         let Some((row, error)) = first else { return Ok(()) };
-        let detail = format!("Failing row contains ({}).", self.describe(&whole_row(row)?, context)?);
+        let detail = failing_row(table, &whole_row(row)?, context)?;
         Err(RowError {
             row: Some(row),
             error: error.detail(detail).in_table(&self.table.schema_name, &table.name),
         })
     }
+}
 
-    fn describe(&self, row: &Batch, context: &Context) -> Result<String> {
-        let values = self.table.table.live_columns().map(|(position, column)| {
-            let Some(value) = row.columns[position].get(0) else { return Ok("null".into()) };
-            let text = Codec::new(column.ty).to_text(value, context.host().formats())?;
-            Ok(if text.len() > MAX_SHOWN_BYTES {
-                format!("{}...", &text[..text.floor_char_boundary(MAX_SHOWN_BYTES)])
-            } else {
-                text
-            })
-        });
-        Ok(values.collect::<Result<Vec<_>>>()?.join(", "))
-    }
+/// The detail of an error about one whole row.
+pub(super) fn failing_row(table: &Table, row: &Batch, context: &Context) -> Result<String> {
+    let values = table.live_columns().map(|(position, column)| {
+        if column.generated == Some(Generated::Virtual) {
+            return Ok("virtual".into());
+        }
+        let Some(value) = row.columns[position].get(0) else { return Ok("null".into()) };
+        let text = Codec::new(column.ty).to_text(value, context.host().formats())?;
+        Ok(if text.len() > MAX_SHOWN_BYTES {
+            format!("{}...", &text[..text.floor_char_boundary(MAX_SHOWN_BYTES)])
+        } else {
+            text
+        })
+    });
+    Ok(format!("Failing row contains ({}).", values.collect::<Result<Vec<_>>>()?.join(", ")))
 }

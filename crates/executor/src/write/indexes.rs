@@ -6,10 +6,11 @@ use stampede_base::sqlstate::UNIQUE_VIOLATION;
 use stampede_base::{Error, Result, RowId};
 use stampede_plan::{BoundIndex, BoundTable, ColumnId};
 use stampede_storage::{self as storage, Storage, Uniqueness};
-use stampede_vector::Batch;
+use stampede_vector::{Batch, Layout, Vector};
 
 use super::RowError;
 use crate::context::Context;
+use crate::events::{Duty, Reaction};
 use crate::index::entries::{EntryMaker, RowEntries};
 use crate::open_index;
 
@@ -48,8 +49,11 @@ impl Indexes {
         Ok(Self { table: table.clone(), list: list.collect::<Result<_>>()? })
     }
 
+    /// Whether a key is checked as its row is written.
     pub fn any_is_unique(&self) -> bool {
-        self.list.iter().any(|index| index.maker.definition.is_unique)
+        self.list.iter().any(|MaintainedIndex { maker, .. }| {
+            maker.definition.is_unique && !maker.definition.deferral.is_deferrable()
+        })
     }
 
     /// For each index, the entries of `batch`'s rows.
@@ -65,6 +69,10 @@ impl Indexes {
         context: &Context,
     ) -> Result<Option<Collision>> {
         for (position, (index, entries)) in self.list.iter().zip(entries).enumerate() {
+            if index.maker.definition.deferral.is_deferrable() {
+                self.insert_deferrable(index, entries, rows, context)?;
+                continue;
+            }
             let is_unique = index.maker.definition.is_unique;
             let uniqueness = if is_unique {
                 Uniqueness::Checked { exempt: &entries.exempt }
@@ -97,10 +105,60 @@ impl Indexes {
 
     pub fn violation(&self, collision: Collision, batch: &Batch, context: &Context) -> Result<Error> {
         let maker = &self.list[collision.index].maker;
-        let name = &maker.definition.name;
-        Ok(Error::new(UNIQUE_VIOLATION, format!("duplicate key value violates unique constraint \"{name}\""))
-            .detail(format!("Key {} already exists.", maker.describe(batch, collision.row, context)?))
-            .in_table(&self.table.schema_name, &self.table.table.name)
-            .in_constraint(name))
+        Ok(duplicate_key(
+            &self.table,
+            &maker.definition.name,
+            &maker.describe(batch, collision.row, context)?,
+        ))
     }
+
+    /// A key that is taken goes in all the same, and is looked at again when its constraint is due.
+    fn insert_deferrable(
+        &self,
+        index: &MaintainedIndex,
+        entries: &RowEntries,
+        rows: &[RowId],
+        context: &Context,
+    ) -> Result<()> {
+        let (definition, mut taken) = (&index.maker.definition, Vector::new(Layout::Varying));
+        for (position, row) in rows.iter().enumerate() {
+            let mut entry = RowEntries::default();
+            entry.keys.push(entries.keys.get(position));
+            entry.payloads.push(entries.payload(position));
+            let insert = |unique| {
+                context.transaction().insert_entries(&entry.for_index(&index.handle), &[*row], unique)
+            };
+            let is_exempt = entries.exempt.contains(position);
+            if insert(if is_exempt {
+                Uniqueness::Unchecked
+            } else {
+                Uniqueness::Checked { exempt: &entry.exempt }
+            })?
+            .is_some()
+            {
+                insert(Uniqueness::Unchecked)?;
+                taken.push(Some(entry.keys.get(0)));
+            }
+        }
+        let (object, deferral, count) = (definition.oid, definition.deferral, taken.len());
+        if count == 0 {
+            return Ok(());
+        }
+        let reaction = Reaction {
+            object,
+            duty: Duty::CheckUnique,
+            table: definition.table,
+            deferral,
+            layouts: vec![Layout::Varying],
+        };
+        context.events()?.push(&Arc::new(reaction), &Batch::new([taken], count))
+    }
+}
+
+/// `key` is as messages show it.
+pub(crate) fn duplicate_key(table: &BoundTable, index: &str, key: &str) -> Error {
+    Error::new(UNIQUE_VIOLATION, format!("duplicate key value violates unique constraint \"{index}\""))
+        .detail(format!("Key {key} already exists."))
+        .in_table(&table.schema_name, &table.table.name)
+        .in_constraint(index)
 }

@@ -3,20 +3,24 @@
 use std::sync::Arc;
 
 use stampede_base::{Result, RowId, backend};
+use stampede_catalog::TriggerEvent;
 use stampede_plan::{self as plan, BoundTable, ColumnId, Node, Operator as Op};
 use stampede_storage::{self as storage, Storage};
 use stampede_vector::Batch;
 
 use super::conflict::OnConflict;
 use super::constraints::Constraints;
+use super::generated::Generated;
 use super::indexes::Indexes;
 use super::returned::Returned;
+use super::triggers::Triggers;
+use super::watchers::Watchers;
 use super::{Loader, RowError, row_id_vector};
 use crate::compile::{Compiler, positions};
 use crate::context::Context;
 use crate::gather::in_order;
 use crate::open_table;
-use crate::stream::{ANY_ROWS, Operator, Stream};
+use crate::stream::{ANY_ROWS, Operator, Stream, Surplus};
 
 /// A table that takes whole rows.
 pub(super) struct Destination {
@@ -24,6 +28,9 @@ pub(super) struct Destination {
     pub handle: storage::Table,
     constraints: Constraints,
     pub indexes: Indexes,
+    generated: Generated,
+    pub triggers: Triggers,
+    pub watchers: Option<Watchers>,
 }
 
 impl Destination {
@@ -32,13 +39,42 @@ impl Destination {
         Ok(Self {
             constraints: Constraints::compile(table, table.checks.iter(), &table.columns)?,
             indexes: Indexes::compile(storage, table, &handle, table.indexes.iter(), &table.columns)?,
+            generated: Generated::compile(table, None)?,
+            triggers: Triggers::compile(table, TriggerEvent::Insert, &[])?,
+            watchers: Watchers::compile(table, TriggerEvent::Insert, &[], &[])?,
             table: table.clone(),
             handle,
         })
     }
 
-    pub fn check(&self, batch: &Batch, context: &Context) -> Result<(), RowError> {
-        self.constraints.check(batch, |row| Ok(batch.slice(row..row + 1)), context)
+    /// Whether rows may be written by any thread, and in any order.
+    pub fn takes_loads(&self) -> bool {
+        self.table.rules.triggers.is_empty()
+    }
+
+    /// Readies rows to be stored: triggers, generated columns, and then checks. Where triggers see each row it takes
+    /// only one, and gives none if they skip it.
+    pub fn admit(&self, batch: Batch, context: &Context) -> Result<Option<Batch>, RowError> {
+        let Some(mut batch) = self.triggers.before_row(None, batch, context)? else { return Ok(None) };
+        self.generated.fill(&mut batch, context)?;
+        self.constraints.check(&batch, |row| Ok(batch.slice(row..row + 1)), context)?;
+        Ok(Some(batch))
+    }
+
+    /// Admits, stores and indexes rows. Gives them as they were stored, and `with_ids` their ids after that.
+    pub fn insert(&self, batch: Batch, with_ids: bool, context: &Context) -> Result<Option<Batch>, RowError> {
+        let Some(mut batch) = self.admit(batch, context)? else { return Ok(None) };
+        let rows = self.store(&batch, context)?;
+        self.index(&batch, &rows, context)?;
+        batch.columns.extend(with_ids.then(|| Arc::new(row_id_vector(&rows))));
+        Ok(Some(batch))
+    }
+
+    /// Queues the events of rows that were stored.
+    pub fn note(&self, batch: &Batch, rows: &[RowId], context: &Context) -> Result<()> {
+        let Some(watchers) = &self.watchers else { return Ok(()) };
+        let watched = batch.project(watchers.columns.iter().copied());
+        watchers.note(&watched, &watched, rows, &[], context)
     }
 
     /// Stores rows, without their index entries.
@@ -49,8 +85,10 @@ impl Destination {
         Ok(rows)
     }
 
+    /// Adds the entries of rows that were stored, and queues their events.
     pub fn index(&self, batch: &Batch, rows: &[RowId], context: &Context) -> Result<(), RowError> {
-        self.indexes.insert(&self.indexes.entries(batch, context)?, batch, rows, context)
+        self.indexes.insert(&self.indexes.entries(batch, context)?, batch, rows, context)?;
+        Ok(self.note(batch, rows, context)?)
     }
 }
 
@@ -82,10 +120,12 @@ pub(crate) fn compile(
         (Some(clause), _) => {
             Method::OnConflict(Box::new(OnConflict::compile(compiler, insert, clause, wanted)?))
         }
-        (None, op) if matches!(op, Op::Values { .. }) || !wanted.is_empty() => Method::Plain(positions(
-            wanted.iter().copied(),
-            &insert.target.all_columns().collect::<Vec<_>>(),
-        )?),
+        (None, op) if matches!(op, Op::Values { .. }) || !wanted.is_empty() || !destination.takes_loads() => {
+            Method::Plain(positions(
+                wanted.iter().copied(),
+                &insert.target.all_columns().collect::<Vec<_>>(),
+            )?)
+        }
         (None, &Op::Gather { workers }) if compiler.meters.is_none() => {
             input = &input.inputs[0];
             Method::Load { helpers: workers }
@@ -105,21 +145,26 @@ impl Operator for Insert {
             returned.push(Batch::without_columns(rows as usize), &context)?;
             return Ok(Box::new(returned));
         }
-        let mut input = in_order(self.input.clone().open(context)?, context)?;
-        while let Some(mut batch) = input.next(ANY_ROWS)? {
+        let destination = &self.destination;
+        let on_update =
+            if let Method::OnConflict(clause) = &self.method { clause.update_triggers() } else { None };
+        let triggers = [&destination.triggers].into_iter().chain(on_update);
+        triggers.clone().try_for_each(|triggers| triggers.begin_statement(context))?;
+        let at_once = if destination.triggers.see_each_row() { 1 } else { ANY_ROWS };
+        let (mut input, mut surplus) =
+            (in_order(self.input.clone().open(context)?, context)?, Surplus::default());
+        while let Some(batch) = surplus.take(at_once, || input.next(ANY_ROWS))? {
             backend::check_interrupts()?;
-            self.destination.check(&batch, context)?;
-            if let Method::OnConflict(on_conflict) = &self.method {
-                returned.push(on_conflict.insert(&self.destination, &batch, context)?, context)?;
-            } else if let Method::Plain(outputs) = &self.method {
-                let rows = self.destination.store(&batch, context)?;
-                self.destination.index(&batch, &rows, context)?;
-                if !outputs.is_empty() {
-                    batch.columns.push(Arc::new(row_id_vector(&rows)));
-                }
-                returned.push(batch.project(outputs.iter().copied()), context)?;
+            if let Method::Plain(outputs) = &self.method {
+                let Some(stored) = destination.insert(batch, !outputs.is_empty(), context)? else { continue };
+                returned.push(stored.project(outputs.iter().copied()), context)?;
+            } else if let (Method::OnConflict(clause), Some(batch)) =
+                (&self.method, destination.admit(batch, context)?)
+            {
+                returned.push(clause.insert(destination, &batch, context)?, context)?;
             }
         }
+        triggers.rev().try_for_each(|triggers| triggers.end_statement(context))?;
         Ok(Box::new(returned))
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! Rows are checked, packed, written and indexed by any thread. Only their places are given out in turn, so a
 //! later scan returns them in the order of the input.
+//!
+//! A table with triggers is different: its rows are inserted as they are appended, by the session's own thread.
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
@@ -27,17 +29,24 @@ pub struct Loader {
     destination: Arc<Destination>,
     context: Context,
     load: Load,
+    /// Whether the load is a whole statement, and so must deal with its own events.
+    is_statement: bool,
     pending: Mutex<VecDeque<Extent>>,
     appended: Mutex<Appended>,
 }
 
 /// Rows that are checked and measured.
 pub struct PreparedRows {
-    rows: Prepared,
+    rows: Pending,
     count: usize,
     /// Empty if the input has none, or if no later error could need them.
     lines: Vec<u64>,
     size_bytes: usize,
+}
+
+enum Pending {
+    Packed(Prepared),
+    ForTriggers(Batch),
 }
 
 #[derive(Default)]
@@ -64,28 +73,42 @@ impl PreparedRows {
 impl Loader {
     pub fn new(target: &Arc<BoundTable>, execution: Execution) -> Result<Self> {
         let destination = Destination::compile(execution.transaction.storage(), target)?;
-        Self::start(Arc::new(destination), Context::new(execution))
+        let context = Context::for_writes_to(std::slice::from_ref(target), execution);
+        destination.triggers.begin_statement(&context)?;
+        Ok(Self { is_statement: true, ..Self::start(Arc::new(destination), context)? })
     }
 
     pub(super) fn start(destination: Arc<Destination>, context: Context) -> Result<Self> {
         context.transaction().check_can_change(&destination.handle, context.snapshot())?;
         let load = context.transaction().load(&destination.handle)?;
-        Ok(Self { destination, context, load, pending: Mutex::default(), appended: Mutex::default() })
+        Ok(Self {
+            destination,
+            context,
+            load,
+            is_statement: false,
+            pending: Mutex::default(),
+            appended: Mutex::default(),
+        })
     }
 
     /// Checks rows that have all of the table's columns. Any thread may call this, in any order. If `lines`
     /// has each row's line in a COPY's input, errors name it.
     pub fn prepare(&self, batch: Batch, mut lines: Vec<u64>) -> Result<PreparedRows> {
         self.write_pending()?;
-        self.destination
-            .check(&batch, &self.context)
-            .map_err(|failure| self.located(failure, |row| lines.get(row).copied()))?;
+        if self.calls_triggers() {
+            let (count, size_bytes) = (batch.rows, batch.memory_bytes());
+            return Ok(PreparedRows { rows: Pending::ForTriggers(batch), count, lines, size_bytes });
+        }
+        let admitted = self.destination.admit(batch, &self.context);
+        let batch = admitted
+            .map_err(|failure| self.located(failure, |row| lines.get(row).copied()))?
+            .unwrap_or_default();
         if !self.destination.indexes.any_is_unique() {
             lines = Vec::new();
         }
         let (count, size_bytes) = (batch.rows, batch.memory_bytes());
         Ok(PreparedRows {
-            rows: self.load.prepare(self.context.transaction(), batch)?,
+            rows: Pending::Packed(self.load.prepare(self.context.transaction(), batch)?),
             count,
             lines,
             size_bytes,
@@ -94,6 +117,10 @@ impl Loader {
 
     /// Gives rows their places, after those of the call before.
     pub fn append(&self, rows: PreparedRows) -> Result<()> {
+        let packed = match rows.rows {
+            Pending::Packed(packed) => packed,
+            Pending::ForTriggers(batch) => return self.insert_in_turn(&batch, &rows.lines),
+        };
         let mut appended = self.appended.lock();
         for (position, line) in (appended.rows..).zip(rows.lines) {
             if appended.jumps.last().is_none_or(|&(first, known)| known + (position - first) != line) {
@@ -102,7 +129,7 @@ impl Loader {
         }
         appended.rows += rows.count as u64;
         drop(appended);
-        let Some(extent) = self.load.claim(self.context.transaction(), rows.rows)? else { return Ok(()) };
+        let Some(extent) = self.load.claim(self.context.transaction(), packed)? else { return Ok(()) };
         let mut pending = self.pending.lock();
         pending.push_back(extent);
         let is_behind = pending.len() > MAX_PENDING_EXTENTS;
@@ -124,7 +151,31 @@ impl Loader {
     pub fn finish(&self) -> Result<u64> {
         while self.write_pending()? {}
         self.index(self.load.finish(self.context.transaction())?)?;
+        if self.is_statement {
+            self.destination.triggers.end_statement(&self.context)?;
+            self.context.react()?;
+        }
         Ok(self.appended.lock().rows)
+    }
+
+    /// If so, only the session's thread may append.
+    pub fn calls_triggers(&self) -> bool {
+        !self.destination.takes_loads()
+    }
+
+    fn insert_in_turn(&self, batch: &Batch, lines: &[u64]) -> Result<()> {
+        let at_once = if self.destination.triggers.see_each_row() { 1 } else { batch.rows.max(1) };
+        for first in (0..batch.rows).step_by(at_once) {
+            let stored = self
+                .destination
+                .insert(batch.slice(first..first + at_once), false, &self.context)
+                .map_err(|failure| {
+                let row = failure.row.or((at_once == 1).then_some(0));
+                self.located(RowError { row, ..failure }, |row| lines.get(first + row).copied())
+            })?;
+            self.appended.lock().rows += stored.map_or(0, |stored| stored.rows as u64);
+        }
+        Ok(())
     }
 
     /// Loads all of `stream`, with the workers of the context that it was opened in.
@@ -149,7 +200,8 @@ impl Loader {
     }
 
     fn index(&self, stored: Vec<Loaded>) -> Result<()> {
-        for rows in stored.iter().filter(|_| !self.destination.indexes.list.is_empty()) {
+        let has_work = !self.destination.indexes.list.is_empty() || self.destination.watchers.is_some();
+        for rows in stored.iter().filter(|_| has_work) {
             let line_of = |row| self.appended.lock().line_of(rows.first_row() + row as u64);
             self.destination
                 .index(&rows.batch(), &rows.row_ids(), &self.context)

@@ -69,7 +69,7 @@ impl LockRows {
     fn lock_one(&self, mut row: Batch, context: &Context) -> Result<Option<Batch>> {
         let mut has_changed = false;
         for lock @ (_, source) in &self.locks {
-            match verdict(lock_each(lock, &row, context)?[0], context)? {
+            match verdict(lock_each(lock, &row, context)?[0], "locked", context)? {
                 Verdict::Keep => {}
                 Verdict::Skip => return Ok(None),
                 Verdict::Recheck => {

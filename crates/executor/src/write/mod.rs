@@ -4,25 +4,37 @@
 //! RETURNING rows cannot leave a statement half done.
 
 pub(crate) mod change;
+pub(crate) mod check_option;
 mod conflict;
 mod constraints;
+mod deleter;
+mod generated;
 mod indexes;
 pub(crate) mod insert;
 mod loader;
 pub(crate) mod lock;
+pub(crate) mod merge;
 mod recheck;
 mod replay;
 mod returned;
+mod triggers;
 mod updater;
+mod watchers;
 
+pub(crate) use indexes::duplicate_key;
 pub use loader::{Loader, PreparedRows};
+pub(crate) use recheck::serialization_failure;
 use stampede_base::{Error, Result, RowId};
+pub use triggers::truncate_with_triggers;
 
-use stampede_storage::{self as storage, Snapshot};
+use stampede_storage::{self as storage, Outcome, Snapshot};
 use stampede_vector::{Batch, Vector};
 
 use crate::context::Context;
 use crate::operators::scan::stored_column;
+
+/// What becomes of a row for which a trigger returned NULL. Like a busy one, it is passed over.
+const SKIPPED: Outcome = Outcome::Busy;
 
 /// An error that one row of a batch caused.
 struct RowError {
@@ -48,6 +60,23 @@ fn row_ids(column: &Vector) -> Vec<RowId> {
 
 fn row_id_vector(rows: &[RowId]) -> Vector {
     Vector::from_vec(rows.iter().map(|row| row.to_i64()).collect())
+}
+
+/// Puts the columns of `values` at `positions` in `rows`.
+fn overlay(rows: &mut Batch, positions: &[usize], values: &Batch) {
+    positions
+        .iter()
+        .zip(&values.columns)
+        .for_each(|(&position, value)| rows.columns[position] = value.clone());
+}
+
+fn fetch_whole(
+    table: &storage::Table,
+    snapshot: &Snapshot,
+    rows: &[RowId],
+    context: &Context,
+) -> Result<Batch> {
+    fetch(table, snapshot, &Vec::from_iter(0..table.columns().len()), rows, context)
 }
 
 /// Reads rows that `snapshot` is known to see.

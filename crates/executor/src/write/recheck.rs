@@ -60,7 +60,8 @@ pub(super) enum Verdict {
     Recheck,
 }
 
-pub(super) fn verdict(outcome: Outcome, context: &Context) -> Result<Verdict> {
+/// `change` is what the row was to be, such as "updated".
+pub(super) fn verdict(outcome: Outcome, change: &str, context: &Context) -> Result<Verdict> {
     match (outcome, context.execution.isolation) {
         (Outcome::Done, _) => Ok(Verdict::Keep),
         (Outcome::ChangedByThisCommand | Outcome::Busy, _) | (Outcome::Deleted, Isolation::ReadCommitted) => {
@@ -70,14 +71,16 @@ pub(super) fn verdict(outcome: Outcome, context: &Context) -> Result<Verdict> {
         (Outcome::Updated, _) => Err(serialization_failure("update")),
         (Outcome::Deleted, _) => Err(serialization_failure("delete")),
         (Outcome::ChangedByLaterCommand, _) => {
-            let message =
-                "tuple to be updated was already modified by an operation triggered by the current command";
-            Err(Error::new(TRIGGERED_DATA_CHANGE_VIOLATION, message))
+            let message = format!(
+                "tuple to be {change} was already modified by an operation triggered by the current command"
+            );
+            let hint = "Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows.";
+            Err(Error::new(TRIGGERED_DATA_CHANGE_VIOLATION, message).hint(hint))
         }
     }
 }
 
-pub(super) fn serialization_failure(change: &str) -> Error {
+pub(crate) fn serialization_failure(change: &str) -> Error {
     Error::new(SERIALIZATION_FAILURE, format!("could not serialize access due to concurrent {change}"))
 }
 
@@ -93,7 +96,7 @@ pub(super) fn settle(
     }
     let mut kept = batch.slice(0..0);
     for (row, &outcome) in outcomes.iter().enumerate() {
-        match verdict(outcome, context)? {
+        match verdict(outcome, "updated", context)? {
             Verdict::Keep => kept.append(&batch.slice(row..row + 1)),
             Verdict::Recheck => recheck(row)?.iter().for_each(|replacement| kept.append(replacement)),
             Verdict::Skip => {}

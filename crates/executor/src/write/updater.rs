@@ -3,18 +3,24 @@
 //! Only the indexes and checks that read an assigned column are touched, and only the columns that those read
 //! are fetched. An update of an unindexed column reads nothing.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use stampede_base::{Result, RowId};
-use stampede_catalog::Index;
+use stampede_catalog::{Index, TriggerEvent};
 use stampede_functions::Volatility;
 use stampede_plan::{Assignment, BoundIndex, BoundTable, ColumnId, ColumnSet};
-use stampede_storage::{self as storage, IndexKeys, Outcome, Outcomes, RowLockMode, Storage, Target};
+use stampede_storage::{
+    self as storage, IndexKeys, Outcome, Outcomes, RowLockMode, Storage, Target, WaitPolicy,
+};
 use stampede_vector::{Batch, ByteRows};
 
 use super::constraints::Constraints;
+use super::generated::Generated;
 use super::indexes::Indexes;
-use super::{fetch, stored_column};
+use super::triggers::Triggers;
+use super::watchers::Watchers;
+use super::{SKIPPED, fetch, fetch_whole, overlay, stored_column};
 use crate::context::Context;
 use crate::index::entries::{EntryMaker, RowEntries};
 use crate::open_table;
@@ -23,11 +29,19 @@ pub(super) struct Updater {
     pub handle: storage::Table,
     /// The columns of a new row: first the assigned ones, then those in `kept`.
     pub columns: Vec<ColumnId>,
+    /// The positions that the statement names.
+    listed: Vec<usize>,
+    /// Those, and any that a trigger or a generation expression may change.
     assigned: Vec<usize>,
     /// The columns that keep their values but are needed, by their stored numbers.
     kept: Vec<usize>,
     constraints: Constraints,
     indexes: Indexes,
+    generated: Generated,
+    pub triggers: Triggers,
+    watchers: Option<Watchers>,
+    /// The strongest lock that an update of the listed columns can need.
+    pub lock_mode: RowLockMode,
 }
 
 impl Updater {
@@ -38,7 +52,15 @@ impl Updater {
         assignments: &[Assignment],
         wanted: &[ColumnId],
     ) -> Result<Self> {
-        let assigned: Vec<_> = assignments.iter().map(|assignment| assignment.position).collect();
+        let listed: Vec<_> = assignments.iter().map(|assignment| assignment.position).collect();
+        let mut generated = Generated::compile(target, Some(&listed))?;
+        let named = Vec::from_iter(BTreeSet::from_iter(listed.iter().chain(&generated.positions).copied()));
+        let triggers = Triggers::compile(target, TriggerEvent::Update, &named)?;
+        let mut assigned = named.clone();
+        if triggers.see_each_row() {
+            assigned = target.table.live_columns().map(|(position, _)| position).collect();
+            generated = Generated::compile(target, None)?;
+        }
         let mut columns: Vec<_> = assigned.iter().map(|&position| target.columns[position]).collect();
         let changed: ColumnSet = columns.iter().copied().collect();
         let is_affected =
@@ -61,8 +83,13 @@ impl Updater {
         Ok(Self {
             constraints: Constraints::compile(target, checks, &columns)?,
             indexes: Indexes::compile(storage, target, &handle, indexes, &columns)?,
+            watchers: Watchers::compile(target, TriggerEvent::Update, &named, &assigned)?,
+            lock_mode: lock_mode_for(target, &named),
             handle,
             columns,
+            listed,
+            generated,
+            triggers,
             assigned,
             kept,
         })
@@ -70,28 +97,70 @@ impl Updater {
 
     /// A unique key is checked as each row changes, so whether an update succeeds depends on the rows' order.
     pub fn takes_rows_in_turn(&self) -> bool {
-        self.indexes.any_is_unique()
+        self.indexes.any_is_unique() || self.triggers.see_each_row()
     }
 
-    /// The strongest lock that an update can need.
-    pub fn lock_mode(&self) -> RowLockMode {
-        let may_change_key = self.indexes.list.iter().any(|index| can_be_referenced(&index.maker.definition));
-        if may_change_key { RowLockMode::Update } else { RowLockMode::NoKeyUpdate }
+    /// `values` has the listed columns. Returns what became of each row and, if any was changed, the rows as they
+    /// would now be.
+    pub fn update(
+        &self,
+        target: &Target<'_>,
+        mut values: Batch,
+        context: &Context,
+    ) -> Result<(Outcomes, Batch)> {
+        if self.triggers.see_each_row() || !self.generated.positions.is_empty() {
+            values = match self.complete(target, &values, context)? {
+                Ok(row) => row.project(self.assigned.iter().copied()),
+                Err(outcome) => return Ok((Outcomes::from_elem(outcome, 1), Batch::default())),
+            };
+        }
+        let Some(watchers) = &self.watchers else { return self.write(target, values, context) };
+        let old = fetch(&self.handle, target.snapshot, &watchers.columns, target.rows, context)?;
+        let mut watched = old.clone();
+        for (column, position) in watched.columns.iter_mut().zip(&watchers.columns) {
+            if let Ok(assigned) = self.assigned.binary_search(position) {
+                *column = values.columns[assigned].clone();
+            }
+        }
+        let (outcomes, new) = self.write(target, values, context)?;
+        watchers.note(&old, &watched, target.rows, &outcomes, context)?;
+        Ok((outcomes, new))
     }
 
-    /// `values` has the assigned columns. Returns what became of each row, and the rows as they would now be.
-    pub fn update(&self, target: &Target<'_>, values: Batch, context: &Context) -> Result<(Outcomes, Batch)> {
+    /// The whole new rows, after triggers and generation expressions. A trigger sees a row only once it is locked.
+    fn complete(
+        &self,
+        target: &Target<'_>,
+        values: &Batch,
+        context: &Context,
+    ) -> Result<Result<Batch, Outcome>> {
+        let old = fetch_whole(&self.handle, target.snapshot, target.rows, context)?;
+        let mut new = old.clone();
+        overlay(&mut new, &self.listed, values);
+        if self.triggers.see_each_row() {
+            let locked =
+                context.transaction().lock_rows(&self.handle, target, self.lock_mode, WaitPolicy::Wait)?;
+            if locked[0] != Outcome::Done {
+                return Ok(Err(locked[0]));
+            }
+            let Some(changed) = self.triggers.before_row(Some(&old), new, context)? else {
+                return Ok(Err(SKIPPED));
+            };
+            new = changed;
+        }
+        self.generated.fill(&mut new, context)?;
+        Ok(Ok(new))
+    }
+
+    /// `values` has the assigned columns.
+    fn write(&self, target: &Target<'_>, values: Batch, context: &Context) -> Result<(Outcomes, Batch)> {
         let read =
             |columns: &[usize], rows: &[RowId]| fetch(&self.handle, target.snapshot, columns, rows, context);
         let mut new = values.clone();
         new.columns.extend(read(&self.kept, target.rows)?.columns);
         let whole_row = |row: usize| {
-            let mut whole =
-                read(&(0..self.handle.columns().len()).collect::<Vec<_>>(), &target.rows[row..=row])?;
-            self.assigned
-                .iter()
-                .zip(values.slice(row..row + 1).columns)
-                .for_each(|(&position, value)| whole.columns[position] = value);
+            let mut whole = fetch_whole(&self.handle, target.snapshot, &target.rows[row..=row], context)?;
+            overlay(&mut whole, &self.assigned, &values.slice(row..row + 1));
             Ok(whole)
         };
         self.constraints.check(&new, whole_row, context)?;
@@ -139,6 +208,16 @@ impl Updater {
         self.indexes.insert(&new_entries, &new, target.rows, context)?;
         Ok((outcomes, new))
     }
+}
+
+fn lock_mode_for(table: &BoundTable, changed: &[usize]) -> RowLockMode {
+    let mut keys = table
+        .indexes
+        .iter()
+        .filter(|bound| can_be_referenced(&bound.index))
+        .flat_map(|bound| &bound.index.keys);
+    let may_change_key = keys.any(|key| key.column().is_some_and(|position| changed.contains(&position)));
+    if may_change_key { RowLockMode::Update } else { RowLockMode::NoKeyUpdate }
 }
 
 /// Only a key that a foreign key could refer to is protected by FOR KEY SHARE.

@@ -73,10 +73,7 @@ fn through_text(from: Type, to: Type) -> Option<Route> {
     };
     use Kind::*;
     let is_stable = other.is_array
-        || matches!(
-            other.kind,
-            Date | Time | Timestamp | Timestamptz | Interval | oid_alias!() | Record
-        );
+        || matches!(other.kind, Date | Time | Timestamp | Timestamptz | Interval | oid_alias!() | Record);
     Some(Route { is_stable, ..route })
 }
 
@@ -147,7 +144,10 @@ fn to_or_from_integer(from: Kind, to: Kind) -> Option<Route> {
         (Oid | oid_alias!(), Int4) => relabel(Assignment),
         (Oid | oid_alias!(), Int8) => run(Assignment, |call| map(call, <i64 as From<u32>>::from)),
         (Xid8, Xid) => run(Explicit, |call| map(call, |id: u64| id as u32)),
-(Regproc, Regprocedure) | (Regprocedure, Regproc) | (Regoper, Regoperator) | (Regoperator, Regoper) => relabel(Implicit),
+        (Regproc, Regprocedure)
+        | (Regprocedure, Regproc)
+        | (Regoper, Regoperator)
+        | (Regoperator, Regoper) => relabel(Implicit),
         (Int4, Bool) => run(Explicit, |call| map(call, |value: i32| u8::from(value != 0))),
         (Bool, Int4) => run(Explicit, |call| map(call, <i32 as From<u8>>::from)),
         (Int4, Char) => run(Explicit, to_integer::<i8>),

@@ -60,6 +60,8 @@ impl Describer<'_> {
             Operator::Insert(insert) => self.insert(insert, wording)?,
             Operator::Update(update) => self.modify("Update", &update.source),
             Operator::Delete(delete) => self.modify("Delete", &delete.source),
+            Operator::Merge(merge) => self.merge(merge),
+            Operator::CheckOption(_) => Step::new("Check Option"),
         })
     }
 }

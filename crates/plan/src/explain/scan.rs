@@ -5,7 +5,7 @@ use stampede_syntax::quote_identifier;
 
 use super::describe::{Describer, Wording, conjunction};
 use super::step::{Step, Value};
-use crate::{BoundTable, ConflictAction, Expand, IndexAccess, Insert, KeyTest, Scan};
+use crate::{BoundTable, Command, ConflictAction, Expand, IndexAccess, Insert, KeyTest, Merge, Scan};
 
 impl Describer<'_> {
     pub(super) fn scan(&self, scan: &Scan, wording: &Wording<'_>) -> Result<Step> {
@@ -38,6 +38,16 @@ impl Describer<'_> {
         step.identify("Operation", operation);
         self.name_table(&mut step, table);
         step
+    }
+
+    pub(super) fn merge(&self, merge: &Merge) -> Step {
+        let operation = match merge.command {
+            Command::Insert => "Insert",
+            Command::Update => "Update",
+            Command::Delete => "Delete",
+            _ => "Merge",
+        };
+        self.modify(operation, &merge.source)
     }
 
     pub(super) fn insert(&self, insert: &Insert, wording: &Wording<'_>) -> Result<Step> {

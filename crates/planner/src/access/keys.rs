@@ -64,7 +64,8 @@ impl<'a> Matcher<'a> {
             };
             enforced.extend((0..self.conditions.len()).filter(is_stated));
         }
-        let (mut conditions, mut is_lookup) = (Vec::new(), index.index.is_unique);
+        let (mut conditions, mut is_lookup) =
+            (Vec::new(), index.index.is_unique && !index.index.deferral.is_deferrable());
         let is_hashed = index.index.method == AccessMethod::Hash;
         for (key, expr) in index.keys.iter().enumerate() {
             let first = conditions.len();

@@ -72,7 +72,10 @@ impl Transaction {
                 covered = self.log_entries(keys, rows, position)?;
             }
             let is_checked = matches!(unique, Uniqueness::Checked { exempt } if !exempt.contains(position));
-            let latch = match is_checked.then(|| self.settle_key(index, entry.key, &mut found)).transpose()? {
+            let latch = match is_checked
+                .then(|| self.settle_key(index, entry.key, 0, &mut found))
+                .transpose()?
+            {
                 // A transaction that found the key free has met a serialization failure, and not a duplicate.
                 Some(KeyState::Taken(existing, _)) => {
                     return self.report_entry(index, entry).map(|()| Some(Duplicate { position, existing }));
@@ -99,7 +102,7 @@ impl Transaction {
         loop {
             // Taken first, so that locking under it shows whether the row has changed since the search.
             let before_search = self.refreshed(snapshot);
-            let KeyState::Taken(row, header) = self.settle_key(index, key, &mut found)? else {
+            let KeyState::Taken(row, header) = self.settle_key(index, key, 0, &mut found)? else {
                 return Ok(None);
             };
             let is_from_this_command =
@@ -119,6 +122,14 @@ impl Transaction {
         }
     }
 
+    /// A row that has `key` now along with another, waiting for any writer that has yet to decide that.
+    pub fn find_second_holder(&self, index: &Index, key: &[u8]) -> Result<Option<RowId>> {
+        Ok(match self.settle_key(index, key, 1, &mut Found::default())? {
+            KeyState::Taken(row, _) => Some(row),
+            KeyState::Free(_) => None,
+        })
+    }
+
     /// Logs the undo of as many entries from `first` on as fit a record, and returns the position after them.
     fn log_entries(&self, keys: &IndexKeys, rows: &[RowId], first: usize) -> Result<usize> {
         let (mut list, mut end) = (Vec::with_capacity(64), first);
@@ -134,11 +145,19 @@ impl Transaction {
         Ok(end)
     }
 
-    fn settle_key(&self, index: &Index, key: &[u8], found: &mut Found) -> Result<KeyState<'_>> {
+    /// The key counts as taken once more than `allowed` rows have it.
+    fn settle_key(
+        &self,
+        index: &Index,
+        key: &[u8],
+        allowed: usize,
+        found: &mut Found,
+    ) -> Result<KeyState<'_>> {
         let latches = &self.storage().key_latches;
         let latch = &latches[FixedState::default().hash_one((index.file(), key)) as usize % latches.len()];
         'search: loop {
             let (latch, seen) = (latch.lock(), self.locks().observe());
+            let mut holders = 0;
             found.clear();
             self.storage().tree(index).find(key, found)?;
             for entry in
@@ -146,6 +165,7 @@ impl Transaction {
             {
                 match self.entry_state(index, entry)? {
                     EntryState::Dead => {}
+                    EntryState::Live(_) if holders < allowed => holders += 1,
                     EntryState::Live(header) => return Ok(KeyState::Taken(entry.row, header)),
                     EntryState::Undecided(writer) => {
                         drop(latch);

@@ -29,8 +29,10 @@ impl Codec {
                 );
             }
             Kind::Void => {}
-Kind::Int2Vector | Kind::OidVector => nested::send_array(self.ty.as_array(), &Array::read(value), out)?,
-Kind::NodeTree => out.extend_from_slice(value),
+            Kind::Int2Vector | Kind::OidVector => {
+                nested::send_array(self.ty.as_array(), &Array::read(value), out)?
+            }
+            Kind::NodeTree => out.extend_from_slice(value),
             Kind::PgSnapshot | Kind::TxidSnapshot => out.extend_from_slice(value),
             Kind::AclItem => return Err(crate::acl::no_binary_form("output")),
             kind if self.prints_as_stored() || matches!(kind, Kind::Bytea | Kind::Uuid) => {
@@ -109,8 +111,8 @@ Kind::NodeTree => out.extend_from_slice(value),
             Kind::PgSnapshot | Kind::TxidSnapshot => {
                 Datum::from_bytes(&TransactionSnapshot::receive(input)?.to_bytes())
             }
-Kind::Int2Vector | Kind::OidVector => Datum::from_bytes(&catalog::receive_list(self.ty, input)?),
-Kind::NodeTree => return Err(catalog::refuse_expression_input()),
+            Kind::Int2Vector | Kind::OidVector => Datum::from_bytes(&catalog::receive_list(self.ty, input)?),
+            Kind::NodeTree => return Err(catalog::refuse_expression_input()),
             Kind::Void => Datum::from_fixed(0_u8),
             Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Name | Kind::Unknown | Kind::Bytea => {
                 Datum::from_bytes(input.rest())

@@ -46,8 +46,10 @@ impl Codec {
             Kind::Interval => out.push_fixed(input::interval(text, ty.interval_fields(), formats)?.fit(ty)?),
             Kind::Oid | Kind::Xid => out.push_fixed(parse_unsigned(text, name)?),
             crate::oid_alias!() => out.push_fixed(catalog::parse_object(ty.kind, text, formats)?),
-Kind::Int2Vector | Kind::OidVector => out.strings_mut().push_with(|out| catalog::parse_list(ty, text, formats, out))?,
-Kind::NodeTree => return Err(catalog::refuse_expression_input()),
+            Kind::Int2Vector | Kind::OidVector => {
+                out.strings_mut().push_with(|out| catalog::parse_list(ty, text, formats, out))?
+            }
+            Kind::NodeTree => return Err(catalog::refuse_expression_input()),
             Kind::Xid8 => out.push_fixed(scalar::parse_wide_unsigned(text, name)?),
             Kind::PgSnapshot | Kind::TxidSnapshot => {
                 out.strings_mut().push(&TransactionSnapshot::parse(text)?.to_bytes())

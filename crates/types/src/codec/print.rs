@@ -44,8 +44,8 @@ impl Codec {
             }
             Kind::Interval => output::interval(read(value), formats.interval_style, out),
             Kind::Oid | Kind::Xid => print_int(read::<u32>(value), out),
-crate::oid_alias!() => catalog::print_object(self.ty.kind, value, formats, out),
-Kind::Int2Vector | Kind::OidVector => catalog::print_list(&Array::read(value), formats, out)?,
+            crate::oid_alias!() => catalog::print_object(self.ty.kind, value, formats, out),
+            Kind::Int2Vector | Kind::OidVector => catalog::print_list(&Array::read(value), formats, out)?,
             Kind::Xid8 => print_int(read::<u64>(value), out),
             Kind::PgSnapshot | Kind::TxidSnapshot => TransactionSnapshot::read(value).print(out),
             Kind::Tid => {

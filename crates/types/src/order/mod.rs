@@ -59,10 +59,16 @@ impl Form {
             Kind::Interval => Fixed::Interval,
             Kind::Numeric if ty.packed_scale().is_some() => Fixed::I64,
             Kind::Numeric => return Self::Numeric,
-            Kind::Text | Kind::Varchar | Kind::Name | Kind::NodeTree | Kind::Unknown | Kind::Enum | Kind::Polymorphic => {
+            Kind::Text
+            | Kind::Varchar
+            | Kind::Name
+            | Kind::NodeTree
+            | Kind::Unknown
+            | Kind::Enum
+            | Kind::Polymorphic => {
                 return Self::Text;
             }
-Kind::Int2Vector | Kind::OidVector => return Self::Array,
+            Kind::Int2Vector | Kind::OidVector => return Self::Array,
             Kind::Bpchar => return Self::Padded,
             Kind::Bytea => return Self::Bytes,
             Kind::Record => return Self::Record,

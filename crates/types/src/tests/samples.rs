@@ -74,7 +74,8 @@ pub fn text(kind: Kind, rng: &mut Rng) -> String {
         | Kind::Varchar
         | Kind::Bpchar
         | Kind::Name
-        | Kind::Unknown | Kind::NodeTree
+        | Kind::Unknown
+        | Kind::NodeTree
         | Kind::Char
         | Kind::Enum
         | Kind::Polymorphic

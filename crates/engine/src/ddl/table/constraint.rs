@@ -177,7 +177,8 @@ impl Editor<'_> {
             }
         };
         let validity = if verifies { Validity::Valid } else { Validity::NotValid };
-        let check = Check { oid: stampede_base::Oid(0), name, condition: stored_text(&condition, &scope)?, validity };
+        let check =
+            Check { oid: stampede_base::Oid(0), name, condition: stored_text(&condition, &scope)?, validity };
         if verifies {
             self.verify_check(&check)?;
         }
