@@ -1,6 +1,6 @@
 //! TABLESAMPLE, which is a filter on the ids of a table's rows.
 
-use stampede_base::sqlstate::{INVALID_TABLESAMPLE_ARGUMENT, UNDEFINED_OBJECT, WRONG_OBJECT_TYPE};
+use stampede_base::sqlstate::{INVALID_TABLESAMPLE_ARGUMENT, UNDEFINED_OBJECT, FEATURE_NOT_SUPPORTED};
 use stampede_base::{Error, Result};
 use stampede_plan::{Expr, Node};
 use stampede_syntax::ast;
@@ -16,7 +16,7 @@ impl Binder<'_> {
     pub(super) fn sample(&mut self, sample: &ast::Sample, range: &Range) -> Result<Expr> {
         let Some(table) = range.table.as_ref().filter(|table| table.table.file.is_some()) else {
             let message = "TABLESAMPLE clause can only be applied to tables and materialized views";
-            return Err(Error::new(WRONG_OBJECT_TYPE, message).at(sample.table.name.offset));
+            return Err(Error::new(FEATURE_NOT_SUPPORTED, message).at(sample.table.name.offset));
         };
         let (method, offset) = (self.builtin_name(&sample.method)?, sample.method.offset);
         if !["bernoulli", "system"].contains(&method) {

@@ -24,7 +24,7 @@ CREATE FUNCTION noted(text, int) RETURNS text LANGUAGE sql STRICT AS $$ SELECT $
 CREATE FUNCTION entered(text, int) RETURNS text LANGUAGE sql STRICT AS $$ SELECT $1 || '+' || $2 $$;
 CREATE FUNCTION departed(story text, level int) RETURNS text LANGUAGE plpgsql STRICT
 AS $$ BEGIN IF level <> 5 THEN RETURN story || '-' || level; END IF; RETURN NULL; END $$;
-CREATE AGGREGATE story(int) (sfunc = noted, stype = text, initcond = 'p', finalfunc = upper,
+CREATE AGGREGATE story(int) (sfunc = noted, stype = text, initcond = 'p', finalfunc = reverse,
   msfunc = entered, minvfunc = departed, mstype = text, minitcond = 'm');
 SELECT site, total(level), tally(*), gathered(level ORDER BY n DESC), story(level), story(DISTINCT level % 2),
   total(n) FILTER (WHERE n > 11) FROM readings GROUP BY ROLLUP (site) ORDER BY site;
