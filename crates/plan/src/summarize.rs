@@ -51,6 +51,13 @@ pub struct AggregateCall {
     pub filter: Option<Expr>,
 }
 
+impl AggregateCall {
+    /// Over all the rows, in any order.
+    pub fn plain(output: ColumnId, routine: Routine, args: Vec<Expr>) -> Self {
+        Self { output, routine, args, is_distinct: false, order: Vec::new(), filter: None }
+    }
+}
+
 /// Adds a column for each call. Its input is sorted by `partition` and then by `order`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Window {

@@ -3,7 +3,7 @@
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, SYNTAX_ERROR};
 use stampede_base::{Error, Result};
 use stampede_functions::Volatility;
-use stampede_plan::{Expr, ExprOp, Node, Subquery, SubqueryKind};
+use stampede_plan::{Aggregate, AggregateCall, Expr, ExprOp, Node, Operator, Subquery, SubqueryKind};
 use stampede_syntax::ast;
 use stampede_types::Type;
 
@@ -15,7 +15,12 @@ use crate::scope::Field;
 
 impl Binder<'_> {
     pub(super) fn exists(&mut self, query: &ast::Query) -> Result<Expr> {
-        Ok(subquery(SubqueryKind::Exists, self.inner_query(query)?.node, &[], Vec::new(), Type::BOOL))
+        let mut node = self.inner_query(query)?.node;
+// The select list is never computed, so its errors are never raised.
+while matches!(node.op, Operator::Compute(_)) {
+    node = node.inputs.remove(0);
+}
+Ok(subquery(SubqueryKind::Exists, node, &[], Vec::new(), Type::BOOL))
     }
 
     pub(super) fn scalar_query(&mut self, query: &ast::Query) -> Result<Expr> {
@@ -26,12 +31,22 @@ impl Binder<'_> {
     pub(super) fn array_query(&mut self, query: &ast::Query) -> Result<Expr> {
         let (node, value) = self.single_column(query)?;
         if value.ty.is_array {
-            return Err(Error::unsupported("ARRAY of a query that gives arrays"));
+            return self.stacked(node, value);
         }
         Ok(subquery(SubqueryKind::Array, node, std::slice::from_ref(&value), Vec::new(), value.ty.array()))
     }
 
-    pub(super) fn quantified_query(
+    /// The arrays that `node` gives, as one of a further dimension.
+fn stacked(&mut self, node: Node, array: Expr) -> Result<Expr> {
+    let applied = self.function("array_agg", vec![Term::new(array, 0)])?;
+    let all = self.computed_column(applied.result, &applied.args)?;
+    let call = AggregateCall::plain(id_of(&all), applied.routine, applied.args);
+    let node = node.then(Operator::Aggregate(Aggregate::new(Vec::new(), vec![call])));
+    let (ty, none) = (all.ty, Expr::new(ExprOp::Array, [], all.ty));
+    self.value_over(node, Expr::new(ExprOp::Coalesce, [all, none], ty))
+}
+
+pub(super) fn quantified_query(
         &mut self,
         left: &ast::Expr,
         symbol: &str,

@@ -7,7 +7,7 @@ use stampede_base::{Error, Result, stack};
 use stampede_plan::{Command, Cte, CteId, JoinKind, Node, Operator};
 use stampede_syntax::ast::{self, QueryBody, SetOperator, Statement};
 
-use super::set_operation::width_mismatch;
+use super::set_operation::{compares_sides, width_mismatch};
 use super::traversal::added_columns;
 use crate::binder::{Binder, Relation};
 use crate::expr::Term;
@@ -20,8 +20,8 @@ pub(crate) struct CommonTable {
     /// Its columns, or why it cannot be read from here.
     fields: Result<Vec<Field>>,
     mentions: usize,
-    /// How many of the last columns `*` leaves out.
-    unstarred: usize,
+    /// Present while its own step is bound, which reads the last round: how many of the last columns `*` leaves out.
+round: Option<usize>,
 }
 
 impl Binder<'_> {
@@ -54,7 +54,7 @@ impl Binder<'_> {
             return Ok(None);
         };
         table.mentions += 1;
-        let (id, unstarred, fields) = (table.id, table.unstarred, table.fields.clone()?);
+        let (id, unstarred, fields) = (table.id, table.round.unwrap_or(0), table.fields.clone()?);
         let fields = self.copy_fields(&fields, Some(alias))?;
         self.unstarred.extend(fields.iter().rev().take(unstarred).map(Field::column));
         let scan = Operator::CteScan {
@@ -65,7 +65,20 @@ impl Binder<'_> {
         Ok(Some(Relation { node: Node::new(scan, []), fields }))
     }
 
-    fn define_all(&mut self, with: &ast::With) -> Result<Vec<(Cte, Node)>> {
+    /// Fails if `node`, which is within `construct`, reads the last round of a recursive query.
+pub(super) fn refuse_rounds_in(&self, node: &Node, construct: &str) -> Result<()> {
+    let tables = self.levels.iter().flat_map(|level| &level.common_tables);
+    for table in tables.filter(|table| table.round.is_some()) {
+        let mut is_read = false;
+        node.walk(&mut |node| is_read |= matches!(node.op, Operator::CteScan { id, .. } if id == table.id));
+        if is_read {
+            return Err(misplaced(&table.name, &format!("within {construct}")));
+        }
+    }
+    Ok(())
+}
+
+fn define_all(&mut self, with: &ast::With) -> Result<Vec<(Cte, Node)>> {
         let mut entries = Vec::<CommonTable>::new();
         let tables =
             if with.recursive { in_order_of_need(&with.tables)? } else { with.tables.iter().collect() };
@@ -80,7 +93,7 @@ impl Binder<'_> {
                 id: CteId(self.count_relation()?),
                 fields,
                 mentions: 0,
-                unstarred: 0,
+                round: None,
             });
         }
         if with.recursive {
@@ -148,12 +161,7 @@ impl Binder<'_> {
             return Ok(None);
         };
         let (name, depth) = (&table.name.name, self.levels.len() - 1);
-        let misplaced = |place: &str| {
-            Error::new(
-                INVALID_RECURSION,
-                format!("recursive reference to query \"{name}\" must not appear {place}"),
-            )
-        };
+        let misplaced = |place: &str| misplaced(name, place);
         let (id, round) = (self.level().common_tables[position].id, CteId(self.count_relation()?));
         self.level().common_tables[position].fields = Err(misplaced("within its non-recursive term"));
         let mut is_recursive = false;
@@ -161,11 +169,10 @@ impl Binder<'_> {
             let seed = binder.query(left).and_then(|seed| binder.named_by(table, seed))?;
             let seed = binder.start_traversal(table, seed)?;
             let entry = &mut binder.levels[depth].common_tables[position];
-            (entry.id, entry.fields, entry.unstarred) =
-                (round, Ok(seed.fields.clone()), added_columns(table));
+            (entry.id, entry.fields, entry.round) = (round, Ok(seed.fields.clone()), Some(added_columns(table)));
             let step = binder.query(right)?;
             let entry = &mut binder.levels[depth].common_tables[position];
-            (entry.id, entry.unstarred) = (id, 0);
+            (entry.id, entry.round) = (id, None);
             match std::mem::take(&mut entry.mentions) {
                 0 => return Ok(seed),
                 1 => check_step(&step.node, round, &misplaced)?,
@@ -251,6 +258,10 @@ impl Binder<'_> {
     }
 }
 
+fn misplaced(name: &str, place: &str) -> Error {
+    Error::new(INVALID_RECURSION, format!("recursive reference to query \"{name}\" must not appear {place}"))
+}
+
 /// Under RECURSIVE a query may read a later one, so each is put after those that it reads.
 fn in_order_of_need(tables: &[ast::CommonTable]) -> Result<Vec<&ast::CommonTable>> {
     type Unplaced<'t> = HashMap<&'t str, &'t ast::CommonTable>;
@@ -299,7 +310,7 @@ fn check_step(node: &Node, round: CteId, misplaced: &dyn Fn(&str) -> Error) -> R
             {
                 return Err(misplaced("within an outer join"));
             }
-            Operator::Aggregate(aggregate) if !aggregate.calls.is_empty() => {
+            Operator::Aggregate(aggregate) if !aggregate.calls.is_empty() && !compares_sides(node) => {
                 let message = "aggregate functions are not allowed in a recursive query's recursive term";
                 return Err(Error::new(INVALID_RECURSION, message));
             }

@@ -39,6 +39,10 @@ impl Binder<'_> {
             SetOperator::Except => "EXCEPT",
         };
         for (position, branch) in branches.iter_mut().enumerate() {
+// A round's rows are only some of the query's, which must not change what becomes of the others.
+if *all || (position == 1 && *operator == SetOperator::Except) {
+    self.refuse_rounds_in(&branch.node, construct)?;
+}
             branch.fields.push(Field::new("is_left", Expr::boolean(position == 0)));
         }
         let rows = self.append(construct, branches)?;
@@ -98,14 +102,7 @@ impl Binder<'_> {
         let routine = self.function("count", Vec::new())?.routine;
         let calls = [is_left.clone(), is_left.negated()].map(|side| {
             let output = self.columns.add_computed(Type::INT8);
-            AggregateCall {
-                output,
-                routine,
-                args: Vec::new(),
-                is_distinct: false,
-                order: Vec::new(),
-                filter: Some(side),
-            }
+            AggregateCall { filter: Some(side), ..AggregateCall::plain(output, routine, Vec::new()) }
         });
         let [left, right] = calls.each_ref().map(|call| Term::new(Expr::column(call.output, Type::INT8), 0));
         let Relation { node, fields } = self.distinct(rows, calls.into())?;
@@ -130,6 +127,13 @@ impl Binder<'_> {
         };
         Ok(Relation { node, fields })
     }
+}
+
+/// Whether `node` is the grouping of an INTERSECT or an EXCEPT.
+pub(super) fn compares_sides(node: &Node) -> bool {
+    let (Operator::Aggregate(Aggregate { calls, .. }), [input]) = (&node.op, &node.inputs[..]) else { return false };
+    let Operator::Append { columns, .. } = &input.op else { return false };
+    calls.len() == 2 && calls[0].filter.as_ref().and_then(Expr::as_column) == columns.last().copied()
 }
 
 pub(super) fn width_mismatch(construct: &str, odd: &Relation) -> Error {

@@ -9,6 +9,13 @@ use crate::declare::*;
 use crate::kernel::check_size;
 
 pub(super) fn declare(registry: &mut Registry) {
+// The operators of the pattern operator classes compare bytes, whatever the collation.
+    scalars! { registry, IMMUTABLE;
+        "~<~" (TEXT, TEXT) -> BOOL = rows(|a: &[u8], b: &[u8]| a < b);
+        "~<=~" (TEXT, TEXT) -> BOOL = rows(|a: &[u8], b: &[u8]| a <= b);
+        "~>=~" (TEXT, TEXT) -> BOOL = rows(|a: &[u8], b: &[u8]| a >= b);
+        "~>~" (TEXT, TEXT) -> BOOL = rows(|a: &[u8], b: &[u8]| a > b);
+    }
     scalars! { registry, IMMUTABLE;
         "position" | "strpos" (TEXT, TEXT) -> INT4 = rows(position::<Chars>);
         "position" (BYTEA, BYTEA) -> INT4 = rows(position::<Bytes>);

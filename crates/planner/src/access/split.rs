@@ -11,7 +11,7 @@ use stampede_types::Type;
 
 use super::Path;
 use crate::build::{Planner, Want};
-use crate::expr::{conjuncts, is_repeatable, renamed};
+use crate::expr::{conjuncts, is_repeatable, renamed, restrictions};
 
 /// Each arm repeats those before it.
 const MAX_ARMS: usize = 64;
@@ -32,6 +32,8 @@ impl Planner<'_> {
                 && or.args.len() <= MAX_ARMS
                 && least_cost < rival.penalty + rival.estimate.total_cost
                 && is_repeatable(or)
+// A list of values is better searched for in one scan.
+&& !restrictions(or, &|column| table.columns.contains(&column)).iter().any(|it| it.is_exact)
         };
         let path_for = |position: usize| {
             let mut total_cost = 0.0;

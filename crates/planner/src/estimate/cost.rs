@@ -112,7 +112,7 @@ impl Settings {
     /// Of stepping through two sorted inputs, of which the right one is kept.
     pub(crate) fn merge_cost(&self, left: Estimate, right: Estimate) -> f64 {
         let kept = if self.fits_in_memory(right) { 0.0 } else { self.spill_cost(right) };
-        let right_row = MERGE_STEP + f64::from(right.width_bytes) / 8.0;
+        let right_row = HASH_INSERT + f64::from(right.width_bytes) / 8.0;
         kept + (left.rows * MERGE_STEP + right.rows * right_row) * self.cpu_tuple_cost
     }
 
