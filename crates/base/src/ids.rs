@@ -39,6 +39,22 @@ id! {
     PageNo(u32)
 }
 
+impl Lsn {
+    /// Its two halves in hexadecimal, as in `16/B374D848`.
+    pub fn to_text(self) -> String {
+        format!("{:X}/{:X}", self.0 >> 32, self.0 as u32)
+    }
+
+    pub fn from_text(text: &str) -> Option<Self> {
+        let half = |digits: &str| {
+            let is_plain = digits.len() <= 8 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+            u64::from_str_radix(digits, 16).ok().filter(|_| is_plain)
+        };
+        let (high, low) = text.split_once('/')?;
+        Some(Self(half(high)? << 32 | half(low)?))
+    }
+}
+
 /// Where a row lives, for as long as it lives. Ids order by page, then by slot.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RowId(u64);

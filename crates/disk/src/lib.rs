@@ -10,7 +10,7 @@ mod tests;
 
 use std::io;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use os::OsDisk;
 pub use sim::SimDisk;
@@ -47,6 +47,11 @@ pub trait Disk: Send + Sync {
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
 
     fn remove(&self, path: &Path) -> io::Result<()>;
+
+    /// Makes `path` a symbolic link to the directory `target`.
+    fn link(&self, target: &Path, path: &Path) -> io::Result<()>;
+
+    fn read_link(&self, path: &Path) -> io::Result<PathBuf>;
 
     fn sync_dir(&self, dir: &Path) -> io::Result<()>;
 

@@ -39,7 +39,9 @@ impl Pager {
             "checkpointer",
             |pager| &pager.checkpoints.wake,
             CHECKPOINTER_DELAY,
-            move |pager| pager.due_checkpoint().map_or(Ok(()), |kind| pager.take_checkpoint(kind, &state)),
+            move |pager| {
+                pager.due_checkpoint().map_or(Ok(()), |kind| pager.take_checkpoint(kind, &state).map(drop))
+            },
         )?;
         Ok(background)
     }

@@ -1,7 +1,7 @@
 //! Writes finished pages straight to their file, past the pool and the log.
 //!
 //! A crash before [`BulkWriter::finish`] may tear these pages. The caller must then remove the file, or
-//! discard the pages, without reading them.
+//! discard the pages, without reading them. While someone follows the log, the pages are copied into it as well.
 
 use std::sync::mpsc::{self, Receiver, SyncSender, TrySendError};
 use std::thread;
@@ -9,7 +9,9 @@ use std::thread;
 use parking_lot::Mutex;
 use stampede_base::{Error, Lsn, PageNo, Result};
 
-use crate::{File, Page, Pager};
+use crate::log::Event;
+use crate::page::{self, PAGE_SIZE};
+use crate::{File, FileId, Page, Pager};
 
 /// A direct write waits for the disk, but it copies nothing, takes no memory for the system's cache and leaves
 /// the last sync little to do. For a few pages the wait costs more than that saves.
@@ -17,6 +19,8 @@ const MIN_DIRECT_PAGES: usize = 4;
 
 /// With this many extents waiting for the disk, a thread writes its own.
 const MAX_QUEUED_EXTENTS: usize = 3;
+
+const MAX_PAGES_PER_RECORD: usize = 64;
 
 /// Threads may share one, or make one each.
 pub struct BulkWriter<'a> {
@@ -35,8 +39,34 @@ struct Behind<'a> {
 impl Pager {
     /// With `keep_in_pool`, written pages are also cached, as far as the pool has unused frames.
     pub fn bulk_writer<'a>(&'a self, file: &'a File, keep_in_pool: bool) -> Result<BulkWriter<'a>> {
-        self.directory.stop.check()?;
+        self.check_is_author()?;
         Ok(BulkWriter { pager: self, file, keep_in_pool, behind: None })
+    }
+
+    /// Writes the wanted ones among pages that were copied into the log. What they replace may be torn, and is not read.
+    pub(crate) fn restore_pages(
+        &self,
+        file: FileId,
+        first: PageNo,
+        bytes: &[u8],
+        is_wanted: impl Fn(PageNo) -> bool,
+    ) -> Result<()> {
+        let Some(file) = self.file(file) else { return Ok(()) };
+        let mut pages = vec![Page::ZERO; bytes.len() / PAGE_SIZE];
+        page::as_bytes_mut(&mut pages).copy_from_slice(bytes);
+        let (writer, mut next) =
+            (BulkWriter { pager: self, file: &file, keep_in_pool: false, behind: None }, first.0);
+        let wanted: Vec<_> =
+            (first.0..).take(pages.len()).map(|page_no| is_wanted(PageNo(page_no))).collect();
+        for run in wanted.chunk_by(|a, b| a == b) {
+            let start = next;
+            next += run.len() as u32;
+            if run[0] {
+                writer.store(PageNo(start), &pages[(start - first.0) as usize..][..run.len()])?;
+            }
+        }
+        self.lock_page_writer().note_unsynced(file.id());
+        Ok(())
     }
 }
 
@@ -93,7 +123,26 @@ impl BulkWriter<'_> {
         Ok(())
     }
 
+    /// The log comes second. So a backup that began before it was asked finds the pages there, and any other in the file.
     fn write_sealed(&self, first: PageNo, pages: &[Page]) -> Result<()> {
+        self.store(first, pages)?;
+        if !self.file.is_logged() {
+            return Ok(());
+        }
+        if !self.pager.retention.is_followed() {
+            return self.pager.apply(&Event::Skipped, &mut []).map(drop);
+        }
+        for (pages, first) in
+            pages.chunks(MAX_PAGES_PER_RECORD).zip((first.0..).step_by(MAX_PAGES_PER_RECORD))
+        {
+            let image =
+                Event::Pages { file: self.file.id(), first: PageNo(first), bytes: page::as_bytes(pages) };
+            self.pager.apply(&image, &mut [])?;
+        }
+        Ok(())
+    }
+
+    fn store(&self, first: PageNo, pages: &[Page]) -> Result<()> {
         if pages.len() >= MIN_DIRECT_PAGES {
             self.pager.files.write_pages_directly(self.file, first, pages)?;
         } else {

@@ -13,6 +13,7 @@ use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Error, Lsn, Result};
 
 use crate::control::{Control, ListedFile};
+use crate::log::Epoch;
 use crate::signal::Signal;
 use crate::{File, Pager, Persistence};
 
@@ -50,6 +51,10 @@ impl Checkpoints {
             wake: Signal::default(),
         }
     }
+
+    pub fn redo(&self) -> Lsn {
+        Lsn(self.redo.load(Relaxed))
+    }
 }
 
 impl Pager {
@@ -59,7 +64,7 @@ impl Pager {
     /// bytes. They must reflect each record logged before this call. They may reflect later ones, which are
     /// then replayed over them.
     pub fn checkpoint(&self, state: &dyn Fn() -> Vec<u8>) -> Result<()> {
-        self.checkpoint_at_once(Kind::Immediate, state)
+        self.checkpoint_at_once(Kind::Immediate, state).map(drop)
     }
 
     /// Takes a last checkpoint, which keeps unlogged files, and refuses changes from then on.
@@ -69,7 +74,7 @@ impl Pager {
         Ok(())
     }
 
-    fn checkpoint_at_once(&self, kind: Kind, state: &dyn Fn() -> Vec<u8>) -> Result<()> {
+    pub(crate) fn checkpoint_at_once(&self, kind: Kind, state: &dyn Fn() -> Vec<u8>) -> Result<Control> {
         self.checkpoints.impatient.fetch_add(1, Relaxed);
         self.checkpoints.wake.raise();
         let outcome = self.take_checkpoint(kind, state);
@@ -80,7 +85,7 @@ impl Pager {
     /// The kind of checkpoint that the time or the log's length calls for, if any.
     pub(crate) fn due_checkpoint(&self) -> Option<Kind> {
         let began = *self.checkpoints.began.try_lock()?;
-        let (redo, end) = (Lsn(self.checkpoints.redo.load(Relaxed)), self.log_end());
+        let (redo, end) = (self.checkpoints.redo(), self.log_end());
         let segments = &self.log.segments;
         // No new segment could be made, so the only space to be had is that of the old ones.
         let is_starved = segments.is_failing() && segments.locate(redo).0 < segments.locate(end).0;
@@ -95,16 +100,16 @@ impl Pager {
         of_log.max(began.elapsed().div_duration_f64(self.config.checkpoint_timeout))
     }
 
-    pub(crate) fn take_checkpoint(&self, kind: Kind, state: &dyn Fn() -> Vec<u8>) -> Result<()> {
+    pub(crate) fn take_checkpoint(&self, kind: Kind, state: &dyn Fn() -> Vec<u8>) -> Result<Control> {
         let mut began = {
             let _shown = wait::report(WaitEvent::CheckpointDone);
             self.checkpoints.began.lock()
         };
         self.directory.stop.check()?;
         *began = Instant::now();
-        let redo = {
+        let (redo, epoch) = {
             let _gate = self.checkpoints.redo_gate.lock();
-            self.log_end()
+            (self.log_end(), self.log.epoch())
         };
         self.flush(redo)?;
 
@@ -117,7 +122,7 @@ impl Pager {
             .filter(|file| is_kept_unlogged(file))
             .try_for_each(|file| self.files.sync(file))?;
 
-        let control = self.describe(redo, kind == Kind::Shutdown, state());
+        let control = self.describe(redo, epoch, kind == Kind::Shutdown, state());
         for tablespace in control.files.iter().map(|file| file.spec.tablespace).collect::<BTreeSet<_>>() {
             self.directory.sync_dir(&self.directory.tablespace_dir(tablespace))?;
         }
@@ -127,7 +132,8 @@ impl Pager {
         control.write(&self.directory)?;
         self.checkpoints.redo.store(redo.0, Relaxed);
         let spare_bytes = if kind == Kind::Shutdown { 0 } else { self.config.max_wal_bytes };
-        self.log.segments.recycle(redo, Lsn(redo.0.saturating_add(spare_bytes)))
+        self.log.segments.recycle(self.give_up_log_before(redo), Lsn(redo.0.saturating_add(spare_bytes)))?;
+        Ok(control)
     }
 
     /// Pauses a spread checkpoint while it is ahead of its schedule.
@@ -142,14 +148,14 @@ impl Pager {
         }
     }
 
-    fn describe(&self, redo: Lsn, is_clean: bool, state: Vec<u8>) -> Control {
+    fn describe(&self, redo: Lsn, epoch: Epoch, is_clean: bool, state: Vec<u8>) -> Control {
         let table = self.files.table.read();
         let lasting = table.by_id.values().filter(|file| file.spec().persistence != Persistence::Temporary);
         let mut files: Vec<_> = lasting
             .map(|file| ListedFile { id: file.id(), spec: file.spec(), page_count: file.page_count() })
             .collect();
         files.sort_unstable_by_key(|file| file.id);
-        let (segment_bytes, epoch) = (self.log.segments.size_bytes, self.log.epoch);
-        Control { segment_bytes, epoch, redo, is_clean, next_file: table.next_id, files, state }
+        let (segment_bytes, system_id) = (self.segment_bytes(), self.system_id);
+        Control { segment_bytes, system_id, epoch, redo, is_clean, next_file: table.next_id, files, state }
     }
 }

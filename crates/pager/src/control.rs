@@ -2,15 +2,17 @@
 //!
 //! It is replaced whole by a rename, which is the moment at which a checkpoint takes effect.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use stampede_base::sqlstate::{DATA_CORRUPTED, OBJECT_NOT_IN_PREREQUISITE_STATE};
 use stampede_base::{Error, Lsn, Result};
-use stampede_disk::Mode;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::directory::{CONTROL, Directory, NEXT_CONTROL};
+use crate::directory::{CONTROL, Directory};
 use crate::files::{FileId, FileSpec};
+use crate::log::{Epoch, LOCAL_TIMELINE};
 use crate::varint;
 
 const MAGIC: &[u8] = b"STAMPEDE";
@@ -19,8 +21,9 @@ const FORMAT_VERSION: u32 = 1;
 
 pub struct Control {
     pub segment_bytes: u64,
-    /// Counts completed starts. The records after `redo` are all of this epoch.
-    pub epoch: u64,
+    pub system_id: u64,
+    /// Of the record at `redo`.
+    pub epoch: Epoch,
     /// Where replay starts.
     pub redo: Lsn,
     /// Whether the server shut down here, with its unlogged files written.
@@ -37,34 +40,39 @@ pub struct ListedFile {
     pub page_count: u32,
 }
 
+/// Never zero, and always of one length as a varint. Clients read some such ids as `bigint`.
+pub fn random_id() -> u64 {
+    RandomState::new().hash_one(SystemTime::now()) >> 2 | 1 << 62
+}
+
 impl Control {
     /// Reads the control file, after writing a first one if the directory is new.
     pub fn read_or_create(directory: &Arc<Directory>, segment_bytes: u64) -> Result<Self> {
-        if directory.list(&directory.root)?.iter().any(|name| name == CONTROL) {
-            return Self::read(directory);
+        if let Some(bytes) = directory.read(CONTROL)? {
+            return Self::check_and_decode(&bytes, directory);
         }
         // As in PostgreSQL, the log starts in segment 1, so that no record has a position of zero.
         let (redo, next_file) = (Lsn(segment_bytes), FileId(1));
-        let first =
-            Self { segment_bytes, epoch: 0, redo, is_clean: true, next_file, files: vec![], state: vec![] };
+        let (system_id, epoch) = (random_id(), Epoch { id: 0, timeline: LOCAL_TIMELINE });
+        let first = Self {
+            segment_bytes,
+            system_id,
+            epoch,
+            redo,
+            is_clean: true,
+            next_file,
+            files: vec![],
+            state: vec![],
+        };
         first.write(directory)?;
         Ok(first)
     }
 
     pub fn write(&self, directory: &Arc<Directory>) -> Result<()> {
-        let bytes = self.encode();
-        let next = directory.open(directory.root.join(NEXT_CONTROL), Mode::Create)?;
-        next.write_at(&bytes, 0)?;
-        next.set_size(bytes.len() as u64)?;
-        next.sync()?;
-        directory.rename(&next.path, &directory.root.join(CONTROL))?;
-        directory.sync_dir(&directory.root)
+        directory.replace(CONTROL, &self.encode())
     }
 
-    fn read(directory: &Arc<Directory>) -> Result<Self> {
-        let file = directory.open(directory.root.join(CONTROL), Mode::Existing)?;
-        let mut bytes = vec![0; file.size_bytes()? as usize];
-        file.read_at(&mut bytes, 0)?;
+    fn check_and_decode(bytes: &[u8], directory: &Directory) -> Result<Self> {
         let version =
             bytes.strip_prefix(MAGIC).and_then(<[u8]>::first_chunk).copied().map(u32::from_le_bytes);
         if let Some(version) = version.filter(|&version| version != FORMAT_VERSION) {
@@ -73,14 +81,21 @@ impl Control {
                 "The data directory has format version {version}, and this server reads version {FORMAT_VERSION}."
             )));
         }
-        Self::decode(&bytes).ok_or_else(|| {
-            Error::new(DATA_CORRUPTED, format!("control file \"{}\" is damaged", file.path.display()))
+        Self::decode(bytes).ok_or_else(|| {
+            Error::new(
+                DATA_CORRUPTED,
+                format!("control file \"{}\" is damaged", directory.root.join(CONTROL).display()),
+            )
         })
     }
 
-    fn encode(&self) -> Vec<u8> {
+    pub fn encode(&self) -> Vec<u8> {
         let mut out = [MAGIC, &FORMAT_VERSION.to_le_bytes()].concat();
-        varint::put_all(&mut out, [self.segment_bytes, self.epoch, self.redo.0, self.is_clean.into()]);
+        varint::put_all(
+            &mut out,
+            [self.segment_bytes, self.system_id, self.epoch.id, self.epoch.timeline.into()],
+        );
+        varint::put_all(&mut out, [self.redo.0, self.is_clean.into()]);
         varint::put_all(&mut out, [self.next_file.0, self.files.len() as u64]);
         for file in &self.files {
             varint::put_all(&mut out, [file.id.0, file.page_count.into()]);
@@ -103,7 +118,8 @@ impl Control {
         };
         Some(Self {
             segment_bytes: varint::take(input)?,
-            epoch: varint::take(input)?,
+            system_id: varint::take(input)?,
+            epoch: Epoch { id: varint::take(input)?, timeline: varint::take_u32(input)? },
             redo: Lsn(varint::take(input)?),
             is_clean: varint::take(input)? != 0,
             next_file: FileId(varint::take(input)?),

@@ -1,30 +1,36 @@
 //! The data directory: what lives where, its lock, and calls on it whose errors name the path.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use stampede_base::sqlstate::{LOCK_FILE_EXISTS, OBJECT_NOT_IN_PREREQUISITE_STATE};
 use stampede_base::{Error, Oid, Result};
 use stampede_disk::{Disk, File, Mode};
 
 use crate::stop::Stop;
+use crate::{FileId, FileSpec};
 
 pub const CONTROL: &str = "control";
-pub const NEXT_CONTROL: &str = "control.new";
+const NEXT_CONTROL: &str = "control.new";
 pub const DOUBLE_WRITE: &str = "double_write";
-const LOCK: &str = "lock";
-const DEFAULT_TABLESPACE: Oid = Oid(0);
+pub const RETENTION: &str = "retention";
+pub const LOCK: &str = "lock";
+pub const LOST_AND_FOUND: &str = "lost+found";
+pub const DEFAULT_TABLESPACE: Oid = Oid(0);
 
 pub struct Directory {
     pub disk: Arc<dyn Disk>,
     pub root: PathBuf,
     pub stop: Stop,
+    pub tablespace_locks: Mutex<BTreeMap<Oid, Box<dyn File>>>,
     _lock: Box<dyn File>,
 }
 
-fn failed(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+pub fn failed(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |cause| Error::io(format_args!("could not {action} \"{}\"", path.display()), &cause)
 }
 
@@ -33,7 +39,7 @@ impl Directory {
     pub fn lock(disk: Arc<dyn Disk>, root: &Path) -> Result<Self> {
         disk.create_dir(root).map_err(failed("create directory", root))?;
         let names = disk.list(root).map_err(failed("open directory", root))?;
-        let is_foreign = |name: &String| ![LOCK, NEXT_CONTROL, "lost+found"].contains(&name.as_str());
+        let is_foreign = |name: &String| ![LOCK, NEXT_CONTROL, LOST_AND_FOUND].contains(&name.as_str());
         if !names.iter().any(|name| name == CONTROL) && names.iter().any(is_foreign) {
             let message = format!("\"{}\" is not a Stampede data directory", root.display());
             return Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, message)
@@ -48,7 +54,13 @@ impl Directory {
             }
             _ => failed("lock file", &lock_path)(cause),
         })?;
-        Ok(Self { disk, root: root.into(), stop: Stop::default(), _lock: lock })
+        Ok(Self {
+            disk,
+            root: root.into(),
+            stop: Stop::default(),
+            tablespace_locks: Mutex::default(),
+            _lock: lock,
+        })
     }
 
     pub fn create_subdirs(&self) -> Result<()> {
@@ -70,7 +82,7 @@ impl Directory {
         self.root.join("tmp")
     }
 
-    fn tablespaces_dir(&self) -> PathBuf {
+    pub fn tablespaces_dir(&self) -> PathBuf {
         self.root.join("pg_tblspc")
     }
 
@@ -81,6 +93,10 @@ impl Directory {
         }
     }
 
+    pub fn file_path(&self, id: FileId, spec: FileSpec) -> PathBuf {
+        self.tablespace_dir(spec.tablespace).join(format!("{}.{id}", spec.database))
+    }
+
     pub fn tablespaces(&self) -> Result<Vec<Oid>> {
         let names = self.list(&self.tablespaces_dir())?;
         Ok(names.iter().filter_map(|name| name.parse().ok().map(Oid)).chain([DEFAULT_TABLESPACE]).collect())
@@ -89,6 +105,34 @@ impl Directory {
     pub fn open(self: &Arc<Self>, path: PathBuf, mode: Mode) -> Result<Handle> {
         let file = self.disk.open(&path, mode).map_err(failed("open file", &path))?;
         Ok(Handle { file, path, directory: self.clone() })
+    }
+
+    pub fn open_if_present(self: &Arc<Self>, path: PathBuf) -> Result<Option<Handle>> {
+        match self.disk.open(&path, Mode::Existing) {
+            Ok(file) => Ok(Some(Handle { file, path, directory: self.clone() })),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(cause) => Err(failed("open file", &path)(cause)),
+        }
+    }
+
+    /// All of a file at the top of the directory, if it exists.
+    pub fn read(self: &Arc<Self>, name: &str) -> Result<Option<Vec<u8>>> {
+        self.open_if_present(self.root.join(name))?.map(|file| file.read_all()).transpose()
+    }
+
+    pub fn read_text(self: &Arc<Self>, name: &str) -> Result<Option<String>> {
+        Ok(self.read(name)?.map(|bytes| String::from_utf8_lossy(&bytes).into()))
+    }
+
+    /// Gives a file these contents, durably, and all at once. `name` is relative to the directory.
+    pub fn replace(self: &Arc<Self>, name: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
+        let path = self.root.join(name);
+        let next = self.open(path.with_added_extension("new"), Mode::Create)?;
+        next.write_at(bytes, 0)?;
+        next.set_size(bytes.len() as u64)?;
+        next.sync()?;
+        self.rename(&next.path, &path)?;
+        self.sync_dir(path.parent().unwrap_or(&self.root))
     }
 
     pub fn create_dir(&self, dir: &Path) -> Result<()> {
@@ -131,6 +175,11 @@ impl Handle {
         let read = self.file.read_at(buffer, offset).map_err(failed("read file", &self.path))?;
         buffer[read..].fill(0);
         Ok(())
+    }
+
+    pub fn read_all(&self) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; self.size_bytes()? as usize];
+        self.read_at(&mut bytes, 0).map(|()| bytes)
     }
 
     pub fn write_at(&self, bytes: &[u8], offset: u64) -> Result<()> {

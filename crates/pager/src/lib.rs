@@ -4,6 +4,7 @@
 //! lock order and the byte layouts.
 
 mod background;
+mod backup;
 mod bulk;
 mod checkpoint;
 mod control;
@@ -15,30 +16,48 @@ mod page;
 mod pool;
 mod record;
 mod recovery;
+mod retention;
 mod signal;
 mod stop;
+mod tablespace;
 #[cfg(test)]
 mod tests;
 pub mod varint;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Acquire;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use stampede_base::sqlstate::READ_ONLY_SQL_TRANSACTION;
 use stampede_base::{Error, Lsn, Result};
 use stampede_disk::Disk;
 
 pub use background::Background;
+pub use backup::{Backup, BackupFile, FetchSegment, LABEL, TABLESPACE_MAP};
 pub use bulk::BulkWriter;
 pub use files::{File, FileId, FileSpec, Persistence};
+pub use log::{LOCAL_TIMELINE, LogBuffer};
 pub use page::{BODY_SIZE, HEADER_SIZE, PAGE_SIZE, Page};
 pub use pool::{ReadGuard, Version, WriteGuard};
 pub use record::Record;
-pub use recovery::{Recovery, Redo};
+pub use recovery::{Follower, Halt, Recovery, Redo};
+pub use retention::{LogHold, RetentionLimits, Slot};
 
-#[derive(Clone, Debug)]
+/// Who writes the log.
+#[derive(Clone, Default)]
+pub enum Role {
+    #[default]
+    Author,
+    /// Another server does, and there may be an archive to fetch what a backup lacks from.
+    Follower(Option<FetchSegment>),
+}
+
+#[derive(Clone)]
 pub struct Config {
+    pub role: Role,
     /// `shared_buffers`. Memory is taken only as pages arrive.
     pub pool_bytes: usize,
     /// `max_wal_size`: checkpoints are paced to keep the log about this long.
@@ -53,6 +72,7 @@ pub struct Config {
 impl Default for Config {
     fn default() -> Self {
         Self {
+            role: Role::Author,
             pool_bytes: 128 << 20,
             max_wal_bytes: 1 << 30,
             checkpoint_timeout: Duration::from_secs(300),
@@ -79,6 +99,9 @@ pub struct Pager {
     page_writer: Mutex<pool::PageWriter>,
     log: log::Log,
     checkpoints: checkpoint::Checkpoints,
+    retention: retention::Retention,
+    system_id: u64,
+    is_following: AtomicBool,
 }
 
 impl Pager {
@@ -114,6 +137,25 @@ impl Pager {
     #[inline]
     pub fn check_running(&self) -> Result<()> {
         self.directory.stop.check()
+    }
+
+    /// Whether its records come from another server.
+    #[inline]
+    pub fn is_following(&self) -> bool {
+        self.is_following.load(Acquire)
+    }
+
+    /// Fails unless the pager takes changes of its own.
+    #[inline]
+    pub fn check_is_author(&self) -> Result<()> {
+        if self.is_following() {
+            return Err(Error::new(READ_ONLY_SQL_TRANSACTION, "cannot change data during recovery"));
+        }
+        self.check_running()
+    }
+
+    pub fn data_dir(&self) -> &std::path::Path {
+        &self.directory.root
     }
 
     pub fn disk(&self) -> &Arc<dyn Disk> {

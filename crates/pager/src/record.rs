@@ -7,7 +7,8 @@ use std::cell::Cell;
 use stampede_base::sqlstate::DATA_CORRUPTED;
 use stampede_base::{Error, Lsn, PageNo, Result};
 
-use crate::log::Space;
+use crate::files::FileChange;
+use crate::log::{Event, Space};
 use crate::{FileId, PAGE_SIZE, Page, Pager, WriteGuard, varint};
 
 /// A change to some pages, which a crash leaves either made in all of them or in none.
@@ -50,7 +51,7 @@ impl Pager {
         pages: &mut [&mut WriteGuard<'_>],
         space: Space,
     ) -> Result<Lsn> {
-        self.directory.stop.check()?;
+        self.check_is_author()?;
         // Before the append, so that a checkpoint whose redo point is past the record finds its pages dirty.
         pages.iter_mut().for_each(|guard| guard.mark_dirty());
         let mut lsn = Lsn(0);
@@ -81,7 +82,7 @@ pub(crate) fn apply_to(record: &dyn Record, position: usize, guard: &mut WriteGu
     page.set_lsn(page_lsn);
 }
 
-fn encode(record: &dyn Record, pages: &[&mut WriteGuard<'_>], out: &mut Vec<u8>) {
+pub(crate) fn encode(record: &dyn Record, pages: &[&mut WriteGuard<'_>], out: &mut Vec<u8>) {
     out.push(record.kind());
     varint::put(out, pages.len() as u64);
     for guard in pages {
@@ -96,6 +97,7 @@ fn encode(record: &dyn Record, pages: &[&mut WriteGuard<'_>], out: &mut Vec<u8>)
 
 /// A record as it is read back.
 pub(crate) struct Logged<'a> {
+    pub bytes: &'a [u8],
     pub end: Lsn,
     pub kind: u8,
     /// `None` stands for a page of a file that is not logged.
@@ -104,7 +106,8 @@ pub(crate) struct Logged<'a> {
 }
 
 impl<'a> Logged<'a> {
-    pub fn decode(mut bytes: &'a [u8], end: Lsn) -> Result<Self> {
+    pub fn decode(whole: &'a [u8], end: Lsn) -> Result<Self> {
+        let mut bytes = whole;
         let take_page = |input: &mut &[u8]| match FileId(varint::take(input)?) {
             FileId::NONE => Some(None),
             file => Some(Some((file, PageNo(varint::take_u32(input)?)))),
@@ -113,12 +116,22 @@ impl<'a> Logged<'a> {
             let kind = *bytes.split_off_first()?;
             let pages =
                 (0..varint::take(&mut bytes)?).map(|_| take_page(&mut bytes)).collect::<Option<_>>()?;
-            Some(Self { end, kind, pages, payload: bytes })
+            Some(Self { bytes: whole, end, kind, pages, payload: bytes })
         };
         decode().ok_or_else(|| malformed(end))
+    }
+
+    pub fn file_change(&self) -> Result<Option<FileChange>> {
+        let decode = || FileChange::decode(self.kind, self.payload).ok_or_else(|| malformed(self.end));
+        FileChange::KINDS.contains(&self.kind).then(decode).transpose()
+    }
+
+    pub fn event(&self) -> Result<Option<Event<'a>>> {
+        let decode = || Event::decode(self.kind, self.payload).ok_or_else(|| malformed(self.end));
+        Event::KINDS.contains(&self.kind).then(decode).transpose()
     }
 }
 
 pub(crate) fn malformed(end: Lsn) -> Error {
-    Error::new(DATA_CORRUPTED, format!("invalid WAL record ending at {:X}/{:X}", end.0 >> 32, end.0 as u32))
+    Error::new(DATA_CORRUPTED, format!("invalid WAL record ending at {}", end.to_text()))
 }

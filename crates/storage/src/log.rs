@@ -1,5 +1,7 @@
 //! This crate's log records. One function applies each to a page, both live and in recovery.
 
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
 use stampede_base::{Result, TxnId};
 use stampede_pager::{FileId, Page, Record};
 
@@ -35,15 +37,36 @@ pub(crate) enum Edit<'a> {
 
 pub(crate) enum LogRecord<'a> {
     /// Appends an undo record to the first page, and makes the edit that it undoes to the second.
-    Change { writer: TxnId, undo_offset: usize, undo: Framed<'a>, edit: Option<Edit<'a>>, logs_edit: bool },
+    Change {
+        writer: TxnId,
+        undo_offset: usize,
+        undo: Framed<'a>,
+        edit: Option<Edit<'a>>,
+        logs_edit: bool,
+    },
     /// A step of a rollback, after which `next` is what is left to undo.
-    Compensation { writer: TxnId, next: UndoAddress, edit: Edit<'a> },
+    Compensation {
+        writer: TxnId,
+        next: UndoAddress,
+        edit: Edit<'a>,
+    },
     /// An edit that belongs to no transaction, and is never undone.
     Upkeep(Edit<'a>),
-    /// A commit, or the end of a rollback: either way there is nothing to undo.
-    End { writer: TxnId, created: Vec<FileId>, dropped: Vec<FileId> },
+    /// A commit, or the end of a rollback: either way there is nothing to undo. Every id gets one.
+    End {
+        writer: TxnId,
+        committed_at: Option<SystemTime>,
+        created: Vec<FileId>,
+        dropped: Vec<FileId>,
+    },
     /// Where a sequence resumes after a crash. `None` drops it.
-    Sequence { id: u64, state: Option<SequenceState> },
+    Sequence {
+        id: u64,
+        state: Option<SequenceState>,
+    },
+    /// What only snapshots from below this id need may be freed from here on.
+    Horizon(TxnId),
+    RestorePoint(&'a str),
 }
 
 /// The kinds below are the pager's and the B-tree's.
@@ -53,6 +76,8 @@ const COMPENSATION: u8 = FIRST_KIND + 1;
 const UPKEEP: u8 = FIRST_KIND + 2;
 const END: u8 = FIRST_KIND + 3;
 const SEQUENCE: u8 = FIRST_KIND + 4;
+const HORIZON: u8 = FIRST_KIND + 5;
+const RESTORE_POINT: u8 = FIRST_KIND + 6;
 
 impl Record for LogRecord<'_> {
     fn kind(&self) -> u8 {
@@ -62,6 +87,8 @@ impl Record for LogRecord<'_> {
             Self::Upkeep(_) => UPKEEP,
             Self::End { .. } => END,
             Self::Sequence { .. } => SEQUENCE,
+            Self::Horizon(_) => HORIZON,
+            Self::RestorePoint(_) => RESTORE_POINT,
         }
     }
 
@@ -73,9 +100,14 @@ impl Record for LogRecord<'_> {
             }
             Self::Compensation { writer, next, edit } => edit.encode(out.number(writer.0).number(next.0)),
             Self::Upkeep(edit) => edit.encode(out),
-            Self::End { writer, created, dropped } => {
+            Self::End { writer, committed_at, created, dropped } => {
                 out.number(writer.0).files(created.iter()).files(dropped.iter());
+                if let Some(time) = committed_at {
+                    out.number(time.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as u64);
+                }
             }
+            Self::Horizon(horizon) => _ = out.number(horizon.0),
+            Self::RestorePoint(name) => _ = out.raw(name.as_bytes()),
             Self::Sequence { id, state } => {
                 out.number(*id);
                 state.iter().for_each(|state| state.encode(out));
@@ -92,6 +124,7 @@ impl Record for LogRecord<'_> {
                 edit.apply(page)
             }
             Self::Change { edit: None, .. } | Self::End { .. } | Self::Sequence { .. } => {}
+            Self::Horizon(_) | Self::RestorePoint(_) => {}
         }
     }
 }
@@ -113,9 +146,16 @@ impl<'a> LogRecord<'a> {
                 edit: Edit::decode(input)?,
             },
             UPKEEP => Self::Upkeep(Edit::decode(input)?),
-            END => {
-                Self::End { writer: TxnId(input.number()?), created: input.files()?, dropped: input.files()? }
-            }
+            END => Self::End {
+                writer: TxnId(input.number()?),
+                created: input.files()?,
+                dropped: input.files()?,
+                committed_at: (!input.is_empty())
+                    .then(|| input.number().map(|micros| UNIX_EPOCH + Duration::from_micros(micros)))
+                    .transpose()?,
+            },
+            HORIZON => Self::Horizon(TxnId(input.number()?)),
+            RESTORE_POINT => Self::RestorePoint(str::from_utf8(payload).map_err(|_| malformed())?),
             SEQUENCE => Self::Sequence {
                 id: input.number()?,
                 state: (!input.is_empty()).then(|| SequenceState::decode(&mut input)).transpose()?,

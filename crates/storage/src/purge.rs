@@ -13,6 +13,7 @@ use stampede_pager::File;
 
 use crate::Storage;
 use crate::codec::Decoder;
+use crate::log::LogRecord;
 use crate::undo::page::{self, FIRST_RECORD_AT};
 use crate::undo::{Framed, Undo, UndoRecord};
 
@@ -37,7 +38,7 @@ impl Storage {
     fn purge_while(&self, should_go_on: &dyn Fn() -> bool) -> Result<()> {
         self.remove_retired()?;
         let mut cursor = self.purge_cursor.lock();
-        let horizon = self.state.registry.advance_horizon();
+        let horizon = self.advance_horizon()?;
         for segments in self.undo.segments().chunks(SEGMENTS_PER_REMOVAL) {
             let mut passed = Vec::new();
             for segment in segments {
@@ -54,6 +55,17 @@ impl Storage {
             }
         }
         Ok(())
+    }
+
+    /// The log hears of it first, so that a standby can wait for its own snapshots.
+    fn advance_horizon(&self) -> Result<TxnId> {
+        let registry = &self.state.registry;
+        let (horizon, _) = registry.find_horizon();
+        if horizon > registry.horizon() {
+            self.pager.apply_reserved(&LogRecord::Horizon(horizon), &mut [])?;
+            registry.set_horizon(horizon);
+        }
+        Ok(horizon)
     }
 
     /// Returns whether it got to the end of a segment that takes no more records.

@@ -40,22 +40,28 @@ pub(crate) struct State {
     /// Locked while a record that changes it is logged.
     pub committed_files: Mutex<CommittedFiles>,
     pub sequences: Sequences,
+    /// On a standby this is what checkpoints keep, as no session here has the transactions in it.
+    pub followed: Mutex<Option<Image>>,
 }
 
 impl State {
-    pub fn resuming(image: &Image) -> Self {
+    pub fn resuming(image: &Image, pager: &Pager) -> Self {
         Self {
             registry: Registry::new(image.next_id, image.unfinished.keys().copied().collect()),
-            committed_files: Mutex::new(image.files.clone()),
+            committed_files: Mutex::new(image.committed_files(pager)),
             sequences: Sequences::resuming(image.sequences.iter().map(|(&id, &state)| (id, state))),
+            followed: Mutex::default(),
         }
     }
 
     pub fn encode(&self) -> Vec<u8> {
+        if let Some(image) = &*self.followed.lock() {
+            return image.encode();
+        }
+        // Read first, so that each id below it is either found unfinished or has its end in the log.
+        let next_id = self.registry.next_id();
         let unfinished = self.registry.unfinished();
         let files = self.committed_files.lock().clone();
-        // Read last, so that it is above every id that the checkpoint mentions.
-        let next_id = self.registry.next_id();
         Image { next_id, unfinished, files, sequences: self.sequences.logged_states() }.encode()
     }
 }
@@ -64,13 +70,27 @@ impl State {
 #[derive(Default)]
 pub(crate) struct Image {
     next_id: TxnId,
+    /// Each id below `next_id` whose end is not in the log, with what there is to undo.
     unfinished: HashMap<TxnId, UndoAddress>,
     files: CommittedFiles,
     sequences: HashMap<u64, SequenceState>,
 }
 
 impl Image {
-    fn encode(&self) -> Vec<u8> {
+    pub fn next_id(&self) -> TxnId {
+        self.next_id
+    }
+
+    pub fn unfinished(&self) -> impl Iterator<Item = TxnId> {
+        self.unfinished.keys().copied()
+    }
+
+    /// Leaves out the files that a restart has lost, which are the temporary ones.
+    pub fn committed_files(&self, pager: &Pager) -> CommittedFiles {
+        CommittedFiles(self.files.0.iter().copied().filter(|&file| pager.file(file).is_some()).collect())
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
         let mut out = Vec::new();
         out.number(self.next_id.0).files(self.files.0.iter()).number(self.unfinished.len() as u64);
         for (id, last_undo) in &self.unfinished {
@@ -91,7 +111,7 @@ impl Image {
         image.next_id = TxnId(input.number()?);
         image.files.commit(&input.files()?, &[]);
         for _ in 0..input.number::<u64>()? {
-            image.unfinished.insert(TxnId(input.number()?), UndoAddress(input.number()?));
+            image.note(TxnId(input.number()?), Some(UndoAddress(input.number()?)));
         }
         while !input.is_empty() {
             image.sequences.insert(input.number()?, SequenceState::decode(&mut input)?);
@@ -99,26 +119,26 @@ impl Image {
         Ok(image)
     }
 
-    fn replay(&mut self, redo: &mut Redo) -> Result<()> {
-        let record = LogRecord::decode(redo.kind(), redo.payload())?;
-        match record {
+    pub fn replay(&mut self, record: &LogRecord, redo: &mut Redo) -> Result<()> {
+        match *record {
             LogRecord::Change { writer, undo_offset, .. } => {
                 let (segment, page) = redo.page(0).ok_or_else(malformed)?;
                 self.note(writer, Some(UndoAddress::new(segment, page, undo_offset)));
             }
             LogRecord::Compensation { writer, next, .. } => self.note(writer, Some(next)),
-            LogRecord::End { writer, ref created, ref dropped } => {
+            LogRecord::End { writer, ref created, ref dropped, .. } => {
                 self.note(writer, None);
                 self.files.commit(created, dropped);
             }
             LogRecord::Sequence { id, state: Some(state) } => drop(self.sequences.insert(id, state)),
             LogRecord::Sequence { id, state: None } => drop(self.sequences.remove(&id)),
-            LogRecord::Upkeep(_) => {}
+            LogRecord::Upkeep(_) | LogRecord::Horizon(_) | LogRecord::RestorePoint(_) => {}
         }
-        redo.apply(&record)
+        redo.apply(record)
     }
 
     fn note(&mut self, writer: TxnId, left_to_undo: Option<UndoAddress>) {
+        self.unfinished.extend((self.next_id.0..writer.0).map(|id| (TxnId(id), UndoAddress::NONE)));
         self.next_id = self.next_id.max(TxnId(writer.0 + 1));
         match left_to_undo {
             Some(last_undo) => self.unfinished.insert(writer, last_undo),
@@ -127,18 +147,16 @@ impl Image {
     }
 }
 
-pub(crate) fn redo(mut recovery: Recovery) -> Result<(Arc<Pager>, Image)> {
+pub(crate) fn redo(recovery: &mut Recovery) -> Result<Image> {
     let mut image = Image::decode(recovery.state())?;
     recovery.replay(|redo| {
         if redo.kind() == stampede_btree::RECORD_KIND {
             stampede_btree::redo(redo)
         } else {
-            image.replay(redo)
+            image.replay(&LogRecord::decode(redo.kind(), redo.payload())?, redo)
         }
     })?;
-    let pager = recovery.finish(image.encode())?;
-    image.files.0.retain(|&file| pager.file(file).is_some());
-    Ok((pager, image))
+    Ok(image)
 }
 
 pub(crate) fn undo(storage: &Arc<Storage>, image: &Image) -> Result<()> {
@@ -153,7 +171,9 @@ pub(crate) fn undo(storage: &Arc<Storage>, image: &Image) -> Result<()> {
     losers.sort_unstable_by_key(|&(id, _)| id);
     let transaction = storage.connect(&Backend::new(Pid(0)));
     losers.into_iter().try_for_each(|(&id, &last_undo)| {
-        tracing::info!("rolling back unfinished transaction {}", id.0);
+        if last_undo != UndoAddress::NONE {
+            tracing::info!("rolling back unfinished transaction {id}");
+        }
         transaction.resume(id, last_undo);
         transaction.rollback()
     })

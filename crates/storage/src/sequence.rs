@@ -66,6 +66,10 @@ struct Counter {
 }
 
 impl Counter {
+    fn resuming(state: SequenceState) -> Self {
+        Self { current: state, logged: state, lsn: Lsn(0) }
+    }
+
     /// Whether `next` lies on the way from the current value to the logged one.
     fn covers(&self, next: i64) -> bool {
         let (current, logged) = (self.current.last, self.logged.last);
@@ -84,8 +88,15 @@ pub(crate) struct Sequences(Mutex<HashMap<u64, Counter>>);
 
 impl Sequences {
     pub fn resuming(states: impl Iterator<Item = (u64, SequenceState)>) -> Self {
-        let counters = states.map(|(id, state)| (id, Counter { current: state, logged: state, lsn: Lsn(0) }));
-        Self(Mutex::new(counters.collect()))
+        Self(Mutex::new(states.map(|(id, state)| (id, Counter::resuming(state))).collect()))
+    }
+
+    /// Takes over what another server has logged.
+    pub fn follow(&self, id: u64, state: Option<SequenceState>) {
+        match state {
+            Some(state) => self.0.lock().insert(id, Counter::resuming(state)),
+            None => self.0.lock().remove(&id),
+        };
     }
 
     pub fn logged_states(&self) -> HashMap<u64, SequenceState> {

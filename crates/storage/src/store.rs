@@ -2,6 +2,8 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Acquire;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -10,17 +12,17 @@ use stampede_base::sqlstate::UNDEFINED_FILE;
 use stampede_base::{Error, Oid, Pid, Result, TxnId};
 use stampede_disk::Disk;
 use stampede_locks::LockManager;
-use stampede_pager::{Background, File, FileId, FileSpec, Pager, Persistence};
+use stampede_pager::{Background, Backup, File, FileId, FileSpec, Pager, Persistence, Role};
 
 use crate::index::IndexFile;
 use crate::purge::{PurgeCursor, PurgeThread};
-use crate::recovery::{self, State};
+use crate::recovery::{self, Image, State};
 use crate::retire::Retired;
 use crate::serializable::Graph;
 use crate::table::Heap;
 use crate::transaction::{CommitGroups, Exports, Rollbacks};
 use crate::undo::UndoStream;
-use crate::{SessionStatus, Transaction};
+use crate::{SessionStatus, Standby, Transaction};
 
 /// The catalog's file is told from the others by this database, which no real one has.
 pub(crate) const CATALOG_DATABASE: Oid = Oid(3);
@@ -47,7 +49,12 @@ pub struct UndoStatus {
 
 /// Dropping it without [`Storage::shutdown`] leaves the files as a crash would.
 pub struct Storage {
-    threads: Mutex<Option<(PurgeThread, Background)>>,
+    purge_thread: Mutex<Option<PurgeThread>>,
+    /// Absent if the store has no threads.
+    background: Mutex<Option<Background>>,
+    pub(crate) is_in_recovery: AtomicBool,
+    /// On a standby, the transaction that made each file which took another's place.
+    pub(crate) rewriters: Mutex<HashMap<FileId, TxnId>>,
     pub(crate) pager: Arc<Pager>,
     pub(crate) state: Arc<State>,
     pub(crate) undo: UndoStream,
@@ -68,16 +75,40 @@ pub struct Storage {
 impl Storage {
     /// Creates a store, or opens one and recovers it.
     pub fn open(disk: Arc<dyn Disk>, dir: &Path, config: Config) -> Result<Arc<Self>> {
+        let mut recovery =
+            Pager::open(disk, dir, stampede_pager::Config { role: Role::Author, ..config.pager })?;
+        let image = recovery::redo(&mut recovery)?;
+        let storage = Self::new(recovery.finish(image.encode())?, &image)?;
+        storage.undo.open_for_writing()?;
+        recovery::undo(&storage, &image)?;
+        storage.start_background(config.background)?;
+        storage.start_purge().map(|()| storage)
+    }
+
+    /// Opens a backup, or a store that was a standby before, to follow the log that it came from.
+    pub fn open_standby(disk: Arc<dyn Disk>, dir: &Path, config: Config) -> Result<(Arc<Self>, Standby)> {
+        debug_assert!(matches!(config.pager.role, Role::Follower(_)));
+        let mut recovery = Pager::open(disk, dir, config.pager)?;
+        let image = recovery::redo(&mut recovery)?;
+        let follower = recovery.follow(image.encode())?;
+        let storage = Self::new(follower.pager().clone(), &image)?;
+        let standby = Standby::new(&storage, follower, image);
+        storage.start_background(config.background).map(|()| (storage, standby))
+    }
+
+    fn new(pager: Arc<Pager>, image: &Image) -> Result<Arc<Self>> {
         const KEY_LATCHES: usize = 4096;
-        let (pager, image) = recovery::redo(Pager::open(disk, dir, config.pager)?)?;
-        let state = Arc::new(State::resuming(&image));
-        let storage = Arc::new(Self {
-            threads: Mutex::default(),
+        let state = Arc::new(State::resuming(image, &pager));
+        Ok(Arc::new(Self {
+            purge_thread: Mutex::default(),
+            background: Mutex::default(),
+            is_in_recovery: pager.is_following().into(),
+            rewriters: Mutex::default(),
             rollbacks: Mutex::new(Rollbacks::new(state.registry.next_id())),
             state,
             graph: Mutex::default(),
             exports: Exports::default(),
-            undo: UndoStream::open(pager.clone())?,
+            undo: UndoStream::open(pager.clone()),
             commit_groups: CommitGroups::default(),
             purge_cursor: Mutex::default(),
             key_latches: (0..KEY_LATCHES).map(|_| Mutex::default()).collect(),
@@ -87,27 +118,44 @@ impl Storage {
             retired: Mutex::default(),
             catalog_file: open_catalog_file(&pager)?,
             pager,
-        });
-        recovery::undo(&storage, &image)?;
-        if config.background {
-            let state = storage.state.clone();
-            let background = storage.pager.start_background(move || state.encode())?;
-            *storage.threads.lock() = Some((PurgeThread::start(&storage)?, background));
-        }
-        Ok(storage)
+        }))
+    }
+
+    fn start_background(&self, is_wanted: bool) -> Result<()> {
+        let state = self.state.clone();
+        *self.background.lock() =
+            is_wanted.then(|| self.pager.start_background(move || state.encode())).transpose()?;
+        Ok(())
+    }
+
+    pub(crate) fn start_purge(self: &Arc<Self>) -> Result<()> {
+        let is_wanted = self.background.lock().is_some();
+        *self.purge_thread.lock() = is_wanted.then(|| PurgeThread::start(self)).transpose()?;
+        Ok(())
     }
 
     /// Closes the store so that it opens with no recovery. Every session has ended.
     pub fn shutdown(&self) -> Result<()> {
-        if let Some((purge, _background)) = self.threads.lock().take() {
+        if let Some(purge) = self.purge_thread.lock().take() {
             purge.stop();
         }
+        self.background.lock().take();
         self.state.sequences.settle();
         self.pager.shut_down(&|| self.state.encode())
     }
 
     pub fn checkpoint(&self) -> Result<()> {
         self.pager.checkpoint(&|| self.state.encode())
+    }
+
+    pub fn begin_backup(&self) -> Result<Backup> {
+        self.pager.begin_backup(&|| self.state.encode())
+    }
+
+    /// Whether it is a standby that has not been promoted.
+    #[inline]
+    pub fn is_in_recovery(&self) -> bool {
+        self.is_in_recovery.load(Acquire)
     }
 
     pub fn connect(self: &Arc<Self>, backend: &Arc<Backend>) -> Transaction {
@@ -151,12 +199,17 @@ impl Storage {
     pub(crate) fn remove_files(&self, files: &[FileId]) -> Result<()> {
         if !files.is_empty() {
             self.pager.remove_files(files)?;
-            for file in files {
-                self.heaps.lock().remove(file);
-                self.index_files.lock().remove(file);
-            }
+            self.forget_files(files);
         }
         Ok(())
+    }
+
+    pub(crate) fn forget_files(&self, files: &[FileId]) {
+        for file in files {
+            self.heaps.lock().remove(file);
+            self.index_files.lock().remove(file);
+            self.rewriters.lock().remove(file);
+        }
     }
 }
 

@@ -113,6 +113,15 @@ impl Disk for SimDisk {
         Ok(())
     }
 
+    /// There are no links here, and a directory in its place serves as well.
+    fn link(&self, _target: &Path, path: &Path) -> io::Result<()> {
+        self.create_dir(path)
+    }
+
+    fn read_link(&self, _path: &Path) -> io::Result<std::path::PathBuf> {
+        Err(io::ErrorKind::InvalidInput.into())
+    }
+
     fn sync_dir(&self, dir: &Path) -> io::Result<()> {
         let mut machine = self.call()?;
         machine.check_dir(dir)?;

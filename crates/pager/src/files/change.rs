@@ -1,4 +1,4 @@
-//! The pager's own log records.
+//! The pager's records about files.
 
 use std::ops::Range;
 
@@ -20,8 +20,7 @@ pub enum FileChange {
 }
 
 impl FileChange {
-    /// The record kinds that callers may not use.
-    pub const KINDS: Range<u8> = 0..16;
+    pub const KINDS: Range<u8> = 0..8;
 
     pub fn decode(kind: u8, mut payload: &[u8]) -> Option<Self> {
         let input = &mut payload;

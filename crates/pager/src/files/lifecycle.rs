@@ -19,6 +19,7 @@ const MAX_SPARE_PAGES: u32 = 64;
 impl Pager {
     /// The file outlives a crash once the log is flushed past this call, whatever becomes of the transaction.
     pub fn create_file(&self, spec: FileSpec) -> Result<Arc<File>> {
+        self.check_is_author()?;
         let id = {
             let next_id = &mut self.files.table.write().next_id;
             std::mem::replace(next_id, FileId(next_id.0 + 1))
@@ -60,10 +61,42 @@ impl Pager {
             removed.push(file);
         }
         self.flush(logged_to)?;
-        removed.iter().try_for_each(|file| {
-            self.pool.forget(file, 0..file.readable_pages());
-            self.files.remove_from_disk(file)
-        })
+        removed.iter().try_for_each(|file| self.unlink(file))
+    }
+
+    fn unlink(&self, file: &File) -> Result<()> {
+        self.pool.forget(file, 0..file.readable_pages());
+        self.files.remove_from_disk(file)
+    }
+
+    /// Makes a change that another server has logged. Its temporary files are nothing to this one.
+    pub(crate) fn mirror_file_change(&self, change: FileChange) -> Result<()> {
+        match change {
+            FileChange::Create(id, spec) => {
+                let mut table = self.files.table.write();
+                table.next_id = table.next_id.max(FileId(id.0 + 1));
+                if spec.persistence != Persistence::Temporary {
+                    self.files.create_on_disk(id, spec)?;
+                    table.by_id.insert(id, Arc::new(File::new(id, spec, 0)));
+                }
+                Ok(())
+            }
+            FileChange::Remove(id) => {
+                let Some(file) = self.files.table.write().by_id.remove(&id) else { return Ok(()) };
+                file.is_removed.store(true, SeqCst);
+                self.unlink(&file)
+            }
+            FileChange::Grow { file, page_count } => {
+                self.file(file).inspect(|file| file.grow_to(page_count));
+                Ok(())
+            }
+            FileChange::Discard { file, pages } => {
+                self.file(file).map_or(Ok(()), |file| self.zero(&file, pages))
+            }
+            FileChange::Shrink { file, page_count } => {
+                self.file(file).map_or(Ok(()), |it| self.cut(&it, page_count))
+            }
+        }
     }
 
     /// Drops dead pages unwritten and frees their space. They then read as zeros. The caller holds no latch.
@@ -77,6 +110,10 @@ impl Pager {
             let change = FileChange::Discard { file: file.id, pages: pages.clone() };
             self.flush(self.apply_reserved(&change, &mut [])?)?;
         }
+        self.zero(file, pages)
+    }
+
+    fn zero(&self, file: &File, pages: Range<u32>) -> Result<()> {
         self.pool.forget(file, pages.clone());
         self.punch(file, &pages)?;
         // Until the punch, a scan could read the dead pages back in.
@@ -97,11 +134,15 @@ impl Pager {
         if file.is_logged() {
             self.apply(&FileChange::Shrink { file: file.id, page_count: pages.start }, &mut [])?;
         }
-        file.shrink_to(pages.start);
         *reserved_pages = pages.start;
+        self.cut(file, pages.start).map(|()| true)
+    }
+
+    fn cut(&self, file: &File, page_count: u32) -> Result<()> {
+        file.shrink_to(page_count);
         // The pages read as zeros before and after, so this need not wait for the record.
         let handle = self.files.handle_unless_removed(file)?;
-        handle.map_or(Ok(()), |handle| handle.set_size(file.size_bytes())).map(|()| true)
+        handle.map_or(Ok(()), |handle| handle.set_size(file.size_bytes()))
     }
 
     fn punch(&self, file: &File, pages: &Range<u32>) -> Result<()> {

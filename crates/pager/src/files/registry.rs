@@ -50,7 +50,7 @@ impl Registry {
     }
 
     pub fn path(&self, id: FileId, spec: FileSpec) -> PathBuf {
-        self.directory.tablespace_dir(spec.tablespace).join(format!("{}.{id}", spec.database))
+        self.directory.file_path(id, spec)
     }
 
     pub fn create_on_disk(&self, id: FileId, spec: FileSpec) -> Result<()> {
@@ -137,6 +137,16 @@ impl Registry {
         let handle = self.open(file, Mode::Direct)?;
         let _in_progress = file.direct_writes.read();
         handle.write_at(page::as_bytes(pages), page::offset_of(first.0))
+    }
+
+    /// As [`Registry::read_page`], for many in one call.
+    pub fn read_pages(&self, file: &File, first: PageNo, pages: &mut [Page]) -> Result<()> {
+        let shown = wait::report(WaitEvent::DataFileRead);
+        self.handle(file)?.read_at(page::as_bytes_mut(pages), page::offset_of(first.0))?;
+        drop(shown);
+        let mut doubtful =
+            pages.iter_mut().zip((first.0..).map(PageNo)).filter(|(page, no)| !page.is_intact(*no));
+        doubtful.try_for_each(|(page, page_no)| self.read_page(file, page_no, page))
     }
 
     /// Reads a page and verifies its checksum.

@@ -3,13 +3,15 @@
 //! Appending copies a record to memory under a short lock. Whoever first needs the log durable writes all
 //! that has gathered, while those who come later wait and then share the next write.
 
+mod event;
+mod export;
 mod reader;
 mod segments;
 mod writer;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
@@ -17,12 +19,14 @@ use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Error, Lsn, Result};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-pub use reader::Reader;
-pub use segments::Segments;
+pub use event::{Epoch, Event};
+pub use export::LogBuffer;
+pub use reader::{Next, Reader};
+pub use segments::{LOCAL_TIMELINE, Segments};
 
 use crate::directory::Directory;
 use crate::signal::Signal;
-use crate::varint;
+use crate::{Pager, record, varint};
 use writer::Writer;
 
 const MAX_RECORD_BYTES: usize = 65 << 20;
@@ -58,7 +62,11 @@ impl Digest {
 
 pub struct Log {
     pub segments: Segments,
-    pub epoch: u64,
+    /// These two change only under the gate on the redo point, while no other thread appends.
+    epoch_id: AtomicU64,
+    timeline: AtomicU32,
+    /// The log's end before and after the last switch of segments.
+    switched_at: Mutex<Option<(Lsn, Lsn)>>,
     /// Raised when there is enough to be worth writing in the background.
     pub has_work: Signal,
     directory: Arc<Directory>,
@@ -72,19 +80,25 @@ pub struct Log {
 }
 
 impl Log {
-    /// Begins an epoch at `start`, which is the edge of a block.
-    pub fn new(directory: Arc<Directory>, segments: Segments, epoch: u64, start: Lsn) -> Self {
-        Self {
+    /// Goes on from `start`, where the log in `segments` ends.
+    pub fn new(directory: Arc<Directory>, segments: Segments, epoch: Epoch, start: Lsn) -> Result<Self> {
+        Ok(Self {
+            writer: Some(Writer::new(&segments, start)?).into(),
             segments,
-            epoch,
+            epoch_id: epoch.id.into(),
+            timeline: epoch.timeline.into(),
+            switched_at: Mutex::default(),
             has_work: Signal::default(),
             directory,
             unwritten: Mutex::default(),
             end: start.0.into(),
             flushed: start.0.into(),
-            writer: Some(Writer::new(start)).into(),
             write_ended: Condvar::new(),
-        }
+        })
+    }
+
+    pub fn epoch(&self) -> Epoch {
+        Epoch { id: self.epoch_id.load(Relaxed), timeline: self.timeline.load(Relaxed) }
     }
 
     #[inline]
@@ -102,7 +116,7 @@ impl Log {
         if record.len() > MAX_RECORD_BYTES {
             return Err(Error::new(PROGRAM_LIMIT_EXCEEDED, "oversized WAL record"));
         }
-        let digest = Digest::new(record, self.epoch);
+        let digest = Digest::new(record, self.epoch_id.load(Relaxed));
         let mut unwritten = self.lock_with_room(record.len(), space)?;
         let (start, length_before) = (self.end(), unwritten.len());
         unwritten.extend_from_slice(&digest.checksum_at(start));
@@ -165,6 +179,18 @@ impl Log {
         writer.take(&mut self.unwritten.lock());
         let end = writer.write(&self.segments).map_err(|error| self.directory.stop.fail(error))?;
         self.flushed.store(end.0, Release);
+        Ok(())
+    }
+}
+
+impl Pager {
+    /// Logs the last record of the current epoch, which names the next.
+    pub(crate) fn begin_epoch(&self, epoch: Epoch) -> Result<()> {
+        let (_no_new_redo_point, mut bytes) = (self.checkpoints.redo_gate.lock(), Vec::new());
+        record::encode(&Event::Epoch(epoch), &[], &mut bytes);
+        self.log.append(&bytes, Space::Reserved)?;
+        self.log.epoch_id.store(epoch.id, Relaxed);
+        self.log.timeline.store(epoch.timeline, Relaxed);
         Ok(())
     }
 }

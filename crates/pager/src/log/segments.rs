@@ -15,7 +15,10 @@ use stampede_disk::Mode;
 use crate::directory::{Directory, Handle};
 use crate::page::{self, PAGE_SIZE, Page};
 
-const TIMELINE: &str = "00000001";
+/// The timeline in the names of a server's own segments, and for its replicas. Only an archive needs the real one.
+pub const LOCAL_TIMELINE: u32 = 1;
+/// Ends the name of a segment that holds more than a follower has accepted.
+const SET_ASIDE: &str = ".later";
 const UNFINISHED: &str = "segment.new";
 const FILL_BYTES: u64 = 1 << 20;
 
@@ -41,7 +44,7 @@ impl Segments {
             adding: Mutex::default(),
             is_failing: false.into(),
         };
-        let present = segments.list()?;
+        let present = segments.list("")?;
         let mut next = segments.locate(redo).0;
         while present.binary_search(&next).is_ok() {
             next += 1;
@@ -79,9 +82,9 @@ impl Segments {
         Ok(())
     }
 
-    /// Reuses the segments before `redo` until the log is prepared up to `wanted_end`, and removes the others.
-    pub fn recycle(&self, redo: Lsn, wanted_end: Lsn) -> Result<()> {
-        for number in self.list()?.into_iter().filter(|&number| number < self.locate(redo).0) {
+    /// Reuses the segments before `kept` until the log is prepared up to `wanted_end`, and removes the others.
+    pub fn recycle(&self, kept: Lsn, wanted_end: Lsn) -> Result<()> {
+        for number in self.list("")?.into_iter().filter(|&number| number < self.locate(kept).0) {
             if self.prepared_end() < wanted_end {
                 let _adding = self.adding.lock();
                 self.add(self.path(number))?;
@@ -89,7 +92,49 @@ impl Segments {
                 self.directory.remove(&self.path(number))?;
             }
         }
-        Ok(())
+        self.remove_set_aside(kept)
+    }
+
+    /// Where the first of the segments that lead up to `lsn` without a gap starts.
+    pub fn first_before(&self, lsn: Lsn) -> Result<Lsn> {
+        let (present, last) = (self.list("")?, self.locate(lsn).0);
+        let earlier = (0..last).rev().take_while(|number| present.binary_search(number).is_ok());
+        Ok(Lsn(earlier.last().unwrap_or(last) * self.size_bytes))
+    }
+
+    /// Makes the log end at `end`, and keeps what came after under other names.
+    pub fn set_aside_from(&self, end: Lsn) -> Result<()> {
+        let (first, offset) = self.locate(end);
+        for number in self.list("")?.into_iter().filter(|&number| number >= first) {
+            let aside = self.set_aside_path(number);
+            if number > first {
+                self.directory.rename(&self.path(number), &aside)?;
+                continue;
+            }
+            let segment = self.open(number, Mode::Existing)?;
+            if self.open_set_aside(number)?.is_none() {
+                self.directory.replace(
+                    aside.strip_prefix(&self.directory.root).unwrap_or(&aside),
+                    &segment.read_all()?,
+                )?;
+            }
+            segment.write_at(&vec![0; (self.size_bytes - offset) as usize], offset)?;
+            segment.sync()?;
+        }
+        self.directory.sync_dir(&self.directory.log_dir())
+    }
+
+    pub fn open_set_aside(&self, number: u64) -> Result<Option<Handle>> {
+        self.directory.open_if_present(self.set_aside_path(number))
+    }
+
+    pub fn remove_set_aside(&self, before: Lsn) -> Result<()> {
+        let mut passed = self.list(SET_ASIDE)?.into_iter().filter(|&number| number < self.locate(before).0);
+        passed.try_for_each(|number| self.directory.remove(&self.set_aside_path(number)))
+    }
+
+    fn set_aside_path(&self, number: u64) -> PathBuf {
+        self.directory.log_dir().join(self.name(LOCAL_TIMELINE, number) + SET_ASIDE)
     }
 
     fn add(&self, source: PathBuf) -> Result<()> {
@@ -114,15 +159,21 @@ impl Segments {
     }
 
     /// A name is the timeline, the high half of the segment's LSNs, and its place among those that share it.
-    fn path(&self, number: u64) -> PathBuf {
+    pub fn name(&self, timeline: u32, number: u64) -> String {
         let per_half = (1 << 32) / self.size_bytes;
-        self.directory.log_dir().join(format!("{TIMELINE}{:08X}{:08X}", number / per_half, number % per_half))
+        format!("{timeline:08X}{:08X}{:08X}", number / per_half, number % per_half)
     }
 
-    /// The numbers of the segments on disk, in order.
-    fn list(&self) -> Result<Vec<u64>> {
+    pub fn path(&self, number: u64) -> PathBuf {
+        self.directory.log_dir().join(self.name(LOCAL_TIMELINE, number))
+    }
+
+    /// The numbers of the segments on disk whose names end in `suffix`, in order.
+    fn list(&self, suffix: &str) -> Result<Vec<u64>> {
+        let timeline = format!("{LOCAL_TIMELINE:08X}");
         let parse = |name: &String| {
-            let digits = name.strip_prefix(TIMELINE).filter(|digits| digits.len() == 16)?;
+            let digits =
+                name.strip_prefix(&timeline)?.strip_suffix(suffix).filter(|digits| digits.len() == 16)?;
             let halves = u64::from_str_radix(digits, 16).ok()?;
             Some((halves >> 32) * ((1 << 32) / self.size_bytes) + u64::from(halves as u32))
         };

@@ -22,8 +22,14 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn new(start: Lsn) -> Self {
-        Self { end: start.0, taken: Vec::new(), blocks: Vec::new(), segment: None }
+    pub fn new(segments: &Segments, start: Lsn) -> Result<Self> {
+        let ((number, offset), mut blocks) = (segments.locate(start), vec![Page::ZERO]);
+        if start < segments.prepared_end() {
+            let kept = &mut page::as_bytes_mut(&mut blocks)[..offset as usize % BLOCK_SIZE];
+            let block_start = offset - kept.len() as u64;
+            segments.open(number, Mode::Existing)?.read_at(kept, block_start)?;
+        }
+        Ok(Self { end: start.0, taken: Vec::new(), blocks, segment: None })
     }
 
     /// Takes the bytes that come next, and leaves an empty buffer in their place.

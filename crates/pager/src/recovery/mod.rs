@@ -3,6 +3,7 @@
 //! Nothing is logged until the last step, and every step can be repeated, so a crash during recovery is
 //! like any other.
 
+mod follow;
 mod redo;
 mod survey;
 
@@ -11,19 +12,21 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::DATA_CORRUPTED;
 use stampede_base::{Error, Lsn, Result};
-use stampede_disk::{BLOCK_SIZE, Disk, Mode};
+use stampede_disk::{Disk, Mode};
 
+pub use follow::{Follower, Halt};
 pub use redo::Redo;
 
+use crate::backup::Restore;
 use crate::checkpoint::Checkpoints;
-use crate::control::Control;
+use crate::control::{Control, random_id};
 use crate::directory::Directory;
-use crate::files::{FileChange, Registry};
-use crate::log::{Log, Reader, Segments};
+use crate::files::Registry;
+use crate::log::{Epoch, Event, Log, Reader, Segments};
 use crate::page::offset_of;
 use crate::pool::{DoubleWrite, PageWriter, Pool};
-use crate::record::Logged;
-use crate::{Config, Pager};
+use crate::retention::Retention;
+use crate::{Config, Pager, Role};
 use survey::Survey;
 
 /// A data directory whose pages are as old as its last checkpoint, or newer.
@@ -40,10 +43,14 @@ impl Pager {
             config.segment_bytes.is_power_of_two() && (64 << 10..=1 << 30).contains(&config.segment_bytes)
         );
         let directory = Arc::new(Directory::lock(disk, dir)?);
+        let restore = Restore::begin(&directory)?;
         let control = Control::read_or_create(&directory, config.segment_bytes)?;
         // A process that was killed may have left a control file that is visible but not durable.
         directory.sync_dir(dir)?;
         directory.create_subdirs()?;
+        directory.lock_tablespaces()?;
+        let is_restored =
+            restore.map(|restore| restore.finish(&control, &config.role)).transpose()?.is_some();
         let segments = Segments::find(directory.clone(), control.segment_bytes, control.redo)?;
         if !control.is_clean && segments.prepared_end() <= control.redo {
             let message = format!(
@@ -52,7 +59,7 @@ impl Pager {
             );
             return Err(Error::new(DATA_CORRUPTED, message));
         }
-        if !control.is_clean && control.epoch > 0 {
+        if !control.is_clean && !is_restored {
             tracing::info!("database system was not properly shut down; automatic recovery in progress");
         }
         let (survey, table) = Survey::read_log(&control, &segments)?;
@@ -66,11 +73,13 @@ impl Pager {
             }
             mend_files(&files, &survey, &double_write, control.redo)?;
         }
-        let start = Lsn(survey.end.0.next_multiple_of(BLOCK_SIZE as u64));
         let pager = Self {
             pool: Pool::new(config.pool_bytes)?,
             page_writer: PageWriter::new(double_write).into(),
-            log: Log::new(directory.clone(), segments, control.epoch + 1, start),
+            retention: Retention::load(&directory, segments.first_before(control.redo)?, survey.end)?,
+            log: Log::new(directory.clone(), segments, survey.epoch, survey.end)?,
+            system_id: control.system_id,
+            is_following: matches!(config.role, Role::Follower(_)).into(),
             checkpoints: Checkpoints::new(control.redo),
             config,
             directory,
@@ -102,7 +111,7 @@ fn mend_files(files: &Registry, survey: &Survey, double_write: &DoubleWrite, red
 impl Recovery {
     /// Whether no start has ever finished here.
     pub fn is_new(&self) -> bool {
-        self.control.epoch == 0
+        self.control.epoch.id == 0
     }
 
     /// Whether the last run ended with [`Pager::shut_down`].
@@ -117,24 +126,47 @@ impl Recovery {
 
     /// Calls `redo` with each of the caller's records since the last checkpoint, in order.
     pub fn replay(&mut self, mut redo: impl FnMut(&mut Redo<'_>) -> Result<()>) -> Result<()> {
-        let mut reader = Reader::new(&self.pager.log.segments, self.control.epoch, self.control.redo);
-        while reader.position() < self.survey.end {
-            let (bytes, end) =
-                reader.next_record()?.ok_or_else(|| crate::record::malformed(self.survey.end))?;
-            let record = Logged::decode(bytes, end)?;
-            if !FileChange::KINDS.contains(&record.kind) {
-                redo(&mut Redo::new(&self.pager, &self.survey, record))?;
+        let Self { pager, control, survey } = &*self;
+        let mut reader = Reader::new(control.epoch, control.redo);
+        while reader.position() < survey.end {
+            let record =
+                reader.next_in(&pager.log.segments)?.ok_or_else(|| crate::record::malformed(survey.end))?;
+            match record.event()? {
+                Some(Event::Pages { file, first, bytes }) => {
+                    let is_wanted = |page_no| !survey.is_discarded_after((file, page_no), record.end);
+                    pager.restore_pages(file, first, bytes, is_wanted)?;
+                }
+                None if record.file_change()?.is_none() => {
+                    redo(&mut Redo::recovering(pager, survey, record))?
+                }
+                _ => {}
             }
         }
         self.survey.needs_replay = false;
         Ok(())
     }
 
-    /// Takes a checkpoint with the caller's `state` after replay, and opens the log for a new epoch.
+    /// Opens the log for a new epoch, and takes a checkpoint with the caller's `state` after replay.
     pub fn finish(self, state: Vec<u8>) -> Result<Arc<Pager>> {
+        self.check_replayed()?;
+        self.pager.begin_epoch(Epoch { id: random_id(), ..self.survey.epoch })?;
+        self.take_first_checkpoint(state)
+    }
+
+    /// As [`Recovery::finish`], for a pager whose role is to follow.
+    pub fn follow(self, state: Vec<u8>) -> Result<Follower> {
+        self.check_replayed()?;
+        self.take_first_checkpoint(state).map(Follower::new)
+    }
+
+    fn check_replayed(&self) -> Result<()> {
         if self.survey.needs_replay {
             return Err(Error::internal("recovery cannot finish before the log is replayed"));
         }
+        Ok(())
+    }
+
+    fn take_first_checkpoint(self, state: Vec<u8>) -> Result<Arc<Pager>> {
         // From now on the redo point's segment always exists, so its absence is damage.
         self.pager.log.segments.prepare_up_to(Lsn(self.pager.log_end().0 + 1))?;
         self.pager.checkpoint(&|| state.clone())?;

@@ -12,14 +12,15 @@ use stampede_base::{Lsn, PageNo, Result};
 
 use crate::control::Control;
 use crate::files::{FileChange, FileTable};
-use crate::log::{Reader, Segments};
-use crate::record::{Logged, malformed};
+use crate::log::{Epoch, Event, Reader, Segments};
 use crate::{File, FileId, Persistence};
 
 #[derive(Default)]
 pub struct Survey {
     pub end: Lsn,
-    /// Whether the log has records of the caller's.
+    /// At the end.
+    pub epoch: Epoch,
+    /// Whether the log has records that may change pages.
     pub needs_replay: bool,
     /// These may be missing from the disk.
     pub created: Vec<FileId>,
@@ -37,13 +38,12 @@ impl Survey {
             table.by_id.insert(listed.id, Arc::new(file));
         }
         let mut survey = Self::default();
-        let mut reader = Reader::new(segments, control.epoch, control.redo);
-        while let Some((bytes, end)) = reader.next_record()? {
-            let record = Logged::decode(bytes, end)?;
-            if FileChange::KINDS.contains(&record.kind) {
-                let change = FileChange::decode(record.kind, record.payload).ok_or_else(|| malformed(end))?;
+        let mut reader = Reader::new(control.epoch, control.redo);
+        while let Some(record) = reader.next_in(segments)? {
+            let end = record.end;
+            if let Some(change) = record.file_change()? {
                 survey.note(change, end, &mut table);
-            } else {
+            } else if record.event()?.is_none_or(|event| matches!(event, Event::Pages { .. })) {
                 survey.needs_replay = true;
                 for &(file, page_no) in record.pages.iter().flatten() {
                     survey.note(
@@ -54,7 +54,7 @@ impl Survey {
                 }
             }
         }
-        survey.end = reader.position();
+        (survey.end, survey.epoch) = (reader.position(), reader.epoch);
         Ok((survey, table))
     }
 

@@ -191,11 +191,13 @@ fn a_whole_record_past_a_torn_one_is_never_replayed() {
     let file = counting_file(&pager, Persistence::Logged, 1);
     pager.checkpoint(&Vec::new).unwrap();
     // The stale record starts just where the next run's log will.
-    let torn = pager.log_end().0;
-    let next_start = torn.next_multiple_of(4096);
-    assert_eq!(pad_log(&pager, (next_start - torn) as usize - 9).unwrap().0, next_start);
+    const EPOCH_RECORD_BYTES: u64 = 17;
+    let next_start = pager.log_end().0.next_multiple_of(4096);
+    let torn = next_start - EPOCH_RECORD_BYTES;
+    assert_eq!(pad_log(&pager, (torn - pager.log_end().0) as usize - 9).unwrap().0, torn);
+    assert_eq!(pad_log(&pager, EPOCH_RECORD_BYTES as usize - 8).unwrap().0, next_start);
     pager.flush(add(&pager, &file, 0, 100).unwrap()).unwrap();
-    overwrite(&disk, "pg_wal/000000010000000000000001", torn % tiny().segment_bytes + 20, b"torn");
+    overwrite(&disk, "pg_wal/000000010000000000000001", torn % tiny().segment_bytes + 10, b"torn");
     assert_eq!(crash_and_start(&disk).log_end().0, next_start);
     assert_eq!(numbers(&crash_and_start(&disk), file.id()), [1]);
 }

@@ -19,6 +19,7 @@ use stampede_pager::{File, FileId};
 use stampede_vector::ByteRows;
 pub use write::{Conflict, Duplicate, Uniqueness};
 
+use crate::standby::unlogged_on_standby;
 use crate::undo::EntryName;
 use crate::{Storage, Table};
 
@@ -84,6 +85,9 @@ impl<'a> IndexKeys<'a> {
 impl Storage {
     pub fn index(&self, file: FileId, table: &Table) -> Result<Index> {
         let index = Index { shared: self.index_file(file)?, table: table.clone() };
+        if self.is_in_recovery() {
+            return if index.page_count() == 0 { Err(unlogged_on_standby()) } else { Ok(index) };
+        }
         // A crash leaves an unlogged index without even its root. The lock lets one session make a new one.
         let committed = self.state.committed_files.lock();
         if index.page_count() == 0 && committed.contains(file) {

@@ -51,6 +51,9 @@ impl Transaction {
         spec: &ScanSpec,
         pages: &mut Range<u32>,
     ) -> Result<Option<Batch>> {
+        if self.storage().is_in_recovery() {
+            self.check_readable_on_standby(table, snapshot)?;
+        }
         let older = table.as_of(self, snapshot);
         let table = older.as_ref().unwrap_or(table);
         let (mut reader, mut unseen) = (None, self.unseen_writers(table, snapshot));

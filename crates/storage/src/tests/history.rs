@@ -37,10 +37,10 @@ struct Session {
     kept: Option<(Snapshot, Rows)>,
 }
 
-struct World {
+pub struct World {
     rng: Rng,
-    store: Store,
-    fixture: Fixture,
+    pub store: Store,
+    pub fixture: Fixture,
     sessions: Vec<Session>,
     committed: Rows,
     /// What is committed if a commit that the disk interrupted got through.
@@ -58,10 +58,25 @@ impl World {
         Self { rng, sessions: (0..4).map(session).collect(), store, fixture, committed, in_doubt: None }
     }
 
-    fn fresh(seed: u64) -> Self {
+    pub fn fresh(seed: u64) -> Self {
         let store = Store::new(seed);
         let fixture = Fixture::create(&store, Persistence::Logged);
         Self::new(Rng::with_seed(seed), store, fixture, Rows::new())
+    }
+
+    pub fn run(&mut self, steps: usize) {
+        (0..steps).for_each(|_| self.step().unwrap());
+    }
+
+    pub fn committed_rows(&self) -> Vec<Row> {
+        self.committed.values().cloned().collect()
+    }
+
+    /// Goes on in another store, which must have the committed rows.
+    pub fn move_to(self, store: Store) -> Self {
+        let fixture = self.fixture.reopen(&store);
+        assert_eq!(fixture.checked_rows(&store), self.committed_rows());
+        Self::new(self.rng, store, fixture, self.committed)
     }
 
     fn step(&mut self) -> Result<()> {
@@ -225,7 +240,7 @@ impl World {
     }
 
     /// Runs until the disk goes down, then recovers.
-    fn crash(mut self) -> Self {
+    pub fn crash(mut self) -> Self {
         let disk = self.store.disk.clone();
         disk.crash_after(self.rng.u64(..250));
         let failure = std::iter::repeat_with(|| self.step()).find_map(Result::err);
@@ -245,7 +260,7 @@ impl World {
     }
 
     /// Deleting every row must leave no chunk of a large value behind.
-    fn assert_nothing_leaks(mut self) {
+    pub fn assert_nothing_leaks(mut self) {
         self.roll_back_all().unwrap();
         assert!(self.fixture.checked_rows(&self.store).iter().eq(self.committed.values()));
         self.fixture.remove(&self.sessions[0].transaction, self.committed.into_keys()).unwrap();
@@ -286,7 +301,7 @@ impl World {
 }
 
 /// `STAMPEDE_SEEDS` asks for a longer run.
-fn seeds() -> impl Iterator<Item = u64> {
+pub fn seeds() -> impl Iterator<Item = u64> {
     let count = std::env::var("STAMPEDE_SEEDS").map_or(4, |count| count.parse().unwrap());
     (0..count).inspect(|seed| println!("seed {seed}"))
 }
@@ -295,7 +310,7 @@ fn seeds() -> impl Iterator<Item = u64> {
 fn every_snapshot_sees_what_the_model_says() {
     for seed in seeds() {
         let mut world = World::fresh(seed);
-        (0..1000).for_each(|_| world.step().unwrap());
+        world.run(1000);
         world.assert_nothing_leaks();
     }
 }
@@ -318,7 +333,7 @@ fn a_failed_read_or_write_loses_nothing() {
 fn a_full_disk_fails_statements_and_loses_nothing() {
     for seed in seeds() {
         let mut world = World::fresh(seed);
-        (0..100).for_each(|_| world.step().unwrap());
+        world.run(100);
         world.store.disk.set_capacity(Some(world.store.disk.used_bytes() + seed % 4 * 100_000));
         let failure = std::iter::repeat_with(|| world.step()).find_map(Result::err).unwrap();
         assert_eq!(failure.code, stampede_base::sqlstate::DISK_FULL);

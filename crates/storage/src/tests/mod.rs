@@ -8,6 +8,7 @@ mod locking;
 mod sequences;
 mod serializable;
 mod space;
+mod standby;
 mod tables;
 
 use fixture::{Fixture, Row, Store};

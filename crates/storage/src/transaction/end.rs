@@ -3,6 +3,7 @@
 //! The order is always: the log, then visibility, then the locks. So whoever is woken finds the rows settled.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::SystemTime;
 
 use stampede_base::{Lsn, Result, TxnId};
 use stampede_pager::FileId;
@@ -77,7 +78,7 @@ impl Transaction {
         self.leave_graph(false);
         self.start_next(self.id().map_or(Ok(()), |id| {
             self.undo_work_since(Work::default())?;
-            self.log_end(id, &[], &[])?;
+            self.log_end(id, None, &[], &[])?;
             self.storage.rollbacks.lock().add(id);
             self.storage.state.registry.finish([id]);
             Ok(())
@@ -91,7 +92,7 @@ impl Transaction {
             let mut holdings = self.holdings.lock();
             (std::mem::take(&mut holdings.created), std::mem::take(&mut holdings.dropped))
         };
-        let lsn = self.log_end(id, &created, &dropped)?.unwrap_or_else(|| storage.pager.log_end());
+        let lsn = self.log_end(id, Some(SystemTime::now()), &created, &dropped)?;
         if must_sync {
             storage.commit_groups.commit(&storage.pager, &storage.state.registry, &self.session, id, lsn)?;
         } else {
@@ -100,20 +101,25 @@ impl Transaction {
         Ok(dropped)
     }
 
-    fn log_end(&self, writer: TxnId, created: &[FileId], dropped: &[FileId]) -> Result<Option<Lsn>> {
-        if !self.is_in_log.load(Relaxed) {
-            return Ok(None);
-        }
-        let _ending = self.session.ending.lock();
+    fn log_end(
+        &self,
+        writer: TxnId,
+        committed_at: Option<SystemTime>,
+        created: &[FileId],
+        dropped: &[FileId],
+    ) -> Result<Lsn> {
+        let mut is_open = self.session.is_open.lock();
         let changes_files = !created.is_empty() || !dropped.is_empty();
         let files = changes_files.then(|| self.storage.state.committed_files.lock());
-        let record = LogRecord::End { writer, created: created.to_vec(), dropped: dropped.to_vec() };
+        let record =
+            LogRecord::End { writer, committed_at, created: created.to_vec(), dropped: dropped.to_vec() };
         let lsn = self.storage.pager.apply_reserved(&record, &mut [])?;
         if let Some(mut files) = files {
             files.commit(created, dropped);
         }
         self.session.set_last_undo(UndoAddress::NONE);
-        Ok(Some(lsn))
+        *is_open = false;
+        Ok(lsn)
     }
 
     /// New files go first, so that what was written to them need not be undone.
@@ -145,7 +151,6 @@ impl Transaction {
             self.session.set_id(None);
         }
         self.session.count_end();
-        self.is_in_log.store(false, Relaxed);
         self.command.store(0, Relaxed);
         self.commands_written.store(0, Relaxed);
         self.awaits_log.store(false, Relaxed);

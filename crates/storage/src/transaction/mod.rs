@@ -24,7 +24,7 @@ pub use registry::SessionStatus;
 pub(crate) use registry::{Registry, Session};
 pub use snapshot::Snapshot;
 use stampede_base::backend::Backend;
-use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
+use stampede_base::sqlstate::{PROGRAM_LIMIT_EXCEEDED, READ_ONLY_SQL_TRANSACTION};
 use stampede_base::{Error, Lsn, Result, TxnId};
 use stampede_locks::Locker;
 use stampede_pager::{File, FileId, FileSpec, Persistence, WriteGuard};
@@ -51,8 +51,6 @@ pub struct Transaction {
     command: AtomicU32,
     /// Every change so far was made by a command below this one.
     commands_written: AtomicU32,
-    /// Whether the log has heard of this transaction, and so must hear of its end.
-    is_in_log: AtomicBool,
     /// Whether it has done anything that must survive a crash.
     awaits_log: AtomicBool,
     pub(crate) holdings: Mutex<Holdings>,
@@ -84,7 +82,6 @@ impl Transaction {
             has_exports: AtomicBool::new(false),
             command: AtomicU32::new(0),
             commands_written: AtomicU32::new(0),
-            is_in_log: AtomicBool::new(false),
             awaits_log: AtomicBool::new(false),
             holdings: Mutex::default(),
             waiting: Mutex::default(),
@@ -95,7 +92,11 @@ impl Transaction {
     pub(crate) fn resume(&self, id: TxnId, last_undo: UndoAddress) {
         self.session.set_id(Some(id));
         self.session.set_last_undo(last_undo);
-        self.is_in_log.store(true, Relaxed);
+        *self.session.is_open.lock() = true;
+    }
+
+    pub(crate) fn session(&self) -> &Session {
+        &self.session
     }
 
     #[inline]
@@ -119,8 +120,16 @@ impl Transaction {
             return Ok(id);
         }
         self.storage.pager.check_running()?;
-        let _one_worker = self.holdings.lock();
+        if self.storage.is_in_recovery() {
+            return Err(Error::new(
+                READ_ONLY_SQL_TRANSACTION,
+                "cannot assign transaction IDs during recovery",
+            ));
+        }
+        // The lock also keeps out the statement's other workers.
+        let mut is_open = self.session.is_open.lock();
         Ok(self.id().unwrap_or_else(|| {
+            *is_open = true;
             let id = self.storage.state.registry.take_id();
             self.locker.begin_transaction(id);
             self.identify_in_graph(id);
@@ -255,7 +264,6 @@ impl Transaction {
     }
 
     fn note_file_change(&self, file: &File) {
-        self.is_in_log.store(true, Relaxed);
         if is_logged(file) {
             self.await_log_at_commit();
         }

@@ -23,10 +23,12 @@ pub(crate) struct Session {
     ended: AtomicU64,
     /// Zero until the transaction writes.
     id: AtomicU64,
-    /// Changed only while the pages of the record that changes it are latched, or under `ending`.
+    /// Changed only while the pages of the record that changes it are latched, or under `is_open`.
     last_undo: AtomicU64,
-    /// Held from before the record that ends the transaction is logged until `last_undo` says so too.
-    pub ending: Mutex<()>,
+    /// Whether the transaction has an id, and no end in the log. Held while either of those changes.
+    pub is_open: Mutex<bool>,
+    /// The oldest id that a replica's snapshots don't see, or zero.
+    replica_needs: AtomicU64,
     /// The session's copies of the running set, oldest first. One is in use while a snapshot shares it.
     copies: Mutex<Vec<Arc<Running>>>,
     pub ticket: Ticket,
@@ -39,6 +41,8 @@ pub struct SessionStatus {
     pub number: u64,
     pub id: Option<TxnId>,
     /// The oldest transaction that one of the session's snapshots does not see.
+    pub oldest_snapshot: Option<TxnId>,
+    /// The same, counting those of a replica that the session serves.
     pub oldest_needed: Option<TxnId>,
 }
 
@@ -68,9 +72,16 @@ impl Session {
         self.last_undo.store(address.0, Release);
     }
 
+    pub fn set_replica_needs(&self, oldest: Option<TxnId>) {
+        self.replica_needs.store(oldest.unwrap_or_default().0, Release);
+    }
+
     fn status(&self) -> SessionStatus {
-        let oldest_needed = self.copies.lock().iter().find(|copy| is_in_use(copy)).map(|copy| copy.oldest());
-        SessionStatus { pid: self.pid, number: self.number(), id: self.id(), oldest_needed }
+        let oldest_snapshot =
+            self.copies.lock().iter().find(|copy| is_in_use(copy)).map(|copy| copy.oldest());
+        let replica_needs = Some(TxnId(self.replica_needs.load(Acquire))).filter(|id| id.0 != 0);
+        let oldest_needed = oldest_snapshot.into_iter().chain(replica_needs).min();
+        SessionStatus { pid: self.pid, number: self.number(), id: self.id(), oldest_snapshot, oldest_needed }
     }
 }
 
@@ -112,11 +123,16 @@ impl Registry {
     }
 
     pub fn take_id(&self) -> TxnId {
-        TxnId(self.next_id.fetch_add(1, Relaxed))
+        TxnId(self.next_id.fetch_add(1, Release))
+    }
+
+    /// On a standby, for the ids that the log's author has taken.
+    pub fn skip_ids_below(&self, id: TxnId) {
+        self.next_id.store(id.0, Relaxed);
     }
 
     pub fn next_id(&self) -> TxnId {
-        TxnId(self.next_id.load(Relaxed))
+        TxnId(self.next_id.load(Acquire))
     }
 
     /// Makes the transactions' work, or what a rollback has left of it, visible to later snapshots.
@@ -161,10 +177,8 @@ impl Registry {
         TxnId(self.horizon.load(Acquire))
     }
 
-    pub fn advance_horizon(&self) -> TxnId {
-        let (horizon, _) = self.find_horizon();
-        self.horizon.fetch_max(horizon.0, Release);
-        horizon
+    pub fn set_horizon(&self, horizon: TxnId) {
+        self.horizon.store(horizon.0, Release);
     }
 
     /// The highest horizon possible now, and the session that keeps it from being higher.
@@ -185,11 +199,10 @@ impl Registry {
 
     /// The transactions that a crash would leave to be undone, each with its last undo record.
     pub fn unfinished(&self) -> HashMap<TxnId, UndoAddress> {
-        let with_undo = |session: &Arc<Session>| {
-            let _ending = session.ending.lock();
-            let last_undo = session.last_undo();
-            session.id().filter(|_| last_undo != UndoAddress::NONE).map(|id| (id, last_undo))
+        let open = |session: &Arc<Session>| {
+            let is_open = session.is_open.lock();
+            session.id().filter(|_| *is_open).map(|id| (id, session.last_undo()))
         };
-        self.sessions.lock().iter().filter_map(with_undo).collect()
+        self.sessions.lock().iter().filter_map(open).collect()
     }
 }

@@ -70,16 +70,32 @@ pub(crate) struct UndoStream {
 }
 
 impl UndoStream {
-    pub fn open(pager: Arc<Pager>) -> Result<Self> {
-        let files = pager.files().into_iter().filter(|file| file.spec().database == UNDO_DATABASE);
-        let segments = ArcSwap::from_pointee(files.map(|file| (segment_key(file.id()), file)).collect());
-        let stream = Self { pager, segments, tail: AtomicU64::new(0) };
-        let last = stream.segments().pop().map_or_else(|| stream.add_segment(), Ok)?;
+    pub fn open(pager: Arc<Pager>) -> Self {
+        let stream = Self { pager, segments: ArcSwap::default(), tail: AtomicU64::new(0) };
+        stream.list_segments();
+        stream
+    }
+
+    pub fn open_for_writing(&self) -> Result<()> {
+        self.list_segments();
+        let last = self.segments().pop().map_or_else(|| self.add_segment(), Ok)?;
         if last.page_count() == 0 {
-            stream.pager.extend(&last)?;
+            self.pager.extend(&last)?;
         }
-        stream.set_tail(&last, PageNo(last.page_count() - 1));
-        Ok(stream)
+        self.set_tail(&last, PageNo(last.page_count() - 1));
+        Ok(())
+    }
+
+    /// On a standby, makes the segment that the next record goes to readable.
+    pub fn follow(&self, segment: FileId) {
+        if self.segments.load().get(&segment_key(segment)).is_none_or(|known| known.id() != segment) {
+            self.list_segments();
+        }
+    }
+
+    fn list_segments(&self) {
+        let files = self.pager.files().into_iter().filter(|file| file.spec().database == UNDO_DATABASE);
+        self.segments.store(Arc::new(files.map(|file| (segment_key(file.id()), file)).collect()));
     }
 
     /// Latches the last page, with room on it for a record, and returns the address that the record will have.
@@ -139,6 +155,7 @@ impl UndoStream {
     /// Oldest first.
     pub fn segments(&self) -> Vec<Arc<File>> {
         let mut segments: Vec<_> = self.segments.load().values().cloned().collect();
+        segments.retain(|segment| !segment.is_removed());
         segments.sort_unstable_by_key(|segment| segment.id().0);
         segments
     }

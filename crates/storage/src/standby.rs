@@ -1,0 +1,211 @@
+//! A store that replays another's log, and meanwhile serves readers.
+//!
+//! A transaction becomes visible at its end record, so snapshots work as they do on the author. The author logs
+//! its horizon before it frees anything, and replay goes past that record only when no snapshot here is older.
+
+use std::collections::BTreeSet;
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Release;
+use std::time::SystemTime;
+
+use foldhash::HashMap;
+use stampede_base::backend::Backend;
+use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, SERIALIZATION_FAILURE};
+use stampede_base::{Error, Lsn, Pid, Result, TxnId};
+use stampede_pager::{Follower, Halt, Redo};
+
+use crate::log::LogRecord;
+use crate::recovery::{self, Image};
+use crate::transaction::is_logged;
+use crate::{Snapshot, Storage, Table, Transaction};
+
+/// A record, as far as a recovery's target can tell it from others.
+#[derive(Clone, Copy, Debug)]
+pub enum Landmark<'a> {
+    Commit(TxnId, SystemTime),
+    RestorePoint(&'a str),
+    Other,
+}
+
+/// A commit that changes the catalog's table, before it is visible.
+pub struct CatalogCommit<'a> {
+    /// Replay's own. It holds its locks until the commit has been published.
+    pub transaction: &'a Transaction,
+    /// No row outside these pages has changed.
+    pub pages: Vec<Range<u32>>,
+    pub before: Snapshot,
+    pub after: Snapshot,
+}
+
+/// What replay asks of the server around it.
+pub trait Overseer {
+    /// Whether to replay the record that ends at `lsn`.
+    fn admits(&mut self, landmark: Landmark<'_>, lsn: Lsn) -> bool;
+
+    /// Returns once [`Storage::sessions_before`] finds none.
+    fn clear_snapshots_before(&mut self, horizon: TxnId) -> Result<()>;
+
+    fn prepare_catalog(&mut self, commit: CatalogCommit<'_>) -> Result<()>;
+
+    /// The commit that was last prepared is now visible.
+    fn publish_catalog(&mut self);
+}
+
+pub struct Standby {
+    pub follower: Follower,
+    replayer: Replayer,
+}
+
+struct Replayer {
+    storage: Arc<Storage>,
+    transaction: Transaction,
+    /// The catalog's pages that each running transaction has changed. Unknown for those from before this start.
+    catalog_writers: HashMap<TxnId, Option<BTreeSet<u32>>>,
+}
+
+impl Standby {
+    pub(crate) fn new(storage: &Arc<Storage>, follower: Follower, image: Image) -> Self {
+        let catalog_writers = image.unfinished().map(|id| (id, None)).collect();
+        *storage.state.followed.lock() = Some(image);
+        let transaction = storage.connect(&Backend::new(Pid(0)));
+        Self { follower, replayer: Replayer { storage: storage.clone(), transaction, catalog_writers } }
+    }
+
+    /// Replays what the follower has received.
+    pub fn replay(&mut self, overseer: &mut dyn Overseer) -> Result<Halt> {
+        self.follower.replay(&mut |redo| self.replayer.replay(redo, overseer))
+    }
+
+    /// Ends recovery: rolls back what has not committed, and lets sessions write.
+    pub fn promote(self, timeline: u32) -> Result<()> {
+        let storage = &self.replayer.storage;
+        // No checkpoint can describe the store while its unfinished transactions are changing hands.
+        let mut followed = storage.state.followed.lock();
+        let image = followed.as_ref().ok_or_else(|| Error::internal("the store is not a standby"))?;
+        self.follower.promote(timeline)?;
+        *storage.state.committed_files.lock() = image.committed_files(&storage.pager);
+        let opened = storage.undo.open_for_writing().and_then(|()| recovery::undo(storage, image));
+        opened.map_err(|error| storage.pager.stop(error))?;
+        *followed = None;
+        drop(followed);
+        storage.is_in_recovery.store(false, Release);
+        storage.start_purge()
+    }
+}
+
+impl Replayer {
+    fn replay(&mut self, redo: &mut Redo<'_>, overseer: &mut dyn Overseer) -> Result<ControlFlow<()>> {
+        let is_tree_record = redo.kind() == stampede_btree::RECORD_KIND;
+        let record = (!is_tree_record).then(|| LogRecord::decode(redo.kind(), redo.payload())).transpose()?;
+        let landmark = match record {
+            Some(LogRecord::End { writer, committed_at: Some(time), .. }) => Landmark::Commit(writer, time),
+            Some(LogRecord::RestorePoint(name)) => Landmark::RestorePoint(name),
+            _ => Landmark::Other,
+        };
+        if !overseer.admits(landmark, redo.lsn()) {
+            return Ok(ControlFlow::Break(()));
+        }
+        match record {
+            Some(record) => self.replay_own(&record, redo, overseer),
+            None => stampede_btree::redo(redo),
+        }
+        .map(ControlFlow::Continue)
+    }
+
+    fn replay_own(&mut self, record: &LogRecord, redo: &mut Redo, overseer: &mut dyn Overseer) -> Result<()> {
+        let storage = &*self.storage;
+        match *record {
+            LogRecord::Change { writer, .. } => {
+                redo.page(0).inspect(|&(segment, _)| storage.undo.follow(segment));
+                if let Some((_, page_no)) = redo.page(1).filter(|&(file, _)| file == storage.catalog_file())
+                    && let Some(pages) = self.catalog_writers.entry(writer).or_insert(Some(BTreeSet::new()))
+                {
+                    pages.insert(page_no.0);
+                }
+            }
+            LogRecord::End { writer, committed_at, ref created, ref dropped } => {
+                let pages = self.catalog_writers.remove(&writer).filter(|_| committed_at.is_some());
+                let changes_catalog = pages.is_some();
+                pages
+                    .map_or(Ok(()), |pages| overseer.prepare_catalog(self.catalog_commit(writer, pages)?))?;
+                self.apply(record, redo)?;
+                if committed_at.is_none() {
+                    storage.rollbacks.lock().add(writer);
+                }
+                if !dropped.is_empty() {
+                    storage.rewriters.lock().extend(created.iter().map(|&file| (file, writer)));
+                }
+                storage.state.registry.finish([writer]);
+                storage.forget_files(dropped);
+                if changes_catalog {
+                    overseer.publish_catalog();
+                    self.transaction.rollback()?;
+                }
+                return Ok(());
+            }
+            LogRecord::Horizon(horizon) => overseer.clear_snapshots_before(horizon)?,
+            LogRecord::Sequence { id, state } => storage.state.sequences.follow(id, state),
+            LogRecord::Compensation { .. } | LogRecord::Upkeep(_) | LogRecord::RestorePoint(_) => {}
+        }
+        self.apply(record, redo)
+    }
+
+    /// The lock keeps a checkpoint from seeing the record in the image and not in the log, or the other way round.
+    fn apply(&self, record: &LogRecord, redo: &mut Redo) -> Result<()> {
+        let mut followed = self.storage.state.followed.lock();
+        let image = followed.as_mut().ok_or_else(|| Error::internal("the store is not a standby"))?;
+        image.replay(record, redo)?;
+        self.storage.state.registry.skip_ids_below(image.next_id());
+        Ok(())
+    }
+
+    fn catalog_commit(&self, writer: TxnId, pages: Option<BTreeSet<u32>>) -> Result<CatalogCommit<'_>> {
+        let all = 0..self.storage.file(self.storage.catalog_file())?.page_count();
+        let pages = pages.map_or(vec![all], |pages| pages.into_iter().map(|page| page..page + 1).collect());
+        let (before, mut after) = (self.transaction.snapshot(), self.transaction.snapshot());
+        Arc::make_mut(&mut after.running).finish(writer);
+        Ok(CatalogCommit { transaction: &self.transaction, pages, before, after })
+    }
+}
+
+impl Storage {
+    /// The sessions that have a snapshot which needs undo from below `horizon`.
+    pub fn sessions_before(&self, horizon: TxnId) -> Vec<Pid> {
+        let sessions = self.sessions().into_iter();
+        sessions
+            .filter(|it| it.oldest_snapshot.is_some_and(|oldest| oldest < horizon))
+            .map(|it| it.pid)
+            .collect()
+    }
+
+    /// Logs a name at which a recovery can be told to stop.
+    pub fn create_restore_point(&self, name: &str) -> Result<Lsn> {
+        self.pager.apply(&LogRecord::RestorePoint(name), &mut [])
+    }
+}
+
+impl Transaction {
+    /// A standby has neither the rows of an unlogged table, nor those that a table had before it was rewritten.
+    pub(crate) fn check_readable_on_standby(&self, table: &Table, snapshot: &Snapshot) -> Result<()> {
+        if !is_logged(&table.heap().file) {
+            return Err(unlogged_on_standby());
+        }
+        match self.storage().rewriters.lock().get(&table.file()) {
+            Some(&rewriter) if !self.sees(snapshot, rewriter) => Err(Error::new(
+                SERIALIZATION_FAILURE,
+                "could not serialize access due to concurrent rewrite of the table",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Keeps the undo of `oldest` and later transactions, for the snapshots of a replica.
+    pub fn hold_horizon_for_replica(&self, oldest: Option<TxnId>) {
+        self.session().set_replica_needs(oldest);
+    }
+}
+
+pub(crate) fn unlogged_on_standby() -> Error {
+    Error::new(FEATURE_NOT_SUPPORTED, "cannot access temporary or unlogged relations during recovery")
+}
