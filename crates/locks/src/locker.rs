@@ -52,14 +52,14 @@ impl Locker {
         }
     }
 
-    /// Takes the lock only if no holder and no waiter conflicts with it.
+    /// Takes the lock only if that needs no wait.
     pub fn try_acquire(&self, tag: Tag, mode: Mode, scope: Scope) -> bool {
         if self.acquire_locally(tag, mode, scope).is_some() {
             return true;
         }
         self.manager.announce(tag, mode);
         let is_granted =
-            self.manager.with_table(|table| table.request(tag, self.session.pid(), mode, false)).is_ok();
+            self.manager.with_table(|table| table.request(tag, self.session.pid(), mode)).is_ok();
         if is_granted {
             self.session.state.lock().holdings.claim(tag, mode, scope, Place::SharedTable);
         } else {

@@ -82,11 +82,11 @@ impl Table {
         self.locks.entry(tag).or_default().grant(pid, mode);
     }
 
-    /// Grants the lock unless a holder, or a waiter that has the right to go first, conflicts. A request that
-    /// `may_overtake` goes ahead of waiters that its session already blocks, as waiting for them would deadlock.
-    pub fn request(&mut self, tag: Tag, pid: Pid, mode: Mode, may_overtake: bool) -> Result<(), Busy> {
+    /// Grants the lock unless a holder, or a waiter that has the right to go first, conflicts. A request
+    /// goes ahead of waiters that its session already blocks, as waiting for them would deadlock.
+    pub fn request(&mut self, tag: Tag, pid: Pid, mode: Mode) -> Result<(), Busy> {
         let lock = self.locks.entry(tag).or_default();
-        let held = if may_overtake { lock.held_by(pid) } else { ModeSet::default() };
+        let held = lock.held_by(pid);
         let overtaken =
             if held.is_empty() { None } else { lock.queue.iter().position(|w| held.blocks(w.mode)) };
         let position = overtaken.unwrap_or(lock.queue.len());

@@ -37,7 +37,7 @@ impl Locker {
 
     /// Returns whether the session was queued.
     fn grant_or_enqueue(&self, table: &mut Table, tag: Tag, mode: Mode) -> Result<bool> {
-        let Err(busy) = table.request(tag, self.session.pid(), mode, true) else { return Ok(false) };
+        let Err(busy) = table.request(tag, self.session.pid(), mode) else { return Ok(false) };
         table.enqueue(tag, busy.position, &self.session, mode);
         if busy.is_deadlock {
             deadlock::check(table, self.session.pid())?;
