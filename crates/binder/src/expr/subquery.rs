@@ -16,11 +16,11 @@ use crate::scope::Field;
 impl Binder<'_> {
     pub(super) fn exists(&mut self, query: &ast::Query) -> Result<Expr> {
         let mut node = self.inner_query(query)?.node;
-// The select list is never computed, so its errors are never raised.
-while matches!(node.op, Operator::Compute(_)) {
-    node = node.inputs.remove(0);
-}
-Ok(subquery(SubqueryKind::Exists, node, &[], Vec::new(), Type::BOOL))
+        // The select list is never computed, so its errors are never raised.
+        while matches!(node.op, Operator::Compute(_)) {
+            node = node.inputs.remove(0);
+        }
+        Ok(subquery(SubqueryKind::Exists, node, &[], Vec::new(), Type::BOOL))
     }
 
     pub(super) fn scalar_query(&mut self, query: &ast::Query) -> Result<Expr> {
@@ -37,16 +37,16 @@ Ok(subquery(SubqueryKind::Exists, node, &[], Vec::new(), Type::BOOL))
     }
 
     /// The arrays that `node` gives, as one of a further dimension.
-fn stacked(&mut self, node: Node, array: Expr) -> Result<Expr> {
-    let applied = self.function("array_agg", vec![Term::new(array, 0)])?;
-    let all = self.computed_column(applied.result, &applied.args)?;
-    let call = AggregateCall::plain(id_of(&all), applied.routine, applied.args);
-    let node = node.then(Operator::Aggregate(Aggregate::new(Vec::new(), vec![call])));
-    let (ty, none) = (all.ty, Expr::new(ExprOp::Array, [], all.ty));
-    self.value_over(node, Expr::new(ExprOp::Coalesce, [all, none], ty))
-}
+    fn stacked(&mut self, node: Node, array: Expr) -> Result<Expr> {
+        let applied = self.function("array_agg", vec![Term::new(array, 0)])?;
+        let all = self.computed_column(applied.result, &applied.args)?;
+        let call = AggregateCall::plain(id_of(&all), applied.routine, applied.args);
+        let node = node.then(Operator::Aggregate(Aggregate::new(Vec::new(), vec![call])));
+        let (ty, none) = (all.ty, Expr::new(ExprOp::Array, [], all.ty));
+        self.value_over(node, Expr::new(ExprOp::Coalesce, [all, none], ty))
+    }
 
-pub(super) fn quantified_query(
+    pub(super) fn quantified_query(
         &mut self,
         left: &ast::Expr,
         symbol: &str,

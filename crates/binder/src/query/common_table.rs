@@ -21,7 +21,7 @@ pub(crate) struct CommonTable {
     fields: Result<Vec<Field>>,
     mentions: usize,
     /// Present while its own step is bound, which reads the last round: how many of the last columns `*` leaves out.
-round: Option<usize>,
+    round: Option<usize>,
 }
 
 impl Binder<'_> {
@@ -66,19 +66,21 @@ impl Binder<'_> {
     }
 
     /// Fails if `node`, which is within `construct`, reads the last round of a recursive query.
-pub(super) fn refuse_rounds_in(&self, node: &Node, construct: &str) -> Result<()> {
-    let tables = self.levels.iter().flat_map(|level| &level.common_tables);
-    for table in tables.filter(|table| table.round.is_some()) {
-        let mut is_read = false;
-        node.walk(&mut |node| is_read |= matches!(node.op, Operator::CteScan { id, .. } if id == table.id));
-        if is_read {
-            return Err(misplaced(&table.name, &format!("within {construct}")));
+    pub(super) fn refuse_rounds_in(&self, node: &Node, construct: &str) -> Result<()> {
+        let tables = self.levels.iter().flat_map(|level| &level.common_tables);
+        for table in tables.filter(|table| table.round.is_some()) {
+            let mut is_read = false;
+            node.walk(&mut |node| {
+                is_read |= matches!(node.op, Operator::CteScan { id, .. } if id == table.id)
+            });
+            if is_read {
+                return Err(misplaced(&table.name, &format!("within {construct}")));
+            }
         }
+        Ok(())
     }
-    Ok(())
-}
 
-fn define_all(&mut self, with: &ast::With) -> Result<Vec<(Cte, Node)>> {
+    fn define_all(&mut self, with: &ast::With) -> Result<Vec<(Cte, Node)>> {
         let mut entries = Vec::<CommonTable>::new();
         let tables =
             if with.recursive { in_order_of_need(&with.tables)? } else { with.tables.iter().collect() };
@@ -169,7 +171,8 @@ fn define_all(&mut self, with: &ast::With) -> Result<Vec<(Cte, Node)>> {
             let seed = binder.query(left).and_then(|seed| binder.named_by(table, seed))?;
             let seed = binder.start_traversal(table, seed)?;
             let entry = &mut binder.levels[depth].common_tables[position];
-            (entry.id, entry.fields, entry.round) = (round, Ok(seed.fields.clone()), Some(added_columns(table)));
+            (entry.id, entry.fields, entry.round) =
+                (round, Ok(seed.fields.clone()), Some(added_columns(table)));
             let step = binder.query(right)?;
             let entry = &mut binder.levels[depth].common_tables[position];
             (entry.id, entry.round) = (id, None);

@@ -38,7 +38,7 @@ impl Binder<'_> {
             None => item.descending,
             Some("<") => false,
             Some(">") => true,
-Some("~<~" | "~>~") => return Err(Error::unsupported("ORDER BY with a pattern operator")),
+            Some("~<~" | "~>~") => return Err(Error::unsupported("ORDER BY with a pattern operator")),
             Some(other) => {
                 return Err(Error::new(
                     WRONG_OBJECT_TYPE,

@@ -1,6 +1,6 @@
 //! TABLESAMPLE, which is a filter on the ids of a table's rows.
 
-use stampede_base::sqlstate::{INVALID_TABLESAMPLE_ARGUMENT, UNDEFINED_OBJECT, FEATURE_NOT_SUPPORTED};
+use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, INVALID_TABLESAMPLE_ARGUMENT, UNDEFINED_OBJECT};
 use stampede_base::{Error, Result};
 use stampede_plan::{Expr, Node};
 use stampede_syntax::ast;

@@ -197,11 +197,13 @@ impl Binder<'_> {
             query.skip.as_ref().map(|expr| self.row_count(Clause::Offset, "OFFSET", expr)).transpose()?;
         let count =
             query.limit.as_ref().map(|expr| self.row_count(Clause::Limit, "LIMIT", expr)).transpose()?;
-        if query.with_ties && query.limit.as_ref().is_some_and(|it| matches!(it.kind, ExprKind::Literal(ast::Literal::Null))) {
-    let message = "row count cannot be null in FETCH FIRST ... WITH TIES clause";
-    return Err(Error::new(stampede_base::sqlstate::INVALID_ROW_COUNT_IN_LIMIT_CLAUSE, message));
-}
-Ok(Ending { targets, keys, distinct_keys, is_distinct, count, offset })
+        if query.with_ties
+            && query.limit.as_ref().is_some_and(|it| matches!(it.kind, ExprKind::Literal(ast::Literal::Null)))
+        {
+            let message = "row count cannot be null in FETCH FIRST ... WITH TIES clause";
+            return Err(Error::new(stampede_base::sqlstate::INVALID_ROW_COUNT_IN_LIMIT_CLAUSE, message));
+        }
+        Ok(Ending { targets, keys, distinct_keys, is_distinct, count, offset })
     }
 
     /// Makes the sort keys start with the DISTINCT ON expressions, and returns how many keys those are.
@@ -236,18 +238,21 @@ Ok(Ending { targets, keys, distinct_keys, is_distinct, count, offset })
     ) -> Result<Relation> {
         let is_limited = ending.count.is_some() || ending.offset.is_some();
         // Rows are expanded after the sort, unless it is by the values of a set.
-let sets: ColumnSet = self.level().calls.sets.iter().map(|call| call.output).collect();
-let reads_set = |expr: &Expr| !sets.is_empty() && !expr.columns().is_disjoint(&sets);
-if ending.is_distinct || ending.keys.iter().any(|key| reads_set(&key.expr)) {
-    expand(&mut stack, std::mem::take(&mut self.level().calls.sets));
-}
-// An output is computed after the sort if it is volatile, if its row may never be asked for, or if a
-// lock may change the row.
+        let sets: ColumnSet = self.level().calls.sets.iter().map(|call| call.output).collect();
+        let reads_set = |expr: &Expr| !sets.is_empty() && !expr.columns().is_disjoint(&sets);
+        if ending.is_distinct || ending.keys.iter().any(|key| reads_set(&key.expr)) {
+            expand(&mut stack, std::mem::take(&mut self.level().calls.sets));
+        }
+        // An output is computed after the sort if it is volatile, if its row may never be asked for, or if a
+        // lock may change the row.
         let mut outputs = ending.targets.clone();
         for (position, output) in outputs.iter_mut().enumerate() {
             let is_key = ending.is_distinct || ending.keys.iter().any(|key| key.target == Some(position));
-            let can_wait =
-                ending.keys.is_empty() || is_limited || lock.is_some() || output.value.is_volatile() || reads_set(&output.value);
+            let can_wait = ending.keys.is_empty()
+                || is_limited
+                || lock.is_some()
+                || output.value.is_volatile()
+                || reads_set(&output.value);
             if is_key || (!can_wait && output.value.ty != Type::UNKNOWN) {
                 let value = self.resolved(Term::new(output.value.clone(), output.offset))?;
                 output.value = stack.own_column(self, &value)?;

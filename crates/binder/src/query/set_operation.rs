@@ -39,10 +39,10 @@ impl Binder<'_> {
             SetOperator::Except => "EXCEPT",
         };
         for (position, branch) in branches.iter_mut().enumerate() {
-// A round's rows are only some of the query's, which must not change what becomes of the others.
-if *all || (position == 1 && *operator == SetOperator::Except) {
-    self.refuse_rounds_in(&branch.node, construct)?;
-}
+            // A round's rows are only some of the query's, which must not change what becomes of the others.
+            if *all || (position == 1 && *operator == SetOperator::Except) {
+                self.refuse_rounds_in(&branch.node, construct)?;
+            }
             branch.fields.push(Field::new("is_left", Expr::boolean(position == 0)));
         }
         let rows = self.append(construct, branches)?;
@@ -131,7 +131,9 @@ if *all || (position == 1 && *operator == SetOperator::Except) {
 
 /// Whether `node` is the grouping of an INTERSECT or an EXCEPT.
 pub(super) fn compares_sides(node: &Node) -> bool {
-    let (Operator::Aggregate(Aggregate { calls, .. }), [input]) = (&node.op, &node.inputs[..]) else { return false };
+    let (Operator::Aggregate(Aggregate { calls, .. }), [input]) = (&node.op, &node.inputs[..]) else {
+        return false;
+    };
     let Operator::Append { columns, .. } = &input.op else { return false };
     calls.len() == 2 && calls[0].filter.as_ref().and_then(Expr::as_column) == columns.last().copied()
 }

@@ -1,7 +1,9 @@
 //! VACUUM, ANALYZE and TRUNCATE. Purge frees old versions by itself, so a VACUUM that is not FULL
 //! only hurries it.
 
-use stampede_base::sqlstate::{DUPLICATE_COLUMN, FEATURE_NOT_SUPPORTED, LOCK_NOT_AVAILABLE, WARNING};
+use stampede_base::sqlstate::{
+    DUPLICATE_COLUMN, FEATURE_NOT_SUPPORTED, LOCK_NOT_AVAILABLE, UNDEFINED_TABLE, WARNING,
+};
 use stampede_base::{Error, Result, Severity, backend};
 use stampede_catalog::{Object, Table};
 use stampede_locks::Mode;
@@ -69,7 +71,7 @@ impl Ddl<'_> {
         }
         let commits = self.context.check_outside_block("ANALYZE").is_ok();
         for (relation, columns) in relations {
-            self.visit_one(visit, &relation, columns)?;
+            self.visit_one(visit, &relation, columns, !tables.is_empty())?;
             if commits {
                 self.context.commit_and_continue()?;
             }
@@ -77,13 +79,15 @@ impl Ddl<'_> {
         Ok(())
     }
 
-    fn visit_one(&self, visit: &Visit, relation: &Object, columns: &[Ident]) -> Result<()> {
+    fn visit_one(&self, visit: &Visit, relation: &Object, columns: &[Ident], is_named: bool) -> Result<()> {
         let (name, verb) = (relation.name(), if visit.is_vacuum { "vacuum" } else { "analyze" });
         let warn =
             |code, message: String| backend::raise(Error::new(code, message).severity(Severity::Warning));
         let mode = if visit.is_full { Mode::AccessExclusive } else { Mode::ShareUpdateExclusive };
         if visit.skips_locked && !self.catalog.try_lock(relation, mode) {
-            warn(LOCK_NOT_AVAILABLE, format!("skipping {verb} of \"{name}\" --- lock not available"));
+            if is_named {
+                warn(LOCK_NOT_AVAILABLE, format!("skipping {verb} of \"{name}\" --- lock not available"));
+            }
             return Ok(());
         }
         match self.catalog.lock(relation, mode)? {
@@ -97,6 +101,9 @@ impl Ddl<'_> {
                 if visit.analyzes {
                     self.catalog.analyze(&table)?;
                 }
+            }
+            None if is_named => {
+                warn(UNDEFINED_TABLE, format!("skipping {verb} of \"{name}\" --- relation no longer exists"))
             }
             Some(Object::Table(_)) | None => {}
             Some(_) => warn(

@@ -112,7 +112,8 @@ impl Change {
             let qualifies = !self.recheck.select(&row, context)?.is_empty();
             qualifies.then(|| self.change(&row, &newest, context)).transpose()
         };
-        settle(outputs, &outcomes, recheck, context)
+        let change = if matches!(self.action, Action::Delete { .. }) { "deleted" } else { "updated" };
+        settle(outputs, &outcomes, change, recheck, context)
     }
 
     fn apply(&self, batch: &Batch, target: &Target<'_>, context: &Context) -> Result<(Outcomes, Batch)> {

@@ -60,7 +60,8 @@ impl Transform for LockRows {
             }
         };
         let recheck = |position: usize| self.lock_one(batch.slice(position..position + 1), context);
-        Ok(settle(batch.clone(), &outcomes, recheck, context)?.project(self.outputs.iter().copied()))
+        Ok(settle(batch.clone(), &outcomes, "locked", recheck, context)?
+            .project(self.outputs.iter().copied()))
     }
 }
 

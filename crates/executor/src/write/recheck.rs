@@ -88,6 +88,7 @@ pub(crate) fn serialization_failure(change: &str) -> Error {
 pub(super) fn settle(
     batch: Batch,
     outcomes: &[Outcome],
+    change: &str,
     mut recheck: impl FnMut(usize) -> Result<Option<Batch>>,
     context: &Context,
 ) -> Result<Batch> {
@@ -96,7 +97,7 @@ pub(super) fn settle(
     }
     let mut kept = batch.slice(0..0);
     for (row, &outcome) in outcomes.iter().enumerate() {
-        match verdict(outcome, "updated", context)? {
+        match verdict(outcome, change, context)? {
             Verdict::Keep => kept.append(&batch.slice(row..row + 1)),
             Verdict::Recheck => recheck(row)?.iter().for_each(|replacement| kept.append(replacement)),
             Verdict::Skip => {}

@@ -9,7 +9,7 @@ use crate::declare::*;
 use crate::kernel::check_size;
 
 pub(super) fn declare(registry: &mut Registry) {
-// The operators of the pattern operator classes compare bytes, whatever the collation.
+    // The operators of the pattern operator classes compare bytes, whatever the collation.
     scalars! { registry, IMMUTABLE;
         "~<~" (TEXT, TEXT) -> BOOL = rows(|a: &[u8], b: &[u8]| a < b);
         "~<=~" (TEXT, TEXT) -> BOOL = rows(|a: &[u8], b: &[u8]| a <= b);

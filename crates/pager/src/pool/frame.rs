@@ -135,8 +135,12 @@ impl<'a> Frame<'a> {
         if version.seen % 2 == 1 || self.identity() != wanted {
             return None;
         }
-        // SAFETY: the memory stays mapped, and any bytes are a valid page. A writer may race with this read,
-        // as in every sequence lock. Its version then differs, and what was read is thrown away.
+        // SAFETY: the memory stays mapped, and any bytes are a valid page. A writer may race with this read, as in
+        // every sequence lock, and Rust's memory model has no sound way to say so: atomic loads would need every
+        // writer, the kernel's reads included, to store atomically, and a latch would make each descent write the
+        // root's cache line. What is relied on instead is that `look` is safe code that checks each offset that
+        // it has loaded, and that `is_current` fences its loads in. If a writer came between, the version differs
+        // and the result is thrown away unused.
         let found = look(unsafe { self.page.as_ref() });
         version.is_current().then_some((found, version))
     }

@@ -35,10 +35,10 @@ fn set(Database { settings, .. }: &mut Database, setting: &str) {
         ("enable_mergejoin", "off") => settings.enable_mergejoin = false,
         ("enable_nestloop", "off") => settings.enable_nestloop = false,
         ("enable_hashagg", "off") => settings.enable_hashagg = false,
-("enable_material", "off") => settings.enable_material = false,
-("enable_parallel_hash", "off") => settings.enable_parallel_hash = false,
-("enable_gathermerge", "off") => settings.enable_gathermerge = false,
-("debug_parallel_query", "on") => settings.debug_parallel_query = true,
+        ("enable_material", "off") => settings.enable_material = false,
+        ("enable_parallel_hash", "off") => settings.enable_parallel_hash = false,
+        ("enable_gathermerge", "off") => settings.enable_gathermerge = false,
+        ("debug_parallel_query", "on") => settings.debug_parallel_query = true,
         ("max_parallel_workers_per_gather", count) => {
             settings.max_parallel_workers_per_gather = count.parse().unwrap()
         }

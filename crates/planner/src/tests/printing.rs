@@ -72,7 +72,8 @@ fn measurements_show_in_text_and_json() {
     let actuals: Actuals =
         nodes.into_iter().map(|(node, facts)| (Actuals::key_of(node), actual(facts))).collect();
     let measured = Measured {
-        settings: None, disabled: &[],
+        settings: None,
+        disabled: &[],
         actuals: Some(&actuals),
         planning_time: None,
         execution_time: Some(Duration::from_micros(3500)),

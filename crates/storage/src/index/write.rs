@@ -114,6 +114,7 @@ impl Transaction {
                     continue;
                 }
             }
+            self.report_found(&index.table, snapshot, &[row])?;
             return Ok(Some(Conflict {
                 row,
                 is_visible: self.sees(snapshot, header.writer),

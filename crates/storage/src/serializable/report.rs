@@ -31,6 +31,18 @@ impl UnseenWriters<'_> {
         page.headers().try_for_each(|header| self.add_slot(header))
     }
 
+    /// For a read of a table's older file, which does not show who has changed the table since.
+    pub fn add_everyone(&mut self) {
+        let Viewer { transaction, snapshot, .. } = self.viewer;
+        let graph = transaction.storage().graph.lock();
+        let summarised = graph.summary.as_ref().map(|summary| summary.ids.end());
+        self.ids.extend(
+            graph.writers.keys().filter(|&&id| !transaction.sees(snapshot, id)).chain(summarised).copied(),
+        );
+        self.ids.sort_unstable();
+        self.has_met_rows = true;
+    }
+
     /// Only a row's first unseen writer counts, since the later ones must follow that one in any serial order.
     fn add_slot(&mut self, mut header: RowHeader) -> Result<()> {
         while !self.viewer.sees(header)? {
@@ -59,7 +71,8 @@ impl Transaction {
         if let Some(member) = self.reader_of(table, snapshot) {
             self.note(member, |reads| reads.add_table(table));
         }
-        table.as_of(self, snapshot).map_or(table.page_count(), |older| older.page_count())
+        // Even an empty older file is scanned, for the sake of what that reports.
+        table.as_of(self, snapshot).map_or(table.page_count(), |older| older.page_count().max(1))
     }
 
     /// `None` unless the read is a serializable one.

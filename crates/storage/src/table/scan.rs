@@ -57,6 +57,7 @@ impl Transaction {
         let older = table.as_of(self, snapshot);
         let table = older.as_ref().unwrap_or(table);
         let (mut reader, mut unseen) = (None, self.unseen_writers(table, snapshot));
+        unseen.as_mut().filter(|_| older.is_some()).map(UnseenWriters::add_everyone);
         pages.end = pages.end.min(table.page_count());
         let prefetcher = Prefetcher::new(&self.storage().pager, table, &spec.columns, &spec.bounds);
         let mut is_skipping = false;

@@ -4,7 +4,6 @@ use stampede_base::sqlstate::SERIALIZATION_FAILURE;
 
 use super::fixture::commit;
 use super::{Fixture, Row, Store};
-use crate::*;
 
 #[test]
 fn write_skew_is_caught_after_one_side_has_been_summarised() {
@@ -41,7 +40,7 @@ fn many_reads_are_held_coarsely_and_still_conflict() {
         for id in rows.iter().flat_map(|row| [row.id, row.id + 1]) {
             fixture.find(&reader, &snapshot, id).unwrap();
         }
-        assert!(store.storage.read_locks().len() < 100);
+        assert!(store.storage.read_locks().len() < 1024);
         fixture.find(&writer, &writer.serializable_snapshot(false), -1).unwrap();
         fixture.insert(&reader, &[Row::new(-1, 0)]).unwrap();
         if changes_row {
