@@ -29,6 +29,19 @@ pub enum Namespace {
     Comments(Oid),
 }
 
+impl Namespace {
+    /// The schema that it is part of.
+    pub fn schema(self) -> Option<Oid> {
+        match self {
+            Self::Relations(schema)
+            | Self::Functions(schema)
+            | Self::Types(schema)
+            | Self::Collations(schema) => Some(schema),
+            _ => None,
+        }
+    }
+}
+
 /// The objects of one database, or those that all databases share. Copies share their memory, and a change
 /// costs a logarithm of the size.
 #[derive(Clone, Debug, Default)]

@@ -15,6 +15,7 @@ mod index;
 mod mentions;
 mod names;
 mod object;
+mod ownership;
 mod parts;
 mod role;
 mod sequence;

@@ -18,9 +18,10 @@ pub use sim::SimDisk;
 /// The alignment of memory, offsets and lengths that the direct modes need.
 pub const BLOCK_SIZE: usize = 4096;
 
-/// How a file is opened. Every mode both reads and writes.
+/// How a file is opened. Every mode but the first both reads and writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {
+    ReadOnly,
     Existing,
     /// Creates the file if it is missing, and keeps its bytes if it isn't.
     Create,

@@ -1,6 +1,6 @@
 //! The receiving end of a session.
 
-use stampede_base::{Error, Notice, Oid, Result};
+use stampede_base::{Error, Notice, Oid, Pid, Result};
 use stampede_types::Type;
 use stampede_wire::Format;
 use stampede_wire::backend::Field;
@@ -17,6 +17,12 @@ pub trait Client {
 
     /// Only those that pass `client_min_messages`.
     fn notice(&mut self, notice: &Notice) -> Result<()>;
+
+    fn notification(&mut self, sender: Pid, channel: &str, payload: &str) -> Result<()> {
+        self.notice(&Error::notice(format!(
+            "Asynchronous notification \"{channel}\" with payload \"{payload}\" received from session {sender}."
+        )))
+    }
 
     fn parameter_status(&mut self, _name: &str, _value: &str) -> Result<()> {
         Ok(())

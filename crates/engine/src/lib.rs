@@ -2,6 +2,7 @@
 //!
 //! A session speaks in the terms of PostgreSQL's protocol, but owns no socket: its results go to a [`Client`].
 
+mod access;
 mod check;
 mod client;
 mod context;
@@ -17,5 +18,5 @@ mod system;
 
 pub use check::Report;
 pub use client::{Client, ResultColumn, read_rows};
-pub use instance::{Config, Engine, Login};
+pub use instance::{Config, Encryption, Engine, Login};
 pub use session::Session;

@@ -51,6 +51,7 @@ privileges! {
 
 impl Privileges {
     pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self((1 << Self::EACH.len()) - 1);
 
     /// In any case.
     pub fn named(name: &str) -> Option<Self> {

@@ -110,17 +110,19 @@ impl<'a> DataRow<'a> {
 #[derive(Clone, Copy)]
 pub(crate) enum Authentication {
     Ok = 0,
+    Cleartext = 3,
+    Md5 = 5,
     Sasl = 10,
     SaslContinue = 11,
     SaslFinal = 12,
 }
 
-pub(crate) fn authentication(out: &mut Vec<u8>, step: Authentication, data: &str) {
-    Draft::new(out, b'R').u32(step as u32).bytes(data.as_bytes());
+pub(crate) fn authentication(out: &mut Vec<u8>, step: Authentication, data: &[u8]) {
+    Draft::new(out, b'R').u32(step as u32).bytes(data);
 }
 
 pub fn authentication_ok(out: &mut Vec<u8>) {
-    authentication(out, Authentication::Ok, "");
+    authentication(out, Authentication::Ok, b"");
 }
 
 pub(crate) fn negotiate_protocol_version(out: &mut Vec<u8>, version: u32, unknown_options: &[String]) {

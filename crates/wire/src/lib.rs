@@ -8,6 +8,7 @@ pub mod backend;
 mod body;
 mod cancel_key;
 mod frontend;
+pub mod password;
 mod reader;
 pub mod scram;
 mod startup;

@@ -21,8 +21,13 @@ const MAX_NAME_BYTES: usize = 63;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Opening {
+    /// The client has been told to begin a TLS handshake. Another opening follows that.
+    Encryption,
     Session(Startup),
-    Cancel { pid: Pid, secret: Vec<u8> },
+    Cancel {
+        pid: Pid,
+        secret: Vec<u8>,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -35,12 +40,16 @@ pub struct Startup {
     pub settings: Vec<(String, String)>,
 }
 
-/// Declines encryption and settles the version on the way. Every error is fatal.
-pub fn read_startup(reader: &mut Reader, stream: &mut (impl Read + Write)) -> Result<Opening> {
-    negotiate(reader, stream).map_err(fatal)
+/// Answers requests for encryption and settles the version on the way. Every error is fatal.
+pub fn read_startup(
+    reader: &mut Reader,
+    stream: &mut (impl Read + Write),
+    offers_tls: bool,
+) -> Result<Opening> {
+    negotiate(reader, stream, offers_tls).map_err(fatal)
 }
 
-fn negotiate(reader: &mut Reader, stream: &mut (impl Read + Write)) -> Result<Opening> {
+fn negotiate(reader: &mut Reader, stream: &mut (impl Read + Write), offers_tls: bool) -> Result<Opening> {
     let mut declined = Vec::new();
     loop {
         let mut body = Body(reader.read_packet(stream)?);
@@ -48,10 +57,14 @@ fn negotiate(reader: &mut Reader, stream: &mut (impl Read + Write)) -> Result<Op
             CANCEL_REQUEST => return parse_cancel(body),
             request @ (SSL_REQUEST | GSS_REQUEST) if !declined.contains(&request) => {
                 declined.push(request);
-                flush(&mut vec![b'N'], stream)?;
+                let accepts = offers_tls && request == SSL_REQUEST;
+                flush(&mut vec![if accepts { b'S' } else { b'N' }], stream)?;
+                // Anyone on the way could have put these bytes there.
                 if !reader.unread_bytes().is_empty() {
                     let kind = if request == SSL_REQUEST { "SSL" } else { "GSSAPI encryption" };
                     return Err(violation(format!("received unencrypted data after {kind} request")));
+                } else if accepts {
+                    return Ok(Opening::Encryption);
                 }
             }
             (MAJOR_VERSION, minor_version) => {

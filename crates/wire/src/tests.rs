@@ -56,7 +56,7 @@ fn authenticated() -> Reader {
 
 fn open(packets: &[&[u8]]) -> (Result<Opening>, Vec<u8>) {
     let mut peer = Peer::sending(packets.iter().map(|body| packet(&[body])));
-    (read_startup(&mut Reader::default(), &mut peer), peer.received)
+    (read_startup(&mut Reader::default(), &mut peer, false), peer.received)
 }
 
 const SSL: &[u8] = b"\x04\xd2\x16\x2f";

@@ -39,7 +39,7 @@ impl Disk for OsDisk {
         {
             return Ok(OsFile::boxed(file));
         }
-        let file = options(mode == Mode::Create).open(path)?;
+        let file = options(mode == Mode::Create).write(mode != Mode::ReadOnly).open(path)?;
         Ok(Box::new(OsFile { file, syncs_each_write: is_durable }))
     }
 

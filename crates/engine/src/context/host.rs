@@ -46,15 +46,13 @@ impl Host for Context {
     }
 
     fn setting(&self, name: &str) -> Result<Option<String>> {
-        Ok(self.session.scope().show(name))
+        self.session.show(name)
     }
 
     fn set_setting(&self, name: &str, value: Option<&str>, is_local: bool) -> Result<String> {
         self.nesting.check_serial("SET")?;
-        self.session.change_scope(|scope| {
-            scope.set(name, value, is_local)?;
-            Ok(scope.show(name).unwrap_or_default())
-        })
+        self.session.set(name, value, is_local)?;
+        Ok(self.session.scope().show(name).unwrap_or_default())
     }
 
     fn next_value(&self, sequence: Oid) -> Result<i64> {

@@ -3,7 +3,10 @@
 //! Both are shared with the statement's workers, and belong to one session, so using them writes no cache line
 //! that another session uses.
 
+mod admission;
 mod host;
+pub(crate) mod identity;
+mod messaging;
 mod modes;
 mod planning;
 mod scope;

@@ -7,6 +7,7 @@ use stampede_base::{Error, Result};
 use stampede_storage::Snapshot;
 use stampede_syntax::ast::TransactionModes;
 
+use super::messaging::Outbox;
 use super::modes::{Modes, Stage};
 use crate::settings::{Settings, Source};
 
@@ -18,6 +19,7 @@ pub(crate) struct Scope {
     committed: Arc<Settings>,
     /// What RESET gives.
     initial: Arc<Settings>,
+    pub(super) outbox: Outbox,
     modes: Modes,
     pub(super) stage: Stage,
     /// Kept only where the isolation level asks for it.
@@ -29,12 +31,14 @@ pub(crate) struct ScopeSavepoint {
     lasting: Arc<Settings>,
     modes: Modes,
     was_nested: bool,
+    outbox_length: usize,
 }
 
 impl Scope {
-    pub(super) fn new(settings: Settings) -> Result<Self> {
+    pub(super) fn new(settings: Settings) -> Self {
         let settings = Arc::new(settings);
-        let scope = Self {
+        Self {
+            outbox: Outbox::default(),
             modes: Modes::defaults(&settings),
             current: settings.clone(),
             lasting: settings.clone(),
@@ -42,8 +46,15 @@ impl Scope {
             initial: settings,
             stage: Stage::default(),
             first_snapshot: None,
-        };
-        scope.check_identity("role", &scope.show("role").unwrap_or_default()).map(|()| scope)
+        }
+    }
+
+    /// Takes up the server's settings after a reload. No transaction is under way.
+    pub(super) fn follow(&mut self, server: &Settings) -> Result<()> {
+        Arc::make_mut(&mut self.initial).follow(server)?;
+        self.change(false, &|settings| settings.follow(server))?;
+        self.end_transaction(true);
+        Ok(())
     }
 
     pub fn settings(&self) -> &Arc<Settings> {
@@ -63,12 +74,12 @@ impl Scope {
     }
 
     /// With no value, resets.
-    pub fn set(&mut self, name: &str, value: Option<&str>, is_local: bool) -> Result<()> {
+    pub(super) fn set(&mut self, name: &str, value: Option<&str>, is_local: bool) -> Result<()> {
         let Some(text) = value else { return self.reset(name, is_local) };
         if let Some(request) = Modes::request(name, text)? {
             return self.set_modes(request);
         }
-        self.check_identity(name, text)?;
+
         self.change(is_local, &|settings| settings.assign(name, text, Source::Session))
     }
 
@@ -104,6 +115,7 @@ impl Scope {
             lasting: self.lasting.clone(),
             modes: self.modes,
             was_nested,
+            outbox_length: self.outbox.len(),
         }
     }
 
@@ -114,9 +126,11 @@ impl Scope {
     pub fn rollback_to(&mut self, savepoint: &ScopeSavepoint) {
         (self.current, self.lasting) = (savepoint.current.clone(), savepoint.lasting.clone());
         self.modes = savepoint.modes;
+        self.outbox.truncate(savepoint.outbox_length);
     }
 
     pub(super) fn end_transaction(&mut self, is_commit: bool) {
+        self.outbox.truncate(0);
         if !Arc::ptr_eq(&self.current, &self.committed) {
             if is_commit {
                 self.committed = self.lasting.clone();
@@ -136,7 +150,11 @@ impl Scope {
         self.change(is_local, &|settings| settings.reset(name, &initial))
     }
 
-    fn change(&mut self, is_local: bool, edit: &dyn Fn(&mut Settings) -> Result<()>) -> Result<()> {
+    pub(super) fn change(
+        &mut self,
+        is_local: bool,
+        edit: &dyn Fn(&mut Settings) -> Result<()>,
+    ) -> Result<()> {
         let edited = |settings: &Settings| {
             let mut copy = settings.clone();
             edit(&mut copy).map(|()| Arc::new(copy))
@@ -147,16 +165,6 @@ impl Scope {
             self.lasting = if has_locals { edited(&self.lasting)? } else { current.clone() };
         }
         self.current = current;
-        Ok(())
-    }
-
-    /// A session keeps the role that logged in.
-    fn check_identity(&self, name: &str, role: &str) -> Result<()> {
-        let names_role = name.eq_ignore_ascii_case("session_authorization")
-            || name.eq_ignore_ascii_case("role") && role != "none";
-        if names_role && self.initial.show("session_authorization").as_deref() != Some(role) {
-            return Err(Error::unsupported("changing a session's role"));
-        }
         Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! The part of a session that its statements share.
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -10,12 +12,14 @@ use stampede_functions::Random;
 use stampede_locks::{Tag, Timeouts};
 use stampede_storage::Transaction;
 
+use super::admission;
+use super::messaging::Subscriptions;
 use super::scope::Scope;
 use crate::instance::{Activity, Registration};
 use crate::plans::NamedStatements;
 use crate::routines::{Routines, TablesInUse};
 use crate::schema::SessionCatalog;
-use crate::settings::{Settings, Source};
+use crate::settings::Settings;
 use crate::{Engine, Login};
 
 pub(crate) struct SessionState {
@@ -24,6 +28,9 @@ pub(crate) struct SessionState {
     pub catalog: Arc<SessionCatalog>,
     pub prepared: NamedStatements,
     pub routines: Routines,
+    pub subscriptions: Subscriptions,
+    /// How many of the server's reloads its settings reflect.
+    reloads: AtomicU64,
     pub tables_in_use: TablesInUse,
     pub(super) resources: Arc<Resources>,
     pub(super) random: Random,
@@ -50,13 +57,8 @@ pub(crate) struct ListedPortal {
 
 impl SessionState {
     pub fn connect(engine: &Arc<Engine>, login: Login) -> Result<Arc<Self>> {
-        let mut settings = engine.settings.clone();
-        for (name, value) in &login.settings {
-            settings.assign(name, value, Source::Client)?;
-        }
-        settings.assign("session_authorization", &login.user, Source::Override)?;
-
         let backend = Backend::new(engine.sessions.new_pid());
+        let _installed = backend.install();
         let transaction = Arc::new(engine.storage.connect(&backend));
         let catalog = SessionCatalog::connect(
             &engine.catalogs,
@@ -65,8 +67,16 @@ impl SessionState {
             &login.database,
             &login.user,
         )?;
+        admission::check(&catalog)?;
+        let reloads = engine.configuration.reloads().into();
+        let settings =
+            admission::first_settings(&engine.configuration.settings(), &catalog, &login.settings)?;
         let state = Self {
-            registration: engine.sessions.register(Activity::new(backend.clone(), &catalog, login))?,
+            reloads,
+            subscriptions: Subscriptions::default(),
+            registration: engine
+                .sessions
+                .register(Activity::new(backend.clone(), &catalog, login), &catalog.authority())?,
             backend,
             transaction,
             catalog,
@@ -75,7 +85,7 @@ impl SessionState {
             tables_in_use: TablesInUse::default(),
             resources: Arc::new(engine.resources.clone()),
             random: Random::default(),
-            scope: Mutex::new(Scope::new(settings)?),
+            scope: Mutex::new(Scope::new(settings)),
             portals: Mutex::default(),
             engine: engine.clone(),
         };
@@ -102,10 +112,27 @@ impl SessionState {
         result
     }
 
+    /// For between transactions.
+    #[inline]
+    pub fn take_up_reloads(&self) -> Result<()> {
+        let configuration = &self.engine.configuration;
+        if self.reloads.load(Relaxed) == configuration.reloads() {
+            return Ok(());
+        }
+        self.reloads.store(configuration.reloads(), Relaxed);
+        self.change_scope(|scope| scope.follow(&configuration.settings()))
+    }
+
     /// On an error the transaction has been rolled back.
     pub fn commit(&self) -> Result<()> {
-        let is_synchronous = self.scope().settings().synchronous_commit;
-        let committed = self.catalog.commit(is_synchronous);
+        let scope = self.scope();
+        let (is_synchronous, has_messages) = (scope.settings().synchronous_commit, scope.outbox.len() > 0);
+        drop(scope);
+        let committed = if has_messages {
+            self.commit_with_messages(is_synchronous)
+        } else {
+            self.catalog.commit(is_synchronous)
+        };
         self.change_scope(|scope| scope.end_transaction(committed.is_ok()));
         committed
     }
@@ -132,7 +159,7 @@ impl SessionState {
 
     /// Tells the parts that keep their own copy of a setting.
     fn pass_on(&self, settings: &Settings) {
-        self.catalog.set_search_path(&settings.search_path);
+        self.catalog.set_viewpoint(settings.current_role, &settings.search_path);
         self.transaction
             .locks()
             .set_timeouts(Timeouts { lock: settings.lock_timeout, deadlock: settings.deadlock_timeout });

@@ -93,9 +93,9 @@ impl Ddl<'_> {
     fn lock_to_drop(&self, kind: ObjectKind, name: &QualifiedName, mode: Mode) -> Result<Option<Object>> {
         let found = if kind == ObjectKind::Schema {
             let schema = self.catalog.find(Namespace::Schemas, &name.name);
-            schema.map(|schema| self.catalog.lock(&schema, mode)).transpose()?.flatten()
+            schema.map(|schema| self.lock_owned(&schema, mode)).transpose()?
         } else {
-            self.catalog.lock_if_exists(name, mode)?
+            self.catalog.lock_checked(name, mode, &|relation| self.catalog.require_dropper(relation))?
         };
         let Some(object) = found else { return Ok(None) };
         if object.schema() == Some(PG_CATALOG_SCHEMA) {

@@ -3,6 +3,7 @@
 //! Each locks what it touches, does its work on files, and puts the new definitions in the session's catalog.
 //! None cleans up after a failure: rolling back undoes the catalog, the files and the locks together.
 
+mod access;
 mod cluster;
 mod database;
 mod drop;
@@ -69,12 +70,13 @@ pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Compl
     ) {
         context.check_writable(tag)?;
     }
+    ddl.admit(statement, tag)?;
+    let (start, mut completion) = (ddl.catalog.savepoint(), Completion::new(tag));
     match statement {
         Statement::CreateTable(create) => ddl.create_table(create),
-        Statement::CreateTableAs(create) => match ddl.create_table_as(create)? {
-            Some(rows) => return Ok(Completion::counted("SELECT", rows)),
-            None => Ok(()),
-        },
+        Statement::CreateTableAs(create) => ddl.create_table_as(create).map(|rows| {
+            completion = rows.map_or(completion, |rows| Completion::counted("SELECT", rows));
+        }),
         Statement::AlterTable(alter) => ddl.alter(alter),
         Statement::Truncate { tables, restart_identity, .. } => ddl.truncate(tables, *restart_identity),
         Statement::CreateIndex(create) => ddl.create_index(create),
@@ -92,13 +94,13 @@ pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Compl
         Statement::DropDatabase { name, if_exists, force } => {
             ddl.drop_database(&name.name, *if_exists, *force)
         }
-        Statement::AlterRole { role, options } => ddl.alter_role(role, options),
+        Statement::Administration(statement) => ddl.administer(statement),
         Statement::Drop(drop) => ddl.drop_objects(drop),
         Statement::Vacuum { options, tables } => ddl.vacuum(options, tables),
         Statement::Analyze { options, tables } => ddl.analyze(options, tables),
         _ => Err(Error::unsupported(tag)),
     }?;
-    Ok(Completion::new(tag))
+    ddl.check_types_used_since(start).map(|()| completion)
 }
 
 pub(crate) fn tag_of(statement: &Statement) -> Result<&'static str> {
@@ -136,9 +138,7 @@ pub(crate) fn tag_of(statement: &Statement) -> Result<&'static str> {
         Statement::CreateSchema(_) => "CREATE SCHEMA",
         Statement::CreateDatabase { .. } => "CREATE DATABASE",
         Statement::DropDatabase { .. } => "DROP DATABASE",
-        Statement::CreateRole { .. } => "CREATE ROLE",
-        Statement::AlterRole { .. } => "ALTER ROLE",
-        Statement::DropRole { .. } => "DROP ROLE",
+        Statement::Administration(statement) => statement.tag(),
         Statement::Drop(drop) => match drop.kind {
             ObjectKind::Table => "DROP TABLE",
             ObjectKind::Index => "DROP INDEX",

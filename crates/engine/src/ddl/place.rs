@@ -9,6 +9,8 @@ use stampede_catalog::{Namespace, Object, PG_CATALOG_SCHEMA, Persistence, choose
 use stampede_locks::Mode;
 use stampede_syntax::ast::{self, Ident, QualifiedName};
 
+use stampede_types::acl::Privileges;
+
 use super::{Ddl, skip};
 use crate::schema::{TEMPORARY_ALIAS, no_such_schema};
 
@@ -80,14 +82,24 @@ impl Ddl<'_> {
         choose_name(&table.name, columns, label, is_taken)
     }
 
-    /// Keeps a schema from being dropped until the transaction ends.
+    /// Keeps a schema, in which the current role must be able to create, from being dropped until the
+    /// transaction ends.
     pub(super) fn hold_schema(&self, name: &str) -> Result<Object> {
-        let oid = if name == TEMPORARY_ALIAS {
-            Some(self.catalog.temporary_schema()?)
+        if name == TEMPORARY_ALIAS {
+            self.catalog.temporary_schema()?;
+        }
+        let schema = self.schema_named(name)?;
+        if schema.is_temporary() {
+            let message = format!(
+                "permission denied to create temporary tables in database \"{}\"",
+                self.catalog.database().name
+            );
+            self.catalog
+                .require_on_database(Privileges::TEMPORARY)
+                .map_err(|_| Error::new(INSUFFICIENT_PRIVILEGE, message))?;
         } else {
-            self.catalog.find_schema(name)
-        };
-        let schema = oid.and_then(|oid| self.catalog.get(oid)).ok_or_else(|| no_such_schema(name))?;
+            self.catalog.require(&schema, Privileges::CREATE)?;
+        }
         self.catalog.lock(&schema, Mode::AccessShare)?.ok_or_else(|| no_such_schema(name))
     }
 

@@ -14,7 +14,7 @@ use stampede_catalog::{Database, Role};
 use stampede_types::datetime;
 use stampede_wire::CancelKey;
 
-use super::Login;
+use super::{Encryption, Login};
 use crate::schema::SessionCatalog;
 use crate::settings::Settings;
 
@@ -23,8 +23,10 @@ use crate::settings::Settings;
 pub(crate) struct Activity {
     pub backend: Arc<Backend>,
     pub database: Arc<Database>,
+    /// The one that logged in.
     pub role: Arc<Role>,
     pub address: Option<SocketAddr>,
+    pub encryption: Option<Encryption>,
     pub started_at: i64,
     status: Mutex<Status>,
     cancel_key: Option<CancelKey>,
@@ -73,7 +75,8 @@ impl Activity {
         Self {
             backend,
             database: catalog.database().clone(),
-            role: catalog.role().clone(),
+            role: catalog.role(),
+            encryption: login.encryption,
             address: login.address,
             started_at,
             status: Mutex::new(Status { state_change: started_at, ..Status::default() }),

@@ -1,23 +1,28 @@
 //! The engine: an open data directory, and what its sessions share.
 
 mod activity;
+pub(crate) mod channels;
+mod configuration;
+mod gate;
 mod monitor;
 mod registry;
 mod waits;
 
 use std::net::SocketAddr;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use activity::{Activity, State};
+use channels::Channels;
+use configuration::Configuration;
 use monitor::Monitor;
 pub(crate) use registry::Registration;
 use registry::Registry;
-use stampede_base::backend::Backend;
+
 use stampede_base::memory::ServerBudget;
 use stampede_base::workers::WorkerPool;
 use stampede_base::{Oid, Pid, Result, Severity, machine};
-use stampede_catalog::{Namespace, Object};
+
 use stampede_disk::Disk;
 use stampede_executor::{Resources, TempSpace};
 use stampede_storage::Storage;
@@ -28,10 +33,13 @@ use waits::WaitHistory;
 use crate::Session;
 use crate::context::SessionState;
 use crate::schema::CatalogStore;
-use crate::settings::{Settings, Source};
+use crate::settings::Settings;
+
+/// The unit of `max_notify_queue_pages`, which is PostgreSQL's page.
+const NOTIFY_PAGE_BYTES: usize = 8192;
 
 pub struct Config {
-    /// Names and values, applied in order.
+    /// Names and values, applied in order after those in the data directory's files.
     pub settings: Vec<(String, String)>,
     /// Whether threads purge, checkpoint, sample waits and time sessions out. Without them a run is
     /// deterministic.
@@ -51,14 +59,33 @@ pub struct Login {
     pub settings: Vec<(String, String)>,
     pub cancel_key: Option<CancelKey>,
     pub address: Option<SocketAddr>,
+    pub encryption: Option<Encryption>,
     /// Called from another thread when the session must end, to stop its owner waiting for the client.
     pub hang_up: Option<Box<dyn Fn() + Send + Sync>>,
 }
 
+/// How a connection is protected.
+#[derive(Clone)]
+pub struct Encryption {
+    pub version: &'static str,
+    pub cipher: String,
+    pub key_bits: i32,
+}
+
+type ReloadHook = Box<dyn Fn(&Engine) + Send + Sync>;
+
 impl Default for Login {
     fn default() -> Self {
         let (user, database) = ("postgres".into(), "postgres".into());
-        Self { user, database, settings: Vec::new(), cancel_key: None, address: None, hang_up: None }
+        Self {
+            user,
+            database,
+            settings: Vec::new(),
+            cancel_key: None,
+            address: None,
+            encryption: None,
+            hang_up: None,
+        }
     }
 }
 
@@ -68,7 +95,9 @@ pub struct Engine {
     pub(crate) storage: Arc<Storage>,
     pub(crate) catalogs: Arc<CatalogStore>,
     pub(crate) resources: Resources,
-    pub(crate) settings: Settings,
+    pub(crate) configuration: Configuration,
+    pub(crate) channels: Channels,
+    on_reload: OnceLock<ReloadHook>,
     pub(crate) sessions: Arc<Registry>,
     pub(crate) waits: Arc<WaitHistory>,
     pub(crate) started_at: i64,
@@ -77,46 +106,36 @@ pub struct Engine {
 impl Engine {
     /// Creates a data directory, or opens one and recovers it.
     pub fn open(disk: Arc<dyn Disk>, dir: &Path, config: Config) -> Result<Arc<Self>> {
-        let mut settings = Settings::new()?;
-        for (name, value) in &config.settings {
-            settings.assign(&name.replace('-', "_"), value, Source::CommandLine)?;
-        }
-        let absolute_dir = std::path::absolute(dir).unwrap_or_else(|_| dir.into());
-        settings.assign("data_directory", &absolute_dir.to_string_lossy(), Source::Override)?;
+        let configuration = Configuration::load(disk.clone(), dir, config.settings)?;
+        let settings = configuration.settings();
 
         let storage = Storage::open(disk.clone(), dir, storage_config(&settings, config.background))?;
         let catalogs = CatalogStore::open(&storage)?;
+        configuration.provide_main_file()?;
         let resources = Resources {
             pool: WorkerPool::new(settings.worker_threads),
             memory: ServerBudget::new(settings.total_work_mem.bytes()),
             temp: TempSpace { disk, directory: dir.into() },
             cores: machine::cores(),
         };
-        let sessions = Arc::new(Registry::new(settings.max_connections));
+        let sessions = Arc::new(Registry::new(&settings));
         let waits = Arc::new(WaitHistory::new(settings.wait_history_size));
         let start_monitor =
             || Monitor::start(&sessions, storage.locks(), &waits, settings.wait_sample_interval);
         let _monitor = config.background.then(start_monitor).transpose()?;
         let started_at = datetime::now();
-        Ok(Arc::new(Self { _monitor, storage, catalogs, resources, settings, sessions, waits, started_at }))
-    }
-
-    /// A setting's value for the whole server, as SHOW prints it.
-    pub fn setting(&self, name: &str) -> Option<String> {
-        self.settings.show(name)
-    }
-
-    /// The stored form of a role's password, if there is such a role and it has one.
-    pub fn verifier(&self, role: &str) -> Option<String> {
-        match self.catalogs.shared().find(Namespace::Roles, role)? {
-            Object::Role(role) => role.verifier.clone(),
-            _ => None,
-        }
-    }
-
-    /// Gives a role the password that a SCRAM `verifier` stands for, durably.
-    pub fn set_password(&self, role: &str, verifier: String) -> Result<()> {
-        self.catalogs.set_password(role, verifier)
+        Ok(Arc::new(Self {
+            _monitor,
+            storage,
+            catalogs,
+            resources,
+            configuration,
+            channels: Channels::new(settings.max_notify_queue_pages * NOTIFY_PAGE_BYTES),
+            on_reload: OnceLock::new(),
+            sessions,
+            waits,
+            started_at,
+        }))
     }
 
     pub fn connect(self: &Arc<Self>, login: Login) -> Result<Session> {
@@ -140,9 +159,8 @@ impl Engine {
         self.storage.shutdown()
     }
 
-    pub(crate) fn sessions_in(&self, database: Oid) -> Vec<Arc<Backend>> {
-        let sessions = self.sessions.all().into_iter().filter(|session| session.database.oid == database);
-        sessions.map(|session| session.backend.clone()).collect()
+    pub(crate) fn sessions_in(&self, database: Oid) -> Vec<Arc<Activity>> {
+        self.sessions.all().into_iter().filter(|session| session.database.oid == database).collect()
     }
 }
 

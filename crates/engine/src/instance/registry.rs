@@ -7,14 +7,20 @@ use std::sync::atomic::AtomicBool;
 use parking_lot::{Condvar, Mutex};
 use stampede_base::sqlstate::{CANNOT_CONNECT_NOW, TOO_MANY_CONNECTIONS};
 use stampede_base::{Error, Pid, Result};
+use stampede_catalog::Role;
 use stampede_types::datetime;
 
 use super::Activity;
+use crate::access::Authority;
+use crate::settings::Settings;
 
 pub(crate) struct Registry {
     /// The monitor's latest verdict.
     pub is_crowded: AtomicBool,
     max_sessions: usize,
+    /// The last places, and those before them that are for `pg_use_reserved_connections`.
+    for_superusers: usize,
+    reserved: usize,
     members: Mutex<Members>,
     changed: Condvar,
 }
@@ -33,10 +39,12 @@ pub(crate) struct Registration {
 }
 
 impl Registry {
-    pub fn new(max_sessions: usize) -> Self {
+    pub fn new(settings: &Settings) -> Self {
         Self {
             is_crowded: AtomicBool::new(false),
-            max_sessions,
+            max_sessions: settings.max_connections,
+            for_superusers: settings.superuser_reserved_connections,
+            reserved: settings.reserved_connections,
             members: Mutex::default(),
             changed: Condvar::new(),
         }
@@ -53,17 +61,43 @@ impl Registry {
         }
     }
 
-    pub fn register(self: &Arc<Self>, activity: Activity) -> Result<Registration> {
+    pub fn register(self: &Arc<Self>, activity: Activity, authority: &Authority) -> Result<Registration> {
         let mut members = self.members.lock();
         if members.is_closed {
             return Err(Error::new(CANNOT_CONNECT_NOW, "the database system is shutting down"));
         }
-        if members.by_pid.len() >= self.max_sessions {
-            return Err(Error::new(TOO_MANY_CONNECTIONS, "sorry, too many clients already"));
+        if let Some(message) = self.lack_of_room(&members, &activity, authority) {
+            return Err(Error::new(TOO_MANY_CONNECTIONS, message));
         }
         let activity = Arc::new(activity);
         members.by_pid.insert(activity.backend.pid, activity.clone());
         Ok(Registration { activity, registry: self.clone() })
+    }
+
+    fn lack_of_room(&self, members: &Members, new: &Activity, authority: &Authority) -> Option<String> {
+        let free = self.max_sessions.saturating_sub(members.by_pid.len());
+        let reaches = |limit: i32, is_alike: &dyn Fn(&Activity) -> bool| {
+            usize::try_from(limit)
+                .is_ok_and(|limit| members.by_pid.values().filter(|it| is_alike(it)).count() >= limit)
+        };
+        let reserved_for = |whom| format!("remaining connection slots are reserved for roles with {whom}");
+        Some(if free == 0 {
+            "sorry, too many clients already".into()
+        } else if authority.is_superuser() {
+            return None;
+        } else if free <= self.for_superusers {
+            reserved_for("the SUPERUSER attribute")
+        } else if free <= self.for_superusers + self.reserved
+            && !authority.acts_for(Role::USE_RESERVED_CONNECTIONS)
+        {
+            reserved_for("privileges of the \"pg_use_reserved_connections\" role")
+        } else if reaches(new.role.connection_limit, &|other| other.role.oid == new.role.oid) {
+            format!("too many connections for role \"{}\"", new.role.name)
+        } else if reaches(new.database.connection_limit, &|other| other.database.oid == new.database.oid) {
+            format!("too many connections for database \"{}\"", new.database.name)
+        } else {
+            return None;
+        })
     }
 
     pub fn all(&self) -> Vec<Arc<Activity>> {

@@ -32,9 +32,21 @@ use crate::context::Context;
 
 pub(crate) fn call(context: &Context, function: Oid, call: &Call) -> Result<Vector> {
     context.session.routines.with(context, function, |routine| {
-        let caller = Caller::new(context, routine.function())?;
-        routine.call(&caller, call)
+        let function = routine.function().clone();
+        within(context, &function, || routine.call(&Caller::new(context, &function)?, call))
     })
+}
+
+/// Runs `work` as the role, and under the settings, that `function` declares.
+#[inline]
+fn within<T>(context: &Context, function: &Function, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    if !function.is_security_definer && function.settings.is_empty() {
+        return work();
+    }
+    // Both belong to the whole session, which other threads must not be running in.
+    context.nesting.calling(function)?.check_serial("a function with SECURITY DEFINER or SET")?;
+    let _acting = function.is_security_definer.then(|| context.session.catalog.act_as(function.owner));
+    context.session.with_settings(&function.settings, work)
 }
 
 pub(crate) fn run_block(context: &Context, language: Option<&str>, source: &str) -> Result<()> {
@@ -44,6 +56,7 @@ pub(crate) fn run_block(context: &Context, language: Option<&str>, source: &str)
             "language \"sql\" does not support inline code execution",
         ));
     }
+    context.session.catalog.require_language(Language::PlPgSql)?;
     let function = Arc::new(Function::new("inline_code_block", Language::PlPgSql, source));
     let caller = Caller::new(context, &function)?;
     let call = Call {

@@ -7,6 +7,7 @@ use stampede_base::sqlstate::UNDEFINED_FUNCTION;
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::Object;
 use stampede_plpgsql::Routine;
+use stampede_types::acl::Privileges;
 
 use crate::context::Context;
 use crate::schema::CatalogVersion;
@@ -19,9 +20,10 @@ pub(crate) struct Routines(Mutex<Idle>);
 
 #[derive(Default)]
 struct Idle {
-    /// That under which all were compiled.
-    version: Option<CatalogVersion>,
-    copies: HashMap<Oid, Vec<Routine>>,
+    /// That of the objects, under which all were compiled.
+    version: u64,
+    /// By the number of the caller's version, which tells roles and search paths apart.
+    copies: HashMap<(Oid, u64), Vec<Routine>>,
 }
 
 impl Routines {
@@ -32,11 +34,16 @@ impl Routines {
         run: impl FnOnce(&mut Routine) -> Result<T>,
     ) -> Result<T> {
         let catalog = &context.session.catalog;
-        let version = Some(catalog.version());
+        let version = catalog.version();
         let mut routine = match self.take(oid, version) {
             Some(routine) => routine,
             None => match catalog.get(oid) {
-                Some(Object::Function(function)) => Routine::compile(function, &context.names())?,
+                Some(Object::Function(function)) => {
+                    catalog.require(&Object::Function(function.clone()), Privileges::EXECUTE)?;
+                    super::within(context, &function.clone(), || {
+                        Routine::compile(function, &context.names())
+                    })?
+                }
                 _ => {
                     return Err(Error::new(
                         UNDEFINED_FUNCTION,
@@ -47,8 +54,8 @@ impl Routines {
         };
         let result = run(&mut routine);
         let mut idle = self.0.lock();
-        if idle.version == version
-            && let copies = idle.copies.entry(oid).or_default()
+        if idle.version == version.of_objects()
+            && let copies = idle.copies.entry((oid, version.number())).or_default()
             && copies.len() < MAX_IDLE_COPIES
         {
             copies.push(routine);
@@ -56,11 +63,11 @@ impl Routines {
         result
     }
 
-    fn take(&self, oid: Oid, version: Option<CatalogVersion>) -> Option<Routine> {
+    fn take(&self, oid: Oid, version: CatalogVersion) -> Option<Routine> {
         let mut idle = self.0.lock();
-        if idle.version != version {
-            *idle = Idle { version, copies: HashMap::new() };
+        if idle.version != version.of_objects() {
+            *idle = Idle { version: version.of_objects(), copies: HashMap::new() };
         }
-        idle.copies.get_mut(&oid)?.pop()
+        idle.copies.get_mut(&(oid, version.number()))?.pop()
     }
 }

@@ -25,17 +25,15 @@ pub(super) fn run(caller: &Caller, statement: &Statement, inner: Option<(Plan, V
             return Ok(texts("QUERY PLAN", &explain::lines(context, options, statement)?));
         }
         Statement::Show(Some(name)) => {
-            return Ok(texts(
-                name,
-                &[session.scope().show(name).ok_or_else(|| settings::unrecognized(name))?],
-            ));
+            return Ok(texts(name, &[session.show(name)?.ok_or_else(|| settings::unrecognized(name))?]));
         }
         Statement::Set { name, values, local } => {
             let text =
                 settings::find(name).map_or(Domain::Text, |setting| setting.domain).join(name, values)?;
-            session.change_scope(|scope| scope.set(name, (!values.is_empty()).then_some(&*text), *local))?;
+            session.set(name, (!values.is_empty()).then_some(&*text), *local)?;
         }
-        Statement::Reset(Some(name)) => session.change_scope(|scope| scope.set(name, None, false))?,
+        Statement::Reset(Some(name)) => session.set(name, None, false)?,
+        Statement::Messaging(statement) => drop(session.run_messaging(statement)?),
         Statement::Lock { tables, mode, nowait } => session.catalog.lock_tables(tables, *mode, *nowait)?,
         Statement::Do { language, source } => super::run_block(context, language.as_deref(), source)?,
         _ => rows = crate::ddl::run(context, statement)?.rows.unwrap_or(0),
@@ -53,6 +51,7 @@ fn command_of(statement: &Statement) -> Result<&'static str> {
         Statement::Reset(Some(_)) => "RESET",
         Statement::Lock { .. } => "LOCK TABLE",
         Statement::Do { .. } => "DO",
+        Statement::Messaging(statement) => statement.tag(),
         Statement::Refused(error) => return Err(error.clone()),
         Statement::Transaction(_) => {
             return Err(Error::unsupported("transaction control in a function or DO"));

@@ -16,7 +16,7 @@ impl SessionCatalog {
         let state = self.state();
         let mut functions: Vec<_> = state.view.overloads(&name.name).cloned().collect();
         if let Some(schema) = name.schema() {
-            let schema = self.schema_in(&state, schema).ok_or_else(|| no_such_schema(schema))?;
+            let schema = self.usable_schema_in(&state, schema)?.ok_or_else(|| no_such_schema(schema))?;
             functions.retain(|function| function.schema == schema);
         } else if !functions.is_empty() {
             let path = self.path(&state, false);

@@ -15,6 +15,8 @@ use stampede_syntax::ast::{QualifiedName, TableLockMode};
 use stampede_syntax::{parse_qualified_name, quote_identifier};
 use stampede_types::{Kind, RelationNames, Type};
 
+use stampede_types::acl::Privileges;
+
 use super::session::{SessionCatalog, State};
 use super::{SHARED, class};
 
@@ -46,7 +48,9 @@ impl SessionCatalog {
         let state = self.state();
         let mut names = self.path_names(&state);
         names
-            .find(|&name| name == TEMPORARY_ALIAS || self.schema_in(&state, name).is_some())
+            .find(|&name| {
+                name == TEMPORARY_ALIAS || matches!(self.usable_schema_in(&state, name), Ok(Some(_)))
+            })
             .map(str::to_owned)
     }
 
@@ -73,7 +77,7 @@ impl SessionCatalog {
         self.check_database_of(name)?;
         let state = self.state();
         let schemas = match name.schema() {
-            Some(schema) => self.schema_in(&state, schema).into_iter().collect(),
+            Some(schema) => self.usable_schema_in(&state, schema)?.into_iter().collect(),
             None => self.path(&state, true),
         };
         Ok(state.view.find_relation(&schemas, &name.name).cloned())
@@ -129,11 +133,31 @@ impl SessionCatalog {
         self.tags_of(object).all(|tag| self.transaction.locks().try_acquire(tag, mode, Scope::Transaction))
     }
 
-    /// Locks the relation that has this name once the lock is held.
+    /// Locks the relation that has this name once the lock is held. A lock that is stronger than a writer's is
+    /// for the relation's owner alone.
     pub fn lock_if_exists(&self, name: &QualifiedName, mode: Mode) -> Result<Option<Object>> {
+        self.lock_checked(name, mode, &|it| {
+            if mode > Mode::RowExclusive { self.require_owner(it) } else { Ok(()) }
+        })
+    }
+
+    /// Locks a relation on which the current role must have one of `wanted`.
+    pub fn lock_with(&self, name: &QualifiedName, mode: Mode, wanted: Privileges) -> Result<Object> {
+        self.lock_checked(name, mode, &|it| self.require(it, wanted))?
+            .ok_or_else(|| self.missing_relation(name))
+    }
+
+    /// The relation must pass `check` both before its lock is asked for and once that is held.
+    pub fn lock_checked(
+        &self,
+        name: &QualifiedName,
+        mode: Mode,
+        check: &dyn Fn(&Object) -> Result<()>,
+    ) -> Result<Option<Object>> {
         let locks = self.transaction.locks();
         let (mut version, mut found) = (self.version(), self.find_relation(name)?);
         while let Some(relation) = found {
+            check(&relation)?;
             let mut taken = SmallVec::<[Tag; 2]>::new();
             for tag in self.tags_of(&relation) {
                 if !matches!(locks.acquire(tag, mode, Scope::Transaction)?, Acquired::Already) {
@@ -145,7 +169,7 @@ impl SessionCatalog {
             }
             (version, found) = (self.version(), self.find_relation(name)?);
             if found.as_ref().map(Object::oid) == Some(relation.oid()) {
-                return Ok(found);
+                return found.iter().try_for_each(check).map(|()| found);
             }
             for tag in taken {
                 locks.release(tag, mode, Scope::Transaction);
@@ -168,13 +192,21 @@ impl SessionCatalog {
                 let error = Error::new(WRONG_OBJECT_TYPE, format!("cannot lock relation \"{}\"", name.name));
                 return Err(error.detail(super::names::not_supported_for(&relation)));
             }
+            let mut wanted =
+                Privileges::MAINTAIN | Privileges::UPDATE | Privileges::DELETE | Privileges::TRUNCATE;
+            for (strongest, privilege) in
+                [(Mode::AccessShare, Privileges::SELECT), (Mode::RowExclusive, Privileges::INSERT)]
+            {
+                wanted |= if mode <= strongest { privilege } else { Privileges::NONE };
+            }
+            self.require(&relation, wanted)?;
             if nowait && !self.try_lock(&relation, mode) {
                 return Err(Error::new(
                     LOCK_NOT_AVAILABLE,
                     format!("could not obtain lock on relation \"{name}\""),
                 ));
             }
-            self.lock_relation(name, mode)?;
+            self.lock_with(name, mode, wanted)?;
         }
         Ok(())
     }
@@ -184,12 +216,15 @@ impl SessionCatalog {
         if let Some(bearer) = self.find(namespace, name) {
             return Ok(Some(bearer));
         }
-        self.transaction.locks().acquire(
-            self.name_tag(namespace, name),
-            Mode::Exclusive,
-            Scope::Transaction,
-        )?;
-        Ok(self.find(namespace, name))
+        self.lock_name(namespace, name).map(|()| self.find(namespace, name))
+    }
+
+    /// Locks a name, whether or not an object bears it.
+    pub fn lock_name(&self, namespace: Namespace, name: &str) -> Result<()> {
+        self.transaction
+            .locks()
+            .acquire(self.name_tag(namespace, name), Mode::Exclusive, Scope::Transaction)
+            .map(drop)
     }
 
     /// Reserves a name if it is free right now.
@@ -243,14 +278,23 @@ impl SessionCatalog {
         state.view.find(Namespace::Schemas, name).map(Object::oid)
     }
 
-    fn path_names<'a>(&'a self, state: &'a State) -> impl Iterator<Item = &'a str> {
-        state.search_path.iter().map(|name| if name == "$user" { &*self.role().name } else { name })
+    /// Fails for a schema that the current role may not look into.
+    pub(super) fn usable_schema_in(&self, state: &State, name: &str) -> Result<Option<Oid>> {
+        self.schema_in(state, name).map(|schema| state.require_usage(schema).map(|()| schema)).transpose()
+    }
+
+    fn path_names<'a>(&self, state: &'a State) -> impl Iterator<Item = &'a str> + use<'a> {
+        state
+            .viewpoint
+            .search_path
+            .iter()
+            .map(|name| if name == "$user" { &*state.viewpoint.authority.role.name } else { name })
     }
 
     /// The temporary schema and `pg_catalog` come first, unless the setting gives them a place.
     pub(super) fn path(&self, state: &State, with_implicit: bool) -> Path {
         let mut path = Path::new();
-        for schema in self.path_names(state).filter_map(|name| self.schema_in(state, name)) {
+        for schema in self.path_names(state).filter_map(|name| self.usable_schema_in(state, name).ok()?) {
             if !path.contains(&schema) {
                 path.push(schema);
             }

@@ -3,8 +3,10 @@
 mod changes;
 mod definitions;
 mod functions;
+mod grants;
 mod lookup;
 mod names;
+mod permission;
 mod relations;
 mod rows;
 mod sequences;
@@ -14,6 +16,7 @@ mod statistics;
 mod store;
 #[cfg(test)]
 mod tests;
+mod viewpoint;
 
 pub(crate) use lookup::{TEMPORARY_ALIAS, no_such_schema, role_named};
 pub(crate) use names::{Names, cannot_open, is_system_catalog, not_supported_for};

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::{Mutex, MutexGuard};
 use stampede_base::sqlstate::{INVALID_AUTHORIZATION_SPECIFICATION, INVALID_CATALOG_NAME};
 use stampede_base::{Error, Oid, Pid, Result, Severity};
-use stampede_catalog::{Catalog, Database, Namespace, Object, OnCommit, Role, TEMPORARY_SCHEMA_PREFIX};
+use stampede_catalog::{Catalog, Database, Namespace, Object, OnCommit, TEMPORARY_SCHEMA_PREFIX};
 use stampede_locks::{Mode, Scope};
 use stampede_storage::{FileId, Transaction};
 
@@ -17,6 +17,7 @@ use super::lookup::object_tag;
 use super::rows::Key;
 use super::sequences::DrawnValues;
 use super::store::{CatalogStore, Published, new_database_contents};
+use super::viewpoint::{MAX_VIEWPOINTS, Viewpoint};
 use super::{SHARED, class};
 
 pub(crate) struct SessionCatalog {
@@ -26,15 +27,15 @@ pub(crate) struct SessionCatalog {
     pub(super) temporary_schema_name: String,
     pub(super) drawn_values: Mutex<DrawnValues>,
     database: Arc<Database>,
-    role: Arc<Role>,
-    own_version: AtomicU64,
+    pub(super) own_version: AtomicU64,
+    pub(super) viewpoint_number: AtomicU64,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 pub(super) struct State {
     pub view: Catalog,
-    pub search_path: Vec<String>,
+    pub viewpoint: Viewpoint,
     /// The published version that `view` was made from.
     view_version: u64,
     /// As of the last commit.
@@ -44,16 +45,21 @@ pub(super) struct State {
     changes: Vec<Change>,
 }
 
-/// Two of one session are equal only if every name and object is the same in both.
+/// Two of one session are equal only if every name, object and privilege is the same in both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct CatalogVersion {
     published: u64,
     own: u64,
+    viewpoint: u64,
 }
 
 impl CatalogVersion {
-    /// Both parts only grow.
     pub fn number(self) -> u64 {
+        self.of_objects() * MAX_VIEWPOINTS + self.viewpoint
+    }
+
+    /// Leaves out the role and the search path. Both parts only grow.
+    pub fn of_objects(self) -> u64 {
         self.published + self.own
     }
 }
@@ -82,40 +88,32 @@ impl SessionCatalog {
             return Err(fatal(INVALID_CATALOG_NAME, format!("database \"{database}\" does not exist")));
         };
         let (view, view_version) = published.read();
-        let search_path = vec!["$user".into(), "public".into()];
-        Ok(Arc::new(Self {
+        let catalog = Self {
             store: store.clone(),
             transaction: transaction.clone(),
             published,
             temporary_schema_name: format!("{TEMPORARY_SCHEMA_PREFIX}{pid}"),
             drawn_values: Mutex::default(),
             database,
-            role,
             own_version: AtomicU64::new(0),
-            state: Mutex::new(State { view, view_version, search_path, ..State::default() }),
-        }))
+            viewpoint_number: AtomicU64::new(0),
+            state: Mutex::new(State { view, view_version, ..State::default() }),
+        };
+        catalog.set_viewpoint(role.oid, "\"$user\", public");
+        Ok(Arc::new(catalog))
     }
 
     pub fn database(&self) -> &Arc<Database> {
         &self.database
     }
 
-    pub fn role(&self) -> &Arc<Role> {
-        &self.role
-    }
-
-    pub fn set_search_path(&self, setting: &str) {
-        let search_path = stampede_syntax::split_names(setting, ',').unwrap_or_default();
-        let mut state = self.state.lock();
-        if state.search_path != search_path {
-            state.search_path = search_path;
-            self.own_version.fetch_add(1, Relaxed);
-        }
-    }
-
     #[inline]
     pub fn version(&self) -> CatalogVersion {
-        CatalogVersion { published: self.published.version(), own: self.own_version.load(Relaxed) }
+        CatalogVersion {
+            published: self.published.version(),
+            own: self.own_version.load(Relaxed),
+            viewpoint: self.viewpoint_number.load(Relaxed),
+        }
     }
 
     /// The database's newest committed objects, with this session's own changes.
@@ -129,8 +127,12 @@ impl SessionCatalog {
 
     /// The roles and databases, with this session's own changes.
     pub fn shared(&self) -> Catalog {
+        self.shared_in(&self.state.lock())
+    }
+
+    pub(super) fn shared_in(&self, state: &State) -> Catalog {
         let mut shared = self.store.shared();
-        changes_in(&self.state.lock().changes, SHARED).for_each(|change| change.apply(&mut shared));
+        changes_in(&state.changes, SHARED).for_each(|change| change.apply(&mut shared));
         shared
     }
 
@@ -148,12 +150,27 @@ impl SessionCatalog {
             Object::Database(_) | Object::Role(_) => (SHARED, self.shared().get(oid).cloned()),
             _ => (self.database.oid, self.get(oid)),
         };
+        if database != SHARED {
+            self.follow_with_grants(before.as_ref(), &object);
+        }
         self.record(Change { key: Key { database, oid }, before, after: Some(object) });
     }
 
     /// Drops one object of this database, and its file. The caller has locked it.
     pub fn remove(&self, oid: Oid) -> Result<()> {
-        self.get(oid).map_or(Ok(()), |object| self.remove_from(self.database.oid, object))
+        let Some(object) = self.get(oid) else { return Ok(()) };
+        self.grants_that_go_with(&object).into_iter().try_for_each(|grants| self.remove(grants))?;
+        self.remove_from(self.database.oid, object)
+    }
+
+    /// The caller has locked the role, and nothing names it.
+    pub fn drop_role(&self, role: Oid) -> Result<()> {
+        self.shared().get(role).map_or(Ok(()), |role| self.remove_from(SHARED, role.clone()))
+    }
+
+    /// The committed objects of any database.
+    pub fn contents_of(&self, database: Oid) -> Catalog {
+        self.store.published(database).read().0
     }
 
     pub fn create_database(&self, database: Database) {
@@ -163,7 +180,7 @@ impl SessionCatalog {
 
     /// The caller has locked the database, and no session is in it.
     pub fn drop_database(&self, database: &Arc<Database>) -> Result<()> {
-        for object in self.store.published(database.oid).read().0.objects() {
+        for object in self.contents_of(database.oid).objects() {
             self.remove_from(database.oid, object.clone())?;
         }
         self.remove_from(SHARED, Object::Database(database.clone()))
@@ -185,6 +202,15 @@ impl SessionCatalog {
         CatalogSavepoint { changes: self.state.lock().changes.len() }
     }
 
+    /// The objects that others have come to rest on since `start`.
+    pub fn mentions_added_since(&self, start: CatalogSavepoint) -> Vec<Oid> {
+        let mentions =
+            |object: &Option<Object>| object.iter().flat_map(Object::mentions).collect::<BTreeSet<_>>();
+        let state = self.state.lock();
+        let changes = state.changes.iter().skip(start.changes);
+        changes.flat_map(|change| &mentions(&change.after) - &mentions(&change.before)).collect()
+    }
+
     /// Goes with [`Transaction::rollback_to`].
     pub fn rollback_to(&self, savepoint: CatalogSavepoint) {
         let mut state = self.state.lock();
@@ -193,6 +219,9 @@ impl SessionCatalog {
         }
         let undone = state.changes.split_off(savepoint.changes);
         changes_in(&undone, self.database.oid).rev().for_each(|change| change.revert(&mut state.view));
+        if changes_in(&undone, SHARED).next().is_some() {
+            self.renew_authority(&mut state);
+        }
         self.own_version.fetch_add(1, Relaxed);
         drop(state);
         self.forget_removed_files(&undone);
@@ -200,13 +229,18 @@ impl SessionCatalog {
 
     /// Commits the transaction, or on an error rolls it back.
     pub fn commit(&self, synchronous: bool) -> Result<()> {
+        self.commit_then(synchronous, || ())
+    }
+
+    /// Calls `then` once the commit is visible, and before its locks go.
+    pub fn commit_then(&self, synchronous: bool, then: impl FnOnce()) -> Result<()> {
         let state = self.state.lock();
         let is_plain = state.changes.is_empty() && state.acting_at_commit.is_empty();
         drop(state);
         if is_plain {
-            return self.transaction.commit(synchronous, || ());
+            return self.transaction.commit(synchronous, then);
         }
-        self.commit_changes(synchronous).or_else(|error| self.rollback().and(Err(error)))
+        self.commit_changes(synchronous, then).or_else(|error| self.rollback().and(Err(error)))
     }
 
     pub fn rollback(&self) -> Result<()> {
@@ -228,6 +262,7 @@ impl SessionCatalog {
         (state.view, state.view_version) = self.published.read();
         state.temporary.values().for_each(|object| state.view.put(object.clone()));
         changes_in(&state.changes, self.database.oid).for_each(|change| change.apply(&mut state.view));
+        self.renew_authority(state);
     }
 
     fn remove_from(&self, database: Oid, object: Object) -> Result<()> {
@@ -255,16 +290,20 @@ impl SessionCatalog {
         if matches!(&change.after, Some(Object::Table(table)) if table.on_commit != OnCommit::PreserveRows) {
             state.acting_at_commit.insert(change.key.oid);
         }
+        let is_shared = change.key.database == SHARED;
         state.changes.push(change);
+        if is_shared {
+            self.renew_authority(&mut state);
+        }
         self.own_version.fetch_add(1, Relaxed);
     }
 
-    fn commit_changes(&self, synchronous: bool) -> Result<()> {
+    fn commit_changes(&self, synchronous: bool, then: impl FnOnce()) -> Result<()> {
         let acting = self.state.lock().acting_at_commit.clone();
         acting.into_iter().try_for_each(|table| self.act_at_commit(table))?;
         let changes = changes::net(&self.state.lock().changes);
         let (temporary, stored): (Vec<_>, Vec<_>) = changes.into_iter().partition(Change::is_temporary);
-        self.store.commit(&self.transaction, &stored, synchronous)?;
+        self.store.commit(&self.transaction, &stored, synchronous, then)?;
 
         let mut guard = self.state.lock();
         let state = &mut *guard;

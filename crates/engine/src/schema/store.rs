@@ -105,7 +105,7 @@ impl CatalogStore {
         };
         store.publish(&objects, row_ids);
         if objects.is_empty() {
-            store.commit(&transaction, &first_objects(), true)?;
+            store.commit(&transaction, &first_objects(), true, || ())?;
         }
         Ok(Arc::new(store))
     }
@@ -118,7 +118,7 @@ impl CatalogStore {
         transaction.locks().acquire(tag, Mode::ShareUpdateExclusive, Scope::Transaction)?;
         let after = Some(Object::Role(Arc::new(Role { verifier: Some(verifier), ..(*role).clone() })));
         let key = Key { database: SHARED, oid: role.oid };
-        self.commit(&transaction, &[Change { key, before: Some(Object::Role(role)), after }], true)
+        self.commit(&transaction, &[Change { key, before: Some(Object::Role(role)), after }], true, || ())
     }
 
     /// The committed roles and databases.
@@ -151,6 +151,7 @@ impl CatalogStore {
         transaction: &Transaction,
         changes: &[Change],
         synchronous: bool,
+        then: impl FnOnce(),
     ) -> Result<()> {
         let old_rows: Vec<RowId> = {
             let contents = self.contents.lock();
@@ -162,7 +163,10 @@ impl CatalogStore {
             Some(self.rows.insert(transaction, change.key, RowKind::Object, &body))
         });
         let new_rows = new_rows.collect::<Result<_>>()?;
-        transaction.commit(synchronous, || self.publish(changes, new_rows))
+        transaction.commit(synchronous, || {
+            self.publish(changes, new_rows);
+            then();
+        })
     }
 
     /// `new_rows` has a row for each change that leaves an object.
@@ -172,6 +176,10 @@ impl CatalogStore {
         contents.row_ids.extend(kept.iter().map(|change| change.key).zip(new_rows));
         for changes in changes.chunk_by(|a, b| a.key.database == b.key.database) {
             self.published_in(&mut contents, changes[0].key.database).publish(changes);
+        }
+        if changes.iter().any(|change| change.key.database == SHARED) {
+            // A change to a role may change what any plan is allowed to do.
+            contents.catalogs.values().for_each(|published| published.publish(&[]));
         }
         for change in dropped {
             contents.row_ids.remove(&change.key);

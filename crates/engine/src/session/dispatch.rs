@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use stampede_base::{Error, Result};
+use stampede_catalog::Role;
 use stampede_syntax::ast::{Discard, Ident, ParsedStatement, Statement, TypeName};
 
 use super::result::ResultSet;
@@ -95,7 +96,15 @@ impl Session {
                 self.require_block("LOCK TABLE")?;
                 self.state.catalog.lock_tables(tables, *mode, *nowait).map(|()| "LOCK TABLE")
             }
-            Statement::Checkpoint => self.state.engine.storage.checkpoint().map(|()| "CHECKPOINT"),
+            Statement::Checkpoint => {
+                self.state.catalog.require_role(
+                    Role::CHECKPOINT,
+                    "execute CHECKPOINT command",
+                    "execute this command",
+                )?;
+                self.state.engine.storage.checkpoint().map(|()| "CHECKPOINT")
+            }
+            Statement::Messaging(statement) => self.state.run_messaging(statement),
             Statement::Prepare { name, parameter_types, statement } => {
                 prepare(context, name, parameter_types, statement, sql).map(|()| "PREPARE")
             }
@@ -137,7 +146,10 @@ impl Session {
             Discard::All => {
                 context.check_outside_block("DISCARD ALL")?;
                 self.portals.close_named();
+                self.reset(Some("session_authorization"))?;
+                self.reset(Some("role"))?;
                 self.reset(None)?;
+                self.state.unlisten(None);
                 self.state.prepared.clear();
                 self.state.transaction.locks().release_session_advisory();
                 self.state.catalog.discard_sequences();

@@ -75,8 +75,12 @@ impl Session {
     }
 
     pub fn execute(&mut self, portal: &str, max_rows: Option<u32>, client: &mut dyn Client) -> Result<()> {
-        self.handle(client, |session, client| session.run_portal(portal, max_rows.map(u64::from), client))
-            .map_err(without_offset)
+        let timing =
+            self.log_start(|| Some(&*self.portals.get(portal, "portal").ok()?.prepared.as_ref()?.sql));
+        let outcome = self
+            .handle(client, |session, client| session.run_portal(portal, max_rows.map(u64::from), client));
+        timing.into_iter().for_each(|timing| self.log_end(timing));
+        outcome.map_err(without_offset)
     }
 
     /// Closing what doesn't exist is no error.

@@ -7,6 +7,8 @@ mod dispatch;
 mod encode;
 pub(crate) mod explain;
 mod extended;
+mod listening;
+mod logging;
 mod portal;
 mod result;
 mod set;
@@ -101,6 +103,7 @@ impl Session {
             Block::Failed => (TransactionStatus::Failed, State::IdleInFailedTransaction),
             _ => (TransactionStatus::Idle, State::Idle),
         };
+        self.deliver_notifications(client)?;
         self.is_in_statement = false;
         let scope = self.state.scope();
         self.state.activity().show_idle(state, scope.settings());
@@ -135,6 +138,9 @@ impl Session {
 
     /// Starts a statement, and a transaction for it, unless an earlier message has.
     fn enter_statement(&mut self, sql: &str) -> Result<()> {
+        if self.block == Block::Idle {
+            self.state.take_up_reloads()?;
+        }
         let scope = self.state.scope();
         if !std::mem::replace(&mut self.is_in_statement, true) {
             self.times.statement = datetime::now();
@@ -163,6 +169,7 @@ impl Drop for Session {
         let _installed = Backend::new(self.state.backend.pid).install();
         self.portals = Portals::default();
         let state = &self.state;
+        state.unlisten(None);
         let cleaned = catch_panic(|| {
             state.rollback()?;
             state.catalog.drop_temporary()?;

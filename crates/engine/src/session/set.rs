@@ -19,7 +19,7 @@ impl Session {
     }
 
     pub(super) fn set_from_current(&self, name: &str, is_local: bool) -> Result<()> {
-        let value = self.state.scope().show(name).ok_or_else(|| settings::unrecognized(name))?;
+        let value = self.state.show(name)?.ok_or_else(|| settings::unrecognized(name))?;
         self.assign(name, Some(&value), is_local)
     }
 
@@ -50,7 +50,7 @@ impl Session {
         if is_local {
             self.warn_outside_block("SET LOCAL");
         }
-        self.state.change_scope(|scope| scope.set(name, value, is_local))
+        self.state.set(name, value, is_local)
     }
 }
 
@@ -63,11 +63,13 @@ pub(super) fn columns(name: Option<&str>) -> Arc<[ResultColumn]> {
 }
 
 pub(super) fn show(context: &Arc<Context>, name: Option<&str>) -> Result<ResultSet> {
-    let scope = context.session.scope();
+    let session = &context.session;
     let values = match name {
-        Some(name) => vec![scope.show(name).ok_or_else(|| settings::unrecognized(name))?],
-        None => settings::all()
-            .flat_map(|it| [it.name.into(), scope.show(it.name).unwrap_or_default(), it.description.into()])
+        Some(name) => vec![session.show(name)?.ok_or_else(|| settings::unrecognized(name))?],
+        None => (session.visible_settings())
+            .flat_map(|it| {
+                [it.name.into(), session.scope().show(it.name).unwrap_or_default(), it.description.into()]
+            })
             .collect(),
     };
     Ok(ResultSet::texts(context, "SHOW", columns(name), &values))

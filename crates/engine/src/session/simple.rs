@@ -17,7 +17,8 @@ use crate::plans::Found;
 impl Session {
     /// An error's offset points into `sql`.
     pub fn query(&mut self, sql: &str, client: &mut dyn Client) -> Result<()> {
-        self.handle(client, |session, client| {
+        let timing = self.log_start(|| Some(sql));
+        let outcome = self.handle(client, |session, client| {
             (session.is_in_statement, session.unnamed) = (false, None);
             session.portals.close("");
             session.enter_statement(sql)?;
@@ -26,7 +27,9 @@ impl Session {
                 Some(reply) => session.answer(reply, true, client),
                 None => session.parse_and_run(sql, client),
             }
-        })
+        });
+        timing.into_iter().for_each(|timing| self.log_end(timing));
+        outcome
     }
 
     /// The short way, with no parsing or planning.

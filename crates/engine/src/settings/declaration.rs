@@ -14,6 +14,8 @@ pub(crate) struct Setting {
     pub effect: Effect,
     /// Clients are told of each change.
     pub is_reported: bool,
+    /// Only `pg_read_all_settings` may see it.
+    pub is_private: bool,
     /// It bears on how statements are bound or planned.
     pub shapes_plans: bool,
     /// How the default is derived, where it depends on the machine.
@@ -26,9 +28,11 @@ pub(crate) struct Setting {
 pub(crate) enum Access {
     Never,
     Start,
-    /// As `Start`, but PostgreSQL can reload it, and so words its refusal differently.
     Reload,
+    Superuser,
     User,
+    /// It describes one session, so it has no value for the whole server.
+    Session,
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +63,7 @@ impl Setting {
             domain,
             effect,
             is_reported: false,
+            is_private: false,
             shapes_plans: false,
             default_rule: None,
             default: default.to_string(),
@@ -71,6 +76,10 @@ impl Setting {
 
     pub fn reported(self) -> Self {
         Self { is_reported: true, ..self }
+    }
+
+    pub fn private(self) -> Self {
+        Self { is_private: true, ..self }
     }
 
     pub fn planning(self) -> Self {
@@ -88,9 +97,11 @@ impl Setting {
 
     pub(super) fn check_access(&self, source: Source) -> Result<()> {
         let refusal = match (self.access, source) {
-            (Access::User, _) | (_, Source::Override) => return Ok(()),
+            (_, Source::Override) => return Ok(()),
+            (Access::Session, Source::File | Source::CommandLine) => "cannot be changed",
+            (Access::User | Access::Superuser | Access::Session, _) => return Ok(()),
             (Access::Never, _) => "cannot be changed",
-            (_, Source::CommandLine) => return Ok(()),
+            (_, Source::File | Source::CommandLine) => return Ok(()),
             (Access::Start, _) => "cannot be changed without restarting the server",
             (Access::Reload, _) => "cannot be changed now",
         };
@@ -105,7 +116,8 @@ impl Access {
             Self::Never => "internal",
             Self::Start => "postmaster",
             Self::Reload => "sighup",
-            Self::User => "user",
+            Self::Superuser => "superuser",
+            Self::User | Self::Session => "user",
         }
     }
 }

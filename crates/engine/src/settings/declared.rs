@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use stampede_base::machine;
+use stampede_base::{Oid, machine};
 use stampede_types::{ByteaOutput, DateStyle, Encoding, IntervalStyle, TimeZone};
 
-use super::Access::{Never, Reload, Start, User};
+use super::Access::{Never, Reload, Session, Start, Superuser, User};
 use super::Domain::{self, Bool, Choice, Integer, List, Names, Quantity, Real, Text};
 use super::units::{BLOCKS, BYTES, KILOBYTES, MEGABYTES, MILLISECONDS, SECONDS};
-use super::value::{Label, Memory, MessageLevel, Timeout};
+use super::value::{Label, Logged, Memory, MessageLevel, Timeout};
 use super::{Assigned, Effect, Isolation, Setting, Value};
 
 const MAX: i32 = i32::MAX;
@@ -17,6 +17,7 @@ const WORK_MEMORY: Domain = Quantity(KILOBYTES, 64, MAX);
 const WORKERS: Domain = Integer(0, 1024);
 const COST: Domain = Real(0.0, f64::MAX);
 const SCAN_SIZE: Domain = Quantity(BLOCKS, 0, MAX / 3);
+const TLS_VERSIONS: Domain = Choice(&["", "TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3"]);
 const CLIENT_LEVELS: &[&str] =
     &["debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error"];
 const LOG_LEVELS: &[&str] = &[
@@ -33,6 +34,11 @@ macro_rules! typed {
         #[derive(Clone, Default)]
         pub(crate) struct Settings {
             $($(#[doc = $description] pub $field: $ty,)*)*
+            /// The roles that `session_authorization` and `role` stand for.
+            pub session_user: Oid,
+            pub current_role: Oid,
+            /// Those whose value in the files is not the one in force.
+            pub awaiting_restart: Vec<&'static str>,
             pub(super) assigned: Assigned,
             /// The assigned values of the settings that shape plans.
             pub(super) plan_key: String,
@@ -77,6 +83,12 @@ typed! {
     "Connections" {
         /// The most sessions at once.
         max_connections: usize = (Start, Integer(1, 262_143), 500);
+        /// How many of those are kept for superusers.
+        superuser_reserved_connections: usize = (Start, Integer(0, 262_143), 3);
+        /// How many more are kept for the members of pg_use_reserved_connections.
+        reserved_connections: usize = (Start, Integer(0, 262_143), 0);
+        /// The memory, in units of 8kB, for notifications that a listener has yet to take.
+        max_notify_queue_pages: usize = (Start, Integer(64, MAX), 32_768);
         /// The client's name for itself, shown in pg_stat_activity.
         application_name: Label = (User, Text, "").reported();
         /// The encoding in which the client sends and receives text.
@@ -85,6 +97,16 @@ typed! {
         client_min_messages: MessageLevel = (User, Choice(CLIENT_LEVELS), "notice");
         /// The schemas in which an unqualified name is looked up.
         search_path: String = (User, Names, "\"$user\", public").reported();
+    }
+    "Security" {
+        /// How long a client may take to log in.
+        authentication_timeout: Duration = (Reload, Quantity(SECONDS, 1, 600), 60);
+    }
+    "Logging" {
+        /// The statements that are logged as they start.
+        log_statement: Logged = (Superuser, Choice(Logged::NAMES), "none");
+        /// Logs the statements that run for at least this long. -1 logs none.
+        log_min_duration_statement: i32 = (Superuser, Quantity(MILLISECONDS, -1, MAX), -1);
     }
     "Formats" {
         /// How bytea values are printed.
@@ -190,7 +212,7 @@ typed! {
         /// Cancels a statement that waits longer for one lock. Zero is no limit.
         lock_timeout: Timeout = (User, TIMEOUT, 0);
         /// How long a lock is waited for before the search for a deadlock.
-        deadlock_timeout: Duration = (User, Quantity(MILLISECONDS, 1, MAX), 1000);
+        deadlock_timeout: Duration = (Superuser, Quantity(MILLISECONDS, 1, MAX), 1000);
         /// Ends a session that is idle for longer inside a transaction. Zero is no limit.
         idle_in_transaction_session_timeout: Timeout = (User, TIMEOUT, 0);
         /// Ends a session that is idle for longer outside a transaction. Zero is no limit.
@@ -200,9 +222,9 @@ typed! {
     }
     "Storage" {
         /// Checkpoints are paced to keep the log about this long.
-        max_wal_size: Memory = (Reload, Quantity(MEGABYTES, 2, MAX), 4096);
+        max_wal_size: Memory = (Start, Quantity(MEGABYTES, 2, MAX), 4096);
         /// The longest time between checkpoints.
-        checkpoint_timeout: Duration = (Reload, Quantity(SECONDS, 30, 86_400), 300);
+        checkpoint_timeout: Duration = (Start, Quantity(SECONDS, 30, 86_400), 300);
         /// The most files of tables and indexes that are kept open.
         max_files_per_process: usize = (Start, Integer(64, MAX), 400);
     }
@@ -231,25 +253,47 @@ untyped! {
         /// The port on which the server listens.
         port = (Start, Integer(1, 65_535), 5432);
         /// Where the server makes its Unix sockets.
-        unix_socket_directories = (Start, List, "/tmp");
-        /// How long a client may take to log in.
-        authentication_timeout = (Reload, Quantity(SECONDS, 1, 600), 60);
-        /// The role that logged in. It can be set only to that role.
-        session_authorization = (User, Text, "").reported();
-        /// The current role. It can be set only to the role that logged in.
-        role = (User, Text, "none");
+        unix_socket_directories = (Start, List, "/tmp").private();
+    }
+    "Security" {
+        /// The session's user. Only one that logged in as a superuser can change it.
+        session_authorization = (Session, Text, "").reported();
+        /// The role that the session's user has taken.
+        role = (Session, Text, "none");
+        /// The file of rules for who may connect.
+        hba_file = (Start, Text, "").private();
+        /// How a new password is stored.
+        password_encryption = (User, Choice(&["md5", "scram-sha-256"]), "scram-sha-256");
+        /// The options, of "set" and "inherit", with which a role's creator is granted the role.
+        createrole_self_grant = (User, List, "");
+        /// Whether ALTER SYSTEM is allowed.
+        allow_alter_system = (Reload, Bool, "on");
+        /// Whether clients can use TLS.
+        ssl = (Reload, Bool, "off");
+        /// The server's certificate, and then any intermediate ones, as PEM.
+        ssl_cert_file = (Reload, Text, "server.crt");
+        /// The server's private key, as PEM with no passphrase.
+        ssl_key_file = (Reload, Text, "server.key");
+        /// The oldest version of TLS that is accepted. None before TLSv1.2 ever is.
+        ssl_min_protocol_version = (Reload, TLS_VERSIONS, "TLSv1.2");
+        /// The newest version of TLS that is accepted.
+        ssl_max_protocol_version = (Reload, TLS_VERSIONS, "");
+        /// Whether the server's order of ciphers counts, and not the client's.
+        ssl_prefer_server_ciphers = (Reload, Bool, "on");
     }
     "Transactions" {
         /// The isolation level of the current transaction.
-        transaction_isolation = (User, Choice(Isolation::NAMES), "read committed");
+        transaction_isolation = (Session, Choice(Isolation::NAMES), "read committed");
         /// Whether the current transaction is read-only.
-        transaction_read_only = (User, Bool, "off");
+        transaction_read_only = (Session, Bool, "off");
         /// Whether the current transaction is deferrable.
-        transaction_deferrable = (User, Bool, "off");
+        transaction_deferrable = (Session, Bool, "off");
     }
-    "Monitoring" {
-        /// The least severe message that the server logs. It is read at start.
-        log_min_messages = (User, Choice(LOG_LEVELS), "warning");
+    "Logging" {
+        /// The log goes to standard error. With "jsonlog" among these, each event is a line of JSON.
+        log_destination = (Reload, List, "stderr");
+        /// The least severe message that the server logs. Only the value for the whole server counts.
+        log_min_messages = (Superuser, Choice(LOG_LEVELS), "warning");
     }
     "Facts" {
         /// The version of PostgreSQL that the server follows.
@@ -259,7 +303,9 @@ untyped! {
         /// The encoding in which text is stored.
         server_encoding = (Never, Text, "UTF8").reported();
         /// The data directory.
-        data_directory = (Never, Text, "");
+        data_directory = (Never, Text, "").private();
+        /// The main file of settings.
+        config_file = (Never, Text, "").private();
         /// The size of a page, in bytes.
         block_size = (Never, Integer(16_384, 16_384), stampede_pager::PAGE_SIZE);
         /// The size of a segment of the log.

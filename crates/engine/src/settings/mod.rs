@@ -7,6 +7,7 @@
 mod declaration;
 mod declared;
 mod domain;
+pub(crate) mod file;
 mod foreign;
 #[cfg(test)]
 mod reference;
@@ -23,7 +24,7 @@ pub(crate) use declared::Settings;
 pub(crate) use domain::Domain;
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, INVALID_NAME, UNDEFINED_OBJECT};
 use stampede_base::{Error, Result};
-pub(crate) use value::{Isolation, Value};
+pub(crate) use value::{Isolation, Logged, Value};
 
 /// By name, in lower case.
 static DECLARED: LazyLock<BTreeMap<String, Setting>> = LazyLock::new(|| {
@@ -44,11 +45,15 @@ pub(crate) fn unrecognized(name: &str) -> Error {
     Error::new(UNDEFINED_OBJECT, format!("unrecognized configuration parameter \"{name}\""))
 }
 
-/// Where a value came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Where a value came from. Each overrides those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Source {
     Default,
+    File,
     CommandLine,
+    Database,
+    Role,
+    RoleInDatabase,
     Client,
     Session,
     /// The server's own account of itself, which no [`Access`] restricts.
@@ -60,6 +65,10 @@ impl Source {
         match self {
             Self::Default => "default",
             Self::CommandLine => "command line",
+            Self::File => "configuration file",
+            Self::Database => "database",
+            Self::Role => "user",
+            Self::RoleInDatabase => "database user",
             Self::Client => "client",
             Self::Session => "session",
             Self::Override => "override",
@@ -99,10 +108,30 @@ impl Settings {
 
     /// Takes back the value that `initial` has. A custom setting stays known, as in PostgreSQL.
     pub fn reset(&mut self, name: &str, initial: &Self) -> Result<()> {
-        let (value, source) = initial.value_and_source(name).unwrap_or(("", Source::Default));
-        self.assign(name, value, Source::Session)?;
+        find(name).map_or(Ok(()), |setting| setting.check_access(Source::Session))?;
+        self.adopt(name, initial)
+    }
+
+    /// Takes the value that `other` has, and its source.
+    pub fn adopt(&mut self, name: &str, other: &Self) -> Result<()> {
+        let (value, source) = other.value_and_source(name).unwrap_or(("", Source::Default));
+        self.assign(name, value, Source::Override)?;
         self.assigned.entry(name.to_ascii_lowercase()).and_modify(|assigned| assigned.1 = source);
         Ok(())
+    }
+
+    /// Takes the server's values after a reload, except where the session has its own.
+    pub fn follow(&mut self, server: &Self) -> Result<()> {
+        let is_own = |name: &&String| self.assigned.get(*name).is_some_and(|it| it.1 > Source::CommandLine);
+        let names: Vec<String> = self
+            .assigned
+            .keys()
+            .chain(server.assigned.keys())
+            .filter(|name| !is_own(name))
+            .cloned()
+            .collect();
+        self.awaiting_restart.clone_from(&server.awaiting_restart);
+        names.iter().try_for_each(|name| self.adopt(name, server))
     }
 
     /// The names of the settings that the session has set.

@@ -7,15 +7,17 @@ use super::{Access, Domain, Effect, Setting};
 const INTRODUCTION: &str = "\
 # Settings
 
-Give a setting to the server with `-c name=value`, or change it in a session with `SET`. Names, units and errors are
+[Configuration](configuration.md) says where a setting can be given. Names, units and errors are
 PostgreSQL's. Any name with a dot in it, such as `app.tenant`, can be set for an application's own use.
 
 This page is made from the declarations in `crates/engine/src/settings`. To bring it up to date, run
 `UPDATE_DOCS=1 cargo test -p stampede-engine reference`.
 ";
 
-const CATEGORIES: [&str; 11] = [
+const CATEGORIES: [&str; 13] = [
     "Connections",
+    "Security",
+    "Logging",
     "Memory",
     "Parallelism",
     "Storage",
@@ -57,8 +59,10 @@ fn row(setting: &Setting) -> String {
     };
     let when = match setting.access {
         Access::Never => "never",
-        Access::Start | Access::Reload => "at start",
-        Access::User => "any time",
+        Access::Start => "at start",
+        Access::Reload => "on reload",
+        Access::Superuser => "by a superuser",
+        Access::User | Access::Session => "any time",
     };
     let choices = match setting.domain {
         Domain::Choice(choices) => format!(" One of {}.", code_list(choices.iter().copied())),

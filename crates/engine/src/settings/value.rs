@@ -56,6 +56,7 @@ values! {
     TimeZone: |_, _, text| Self::from_setting(text), |zone| Ok(zone.name().into());
     Encoding: |_, _, text| Self::from_name(text), |encoding| Ok(encoding.name().into());
     Label: |_, _, text| Some(Self::clean(text)), |label| Ok(label.0.clone());
+    Logged: |_, _, text| Self::named(text);
     MessageLevel: |_, _, text| Some(Self::named(text));
     Isolation: |_, _, text| Self::named(text), |level| Ok(level.name().into());
 }
@@ -88,6 +89,25 @@ impl Label {
             _ => format!("\\x{byte:02x}"),
         };
         Self(stampede_types::scalar::clip_name(text.as_bytes()).iter().map(print).collect())
+    }
+}
+
+/// The statements that are logged. Each includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Logged {
+    #[default]
+    None,
+    Definitions,
+    Changes,
+    All,
+}
+
+impl Logged {
+    pub(super) const NAMES: &[&str] = &["none", "ddl", "mod", "all"];
+
+    fn named(name: &str) -> Option<Self> {
+        let levels = [Self::None, Self::Definitions, Self::Changes, Self::All];
+        Self::NAMES.iter().position(|&known| known == name).map(|position| levels[position])
     }
 }
 

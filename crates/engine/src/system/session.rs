@@ -5,7 +5,7 @@ use stampede_types::Type;
 
 use super::Timestamp;
 use crate::context::Context;
-use crate::settings::{self, Domain, Source};
+use crate::settings::{Domain, Source};
 
 system_relation! {
     PgSettings "pg_settings" oid 12104 reader read_settings;
@@ -29,8 +29,8 @@ system_relation! {
 }
 
 fn read_settings(context: &Context) -> Result<Vec<PgSettings>> {
-    let scope = context.session.scope();
-    let rows = settings::all().map(|declared| {
+    let (visible, scope) = (context.session.visible_settings(), context.session.scope());
+    let rows = visible.map(|declared| {
         let (value, source) = scope.settings().value_and_source(declared.name).unzip();
         let (min_val, max_val) = declared.domain.bounds().unzip();
         PgSettings {
@@ -47,6 +47,7 @@ fn read_settings(context: &Context) -> Result<Vec<PgSettings>> {
             max_val,
             enumvals: if let Domain::Choice(choices) = declared.domain { Some(choices.into()) } else { None },
             boot_val: declared.default_value(),
+            pending_restart: scope.settings().awaiting_restart.contains(&declared.name),
             reset_val: scope.initial().value_and_source(declared.name).map(|(value, _)| value.into()),
             ..Default::default()
         }

@@ -4,11 +4,13 @@
 //! where PostgreSQL sends it: at ReadyForQuery, at Flush, after an error, and when much has gathered.
 
 use std::ops::ControlFlow;
+use std::os::fd::AsFd;
 
 use stampede_base::{Error, Result, Severity};
 use stampede_engine::Session;
 use stampede_wire::{Frame, Message, Reader, backend};
 
+use super::bell::Bell;
 use super::reply::{Output, Reply};
 use super::transcode;
 use super::waking::Waking;
@@ -26,6 +28,8 @@ pub struct Connection {
     text: String,
     is_skipping_to_sync: bool,
     waking: Waking,
+    /// Made when the session first listens.
+    bell: Option<Bell>,
 }
 
 impl Connection {
@@ -37,6 +41,7 @@ impl Connection {
             text: String::new(),
             is_skipping_to_sync: false,
             waking: Waking::default(),
+            bell: None,
         }
     }
 
@@ -54,9 +59,32 @@ impl Connection {
         Ok(())
     }
 
+    /// Sends notifications as they come, until the client has something to say.
+    #[cold]
+    fn relay_notifications(&mut self) -> Result<()> {
+        let Self { session, output, bell, .. } = self;
+        let failed = |cause| Error::io("could not wait for notifications", &cause);
+        let bell = match bell {
+            Some(bell) => bell,
+            None => bell.insert(Bell::attach(session).map_err(failed)?),
+        };
+        loop {
+            session.deliver_notifications(&mut Reply::new(output, None, ""))?;
+            output.flush()?;
+            if output.stream.has_decrypted_bytes()
+                || bell.wait_beside(output.stream.socket.as_fd()).map_err(failed)?
+            {
+                return Ok(());
+            }
+        }
+    }
+
     fn answer_next_message(&mut self) -> Result<ControlFlow<()>> {
+        if self.session.awaits_notifications() && !self.reader.has_message() {
+            self.relay_notifications()?;
+        }
         let Self { session, reader, output, text, .. } = self;
-        let frame = reader.read(&mut output.socket)?;
+        let frame = reader.read(&mut output.stream)?;
         if self.is_skipping_to_sync && !frame.is_sync() {
             return Ok(ControlFlow::Continue(()));
         }

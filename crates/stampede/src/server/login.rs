@@ -1,53 +1,65 @@
-//! From an accepted socket to a session: the startup packet, cancel requests and the password.
+//! From an accepted socket to a session: TLS, the startup packet, cancel requests and authentication.
 //!
 //! A client that has not logged in gets a bounded time, small messages and one of a bounded number of
 //! threads, and cannot tell which roles exist.
 
+use std::io;
+use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
-use stampede_base::sqlstate::TOO_MANY_CONNECTIONS;
+use stampede_base::sqlstate::{
+    CONNECTION_FAILURE, INVALID_AUTHORIZATION_SPECIFICATION, INVALID_PARAMETER_VALUE, TOO_MANY_CONNECTIONS,
+};
 use stampede_base::{Error, Result};
 use stampede_engine::{Engine, Login, Session};
+use stampede_types::scalar::parse_bool;
+use stampede_wire::password::{self, Secret};
 use stampede_wire::scram::{self, Verifier};
 use stampede_wire::{CancelKey, Opening, Reader, Startup, backend, read_startup};
 
 use super::connection::Connection;
+use super::hba::{Applicant, Method};
+use super::peer;
+use super::policy::Policy;
 use super::reply::Output;
 use super::socket::Socket;
+use super::tls::{self, Tls};
 
 /// Room for cancel requests, and for telling clients that the server is full.
 const SPARE_GUESTS: usize = 64;
 
+/// The first byte of a TLS handshake. No startup packet is long enough to begin with it.
+const HANDSHAKE_RECORD: u8 = 0x16;
+
 /// Where connections are until they have logged in.
 pub struct Lobby {
     engine: Arc<Engine>,
+    policy: Arc<Policy>,
     /// Makes the salt of a role that doesn't exist stable, and impossible to predict.
     secret: String,
     guests: AtomicUsize,
     max_guests: usize,
-    time_limit: Duration,
 }
 
 impl Lobby {
-    pub fn new(engine: Arc<Engine>, secret: String, max_connections: usize, time_limit: Duration) -> Self {
+    pub fn new(engine: Arc<Engine>, policy: Arc<Policy>, secret: String, max_connections: usize) -> Self {
         Self {
             engine,
+            policy,
             secret,
             guests: AtomicUsize::new(0),
             max_guests: max_connections + SPARE_GUESTS,
-            time_limit,
         }
     }
 
     /// Turns the client away if the lobby is full.
     pub fn admit(self: &Arc<Self>, mut socket: Socket) -> Option<Guest> {
-        socket.set_time_limit(Some(self.time_limit));
+        socket.set_time_limit(Some(self.engine.authentication_timeout()));
         let is_full = self.guests.fetch_add(1, Relaxed) >= self.max_guests;
-        let mut guest =
-            Guest { place: Place(self.clone()), reader: Reader::default(), output: Output::new(socket) };
+        let (place, output) = (Place(self.clone()), Output::new(socket));
+        let mut guest = Guest { place, reader: Reader::default(), output, tls: None };
         if is_full {
             guest.output.say_farewell(Error::new(TOO_MANY_CONNECTIONS, "sorry, too many clients already"));
             return None;
@@ -69,44 +81,126 @@ pub struct Guest {
     place: Place,
     reader: Reader,
     output: Output,
+    /// What its connection was encrypted with.
+    tls: Option<Arc<Tls>>,
 }
 
 impl Guest {
     /// `None` if the client was refused, or only came to cancel a statement.
     pub fn log_in(mut self) -> Option<Connection> {
-        let started =
-            read_startup(&mut self.reader, &mut self.output.socket).and_then(|opening| match opening {
-                Opening::Session(startup) => self.start_session(startup).map(Some),
-                Opening::Cancel { pid, secret } => {
-                    self.place.0.engine.cancel(pid, &secret);
-                    Ok(None)
-                }
-            });
-        let session = started.map_err(|error| self.output.say_farewell(error)).ok()??;
+        let session = self.converse().map_err(|error| self.output.say_farewell(error)).ok()??;
         self.reader.allow_large_messages();
-        self.output.socket.set_time_limit(None);
+        self.output.stream.socket.set_time_limit(None);
         Some(Connection::new(session, self.reader, self.output))
     }
 
+    fn converse(&mut self) -> Result<Option<Session>> {
+        let mut offer = self.place.0.policy.tls().filter(|_| self.output.stream.socket.address.is_some());
+        if offer.is_some() && self.output.stream.socket.peek().map_err(no_tls)? == Some(HANDSHAKE_RECORD) {
+            self.encrypt(offer.take())?;
+            if self.output.stream.tls().and_then(|tls| tls.alpn_protocol()) != Some(tls::PROTOCOL_NAME) {
+                return Err(no_tls(io::Error::other("a direct connection must use ALPN")));
+            }
+        }
+        loop {
+            match read_startup(&mut self.reader, &mut self.output.stream, offer.is_some())? {
+                Opening::Encryption => self.encrypt(offer.take())?,
+                Opening::Session(startup) => return self.start_session(startup).map(Some),
+                Opening::Cancel { pid, secret } => {
+                    self.place.0.engine.cancel(pid, &secret);
+                    return Ok(None);
+                }
+            }
+        }
+    }
+
+    fn encrypt(&mut self, offer: Option<Arc<Tls>>) -> Result<()> {
+        self.tls = offer;
+        self.tls.iter().try_for_each(|tls| self.output.stream.encrypt(&tls.config)).map_err(no_tls)
+    }
+
     fn start_session(&mut self, startup: Startup) -> Result<Session> {
-        let Lobby { engine, secret, .. } = &*self.place.0;
-        let Output { socket, pending, .. } = &mut self.output;
-        let verifier = engine.verifier(&startup.user).as_deref().and_then(Verifier::parse);
-        let verifier = verifier.unwrap_or_else(|| Verifier::mock(&startup.user, secret.as_bytes()));
-        scram::authenticate(&mut self.reader, socket, pending, &startup.user, &verifier)?;
-        if startup.replication.as_deref().is_some_and(|mode| !matches!(mode, "false" | "off" | "no" | "0")) {
+        let (lobby, replication) = (self.place.0.clone(), Replication::asked_by(&startup)?);
+        let address = self.output.stream.socket.address;
+        let method = lobby.policy.rules().method_for(Applicant {
+            user: &startup.user,
+            database: &startup.database,
+            address: address.map(|address| address.ip()),
+            is_encrypted: self.tls.is_some(),
+            replicates: replication == Replication::Physical,
+            is_member_of: &|role| lobby.engine.is_member(&startup.user, role),
+        })?;
+        self.authenticate(method, &startup.user)?;
+        if replication != Replication::None {
+            lobby.engine.check_may_replicate(&startup.user)?;
             return Err(Error::unsupported("a replication connection"));
         }
-        let key = CancelKey::generate(&startup)?;
-        let session = engine.connect(Login {
+        let (key, Output { stream, pending, .. }) = (CancelKey::generate(&startup)?, &mut self.output);
+        let session = lobby.engine.connect(Login {
             user: startup.user,
             database: startup.database,
             settings: startup.settings,
             cancel_key: Some(key.clone()),
-            address: socket.address,
-            hang_up: Some(socket.hang_up_hook()),
+            address,
+            encryption: stream.tls().and_then(tls::describe),
+            hang_up: Some(stream.socket.hang_up_hook()),
         })?;
         backend::backend_key_data(pending, session.backend().pid, &key);
         Ok(session)
     }
+
+    fn authenticate(&mut self, method: Method, user: &str) -> Result<()> {
+        let (lobby, reader, Output { stream, pending, .. }) =
+            (&self.place.0, &mut self.reader, &mut self.output);
+        let mock = || Verifier::mock(user, lobby.secret.as_bytes());
+        let secret = lobby.engine.verifier(user).as_deref().and_then(Secret::parse);
+        let binding = self.tls.as_ref().and_then(|tls| tls.channel_binding.as_deref());
+        match (method, secret.unwrap_or_else(|| Secret::Scram(mock()))) {
+            (Method::Trust, _) => backend::authentication_ok(pending),
+            (Method::Peer, _) if peer::user_name(stream.socket.as_fd()).as_deref() == Some(user) => {
+                backend::authentication_ok(pending)
+            }
+            (Method::Peer | Method::Reject, _) => {
+                let message = format!("Peer authentication failed for user \"{user}\"");
+                return Err(Error::new(INVALID_AUTHORIZATION_SPECIFICATION, message));
+            }
+            (Method::Password, secret) => password::ask_in_the_clear(reader, stream, pending, user, &secret)?,
+            (Method::Md5, Secret::Md5(hash)) => {
+                password::challenge_with_md5(reader, stream, pending, user, &hash)?
+            }
+            (_, Secret::Md5(_)) => scram::authenticate(reader, stream, pending, user, &mock(), binding)?,
+            (_, Secret::Scram(verifier)) => {
+                scram::authenticate(reader, stream, pending, user, &verifier, binding)?
+            }
+        }
+        Ok(())
+    }
+}
+
+#[derive(PartialEq, Eq)]
+enum Replication {
+    None,
+    Physical,
+    Logical,
+}
+
+impl Replication {
+    fn asked_by(startup: &Startup) -> Result<Self> {
+        match startup.replication.as_deref().map(|mode| (mode, parse_bool(mode.as_bytes()))) {
+            None | Some((_, Some(false))) => Ok(Self::None),
+            Some((_, Some(true))) => Ok(Self::Physical),
+            Some(("database", _)) => Ok(Self::Logical),
+            Some((mode, _)) => {
+                let message = format!("invalid value for parameter \"replication\": \"{mode}\"");
+                Err(Error::new(INVALID_PARAMETER_VALUE, message))
+            }
+        }
+    }
+}
+
+/// There is no way to tell the client, so this goes to the log.
+fn no_tls(cause: io::Error) -> Error {
+    let error = Error::new(CONNECTION_FAILURE, format!("could not accept SSL connection: {cause}"));
+    tracing::info!("{}", error.message);
+    error
 }

@@ -3,15 +3,20 @@
 //! A connection goes through [`login`], then [`connection`] passes its messages to a session, whose answers
 //! [`reply`] frames. A round trip costs one read and one write.
 
+mod bell;
 mod connection;
+mod hba;
 mod listen;
 mod login;
+mod peer;
+mod policy;
 mod reply;
 mod socket;
+mod stream;
+mod tls;
 mod transcode;
 mod waking;
 
-use std::num::ParseIntError;
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -29,9 +34,9 @@ use stampede_wire::scram::{self, Verifier};
 
 use self::listen::Listener;
 use self::login::Lobby;
+use self::policy::Policy;
 use crate::{Setting, directory, log};
 
-const SUPERUSER: &str = "postgres";
 const PASSWORD_VARIABLE: &str = "STAMPEDE_PASSWORD";
 
 /// How long a listener rests when the system is out of descriptors or threads.
@@ -41,15 +46,20 @@ const ACCEPT_BACKOFF: Duration = Duration::from_millis(100);
 pub fn serve(dir: &Path, settings: Vec<Setting>) -> Result<()> {
     let mut signals = watch_signals().map_err(|cause| Error::io("could not handle signals", &cause))?;
     directory::with_engine(dir, settings, |engine| {
+        let policy = Arc::new(Policy::load(engine)?);
+        let reloaded = policy.clone();
+        engine.on_reload(move |engine| {
+            log::follow_settings(engine);
+            reloaded.reload(engine);
+        });
+        log::follow_settings(engine);
         let (listeners, _socket_files) = listen::bind_all(
             &setting::<String>(engine, "listen_addresses")?,
             &setting::<String>(engine, "unix_socket_directories")?,
             setting(engine, "port")?,
         )?;
         let secret = ensure_password(engine)?;
-        let Seconds(time_limit) = setting(engine, "authentication_timeout")?;
-        let lobby =
-            Arc::new(Lobby::new(engine.clone(), secret, setting(engine, "max_connections")?, time_limit));
+        let lobby = Arc::new(Lobby::new(engine.clone(), policy, secret, setting(engine, "max_connections")?));
         for listener in listeners {
             let lobby = lobby.clone();
             let thread = thread::Builder::new().name("listener".into());
@@ -58,7 +68,7 @@ pub fn serve(dir: &Path, settings: Vec<Setting>) -> Result<()> {
                 .map_err(|cause| Error::io("could not start a listener", &cause))?;
         }
         tracing::info!("database system is ready to accept connections");
-        signals.forever().find(|&signal| signal != SIGHUP);
+        signals.forever().take_while(|&signal| signal == SIGHUP).for_each(|_| engine.reload());
         tracing::info!("shutting down");
         Ok(())
     })?;
@@ -66,8 +76,7 @@ pub fn serve(dir: &Path, settings: Vec<Setting>) -> Result<()> {
     Ok(())
 }
 
-/// SIGQUIT exits from its handler, so it works during recovery and shutdown too. SIGHUP, which asks
-/// PostgreSQL to reload, is caught so that it does not end the server.
+/// SIGQUIT exits from its handler, so it works during recovery and shutdown too. SIGHUP reloads.
 fn watch_signals() -> io::Result<Signals> {
     signal_hook::flag::register_conditional_shutdown(SIGQUIT, 0, Arc::new(AtomicBool::new(true)))?;
     Signals::new([SIGINT, SIGTERM, SIGHUP])
@@ -79,23 +88,10 @@ fn setting<T: FromStr>(engine: &Engine, name: &str) -> Result<T> {
         .ok_or_else(|| Error::new(INVALID_PARAMETER_VALUE, format!("invalid value for parameter \"{name}\"")))
 }
 
-/// A setting of less than an hour, as SHOW prints it.
-struct Seconds(Duration);
-
-impl FromStr for Seconds {
-    type Err = ParseIntError;
-
-    fn from_str(text: &str) -> Result<Self, ParseIntError> {
-        Ok(Self(match text.strip_suffix("min") {
-            Some(minutes) => Duration::from_mins(minutes.parse()?),
-            None => Duration::from_secs(text.trim_end_matches('s').parse()?),
-        }))
-    }
-}
-
 /// Gives the superuser a password if it has none, and returns its stored verifier.
 fn ensure_password(engine: &Arc<Engine>) -> Result<String> {
-    if let Some(verifier) = engine.verifier(SUPERUSER) {
+    let (superuser, stored) = engine.first_role();
+    if let Some(verifier) = stored {
         return Ok(verifier);
     }
     let password = match env::var(PASSWORD_VARIABLE) {
@@ -110,13 +106,13 @@ fn ensure_password(engine: &Arc<Engine>) -> Result<String> {
         _ => {
             let password = scram::generate_password()?;
             log::write_line(format!(
-                "\nThe password of user \"{SUPERUSER}\", shown only this once: {password}\n"
+                "\nThe password of user \"{superuser}\", shown only this once: {password}\n"
             ));
             password
         }
     };
     let verifier = Verifier::from_password(&password)?.to_string();
-    engine.set_password(SUPERUSER, verifier.clone())?;
+    engine.set_password(&superuser, verifier.clone())?;
     Ok(verifier)
 }
 

@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use stampede_base::sqlstate::CONNECTION_FAILURE;
-use stampede_base::{Error, Notice, Result, Severity};
+use stampede_base::{Error, Notice, Pid, Result, Severity};
 use stampede_engine::{Client, ResultColumn};
 use stampede_types::{Encoding, Type};
 use stampede_wire::{Format, Reader, backend};
 
 use super::socket::Socket;
+use super::stream::Stream;
 use super::transcode;
 
 /// This much is worth a write of its own.
@@ -21,7 +22,7 @@ const FAREWELL_TIME_LIMIT: Duration = Duration::from_secs(1);
 const LOGGED_CLASSES: [&str; 3] = ["53", "58", "XX"];
 
 pub struct Output {
-    pub socket: Socket,
+    pub stream: Stream,
     /// Whole messages that have not been sent.
     pub pending: Vec<u8>,
     pub encoding: Encoding,
@@ -29,11 +30,11 @@ pub struct Output {
 
 impl Output {
     pub fn new(socket: Socket) -> Self {
-        Self { socket, pending: Vec::new(), encoding: Encoding::UTF8 }
+        Self { stream: Stream::new(socket), pending: Vec::new(), encoding: Encoding::UTF8 }
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        stampede_wire::flush(&mut self.pending, &mut self.socket)
+        stampede_wire::flush(&mut self.pending, &mut self.stream)
     }
 
     pub fn flush_if_full(&mut self) -> Result<()> {
@@ -56,7 +57,7 @@ impl Output {
         if reason.code == CONNECTION_FAILURE {
             return;
         }
-        self.socket.set_time_limit(Some(FAREWELL_TIME_LIMIT));
+        self.stream.socket.set_time_limit(Some(FAREWELL_TIME_LIMIT));
         self.report(&reason.severity(Severity::Fatal), "");
         if let Err(error) = self.flush() {
             tracing::debug!("{}", error.message);
@@ -76,7 +77,7 @@ impl Output {
     fn push_frames(&mut self, frames: &[u8]) -> Result<()> {
         if frames.len() >= FLUSH_BYTES {
             // A worker made these, so a copy would have to fetch them from another core's cache or from memory.
-            return self.flush().and_then(|()| stampede_wire::send(frames, &mut self.socket));
+            return self.flush().and_then(|()| stampede_wire::send(frames, &mut self.stream));
         }
         self.pending.extend_from_slice(frames);
         self.flush_if_full()
@@ -123,6 +124,11 @@ impl Client for Reply<'_> {
         self.output.flush()
     }
 
+    fn notification(&mut self, sender: Pid, channel: &str, payload: &str) -> Result<()> {
+        self.output.push_text(|out| backend::notification(out, sender, channel, payload));
+        self.output.flush_if_full()
+    }
+
     fn parameter_status(&mut self, name: &str, value: &str) -> Result<()> {
         self.output.push_text(|out| backend::parameter_status(out, name, value));
         Ok(())
@@ -151,7 +157,7 @@ impl Client for Reply<'_> {
 
     fn read_copy_data(&mut self) -> Result<Option<&[u8]>> {
         let reader = self.reader.as_mut().ok_or_else(|| Error::internal("COPY began outside a statement"))?;
-        reader.read_copy_data(&mut self.output.socket)
+        reader.read_copy_data(&mut self.output.stream)
     }
 
     fn begin_copy_out(&mut self, format: Format, columns: usize) -> Result<()> {

@@ -5,7 +5,7 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::SocketAddr;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -45,6 +45,13 @@ impl Socket {
         })
     }
 
+    /// Waits for the next byte, and leaves it to be read.
+    pub fn peek(&self) -> io::Result<Option<u8>> {
+        self.wait_until(PollFlags::IN)?;
+        let mut byte = [0];
+        Ok((net::recv(&self.descriptor, &mut byte, RecvFlags::PEEK)?.0 == 1).then_some(byte[0]))
+    }
+
     fn wait_until(&self, readiness: PollFlags) -> io::Result<()> {
         loop {
             if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
@@ -58,6 +65,12 @@ impl Socket {
                 return Ok(());
             }
         }
+    }
+}
+
+impl AsFd for Socket {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.descriptor.as_fd()
     }
 }
 

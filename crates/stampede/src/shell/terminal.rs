@@ -47,7 +47,8 @@ pub fn run(dir: &Path, settings: Vec<Setting>, work: Work, mut options: Options)
             ))?;
             screen.flush()?;
         }
-        let mut shell = Shell::new(engine.connect(Login::default())?, screen);
+        let mut shell =
+            Shell::new(engine.connect(Login { user: engine.first_role().0, ..Login::default() })?, screen);
         cancel_on_interrupt(&shell).map_err(|cause| Error::io("could not handle Ctrl-C", &cause))?;
         let succeeded = match work {
             Work::Commands(commands) => run_commands(&mut shell, commands, &mut input)?,

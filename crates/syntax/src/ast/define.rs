@@ -1,6 +1,6 @@
 //! Statements that create, change and drop objects other than tables.
 
-use super::{Expr, Ident, NamedOption, Persistence, QualifiedName, Query, TypeName};
+use super::{Expr, Ident, NamedOption, Persistence, QualifiedName, Query, Role, TypeName};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ObjectKind {
@@ -124,28 +124,4 @@ pub struct CreateSchema {
     pub name: Option<Ident>,
     pub owner: Option<Role>,
     pub if_not_exists: bool,
-}
-
-#[derive(Clone, Debug)]
-pub enum Role {
-    Named(Ident),
-    /// CURRENT_USER or CURRENT_ROLE.
-    CurrentUser,
-    SessionUser,
-}
-
-/// The parser has refused a list that repeats one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum RoleOption {
-    /// Absent for PASSWORD NULL.
-    Password(Option<String>),
-    Superuser(bool),
-    CreateDatabase(bool),
-    CreateRole(bool),
-    Inherit(bool),
-    Login(bool),
-    Replication(bool),
-    BypassRowSecurity(bool),
-    ConnectionLimit(i32),
-    ValidUntil(String),
 }

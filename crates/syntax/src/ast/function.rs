@@ -56,6 +56,7 @@ pub struct FunctionOptions {
     pub is_security_definer: Option<bool>,
     pub cost: Option<f32>,
     pub rows: Option<f32>,
+    pub settings: Vec<super::SettingChange>,
 }
 
 /// Names a function that exists.

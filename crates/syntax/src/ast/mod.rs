@@ -4,6 +4,7 @@
 //! parsed, ready for `Error::at`. Special syntax that PostgreSQL turns into a call, an operator or a cast
 //! arrives here in that form.
 
+mod access;
 mod define;
 mod expr;
 mod function;
@@ -16,6 +17,7 @@ mod statement;
 mod table;
 mod trigger;
 
+pub use access::*;
 pub use define::*;
 pub use expr::*;
 pub use function::*;

@@ -57,19 +57,8 @@ pub enum Statement {
         if_exists: bool,
         force: bool,
     },
-    /// CREATE USER adds `Login(true)` unless it says otherwise.
-    CreateRole {
-        name: Ident,
-        options: Vec<RoleOption>,
-    },
-    AlterRole {
-        role: Role,
-        options: Vec<RoleOption>,
-    },
-    DropRole {
-        roles: Vec<Role>,
-        if_exists: bool,
-    },
+    Administration(Box<Administration>),
+    Messaging(Messaging),
     Drop(DropObjects),
     Truncate {
         tables: Vec<QualifiedName>,

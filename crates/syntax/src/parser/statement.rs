@@ -4,6 +4,13 @@ use super::*;
 
 impl Parser<'_> {
     pub(super) fn statement(&mut self) -> Result<Statement> {
+        if matches!(self.peek(), CREATE | ALTER | DROP | GRANT | Word) {
+            if let Some(statement) = self.administration()? {
+                return Ok(Statement::Administration(Box::new(statement)));
+            } else if let Some(statement) = self.messaging()? {
+                return Ok(Statement::Messaging(statement));
+            }
+        }
         let rest: fn(&mut Self) -> Result<Statement> = match self.peek() {
             SELECT | VALUES | TABLE | WITH | LeftParen | INSERT | UPDATE | DELETE | MERGE => {
                 return self.outermost_data_statement();

@@ -7,10 +7,20 @@ use stampede_base::{Error, Result, utf8};
 use super::verifier::{Verifier, decode_key};
 use crate::violation;
 
+const BOUND_HEADER: &str = "p=tls-server-end-point,,";
+
+/// What came of the offer of channel binding.
+#[derive(Clone, Copy)]
+pub(super) enum Binding<'a> {
+    NotOffered,
+    Declined,
+    Chosen(&'a [u8]),
+}
+
 /// An exchange that waits for the client's proof.
 pub(super) struct Challenge<'a> {
     verifier: &'a Verifier,
-    /// The client's first message up to the user's name, in base 64. Its last must repeat this.
+    /// The client's first message up to the user's name, and the channel's binding, in base 64. Its last must repeat this.
     binding: String,
     client_first_bare: String,
     nonce: String,
@@ -18,8 +28,14 @@ pub(super) struct Challenge<'a> {
 }
 
 impl<'a> Challenge<'a> {
-    pub fn new(client_first: &[u8], server_nonce: &str, verifier: &'a Verifier) -> Result<Self> {
-        let (header, bare) = split_header(utf8::check(client_first)?)?;
+    pub fn new(
+        client_first: &[u8],
+        server_nonce: &str,
+        verifier: &'a Verifier,
+        binding: Binding,
+    ) -> Result<Self> {
+        let (header, bare) = split_header(utf8::check(client_first)?, binding)?;
+        let channel = if let Binding::Chosen(data) = binding { data } else { &[] };
         if bare.starts_with("m=") {
             return Err(Error::new(FEATURE_NOT_SUPPORTED, "client requires an unsupported SCRAM extension"));
         }
@@ -34,7 +50,7 @@ impl<'a> Challenge<'a> {
         let salt = BASE64_STANDARD.encode(&verifier.salt);
         Ok(Self {
             verifier,
-            binding: BASE64_STANDARD.encode(header),
+            binding: BASE64_STANDARD.encode([header.as_bytes(), channel].concat()),
             client_first_bare: bare.into(),
             server_first: format!("r={nonce},s={salt},i={}", verifier.iterations),
             nonce,
@@ -63,9 +79,19 @@ impl<'a> Challenge<'a> {
     }
 }
 
-/// Splits off the part that speaks of channel binding and of acting as another user. Neither is offered.
-fn split_header(message: &str) -> Result<(&str, &str)> {
+/// Splits off the part that speaks of channel binding and of acting as another user, which is not offered.
+fn split_header<'a>(message: &'a str, binding: Binding) -> Result<(&'a str, &'a str)> {
+    if let Binding::Chosen(_) = binding {
+        let bare = message.strip_prefix(BOUND_HEADER);
+        return bare
+            .map(|bare| (BOUND_HEADER, bare))
+            .ok_or_else(|| malformed("Unexpected channel-binding type."));
+    }
     match message.as_bytes() {
+        [b'y', ..] if matches!(binding, Binding::Declined) => {
+            Err(violation("SCRAM channel binding negotiation error")
+                .detail("The client supports SCRAM channel binding but thinks the server does not."))
+        }
         [b'n' | b'y', b',', b',', ..] => Ok(message.split_at(3)),
         [b'n' | b'y', b',', b'a', ..] => Err(Error::new(
             FEATURE_NOT_SUPPORTED,

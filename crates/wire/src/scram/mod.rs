@@ -1,7 +1,8 @@
-//! The server's side of SCRAM-SHA-256 (RFC 5802 and RFC 7677), without channel binding.
+//! The server's side of SCRAM-SHA-256 (RFC 5802 and RFC 7677).
 //!
 //! An unknown user goes through the same exchange as a known one, and fails with the same error.
 
+mod binding;
 mod exchange;
 #[cfg(test)]
 mod tests;
@@ -10,16 +11,18 @@ mod verifier;
 use std::io::{Read, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use stampede_base::sqlstate::INVALID_PASSWORD;
-use stampede_base::{Error, Result};
+use stampede_base::Result;
 
 use crate::backend::{self, Authentication};
 use crate::body::Body;
-use crate::{Reader, fatal, flush, random_bytes, violation};
-use exchange::Challenge;
+use crate::password::{ask, wrong_password};
+use crate::{Reader, fatal, random_bytes, violation};
+pub use binding::channel_binding;
+use exchange::{Binding, Challenge};
 pub use verifier::Verifier;
 
 const MECHANISM: &str = "SCRAM-SHA-256";
+const BOUND_MECHANISM: &str = "SCRAM-SHA-256-PLUS";
 const NONCE_BYTES: usize = 18;
 
 /// Runs the whole exchange. On success its last messages are left in `out`, to be sent with the session's
@@ -30,19 +33,20 @@ pub fn authenticate(
     out: &mut Vec<u8>,
     user: &str,
     verifier: &Verifier,
+    channel_binding: Option<&[u8]>,
 ) -> Result<()> {
     let mut converse = || {
-        backend::authentication(out, Authentication::Sasl, &format!("{MECHANISM}\0\0"));
-        let client_first = parse_initial_response(ask(reader, stream, out)?)?;
+        let bound = channel_binding.map(|_| format!("{BOUND_MECHANISM}\0")).unwrap_or_default();
+        backend::authentication(out, Authentication::Sasl, format!("{bound}{MECHANISM}\0\0").as_bytes());
+        let (binding, client_first) = parse_initial_response(ask(reader, stream, out)?, channel_binding)?;
         let nonce = BASE64_STANDARD.encode(random_bytes::<NONCE_BYTES>()?);
-        let challenge = Challenge::new(client_first, &nonce, verifier)?;
+        let challenge = Challenge::new(client_first, &nonce, verifier, binding)?;
 
-        backend::authentication(out, Authentication::SaslContinue, challenge.server_first());
-        let server_final = challenge.verify(ask(reader, stream, out)?.rest())?.ok_or_else(|| {
-            Error::new(INVALID_PASSWORD, format!("password authentication failed for user \"{user}\""))
-        })?;
+        backend::authentication(out, Authentication::SaslContinue, challenge.server_first().as_bytes());
+        let server_final =
+            challenge.verify(ask(reader, stream, out)?.rest())?.ok_or_else(|| wrong_password(user))?;
 
-        backend::authentication(out, Authentication::SaslFinal, &server_final);
+        backend::authentication(out, Authentication::SaslFinal, server_final.as_bytes());
         backend::authentication_ok(out);
         Ok(())
     };
@@ -57,21 +61,17 @@ pub fn generate_password() -> Result<String> {
     Ok(bytes.iter().map(|&byte| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()])).collect())
 }
 
-/// Sends `out`, and returns the client's answer.
-fn ask<'a>(reader: &'a mut Reader, stream: &mut (impl Read + Write), out: &mut Vec<u8>) -> Result<Body<'a>> {
-    flush(out, stream)?;
-    let frame = reader.read(stream)?;
-    if frame.tag != b'p' {
-        return Err(violation(format!("expected SASL response, got message type {}", frame.tag)));
-    }
-    Ok(Body(frame.body))
-}
-
-fn parse_initial_response(mut body: Body<'_>) -> Result<&[u8]> {
-    if body.string()? != MECHANISM {
-        return Err(violation("client selected an invalid SASL authentication mechanism"));
-    }
+fn parse_initial_response<'a, 'b>(
+    mut body: Body<'a>,
+    offer: Option<&'b [u8]>,
+) -> Result<(Binding<'b>, &'a [u8])> {
+    let binding = match (body.string()?, offer) {
+        (MECHANISM, None) => Binding::NotOffered,
+        (MECHANISM, Some(_)) => Binding::Declined,
+        (BOUND_MECHANISM, Some(data)) => Binding::Chosen(data),
+        _ => return Err(violation("client selected an invalid SASL authentication mechanism")),
+    };
     let client_first = body.nullable_bytes()?.unwrap_or_default();
     body.finish()?;
-    Ok(client_first)
+    Ok((binding, client_first))
 }

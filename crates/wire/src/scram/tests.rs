@@ -13,7 +13,7 @@ fn verifier(password: &str) -> Verifier {
 }
 
 fn exchange(verifier: &Verifier, first: &str, last: &str) -> Result<Option<String>> {
-    Challenge::new(first.as_bytes(), SERVER_NONCE, verifier)?.verify(last.as_bytes())
+    Challenge::new(first.as_bytes(), SERVER_NONCE, verifier, Binding::NotOffered)?.verify(last.as_bytes())
 }
 
 #[test]
@@ -48,7 +48,10 @@ fn malformed_messages_are_refused() {
     for first in
         ["", "n,,", "p=tls-server-end-point,,n=,r=a", "n,a=root,n=,r=a", "n,,m=x,n=,r=a", "n,,n=,r=a b"]
     {
-        assert!(Challenge::new(first.as_bytes(), SERVER_NONCE, &verifier).is_err(), "{first}");
+        assert!(
+            Challenge::new(first.as_bytes(), SERVER_NONCE, &verifier, Binding::NotOffered).is_err(),
+            "{first}"
+        );
     }
     for (right, wrong) in [("biws", "eSws"), ("k0,", "k1,"), ("VQ=", ""), (",p=", ",q=")] {
         assert!(exchange(&verifier, CLIENT_FIRST, &CLIENT_FINAL.replace(right, wrong)).is_err(), "{wrong}");
@@ -61,7 +64,7 @@ fn a_recorded_exchange_cannot_be_used_again() {
     let first = message(b'p', &[b"SCRAM-SHA-256\0", &length, CLIENT_FIRST.as_bytes()]);
     let mut peer = Peer::sending([first, message(b'p', &[CLIENT_FINAL.as_bytes()])]);
     let outcome =
-        authenticate(&mut Reader::default(), &mut peer, &mut Vec::new(), "user", &verifier("pencil"));
+        authenticate(&mut Reader::default(), &mut peer, &mut Vec::new(), "user", &verifier("pencil"), None);
     assert_eq!(
         outcome.unwrap_err().to_string(),
         "FATAL:  invalid SCRAM response\nDETAIL:  Nonce does not match."
@@ -72,4 +75,15 @@ fn a_recorded_exchange_cannot_be_used_again() {
 #[test]
 fn generated_passwords_differ() {
     assert_ne!(generate_password().unwrap(), generate_password().unwrap());
+}
+
+#[test]
+fn an_offer_of_binding_that_was_stripped_on_the_way_is_noticed() {
+    let begins = |first: &str, binding| {
+        Challenge::new(first.as_bytes(), SERVER_NONCE, &verifier("a"), binding).is_ok()
+    };
+    assert!(begins("n,,n=,r=a", Binding::Declined));
+    assert!(!begins("y,,n=,r=a", Binding::Declined));
+    assert!(!begins("n,,n=,r=a", Binding::Chosen(b"hash")));
+    assert!(begins("p=tls-server-end-point,,n=,r=a", Binding::Chosen(b"hash")));
 }

@@ -18,6 +18,9 @@ pub(super) type Key = [u8; 32];
 const ITERATIONS: u32 = 4096;
 const SALT_BYTES: usize = 16;
 
+/// Bounds the work of checking a password against a verifier that a user supplied.
+const MAX_ITERATIONS: u32 = 1 << 20;
+
 #[derive(Clone)]
 pub struct Verifier {
     pub(super) iterations: u32,
@@ -37,7 +40,10 @@ impl Verifier {
         let (iterations, salt) = parameters.split_once(':')?;
         let (stored_key, server_key) = keys.split_once(':')?;
         Some(Self {
-            iterations: iterations.parse().ok().filter(|&iterations| iterations > 0)?,
+            iterations: iterations
+                .parse()
+                .ok()
+                .filter(|iterations| (1..=MAX_ITERATIONS).contains(iterations))?,
             salt: BASE64_STANDARD.decode(salt).ok()?,
             stored_key: decode_key(stored_key)?,
             server_key: decode_key(server_key)?,
@@ -49,6 +55,10 @@ impl Verifier {
     pub fn mock(user: &str, server_secret: &[u8]) -> Self {
         let salt = hmac(server_secret, user.as_bytes())[..SALT_BYTES].to_vec();
         Self { iterations: ITERATIONS, salt, stored_key: Key::default(), server_key: Key::default() }
+    }
+
+    pub fn matches(&self, password: &str) -> bool {
+        Self::derive(password, &self.salt, self.iterations).stored_key.ct_eq(&self.stored_key).into()
     }
 
     pub(super) fn derive(password: &str, salt: &[u8], iterations: u32) -> Self {

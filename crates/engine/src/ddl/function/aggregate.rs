@@ -10,7 +10,6 @@ use stampede_syntax::ast::{self, AggregateOption, FunctionOptions};
 use stampede_types::{Type, Volatility};
 
 use super::create::invalid;
-use super::set_options;
 use crate::ddl::Ddl;
 
 /// The options of one form. Those of the moving one start with "m".
@@ -47,7 +46,7 @@ impl Ddl<'_> {
         }
         let [options, of_moving] = ["", "m"].map(|prefix| Options { all: &create.options, prefix });
         let parallel = options.text("parallel").map(str::to_ascii_lowercase);
-        set_options(&mut function, &FunctionOptions { parallel, ..FunctionOptions::default() })?;
+        self.set_options(&mut function, &FunctionOptions { parallel, ..FunctionOptions::default() })?;
         let inputs: Vec<_> = function.inputs().map(|input| input.ty).collect();
         let (plain, result) = self.accumulation(options, &inputs)?;
         let combine = self.transition(options, "combinefunc", &[plain.state; 2])?.map(|(support, _)| support);

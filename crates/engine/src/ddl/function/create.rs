@@ -13,7 +13,6 @@ use stampede_plpgsql::{Declared, Routine};
 use stampede_syntax::ast::{self, ParameterMode, Persistence};
 use stampede_types::Type;
 
-use super::set_options;
 use crate::ddl::Ddl;
 use crate::routines::language_named;
 
@@ -29,7 +28,8 @@ impl Ddl<'_> {
             references: create.standard_body.as_ref().map(|_| References::default()),
             ..self.in_schema(&create.name, Function::new(&create.name.name, language, source))?
         };
-        set_options(&mut function, &create.options)?;
+        self.catalog.require_language(language)?;
+        self.set_options(&mut function, &create.options)?;
         self.set_parameters(&mut function, &create.parameters)?;
         self.set_result(&mut function, create)?;
         self.put_new(function, create.or_replace)
@@ -64,9 +64,12 @@ impl Ddl<'_> {
 
     pub(super) fn put_new(&self, mut function: Function, or_replace: bool) -> Result<()> {
         let bearer = self.catalog.claim_name(Namespace::Functions(function.schema), &function.signature)?;
+        bearer.iter().filter(|_| or_replace).try_for_each(|old| self.catalog.require_owner(old))?;
         function.oid =
             match bearer.map(|it| self.catalog.lock(&it, Mode::AccessExclusive)).transpose()?.flatten() {
                 Some(Object::Function(old)) if or_replace => {
+                    self.catalog.require_owner(&Object::Function(old.clone()))?;
+                    function.owner = old.owner;
                     check_replaces(&old, &function).map(|()| old.oid)?
                 }
                 None if self
@@ -98,7 +101,9 @@ impl Ddl<'_> {
         self.catalog.put(object);
         let checks_bodies = self.context.setting("check_function_bodies")?.as_deref() != Some("off");
         if checks_bodies && function.aggregate.is_none() && function.references.is_none() {
-            compile(&function)?.check(&self.names, None)?;
+            self.context
+                .session
+                .with_settings(&function.settings, || compile(&function)?.check(&self.names, None))?;
         }
         Ok(())
     }

@@ -14,17 +14,23 @@ use stampede_syntax::ast::{self, DeclaredType, FunctionAction, FunctionOptions, 
 use stampede_types::{Kind, Parallel, Type, Volatility};
 
 use super::{Ddl, missing};
+use crate::access::denied;
+use crate::schema::SessionCatalog;
+use crate::settings::{self, Access};
 
 impl Ddl<'_> {
     pub(super) fn alter_function(&self, alter: &ast::AlterFunction) -> Result<()> {
-        let old = self.lock_function(&alter.function)?;
+        let old = self.lock_function(&alter.function, SessionCatalog::require_owner)?;
         let mut function = (*old).clone();
         match &alter.action {
             _ if alter.is_aggregate && function.aggregate.is_none() => return Err(wrong_kind(&function)),
             FunctionAction::Set(_) if function.aggregate.is_some() => return Err(wrong_kind(&function)),
-            FunctionAction::Set(options) => set_options(&mut function, options)?,
-            FunctionAction::SetOwner(role) => function.owner = self.find_role(role)?.oid,
+            FunctionAction::Set(options) => self.set_options(&mut function, options)?,
+            FunctionAction::SetOwner(role) => {
+                function.owner = self.approve_owner(&Object::Function(old.clone()), role)?
+            }
             FunctionAction::Rename(name) => {
+                self.hold_schema(&self.catalog.schema_name(old.schema))?;
                 function.name.clone_from(&name.name);
                 function.signature = Function::signature_of(&name.name, old.inputs().map(|input| input.ty));
             }
@@ -53,7 +59,7 @@ impl Ddl<'_> {
     pub(super) fn drop_functions(&self, drop: &ast::DropFunctions) -> Result<()> {
         let mut targets = Vec::new();
         for written in &drop.functions {
-            match self.lock_function(written) {
+            match self.lock_function(written, SessionCatalog::require_dropper) {
                 Ok(function) if function.aggregate.is_some() != drop.are_aggregates => {
                     let hint = function
                         .aggregate
@@ -75,7 +81,41 @@ impl Ddl<'_> {
         self.drop_all(&targets, drop.behavior)
     }
 
-    fn lock_function(&self, written: &FunctionSignature) -> Result<Arc<Function>> {
+    fn lock_function(
+        &self,
+        written: &FunctionSignature,
+        check: fn(&SessionCatalog, &Object) -> Result<()>,
+    ) -> Result<Arc<Function>> {
+        loop {
+            let found = self.find_function(written)?;
+            check(self.catalog, &Object::Function(found.clone()))?;
+            let locked = self.catalog.lock(&Object::Function(found.clone()), Mode::AccessExclusive)?;
+            if matches!(locked, Some(Object::Function(it)) if Arc::ptr_eq(&it, &found)) {
+                return Ok(found);
+            }
+        }
+    }
+
+    fn set_options(&self, function: &mut Function, options: &FunctionOptions) -> Result<()> {
+        if options.is_leakproof == Some(true) && !self.catalog.is_superuser() {
+            return Err(denied("only superuser can define a leakproof function"));
+        }
+        options
+            .settings
+            .iter()
+            .try_for_each(|change| self.change_settings(&mut function.settings, change))?;
+        if function
+            .settings
+            .iter()
+            .any(|(name, _)| settings::find(name).is_some_and(|it| it.access == Access::Session))
+        {
+            return Err(Error::unsupported("a function that sets the role or a transaction's modes"));
+        }
+        set_traits(function, options)
+    }
+
+    /// Takes no lock.
+    pub(super) fn find_function(&self, written: &FunctionSignature) -> Result<Arc<Function>> {
         let name = &written.name;
         let mut functions = self.catalog.find_functions(name)?;
         let not_found = if let Some(inputs) = &written.inputs {
@@ -88,12 +128,7 @@ impl Ddl<'_> {
         } else {
             Error::new(UNDEFINED_FUNCTION, format!("could not find a function named \"{name}\""))
         };
-        let first = functions.into_iter().next().map(Object::Function);
-        match first.map(|function| self.catalog.lock(&function, Mode::AccessExclusive)).transpose()?.flatten()
-        {
-            Some(Object::Function(function)) => Ok(function),
-            _ => Err(not_found),
-        }
+        functions.into_iter().next().ok_or(not_found)
     }
 
     /// A function ignores the modifiers of its types.
@@ -125,11 +160,9 @@ impl Ddl<'_> {
     }
 }
 
-fn set_options(function: &mut Function, options: &FunctionOptions) -> Result<()> {
+fn set_traits(function: &mut Function, options: &FunctionOptions) -> Result<()> {
     let invalid = |message: &str| Err(Error::new(INVALID_PARAMETER_VALUE, message));
-    if options.is_security_definer == Some(true) {
-        return Err(Error::unsupported("SECURITY DEFINER"));
-    } else if options.cost.is_some_and(|cost| cost <= 0.0) {
+    if options.cost.is_some_and(|cost| cost <= 0.0) {
         return invalid("COST must be positive");
     } else if options.rows.is_some_and(|rows| rows <= 0.0) {
         return invalid("ROWS must be positive");
@@ -154,6 +187,7 @@ fn set_options(function: &mut Function, options: &FunctionOptions) -> Result<()>
             ));
         }
     };
+    function.is_security_definer = options.is_security_definer.unwrap_or(function.is_security_definer);
     function.is_strict = options.is_strict.unwrap_or(function.is_strict);
     // The stored form has no infinity.
     function.cost = options.cost.unwrap_or(function.cost).min(f32::MAX);

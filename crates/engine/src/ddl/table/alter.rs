@@ -50,8 +50,7 @@ impl Ddl<'_> {
         match (action, relation) {
             (AlterAction::Rename(name), _) => self.rename_relation(relation, &name.name),
             (AlterAction::SetSchema(schema), _) => self.move_relation(relation, &schema.name),
-            // There is one role, so it owns everything already.
-            (AlterAction::SetOwner(role), _) => self.find_role(role).map(drop),
+            (AlterAction::SetOwner(role), _) => self.set_owner(relation, role),
             (AlterAction::SetTablespace(name), _) => check_tablespace(Some(name)),
             (AlterAction::SetOptions(given) | AlterAction::ResetOptions(given), Object::Index(index)) => {
                 let mut options = index.options.clone();

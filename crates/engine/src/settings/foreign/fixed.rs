@@ -1,7 +1,7 @@
 //! Settings that cannot be ignored, with the values that describe what the server does.
 
 use super::MAX;
-use crate::settings::Access::{Reload, Start, User};
+use crate::settings::Access::{Reload, Start, Superuser, User};
 use crate::settings::Domain::{Bool, Choice, Integer, List, Quantity, Text};
 use crate::settings::units::{KILOBYTES, MEGABYTES, MILLISECONDS};
 use crate::settings::{Effect, Setting};
@@ -12,8 +12,8 @@ pub(super) fn all() -> Vec<Setting> {
             .about("Fixed", "Takes only the values that describe what the server does.")
     };
     vec![
-        only("allow_in_place_tablespaces", User, Bool, "off", &["off"]),
-        only("allow_system_table_mods", User, Bool, "off", &["off"]),
+        only("allow_in_place_tablespaces", Superuser, Bool, "off", &["off"]),
+        only("allow_system_table_mods", Superuser, Bool, "off", &["off"]),
         only("archive_library", Reload, Text, "", &[""]),
         only("archive_mode", Start, Choice(&["always", "on", "off"]), "off", &["off"]),
         only("array_nulls", User, Bool, "on", &["on"]),
@@ -25,28 +25,18 @@ pub(super) fn all() -> Vec<Setting> {
             &["safe_encoding", "on"],
         ),
         only("bonjour", Start, Bool, "off", &["off"]),
-        only("config_file", Start, Text, "", &[""]),
-        only("createrole_self_grant", User, Text, "", &[""]),
         only("data_sync_retry", Start, Bool, "off", &["off"]),
         only("default_table_access_method", User, Text, "heap", &["heap"]),
         only("default_tablespace", User, Text, "", &["", "pg_default"]),
         only("default_with_oids", User, Bool, "off", &["off"]),
         only("exit_on_error", User, Bool, "off", &["off"]),
         only("external_pid_file", Start, Text, "", &[""]),
-        only("hba_file", Start, Text, "", &[""]),
         only("ident_file", Start, Text, "", &[""]),
-        only("ignore_checksum_failure", User, Bool, "off", &["off"]),
+        only("ignore_checksum_failure", Superuser, Bool, "off", &["off"]),
         only("ignore_invalid_pages", Start, Bool, "off", &["off"]),
         only("local_preload_libraries", User, List, "", &[""]),
         only("max_prepared_transactions", Start, Integer(0, 262_143), "0", &["0"]),
         only("oauth_validator_libraries", Reload, List, "", &[""]),
-        only(
-            "password_encryption",
-            User,
-            Choice(&["md5", "scram-sha-256"]),
-            "scram-sha-256",
-            &["scram-sha-256"],
-        ),
         only("primary_conninfo", Reload, Text, "", &[""]),
         only("primary_slot_name", Reload, Text, "", &[""]),
         only("quote_all_identifiers", User, Bool, "off", &["off"]),
@@ -59,22 +49,25 @@ pub(super) fn all() -> Vec<Setting> {
         only("recovery_target_xid", Start, Text, "", &[""]),
         only("restore_command", Reload, Text, "", &[""]),
         only("scram_iterations", User, Integer(1, MAX), "4096", &["4096"]).reported(),
-        only("session_preload_libraries", User, List, "", &[""]),
+        only("session_preload_libraries", Superuser, List, "", &[""]),
         only(
             "session_replication_role",
-            User,
+            Superuser,
             Choice(&["origin", "replica", "local"]),
             "origin",
             &["origin", "local"],
         ),
         only("shared_preload_libraries", Start, List, "", &[""]),
-        only("ssl", Reload, Bool, "off", &["off"]),
+        only("ssl_ca_file", Reload, Text, "", &[""]),
+        only("ssl_crl_dir", Reload, Text, "", &[""]),
+        only("ssl_crl_file", Reload, Text, "", &[""]),
+        only("ssl_passphrase_command", Reload, Text, "", &[""]),
         only("standard_conforming_strings", User, Bool, "on", &["on"]).reported(),
         only("summarize_wal", Reload, Bool, "off", &["off"]),
         only("sync_replication_slots", Reload, Bool, "off", &["off"]),
         only("synchronized_standby_slots", Reload, Text, "", &[""]),
         only("synchronous_standby_names", Reload, Text, "", &[""]),
-        only("temp_file_limit", User, Quantity(KILOBYTES, -1, MAX), "-1", &["-1"]),
+        only("temp_file_limit", Superuser, Quantity(KILOBYTES, -1, MAX), "-1", &["-1"]),
         only("temp_tablespaces", User, List, "", &["", "pg_default"]),
         only("timezone_abbreviations", User, Text, "Default", &["Default"]),
         only("track_commit_timestamp", Start, Bool, "off", &["off"]),
@@ -89,6 +82,6 @@ pub(super) fn all() -> Vec<Setting> {
             "replica",
             &["minimal", "replica"],
         ),
-        only("zero_damaged_pages", User, Bool, "off", &["off"]),
+        only("zero_damaged_pages", Superuser, Bool, "off", &["off"]),
     ]
 }

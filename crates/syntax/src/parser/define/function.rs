@@ -14,7 +14,7 @@ const SECURITY: [(&str, bool); 4] = [
     ("EXTERNAL SECURITY DEFINER", true),
     ("EXTERNAL SECURITY INVOKER", false),
 ];
-const UNBUILT_OPTIONS: &str = "DEPENDS ON EXTENSION, RESET, SET, SUPPORT, TRANSFORM, WINDOW";
+const UNBUILT_OPTIONS: &str = "DEPENDS ON EXTENSION, SUPPORT, TRANSFORM, WINDOW";
 
 impl Parser<'_> {
     pub(super) fn create_function(&mut self, or_replace: bool) -> Result<Statement> {
@@ -135,7 +135,7 @@ impl Parser<'_> {
         self.qualified_name_after(first)
     }
 
-    fn function_signature(&mut self) -> Result<FunctionSignature> {
+    pub(super) fn function_signature(&mut self) -> Result<FunctionSignature> {
         let name = self.declared_name()?;
         let parameters = self.at(LeftParen).then(|| self.parameters_of_signature()).transpose()?;
         let inputs = parameters.map(|parameters| {
@@ -182,6 +182,9 @@ impl Parser<'_> {
 
     fn function_option(&mut self, options: &mut FunctionOptions) -> Result<()> {
         let offset = self.offset();
+        if let SET | RESET = self.peek() {
+            return self.setting_change().map(|change| options.settings.push(change));
+        }
         let flags = [
             (&STRICTNESS[..], &mut options.is_strict),
             (&LEAKPROOFNESS[..], &mut options.is_leakproof),
@@ -232,7 +235,7 @@ impl Parser<'_> {
         if self.eat_words("RETURN") { self.expr().map(drop) } else { self.data_statement().map(drop) }
     }
 
-    fn set_once<T>(&mut self, slot: &mut Option<T>, value: T, offset: u32) -> Result<()> {
+    pub(super) fn set_once<T>(&mut self, slot: &mut Option<T>, value: T, offset: u32) -> Result<()> {
         match slot.replace(value) {
             Some(_) => self.refuse(malformed("conflicting or redundant options", offset)),
             None => Ok(()),

@@ -1,10 +1,12 @@
 //! CREATE, ALTER and DROP, each after its first word.
 
+mod administration;
 mod aggregate;
 mod alter_table;
 mod attributes;
 mod constraint;
 mod function;
+mod grant;
 mod index;
 mod role;
 mod sequence;
@@ -51,7 +53,7 @@ impl Parser<'_> {
             INDEX | UNIQUE => self.create_index(),
             SCHEMA => self.create_schema(),
             DATABASE => self.create_database(),
-            _ if self.at_role_keyword() => self.create_role(),
+
             _ => self.unbuilt("CREATE ", unbuilt::OBJECTS),
         }
     }
@@ -68,11 +70,7 @@ impl Parser<'_> {
         } else if self.eat_words("AGGREGATE") {
             return self.alter_function(true);
         }
-        if self.at_role_keyword() && !self.at(GROUP) {
-            self.alter_role()
-        } else {
-            self.unbuilt("ALTER ", unbuilt::OBJECTS)
-        }
+        self.unbuilt("ALTER ", unbuilt::OBJECTS)
     }
 
     pub(super) fn drop_statement(&mut self) -> Result<Statement> {
@@ -105,11 +103,7 @@ impl Parser<'_> {
             }
             return Ok(Statement::DropDatabase { name, if_exists, force });
         }
-        if !self.at_role_keyword() {
-            return self.unbuilt("DROP ", unbuilt::OBJECTS);
-        }
-        self.advance();
-        Ok(Statement::DropRole { if_exists: self.if_exists(), roles: self.list(Self::role)? })
+        self.unbuilt("DROP ", unbuilt::OBJECTS)
     }
 
     pub(super) fn persistence(&mut self) -> Result<Persistence> {
@@ -145,20 +139,6 @@ impl Parser<'_> {
 
     fn create_database(&mut self) -> Result<Statement> {
         self.expect(DATABASE)?;
-        let name = self.ident()?;
-        self.eat(WITH);
-        let mut options = Vec::new();
-        while !self.at_statement_end() {
-            let offset = self.offset();
-            let name = if self.eat_phrase(&[CONNECTION, LIMIT])? {
-                "connection_limit".into()
-            } else {
-                self.ident()?.name
-            };
-            self.eat(Equals);
-            let value = (!self.eat(DEFAULT)).then(|| self.option_value()).transpose()?;
-            options.push(NamedOption { name, value, offset });
-        }
-        Ok(Statement::CreateDatabase { name, options })
+        Ok(Statement::CreateDatabase { name: self.ident()?, options: self.database_options()? })
     }
 }

@@ -1,4 +1,4 @@
-//! CREATE ROLE and ALTER ROLE.
+//! CREATE, ALTER and DROP ROLE, and what is done to all that roles own.
 
 use stampede_base::sqlstate::RESERVED_NAME;
 
@@ -12,46 +12,94 @@ impl Parser<'_> {
 
     pub(super) fn role(&mut self) -> Result<Role> {
         if self.eat(CURRENT_USER) || self.eat(CURRENT_ROLE) {
-            Ok(Role::CurrentUser)
+            return Ok(Role::CurrentUser);
         } else if self.eat(SESSION_USER) {
-            Ok(Role::SessionUser)
-        } else {
-            self.word(Kind::is_nonreserved_word).map(Role::Named)
+            return Ok(Role::SessionUser);
+        }
+        match self.word(Kind::is_nonreserved_word)? {
+            name if name.name == "none" => Err(reserved(&name)),
+            name => Ok(Role::Named(name)),
         }
     }
 
-    pub(super) fn create_role(&mut self) -> Result<Statement> {
+    pub(super) fn create_role(&mut self) -> Result<Administration> {
         let is_user = self.advance().kind == USER;
-        let token = self.token();
-        let reserved = |message| Err(Error::new(RESERVED_NAME, message).at(token.start));
-        let Role::Named(name) = self.role()? else {
-            return reserved(format!("{:?} cannot be used as a role name here", token.kind));
-        };
-        if let "public" | "none" = name.name.as_str() {
-            return reserved(format!("role name \"{}\" is reserved", name.name));
-        }
-        let mut options = self.role_options()?;
+        let name = self.new_role_name()?;
+        self.eat(WITH);
+        let mut options = self.distinct_options(Self::new_role_option)?;
         if is_user && !options.iter().any(|option| matches!(option, RoleOption::Login(_))) {
             options.push(RoleOption::Login(true));
         }
-        Ok(Statement::CreateRole { name, options })
+        Ok(Administration::CreateRole { name, options })
     }
 
-    pub(super) fn alter_role(&mut self) -> Result<Statement> {
+    pub(super) fn alter_role(&mut self) -> Result<Administration> {
+        let is_group = self.advance().kind == GROUP;
+        let role = (is_group || !self.eat(ALL)).then(|| self.role()).transpose()?;
+        match role {
+            Some(role) if self.eat_phrase(&[RENAME, TO])? => {
+                Ok(Administration::RenameRole { role, name: self.new_role_name()? })
+            }
+            Some(group) if is_group => {
+                let adds = self.followed_by(|it| it.expect_choice(&[(ADD, true), (DROP, false)]), USER)?;
+                Ok(Administration::AlterGroup { group, members: self.list(Self::role)?, adds })
+            }
+            Some(role) if !matches!(self.peek(), SET | RESET | IN) => {
+                self.eat(WITH);
+                Ok(Administration::AlterRole { role, options: self.distinct_options(Self::role_option)? })
+            }
+            role => {
+                let database = self.clause(&[IN, DATABASE], Self::ident)?;
+                Ok(Administration::AlterRoleSettings { role, database, change: self.setting_change()? })
+            }
+        }
+    }
+
+    pub(super) fn drop_roles(&mut self) -> Result<Administration> {
         self.advance();
-        if self.at(ALL) {
-            return self.unsupported("ALTER ROLE ALL");
-        }
-        let role = self.role()?;
-        if let RENAME | SET | RESET | IN = self.peek() {
-            return self.unbuilt("ALTER ROLE ... ", "RENAME, SET, RESET, IN DATABASE");
-        }
-        Ok(Statement::AlterRole { role, options: self.role_options()? })
+        Ok(Administration::DropRoles { if_exists: self.if_exists(), roles: self.list(Self::role)? })
     }
 
-    fn role_options(&mut self) -> Result<Vec<RoleOption>> {
-        self.eat(WITH);
-        self.distinct_options(Self::role_option)
+    pub(super) fn drop_owned(&mut self) -> Result<Administration> {
+        Ok(Administration::DropOwned { roles: self.owners()?, behavior: self.drop_behavior() })
+    }
+
+    pub(super) fn reassign_owned(&mut self) -> Result<Administration> {
+        Ok(Administration::ReassignOwned { roles: self.followed_by(Self::owners, TO)?, heir: self.role()? })
+    }
+
+    fn owners(&mut self) -> Result<Vec<Role>> {
+        self.expect_all(&[OWNED, BY])?;
+        self.list(Self::role)
+    }
+
+    fn new_role_name(&mut self) -> Result<Ident> {
+        let token = self.token();
+        match self.role()? {
+            Role::Named(name) if name.name == "public" => Err(reserved(&name)),
+            Role::Named(name) => Ok(name),
+            _ => {
+                let message = format!("{:?} cannot be used as a role name here", token.kind);
+                Err(Error::new(RESERVED_NAME, message).at(token.start))
+            }
+        }
+    }
+
+    fn new_role_option(&mut self) -> Result<Option<RoleOption>> {
+        if self.eat(SYSID) {
+            self.unsigned_int4()?;
+            self.notices.push(Error::notice("SYSID can no longer be specified"));
+        }
+        let option = if self.eat_all(&[IN, ROLE]) || self.eat_all(&[IN, GROUP]) {
+            RoleOption::InRoles
+        } else if self.eat(ROLE) {
+            RoleOption::Members
+        } else if self.eat(ADMIN) {
+            RoleOption::Admins
+        } else {
+            return self.role_option();
+        };
+        Ok(Some(option(self.list(Self::role)?)))
     }
 
     fn role_option(&mut self) -> Result<Option<RoleOption>> {
@@ -63,11 +111,10 @@ impl Parser<'_> {
             RoleOption::ConnectionLimit(self.signed_int4()?)
         } else if self.eat_phrase(&[VALID, UNTIL])? {
             RoleOption::ValidUntil(self.string()?)
-        } else if self.at_words("UNENCRYPTED") || matches!(self.peek(), IN | ROLE | USER | ADMIN | SYSID) {
-            return self.unbuilt(
-                "the role option ",
-                "ADMIN, IN GROUP, IN ROLE, ROLE, SYSID, UNENCRYPTED PASSWORD, USER",
-            );
+        } else if self.eat(USER) {
+            RoleOption::Members(self.list(Self::role)?)
+        } else if self.at_words("UNENCRYPTED") {
+            return self.unsupported("UNENCRYPTED PASSWORD");
         } else if let Word | QuotedName | INHERIT = self.peek() {
             self.role_attribute()?
         } else {
@@ -90,4 +137,8 @@ impl Parser<'_> {
         };
         Ok(attribute(negated.is_none()))
     }
+}
+
+fn reserved(name: &Ident) -> Error {
+    Error::new(RESERVED_NAME, format!("role name \"{}\" is reserved", name.name)).at(name.offset)
 }

@@ -1,0 +1,33 @@
+//! Asks the system which of its users is at the other end of a Unix socket.
+
+use std::ffi::CStr;
+use std::mem::MaybeUninit;
+use std::os::fd::BorrowedFd;
+
+/// Room for one entry of the system's list of users.
+const ENTRY_BYTES: usize = 16 << 10;
+
+pub fn user_name(socket: BorrowedFd) -> Option<String> {
+    let user = user_id(socket)?;
+    let (mut entry, mut strings, mut found) =
+        (MaybeUninit::uninit(), vec![0; ENTRY_BYTES], std::ptr::null_mut());
+    // SAFETY: the pointers are to live buffers of the stated sizes. `found` stays null, or points at the filled
+    // `entry`, whose name is a C string in `strings`.
+    unsafe {
+        libc::getpwuid_r(user, entry.as_mut_ptr(), strings.as_mut_ptr(), strings.len(), &mut found);
+        CStr::from_ptr(found.as_ref()?.pw_name).to_str().ok().map(Into::into)
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn user_id(socket: BorrowedFd) -> Option<libc::uid_t> {
+    Some(rustix::net::sockopt::socket_peercred(socket).ok()?.uid.as_raw())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn user_id(socket: BorrowedFd) -> Option<libc::uid_t> {
+    let (mut user, mut group) = (0, 0);
+    // SAFETY: the descriptor is open, and both pointers are to live integers.
+    let status = unsafe { libc::getpeereid(std::os::fd::AsRawFd::as_raw_fd(&socket), &mut user, &mut group) };
+    (status == 0).then_some(user)
+}
