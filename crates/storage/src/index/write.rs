@@ -72,22 +72,20 @@ impl Transaction {
                 covered = self.log_entries(keys, rows, position)?;
             }
             let is_checked = matches!(unique, Uniqueness::Checked { exempt } if !exempt.contains(position));
-            let latch = match is_checked
-                .then(|| self.settle_key(index, entry.key, 0, &mut found))
-                .transpose()?
-            {
-                // A transaction that found the key free has met a serialization failure, and not a duplicate.
-                Some(KeyState::Taken(existing, _)) => {
-                    return self.report_entry(index, entry).map(|()| Some(Duplicate { position, existing }));
-                }
-                Some(KeyState::Free(latch)) => Some(latch),
-                None => None,
-            };
+            let _latch =
+                match is_checked.then(|| self.settle_key(index, entry.key, 0, &mut found)).transpose()? {
+                    // A transaction that found the key free has met a serialization failure, and not a duplicate.
+                    Some(KeyState::Taken(existing, _)) => {
+                        return self
+                            .report_entries(keys, &rows[..=position])
+                            .map(|()| Some(Duplicate { position, existing }));
+                    }
+                    Some(KeyState::Free(latch)) => Some(latch),
+                    None => None,
+                };
             self.storage().tree(index).insert(entry, writer)?;
-            drop(latch);
-            self.report_entry(index, entry)?;
         }
-        Ok(None)
+        self.report_entries(keys, rows).map(|()| None)
     }
 
     /// Finds the row that has `key` now, waiting for its writer if need be, and locks it if asked to.

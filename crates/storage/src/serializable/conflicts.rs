@@ -60,7 +60,8 @@ impl Graph {
             }
         }
         let mut committed_reach = active.committed_reach;
-        for other in self.committed.iter().rev().take_while(|other| other.committed_at > active.began_at) {
+        let unknown_from = active.began_at.max(committed_reach);
+        for other in self.committed.iter().rev().take_while(|other| other.committed_at > unknown_from) {
             if other.reach > committed_reach && is_covered(self, &other.reads, other.began_at) {
                 committed_reach = other.reach;
             }

@@ -5,14 +5,14 @@
 
 use smallvec::SmallVec;
 use stampede_base::{Result, RowId, TxnId};
-use stampede_btree::{Cursor, Entry, Found};
+use stampede_btree::{Cursor, Found};
 use stampede_pager::{FileId, Persistence};
 
 use super::graph::{Graph, Member};
 use super::reads::{Parts, Reads};
 use crate::page::{PageView, ROWS, RowHeader};
 use crate::table::Viewer;
-use crate::{Index, Snapshot, Table, Transaction};
+use crate::{Index, IndexKeys, Snapshot, Table, Transaction};
 
 /// Gathers, under page latches, the writers whose changes a read passes over.
 pub(crate) struct UnseenWriters<'a> {
@@ -146,9 +146,13 @@ impl Transaction {
     }
 
     #[inline]
-    pub(crate) fn report_entry(&self, index: &Index, entry: Entry) -> Result<()> {
-        self.report_write(index.table(), |parts| {
-            parts.keys.get(&index.file()).is_some_and(|keys| keys.contains(entry))
+    pub(crate) fn report_entries(&self, keys: &IndexKeys, rows: &[RowId]) -> Result<()> {
+        let entries = || rows.iter().enumerate().filter_map(|(position, &row)| keys.entry(position, row));
+        if self.member().is_none() || entries().next().is_none() {
+            return Ok(());
+        }
+        self.report_write(keys.index.table(), |parts| {
+            parts.keys.get(&keys.index.file()).is_some_and(|read| entries().any(|entry| read.contains(entry)))
         })
     }
 
