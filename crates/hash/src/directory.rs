@@ -15,7 +15,8 @@ const MIN_SLOTS_PER_PAGE: u64 = 3;
 /// Enough for an index of 100 GB. In a larger one, some lookups descend the tree.
 const MAX_SLOT_BITS: usize = 23;
 /// How many lookups before its turn a bucket's header is asked for, and then its entries.
-const PREFETCH_DISTANCES: [usize; 2] = [8, 4];
+const HEADER_DISTANCE: usize = 8;
+const ENTRIES_DISTANCE: usize = 4;
 
 #[derive(Default)]
 pub struct Directory {
@@ -50,9 +51,12 @@ impl Directory {
     #[inline]
     pub fn prefetch<'a>(&self, tree: Tree, ahead: impl Fn(usize) -> Option<&'a Cursor>) {
         let slots = self.slots(tree);
-        let [far, near] = PREFETCH_DISTANCES.map(|distance| slots.hint(ahead(distance)?));
-        far.inspect(|&hint| tree.prefetch_header(hint));
-        near.inspect(|&hint| tree.prefetch_entries(hint));
+        if let Some(hint) = ahead(HEADER_DISTANCE).and_then(|cursor| slots.hint(cursor)) {
+            tree.prefetch_header(hint);
+        }
+        if let Some(hint) = ahead(ENTRIES_DISTANCE).and_then(|cursor| slots.hint(cursor)) {
+            tree.prefetch_entries(hint);
+        }
     }
 
     #[inline]

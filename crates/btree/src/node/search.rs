@@ -12,7 +12,7 @@ use super::Node;
 use super::words::{load_u64, low_bytes};
 
 /// On each side of a guess.
-const MAX_PREFETCH_BYTES: f32 = 256.0;
+const MAX_PREFETCH_BYTES: usize = 256;
 
 /// The first index that is not `is_before`.
 #[inline]
@@ -52,11 +52,14 @@ impl Node<'_> {
     #[inline]
     pub fn prefetch_near(&self, fraction: f32) {
         // Evenly spread keys lie within about the root of their number of where they are expected.
+        let spread = 0.7 / (self.count() as f32 + 1.0).sqrt();
         let around = |start: usize, end: usize| {
-            let length = end.saturating_sub(start) as f32;
-            let reach = (length * 0.7 / (self.count() as f32 + 1.0).sqrt()).min(MAX_PREFETCH_BYTES);
-            let [from, to] = [-reach, reach].map(|offset| start + (length * fraction + offset) as usize);
-            prefetch(self.body.as_ptr(), from..to + usize::from(end > start));
+            if end > start {
+                let length = (end - start) as u16 as f32;
+                let middle = start + (length * fraction) as u16 as usize;
+                let reach = ((length * spread) as u16 as usize).min(MAX_PREFETCH_BYTES);
+                prefetch(self.body.as_ptr(), middle.saturating_sub(reach)..middle + reach + 1);
+            }
         };
         around(self.at.key_ends, self.at.keys);
         around(self.at.keys, self.at.run_ends);

@@ -17,6 +17,7 @@ use stampede_syntax::ast::{Ident, NamedOption, ObjectKind, QualifiedName};
 use super::index::persistence_of;
 use super::options::{boolean, unrecognized};
 use super::{Ddl, inform, is_not_a, scan_plan};
+use crate::schema::is_system_catalog;
 
 impl Ddl<'_> {
     pub(super) fn cluster(
@@ -30,13 +31,10 @@ impl Ddl<'_> {
             _ => Err(unrecognized("CLUSTER", option)),
         })?;
         let Some(name) = name else { return self.cluster_all(is_verbose) };
-        let table = match self.catalog.lock_relation(name, Mode::AccessExclusive)? {
-            Object::Table(_) => self.lock_table(name, Mode::AccessExclusive)?,
-            other => {
-                let error = is_not_a(ObjectKind::Table, &other);
-                return Err(Error::new(error.code, format!("{} or materialized view", error.message)));
-            }
-        };
+        let table = self.lock_to_maintain(name, Mode::AccessExclusive)?;
+        if table.file.is_none() {
+            return Err(is_system_catalog(&table.name));
+        }
         if index.is_some() {
             self.cluster_on(&table, index)?;
         }
@@ -71,6 +69,7 @@ impl Ddl<'_> {
         self.context.check_outside_block("CLUSTER")?;
         for index in self.catalog.current().objects() {
             if matches!(index, Object::Index(index) if index.is_clustered)
+                && self.may_maintain(index, "cluster")
                 && let Some(Object::Index(index)) = self.catalog.lock(index, Mode::AccessExclusive)?
             {
                 if index.is_clustered {
@@ -89,7 +88,9 @@ impl Ddl<'_> {
             inform(format!("clustering \"{schema}.{}\" using sequential scan and sort", table.name));
         }
         let _shown = progress::announce(Command::Cluster, table.oid, index.oid);
-        self.repack(table, Some(index)).map(drop)
+        let was_sampled = self.catalog.last_statistics(table).is_some();
+        let table = self.repack(table, Some(index))?;
+        if was_sampled { self.catalog.analyze(&table) } else { Ok(()) }
     }
 
     fn clustered_index(&self, table: Oid) -> Option<Arc<Index>> {
@@ -122,6 +123,7 @@ impl Ddl<'_> {
     /// Returns the table in its new file. Its columns keep their `missing` values, which the old file needs.
     fn repack(&self, table: &Table, order: Option<&Index>) -> Result<Arc<Table>> {
         let transaction = &self.context.session.transaction;
+        let _acting = self.catalog.act_as(table.owner);
         let old = open_table(transaction.storage(), table)?;
         let new =
             Arc::new(Table { file: Some(self.catalog.new_file(persistence_of(table))?), ..table.clone() });
@@ -129,9 +131,10 @@ impl Ddl<'_> {
         execution.settings.work_mem_bytes = execution.settings.maintenance_work_mem_bytes;
         progress::set(Count::TablePages, old.page_count().into());
         let plan = self.reading_plan(table, order, &execution, old.page_count())?;
-        let loader = Loader::new(self.scope(&new)?.table(), execution.clone())?;
+        let loader = Loader::new(self.scope(&without_rules(&new))?.table(), execution.clone())?;
         let rows = self.context.compile(&plan)?.load_into(execution, &loader)?;
         progress::set(Count::Rows, rows);
+        transaction.next_command()?;
 
         transaction.retire_table(&old, &open_table(transaction.storage(), &new)?)?;
         self.catalog.put(Object::Table(new.clone()));
@@ -169,4 +172,10 @@ impl Ddl<'_> {
         }
         Ok(plan)
     }
+}
+
+/// Rows that are only moved fire no trigger, and are neither computed nor checked again.
+fn without_rules(table: &Table) -> Table {
+    let columns = table.columns.iter().map(|column| Column::new(&column.name, column.ty)).collect();
+    Table { file: table.file, columns, ..Table::new(table.oid, table.schema, &table.name, table.owner) }
 }

@@ -1,13 +1,16 @@
 //! VACUUM, ANALYZE and TRUNCATE. Purge frees old versions by itself, so a VACUUM that is not FULL
 //! only hurries it.
 
+use std::sync::Arc;
+
 use stampede_base::sqlstate::{
-    DUPLICATE_COLUMN, FEATURE_NOT_SUPPORTED, LOCK_NOT_AVAILABLE, UNDEFINED_TABLE, WARNING,
+    DUPLICATE_COLUMN, FEATURE_NOT_SUPPORTED, LOCK_NOT_AVAILABLE, UNDEFINED_TABLE, WARNING, WRONG_OBJECT_TYPE,
 };
 use stampede_base::{Error, Result, Severity, backend};
 use stampede_catalog::{Object, Table};
 use stampede_locks::Mode;
 use stampede_syntax::ast::{Ident, NamedOption, QualifiedName, SequenceOption, VacuumTable};
+use stampede_types::acl::Privileges;
 
 use super::options::{boolean, unrecognized};
 use super::{Ddl, find_column, inform};
@@ -56,6 +59,33 @@ impl Ddl<'_> {
         Ok(())
     }
 
+    /// Locks the table of a CLUSTER or a REINDEX.
+    pub(super) fn lock_to_maintain(&self, name: &QualifiedName, mode: Mode) -> Result<Arc<Table>> {
+        match self.catalog.lock_with(name, mode, Privileges::MAINTAIN)? {
+            Object::Table(table) => Ok(table),
+            other => {
+                let message = format!("\"{}\" is not a table or materialized view", other.name());
+                Err(Error::new(WRONG_OBJECT_TYPE, message))
+            }
+        }
+    }
+
+    /// For statements that pass over a relation with a warning. A database's owner may vacuum and analyze all of it.
+    pub(super) fn may_maintain(&self, relation: &Object, verb: &str) -> bool {
+        let database = Object::Database(self.catalog.database().clone());
+        let may = self.catalog.require(relation, Privileges::MAINTAIN).is_ok()
+            || verb != "cluster" && self.catalog.require_owner(&database).is_ok();
+        if !may {
+            let table = relation.parent().and_then(|table| self.catalog.get(table));
+            let message = format!(
+                "permission denied to {verb} \"{}\", skipping it",
+                table.as_ref().unwrap_or(relation).name()
+            );
+            backend::raise(Error::new(WARNING, message).severity(Severity::Warning));
+        }
+        may
+    }
+
     fn visit(&self, visit: &Visit, tables: &[VacuumTable]) -> Result<()> {
         let mut relations: Vec<(Object, &[Ident])> = Vec::new();
         for VacuumTable { name, columns } in tables {
@@ -83,6 +113,9 @@ impl Ddl<'_> {
         let (name, verb) = (relation.name(), if visit.is_vacuum { "vacuum" } else { "analyze" });
         let warn =
             |code, message: String| backend::raise(Error::new(code, message).severity(Severity::Warning));
+        if !self.may_maintain(relation, verb) {
+            return Ok(());
+        }
         let mode = if visit.is_full { Mode::AccessExclusive } else { Mode::ShareUpdateExclusive };
         if visit.skips_locked && !self.catalog.try_lock(relation, mode) {
             if is_named {
@@ -97,8 +130,10 @@ impl Ddl<'_> {
                     let doing = if visit.is_vacuum { "vacuuming" } else { "analyzing" };
                     inform(format!("{doing} \"{}.{name}\"", self.catalog.schema_name(table.schema)));
                 }
+                let analyzes =
+                    visit.analyzes || visit.is_full && self.catalog.last_statistics(&table).is_some();
                 let table = if visit.is_full { self.vacuum_full(&table)? } else { table };
-                if visit.analyzes {
+                if analyzes {
                     self.catalog.analyze(&table)?;
                 }
             }

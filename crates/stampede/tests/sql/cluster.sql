@@ -94,3 +94,35 @@ BEGIN;
 DROP INDEX CONCURRENTLY c_score;
 ROLLBACK;
 SELECT indexname FROM pg_indexes WHERE tablename = 'c' ORDER BY 1;
+
+-- A rewrite fires no trigger and checks no row, and statistics outlast it
+CREATE TABLE ruled (a int, b int GENERATED ALWAYS AS (a * 2) STORED);
+INSERT INTO ruled VALUES (3), (-1), (NULL);
+ALTER TABLE ruled ADD CHECK (a > 0) NOT VALID;
+CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''fired''; END';
+CREATE TRIGGER refuse BEFORE INSERT ON ruled FOR EACH ROW EXECUTE FUNCTION refuse();
+VACUUM FULL ANALYZE ruled;
+SELECT reltuples FROM pg_class WHERE relname = 'ruled';
+CREATE INDEX ruled_index ON ruled ((a + 1), a) INCLUDE (b);
+CLUSTER ruled USING ruled_index;
+TABLE ruled;
+SELECT reltuples FROM pg_class WHERE relname = 'ruled';
+
+ALTER INDEX ruled_index ALTER 1 SET STATISTICS 500;
+ALTER INDEX ruled_index ALTER 2 SET STATISTICS 500;
+ALTER INDEX ruled_index ALTER 3 SET STATISTICS 500;
+ALTER INDEX ruled_index ALTER 4 SET STATISTICS 500;
+ALTER TABLE ruled ALTER 1 SET STATISTICS 500;
+
+-- These need MAINTAIN
+SET ROLE pg_read_all_data;
+CLUSTER ruled;
+CLUSTER;
+REINDEX INDEX ruled_index;
+REINDEX TABLE ruled;
+REINDEX SCHEMA public;
+VACUUM FULL ruled;
+SET ROLE pg_maintain;
+CLUSTER ruled;
+REINDEX INDEX CONCURRENTLY ruled_index;
+VACUUM FULL ruled;

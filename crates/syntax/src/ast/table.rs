@@ -199,6 +199,11 @@ pub enum AlterAction {
     /// SET LOGGED or SET UNLOGGED.
     SetPersistence(Persistence),
     SetTablespace(Ident),
+    /// For a column of an index, counted from 1.
+    SetKeyStatistics {
+        number: usize,
+        target: i32,
+    },
     /// CLUSTER ON, or SET WITHOUT CLUSTER.
     ClusterOn(Option<Ident>),
     SetOwner(super::Role),

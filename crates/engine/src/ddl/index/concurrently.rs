@@ -32,6 +32,7 @@ impl Ddl<'_> {
         let log = open_table(transaction.storage(), table)?.open_side_log()?;
         self.outlast_holders(table.oid, Mode::Share, progress::AWAITING_EARLIER_WRITERS)?;
         index.built_by = transaction.assign_id()?;
+        let _acting = self.catalog.act_as(table.owner);
         let scope = self.scope_with(table, &index)?;
         let mut built = CatchUp::build(self.execution()?, scope.table(), &scope.table().indexes[0], &log)?;
         self.hold_writers_back(
@@ -56,6 +57,8 @@ impl Ddl<'_> {
 
     /// Readies an index to be dropped with no stronger lock. Writers are then held back until the commit.
     pub(in crate::ddl) fn withdraw_index(&self, index: &Index) -> Result<()> {
+        // Twice, as in PostgreSQL.
+        self.outlast_readers(index.table)?;
         self.outlast_readers(index.table)?;
         self.hold_writers_back(index.table, || Ok(()), || true)?;
         self.retire(index)

@@ -3,19 +3,20 @@
 //! Every collation orders by bytes, so a pattern operator class orders as the default one does.
 
 use stampede_base::sqlstate::{
-    DATATYPE_MISMATCH, FEATURE_NOT_SUPPORTED, INVALID_OBJECT_DEFINITION, INVALID_PARAMETER_VALUE,
-    UNDEFINED_COLUMN, UNDEFINED_OBJECT,
+    FEATURE_NOT_SUPPORTED, INVALID_OBJECT_DEFINITION, INVALID_PARAMETER_VALUE, UNDEFINED_COLUMN,
+    UNDEFINED_OBJECT,
 };
 use stampede_base::{Error, Result};
 use stampede_binder::TableScope;
-use stampede_catalog::{IndexKey, KeySource, Table};
+use stampede_catalog::{AccessMethod, IndexKey, KeySource, Table};
 use stampede_syntax::ast::{self, ExprKind};
 use stampede_types::{Kind, SortOrder, Type};
 
+use super::operator_class;
 use crate::ddl::stored_text;
 use crate::ddl::table::is_system_column;
 
-pub(super) fn bind(key: &ast::IndexKey, scope: &mut TableScope) -> Result<IndexKey> {
+pub(super) fn bind(key: &ast::IndexKey, method: AccessMethod, scope: &mut TableScope) -> Result<IndexKey> {
     if let Some(name) = bare_column(key) {
         position_of(name, &scope.table().table)?;
     }
@@ -26,7 +27,7 @@ pub(super) fn bind(key: &ast::IndexKey, scope: &mut TableScope) -> Result<IndexK
     };
     check_indexable(expr.ty)?;
     if let Some(class) = &key.operator_class {
-        check_operator_class(&class.name, expr.ty)?;
+        operator_class::check(&class.name, method, expr.ty)?;
         if !key.operator_class_options.is_empty() {
             return Err(Error::new(
                 INVALID_PARAMETER_VALUE,
@@ -96,24 +97,4 @@ fn position_of(name: &str, table: &Table) -> Result<usize> {
         }
         None => Err(Error::new(UNDEFINED_COLUMN, format!("column \"{name}\" does not exist"))),
     }
-}
-
-fn check_operator_class(name: &str, ty: Type) -> Result<()> {
-    let is_string = |kind| matches!(kind, Kind::Text | Kind::Varchar);
-    let stem = match name {
-        "text_pattern_ops" | "varchar_pattern_ops" | "bpchar_pattern_ops" => {
-            name.strip_suffix("_pattern_ops")
-        }
-        _ => name.strip_suffix("_ops"),
-    };
-    let accepts = match Kind::ALL.iter().find(|kind| Some(kind.name()) == stem) {
-        Some(&kind) => !ty.is_array && (kind == ty.kind || is_string(kind) && is_string(ty.kind)),
-        None if name == "array_ops" => ty.is_array,
-        None => {
-            let message = format!("operator class \"{name}\" does not exist for access method \"btree\"");
-            return Err(Error::new(UNDEFINED_OBJECT, message));
-        }
-    };
-    let message = || format!("operator class \"{name}\" does not accept data type {}", ty.without_modifier());
-    if accepts { Ok(()) } else { Err(Error::new(DATATYPE_MISMATCH, message())) }
 }

@@ -1,7 +1,9 @@
 //! CREATE INDEX, and the building of an index that it shares with REINDEX and the rewrites.
 
+mod alter;
 mod concurrently;
 mod key;
+mod operator_class;
 mod reindex;
 
 use std::sync::Arc;
@@ -106,7 +108,7 @@ impl Ddl<'_> {
             predicate: predicate.transpose()?.map(|it| stored_text(&it, &scope)).transpose()?,
             options: new_options(&create.options, index_options(method))?,
             method,
-            keys: create.keys.iter().map(|it| key::bind(it, &mut scope)).collect::<Result<_>>()?,
+            keys: create.keys.iter().map(|it| key::bind(it, method, &mut scope)).collect::<Result<_>>()?,
             key_names: create.keys.iter().map(|key| column_name(&key.expr)).collect(),
             included: create.include.iter().map(|it| key::included(it, &table)).collect::<Result<_>>()?,
             is_unique: create.unique,
@@ -203,6 +205,7 @@ impl Ddl<'_> {
             self.catalog.start_empty(&mut index)?;
         } else {
             index.built_by = self.context.session.transaction.assign_id()?;
+            let _acting = self.catalog.act_as(table.owner);
             let scope = self.scope_with(table, &index)?;
             stampede_executor::build_index(
                 self.execution()?,

@@ -5,14 +5,16 @@ use std::sync::Arc;
 use stampede_base::progress::{self, Command};
 use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{Index, Namespace, Object};
+use stampede_catalog::{Index, Namespace, Object, Role};
 use stampede_executor::{open_index, open_table};
 use stampede_locks::{Mode, Scope};
 use stampede_syntax::ast::{self, ObjectKind, ReindexTarget};
+use stampede_types::acl::Privileges;
 
 use crate::ddl::options::{boolean, unrecognized};
 use crate::ddl::place::check_tablespace_named;
 use crate::ddl::{Ddl, inform, is_not_a, notify};
+use crate::schema::no_such_schema;
 
 #[derive(Clone, Copy, Default)]
 struct Manner {
@@ -48,11 +50,15 @@ impl Ddl<'_> {
             self.context.check_outside_block("REINDEX CONCURRENTLY")?;
         }
         let indexes = match &reindex.target {
-            ReindexTarget::Index(name) => match self.catalog.find_relation(name)? {
-                Some(Object::Index(index)) if self.reindex_one(&index, manner)? => return Ok(()),
-                Some(Object::Index(_)) | None => return Err(self.catalog.missing_relation(name)),
-                Some(other) => return Err(is_not_a(ObjectKind::Index, &other)),
-            },
+            ReindexTarget::Index(name) => {
+                let missing = || self.catalog.missing_relation(name);
+                let relation = self.catalog.find_relation(name)?.ok_or_else(missing)?;
+                let Object::Index(index) = &relation else {
+                    return Err(is_not_a(ObjectKind::Index, &relation));
+                };
+                self.catalog.require(&relation, Privileges::MAINTAIN)?;
+                return self.reindex_one(index, manner)?.then_some(()).ok_or_else(missing);
+            }
             ReindexTarget::Table(name) => self.indexes_to_renew(name, manner)?,
             many => {
                 // Each is committed, so as to hold one table at a time.
@@ -73,13 +79,7 @@ impl Ddl<'_> {
     }
 
     fn indexes_to_renew(&self, name: &ast::QualifiedName, manner: Manner) -> Result<Vec<Arc<Index>>> {
-        let table = match self.catalog.lock_relation(name, manner.table_lock())? {
-            Object::Table(table) => table,
-            other => {
-                let error = is_not_a(ObjectKind::Table, &other);
-                return Err(Error::new(error.code, format!("{} or materialized view", error.message)));
-            }
-        };
+        let table = self.lock_to_maintain(name, manner.table_lock())?;
         if table.file.is_none() {
             return manner.is_concurrent.then(catalogs_are_not_concurrent).map_or(Ok(Vec::new()), Err);
         }
@@ -98,8 +98,10 @@ impl Ddl<'_> {
         match target {
             ReindexTarget::Schema(name) => {
                 self.context.check_outside_block("REINDEX SCHEMA")?;
-                let schema = self.hold_schema(&name.name)?.oid();
-                Ok(catalog.objects_in(Namespace::Relations(schema)).filter_map(as_index).collect())
+                let schema = self.catalog.find_schema(&name.name).and_then(|schema| self.catalog.get(schema));
+                let schema = schema.ok_or_else(|| no_such_schema(&name.name))?;
+                self.require_keeper(&schema)?;
+                Ok(catalog.objects_in(Namespace::Relations(schema.oid())).filter_map(as_index).collect())
             }
             ReindexTarget::System(_) if manner.is_concurrent => Err(catalogs_are_not_concurrent()),
             ReindexTarget::Database(Some(name)) | ReindexTarget::System(Some(name))
@@ -112,8 +114,18 @@ impl Ddl<'_> {
             }
             _ => {
                 self.context.check_outside_block("REINDEX DATABASE")?;
+                self.require_keeper(&Object::Database(self.catalog.database().clone()))?;
                 Ok(catalog.objects().filter_map(as_index).collect())
             }
+        }
+    }
+
+    /// Who may rebuild everything in a schema or a database.
+    fn require_keeper(&self, container: &Object) -> Result<()> {
+        if self.catalog.authority().acts_for(Role::MAINTAIN) {
+            Ok(())
+        } else {
+            self.catalog.require_owner(container)
         }
     }
 
@@ -128,6 +140,8 @@ impl Ddl<'_> {
             self.build_concurrently(&table, renewed)?;
             self.retire(&index)?;
             self.context.commit_and_continue()?;
+            // One wait frees the old file. PostgreSQL has two, and scripts may count on whom they outlast.
+            self.outlast_readers(table.oid)?;
             self.outlast_readers(table.oid)?;
             transaction.storage().remove_retired()?;
         } else {

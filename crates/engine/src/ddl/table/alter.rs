@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::{INVALID_TABLE_DEFINITION, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Result};
-use stampede_catalog::{Index, Object, Persistence};
+use stampede_catalog::{Object, Persistence};
 use stampede_locks::Mode;
 use stampede_syntax::ast::{self, AlterAction, ColumnChange, ConstraintKind, ObjectKind};
 
 use super::Editor;
 use crate::ddl::index::persistence_of;
-use crate::ddl::options::{TABLE_OPTIONS, index_options, reset_options, set_options};
+use crate::ddl::options::{TABLE_OPTIONS, reset_options, set_options};
 use crate::ddl::place::check_tablespace;
 use crate::ddl::{Ddl, is_not_a, kind_name};
 use crate::schema::not_supported_for;
@@ -53,15 +53,10 @@ impl Ddl<'_> {
             (AlterAction::SetOwner(role), _) => self.set_owner(relation, role),
             (AlterAction::SetTablespace(name), _) => check_tablespace(Some(name)),
             (AlterAction::SetOptions(given) | AlterAction::ResetOptions(given), Object::Index(index)) => {
-                let mut options = index.options.clone();
-                match action {
-                    AlterAction::SetOptions(_) => {
-                        set_options(&mut options, given, index_options(index.method))?
-                    }
-                    _ => reset_options(&mut options, given)?,
-                }
-                self.catalog.put(Object::Index(Arc::new(Index { options, ..(**index).clone() })));
-                Ok(())
+                self.change_index_options(index, given, matches!(action, AlterAction::ResetOptions(_)))
+            }
+            (&AlterAction::SetKeyStatistics { number, target }, _) => {
+                self.check_key_statistics(relation, number, target)
             }
             (AlterAction::RenameColumn { from, to }, Object::View(view)) => {
                 self.rename_view_column(view, &from.name, &to.name)
@@ -152,6 +147,7 @@ fn lock_for(action: &AlterAction, kind: ObjectKind) -> Mode {
         | AlterAction::ResetOptions(_)
         | AlterAction::ValidateConstraint(_)
         | AlterAction::ClusterOn(_)
+        | AlterAction::SetKeyStatistics { .. }
         | AlterAction::AlterColumn { change: ColumnChange::SetStatistics(_), .. } => {
             Mode::ShareUpdateExclusive
         }

@@ -65,7 +65,7 @@ impl Parser<'_> {
         } else if self.eat(ALTER) {
             self.eat(COLUMN);
             if self.at(IntegerLiteral) {
-                return self.unsupported("altering a column by its number");
+                return self.key_statistics();
             }
             AlterColumn { name: self.ident()?, change: self.column_change()? }
         } else if self.eat_phrase(&[VALIDATE, CONSTRAINT])? {
@@ -102,6 +102,22 @@ impl Parser<'_> {
         })
     }
 
+    fn key_statistics(&mut self) -> Result<AlterAction> {
+        let number = self.signed_int4()?;
+        self.expect(SET)?;
+        self.expect(STATISTICS)?;
+        let target = self.statistics_target()?;
+        if !(1..=i16::MAX.into()).contains(&number) {
+            let message = format!("column number must be in range from 1 to {}", i16::MAX);
+            return Err(stampede_base::Error::new(stampede_base::sqlstate::INVALID_PARAMETER_VALUE, message));
+        }
+        Ok(AlterAction::SetKeyStatistics { number: number as usize, target })
+    }
+
+    fn statistics_target(&mut self) -> Result<i32> {
+        if self.eat(DEFAULT) { Ok(-1) } else { self.signed_int4() }
+    }
+
     fn column_change(&mut self) -> Result<ColumnChange> {
         use ColumnChange::*;
         Ok(if self.eat(TYPE) || self.eat_all(&[SET, DATA, TYPE]) {
@@ -124,7 +140,7 @@ impl Parser<'_> {
         } else if self.eat_all(&[DROP, IDENTITY]) {
             DropIdentity { if_exists: self.if_exists() }
         } else if self.eat_all(&[SET, STATISTICS]) {
-            SetStatistics(if self.eat(DEFAULT) { -1 } else { self.signed_int4()? })
+            SetStatistics(self.statistics_target()?)
         } else if self.eat_all(&[SET, STORAGE]) {
             SetStorage(self.name_or_default()?)
         } else if self.eat_all(&[SET, COMPRESSION]) {
