@@ -19,6 +19,7 @@ pub(super) struct Dictionary<'a> {
     windows: Vec<&'a Node>,
     /// The names under which recursive queries read their last round.
     rounds: Vec<CteId>,
+    common_tables: Vec<&'a crate::Cte>,
     /// By address, in the order in which they were first named.
     subqueries: RefCell<Vec<usize>>,
 }
@@ -32,6 +33,7 @@ impl<'a> Dictionary<'a> {
             relations: 0,
             windows: Vec::new(),
             rounds: Vec::new(),
+            common_tables: Vec::new(),
             subqueries: RefCell::default(),
         };
         plan.root.walk(&mut |node| dictionary.add(node));
@@ -84,6 +86,16 @@ impl<'a> Dictionary<'a> {
             }
             Operator::Append { columns, sources } => {
                 self.synonyms.extend(columns.iter().copied().zip(sources.iter().flatten().copied()));
+            }
+            Operator::With(cte) => self.common_tables.push(cte),
+            // The planner's own WITH queries have columns without names.
+            Operator::CteScan { id, columns, .. }
+                if let Some(cte) = self.common_tables.iter().find(|it| it.id == *id) =>
+            {
+                let pairs = columns.iter().copied().zip(cte.columns.iter().copied());
+                self.synonyms
+                    .extend(pairs.filter(|&(own, source)| own != source && self.columns[own].name.is_none()));
+                self.relations += 1;
             }
             Operator::Recursive { id, .. } => self.rounds.push(*id),
             Operator::Insert(insert) => {
