@@ -41,6 +41,8 @@ pub struct Settings {
     pub tuple_queue_bytes: usize,
     /// Whether the leader of a Gather reads ahead like a worker while it has nothing to hand over.
     pub leader_participates: bool,
+    /// Whether a correlated subquery's results are kept for rows that repeat.
+    pub memoizes: bool,
     /// The size of batch that sources aim for. Tests make it tiny.
     pub batch_rows: usize,
     pub max_parallel_workers: usize,
@@ -58,6 +60,7 @@ impl Default for Settings {
             maintenance_work_mem_bytes: 256 << 20,
             tuple_queue_bytes: 2 << 20,
             leader_participates: true,
+            memoizes: true,
             batch_rows: BATCH_ROWS,
             max_parallel_workers: 8,
             max_parallel_maintenance_workers: 8,

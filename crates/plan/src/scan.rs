@@ -89,7 +89,7 @@ pub struct IndexAccess {
     /// A position in [`BoundTable::indexes`].
     pub index: usize,
     /// In key order. Each key before the last one tested has a test that gives single values: `=`, `= ANY`
-    /// or IS NULL. A key may have several tests.
+    /// or IS NULL. A key may have several tests. The first key may have none, and is then skipped through.
     pub conditions: Vec<KeyCondition>,
     pub is_backward: bool,
     /// The plan relies on the order of the rows.
@@ -116,6 +116,13 @@ pub enum KeyTest {
     RowBound(Comparison, Expr),
     IsNull,
     IsNotNull,
+}
+
+impl IndexAccess {
+    /// Whether the later keys are searched once for each value that the first one has.
+    pub fn skips(&self) -> bool {
+        self.conditions.first().is_some_and(|condition| condition.key > 0)
+    }
 }
 
 impl KeyTest {

@@ -10,7 +10,7 @@ pub struct Aggregate {
     pub keys: Vec<(ColumnId, Expr)>,
     pub sets: Option<GroupingSets>,
     pub calls: Vec<AggregateCall>,
-    /// The keys are columns by which the input is sorted, so groups are finished as they end.
+    /// The keys are columns by which the input is sorted, so groups are finished as they end, in that order.
     pub has_sorted_input: bool,
 }
 

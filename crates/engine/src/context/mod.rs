@@ -101,6 +101,7 @@ impl Context {
                 work_mem_bytes: settings.work_mem.bytes(),
                 maintenance_work_mem_bytes: settings.maintenance_work_mem.bytes(),
                 leader_participates: settings.parallel_leader_participation,
+                memoizes: settings.enable_memoize,
                 tuple_queue_bytes: settings.parallel_tuple_queue_size.bytes(),
                 batch_rows: settings.debug_batch_rows,
                 max_parallel_workers: settings.max_parallel_workers,

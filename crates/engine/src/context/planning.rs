@@ -160,6 +160,7 @@ pub(crate) fn planner_settings(settings: &Settings) -> stampede_planner::Setting
         enable_gathermerge: settings.enable_gathermerge,
         enable_bitmapscan: settings.enable_bitmapscan,
         enable_hashagg: settings.enable_hashagg,
+        enable_incremental_sort: settings.enable_incremental_sort,
         enable_material: settings.enable_material,
         enable_parallel_append: settings.enable_parallel_append,
         enable_parallel_hash: settings.enable_parallel_hash,

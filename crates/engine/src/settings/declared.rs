@@ -165,12 +165,16 @@ typed! {
         enable_hashagg: bool = (User, Bool, "on").planning();
         /// Lets the planner choose hash joins.
         enable_hashjoin: bool = (User, Bool, "on").planning();
+        /// Lets an index on the first keys of ORDER BY cut short the rows that are sorted for a LIMIT.
+        enable_incremental_sort: bool = (User, Bool, "on").planning();
         /// Lets the planner answer from an index alone.
         enable_indexonlyscan: bool = (User, Bool, "on").planning();
         /// Lets the planner choose index scans.
         enable_indexscan: bool = (User, Bool, "on").planning();
         /// When off, a nested loop runs its inner side again for each row, in place of keeping its rows.
         enable_material: bool = (User, Bool, "on").planning();
+        /// Keeps a correlated subquery's results for outer values that repeat.
+        enable_memoize: bool = (User, Bool, "on").planning();
         /// Lets the planner choose merge joins.
         enable_mergejoin: bool = (User, Bool, "on").planning();
         /// When off, nested loops are a last resort.

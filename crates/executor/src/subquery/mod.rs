@@ -1,8 +1,9 @@
 //! Subqueries in expressions.
 //!
-//! One that reads its expression's row runs for each row. Any other runs when it is first needed, and its result
+//! One that reads its expression's row runs for each different row. Any other runs when it is first needed, and its result
 //! is kept for as long as the scopes that it reads from.
 
+mod memo;
 mod quantified;
 
 use std::ops::ControlFlow;
@@ -14,6 +15,7 @@ use stampede_plan::{ColumnId, Expr, ExprOp, SubqueryKind};
 use stampede_types::{Array, Type};
 use stampede_vector::{Batch, Strings, Vector};
 
+use self::memo::Memo;
 use self::quantified::Quantified;
 use crate::compile::Compiler;
 use crate::context::Context;
@@ -29,6 +31,8 @@ pub(crate) struct Subquery {
     arguments: Arc<[ColumnId]>,
     reads: Dependencies,
     is_correlated: bool,
+    /// What the whole expression reads, if equal rows give it equal results.
+    memo_reads: Option<Dependencies>,
 }
 
 enum Kind {
@@ -59,7 +63,9 @@ impl Subquery {
             }
         };
         let root = compiler.compile(&plan.root, &plan.outputs)?;
-        Ok(Self { root, kind, ty: expr.ty, arguments: arguments.into(), reads, is_correlated })
+        let memo_reads = (is_correlated && !expr.is_volatile())
+            .then(|| Dependencies::of(&plan.root).and_exprs(&expr.args));
+        Ok(Self { root, kind, memo_reads, ty: expr.ty, arguments: arguments.into(), reads, is_correlated })
     }
 
     /// A value for each row of `arguments`, or one for all of them.
@@ -68,8 +74,14 @@ impl Subquery {
         match &self.kind {
             _ if self.is_correlated => {
                 let mut values = Vector::with_capacity(self.ty.layout(), arguments.rows);
-                for row in 0..arguments.rows {
-                    values.push(self.run(&self.for_row(arguments, row, context)?)?.get(0));
+                let run = |row| self.run(&self.for_row(arguments, row, context)?);
+                match self.memo_reads.as_ref().filter(|_| arguments.rows > 1 && context.settings().memoizes) {
+                    Some(reads) => {
+                        let memo = context.once(reads, |context| Ok(Memo::new(context.work_budget())))?;
+                        memo.fill(arguments, run, &mut values)?;
+                    }
+                    None => (0..arguments.rows)
+                        .try_for_each(|row| run(row).map(|value| values.push(value.get(0))))?,
                 }
                 Ok(Arc::new(values))
             }

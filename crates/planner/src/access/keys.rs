@@ -53,6 +53,18 @@ impl<'a> Matcher<'a> {
 
     /// Gives nothing for a partial index that may lack some of the rows.
     pub fn match_index(&self, position: usize) -> Option<Match> {
+        self.match_keys(position, 0)
+    }
+
+    /// The same for a B-tree whose first key has no test, and whose second has.
+    pub fn match_skipping(&self, position: usize) -> Option<Match> {
+        let BoundIndex { index, keys, .. } = &self.table.indexes[position];
+        let is_tested = |key| self.tests_of(key).next().is_some();
+        let can_skip = matches!(&keys[..], [first, second, ..] if !is_tested(first) && is_tested(second));
+        (can_skip && index.method == AccessMethod::BTree).then(|| self.match_keys(position, 1))?
+    }
+
+    fn match_keys(&self, position: usize, first_key: usize) -> Option<Match> {
         let index = &self.table.indexes[position];
         let mut enforced = SmallVec::new();
         if let Some(predicate) = &index.predicate {
@@ -65,9 +77,9 @@ impl<'a> Matcher<'a> {
             enforced.extend((0..self.conditions.len()).filter(is_stated));
         }
         let (mut conditions, mut is_lookup) =
-            (Vec::new(), index.index.is_unique && !index.index.deferral.is_deferrable());
+            (Vec::new(), first_key == 0 && index.index.is_unique && !index.index.deferral.is_deferrable());
         let is_hashed = index.index.method == AccessMethod::Hash;
-        for (key, expr) in index.keys.iter().enumerate() {
+        for (key, expr) in index.keys.iter().enumerate().skip(first_key) {
             let first = conditions.len();
             for (source, restriction) in
                 self.tests_of(expr).filter(|(_, it)| !is_hashed || can_be_hashed(&it.test))

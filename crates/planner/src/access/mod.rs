@@ -2,6 +2,7 @@
 
 mod conditions;
 mod keys;
+mod repeated;
 mod rows;
 mod split;
 
@@ -12,6 +13,7 @@ use stampede_base::Result;
 use stampede_plan::{BoundTable, ColumnSet, Estimate, Expr, IndexAccess, KeyTest, Node, Operator, Scan};
 
 use self::keys::{Match, Matcher};
+pub(crate) use self::repeated::Repetition;
 use crate::build::{Built, Planner, Want};
 use crate::estimate::cost::{of_first_rows, penalty};
 use crate::estimate::{Estimator, Origins, Profile, clamp_rows, type_width_bytes};
@@ -37,7 +39,11 @@ pub(crate) struct Path {
 
 impl Planner<'_> {
     pub fn scan(&mut self, table: Arc<BoundTable>, conditions: Vec<Expr>, want: Want<'_>) -> Result<Built> {
-        match self.cheapest_path(&table, &conditions, want) {
+        let path = self.cheapest_path(&table, &conditions, want);
+        if let Some(probe) = self.kept_scan(&table, &conditions, &path, want)? {
+            return Ok(probe.into());
+        }
+        match path {
             Path { split: Some(position), estimate, .. } => {
                 self.split_scan(&table, conditions, (position, estimate), want).map(Built::from)
             }
@@ -103,6 +109,14 @@ impl Planner<'_> {
             }
         }
         let profile = self.relations.profile(table);
+        let readable = (0..table.indexes.len()).filter_map(|position| matcher.match_skipping(position));
+        for mut found in
+            readable.filter(|it| self.context.tables.can_read(&table.indexes[it.access.index].index))
+        {
+            found.access.is_index_only =
+                settings.enable_indexonlyscan && holds_all(table, &found, conditions, want.columns);
+            matches.push(found);
+        }
         let sequential = self.sequential(profile, conditions, want.columns, matcher.needs_no_order());
         let cost = |path: &Path| self.path_cost(path, want);
         let (whole, columns) = (sequential.estimate, wanted_positions(table, want.columns).count());
@@ -188,13 +202,22 @@ impl Planner<'_> {
             .conditions
             .iter()
             .filter_map(|it| if let KeyTest::AnyOf(array) = &it.test { Some(array) } else { None });
-        let descents: f64 = lists.map(|array| estimator.array_length(array).max(1) as f64).product();
+        let mut descents: f64 = lists.map(|array| estimator.array_length(array).max(1) as f64).product();
+        if access.skips() {
+            // One more descent finds each value.
+            descents = (descents + 1.0) * estimator.distinct(&index.keys[0]).unwrap_or(profile.rows);
+        }
         let reading_cost = if access.is_index_only {
             key_fraction * self.context.tables.index_pages(&index.index) as f64 * settings.seq_page_cost
         } else {
             let leading =
                 plain(&index.keys[0]).as_column().and_then(|column| profile.distribution(column)?.statistics);
-            entries * settings.fetch_cost(profile, columns, leading.map_or(0.0, |it| it.correlation))
+            entries
+                * settings.fetch_cost(
+                    profile,
+                    columns,
+                    leading.filter(|_| !access.skips()).map_or(0.0, |it| it.correlation),
+                )
         };
         let open = conditions.iter().enumerate().filter(|(position, _)| !enforced.contains(position));
         let entry_cost = settings.entry_cost() + settings.expression_cost(open.map(|it| it.1));

@@ -7,6 +7,7 @@ mod extreme;
 mod grouping;
 mod operator;
 mod order;
+mod presorted;
 mod pushdown;
 mod sharing;
 
@@ -31,6 +32,7 @@ pub(crate) struct Planner<'a> {
     /// Each WITH query that has been built, with its columns.
     common_tables: HashMap<CteId, (Estimate, Vec<ColumnId>)>,
     has_subqueries: bool,
+    pub repetition: crate::access::Repetition,
     pub ranges: Vec<ChosenRange>,
     /// Other values of the parameters could make this plan a bad one, and no cheap check would tell.
     pub needs_values: bool,
@@ -78,6 +80,7 @@ impl<'a> Planner<'a> {
             common_tables: HashMap::new(),
             has_subqueries: survey.has_subqueries,
             ranges: Vec::new(),
+            repetition: Default::default(),
             needs_values: false,
             skipped_an_index: Cell::new(false),
         }
@@ -152,9 +155,8 @@ impl<'a> Planner<'a> {
                 (subquery.kind == SubqueryKind::Exists).then_some(1.0),
             );
             let is_correlated = !subquery.root.outer_columns().is_empty();
-            subquery.root = self
-                .build(take_node(&mut subquery.root), Vec::new(), Want { rows, ..Want::all(&columns) })?
-                .node;
+            let want = Want { rows, ..Want::all(&columns) };
+            subquery.root = self.build_repeated(take_node(&mut subquery.root), Vec::new(), want, runs)?;
             let cost = of_first_rows(subquery.root.estimate, rows);
             estimate.startup_cost += if is_correlated { 0.0 } else { cost };
             estimate.total_cost += if is_correlated { cost * runs } else { cost };

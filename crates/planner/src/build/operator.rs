@@ -44,14 +44,8 @@ impl Planner<'_> {
             Operator::Compute(_) => return self.compute(node, conditions(), want),
             Operator::Sort { .. } => return self.sort(node, conditions(), want).map(Built::from),
             Operator::Limit { .. } => return self.limit(node, want).map(Built::from),
-            Operator::Aggregate(aggregate)
-                if !self.context.settings.enable_hashagg
-                    && aggregate.sets.is_none()
-                    && !aggregate.keys.is_empty() =>
-            {
-                return self
-                    .sorted_aggregate(aggregate, node.inputs.remove(0), conditions())
-                    .map(Built::from);
+            Operator::Aggregate(aggregate) if aggregate.sets.is_none() && !aggregate.keys.is_empty() => {
+                return self.grouping(aggregate, node.inputs.remove(0), conditions(), want);
             }
             Operator::Append { ref sources, .. } => {
                 // Each input is asked for its own columns alone, or many inputs would take quadratic time.

@@ -47,6 +47,13 @@ impl Planner<'_> {
     }
 
     pub(super) fn limit(&mut self, mut node: Node, want: Want<'_>) -> Result<Node> {
+        super::presorted::limit_branches(&mut node);
+        let presorted = self.presorted(&node, want.columns)?;
+        let plain = self.limited(node, want.columns)?;
+        Ok(presorted.filter(|it| it.estimate.total_cost < plain.estimate.total_cost).unwrap_or(plain))
+    }
+
+    pub(super) fn limited(&mut self, mut node: Node, columns: &stampede_plan::ColumnSet) -> Result<Node> {
         let Operator::Limit { count, offset, ties } = &node.op else { return Ok(node) };
         let guess = |count: &Option<Expr>| match self.estimator().value(count.as_ref()?) {
             Some(value) => value.fixed::<i64>().map(|count| count.max(0) as f64),
@@ -55,7 +62,10 @@ impl Planner<'_> {
         let skipped = guess(offset).unwrap_or(0.0);
         let rows = guess(count).map(|count| count + skipped);
         let mut input =
-            self.build(node.inputs.remove(0), Vec::new(), Want { rows, ..Want::all(want.columns) })?.node;
+            self.build(node.inputs.remove(0), Vec::new(), Want { rows, ..Want::all(columns) })?.node;
+        let tied: Vec<_> = ties.iter().map(|key| self.column_expr(key.column)).collect();
+        let tying_rows = input.estimate.rows / self.estimator().groups(tied.iter(), input.estimate.rows);
+        let rows = rows.map(|rows| if tied.is_empty() { rows } else { rows + tying_rows });
         if count.is_some() && ties.is_empty() && count.iter().chain(offset).all(is_repeatable) {
             bound_sort(&mut input, count.iter().chain(offset).cloned().collect());
         }

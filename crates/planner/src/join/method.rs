@@ -224,7 +224,9 @@ impl<'a> Costing<'a> {
         };
         // Equalities are looked up a batch at a time. Any other search starts a scan for each row.
         let overhead = match split {
-            None if tests().all(|test| matches!(test, KeyTest::Compare(Comparison::Eq, _))) => {
+            None if tests().all(|test| matches!(test, KeyTest::Compare(Comparison::Eq, _)))
+                && !path.access.as_ref().is_some_and(|it| it.skips()) =>
+            {
                 self.settings.lookup_cost()
             }
             _ => self.settings.restart_cost() * split.map_or(1, |or| or.args.len()) as f64,

@@ -11,6 +11,7 @@ mod implied;
 mod keys;
 mod merge;
 mod method;
+mod needless;
 mod reduce;
 mod search;
 
@@ -48,6 +49,15 @@ impl Planner<'_> {
         want: Want<'_>,
     ) -> Result<Built> {
         let mut flat = flatten::flatten(node, conditions)?;
+        flat.remove_needless_joins(&columns);
+        if let [only] = &mut flat.leaves[..] {
+            let rows = match &mut only.input {
+                Input::Table(table) => Node::scan(table.clone()),
+                Input::Query(node) => take_node(node),
+            };
+            let node = flat.renames.into_iter().rev().fold(rows.filter(flat.conditions), Node::compute);
+            return self.build(node, Vec::new(), Want { columns: &columns, ..want });
+        }
         let mut graph = Graph::new(flat.leaves, flat.conditions)?;
         graph.add_implied_conditions()?;
         graph.collect_columns(&mut columns);
@@ -77,9 +87,16 @@ impl Planner<'_> {
         }
         for position in 0..graph.leaves.len() {
             let kept_fraction = self.reduce_aggregate(graph, position)?;
+            let runs = graph::each(graph.leaves[position].requires)
+                .map(|other| graph.leaves[other].rows)
+                .fold(1.0, f64::max);
             let leaf = &mut graph.leaves[position];
             if let Input::Query(node) = &mut leaf.input {
-                **node = self.plan(take_node(node), std::mem::take(&mut leaf.filters), columns)?;
+                let (query, filters) = (take_node(node), std::mem::take(&mut leaf.filters));
+                **node = match leaf.is_lateral {
+                    true => self.build_repeated(query, filters, Want::all(columns), runs)?,
+                    false => self.plan(query, filters, columns)?,
+                };
                 let estimate = node.estimate;
                 leaf.set_estimate(estimate, estimate.rows / kept_fraction);
                 leaf.rows /= kept_fraction;

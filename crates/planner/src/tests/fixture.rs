@@ -94,6 +94,7 @@ static SHOP: LazyLock<Schema> = LazyLock::new(|| {
     db.add_index("orders_customer_day", "orders", &["customer", "day DESC"], None);
     db.add_index("orders_open", "orders", &["total"], Some("status = 'open' AND total > 10"));
     db.add_index("lines_pkey", "lines", &["ord", "number"], None);
+    db.add_index("lines_amount_part", "lines", &["amount", "part"], None);
     db.add_index("fresh_pkey", "fresh", &["id"], None);
     db.add_index("fresh_a", "fresh", &["a"], None);
     db.schema

@@ -89,3 +89,24 @@ SELECT FROM r TABLESAMPLE SYSTEM (1) REPEATABLE (NULL);
 SELECT FROM r TABLESAMPLE guess (1);
 SELECT FROM totals TABLESAMPLE SYSTEM (1);
 SELECT * FROM ROWS FROM (generate_series(1, 2), upper('a'), generate_series(1, 0)) WITH ORDINALITY;
+
+-- A search of an index's second key, a sort that an index cuts short, and a join that changes nothing.
+SET enable_seqscan = off;
+SELECT x, y, id FROM l WHERE y = 4 ORDER BY x DESC, y DESC, id DESC LIMIT 4;
+CREATE INDEX ON r ((id % 3), id);
+SELECT count(*), sum(y) FROM r WHERE id IN (4, 6, 7, 200);
+SELECT x, name FROM l ORDER BY x, name DESC LIMIT 3 OFFSET 16;
+RESET enable_seqscan;
+SELECT count(*) FROM l LEFT JOIN r ON r.id = l.x LEFT JOIN r s ON s.x = r.x;
+SELECT count(*) FROM l LEFT JOIN r ON r.id = l.x LEFT JOIN r s ON s.id = r.x;
+-- A subquery's results are kept only for equal outer rows.
+SELECT a.x, sum((SELECT sum((SELECT id FROM r WHERE r.x > b.y + a.x ORDER BY id LIMIT 1)) FROM l b WHERE b.id < 40))
+FROM l a WHERE a.id < 40 AND a.x < 3 GROUP BY 1 ORDER BY 1;
+
+-- A table that is hashed once for all runs, and the first groups and rows from indexes.
+SELECT sum((SELECT m.id FROM l m WHERE m.id % 7 + 0 = 1 AND m.id + 1 = l.id ORDER BY m.y LIMIT 1)) FROM l;
+SELECT count(*), sum(total) FROM l, LATERAL (SELECT sum(m.id) AS total FROM l m WHERE m.x + 1 = l.y AND m.id < l.id) s;
+SELECT count(*) FROM l WHERE x NOT IN (SELECT m.y FROM l m WHERE m.x + 0 IS NOT DISTINCT FROM l.x AND m.id < 99);
+SET enable_seqscan = off;
+SELECT x, y, count(*), count(DISTINCT name) FROM l GROUP BY y, x ORDER BY x DESC, y DESC LIMIT 4;
+SELECT id FROM l UNION ALL SELECT id FROM r ORDER BY id DESC LIMIT 3 OFFSET 60;

@@ -79,8 +79,6 @@ const INERT: &[(&str, Access, Domain, &str)] = &[
     ("enable_async_append", User, Bool, "on"),
     ("enable_distinct_reordering", User, Bool, "on"),
     ("enable_group_by_reordering", User, Bool, "on"),
-    ("enable_incremental_sort", User, Bool, "on"),
-    ("enable_memoize", User, Bool, "on"),
     ("enable_partition_pruning", User, Bool, "on"),
     ("enable_partitionwise_aggregate", User, Bool, "off"),
     ("enable_partitionwise_join", User, Bool, "off"),

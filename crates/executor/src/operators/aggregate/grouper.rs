@@ -27,6 +27,8 @@ pub(super) struct Grouper {
     shape: Arc<Shape>,
     room: Arc<Room>,
     seats: Vec<PaddedSeat>,
+    /// The input is a few groups that must stay in order, so memory is counted and never refused.
+    pub is_whole: bool,
 }
 
 #[derive(Default)]
@@ -57,7 +59,7 @@ pub(super) enum Grouped {
 impl Grouper {
     pub fn new(shape: &Arc<Shape>, room: &Arc<Room>) -> Self {
         let seats = (0..room.context.workers.threads()).map(|_| PaddedSeat::default()).collect();
-        Self { shape: shape.clone(), room: room.clone(), seats }
+        Self { shape: shape.clone(), room: room.clone(), seats, is_whole: false }
     }
 
     /// `position` is that of the first row in the input.
@@ -73,7 +75,7 @@ impl Grouper {
         };
         table.add(keys, feeds.iter().copied())?;
         let has_room = self.room.claim(&mut seat.held_bytes, seat.sealed_bytes + table.memory_bytes());
-        if keys.columns.is_empty() {
+        if keys.columns.is_empty() || self.is_whole {
             return Ok(());
         } else if table.groups() <= SMALL_TABLE_GROUPS && self.seats.len() > 1 {
             seat.first_positions.extend(table.found.first_rows.iter().map(|&row| position + u64::from(row)));

@@ -50,7 +50,9 @@ impl<'a> SetLoader<'a> {
                 Some(Detour::Sorted(Box::new(rows)))
             }
         });
-        Self { set, room, grouper: Grouper::new(shape, room), detours: detours.collect() }
+        let mut grouper = Grouper::new(shape, room);
+        grouper.is_whole = node.has_sorted_input;
+        Self { set, room, grouper, detours: detours.collect() }
     }
 
     /// `keys` has all of the node's keys, and `feeds` all of its lanes.

@@ -38,6 +38,7 @@ struct Aggregate {
     lanes: Vec<Lane>,
     sets: Vec<GroupingSet>,
     reads_in_order: bool,
+    has_sorted_input: bool,
     meter: Meter,
     /// That of the Redistribute below, whose work is done here.
     handover: Meter,
@@ -84,6 +85,7 @@ pub(crate) fn compile(
         keys: Projection::compile(key_exprs, &columns, compiler)?,
         sets: sets.collect::<Result<_>>()?,
         reads_in_order: spec.reads_in_order(),
+        has_sorted_input: spec.has_sorted_input,
         lanes,
         meter: compiler.meter(node),
         handover,

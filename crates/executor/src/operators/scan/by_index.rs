@@ -44,6 +44,7 @@ pub(super) struct IndexScan {
     fields: Option<Vec<usize>>,
     pub index: Index,
     conditions: Conditions,
+    skips: bool,
     pub meter: Meter,
 }
 
@@ -65,6 +66,7 @@ pub(super) fn compile(
         fields: fields.collect::<Option<_>>().filter(|_| access.is_index_only),
         index: open_index(compiler.storage, &bound.index, &rows.table)?,
         conditions: Conditions::compile(compiler, &access.conditions)?,
+        skips: access.skips(),
         meter: compiler.meter(node),
         rows,
         columns,
@@ -74,9 +76,14 @@ pub(super) fn compile(
 impl Operator for IndexScan {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
         let maker = &self.rows.maker;
-        let search = self.conditions.evaluate(&maker.definition.keys, &maker.form, context)?;
+        let mut search = self.conditions.evaluate(&maker.definition.keys, &maker.form, context)?;
         if !self.is_complete_for(context) {
             return stand_in::open(self, &search, context);
+        }
+        if self.skips
+            && let Some(values) = self.first_key_values(context)?
+        {
+            search.list_first_key(values);
         }
         let (morsels, split) = self.divide(&search, context)?;
         self.meter.record(

@@ -9,6 +9,7 @@ mod page_bounds;
 mod search;
 mod sequential;
 mod sieves;
+mod skip;
 mod stand_in;
 mod system;
 

@@ -19,7 +19,7 @@ use crate::context::Context;
 use crate::index::form::EntryForm;
 
 /// Lists on several keys multiply. Past this many ranges, the later keys are tested on each entry instead.
-const MAX_COMBINED_RANGES: usize = 1 << 16;
+pub(super) const MAX_COMBINED_RANGES: usize = 1 << 16;
 
 /// The tests of each key, up to the last that has any.
 pub(super) struct Conditions(Vec<Vec<Test>>);
@@ -232,6 +232,16 @@ pub(super) struct Search {
 }
 
 impl Search {
+    /// Narrows a search that does not test the first key to the `values` that it has, which ascend.
+    pub fn list_first_key(&mut self, values: Vec<Vec<u8>>) {
+        let mut keys = std::mem::take(&mut self.rest);
+        if let Some(first) = keys.first_mut() {
+            first.listed = Some(values);
+            (self.ranges, self.combined) = (1, 0);
+        }
+        keys.into_iter().for_each(|allowed| self.push(allowed));
+    }
+
     fn push(&mut self, mut allowed: Allowed) {
         if let Some(listed) = allowed.listed.take() {
             allowed.keep_only(listed);

@@ -1,0 +1,96 @@
+//! Lets indexes cut short the rows that are sorted for a LIMIT.
+//!
+//! The first n rows by `a, b` are among the first n by `a` and those that tie with the last of them. The first n of a
+//! UNION ALL are among the first n of each branch.
+
+use stampede_base::Result;
+use stampede_plan::{ColumnSet, Expr, Node, Operator, SortKey};
+use stampede_types::Type;
+use stampede_vector::Datum;
+
+use super::Planner;
+use crate::expr::is_repeatable;
+use crate::rewrite::take_node;
+
+/// Each length of prefix is planned on its own.
+const MAX_PREFIX_KEYS: usize = 3;
+
+impl Planner<'_> {
+    /// The cheapest plan for `limit` that first cuts the rows short by a prefix of its order, if an index serves one.
+    pub(super) fn presorted(&mut self, limit: &Node, columns: &ColumnSet) -> Result<Option<Node>> {
+        let Some((count, keys)) = candidate(limit).filter(|_| self.context.settings.enable_incremental_sort)
+        else {
+            return Ok(None);
+        };
+        let mut plans = Vec::new();
+        for prefix in 1..keys.min(MAX_PREFIX_KEYS + 1) {
+            let mut plan = limit.clone();
+            cut_short(&mut plan.inputs[0], prefix, count.clone());
+            plans.push(self.limited(plan, columns)?);
+        }
+        Ok(plans.into_iter().min_by(|a, b| a.estimate.total_cost.total_cmp(&b.estimate.total_cost)))
+    }
+}
+
+/// The rows that a LIMIT reads from the sort of one indexed table, and the number of the sort's keys.
+fn candidate(limit: &Node) -> Option<(Expr, usize)> {
+    let mut steps = std::iter::successors(limit.inputs.first(), |node| node.inputs.first());
+    let sort = steps.find(|node| {
+        !matches!(node.op, Operator::Compute(_)) || !node.op.exprs().into_iter().all(is_repeatable)
+    })?;
+    let Operator::Sort { keys, .. } = &sort.op else { return None };
+    (keys.len() > 1 && reads_indexed_table(&sort.inputs[0])).then_some((rows_read(&limit.op)?, keys.len()))
+}
+
+/// How many rows a LIMIT reads at most, if that can be said again.
+fn rows_read(limit: &Operator) -> Option<Expr> {
+    let Operator::Limit { count: Some(count), offset, ties } = limit else { return None };
+    let value = |count: &Expr| count.as_constant()?.fixed::<i64>().filter(|&count| count >= 0);
+    match offset {
+        _ if !ties.is_empty() => None,
+        None => Some(count.clone()).filter(is_repeatable),
+        Some(offset) => {
+            Some(Expr::constant(Datum::from_fixed(value(count)?.checked_add(value(offset)?)?), Type::INT8))
+        }
+    }
+}
+
+/// Repeats a LIMIT and its sort in each branch of the UNION ALL below them that reads one indexed table.
+pub(super) fn limit_branches(limit: &mut Node) -> Option<()> {
+    let (count, mut sort) = (rows_read(&limit.op)?, &mut limit.inputs[0]);
+    while matches!(sort.op, Operator::Compute(_)) {
+        sort = &mut sort.inputs[0];
+    }
+    let (Operator::Sort { keys, .. }, [Node { op: Operator::Append { columns, sources }, inputs, .. }]) =
+        (&sort.op, &mut sort.inputs[..])
+    else {
+        return None;
+    };
+    for (branch, own) in inputs.iter_mut().zip(sources).filter(|(branch, _)| reads_indexed_table(branch)) {
+        let own_key = |key: &SortKey| {
+            Some(SortKey { column: own[columns.iter().position(|&it| it == key.column)?], ..*key })
+        };
+        let keys = keys.iter().map(own_key).collect::<Option<_>>()?;
+        let sorted = take_node(branch).then(Operator::Sort { keys, bound: Vec::new() });
+        *branch = sorted.then(Operator::Limit { count: Some(count.clone()), offset: None, ties: Vec::new() });
+    }
+    Some(())
+}
+
+/// Whether `node` only filters and computes on the rows of a table with an index, and is cheap to plan twice.
+pub(super) fn reads_indexed_table(node: &Node) -> bool {
+    match &node.op {
+        Operator::Compute(_) | Operator::Filter(_) => {
+            node.op.exprs().into_iter().all(is_repeatable) && reads_indexed_table(&node.inputs[0])
+        }
+        op => matches!(op, Operator::Scan(scan) if !scan.table.indexes.is_empty()),
+    }
+}
+
+fn cut_short(node: &mut Node, prefix: usize, count: Expr) {
+    let Operator::Sort { keys, .. } = &node.op else { return cut_short(&mut node.inputs[0], prefix, count) };
+    let ties = keys[..prefix].to_vec();
+    let sorted =
+        take_node(&mut node.inputs[0]).then(Operator::Sort { keys: ties.clone(), bound: Vec::new() });
+    node.inputs[0] = sorted.then(Operator::Limit { count: Some(count), offset: None, ties });
+}
