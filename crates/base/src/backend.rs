@@ -14,12 +14,13 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 
 use crate::progress::Progress;
-use crate::sqlstate::{ADMIN_SHUTDOWN, QUERY_CANCELED};
+use crate::sqlstate::{ADMIN_SHUTDOWN, QUERY_CANCELED, SERIALIZATION_FAILURE};
 use crate::wait::{WaitEvent, WaitSlot};
 use crate::{Error, Notice, Pid, Result, Severity};
 
 const CANCEL: u8 = 1;
 const TERMINATE: u8 = 2;
+const RECOVERY_CONFLICT: u8 = 4;
 const NO_DEADLINE: u64 = u64::MAX;
 
 /// Deadlines are nanoseconds since this instant, so that they fit an atomic.
@@ -75,6 +76,12 @@ impl Backend {
         self.wake();
     }
 
+    /// As [`Backend::cancel`], for a statement on a standby that is in the way of replay.
+    pub fn cancel_for_recovery(&self) {
+        self.interrupts.fetch_or(RECOVERY_CONFLICT, Relaxed);
+        self.wake();
+    }
+
     /// Ends the session at its next check. This cannot be taken back.
     pub fn terminate(&self) {
         self.interrupts.fetch_or(TERMINATE, Relaxed);
@@ -87,7 +94,7 @@ impl Backend {
 
     /// Forgets any earlier cancel, and sets or clears the statement's time limit.
     pub fn reset_interrupts(&self, timeout: Option<Duration>) {
-        self.interrupts.fetch_and(!CANCEL, Relaxed);
+        self.interrupts.fetch_and(TERMINATE, Relaxed);
         let deadline = timeout.map_or(NO_DEADLINE, |timeout| (EPOCH.elapsed() + timeout).as_nanos() as u64);
         self.deadline_nanos.store(deadline, Relaxed);
     }
@@ -100,6 +107,8 @@ impl Backend {
             Err(Error::new(ADMIN_SHUTDOWN, message).severity(Severity::Fatal))
         } else if pending & CANCEL != 0 {
             Err(Error::new(QUERY_CANCELED, "canceling statement due to user request"))
+        } else if pending & RECOVERY_CONFLICT != 0 {
+            Err(Error::new(SERIALIZATION_FAILURE, "canceling statement due to conflict with recovery"))
         } else if self.deadline().is_some_and(|deadline| Instant::now() >= deadline) {
             Err(Error::new(QUERY_CANCELED, "canceling statement due to statement timeout"))
         } else {

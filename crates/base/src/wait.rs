@@ -33,6 +33,9 @@ macro_rules! wait_events {
 }
 
 wait_events! {
+    "Activity" {
+        WalSenderMain "WalSenderMain": "A replica has been sent all of the log",
+    }
     "BufferPin" {
         BufferPin "BufferPin": "Every page in the pool is in use, so none can make way",
     }
@@ -52,10 +55,12 @@ wait_events! {
         WalWrite "WalWrite": "The log is being written",
     }
     "IPC" {
+        BackupWaitWalArchive "BackupWaitWalArchive": "The log that a backup needs has not been archived",
         CheckpointDone "CheckpointDone": "A checkpoint has not finished",
         GroupCommit "ProcarrayGroupUpdate": "The leader of a commit group has not ended this transaction",
         ParallelFinish "ParallelFinish": "Workers have not finished their tasks",
         SafeSnapshot "SafeSnapshot": "A deferrable transaction has no safe snapshot yet",
+        Promote "Promote": "The standby has not been promoted",
     }
     "Lock" {
         AdvisoryLock "advisory": "Another session holds an advisory lock",
@@ -71,6 +76,7 @@ wait_events! {
         WalWriteLock "WALWrite": "Another thread is writing the log",
     }
     "Timeout" {
+        BaseBackupThrottle "BaseBackupThrottle": "A backup is ahead of its maximum rate",
         PgSleep "PgSleep": "The statement called pg_sleep",
     }
 }

@@ -20,6 +20,10 @@ pub const DOUBLE_WRITE: &str = "double_write";
 pub const RETENTION: &str = "retention";
 pub const LOCK: &str = "lock";
 pub const LOST_AND_FOUND: &str = "lost+found";
+const LOG_DIR: &str = "pg_wal";
+const TEMPORARY_DIR: &str = "tmp";
+const TABLESPACES_DIR: &str = "pg_tblspc";
+const BASE_DIR: &str = "base";
 pub const DEFAULT_TABLESPACE: Oid = Oid(0);
 
 pub struct Directory {
@@ -28,6 +32,23 @@ pub struct Directory {
     pub stop: Stop,
     pub tablespace_locks: Mutex<BTreeMap<Oid, Box<dyn File>>>,
     _lock: Box<dyn File>,
+}
+
+/// Whether a name at the top of the directory is the pager's, or a temporary or old form of such a name.
+pub fn is_own_name(name: &str) -> bool {
+    let own = [
+        CONTROL,
+        DOUBLE_WRITE,
+        RETENTION,
+        LOCK,
+        LOST_AND_FOUND,
+        LOG_DIR,
+        TEMPORARY_DIR,
+        TABLESPACES_DIR,
+        BASE_DIR,
+    ];
+    let stem = name.split('.').next().unwrap_or(name);
+    own.contains(&stem) || crate::backup::FILES.contains(&stem)
 }
 
 pub fn failed(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
@@ -75,20 +96,20 @@ impl Directory {
     }
 
     pub fn log_dir(&self) -> PathBuf {
-        self.root.join("pg_wal")
+        self.root.join(LOG_DIR)
     }
 
     pub fn temporary_dir(&self) -> PathBuf {
-        self.root.join("tmp")
+        self.root.join(TEMPORARY_DIR)
     }
 
     pub fn tablespaces_dir(&self) -> PathBuf {
-        self.root.join("pg_tblspc")
+        self.root.join(TABLESPACES_DIR)
     }
 
     pub fn tablespace_dir(&self, tablespace: Oid) -> PathBuf {
         match tablespace {
-            DEFAULT_TABLESPACE => self.root.join("base"),
+            DEFAULT_TABLESPACE => self.root.join(BASE_DIR),
             other => self.tablespaces_dir().join(other.to_string()),
         }
     }

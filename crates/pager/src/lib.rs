@@ -24,7 +24,7 @@ mod tablespace;
 mod tests;
 pub mod varint;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Acquire;
@@ -38,6 +38,7 @@ use stampede_disk::Disk;
 pub use background::Background;
 pub use backup::{Backup, BackupFile, FetchSegment, LABEL, TABLESPACE_MAP};
 pub use bulk::BulkWriter;
+pub use directory::is_own_name;
 pub use files::{File, FileId, FileSpec, Persistence};
 pub use log::{LOCAL_TIMELINE, LogBuffer};
 pub use page::{BODY_SIZE, HEADER_SIZE, PAGE_SIZE, Page};
@@ -154,8 +155,13 @@ impl Pager {
         self.check_running()
     }
 
-    pub fn data_dir(&self) -> &std::path::Path {
+    pub fn data_dir(&self) -> &Path {
         &self.directory.root
+    }
+
+    /// Gives a file in the data directory these contents, durably, and all at once.
+    pub fn write_file(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        self.directory.replace(path.strip_prefix(self.data_dir()).unwrap_or(path), bytes)
     }
 
     pub fn disk(&self) -> &Arc<dyn Disk> {

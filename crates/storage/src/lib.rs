@@ -24,7 +24,7 @@ pub use index::{Conflict, Duplicate, Entries, Index, IndexKeys, Uniqueness};
 pub use sequence::{SequenceRule, SequenceState};
 pub use serializable::{ReadLock, ReadPart};
 pub use stampede_pager::{FileId, FileSpec, Persistence};
-pub use standby::{CatalogCommit, Landmark, Overseer, Standby};
+pub use standby::{CatalogCommit, Landmark, Readers, Standby};
 pub use store::{Config, Storage, UndoStatus};
 pub use table::{
     ChangedSlots, Column, ColumnBounds, Extent, Fetched, Load, Loaded, OpenSideLog, Outcome, Outcomes,

@@ -1,6 +1,6 @@
 //! A store that replays another's log, and meanwhile serves readers.
 //!
-//! A transaction becomes visible at its end record, so snapshots work as they do on the author. The author logs
+//! A transaction becomes visible once its end record is durable, so snapshots work as they do on the author. The author logs
 //! its horizon before it frees anything, and replay goes past that record only when no snapshot here is older.
 
 use std::collections::BTreeSet;
@@ -38,11 +38,11 @@ pub struct CatalogCommit<'a> {
     pub after: Snapshot,
 }
 
-/// What replay asks of the server around it.
-pub trait Overseer {
-    /// Whether to replay the record that ends at `lsn`.
-    fn admits(&mut self, landmark: Landmark<'_>, lsn: Lsn) -> bool;
+/// Says whether to replay the next record.
+pub type Admits<'a> = &'a mut dyn FnMut(Landmark<'_>) -> bool;
 
+/// The sessions beside which replay runs.
+pub trait Readers: Send {
     /// Returns once [`Storage::sessions_before`] finds none.
     fn clear_snapshots_before(&mut self, horizon: TxnId) -> Result<()>;
 
@@ -62,6 +62,8 @@ struct Replayer {
     transaction: Transaction,
     /// The catalog's pages that each running transaction has changed. Unknown for those from before this start.
     catalog_writers: HashMap<TxnId, Option<BTreeSet<u32>>>,
+    /// The transactions whose ends have been replayed, and are not known to be durable.
+    ended: Vec<TxnId>,
 }
 
 impl Standby {
@@ -69,23 +71,30 @@ impl Standby {
         let catalog_writers = image.unfinished().map(|id| (id, None)).collect();
         *storage.state.followed.lock() = Some(image);
         let transaction = storage.connect(&Backend::new(Pid(0)));
-        Self { follower, replayer: Replayer { storage: storage.clone(), transaction, catalog_writers } }
+        Self {
+            follower,
+            replayer: Replayer { storage: storage.clone(), transaction, catalog_writers, ended: Vec::new() },
+        }
     }
 
-    /// Replays what the follower has received.
-    pub fn replay(&mut self, overseer: &mut dyn Overseer) -> Result<Halt> {
-        self.follower.replay(&mut |redo| self.replayer.replay(redo, overseer))
+    /// Replays what the follower has received, and makes it durable and visible.
+    pub fn replay(&mut self, admits: Admits<'_>, readers: &mut dyn Readers) -> Result<Halt> {
+        let halt = self.follower.replay(&mut |redo| self.replayer.replay(redo, admits, readers))?;
+        self.replayer.settle().map(|()| halt)
     }
 
-    /// Ends recovery: rolls back what has not committed, and lets sessions write.
-    pub fn promote(self, timeline: u32) -> Result<()> {
+    /// Ends recovery: rolls back what has not committed, and lets sessions write. `confirm` is called once the
+    /// log is this server's own, and before anything is written to it.
+    pub fn promote(self, timeline: u32, confirm: &dyn Fn() -> Result<()>) -> Result<()> {
         let storage = &self.replayer.storage;
         // No checkpoint can describe the store while its unfinished transactions are changing hands.
         let mut followed = storage.state.followed.lock();
         let image = followed.as_ref().ok_or_else(|| Error::internal("the store is not a standby"))?;
         self.follower.promote(timeline)?;
         *storage.state.committed_files.lock() = image.committed_files(&storage.pager);
-        let opened = storage.undo.open_for_writing().and_then(|()| recovery::undo(storage, image));
+        let opened = confirm()
+            .and_then(|()| storage.undo.open_for_writing())
+            .and_then(|()| recovery::undo(storage, image));
         opened.map_err(|error| storage.pager.stop(error))?;
         *followed = None;
         drop(followed);
@@ -95,7 +104,12 @@ impl Standby {
 }
 
 impl Replayer {
-    fn replay(&mut self, redo: &mut Redo<'_>, overseer: &mut dyn Overseer) -> Result<ControlFlow<()>> {
+    fn replay(
+        &mut self,
+        redo: &mut Redo<'_>,
+        admits: Admits<'_>,
+        readers: &mut dyn Readers,
+    ) -> Result<ControlFlow<()>> {
         let is_tree_record = redo.kind() == stampede_btree::RECORD_KIND;
         let record = (!is_tree_record).then(|| LogRecord::decode(redo.kind(), redo.payload())).transpose()?;
         let landmark = match record {
@@ -103,17 +117,17 @@ impl Replayer {
             Some(LogRecord::RestorePoint(name)) => Landmark::RestorePoint(name),
             _ => Landmark::Other,
         };
-        if !overseer.admits(landmark, redo.lsn()) {
+        if !admits(landmark) {
             return Ok(ControlFlow::Break(()));
         }
         match record {
-            Some(record) => self.replay_own(&record, redo, overseer),
+            Some(record) => self.replay_own(&record, redo, readers),
             None => stampede_btree::redo(redo),
         }
         .map(ControlFlow::Continue)
     }
 
-    fn replay_own(&mut self, record: &LogRecord, redo: &mut Redo, overseer: &mut dyn Overseer) -> Result<()> {
+    fn replay_own(&mut self, record: &LogRecord, redo: &mut Redo, readers: &mut dyn Readers) -> Result<()> {
         let storage = &*self.storage;
         match *record {
             LogRecord::Change { writer, .. } => {
@@ -125,26 +139,24 @@ impl Replayer {
                 }
             }
             LogRecord::End { writer, committed_at, ref created, ref dropped } => {
-                let pages = self.catalog_writers.remove(&writer).filter(|_| committed_at.is_some());
-                let changes_catalog = pages.is_some();
-                pages
-                    .map_or(Ok(()), |pages| overseer.prepare_catalog(self.catalog_commit(writer, pages)?))?;
-                self.apply(record, redo)?;
                 if committed_at.is_none() {
                     storage.rollbacks.lock().add(writer);
                 }
                 if !dropped.is_empty() {
                     storage.rewriters.lock().extend(created.iter().map(|&file| (file, writer)));
                 }
-                storage.state.registry.finish([writer]);
-                storage.forget_files(dropped);
-                if changes_catalog {
-                    overseer.publish_catalog();
-                    self.transaction.rollback()?;
+                match self.catalog_writers.remove(&writer).filter(|_| committed_at.is_some()) {
+                    Some(pages) => {
+                        self.commit_catalog(writer, pages, readers, &mut |it| it.apply(record, redo))?
+                    }
+                    None => self.apply(record, redo).map(|()| self.ended.push(writer))?,
                 }
+                self.storage.forget_files(dropped);
                 return Ok(());
             }
-            LogRecord::Horizon(horizon) => overseer.clear_snapshots_before(horizon)?,
+            LogRecord::Horizon(horizon) => {
+                self.settle().and_then(|()| readers.clear_snapshots_before(horizon))?
+            }
             LogRecord::Sequence { id, state } => storage.state.sequences.follow(id, state),
             LogRecord::Compensation { .. } | LogRecord::Upkeep(_) | LogRecord::RestorePoint(_) => {}
         }
@@ -160,12 +172,32 @@ impl Replayer {
         Ok(())
     }
 
-    fn catalog_commit(&self, writer: TxnId, pages: Option<BTreeSet<u32>>) -> Result<CatalogCommit<'_>> {
+    fn settle(&mut self) -> Result<()> {
+        self.storage.pager.flush(self.storage.pager.log_end())?;
+        if !self.ended.is_empty() {
+            self.storage.state.registry.finish(self.ended.drain(..));
+        }
+        Ok(())
+    }
+
+    fn commit_catalog(
+        &mut self,
+        writer: TxnId,
+        pages: Option<BTreeSet<u32>>,
+        readers: &mut dyn Readers,
+        apply: &mut dyn FnMut(&Self) -> Result<()>,
+    ) -> Result<()> {
+        self.settle()?;
         let all = 0..self.storage.file(self.storage.catalog_file())?.page_count();
         let pages = pages.map_or(vec![all], |pages| pages.into_iter().map(|page| page..page + 1).collect());
         let (before, mut after) = (self.transaction.snapshot(), self.transaction.snapshot());
         Arc::make_mut(&mut after.running).finish(writer);
-        Ok(CatalogCommit { transaction: &self.transaction, pages, before, after })
+        readers.prepare_catalog(CatalogCommit { transaction: &self.transaction, pages, before, after })?;
+        apply(self)?;
+        self.ended.push(writer);
+        self.settle()?;
+        readers.publish_catalog();
+        self.transaction.rollback()
     }
 }
 

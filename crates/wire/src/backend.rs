@@ -239,6 +239,10 @@ pub fn copy_out_response(out: &mut Vec<u8>, format: Format, columns: usize) {
     copy_response(out, b'H', format, columns);
 }
 
+pub fn copy_both_response(out: &mut Vec<u8>) {
+    copy_response(out, b'W', Format::Text, 0);
+}
+
 fn copy_response(out: &mut Vec<u8>, tag: u8, format: Format, columns: usize) {
     let mut draft = Draft::new(out, tag);
     draft.bytes(&[format as u8]).u16(columns as u16);
@@ -250,6 +254,11 @@ fn copy_response(out: &mut Vec<u8>, tag: u8, format: Format, columns: usize) {
 #[inline]
 pub fn copy_data(out: &mut Vec<u8>, data: &[u8]) {
     Draft::new(out, b'd').bytes(data);
+}
+
+/// As [`copy_data`], for what `write` appends to the buffer it is given.
+pub fn copy_data_with(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
+    write(Draft::new(out, b'd').out);
 }
 
 pub fn copy_done(out: &mut Vec<u8>) {

@@ -9,7 +9,7 @@ use stampede_base::{Error, Lsn, Oid, Result};
 
 pub const LABEL: &str = "backup_label";
 pub const TABLESPACE_MAP: &str = "tablespace_map";
-pub const CONTROL_PREFIX: &str = "backup_control.";
+pub const SECOND_CONTROL: &str = "backup_control";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Method {
@@ -27,7 +27,7 @@ pub struct Label {
 
 impl Label {
     pub fn control_name(&self) -> String {
-        format!("{CONTROL_PREFIX}{:X}", self.id)
+        format!("{SECOND_CONTROL}.{:X}", self.id)
     }
 
     pub fn to_text(&self, name: &str, start_time: &str, timeline: u32, segment: &str) -> String {

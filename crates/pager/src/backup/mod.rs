@@ -26,6 +26,7 @@ use label::{Label, Method};
 
 /// Lists a digest of each file's pages.
 const CONTENTS: &str = "backup_contents";
+pub(crate) const FILES: [&str; 4] = [LABEL, TABLESPACE_MAP, CONTENTS, label::SECOND_CONTROL];
 const COPY_PAGES: u32 = 32;
 
 /// A backup in progress. It keeps the log from its start until it drops.

@@ -10,7 +10,7 @@ use stampede_base::sqlstate::DATA_CORRUPTED;
 use stampede_base::{Error, Lsn, PageNo, Result};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::label::{self, CONTROL_PREFIX, LABEL, Label, Method, TABLESPACE_MAP};
+use super::label::{self, LABEL, Label, Method, SECOND_CONTROL, TABLESPACE_MAP};
 use super::{CONTENTS, COPY_PAGES, add_to_digest, contents_line, copied_pages};
 use crate::Role;
 use crate::control::{Control, ListedFile};
@@ -32,7 +32,7 @@ impl<'a> Restore<'a> {
     /// Puts the control file and the tablespaces in place. Returns `None` if the directory is not a backup.
     pub fn begin(directory: &'a Arc<Directory>) -> Result<Option<Self>> {
         let label = directory.read_text(LABEL)?.map(|text| Label::parse(&text)).transpose()?;
-        for name in directory.list(&directory.root)?.into_iter().filter(|it| it.starts_with(CONTROL_PREFIX)) {
+        for name in directory.list(&directory.root)?.into_iter().filter(|it| it.starts_with(SECOND_CONTROL)) {
             if label.as_ref().is_some_and(|label| label.control_name() == name) {
                 directory.rename(&directory.root.join(name), &directory.root.join(CONTROL))?;
             } else if label.is_none() {

@@ -82,11 +82,7 @@ impl Reader {
     }
 }
 
-impl Overseer for Reader {
-    fn admits(&mut self, _: Landmark<'_>, _: Lsn) -> bool {
-        true
-    }
-
+impl Readers for Reader {
     fn clear_snapshots_before(&mut self, horizon: TxnId) -> Result<()> {
         if !self.transaction.storage().sessions_before(horizon).is_empty() {
             self.check_kept();
@@ -120,7 +116,7 @@ impl Replica {
         let log = read_log(primary, self.standby.follower.received_end()..pager.flushed());
         for piece in log.chunks(rng.usize(1..=log.len().max(1)).max(log.len() / 4)) {
             self.standby.follower.receive(piece);
-            assert_eq!(self.standby.replay(&mut self.reader)?, Halt::Starved);
+            assert_eq!(self.standby.replay(&mut |_| true, &mut self.reader)?, Halt::Starved);
             self.reader.check_kept();
         }
         Ok(())
@@ -164,7 +160,7 @@ fn a_standby_sees_what_has_committed_through_crashes_of_both() {
         assert_eq!(replica.reader.transaction.assign_id().unwrap_err().code, READ_ONLY_SQL_TRANSACTION);
         let Replica { store, standby, reader } = replica;
         drop(reader);
-        standby.promote(2).unwrap();
+        standby.promote(2, &|| Ok(())).unwrap();
         world.move_to(store).crash().assert_nothing_leaks();
     }
 }

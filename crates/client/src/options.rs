@@ -1,0 +1,114 @@
+//! Where and how to connect: libpq's connection strings, variables and password file.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::{env, fs};
+
+use stampede_base::sqlstate::SYNTAX_ERROR;
+use stampede_base::{Error, Result};
+
+/// Each keyword that a variable gives a default for.
+const VARIABLES: [(&str, &str); 7] = [
+    ("host", "PGHOST"),
+    ("port", "PGPORT"),
+    ("user", "PGUSER"),
+    ("dbname", "PGDATABASE"),
+    ("password", "PGPASSWORD"),
+    ("passfile", "PGPASSFILE"),
+    ("sslmode", "PGSSLMODE"),
+];
+
+const DEFAULTS: [(&str, &str); 3] = [("host", "localhost"), ("port", "5432"), ("user", "postgres")];
+
+/// Values by libpq's keywords.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Options(BTreeMap<String, String>);
+
+impl Options {
+    /// Reads `keyword=value` pairs. A value may be in single quotes, and a backslash escapes the next character.
+    pub fn parse(mut text: &str) -> Result<Self> {
+        let invalid = |what| Error::new(SYNTAX_ERROR, format!("invalid connection string syntax: {what}"));
+        let mut options = Self::default();
+        while !text.trim().is_empty() {
+            let (keyword, rest) = text.split_once('=').ok_or_else(|| invalid("missing \"=\""))?;
+            if keyword.contains("://") {
+                return Err(
+                    Error::unsupported("a connection URI").hint("Write host=… port=… user=… instead.")
+                );
+            }
+            let is_quoted = rest.trim_start().starts_with('\'');
+            let (mut characters, mut value) =
+                (rest.trim_start()[usize::from(is_quoted)..].chars(), String::new());
+            loop {
+                match characters.next() {
+                    None if is_quoted => return Err(invalid("unterminated quoted string")),
+                    Some('\'') if is_quoted => break,
+                    Some('\\') => value.extend(characters.next()),
+                    Some(character) if is_quoted || !character.is_whitespace() => value.push(character),
+                    _ => break,
+                }
+            }
+            options.set(keyword.trim(), value);
+            text = characters.as_str();
+        }
+        Ok(options)
+    }
+
+    pub fn set(&mut self, keyword: &str, value: impl Into<String>) {
+        self.0.insert(keyword.into(), value.into());
+    }
+
+    /// What was given, else what the environment says, else the default.
+    pub fn get(&self, keyword: &str) -> Option<String> {
+        let find = |table: &[(&str, &'static str)]| table.iter().find(|it| it.0 == keyword).map(|it| it.1);
+        let given = self.0.get(keyword).cloned().or_else(|| env::var(find(&VARIABLES)?).ok());
+        given.filter(|value| !value.is_empty()).or_else(|| find(&DEFAULTS).map(str::to_owned))
+    }
+
+    pub fn password(&self) -> Option<String> {
+        self.get("password").or_else(|| {
+            let file =
+                self.get("passfile").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".pgpass")));
+            self.password_in(&fs::read_to_string(file?).ok()?)
+        })
+    }
+
+    /// The file has lines of `host:port:database:user:password`, where `*` matches anything.
+    fn password_in(&self, file: &str) -> Option<String> {
+        let host = self.get("host").filter(|host| !host.starts_with('/')).unwrap_or("localhost".into());
+        let database = self.get("replication").map(|_| "replication".into()).or(self.get("dbname"));
+        let wanted = [host, self.get("port")?, database.or(self.get("user"))?, self.get("user")?];
+        file.lines().find_map(|line| {
+            let (mut characters, mut fields) = (line.chars(), vec![String::new()]);
+            while let Some(character) = characters.next() {
+                match character {
+                    ':' => fields.push(String::new()),
+                    '\\' => fields.last_mut()?.extend(characters.next()),
+                    _ => fields.last_mut()?.push(character),
+                }
+            }
+            let is_match = fields.iter().zip(&wanted).all(|(field, wanted)| field == "*" || field == wanted);
+            fields.into_iter().nth(wanted.len()).filter(|_| is_match)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_may_be_quoted_and_escaped() {
+        let options = Options::parse(r" user = a password='it\'s a \\ b'  host=/tmp/x\ y port=7").unwrap();
+        let values = ["user", "password", "host", "port"].map(|keyword| options.get(keyword).unwrap());
+        assert_eq!(values, ["a", r"it's a \ b", "/tmp/x y", "7"]);
+        assert!(["user", "user='a"].iter().all(|text| Options::parse(text).is_err()));
+    }
+
+    #[test]
+    fn the_first_matching_line_gives_the_password() {
+        let options = Options::parse("host=h port=7 user=u replication=true").unwrap();
+        let file = "h:8:*:u:no\nh:*:postgres:u:no\n*:7:replication:u:a\\:b\n*:*:*:*:no\n";
+        assert_eq!(options.password_in(file).unwrap(), "a:b");
+    }
+}
