@@ -1,6 +1,6 @@
 //! The state of binding one statement.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use stampede_base::sqlstate::{INDETERMINATE_DATATYPE, STATEMENT_TOO_COMPLEX, TOO_MANY_COLUMNS};
 use stampede_base::{Error, Oid, Result, stack};
@@ -55,6 +55,8 @@ pub(crate) struct ParameterState {
     pub are_allowed: bool,
     pub lift_literals: bool,
     pub literal_offsets: Vec<u32>,
+    /// Those that are text only because nothing had asked for a type yet.
+    pub defaulted: BTreeSet<usize>,
 }
 
 /// A plan and the named values of its rows.
@@ -78,7 +80,7 @@ impl<'a> Binder<'a> {
             resolver,
             columns: Columns::default(),
             collations: HashMap::new(),
-            has_collations: false,
+            has_collations: Collation::of_database() != Collation::Default,
             mentions: HashMap::new(),
             levels: Vec::new(),
             parameters,
@@ -210,7 +212,7 @@ impl<'a> Binder<'a> {
     }
 
     fn collated(&mut self, id: ColumnId, ty: Type, collation: Collation) -> Expr {
-        if collation != Collation::Default && ty.is_collatable() {
+        if !collation.is_default() && ty.is_collatable() {
             self.collations.insert(id, collation);
             self.has_collations = true;
         }

@@ -15,7 +15,9 @@ mod variables;
 
 use std::sync::Arc;
 
-pub use expr::{column_name, recipe_of, resolve_collation, resolve_type, result_columns, step_of};
+pub use expr::{
+    column_name, recipe_of, resolve_collation, resolve_type, result_columns, specialized, step_of,
+};
 pub use modify::why_not_updatable;
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Function, Index, Object, References, Table};
@@ -150,7 +152,7 @@ pub fn default_text(expr: &ast::Expr, ty: Type, resolver: &dyn Resolver) -> Resu
     binder.inlined_calls = None;
     let default = binder.in_level(|binder| {
         let term = binder.expr_in(clause::Clause::Default, expr)?;
-        binder.argument_of("DEFAULT", term, ty)
+        if ty.polymorphic().is_some() { Ok(term.expr) } else { binder.argument_of("DEFAULT", term, ty) }
     })?;
     stampede_plan::sql::stored(&default, &binder.columns, None)
 }

@@ -46,6 +46,8 @@ pub(crate) struct Range {
     /// False inside a join, whose own range then offers the columns.
     pub offers_columns: bool,
     pub table: Option<Arc<BoundTable>>,
+    /// The table, view or composite type whose rows these are.
+    pub relation: Option<Oid>,
     /// An outer join may put NULLs in place of its row.
     pub is_nullable: bool,
     /// A column that is NULL just where that happened, for a range with no row id to tell by.
@@ -82,6 +84,7 @@ impl Range {
             fields,
             offers_columns: true,
             table: None,
+            relation: None,
             is_nullable: false,
             presence: None,
             unlockable: None,
@@ -94,7 +97,12 @@ impl Range {
             ..Field::new(&column.name, table.column_expr(position))
         });
         let schema = (table.alias == table.table.name).then(|| table.schema_name.clone());
-        Self { table: Some(table.clone()), schema, ..Self::new(Some(table.alias.clone()), fields.collect()) }
+        Self {
+            table: Some(table.clone()),
+            relation: Some(table.table.oid),
+            schema,
+            ..Self::new(Some(table.alias.clone()), fields.collect())
+        }
     }
 
     /// Gives the first fields the names in an alias.
@@ -257,10 +265,21 @@ impl Binder<'_> {
     }
 
     pub fn whole_row(&mut self, qualifiers: &[String], offset: u32) -> Result<Expr> {
-        let values: Vec<_> =
-            self.table_star(qualifiers, offset)?.into_iter().map(|field| field.value).collect();
+        let fields = self.table_star(qualifiers, offset)?;
         let (depth, range) = self.range(qualifiers)?;
-        let row = range.unless_missing(Expr::new(ExprOp::Row, values, Type::RECORD));
+        // Stored text sees the columns that a relation had when the text was written.
+        let fits = |ty: &Type| {
+            ty.fields().is_some_and(|own| own.iter().map(|it| it.ty).eq(fields.iter().map(|it| it.value.ty)))
+        };
+        let ty = match range.relation.map(Type::of_composite).filter(fits) {
+            Some(ty) => ty,
+            None => self.row_type(fields.iter().map(|field| (field.name.clone(), &field.value)))?,
+        };
+        let row = range.unless_missing(Expr::new(
+            ExprOp::Row,
+            fields.into_iter().map(|field| field.value).collect::<Vec<_>>(),
+            ty,
+        ));
         self.mentions.extend(range.presence.map(|id| (id, (depth, offset))));
         Ok(row)
     }

@@ -129,6 +129,7 @@ impl<'a> Binder<'a> {
     ) -> Result<Datum> {
         let varies = ty.kind == Kind::Regclass
             || ty.kind == Kind::Interval
+            || matches!(ty.kind, Kind::Enum | Kind::Record)
             || ty.element().category() == Category::DateTime;
         match &mut self.naming {
             Naming::Recorded(references) if varies => {
@@ -136,6 +137,7 @@ impl<'a> Binder<'a> {
                 recorded.map_or_else(parse, |(_, _, value)| Ok(Datum::from_bytes(value)))
             }
             Naming::Recording(references) if varies => {
+                references.named.extend(ty.defined_by());
                 let value = parse()?;
                 let bytes = value.bytes().unwrap_or_default();
                 references.constants.push((text.into(), ty, bytes.into()));
@@ -174,7 +176,7 @@ impl<'a> Binder<'a> {
                 Field { origin: Some((view.oid, position)), ..Field::new(&column.name, field.value.clone()) };
         }
         let schema = (alias == view.name).then(|| self.resolver.schema_name(view.schema));
-        Ok((source, Range { schema, ..Range::new(Some(alias.into()), fields) }))
+        Ok((source, Range { schema, relation: Some(view.oid), ..Range::new(Some(alias.into()), fields) }))
     }
 }
 

@@ -2,21 +2,24 @@
 
 use std::sync::Arc;
 
-use stampede_base::sqlstate::{DATATYPE_MISMATCH, INVALID_OBJECT_DEFINITION};
+use stampede_base::sqlstate::{
+    DATATYPE_MISMATCH, INVALID_OBJECT_DEFINITION, OBJECT_NOT_IN_PREREQUISITE_STATE,
+};
 use stampede_base::{Error, Result};
-use stampede_catalog::{Column, Index, KeySource, Table, Validity};
+use stampede_catalog::{Column, Index, KeySource, Object, Table, Validity};
 use stampede_functions::Volatility;
-use stampede_plan::{BoundCheck, BoundIndex, BoundTable, Columns, Expr};
+use stampede_functions::cast::Context;
+use stampede_plan::{BoundCheck, BoundIndex, BoundTable, Columns, Expr, ExprOp};
 use stampede_syntax::ast;
 use stampede_types::{Collation, SortOrder, Type};
 
 use crate::binder::{Binder, id_of};
 use crate::clause::Clause;
-use crate::expr::resolve_collation;
+use crate::expr::{checked, resolve_collation};
 use crate::scope::{Level, Range};
 use crate::stored::Naming;
 use crate::variables::Outside;
-use crate::{Parameters, Resolver};
+use crate::{Intent, Parameters, Resolver};
 
 impl Binder<'_> {
     /// A mention with columns of its own, and nothing bound to them.
@@ -65,15 +68,32 @@ impl Binder<'_> {
 
     /// A generated column gets its value later, from the whole row.
     pub fn default_of(&mut self, column: &Column) -> Result<Expr> {
+        if column.generated.is_some() || column.is_dropped {
+            return Ok(Expr::null(column.ty));
+        }
+        let domain = column.ty.defined_by().filter(|_| column.ty.is_domain());
+        let domain = domain.map(|oid| self.resolver.object(oid, Intent::Read)).transpose()?;
+        // A domain's constraints hold for a NULL default too.
+        let inherited = match &domain {
+            Some(Object::Type(it)) => it.domain().map(|domain| domain.default.as_deref().unwrap_or("NULL")),
+            _ => None,
+        };
         column
             .default
-            .as_ref()
-            .filter(|_| column.generated.is_none())
+            .as_deref()
+            .or(inherited)
             .map_or(Ok(Expr::null(column.ty)), |sql| self.stored(sql, None, Some(column.ty)))
     }
 
     fn indexes(&mut self, table: &BoundTable, indexes: Vec<Arc<Index>>) -> Result<Vec<BoundIndex>> {
         let mut bind = |index: Arc<Index>| {
+            if index.is_outdated() {
+                return Err(Error::new(
+                    OBJECT_NOT_IN_PREREQUISITE_STATE,
+                    format!("index \"{}\" was built by another version of its collation", index.name),
+                )
+                .hint("Please REINDEX it."));
+            }
             let keys = index.keys.iter().map(|key| match &key.source {
                 KeySource::Column(position) => Ok(table.column_expr(*position)),
                 KeySource::Expression(sql) => self.stored(sql, Some(table), Some(key.ty)),
@@ -105,10 +125,10 @@ impl Binder<'_> {
         let term = self.expr_in(Clause::IndexKey, &key.expr)?;
         let mut expr = self.resolved(term)?;
         let collation = match &key.collation {
-            Some(name) => resolve_collation(name, expr.ty)?,
+            Some(name) => resolve_collation(name, expr.ty)?.in_force(expr.ty),
             None => self.collation_of([&expr])?,
         };
-        if matches!(expr.op, stampede_plan::ExprOp::Collate(_)) {
+        if matches!(expr.op, ExprOp::Collate(_)) {
             expr = expr.args.remove(0);
         }
         let descending = key.descending.unwrap_or(false);
@@ -226,6 +246,23 @@ impl<'a> TableScope<'a> {
     /// Binds SQL text from the catalog.
     pub fn stored(&mut self, sql: &str) -> Result<Expr> {
         self.binder.stored(sql, Some(&self.table), None)
+    }
+
+    /// Binds SQL text over one column, which `value` then stands for.
+    pub fn stored_over(&mut self, sql: &str, column: Column, value: Expr) -> Result<Expr> {
+        let none = Default::default();
+        let table = self
+            .binder
+            .bare_table(&Arc::new(Table { columns: vec![column], ..Table::new(none, none, "", none) }), "");
+        let body = self.binder.stored(sql, Some(&table), None)?;
+        let ty = body.ty;
+        Ok(Expr::new(ExprOp::Let(table.columns[0]), [value, body], ty))
+    }
+
+    /// A column of the table, with the domains in it enforced.
+    pub fn checked_column(&self, position: usize) -> Expr {
+        let (value, ty) = (self.table.column_expr(position), self.table.table.columns[position].ty);
+        if ty.holds_domain() { checked(value, ty, Context::Assignment) } else { value }
     }
 
     /// These expressions are evaluated before a row has an id.

@@ -16,10 +16,8 @@ pub struct Function {
     pub owner: Oid,
     pub is_temporary: bool,
     pub parameters: Vec<FunctionParameter>,
-    /// `record` for several outputs, and for a table's row.
+    /// `record` for several outputs.
     pub result: Type,
-    /// The table or view whose row is the result.
-    pub row_of: Option<Oid>,
     pub returns_set: bool,
     /// Its last input is an array, which a call may give as separate arguments.
     pub is_variadic: bool,
@@ -72,7 +70,6 @@ impl Function {
             is_temporary: false,
             parameters: Vec::new(),
             result: Type::VOID,
-            row_of: None,
             returns_set: false,
             is_variadic: false,
             returns_trigger: false,
@@ -97,6 +94,23 @@ impl Function {
 
     pub fn outputs(&self) -> impl Iterator<Item = &FunctionParameter> + Clone {
         self.parameters.iter().filter(|parameter| parameter.is_output)
+    }
+
+    /// What [`Function::signature`] holds. A user's type is there by its id, since its name may change.
+    pub fn unique_name(&self) -> String {
+        let name = |ty: Type| ty.defined_by().map_or_else(|| ty.plain_name(), |_| ty.oid().to_string());
+        format!("{}({})", self.name, self.inputs().map(|input| name(input.ty)).collect::<Vec<_>>().join(","))
+    }
+
+    /// The signature, as messages give it.
+    pub fn described(&self) -> String {
+        Self::signature_of(&self.name, self.inputs().map(|input| input.ty))
+    }
+
+    /// Whether each call decides the types of its parameters.
+    pub fn is_generic(&self) -> bool {
+        self.inputs().any(|input| input.ty == Type::RECORD || input.ty.polymorphic().is_some())
+            && !self.returns_trigger
     }
 
     pub fn signature_of(name: &str, inputs: impl Iterator<Item = Type>) -> String {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use stampede_base::{Oid, TxnId};
-use stampede_types::{SortOrder, Type};
+use stampede_types::{Collation, SortOrder, Type};
 
 use crate::{Deferral, File, Options};
 
@@ -74,6 +74,11 @@ pub enum Constraint {
 }
 
 impl Index {
+    /// Whether its keys were made by another version of the collator.
+    pub fn is_outdated(&self) -> bool {
+        self.keys.iter().any(|key| key.stored_order().collation.is_outdated())
+    }
+
     pub const MAX_COLUMNS: usize = 32;
 
     /// The SQL text of its keys and its predicate.
@@ -87,6 +92,12 @@ impl Index {
 }
 
 impl IndexKey {
+    /// The order of its entries. A pattern operator class orders by bytes, whatever the collation.
+    pub fn stored_order(&self) -> SortOrder {
+        let is_pattern = self.operator_class.as_ref().is_some_and(|class| class.ends_with("_pattern_ops"));
+        if is_pattern { SortOrder { collation: Collation::C, ..self.order } } else { self.order }
+    }
+
     pub fn column(&self) -> Option<usize> {
         match self.source {
             KeySource::Column(position) => Some(position),

@@ -19,6 +19,7 @@ mod ownership;
 mod parts;
 mod role;
 mod sequence;
+mod stored_text;
 mod table;
 #[cfg(test)]
 mod tests;

@@ -213,7 +213,7 @@ impl Object {
                 let defaults = function.inputs().filter_map(|input| input.default.as_deref());
                 let body = function.references.iter().flat_map(References::objects);
                 let steps = function.aggregate.iter().flat_map(crate::Aggregate::functions);
-                defaults.flat_map(relations_in).chain(function.row_of).chain(body).chain(steps).collect()
+                defaults.flat_map(relations_in).chain(body).chain(steps).collect()
             }
             _ => Vec::new(),
         }

@@ -32,6 +32,9 @@ pub struct References {
     pub relations: Vec<RelationReference>,
     /// Each name as written, with a function that it meant. Any other name meant a built-in one.
     pub functions: Vec<(Vec<String>, Oid)>,
+    /// The same for types and for collations.
+    pub types: Vec<(Vec<String>, Oid)>,
+    pub collations: Vec<(Vec<String>, Oid)>,
     /// The literals that settings or the clock give their meaning: each text, type and value.
     pub constants: Vec<(String, Type, Vec<u8>)>,
     /// The relations that those literals name, and the primary keys that a GROUP BY relies on.

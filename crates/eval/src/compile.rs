@@ -61,8 +61,8 @@ pub(crate) fn compile(expr: &Expr, input: &[ColumnId], subqueries: &mut dyn Subq
         ExprOp::Is(wanted) => Op::Eager(Eager::Is(*wanted)),
         ExprOp::IsDistinct(equals) => Op::Eager(Eager::IsDistinct(*equals)),
         ExprOp::NullIf(equals) => Op::Eager(Eager::NullIf(*equals)),
-        ExprOp::Greatest(_) => Op::Eager(Eager::Extreme(Ordering::Greater)),
-        ExprOp::Least(_) => Op::Eager(Eager::Extreme(Ordering::Less)),
+        ExprOp::Greatest(collation) => Op::Eager(Eager::Extreme(Ordering::Greater, *collation)),
+        ExprOp::Least(collation) => Op::Eager(Eager::Extreme(Ordering::Less, *collation)),
         ExprOp::Quantified(quantifier, operator) => match ValueSet::of(*quantifier, *operator, args) {
             Some(set) => {
                 args = &args[..1];
@@ -72,6 +72,7 @@ pub(crate) fn compile(expr: &Expr, input: &[ColumnId], subqueries: &mut dyn Subq
         },
         ExprOp::Array => Op::Eager(Eager::Array),
         ExprOp::Subscript(subscripts) => Op::Eager(Eager::Subscript(subscripts.clone())),
+        ExprOp::Replace(subscripts) => Op::Eager(Eager::Replace(subscripts.clone())),
         ExprOp::Row => Op::Eager(Eager::Row),
         ExprOp::Field(position) => Op::Eager(Eager::Field(*position)),
     };

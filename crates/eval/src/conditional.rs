@@ -6,7 +6,7 @@ use std::sync::Arc;
 use stampede_base::Result;
 use stampede_functions::Call;
 use stampede_plan::Routine;
-use stampede_types::{Type, comparator};
+use stampede_types::{Type, comparator, compare_under};
 use stampede_vector::Vector;
 
 use crate::step::{Rows, Step, at, broadcast, run};
@@ -144,7 +144,11 @@ pub(crate) fn null_if(equals: Routine, call: Call<'_>) -> Result<Vector> {
 }
 
 pub(crate) fn extreme(better: Ordering, call: Call<'_>) -> Vector {
-    let compare = comparator(call.result);
+    let by_bytes = comparator(call.result);
+    let compare = |left, right| match call.collation.linguistic() {
+        Some(_) => compare_under(call.result, call.collation, left, right),
+        None => by_bytes(left, right),
+    };
     let mut result = Vector::with_capacity(call.result.layout(), call.rows);
     for row in 0..call.rows {
         let values = call.args.iter().filter_map(|arg| at(arg, row));

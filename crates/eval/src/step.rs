@@ -48,11 +48,12 @@ pub(crate) enum Eager {
     IsDistinct(Routine),
     NullIf(Routine),
     /// GREATEST or LEAST: the order in which a value must stand to replace the best so far.
-    Extreme(std::cmp::Ordering),
+    Extreme(std::cmp::Ordering, stampede_types::Collation),
     Quantified(Quantifier, Routine),
     InSet(ValueSet),
     Array,
     Subscript(Vec<Subscript>),
+    Replace(Vec<Subscript>),
     Row,
     Field(usize),
 }
@@ -143,11 +144,14 @@ impl Step {
             Eager::Is(wanted) => Ok(conditional::is(args[0], *wanted)),
             Eager::IsDistinct(equals) => conditional::is_distinct(*equals, call),
             Eager::NullIf(equals) => conditional::null_if(*equals, call),
-            Eager::Extreme(better) => Ok(conditional::extreme(*better, call)),
+            &Eager::Extreme(better, collation) => {
+                Ok(conditional::extreme(better, Call { collation, ..call }))
+            }
             Eager::Quantified(quantifier, operator) => membership::quantified(*quantifier, *operator, call),
             Eager::InSet(set) => Ok(set.test(args[0])),
             Eager::Array => composite::array(call),
             Eager::Subscript(subscripts) => composite::subscript(subscripts, call),
+            Eager::Replace(subscripts) => composite::replace(subscripts, call),
             Eager::Row => composite::row(call),
             Eager::Field(position) => composite::field(*position, call),
         }

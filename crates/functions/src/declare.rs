@@ -37,6 +37,7 @@ pub(crate) const ANY: Parameter = Parameter::Any;
 pub(crate) const ANY_ELEMENT: Parameter = Parameter::AnyElement;
 pub(crate) const ANY_ARRAY: Parameter = Parameter::AnyArray;
 pub(crate) const ANY_NON_ARRAY: Parameter = Parameter::AnyNonArray;
+pub(crate) const ANY_ENUM: Parameter = Parameter::AnyEnum;
 pub(crate) const COMPATIBLE: Parameter = Parameter::AnyCompatible;
 pub(crate) const COMPATIBLE_ARRAY: Parameter = Parameter::AnyCompatibleArray;
 

@@ -18,6 +18,7 @@ pub struct Declaration {
     pub inputs: Vec<Type>,
     pub result: Type,
     pub returns_set: bool,
+    pub is_variadic: bool,
     pub volatility: Volatility,
     pub parallel: Parallel,
     pub is_strict: bool,
@@ -38,7 +39,7 @@ impl Declaration {
             Box::leak(Box::new(Function {
                 name: it.name.clone().leak(),
                 parameters: it.inputs.iter().copied().map(Parameter::Is).collect(),
-                is_variadic: false,
+                is_variadic: it.is_variadic,
                 result: Parameter::Is(it.result),
                 volatility: it.volatility,
                 parallel: it.parallel,

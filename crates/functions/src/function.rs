@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use stampede_base::{Error, Oid, Result};
-use stampede_types::{Parallel, Type, Volatility};
+use stampede_types::{Collation, Parallel, Polymorphic, Type, Volatility};
 use stampede_vector::Vector;
 
 use crate::aggregate::InputOrder;
@@ -35,13 +35,15 @@ pub enum Parameter {
     Is(Type),
     /// Any type, whatever the other arguments are.
     Any,
-    /// This and the next two agree on one element type, without casts.
+    /// This and the next three agree on one element type, without casts.
     AnyElement,
     AnyArray,
     AnyNonArray,
-    /// This and the next are cast to their common element type.
+    AnyEnum,
+    /// This and the next two are cast to their common element type.
     AnyCompatible,
     AnyCompatibleArray,
+    AnyCompatibleNonArray,
 }
 
 #[derive(Clone, Copy)]
@@ -125,6 +127,12 @@ impl Function {
     }
 
     /// A built-in aggregate's accumulator, with no groups yet.
+    pub fn accumulator_under(&self, types: &[Type], collation: Collation) -> Result<Box<dyn Accumulator>> {
+        crate::aggregate::collated_extreme(self.name, types, collation)
+            .map_or_else(|| self.accumulator(types), Ok)
+    }
+
+    /// The same, for text that is ordered by code point.
     pub fn accumulator(&self, types: &[Type]) -> Result<Box<dyn Accumulator>> {
         let Body::Aggregate(aggregate) = self.body else { return Err(self.is_not("an aggregate")) };
         Ok((aggregate.start)(types))
@@ -146,6 +154,21 @@ impl Function {
 
     fn is_not(&self, what: &str) -> Error {
         Error::internal(format!("{} is not {what}", self.name))
+    }
+}
+
+impl From<Type> for Parameter {
+    fn from(ty: Type) -> Self {
+        match ty.polymorphic() {
+            None => Self::Is(ty),
+            Some(Polymorphic::Element) => Self::AnyElement,
+            Some(Polymorphic::Array) => Self::AnyArray,
+            Some(Polymorphic::NonArray) => Self::AnyNonArray,
+            Some(Polymorphic::Enum) => Self::AnyEnum,
+            Some(Polymorphic::Compatible) => Self::AnyCompatible,
+            Some(Polymorphic::CompatibleArray) => Self::AnyCompatibleArray,
+            Some(Polymorphic::CompatibleNonArray) => Self::AnyCompatibleNonArray,
+        }
     }
 }
 
@@ -178,6 +201,8 @@ impl fmt::Display for Parameter {
             Self::AnyElement => "anyelement",
             Self::AnyArray => "anyarray",
             Self::AnyNonArray => "anynonarray",
+            Self::AnyEnum => "anyenum",
+            Self::AnyCompatibleNonArray => "anycompatiblenonarray",
             Self::AnyCompatible => "anycompatible",
             Self::AnyCompatibleArray => "anycompatiblearray",
         })

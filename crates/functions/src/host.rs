@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stampede_base::backend::Backend;
 use stampede_base::{Error, Lsn, Oid, Pid, Result, TxnId};
-use stampede_types::Formats;
+use stampede_types::{Formats, Type};
 
 use stampede_vector::Vector;
 
@@ -24,6 +24,11 @@ pub trait Host: Sync {
 
     /// Runs one that returns a set to its end, on a single row.
     fn call_set_function(&self, _function: Oid, _call: &Call) -> Result<Box<dyn crate::RowStream>> {
+        needs_session()
+    }
+
+    /// Enforces the constraints that are a domain's own. See [`check_domains`](crate::cast::check_domains).
+    fn check_domain(&self, _domain: Type, _values: &Vector) -> Result<()> {
         needs_session()
     }
 

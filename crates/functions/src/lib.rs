@@ -9,6 +9,7 @@ mod compare;
 mod datetime;
 mod declare;
 mod defined;
+mod enums;
 mod function;
 mod host;
 mod kernel;
@@ -34,7 +35,9 @@ pub use host::{
 pub use kernel::{Call, Kernel};
 pub use number::Random;
 pub use registry::{all, overloads};
-pub use resolve::{Resolved, choose_defined, common_type, resolve_function, resolve_operator};
+pub use resolve::{
+    Resolved, choose_defined, common_type, resolve_function, resolve_operator, resolve_polymorphic,
+};
 pub use set::{RowStream, Series, SetFunction};
 pub use stampede_types::{Parallel, Volatility};
 pub use window::WindowFunction;

@@ -13,6 +13,7 @@ const FAMILIES: &[fn(&mut Registry)] = &[
     crate::text::declare,
     crate::datetime::declare,
     crate::uuid::declare,
+    crate::enums::declare,
     crate::array::declare,
     crate::system::declare,
     crate::aggregate::declare,

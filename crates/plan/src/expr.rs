@@ -21,6 +21,13 @@ pub struct Routine {
     pub collation: Collation,
 }
 
+impl Routine {
+    /// The comparison that it makes, unless that follows a language's order and not the order of stored values.
+    pub fn comparison_of_bytes(self) -> Option<Comparison> {
+        self.function.comparison.filter(|it| !it.needs_order() || self.collation.linguistic().is_none())
+    }
+}
+
 /// What an expression does. Each variant's comment starts with its arguments.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ExprOp {
@@ -69,6 +76,8 @@ pub enum ExprOp {
     Array,
     /// `[array, subscripts…]`, with one `integer` for each subscript or bound that is present.
     Subscript(Vec<Subscript>),
+    /// `[array, subscripts…, value]`: the array, with the value in place of that element or slice.
+    Replace(Vec<Subscript>),
     /// `[fields…]`
     Row,
     /// `[record]`
@@ -165,7 +174,7 @@ impl Expr {
 
     pub fn as_comparison(&self) -> Option<(&Self, Comparison, &Self)> {
         match (&self.op, self.args.as_slice()) {
-            (ExprOp::Call(routine), [left, right]) => Some((left, routine.function.comparison?, right)),
+            (ExprOp::Call(routine), [left, right]) => Some((left, routine.comparison_of_bytes()?, right)),
             _ => None,
         }
     }

@@ -4,16 +4,13 @@ use stampede_base::sqlstate::*;
 use stampede_base::{Error, Result};
 use stampede_syntax::ast::Statement;
 use stampede_syntax::ast::program::{FragmentId, Source, Target, VariableId};
-use stampede_types::{Array, Dimension, Type};
+use stampede_types::{Array, Type};
 
 use crate::Columns;
 use crate::fragment::count;
 use crate::frame::Frame;
 use crate::slot::Slot;
 use crate::value::Value;
-
-/// As in PostgreSQL.
-const MAX_ARRAY_ELEMENTS: i64 = 134_217_727;
 
 impl Frame<'_> {
     #[inline]
@@ -42,9 +39,16 @@ impl Frame<'_> {
         let numbers =
             subscripts.iter().map(|&id| self.evaluate_as(id, Type::INT4)?.datum().fixed().ok_or_else(null));
         let numbers = numbers.collect::<Result<Vec<i32>>>()?;
-        let element = self.evaluate_as(value, array.ty.element())?;
-        let element = element.convert(array.ty.element().without_modifier(), self.host)?;
-        self.assign(variable, field, with_element(&array, &numbers, &element)?)
+        let element = self.evaluate_as(value, array.ty.base_element())?;
+        let element = element.convert(array.ty.base_element().without_modifier(), self.host)?;
+        let mut bytes = Vec::new();
+        Array::read(array.bytes().unwrap_or_default()).write_with_element(
+            element.ty,
+            &numbers,
+            element.bytes(),
+            &mut bytes,
+        )?;
+        self.assign(variable, field, Value::new(array.ty.base(), Some(&bytes)))
     }
 
     pub fn assign_expression(
@@ -54,12 +58,7 @@ impl Frame<'_> {
         id: FragmentId,
     ) -> Result<()> {
         let value = self.evaluate(id)?;
-        match (&self.slots[variable], value.ty) {
-            (Slot::Record(_), Type::RECORD) if field.is_none() => {
-                self.assign_record(variable, value, self.field_names(id))
-            }
-            _ => self.assign(variable, field, value),
-        }
+        self.assign(variable, field, value)
     }
 
     pub fn assign(&mut self, variable: VariableId, field: Option<&str>, value: Value) -> Result<()> {
@@ -75,7 +74,19 @@ impl Frame<'_> {
                 return Err(Error::new(SYNTAX_ERROR, format!("\"{name}.{field}\" is not a known variable")));
             }
             (Slot::Record(record), Some(field)) => record.set_field(name, field, value, self.host)?,
-            (Slot::Record(_), None) => self.assign_record(variable, value, None)?,
+            (Slot::Record(record), None) if value.bytes().is_none() || value.ty.is_record() => {
+                record.set_value(&value, self.host)?
+            }
+            (Slot::Record(_), None) => {
+                let ty = self.slots[variable].ty();
+                if ty.is_anonymous_record() {
+                    return Err(Error::new(
+                        DATATYPE_MISMATCH,
+                        "cannot assign non-composite value to a record variable",
+                    ));
+                }
+                return self.assign(variable, None, value.convert(ty, self.host)?);
+            }
         }
         Ok(())
     }
@@ -134,58 +145,4 @@ impl Frame<'_> {
         }
         Ok(())
     }
-
-    /// A row value carries no names. Without `names` its fields are `f1`, `f2` and so on.
-    fn assign_record(&mut self, variable: VariableId, value: Value, names: Option<Columns>) -> Result<()> {
-        let Slot::Record(record) = &mut self.slots[variable] else { return Ok(()) };
-        if value.bytes().is_some() && value.ty != Type::RECORD {
-            return Err(Error::new(
-                DATATYPE_MISMATCH,
-                "cannot assign non-composite value to a record variable",
-            ));
-        }
-        let Some(fields) = value.fields() else {
-            record.clear();
-            return Ok(());
-        };
-        let numbered =
-            || (1..).zip(&fields).map(|(number, field)| (format!("f{number}"), field.ty)).collect();
-        record.set_row(&names.unwrap_or_else(numbered), fields, self.host)
-    }
-}
-
-/// The array with one element replaced. One of a single dimension grows to hold it.
-fn with_element(value: &Value, subscripts: &[i32], element: &Value) -> Result<Value> {
-    let array = Array::read(value.bytes().unwrap_or_default());
-    let (mut elements, mut dimensions): (Vec<_>, _) = (array.iter().collect(), array.dimensions().to_vec());
-    match (&mut dimensions[..], subscripts) {
-        _ if array.is_empty() => {
-            dimensions = subscripts.iter().map(|&lower| Dimension { len: 1, lower }).collect();
-            elements = vec![element.bytes()];
-        }
-        ([dimension], &[subscript]) => {
-            let before = (i64::from(dimension.lower) - i64::from(subscript)).max(0);
-            let lower = dimension.lower.min(subscript);
-            let position = i64::from(subscript) - i64::from(lower);
-            let len = (before + i64::from(dimension.len)).max(position + 1);
-            if len > MAX_ARRAY_ELEMENTS {
-                let message = format!("array size exceeds the maximum allowed ({MAX_ARRAY_ELEMENTS})");
-                return Err(Error::new(PROGRAM_LIMIT_EXCEEDED, message));
-            }
-            elements.splice(..0, std::iter::repeat_n(None, before as usize));
-            elements.resize(len as usize, None);
-            elements[position as usize] = element.bytes();
-            *dimension = Dimension { len: len as i32, lower };
-        }
-        (dimensions, _) if dimensions.len() != subscripts.len() => {
-            return Err(Error::new(ARRAY_SUBSCRIPT_ERROR, "wrong number of array subscripts"));
-        }
-        _ => {
-            let outside = || Error::new(ARRAY_SUBSCRIPT_ERROR, "array subscript out of range");
-            elements[array.position(subscripts).ok_or_else(outside)?] = element.bytes();
-        }
-    }
-    let mut bytes = Vec::new();
-    Array::write(element.ty, Some(&dimensions), elements.into_iter(), &mut bytes)?;
-    Ok(Value::new(value.ty, Some(&bytes)))
 }

@@ -7,11 +7,11 @@ use stampede_base::sqlstate::{
     CARDINALITY_VIOLATION, NULL_VALUE_NOT_ALLOWED, OBJECT_NOT_IN_PREREQUISITE_STATE, SYNTAX_ERROR,
 };
 use stampede_base::{Error, Result, backend};
-use stampede_binder::{Intent, Resolver, bind_body, result_columns};
-use stampede_catalog::{Language, Object};
+use stampede_binder::{Resolver, bind_body};
+use stampede_catalog::Language;
 use stampede_eval::{Environment, NoSubqueries, Scalar};
 use stampede_functions::{Host, Volatility};
-use stampede_plan::{Expr, ExprOp, Node, Operator, Plan};
+use stampede_plan::{Expr, Node, Operator, Plan};
 use stampede_syntax::ast::Statement;
 use stampede_syntax::ast::program::{Fragment, FragmentId, FragmentKind, Source};
 use stampede_types::Type;
@@ -19,7 +19,6 @@ use stampede_vector::{BATCH_ROWS, Batch, Vector};
 
 use crate::frame::Frame;
 use crate::routine::without_position;
-use crate::slot::Slot;
 use crate::value::Value;
 use crate::variables::{Numbered, Read, Scope};
 use crate::{Columns, Prepared, Rows};
@@ -28,15 +27,8 @@ pub(crate) struct Compiled {
     catalog_version: u64,
     reads: Vec<Read>,
     columns: Option<Columns>,
-    origin: Origin,
-    form: Form,
-}
 
-/// Where a row value comes from, which alone knows the names of its fields.
-enum Origin {
-    Variable,
-    Function(Columns),
-    Other,
+    form: Form,
 }
 
 enum Form {
@@ -120,33 +112,6 @@ impl Frame<'_> {
                 Ok(with_context(rows, Some(line)))
             }
         }
-    }
-
-    /// The names of the fields of a row value that a fragment has just given, where they can be told.
-    pub fn field_names(&self, id: FragmentId) -> Option<Columns> {
-        let compiled = self.compiled[id].as_ref()?;
-        match &compiled.origin {
-            Origin::Variable => match &self.slots[compiled.reads.first()?.source.variable] {
-                Slot::Record(record) => record.columns("").ok().cloned(),
-                Slot::Scalar(_) => None,
-            },
-            Origin::Function(columns) => Some(columns.clone()),
-            Origin::Other => None,
-        }
-    }
-
-    fn origin_of(&self, expr: &Expr) -> Result<Origin> {
-        let resolver = self.engine.resolver();
-        let called = expr.function().and_then(|function| function.defined_oid());
-        Ok(match called.map(|oid| resolver.object(oid, Intent::Read)).transpose()? {
-            Some(Object::Function(function))
-                if function.outputs().count() > 1 || function.row_of.is_some() =>
-            {
-                Origin::Function(result_columns(&function, &*resolver)?.into())
-            }
-            _ if expr.op == ExprOp::Parameter(0) => Origin::Variable,
-            _ => Origin::Other,
-        })
     }
 
     fn columns_of(&self, id: FragmentId) -> Option<Columns> {
@@ -264,8 +229,6 @@ impl Frame<'_> {
         let prepared = self.engine.prepare(&|resolver| scope.bind(&fragment.statement, resolver))?;
         let (reads, columns) = (scope.reads.into_inner(), columns_of(&prepared.plan));
         let lone = lone_expression(&prepared.plan);
-        let origin =
-            lone.filter(|expr| expr.ty == Type::RECORD).map_or(Ok(Origin::Other), |it| self.origin_of(it))?;
         let form = match lone {
             None => Form::Planned(Box::new(prepared)),
             Some(expr) => {
@@ -278,7 +241,7 @@ impl Frame<'_> {
                 }
             }
         };
-        Ok(Compiled { catalog_version, reads, columns, origin, form })
+        Ok(Compiled { catalog_version, reads, columns, form })
     }
 
     fn quote(&self, id: FragmentId, error: Error) -> Error {

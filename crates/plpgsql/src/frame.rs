@@ -4,6 +4,7 @@ use stampede_base::sqlstate::{CASE_NOT_FOUND, FUNCTION_EXECUTED_NO_RETURN_STATEM
 use stampede_base::{Error, Result, stack};
 use stampede_catalog::Language;
 use stampede_functions::Host;
+use stampede_functions::cast::check_domains;
 use stampede_syntax::ast::program::{Action, Block, Branch, Depth, Step, VariableId};
 use stampede_types::Type;
 use stampede_vector::Vector;
@@ -75,7 +76,12 @@ impl<'a> Frame<'a> {
             let bytes = if parameter.is_input { arguments.next().flatten() } else { None };
             match slot {
                 Slot::Scalar(value) => value.set(bytes),
-                Slot::Record(_) => *slot = Slot::null(Type::RECORD),
+                Slot::Record(_) => {
+                    *slot = Slot::null(parameter.ty);
+                    if let (Slot::Record(record), Some(_)) = (slot, bytes) {
+                        record.set_value(&Value::new(parameter.ty, bytes), self.host)?;
+                    }
+                }
             }
         }
         self.note_rows(0);
@@ -191,6 +197,10 @@ impl<'a> Frame<'a> {
                 let place = "during statement block local variable initialization";
                 self.assign_expression(id, None, default)
                     .map_err(|error| self.place(error, format_args!(" line {} {place}", variable.line)))?;
+            } else if let ty = self.slots[id].ty()
+                && ty.is_domain()
+            {
+                check_domains(ty, &Value::new(ty, None).data, self.host)?;
             }
         }
         let flow = if block.handlers.is_empty() { self.steps(&block.body)? } else { self.guarded(block)? };

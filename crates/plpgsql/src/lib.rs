@@ -21,7 +21,7 @@ mod trigger;
 mod value;
 mod variables;
 
-pub use declared::{Declared, resolve_declared};
+pub use declared::resolve_declared;
 pub use engine::{Columns, Engine, Fetch, Prepared, Rows};
 pub use routine::Routine;
 pub use trigger::TriggerSite;

@@ -123,7 +123,7 @@ impl<'a> Frame<'a> {
             let element = Value::new(ty, elements.get(position));
             match targets {
                 [target] => frame.assign(target.variable, target.field.as_deref(), element),
-                _ if ty == Type::RECORD => {
+                _ if ty.is_record() => {
                     frame.assign_row(targets, &[].into(), element.fields().unwrap_or_default())
                 }
                 _ => {

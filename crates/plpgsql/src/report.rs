@@ -19,7 +19,7 @@ impl Frame<'_> {
         if std::mem::replace(&mut self.is_error_placed, true) {
             return error;
         }
-        error.context(format_args!("PL/pgSQL function {}{place}", self.definition.function.signature))
+        error.context(format_args!("PL/pgSQL function {}{place}", self.definition.described()))
     }
 
     /// Runs a block that has handlers.

@@ -19,18 +19,18 @@ impl Frame<'_> {
     /// Adds to the results: one value, or any number if they are not rows.
     pub fn emit(&mut self, value: Value) -> Result<()> {
         match self.definition.function.result {
-            Type::RECORD if value.bytes().is_none() => self.append(&Value::new(Type::RECORD, None)),
-            Type::RECORD if value.ty != Type::RECORD => {
+            ty if !ty.is_record() => self.append(&value.convert(ty, self.host)?),
+            _ if value.bytes().is_none() => self.append(&Value::new(Type::RECORD, None)),
+            _ if !value.ty.is_record() => {
                 let message = "cannot return non-composite value from function returning composite type";
                 Err(Error::new(DATATYPE_MISMATCH, message))
             }
-            Type::RECORD => {
+            _ => {
                 let fields = value.fields().unwrap_or_default();
                 let message = "returned record type does not match expected record type";
                 self.definition.check_structure(fields.iter().map(|field| field.ty), message)?;
                 self.append(&value)
             }
-            ty => self.append(&value.convert(ty, self.host)?),
         }
     }
 
@@ -71,14 +71,19 @@ impl Frame<'_> {
         while function.returns_set || count == 0 {
             let Some(batch) = (rows.fetch)(if function.returns_set { BATCH_ROWS } else { 1 })? else { break };
             count += batch.rows as u64;
-            if function.result != Type::RECORD {
+            if !function.result.is_record() {
                 self.emit(Value { ty: columns[0].1, data: batch.columns[0].clone() })?;
                 continue;
             }
             for row in 0..batch.rows {
                 let mut fields = Value::row_of(columns, &batch, row);
                 if is_whole_row {
-                    self.emit(fields.swap_remove(0))?;
+                    let row = fields.swap_remove(0);
+                    self.emit(if row.ty.is_anonymous_record() {
+                        row.convert(function.result, self.host)?
+                    } else {
+                        row
+                    })?;
                     continue;
                 }
                 for (field, &(_, ty)) in fields.iter_mut().zip(&*self.definition.columns) {
@@ -91,6 +96,11 @@ impl Frame<'_> {
     }
 
     fn append(&mut self, values: &Value) -> Result<()> {
+        if let ty = self.definition.function.result
+            && ty.is_record()
+        {
+            cast::check_domains(ty, &values.data, self.host)?;
+        }
         values.data.iter().for_each(|bytes| self.results.push(bytes));
         if let Some(keep) = self.keep.as_mut().filter(|_| self.results.memory_bytes() >= PART_BYTES) {
             let empty = stampede_vector::Vector::new(self.results.layout());
@@ -110,13 +120,13 @@ impl Definition {
             None => {
                 "Function's final statement must be SELECT or INSERT/UPDATE/DELETE/MERGE RETURNING.".into()
             }
-            Some(&[(_, ty)]) if result != Type::RECORD => {
+            Some(&[(_, ty)]) if !result.is_record() => {
                 if is_assignable(ty, result) {
                     return Ok(());
                 }
                 format!("Actual return type is {}.", ty.plain_name())
             }
-            Some(_) if result != Type::RECORD => "Final statement must return exactly one column.".into(),
+            Some(_) if !result.is_record() => "Final statement must return exactly one column.".into(),
             Some(given) if self.columns.is_empty() || is_whole_row(given) => return Ok(()),
             Some(given) => {
                 let mut pairs = (1..).zip(given.iter().zip(&*self.columns).map(|(from, to)| (from.1, to.1)));
@@ -142,10 +152,10 @@ impl Definition {
     /// PL/pgSQL casts no column of a row that it returns.
     fn check_structure(&self, given: impl ExactSizeIterator<Item = Type>, message: &str) -> Result<()> {
         let lone = [(String::new(), self.function.result)];
-        let expected = if self.function.result == Type::RECORD { &*self.columns } else { &lone };
+        let expected = if self.function.result.is_record() { &*self.columns } else { &lone };
         let (count, wanted) = (given.len(), expected.len());
         let mut pairs = (1..).zip(given.zip(expected));
-        let problem = match pairs.find(|(_, (from, to))| from.without_modifier() != to.1.without_modifier()) {
+        let problem = match pairs.find(|(_, (from, to))| !from.is_stored_as(to.1)) {
             Some((number, (from, (name, to)))) => {
                 let name = self.columns.first().map_or(self.function.name.as_str(), |_| name);
                 format!(
@@ -163,7 +173,7 @@ impl Definition {
 
 /// Whether a query's only column is the whole of a result.
 fn is_whole_row(columns: &[(String, Type)]) -> bool {
-    matches!(columns, [(_, Type::RECORD)])
+    matches!(columns, [(_, ty)] if ty.is_record())
 }
 
 pub(crate) fn require_columns(rows: &Rows) -> Result<Columns> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
 use stampede_base::{Error, Result, backend, stack};
-use stampede_binder::{Resolver, bind_definition, result_columns};
+use stampede_binder::{Resolver, bind_definition, result_columns, specialized};
 use stampede_catalog::{Function, FunctionParameter, Language, References, TriggerEvent};
 use stampede_functions::Call;
 use stampede_plan::Plan;
@@ -19,7 +19,7 @@ use crate::frame::{Frame, Keep};
 use crate::slot::Slot;
 use crate::trigger::{TriggerSite, VARIABLES};
 use crate::variables::Scope;
-use crate::{Columns, Declared, Engine, resolve_declared};
+use crate::{Columns, Engine, resolve_declared};
 
 pub struct Routine {
     definition: Definition,
@@ -27,6 +27,8 @@ pub struct Routine {
     slots: Vec<Slot>,
     /// One for each fragment.
     compiled: Vec<Option<Compiled>>,
+    /// For a generic function: a routine for each list of types that it has been called with.
+    specializations: Vec<(Vec<Type>, Self)>,
 }
 
 /// The part of a routine that no call changes.
@@ -61,13 +63,14 @@ impl Routine {
         for variable in &program.variables[blanks.len()..] {
             blanks.push(blank(variable, &blanks, resolver).map_err(without_position)?);
         }
-        let columns = result_columns(&function, resolver)?.into();
+        let columns = result_columns(&function).into();
         let quotations = program.fragments.iter().map(|it| quotation(it, function.language)).collect();
         let (slots, compiled) = (blanks.clone(), program.fragments.iter().map(|_| None).collect());
         Ok(Self {
             definition: Definition { function, program, blanks, columns, quotations },
             slots,
             compiled,
+            specializations: Vec::new(),
         })
     }
 
@@ -79,7 +82,7 @@ impl Routine {
     /// in them mean.
     pub fn check(&self, resolver: &dyn Resolver, mut references: Option<&mut References>) -> Result<()> {
         let definition = &self.definition;
-        if definition.function.language != Language::Sql {
+        if definition.function.language != Language::Sql || definition.function.is_generic() {
             return Ok(());
         }
         let mut last: Option<Plan> = None;
@@ -119,7 +122,7 @@ impl Routine {
 
     /// Runs the function on each row of `call` in turn, and gives all the values that it returned.
     pub fn call(&mut self, engine: &dyn Engine, call: &Call) -> Result<Vector> {
-        self.run(engine, call, None)
+        self.specialized_for(engine, call)?.run(engine, call, None)
     }
 
     /// Runs a function that returns a set, and passes its values to `keep` a part at a time.
@@ -129,8 +132,24 @@ impl Routine {
         call: &Call,
         keep: &mut dyn FnMut(Vector) -> Result<()>,
     ) -> Result<()> {
-        let rest = self.run(engine, call, Some(keep))?;
+        let rest = self.specialized_for(engine, call)?.run(engine, call, Some(keep))?;
         keep(rest)
+    }
+
+    fn specialized_for(&mut self, engine: &dyn Engine, call: &Call) -> Result<&mut Self> {
+        if !self.definition.function.is_generic() {
+            return Ok(self);
+        }
+        let position = match self.specializations.iter().position(|(types, _)| types == call.types) {
+            Some(position) => position,
+            None => {
+                let routine =
+                    Self::compile(specialized(&self.definition.function, call.types)?, &*engine.resolver())?;
+                self.specializations.push((call.types.to_vec(), routine));
+                self.specializations.len() - 1
+            }
+        };
+        Ok(&mut self.specializations[position].1)
     }
 
     fn run<'a>(&'a mut self, engine: &'a dyn Engine, call: &Call, keep: Option<Keep<'a>>) -> Result<Vector> {
@@ -158,6 +177,11 @@ impl Routine {
 }
 
 impl Definition {
+    /// The function's name in an error's context.
+    pub fn described(&self) -> String {
+        if self.function.oid.0 == 0 { self.function.name.clone() } else { self.function.described() }
+    }
+
     pub fn parameters(&self) -> impl Iterator<Item = &FunctionParameter> {
         parameters_of(&self.function)
     }
@@ -174,13 +198,10 @@ fn blank(variable: &Variable, earlier: &[Slot], resolver: &dyn Resolver) -> Resu
     Ok(match &variable.ty {
         VariableType::Implied | VariableType::Alias(_) => Slot::null(Type::BOOL),
         VariableType::Like { variable, is_array } => match &earlier[*variable] {
-            Slot::Scalar(value) if *is_array => Slot::null(value.ty.array()),
+            slot if *is_array => Slot::null(slot.ty().array()),
             other => other.clone(),
         },
-        VariableType::Declared(written) => match resolve_declared(written, resolver)? {
-            Declared::Value(ty) => Slot::null(ty),
-            Declared::Row(relation) => Slot::null_row(relation.row_type().into()),
-        },
+        VariableType::Declared(written) => Slot::null(resolve_declared(written, resolver)?),
     })
 }
 

@@ -3,6 +3,7 @@
 use stampede_base::sqlstate::{OBJECT_NOT_IN_PREREQUISITE_STATE, UNDEFINED_COLUMN};
 use stampede_base::{Error, Result};
 use stampede_functions::Host;
+use stampede_functions::cast::check_domains;
 use stampede_types::Type;
 
 use crate::Columns;
@@ -14,28 +15,44 @@ pub(crate) enum Slot {
     Record(RecordSlot),
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct RecordSlot {
+    /// Of the row that it holds.
+    ty: Type,
     /// Absent in a `record` that has been given no row.
     columns: Option<Columns>,
     /// One for each column.
     fields: Vec<Value>,
-    /// It has a table's columns, and does not take those of each row that it is given.
+    /// It has a type's columns, and does not take those of each row that it is given.
     is_fixed: bool,
     is_null: bool,
 }
 
 impl Slot {
     pub fn null(ty: Type) -> Self {
-        match ty {
-            Type::RECORD => Self::Record(RecordSlot { is_null: true, ..RecordSlot::default() }),
-            _ => Self::Scalar(Value::new(ty, None)),
+        match columns_of(ty) {
+            Some(columns) => Self::null_row(ty, columns),
+            None if ty.is_record() => Self::Record(RecordSlot {
+                ty,
+                columns: None,
+                fields: Vec::new(),
+                is_fixed: false,
+                is_null: true,
+            }),
+            None => Self::Scalar(Value::new(ty, None)),
         }
     }
 
-    pub fn null_row(columns: Columns) -> Self {
+    pub fn null_row(ty: Type, columns: Columns) -> Self {
         let fields = columns.iter().map(|&(_, ty)| Value::new(ty, None)).collect();
-        Self::Record(RecordSlot { columns: Some(columns), fields, is_fixed: true, is_null: true })
+        Self::Record(RecordSlot { ty, columns: Some(columns), fields, is_fixed: true, is_null: true })
+    }
+
+    pub fn ty(&self) -> Type {
+        match self {
+            Self::Scalar(value) => value.ty,
+            Self::Record(record) => record.ty,
+        }
     }
 
     /// The whole value, or one field. `name` is the variable's.
@@ -44,8 +61,8 @@ impl Slot {
         match (self, field) {
             (Self::Scalar(value), _) => Ok(value.clone()),
             (Self::Record(record), Some(field)) => Ok(record.fields[record.position(name, field)?].clone()),
-            (Self::Record(record), None) if record.is_null => Ok(Value::new(Type::RECORD, None)),
-            (Self::Record(record), None) => Value::record(&record.fields),
+            (Self::Record(record), None) if record.is_null => Ok(Value::new(record.ty, None)),
+            (Self::Record(record), None) => Ok(Value { ty: record.ty, ..Value::record(&record.fields)? }),
         }
     }
 }
@@ -62,11 +79,14 @@ impl RecordSlot {
         let position = self.position(name, field)?;
         self.fields[position] = value.convert(self.fields[position].ty, host)?;
         self.is_null = false;
-        Ok(())
+        self.check_domain(host)
     }
 
     /// Fields past the end of `values` become NULL.
     pub fn set_row(&mut self, columns: &Columns, values: Vec<Value>, host: &dyn Host) -> Result<()> {
+        if !self.is_fixed && self.columns.as_ref().is_none_or(|own| own != columns) {
+            self.ty = Type::row_of_columns(columns);
+        }
         let columns = self.columns.as_ref().filter(|_| self.is_fixed).unwrap_or(columns).clone();
         let mut values = values.into_iter();
         let field = |&(_, ty): &(String, Type)| match values.next() {
@@ -75,10 +95,38 @@ impl RecordSlot {
         };
         self.fields = columns.iter().map(field).collect::<Result<_>>()?;
         (self.columns, self.is_null) = (Some(columns), false);
+        self.check_domain(host)
+    }
+
+    /// Takes a row value, whose type may not know the names of its fields. They are then `f1`, `f2` and so on.
+    pub fn set_value(&mut self, value: &Value, host: &dyn Host) -> Result<()> {
+        let Some(fields) = value.fields() else {
+            self.clear();
+            return self.check_domain(host);
+        };
+        let known = self
+            .columns
+            .clone()
+            .filter(|_| self.is_fixed || self.ty == value.ty)
+            .or_else(|| columns_of(value.ty));
+        let numbered =
+            || (1..).zip(&fields).map(|(number, field)| (format!("f{number}"), field.ty)).collect();
+        self.set_row(&known.unwrap_or_else(numbered), fields, host)?;
+        if !self.is_fixed && value.ty != Type::RECORD {
+            self.ty = value.ty.base();
+        }
         Ok(())
     }
 
-    pub fn clear(&mut self) {
+    fn check_domain(&self, host: &dyn Host) -> Result<()> {
+        if !self.ty.is_domain() {
+            return Ok(());
+        }
+        let row = if self.is_null { Value::new(self.ty, None) } else { Value::record(&self.fields)? };
+        check_domains(self.ty, &row.data, host)
+    }
+
+    fn clear(&mut self) {
         self.fields.iter_mut().for_each(|field| field.set(None));
         self.is_null = true;
     }
@@ -89,4 +137,8 @@ impl RecordSlot {
             Error::new(UNDEFINED_COLUMN, format!("record \"{name}\" has no field \"{field}\""))
         })
     }
+}
+
+fn columns_of(row: Type) -> Option<Columns> {
+    Some(row.fields()?.iter().map(|field| (field.name.clone(), field.ty)).collect())
 }

@@ -82,7 +82,7 @@ impl TriggerSite {
         let mut fields = (1..).zip(fields);
         let columns = self.table.columns.iter().map(|column| match (!column.is_dropped).then(|| fields.next()).flatten() {
             None => Ok(Value::new(column.ty, None).data),
-            Some((_, field)) if field.ty == column.ty => Ok(field.data),
+            Some((_, field)) if field.ty.is_stored_as(column.ty) => field.fitted(column.ty),
             Some((number, Value { ty, .. })) => Err(mismatch(format!(
                 "Returned type {ty} does not match expected type {} in column \"{}\" (position {number}).",
                 column.ty, column.name
@@ -103,7 +103,7 @@ impl Frame<'_> {
     ) -> Result<Option<Batch>> {
         let TriggerSite { table, trigger, .. } = site;
         for (slot, row) in self.slots.iter_mut().zip(versions) {
-            *slot = Slot::null_row(site.columns.clone());
+            *slot = Slot::null_row(Type::of_composite(table.oid), site.columns.clone());
             if let (Slot::Record(record), Some(row)) = (slot, row) {
                 let values = table
                     .live_columns()

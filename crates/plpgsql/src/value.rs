@@ -5,7 +5,7 @@ use std::sync::Arc;
 use stampede_base::Result;
 use stampede_functions::cast::{self, Cast, Context};
 use stampede_functions::{Call, Host};
-use stampede_types::{Codec, Collation, Record, Type};
+use stampede_types::{Codec, Coercion, Collation, Record, Type, apply_modifier};
 use stampede_vector::{Batch, Datum, Vector};
 
 use crate::Columns;
@@ -44,6 +44,11 @@ impl Value {
     /// The fields of a record, unless it is NULL.
     pub fn fields(&self) -> Option<Vec<Self>> {
         Some(Record::read(self.bytes()?).fields().map(|(ty, bytes)| Self::new(ty, bytes)).collect())
+    }
+
+    /// A field of a record, which has no modifier, as a column of type `ty` holds it.
+    pub fn fitted(self, ty: Type) -> Result<Arc<Vector>> {
+        apply_modifier(&self.data, ty.without_modifier(), ty, Coercion::Assignment).map(Arc::new)
     }
 
     pub fn bytes(&self) -> Option<&[u8]> {
@@ -97,6 +102,7 @@ impl Value {
                         None => parsed.push_null(),
                     }
                 }
+                cast::check_domains(to, &parsed, host)?;
                 parsed
             }
         };

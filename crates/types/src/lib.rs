@@ -26,7 +26,7 @@ mod transaction_snapshot;
 pub use codec::Codec;
 pub use collation::{COLLATOR_VERSION, Collation, Locale, LocaleSpec, Provider};
 pub use datetime::TimeZone;
-pub use defined::{Definition, Field, Identity, Labels, TypeCatalog, attach_catalog};
+pub use defined::{DefinedCast, Definition, Field, Identity, Labels, TypeCatalog, attach_catalog};
 pub use effects::{Parallel, Volatility};
 pub use encoding::Encoding;
 pub use formats::{ByteaOutput, DateOrder, DateOutput, DateStyle, Formats, IntervalStyle, RelationNames};

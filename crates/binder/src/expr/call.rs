@@ -2,7 +2,7 @@
 
 use stampede_base::sqlstate::{INVALID_SCHEMA_NAME, UNDEFINED_FUNCTION, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Result};
-use stampede_functions::{Body, Resolved, overloads, resolve_function, resolve_operator};
+use stampede_functions::{Body, Comparison, Resolved, overloads, resolve_function, resolve_operator};
 use stampede_plan::{Expr, ExprOp, Routine};
 use stampede_syntax::ast;
 use stampede_types::Type;
@@ -54,21 +54,28 @@ impl Binder<'_> {
         if name == "merge_action" && call.args.is_empty() {
             return self.merge_action();
         }
-        if call.variadic {
-            return Err(Error::unsupported("VARIADIC in a call"));
-        } else if call.within_group {
+        if call.within_group {
             return self.within_group_call(self.builtin_name(&call.name)?, call);
         }
         let marks = self.level().calls.marks();
         let args = self.exprs(&call.args)?;
         let (defined, applied) = match (self.defined_function(call, &args)?, args.as_slice()) {
             (Some((function, applied)), _) => (Some(function), applied),
+            _ if call.variadic => {
+                return Err(Error::unsupported("VARIADIC in a call of a built-in function"));
+            }
             _ if !call.arg_names.is_empty() && !overloads(name).is_empty() => {
                 return Err(Error::unsupported("a named argument of a built-in function"));
             }
             (_, [arg])
                 if overloads(name).is_empty()
-                    && let Some(ty) = Type::lookup(name, &[])? =>
+                    && let Some(field) = self.find_field(&arg.expr, name) =>
+            {
+                return Ok(field);
+            }
+            (_, [arg])
+                if overloads(name).is_empty()
+                    && let Some(ty) = self.type_called(&call.name) =>
             {
                 return self.explicit_cast(arg.clone(), ty);
             }
@@ -107,7 +114,14 @@ impl Binder<'_> {
             _ => self.coerce(arg, ty),
         });
         let args = args.collect::<Result<Vec<_>>>()?;
-        let routine = Routine { function: resolved.function, collation: self.collation_of(&args)? };
+        let comparison = resolved.function.comparison;
+        if let (Some(_), [left, right]) = (comparison, &args[..]) {
+            super::row::check_comparable(left.ty, right.ty)?;
+        }
+        let is_ordering = comparison.is_some_and(Comparison::needs_order);
+        let collation =
+            if is_ordering { self.ordering_collation_of(&args)? } else { self.collation_of(&args)? };
+        let routine = Routine { function: resolved.function, collation };
         Ok(Applied { routine, args, result: resolved.result })
     }
 }

@@ -1,9 +1,9 @@
-//! Type names and casts.
+//! Casts.
 
-use stampede_base::sqlstate::{CANNOT_COERCE, DATATYPE_MISMATCH, UNDEFINED_OBJECT};
+use stampede_base::sqlstate::{CANNOT_COERCE, DATATYPE_MISMATCH};
 use stampede_base::{Error, Result};
 use stampede_catalog::Column;
-use stampede_functions::cast::{self, Context};
+use stampede_functions::cast::{self, Cast, Context};
 use stampede_functions::common_type;
 use stampede_plan::{Expr, ExprOp};
 use stampede_syntax::ast;
@@ -12,32 +12,9 @@ use stampede_types::Type;
 use super::Term;
 use crate::binder::Binder;
 
-/// Types that PostgreSQL has built in and Stampede does not, so that naming one is refused as such.
-const UNBUILT_TYPES: &str = "aclitem bit box cid cidr circle datemultirange daterange inet \
-    int4multirange int4range int8multirange int8range json jsonb jsonpath line lseg macaddr macaddr8 money \
-    nummultirange numrange path pg_snapshot point polygon refcursor regconfig \
-    regdictionary timetz tsmultirange tsquery \
-    tsrange tstzmultirange tstzrange tsvector txid_snapshot varbit xid8 xml";
-
-pub fn resolve_type(written: &ast::TypeName) -> Result<Type> {
-    let name = &written.name;
-    let is_builtin = name.schema().is_none_or(|schema| schema == "pg_catalog");
-    match Type::lookup(&name.name, &written.modifiers).map_err(|error| error.at(name.offset))? {
-        Some(ty) if is_builtin => Ok(if written.is_array { ty.array() } else { ty }),
-        _ if is_builtin && UNBUILT_TYPES.split(' ').any(|unbuilt| unbuilt == name.name) => {
-            Err(Error::unsupported(format!("type {}", name.name)).at(name.offset))
-        }
-        _ => {
-            let brackets = if written.is_array { "[]" } else { "" };
-            Err(Error::new(UNDEFINED_OBJECT, format!("type \"{name}{brackets}\" does not exist"))
-                .at(name.offset))
-        }
-    }
-}
-
 impl Binder<'_> {
     /// Casts `term` if `context` allows it. Otherwise `refusal` is given both types, without modifiers.
-    fn convert(
+    pub(super) fn convert(
         &mut self,
         term: Term,
         to: Type,
@@ -46,7 +23,14 @@ impl Binder<'_> {
     ) -> Result<Expr> {
         let offset = term.offset;
         let expr = if term.expr.ty == Type::UNKNOWN && to != Type::UNKNOWN {
-            self.give_type(term, to)?
+            let value = self.give_type(term, to.base())?;
+            if to.holds_domain() {
+                return Ok(checked(value, to, context));
+            }
+            value
+        } else if term.expr.op == ExprOp::Row && term.expr.ty.is_anonymous_record() && is_composite(to) {
+            let fields = self.fields_as_written(term);
+            self.composite(fields, to, context)?
         } else {
             term.expr
         };
@@ -107,6 +91,9 @@ impl Binder<'_> {
             }
             _ => None,
         };
+        if let (ExprOp::Parameter(number), None) = (&term.expr.op, deduced) {
+            self.parameters.defaulted.insert(*number);
+        }
         self.give_type(term, deduced.unwrap_or(Type::TEXT))
     }
 
@@ -126,10 +113,14 @@ impl Binder<'_> {
     }
 
     pub(super) fn written_cast(&mut self, operand: &ast::Expr, to: &ast::TypeName) -> Result<Expr> {
-        let to = resolve_type(to)?;
+        let to = self.type_named(to)?;
         let term = match &operand.kind {
             ast::ExprKind::Array(elements) if to.is_array => {
-                Term::new(self.array(elements, Some(to))?, operand.offset)
+                Term::new(self.array(elements, Some(to.base_element().array()))?, operand.offset)
+            }
+            ast::ExprKind::Row(fields) if is_composite(to) => {
+                let fields = self.row_fields(fields)?;
+                Term::new(self.composite(fields, to, Context::Explicit)?, operand.offset)
             }
             _ => self.expr(operand)?,
         };
@@ -150,4 +141,26 @@ impl Binder<'_> {
         }
         self.convert(term, to, Context::Explicit, |_, _| Error::internal("a cast was lost"))
     }
+}
+
+/// `value` as a `to`, once the domains in it have been enforced.
+pub(crate) fn checked(value: Expr, to: Type, context: Context) -> Expr {
+    Expr::new(
+        ExprOp::Cast { cast: Cast::checked(context), is_explicit: context == Context::Explicit },
+        [value],
+        to,
+    )
+}
+
+/// A domain's value as a value of its base type.
+pub(super) fn unwrapped(value: Expr) -> Expr {
+    if !value.ty.is_domain() {
+        return value;
+    }
+    let base = if value.ty.is_array { value.ty.base_element().array() } else { value.ty.base() };
+    Expr::new(ExprOp::Cast { cast: Cast::Relabel, is_explicit: false }, [value], base)
+}
+
+fn is_composite(ty: Type) -> bool {
+    ty.is_record() && !ty.is_anonymous_record()
 }

@@ -217,9 +217,8 @@ impl Binder<'_> {
             _ => None,
         };
         let types: Vec<_> = std::iter::once(operand).chain(items.iter().filter_map(fixed)).collect();
-        let element = common_type("IN", &types)
-            .ok()
-            .filter(|ty| types.len() > 2 && !ty.is_array && *ty != Type::RECORD);
+        let element =
+            common_type("IN", &types).ok().filter(|ty| types.len() > 2 && !ty.is_array && !ty.is_record());
         let Some(element) = element.map(Type::without_modifier) else { return Ok(None) };
         let mut elements = Vec::with_capacity(types.len());
         for item in items.extract_if(.., |item| fixed(item).is_some()) {
@@ -277,7 +276,7 @@ fn pair_up(left: Vec<Term>, right: Vec<Term>) -> Result<Vec<(Term, Term)>> {
 
 /// A row IS NULL when all its fields are, and IS NOT NULL when none is.
 fn null_test(value: Expr, negated: bool) -> Expr {
-    if value.ty == Type::RECORD {
+    if value.ty.is_record() {
         return Expr::new(ExprOp::FieldsAreNull(!negated), [value], Type::BOOL);
     }
     negated_if(negated, Expr::new(ExprOp::IsNull, [value], Type::BOOL))

@@ -8,7 +8,6 @@ use stampede_types::Type;
 
 use super::Term;
 use crate::binder::Binder;
-use crate::scope::Field;
 
 const MAX_ROW_FIELDS: usize = 1664;
 
@@ -22,8 +21,15 @@ impl Binder<'_> {
         let terms = terms.collect::<Result<Vec<_>>>()?;
         let (elements, ty) = match target {
             Some(target) => {
-                let ty =
-                    if terms.iter().any(|term| term.expr.ty.is_array) { target } else { target.element() };
+                let ty = if terms.iter().any(|term| {
+                    term.expr.ty.is_array
+                        && (!target.element().is_array
+                            || term.expr.op == ExprOp::Array && term.expr.ty == target)
+                }) {
+                    target
+                } else {
+                    target.element()
+                };
                 (terms.into_iter().map(|term| self.explicit_cast(term, ty)).collect::<Result<_>>()?, ty)
             }
             None if terms.is_empty() => {
@@ -63,21 +69,20 @@ impl Binder<'_> {
                             .map(|field| Term::new(field.value, expr.offset)),
                     );
                 }
+                ExprKind::Access { .. } if let Some(fields) = self.expanded(expr)? => {
+                    terms.extend(fields.into_iter().map(|field| Term::new(field.value, expr.offset)));
+                }
                 _ => terms.push(self.expr(expr)?),
             }
         }
         Ok(terms)
     }
 
-    pub(super) fn record(&mut self, fields: Vec<Term>) -> Result<Expr> {
-        let fields = fields.into_iter().map(|field| self.resolved(field)).collect::<Result<Vec<_>>>()?;
-        Ok(Expr::new(ExprOp::Row, fields, Type::RECORD))
-    }
-
     pub(super) fn access(&mut self, operand: &ast::Expr, mut path: &[Accessor]) -> Result<Expr> {
         let mut value = self.expr(operand)?.expr;
         if let (ExprKind::Column(names), [Accessor::Field(field), rest @ ..]) = (&operand.kind, path)
             && matches!(value.op, ExprOp::Row | ExprOp::Case)
+            && self.column(&[names.as_slice(), std::slice::from_ref(field)].concat(), operand.offset).is_ok()
         {
             let names = [names.as_slice(), std::slice::from_ref(field)].concat();
             (value, path) = (self.column(&names, operand.offset)?.value, rest);
@@ -85,10 +90,7 @@ impl Binder<'_> {
         let is_subscript = |accessor: &Accessor| matches!(accessor, Accessor::Index(_) | Accessor::Slice(..));
         for run in path.chunk_by(|a, b| is_subscript(a) && is_subscript(b)) {
             value = match &run[0] {
-                Accessor::Field(name) if let Some((position, ty)) = self.output_of(&value, name) => {
-                    Expr::new(ExprOp::Field(position), [value], ty)
-                }
-                Accessor::Field(name) => field_of(value, name)?,
+                Accessor::Field(name) => self.field_of(value, name)?,
                 Accessor::Star => return Err(cannot_expand()),
                 _ => self.subscript(value, run)?,
             };
@@ -96,27 +98,8 @@ impl Binder<'_> {
         Ok(value)
     }
 
-    /// The fields of `(function(…)).*`. As in PostgreSQL, each makes the call again.
-    pub fn result_fields(&mut self, call: &ast::Expr) -> Result<Vec<Field>> {
-        let call = self.expr(call)?.expr;
-        let sets = &self.level().calls.sets;
-        let set =
-            sets.iter().find(|set| call.as_column() == Some(set.output)).map(|set| set.routine.function);
-        let columns = set.or(call.function()).and_then(|function| self.result_columns.get(function));
-        let columns = columns.filter(|columns| call.ty == Type::RECORD && !columns.is_empty());
-        let field = |(position, (name, ty)): (usize, &(String, Type))| {
-            Field::new(name, Expr::new(ExprOp::Field(position), [call.clone()], *ty))
-        };
-        Ok(columns.ok_or_else(cannot_expand)?.iter().enumerate().map(field).collect())
-    }
-
-    /// The position and type of the column `name` of a function's result.
-    fn output_of(&self, call: &Expr, name: &str) -> Option<(usize, Type)> {
-        let columns = self.result_columns.get(call.function().filter(|_| call.ty == Type::RECORD)?)?;
-        columns.iter().position(|column| column.0 == name).map(|position| (position, columns[position].1))
-    }
-
-    fn subscript(&mut self, array: Expr, accessors: &[Accessor]) -> Result<Expr> {
+    pub(super) fn subscript(&mut self, array: Expr, accessors: &[Accessor]) -> Result<Expr> {
+        let array = super::coerce::unwrapped(array);
         let ty = array.ty.as_array();
         let array = self.coerce(Term::new(array, 0), ty)?;
         if !ty.is_array {
@@ -151,22 +134,4 @@ impl Binder<'_> {
 
 fn cannot_expand() -> Error {
     Error::unsupported("expanding a row value with \"*\"")
-}
-
-/// The fields of `ROW(…)` are named `f1`, `f2` and so on. No other record's fields are known here.
-fn field_of(record: Expr, name: &str) -> Result<Expr> {
-    if record.ty != Type::RECORD {
-        let message = format!(
-            "column notation .{name} applied to type {}, which is not a composite type",
-            record.ty.without_modifier()
-        );
-        return Err(Error::new(WRONG_OBJECT_TYPE, message));
-    } else if record.op != ExprOp::Row {
-        return Err(Error::unsupported("taking a field of this row value"));
-    }
-    let position = name.strip_prefix('f').and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
-    let field = position.and_then(|position| record.args.into_iter().nth(position));
-    field.ok_or_else(|| {
-        Error::new(UNDEFINED_COLUMN, format!("could not identify column \"{name}\" in record data type"))
-    })
 }

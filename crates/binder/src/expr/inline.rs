@@ -51,7 +51,8 @@ impl Binder<'_> {
         let is_plain = function.language == Language::Sql
             && !function.returns_set
             && function.outputs().next().is_none()
-            && ![Type::RECORD, Type::VOID].contains(&function.result);
+            && !function.result.is_record()
+            && function.result != Type::VOID;
         let may_inline = self.inlined_calls.is_some_and(|calls| calls < MAX_INLINED_CALLS);
         if !is_plain
             || !may_inline

@@ -2,6 +2,7 @@
 
 use stampede_base::sqlstate::{AMBIGUOUS_PARAMETER, UNDEFINED_PARAMETER};
 use stampede_base::{Error, Result};
+use stampede_functions::cast::Context;
 use stampede_plan::{Expr, ExprOp};
 use stampede_syntax::ast::{Literal, SessionValue};
 use stampede_types::{Category, Codec, Kind, Type};
@@ -54,7 +55,8 @@ impl Binder<'_> {
         }
         let types = &mut self.parameters.types;
         types.resize(types.len().max(count), Type::UNKNOWN);
-        Ok(Expr::new(ExprOp::Parameter(count - 1), [], types[count - 1]))
+        let (ty, value) = (types[count - 1], Expr::new(ExprOp::Parameter(count - 1), [], types[count - 1]));
+        Ok(if ty.holds_domain() { super::checked(value, ty, Context::Implicit) } else { value })
     }
 
     /// Gives a literal or a parameter of unknown type the type `to`, without its modifier. Only an interval

@@ -11,13 +11,15 @@ mod defined;
 mod inline;
 mod literal;
 mod naming;
+mod part;
 mod recipe;
+mod row;
 mod subquery;
+mod type_name;
 
 pub(crate) use call::Applied;
-pub use coerce::resolve_type;
-pub use collation::resolve_collation;
-pub use defined::result_columns;
+pub(crate) use coerce::checked;
+pub use defined::{result_columns, specialized};
 pub(crate) use inline::Arguments;
 pub use naming::column_name;
 pub use recipe::{recipe_of, step_of};
@@ -26,6 +28,7 @@ use stampede_base::{Error, Result, stack};
 use stampede_plan::{Expr, ExprOp};
 use stampede_syntax::ast::{self, ExprKind};
 use stampede_types::Type;
+pub use type_name::{resolve_collation, resolve_type};
 
 use crate::binder::{Binder, id_of};
 

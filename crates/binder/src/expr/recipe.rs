@@ -39,10 +39,12 @@ pub fn step_of(support: &Support, types: &[Type], resolver: &dyn Resolver) -> Re
             result: it.result,
         }),
         Support::Defined(oid) => match resolver.object(*oid, Intent::Read)? {
-            Object::Function(it) => Ok(Step {
-                function: declaration_of(&it, resolver)?.into_function(),
-                types: it.inputs().map(|input| input.ty).collect(),
-                result: it.result,
+            Object::Function(generic) => super::specialized(&generic, types).and_then(|it| {
+                Ok(Step {
+                    function: declaration_of(&it, resolver)?.into_function(),
+                    types: it.inputs().map(|input| input.ty).collect(),
+                    result: it.result,
+                })
             }),
             _ => Err(Error::internal(format!("object {oid} is not a function"))),
         },

@@ -1,28 +1,16 @@
 //! The SET list of UPDATE and of ON CONFLICT.
 
-use stampede_base::sqlstate::{GENERATED_ALWAYS, SYNTAX_ERROR};
+use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, GENERATED_ALWAYS, SYNTAX_ERROR};
 use stampede_base::{Error, Result};
 use stampede_catalog::{Column, Generation};
 use stampede_plan::{Assignment, Expr, ExprOp};
 use stampede_syntax::ast;
+use std::collections::BTreeMap;
 
 use super::written::Written;
 use crate::binder::Binder;
 use crate::clause::Clause;
 use crate::expr::Term;
-
-/// The column that is written to, and its position.
-pub(super) fn target_column<'t>(
-    written: &'t Written,
-    target: &ast::ColumnTarget,
-    verb: &str,
-) -> Result<(usize, &'t Column)> {
-    let found = written.column(target, verb)?;
-    if !target.path.is_empty() {
-        return Err(Error::unsupported("assignment to a part of a column").at(target.name.offset));
-    }
-    Ok(found)
-}
 
 pub(super) fn generated_always(column: &Column, message: String) -> Error {
     let kind = if column.generated.is_some() {
@@ -39,12 +27,26 @@ impl Binder<'_> {
         written: &Written,
         listed: &[ast::Assignment],
     ) -> Result<Vec<Assignment>> {
-        let mut assignments = Vec::new();
+        let (mut assignments, mut parts) = (Vec::new(), BTreeMap::new());
         for assignment in listed {
             for (target, term) in
                 self.in_clause(Clause::Update, |binder| binder.assigned_values(assignment))?
             {
-                let (position, column) = target_column(written, target, "update")?;
+                let (position, column) = written.column(target, "update")?;
+                if !target.path.is_empty() && column.generated.is_none() {
+                    let whole = match parts.remove(&position) {
+                        Some((_, whole)) => whole,
+                        None => {
+                            self.table_column(
+                                &[written.alias.clone(), target.name.name.clone()],
+                                target.name.offset,
+                            )?
+                            .value
+                        }
+                    };
+                    parts.insert(position, (column, self.assign_part(whole, target, term)?));
+                    continue;
+                }
                 let value = match term {
                     None => self.default_of(column)?,
                     Some(_) if column.identity == Some(Generation::Always) || column.generated.is_some() => {
@@ -58,12 +60,34 @@ impl Binder<'_> {
                 assignments.push(Assignment { position, value });
             }
         }
+        for (position, (column, whole)) in parts {
+            assignments.push(Assignment {
+                position,
+                value: self.assign_to_column(Term::new(whole, 0), column, "expression")?,
+            });
+        }
         assignments.sort_by_key(|assignment| assignment.position);
         if let Some(pair) = assignments.windows(2).find(|pair| pair[0].position == pair[1].position) {
             let name = &written.table.columns[pair[0].position].name;
             return Err(Error::new(SYNTAX_ERROR, format!("multiple assignments to same column \"{name}\"")));
         }
         Ok(assignments)
+    }
+
+    /// `whole`, with a new value for the part of it that `target` names.
+    pub(super) fn assign_part(
+        &mut self,
+        whole: Expr,
+        target: &ast::ColumnTarget,
+        value: Option<Term>,
+    ) -> Result<Expr> {
+        let part =
+            if matches!(target.path[0], ast::Accessor::Field(_)) { "a subfield" } else { "an array element" };
+        let value =
+            value.ok_or_else(|| Error::new(FEATURE_NOT_SUPPORTED, format!("cannot set {part} to DEFAULT")));
+        value
+            .and_then(|value| self.with_part(whole, &target.name.name, &target.path, value))
+            .map_err(|error| error.at(target.name.offset))
     }
 
     /// A value, or `None` for DEFAULT.

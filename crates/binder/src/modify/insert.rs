@@ -9,7 +9,7 @@ use stampede_plan::{ColumnId, ConflictAction, Expr, Insert, MergeAction, Node, O
 use stampede_syntax::ast::{self, Overriding, QueryBody};
 
 use super::Versions;
-use super::assignment::{generated_always, target_column};
+use super::assignment::generated_always;
 use super::written::Written;
 use crate::binder::{Binder, Relation};
 use crate::clause::Clause;
@@ -73,7 +73,7 @@ impl Binder<'_> {
         let mut values = Vec::with_capacity(row.len());
         for value in row {
             match value.kind {
-                ast::ExprKind::Star(_) => {
+                ast::ExprKind::Star(_) | ast::ExprKind::Access { .. } => {
                     values.extend(self.expand_list(std::slice::from_ref(value))?.into_iter().map(Some))
                 }
                 _ => values.push(self.value_or_default(value)?),
@@ -119,6 +119,7 @@ impl Binder<'_> {
             return Err(Error::new(SYNTAX_ERROR, "INSERT has more target columns than expressions")
                 .at(extra.name.offset));
         }
+        let listed = self.joined_parts(destination.columns, &columns, listed)?;
         let mut row = vec![None; written.table.columns.len()];
         for ((position, column), term) in
             columns.into_iter().zip(listed).filter_map(|(column, term)| Some((column, term?)))
@@ -152,11 +153,33 @@ impl Binder<'_> {
     }
 }
 
+impl Binder<'_> {
+    /// The values for the parts of a column become one value, in the place of the last of them.
+    fn joined_parts(
+        &mut self,
+        targets: &[ast::ColumnTarget],
+        columns: &[(usize, &Column)],
+        mut listed: Vec<Option<Term>>,
+    ) -> Result<Vec<Option<Term>>> {
+        for (number, target) in targets.iter().enumerate().filter(|(_, target)| !target.path.is_empty()) {
+            let earlier = targets[..number].iter().rposition(|earlier| earlier.name.name == target.name.name);
+            let whole = earlier
+                .and_then(|earlier| listed[earlier].take())
+                .map_or_else(|| Expr::null(columns[number].1.ty), |term| term.expr);
+            listed[number] =
+                Some(Term::new(self.assign_part(whole, target, listed[number].take())?, target.name.offset));
+        }
+        Ok(listed)
+    }
+}
+
 impl Destination<'_> {
     fn check_columns(&self) -> Result<()> {
         for (number, target) in self.columns.iter().enumerate() {
-            target_column(self.written, target, "insert into")?;
-            if self.columns[..number].iter().any(|earlier| earlier.name.name == target.name.name) {
+            self.written.column(target, "insert into")?;
+            if self.columns[..number].iter().any(|earlier| {
+                earlier.name.name == target.name.name && (earlier.path.is_empty() || target.path.is_empty())
+            }) {
                 let message = format!("column \"{}\" specified more than once", target.name.name);
                 return Err(Error::new(DUPLICATE_COLUMN, message).at(target.name.offset));
             }
@@ -170,6 +193,6 @@ impl Destination<'_> {
             let positions = self.written.positions().into_iter().take(count);
             return positions.map(|position| self.written.column_at(position, "insert into")).collect();
         }
-        self.columns.iter().map(|target| target_column(self.written, target, "insert into")).collect()
+        self.columns.iter().map(|target| self.written.column(target, "insert into")).collect()
     }
 }

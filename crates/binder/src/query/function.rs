@@ -9,7 +9,7 @@ use stampede_vector::Datum;
 
 use crate::binder::{Binder, id_of};
 use crate::clause::Clause;
-use crate::expr::{column_name, resolve_type};
+use crate::expr::column_name;
 use crate::scope::{Field, Range};
 
 impl Binder<'_> {
@@ -25,6 +25,7 @@ impl Binder<'_> {
         let qualifier =
             alias.as_ref().map_or_else(|| function_name(&written[0]), |alias| alias.name.name.clone());
         let (mut calls, mut values, mut parts, mut fields) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut relation = None;
         for function in &written {
             let (value, set) = self.function_item(&function.call)?;
             let mut columns = self.columns_of(function, &value, set.as_ref())?;
@@ -35,12 +36,15 @@ impl Binder<'_> {
                 fields.push(Field::new(name, column.clone()));
                 id_of(&column)
             };
-            let output = if value.ty == Type::RECORD {
-                let record =
-                    self.named_column(Some(&qualifier), &qualifier, Type::RECORD, Collation::Default);
+            let output = if value.ty.is_record() {
+                relation = value.ty.base().defined_by();
+                let own = value.ty.fields().unwrap_or_default();
+                let record = self.named_column(Some(&qualifier), &qualifier, value.ty, Collation::Default);
                 for (position, (name, ty)) in columns.into_iter().enumerate() {
                     let part = Expr::new(ExprOp::Field(position), [record.clone()], ty);
-                    parts.push((add_field(self, name, ty, Collation::Default), part));
+                    self.note_attribute(value.ty, &name);
+                    let collation = own.get(position).map_or(ty.own_collation(), |field| field.collation);
+                    parts.push((add_field(self, name, ty, collation), part));
                 }
                 id_of(&record)
             } else {
@@ -66,7 +70,7 @@ impl Binder<'_> {
             let expand = Expand { calls, ordinality, alias: Some(qualifier.clone()) };
             Node::single_row().then(Operator::Expand(expand)).compute(values)
         };
-        Ok((node.compute(parts), Range::new(Some(qualifier), fields)))
+        Ok((node.compute(parts), Range { relation, ..Range::new(Some(qualifier), fields) }))
     }
 
     /// Beside sets, a plain function is a set of one row. A series of that length tells which row that is.
@@ -105,7 +109,7 @@ impl Binder<'_> {
 
     /// The columns that the function declares, or that were written after it. A plain value has none.
     fn columns_of(
-        &self,
+        &mut self,
         written: &ast::FromFunction,
         value: &Expr,
         set: Option<&SetCall>,
@@ -113,20 +117,32 @@ impl Binder<'_> {
         let function = set.map(|set| set.routine.function).or(value.function());
         let declared =
             function.and_then(|function| self.result_columns.get(function)).cloned().unwrap_or_default();
-        let (problem, offset) = match (written.columns.first(), value.ty == Type::RECORD) {
+        let own = value
+            .ty
+            .fields()
+            .map(|fields| fields.iter().map(|field| (field.name.clone(), field.ty)).collect());
+        let declared = own.unwrap_or(declared);
+        let (problem, offset) = match (written.columns.first(), value.ty.is_record()) {
+            (None, true) if value.ty != Type::RECORD => return Ok(declared),
+            (Some((name, _)), true) if !value.ty.is_anonymous_record() => {
+                ("redundant for a function returning a named composite type", name.offset)
+            }
             (None, true) if declared.is_empty() => {
                 ("required for functions returning \"record\"", written.call.offset)
             }
             (None, _) => return Ok(declared),
             (Some((name, _)), false) => ("only allowed for functions returning \"record\"", name.offset),
-            (Some((name, _)), true) if !declared.is_empty() => {
+            (Some((name, _)), true)
+                if function
+                    .is_some_and(|it| self.result_columns.get(it).is_some_and(|it| !it.is_empty())) =>
+            {
                 ("redundant for a function with OUT parameters", name.offset)
             }
             (Some(_), true) => {
                 return written
                     .columns
                     .iter()
-                    .map(|(name, ty)| Ok((name.name.clone(), resolve_type(ty)?)))
+                    .map(|(name, ty)| Ok((name.name.clone(), self.type_named(ty)?)))
                     .collect();
             }
         };

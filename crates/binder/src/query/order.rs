@@ -58,7 +58,7 @@ impl Binder<'_> {
         let order = SortOrder {
             descending,
             nulls_first: item.nulls_first.unwrap_or(descending),
-            collation: self.collation_of([&key])?,
+            collation: self.ordering_collation_of([&key])?,
         };
         Ok((key, order))
     }

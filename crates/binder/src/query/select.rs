@@ -62,8 +62,8 @@ impl Binder<'_> {
                     fields.extend(all);
                     continue;
                 }
-                ExprKind::Access { operand, path } if matches!(path[..], [ast::Accessor::Star]) => {
-                    fields.extend(self.result_fields(operand).map_err(|error| error.at(expr.offset))?);
+                ExprKind::Access { .. } if let Some(expanded) = self.expanded(expr)? => {
+                    fields.extend(expanded);
                     continue;
                 }
                 ExprKind::Column(names) => {

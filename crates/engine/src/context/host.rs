@@ -10,7 +10,7 @@ use stampede_functions::{
 };
 use stampede_locks::{Mode, Scope, Tag};
 use stampede_storage::Snapshot;
-use stampede_types::Formats;
+use stampede_types::{Formats, Type};
 use stampede_vector::{Batch, Vector};
 
 use super::Context;
@@ -31,6 +31,10 @@ impl Host for Context {
         call: &Call,
     ) -> Result<Box<dyn stampede_functions::RowStream>> {
         crate::routines::call_set(self, function, call)
+    }
+
+    fn check_domain(&self, domain: Type, values: &Vector) -> Result<()> {
+        self.enforce_domain(domain, values)
     }
 
     fn statement_time(&self) -> Result<i64> {

@@ -4,6 +4,7 @@
 //! that another session uses.
 
 mod admission;
+mod domains;
 mod host;
 pub(crate) mod identity;
 mod messaging;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+pub(crate) use domains::value_scope;
 pub(crate) use planning::{Analyzed, Arguments, Stamp, planner_settings};
 pub(crate) use scope::ScopeSavepoint;
 use stampede_base::sqlstate::{ACTIVE_SQL_TRANSACTION, OBJECT_IN_USE, READ_ONLY_SQL_TRANSACTION};

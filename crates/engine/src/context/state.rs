@@ -13,6 +13,7 @@ use stampede_locks::{Tag, Timeouts};
 use stampede_storage::Transaction;
 
 use super::admission;
+use super::domains::DomainChecks;
 use super::messaging::Subscriptions;
 use super::scope::Scope;
 use crate::instance::{Activity, Registration};
@@ -28,6 +29,7 @@ pub(crate) struct SessionState {
     pub catalog: Arc<SessionCatalog>,
     pub prepared: NamedStatements,
     pub routines: Routines,
+    pub(super) domain_checks: DomainChecks,
     pub subscriptions: Subscriptions,
     /// How many of the server's reloads its settings reflect.
     reloads: AtomicU64,
@@ -71,6 +73,7 @@ impl SessionState {
         let reloads = engine.configuration.reloads().into();
         let settings =
             admission::first_settings(&engine.configuration.settings(), &catalog, &login.settings)?;
+        catalog.show_types_to(&backend);
         let state = Self {
             reloads,
             subscriptions: Subscriptions::default(),
@@ -82,6 +85,7 @@ impl SessionState {
             catalog,
             prepared: NamedStatements::default(),
             routines: Routines::default(),
+            domain_checks: DomainChecks::default(),
             tables_in_use: TablesInUse::default(),
             resources: Arc::new(engine.resources.clone()),
             random: Random::default(),

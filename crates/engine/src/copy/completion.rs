@@ -34,7 +34,7 @@ impl Completion {
             Vec::from_iter(filter.map(|filter| scope.condition(filter, Condition::CopyFilter)).transpose()?);
         let value_at = |position| {
             if positions.contains(&position) {
-                Ok(table.column_expr(position))
+                Ok(scope.checked_column(position))
             } else {
                 scope.default_of(position)
             }

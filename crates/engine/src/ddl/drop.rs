@@ -23,6 +23,8 @@ struct Doomed {
     unexplored: Vec<Object>,
     /// Tables that stay, without the defaults and checks that name what goes.
     trimmed: BTreeMap<Oid, Table>,
+    /// Tables and types that stay without their parts that use what goes, each with what that is.
+    parts: Vec<(Oid, Oid)>,
     /// What goes only with CASCADE, each with what it depends on, in words.
     cascades: Vec<(String, String)>,
 }
@@ -87,6 +89,10 @@ impl Ddl<'_> {
         }
         self.report_cascades(subject, &doomed.cascades, behavior)?;
         doomed.trimmed.into_values().for_each(|table| self.catalog.put(Object::Table(Arc::new(table))));
+        for (user, dropped) in doomed.parts.into_iter().filter(|(user, _)| !doomed.objects.contains_key(user))
+        {
+            self.drop_parts_using(user, dropped)?;
+        }
         doomed.objects.into_keys().try_for_each(|oid| self.catalog.remove(oid))
     }
 
@@ -176,6 +182,8 @@ impl Ddl<'_> {
         let mut relations: Vec<_> = catalog
             .objects_in(Namespace::Relations(schema.oid()))
             .chain(catalog.objects_in(Namespace::Functions(schema.oid())))
+            .chain(catalog.objects_in(Namespace::Types(schema.oid())))
+            .chain(catalog.objects_in(Namespace::Collations(schema.oid())))
             .collect();
         relations.sort_by_key(|relation| relation.oid());
         for relation in relations.into_iter().filter(|relation| relation.parent().is_none()) {
@@ -192,9 +200,17 @@ impl Ddl<'_> {
                 continue;
             }
             let (whole, cause) = (self.describe(dependent), self.describe(object));
+            let parts = self.parts_using(dependent, object.oid());
+            if !parts.is_empty() {
+                self.catalog.lock(dependent, Mode::AccessExclusive)?;
+                let cause = object.ty().map_or(cause, |ty| format!("type {ty}"));
+                doomed.cascades.extend(parts.into_iter().map(|part| (part, cause.clone())));
+                doomed.parts.push((dependent.oid(), object.oid()));
+                continue;
+            }
             let Some(Object::Table(table)) = self.catalog.lock(dependent, Mode::AccessExclusive)? else {
-                let returns_its_row =
-                    matches!(dependent, Object::Function(it) if it.row_of == Some(object.oid()));
+                let returns_its_row = object.schema().is_some()
+                    && matches!(dependent, Object::Function(it) if it.references.is_none());
                 let cause = if returns_its_row {
                     format!("type {}", self.catalog.shortest_name(object))
                 } else {
@@ -257,6 +273,13 @@ impl Ddl<'_> {
     }
 
     pub(super) fn describe(&self, object: &Object) -> String {
+        match object {
+            Object::Type(_) | Object::Collation(_) => {
+                return format!("{} {}", object.kind_name(), self.catalog.definition_name(object));
+            }
+            Object::Cast(cast) => return format!("cast from {} to {}", cast.source, cast.target),
+            _ => {}
+        }
         if let Object::Index(index) = object
             && let Some(table) = index.constraint.and_then(|_| self.catalog.get(index.table))
         {

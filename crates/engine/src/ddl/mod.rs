@@ -15,6 +15,7 @@ mod rename;
 mod schema;
 mod sequence;
 mod table;
+mod types;
 mod vacuum;
 mod view;
 
@@ -89,6 +90,7 @@ pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Compl
         Statement::CreateAggregate(create) => ddl.create_aggregate(create),
         Statement::AlterFunction(alter) => ddl.alter_function(alter),
         Statement::DropFunctions(drop) => ddl.drop_functions(drop),
+        Statement::Type(statement) => ddl.type_statement(statement),
         Statement::CreateSchema(create) => ddl.create_schema(create),
         Statement::CreateDatabase { name, options } => ddl.create_database(&name.name, options),
         Statement::DropDatabase { name, if_exists, force } => {
@@ -136,6 +138,7 @@ pub(crate) fn tag_of(statement: &Statement) -> Result<&'static str> {
         Statement::DropFunctions(drop) if drop.are_aggregates => "DROP AGGREGATE",
         Statement::DropFunctions(_) => "DROP FUNCTION",
         Statement::CreateSchema(_) => "CREATE SCHEMA",
+        Statement::Type(statement) => statement.tag(),
         Statement::CreateDatabase { .. } => "CREATE DATABASE",
         Statement::DropDatabase { .. } => "DROP DATABASE",
         Statement::Administration(statement) => statement.tag(),

@@ -58,6 +58,7 @@ impl Ddl<'_> {
             skip(error);
             return Ok(false);
         }
+        self.check_no_type_named(schema, name)?;
         if schema == PG_CATALOG_SCHEMA {
             let error = Error::new(
                 INSUFFICIENT_PRIVILEGE,

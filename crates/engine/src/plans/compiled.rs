@@ -104,7 +104,7 @@ pub(crate) fn to_vectors(types: &[Type], values: &[Datum]) -> Vec<Arc<Vector>> {
 pub(super) fn result_columns(plan: &Plan) -> Option<Arc<[ResultColumn]>> {
     let column = |output: &Output| ResultColumn {
         name: output.name.clone(),
-        ty: output.ty,
+        ty: output.ty.base(),
         origin: output.origin,
         is_json: false,
     };

@@ -16,6 +16,7 @@ mod statistics;
 mod store;
 #[cfg(test)]
 mod tests;
+mod types;
 mod viewpoint;
 
 pub(crate) use lookup::{TEMPORARY_ALIAS, no_such_schema, role_named};

@@ -27,7 +27,7 @@ pub(crate) struct SessionCatalog {
     pub(super) temporary_schema_name: String,
     pub(super) drawn_values: Mutex<DrawnValues>,
     database: Arc<Database>,
-    pub(super) own_version: AtomicU64,
+    pub(super) own_version: Arc<AtomicU64>,
     pub(super) viewpoint_number: AtomicU64,
     state: Mutex<State>,
 }
@@ -95,7 +95,7 @@ impl SessionCatalog {
             temporary_schema_name: format!("{TEMPORARY_SCHEMA_PREFIX}{pid}"),
             drawn_values: Mutex::default(),
             database,
-            own_version: AtomicU64::new(0),
+            own_version: Arc::default(),
             viewpoint_number: AtomicU64::new(0),
             state: Mutex::new(State { view, view_version, ..State::default() }),
         };

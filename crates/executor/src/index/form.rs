@@ -26,7 +26,7 @@ pub(crate) struct EntryForm {
 impl EntryForm {
     pub fn new(table: &Table, index: &Index) -> Self {
         Self {
-            codec: KeyCodec::new(index.keys.iter().map(|key| (key.ty, key.order))),
+            codec: KeyCodec::new(index.keys.iter().map(|key| (key.ty, key.stored_order()))),
             is_hashed: index.method == AccessMethod::Hash,
             key_count: index.keys.len(),
             included: index.included.iter().map(|&column| table.columns[column].ty.layout()).collect(),

@@ -9,7 +9,7 @@ use bytemuck::Pod;
 use smallvec::SmallVec;
 use stampede_base::Result;
 use stampede_types::numeric::Numeric;
-use stampede_types::{Kind, Type, comparator};
+use stampede_types::{Collation, Kind, Type, comparator, compare_under};
 use stampede_vector::Vector;
 
 use super::Accumulator;
@@ -21,7 +21,7 @@ use crate::kernel::Output;
 #[rustfmt::skip]
 const ORDERED: &[Parameter] = &[
     INT4, INT8, INT2, NUMERIC, FLOAT4, FLOAT8, TEXT, BPCHAR, BYTEA, DATE, TIME, TIMESTAMP, TIMESTAMPTZ,
-    INTERVAL, OID, TID, LSN, XID8, RECORD, ANY_ARRAY,
+    INTERVAL, OID, TID, LSN, ANY_ENUM, XID8, RECORD, ANY_ARRAY,
 ];
 
 pub(super) fn declare(registry: &mut Registry) {
@@ -30,7 +30,7 @@ pub(super) fn declare(registry: &mut Registry) {
         registry.aggregate(&["max"], &[ty], ty, |types| extreme(types[0], Ordering::Greater));
     }
     registry.aggregate(&["any_value"], &[ANY_ELEMENT], ANY_ELEMENT, |_| {
-        Choose { order: |_, _| Ordering::Less, loser: Ordering::Less }.start()
+        Choose { order: |_: &[u8], _: &[u8]| Ordering::Less, loser: Ordering::Less }.start()
     });
     registry
         .aggregate(&["bool_and", "every"], &[BOOL], BOOL, |types| reduce(types[0], <u8 as BitAnd>::bitand));
@@ -60,6 +60,24 @@ fn extreme(ty: Type, wanted: Ordering) -> Box<dyn Accumulator> {
         _ if ty.packed_scale().is_some() => of_integers::<i64>(ty, wanted),
         _ => Choose { order: comparator(ty), loser: wanted.reverse() }.start(),
     }
+}
+
+/// `min` or `max` of text under a language's rules.
+pub(crate) fn collated_extreme(
+    name: &str,
+    types: &[Type],
+    collation: Collation,
+) -> Option<Box<dyn Accumulator>> {
+    let (&ty, loser) = (
+        types.first()?,
+        match name {
+            "min" => Ordering::Greater,
+            "max" => Ordering::Less,
+            _ => return None,
+        },
+    );
+    let order = move |left: &[u8], right: &[u8]| compare_under(ty, collation, left, right);
+    collation.linguistic().map(|_| Choose { order, loser }.start())
 }
 
 fn reduce<T: Pod + Send + Sync>(
@@ -100,15 +118,15 @@ impl<T: Pod + Send + Sync, F: Fn(T, T) -> T + Send + Sync + 'static> Fold for Re
 }
 
 /// Keeps one value of any type. Of two equal values it keeps the later, as PostgreSQL does.
-struct Choose {
-    order: fn(&[u8], &[u8]) -> Ordering,
+struct Choose<F> {
+    order: F,
     /// How a new value compares with the kept one when it does not replace it.
     loser: Ordering,
 }
 
 type Kept = Option<SmallVec<[u8; 24]>>;
 
-impl Choose {
+impl<F: Fn(&[u8], &[u8]) -> Ordering> Choose<F> {
     fn offer(&self, kept: &mut Kept, value: &[u8]) -> Result<()> {
         if kept.as_ref().is_none_or(|kept| (self.order)(value, kept) != self.loser) {
             let kept = kept.get_or_insert_default();
@@ -119,7 +137,7 @@ impl Choose {
     }
 }
 
-impl Fold for Choose {
+impl<F: Fn(&[u8], &[u8]) -> Ordering + Send + Sync + 'static> Fold for Choose<F> {
     type State = Kept;
 
     fn update(&self, targets: Targets<Self>, args: &[&Vector]) -> Result<()> {

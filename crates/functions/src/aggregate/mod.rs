@@ -19,6 +19,7 @@ use stampede_types::Type;
 use stampede_vector::Vector;
 
 pub use self::defined::{Form, Recipe, Step};
+pub(crate) use self::extreme::collated_extreme;
 use crate::declare::*;
 use crate::{Body, Parameter};
 

@@ -2,6 +2,7 @@
 //!
 //! A cast changes the kind of a value, by a [`Route`], and then applies the target's modifier.
 
+mod defined;
 mod kernels;
 mod routes;
 
@@ -11,6 +12,7 @@ use stampede_base::{Error, Result};
 use stampede_types::{Coercion, Kind, Type, apply_modifier};
 use stampede_vector::Vector;
 
+pub use self::defined::{cannot_cast_row, check_domains, check_field_count};
 use self::routes::{Method, Route};
 use crate::declare::{ANY, IMMUTABLE, STABLE, Traits};
 use crate::{Body, Call, Function, Kernel};
@@ -51,11 +53,21 @@ static CONVERSIONS: LazyLock<[[Function; 2]; 2]> = LazyLock::new(|| {
 /// The cast between two types, if `context` allows one.
 pub fn find(from: Type, to: Type, context: Context) -> Option<Cast> {
     let route = Route::between(from, to).filter(|route| route.context <= context)?;
+    if matches!(route.method, Method::Defined(_))
+        || to.holds_domain() && from.without_modifier() != to.without_modifier()
+    {
+        return Some(Cast::checked(context));
+    }
     if matches!(route.method, Method::Relabel) && satisfies_modifier(from, to) {
         return Some(Cast::Relabel);
     }
     let cuts_strings = context == Context::Explicit && to.modifier != Type::NO_MODIFIER;
     Some(Cast::Convert(&CONVERSIONS[usize::from(cuts_strings)][usize::from(route.is_stable)]))
+}
+
+/// Whether a cast between the two needs no CREATE CAST, other than one by way of text.
+pub fn is_built_in(from: Type, to: Type) -> bool {
+    !from.is_array && Route::direct(from, to).is_some()
 }
 
 pub(crate) fn is_implicit(from: Type, to: Type) -> bool {
@@ -85,7 +97,7 @@ fn satisfies_modifier(from: Type, to: Type) -> bool {
 }
 
 fn run(call: &Call, coercion: Coercion) -> Result<Vector> {
-    let (values, from, to) = (call.args[0], call.types[0], call.result);
+    let (values, from, to) = (call.args[0], call.types[0].base(), call.result.base());
     if from.without_modifier() == to.without_modifier() {
         return apply_modifier(values, from, to, coercion);
     }
@@ -95,7 +107,9 @@ fn run(call: &Call, coercion: Coercion) -> Result<Vector> {
     let halfway = if from == Type::UNKNOWN && to.kind == Kind::Interval { to } else { to.without_modifier() };
     let converted = match route.method {
         Method::Relabel => values.clone(),
-        Method::Run(kernel) => kernel(&Call { result: halfway, ..*call })?,
+        Method::Run(kernel) | Method::Defined(kernel) => {
+            kernel(&Call { types: &[from], result: halfway, ..*call })?
+        }
     };
     if halfway == to { Ok(converted) } else { apply_modifier(&converted, halfway, to, coercion) }
 }

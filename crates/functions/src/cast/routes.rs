@@ -6,6 +6,7 @@ use stampede_types::scalar::{clip_name, trim_blanks};
 use stampede_types::{Kind, Type, oid_alias};
 
 use super::Context::{self, Assignment, Explicit, Implicit};
+use super::defined;
 use super::kernels::*;
 use crate::Kernel;
 use crate::kernel::{map, rows, try_map, writes};
@@ -23,6 +24,8 @@ pub(super) struct Route {
 pub(super) enum Method {
     Relabel,
     Run(Kernel),
+    /// It may run a user's function.
+    Defined(Kernel),
 }
 
 /// A cast up this list is implicit, and one down it is an assignment.
@@ -31,15 +34,27 @@ const NUMBERS: [Kind; 6] = [Kind::Int2, Kind::Int4, Kind::Int8, Kind::Numeric, K
 impl Route {
     /// Modifiers play no part.
     pub(super) fn between(from: Type, to: Type) -> Option<Self> {
-        let direct = match (from.is_array, to.is_array) {
-            _ if from.without_modifier() == to.without_modifier() => Some(relabel(Implicit)),
+        let (from, to) = (from.base(), to.base());
+        Self::direct(from, to).or_else(|| defined::by_user(from, to)).or_else(|| through_text(from, to))
+    }
+
+    pub(super) fn direct(from: Type, to: Type) -> Option<Self> {
+        match (from.is_array, to.is_array) {
+            _ if from.without_domain().without_modifier() == to.without_domain().without_modifier() => {
+                Some(relabel(Implicit))
+            }
+            (true, true) if from.kind == Kind::Record && to.is_anonymous_record() => Some(relabel(Implicit)),
+            (false, false) if from.is_record() && to.is_record() => defined::between_rows(from, to),
             (false, false) => between_kinds(from.kind, to.kind),
             (false, true) if from.as_array().is_array => Self::between(from.as_array(), to),
-            (true, true) => Self::between(from.element(), to.element())
-                .map(|elements| Self { method: Method::Run(each_element), ..elements }),
+            (true, true) => {
+                Self::between(from.element(), to.element()).map(|elements| match elements.method {
+                    Method::Defined(_) => Self { method: Method::Defined(each_element), ..elements },
+                    _ => Self { method: Method::Run(each_element), ..elements },
+                })
+            }
             _ => None,
-        };
-        direct.or_else(|| through_text(from, to))
+        }
     }
 
     fn stable(self) -> Self {
@@ -73,7 +88,10 @@ fn through_text(from: Type, to: Type) -> Option<Route> {
     };
     use Kind::*;
     let is_stable = other.is_array
-        || matches!(other.kind, Date | Time | Timestamp | Timestamptz | Interval | oid_alias!() | Record);
+        || matches!(
+            other.kind,
+            Date | Time | Timestamp | Timestamptz | Interval | oid_alias!() | Record | Enum
+        );
     Some(Route { is_stable, ..route })
 }
 

@@ -9,7 +9,7 @@ mod loops;
 use std::cmp::Ordering;
 
 use stampede_base::Result;
-use stampede_types::{Kind, Type};
+use stampede_types::{Kind, Type, compare_under};
 use stampede_vector::{Values, Vector};
 
 pub use self::bound::{Bound, bound_for};
@@ -27,6 +27,11 @@ pub enum Comparison {
 }
 
 impl Comparison {
+    /// Whether its answer depends on the collation. Equality never does.
+    pub fn needs_order(self) -> bool {
+        !matches!(self, Self::Eq | Self::Ne)
+    }
+
     pub fn symbol(self) -> &'static str {
         match self {
             Self::Eq => "=",
@@ -89,7 +94,7 @@ const OPERATORS: [(Comparison, Kernel); 6] = [
 const FAMILIES: &[&[Parameter]] = &[
     &[INT4, INT8, INT2], &[TEXT, NAME], &[NUMERIC], &[FLOAT8, FLOAT4], &[DATE, TIMESTAMP, TIMESTAMPTZ],
     &[BPCHAR], &[BOOL], &[CHAR], &[BYTEA], &[UUID], &[TIME], &[INTERVAL], &[OID], &[TID], &[LSN], &[XID8], &[RECORD],
-    &[ANY_ARRAY], &[Parameter::Is(Type::OID_VECTOR)], &[Parameter::Is(Type::INT2_VECTOR)],
+    &[ANY_ARRAY], &[ANY_ENUM], &[Parameter::Is(Type::OID_VECTOR)], &[Parameter::Is(Type::INT2_VECTOR)],
 ];
 
 pub(crate) fn declare(registry: &mut Registry) {
@@ -113,7 +118,9 @@ pub(crate) fn declare(registry: &mut Registry) {
 
 fn compare(call: &Call, comparison: Comparison) -> Result<Vector> {
     let (left, right) = (call.types[0], call.types[1]);
-    let answers = if are_held_alike(left, right) {
+    let answers = if call.collation.linguistic().is_some() && comparison.needs_order() {
+        compare_collated(call, comparison)
+    } else if are_held_alike(left, right) {
         loops::compare(comparison, [left, right], call.args[0], call.args[1])
     } else if let Some(side) = side_to_restate(call) {
         compare_restated(call, if side == 1 { comparison } else { comparison.commuted() }, side)?
@@ -122,6 +129,16 @@ fn compare(call: &Call, comparison: Comparison) -> Result<Vector> {
         loops::compare(comparison, [common; 2], &widen(call, 0, common)?, &widen(call, 1, common)?)
     };
     Ok(call.strict(Values::Fixed1(answers)))
+}
+
+fn compare_collated(call: &Call, comparison: Comparison) -> Vec<u8> {
+    let holds = |row: usize| {
+        let [left, right] = [0, 1].map(|side| call.args[side].get(row.min(call.args[side].len() - 1)));
+        left.zip(right).is_some_and(|(left, right)| {
+            comparison.holds(compare_under(call.types[0], call.collation, left, right))
+        })
+    };
+    (0..call.rows).map(|row| holds(row).into()).collect()
 }
 
 /// Whether equal values of the two types have one representation.

@@ -34,6 +34,8 @@ pub(super) fn best<'f>(
     if candidates.is_empty() {
         return Err(Failure::NoMatch);
     }
+    // From here on a domain counts as its base type.
+    let arguments: &[Type] = &arguments.iter().map(|ty| ty.base()).collect::<SmallVec<[_; 4]>>();
     keep_most(&mut candidates, arguments, is_exact);
     keep_most(&mut candidates, arguments, |parameter, ty| {
         is_exact(parameter, ty) || is_preferred(parameter) && category(parameter) == ty.category()

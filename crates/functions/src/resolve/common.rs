@@ -24,7 +24,11 @@ pub fn common_type(construct: &str, types: &[Type]) -> Result<Type> {
 
 /// Gives `None` if no type is known, and fails with the first two that are of different categories.
 pub(super) fn choose(types: &[Type]) -> Result<Option<Type>, (Type, Type)> {
-    let mut known = types.iter().map(|ty| ty.without_modifier()).filter(|&ty| ty != Type::UNKNOWN);
+    let is_uniform = types.iter().all(|ty| ty.without_modifier() == types[0].without_modifier());
+    let mut known = types
+        .iter()
+        .map(|&ty| if is_uniform { ty } else { ty.base() }.without_modifier())
+        .filter(|&ty| ty != Type::UNKNOWN);
     let Some(mut common) = known.next() else { return Ok(None) };
     for ty in known {
         if ty.category() != common.category() {

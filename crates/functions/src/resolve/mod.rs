@@ -7,7 +7,9 @@ mod polymorphic;
 use std::fmt::Display;
 
 use smallvec::{SmallVec, smallvec};
-use stampede_base::sqlstate::{AMBIGUOUS_FUNCTION, TOO_MANY_ARGUMENTS, UNDEFINED_FUNCTION};
+use stampede_base::sqlstate::{
+    AMBIGUOUS_FUNCTION, DATATYPE_MISMATCH, TOO_MANY_ARGUMENTS, UNDEFINED_FUNCTION,
+};
 use stampede_base::{Error, Oid, Result};
 use stampede_types::{Kind, Type};
 
@@ -69,11 +71,7 @@ pub fn choose_defined(
     arguments: &[Type],
 ) -> Result<Option<usize>> {
     let built_ins = built_in.map_or(&[][..], functions_named);
-    let stand_in = |types: &&[Type]| {
-        let body = Body::Defined { oid: Oid(0), returns_set: false, cost: 0 };
-        IMMUTABLE.function("", types.iter().copied().map(Parameter::Is).collect(), Parameter::Any, body)
-    };
-    let stand_ins: Vec<Function> = defined.iter().map(stand_in).collect();
+    let stand_ins: Vec<Function> = defined.iter().map(|types| stand_in(types)).collect();
     let is_visible = |it: &&Function| built_ins.iter().all(|built_in| built_in.parameters != it.parameters);
     let all = || built_ins.iter().chain(stand_ins.iter().filter(is_visible));
     let chosen = candidates::exact(all(), arguments).map_or_else(|| candidates::best(all(), arguments), Ok);
@@ -82,6 +80,19 @@ pub fn choose_defined(
         return Err(unresolved(written, arguments, Failure::Ambiguous));
     }
     Ok(stand_ins.iter().position(|function| function == chosen))
+}
+
+/// What `wanted` stands for in a call that gives `arguments` to parameters of the `declared` types.
+pub fn resolve_polymorphic(declared: &[Type], arguments: &[Type], wanted: Type) -> Result<Type> {
+    let bindings = Bindings::infer(&stand_in(declared), arguments)
+        .ok_or_else(|| Error::new(DATATYPE_MISMATCH, "arguments of polymorphic types are not all alike"))?;
+    bindings.type_of(wanted.into())
+}
+
+/// A user's function, as far as resolution needs to know it.
+fn stand_in(types: &[Type]) -> Function {
+    let body = Body::Defined { oid: Oid(0), returns_set: false, cost: 0 };
+    IMMUTABLE.function("", types.iter().copied().map(Parameter::from).collect(), Parameter::Any, body)
 }
 
 fn functions_named(name: &str) -> &'static [Function] {
@@ -104,7 +115,7 @@ fn unresolved(name: &dyn Display, arguments: &[Type], failure: Failure) -> Error
 pub fn resolve_operator(symbol: &str, operands: &[Type]) -> Result<Resolved> {
     let overloads = overloads(symbol);
     let exact = match *operands {
-        [Type::UNKNOWN, other] | [other, Type::UNKNOWN] => candidates::exact(overloads, &[other, other]),
+        [Type::UNKNOWN, other] | [other, Type::UNKNOWN] => candidates::exact(overloads, &[other.base(); 2]),
         _ => candidates::exact(overloads, operands),
     };
     let signature = || {
@@ -135,11 +146,17 @@ fn instantiate(function: &'static Function, arguments: &[Type]) -> Result<Resolv
     let bindings = Bindings::infer(function, arguments).unwrap_or_default();
     let target = |(position, &argument): (usize, &Type)| match function.parameter(position) {
         Parameter::Any => Ok(argument),
-        Parameter::Is(ty) if ty == argument.without_modifier() => Ok(argument),
+        Parameter::Is(ty) if ty == argument.base().without_modifier() => Ok(argument.base()),
+        Parameter::Is(Type::RECORD) if argument.is_record() => Ok(argument.base()),
         parameter => bindings.type_of(parameter),
     };
     let arguments = arguments.iter().enumerate().map(target).collect::<Result<_>>()?;
-    Ok(Resolved { function, arguments, result: bindings.type_of(function.result)? })
+    let arguments: SmallVec<[Type; 4]> = arguments;
+    let result = match (bindings.type_of(function.result)?, &arguments[..]) {
+        (Type::RECORD, &[row]) if function.is_aggregate() && row.is_record() => row,
+        (result, _) => result,
+    };
+    Ok(Resolved { function, arguments, result })
 }
 
 fn no_match(message: String, noun: &str, is_plural: bool) -> Error {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use stampede_base::sqlstate::{DATATYPE_MISMATCH, UNDEFINED_OBJECT};
 use stampede_base::{Error, Result};
-use stampede_types::Type;
+use stampede_types::{Kind, Type};
 
 use super::common;
 use crate::{Function, Parameter, cast};
@@ -22,18 +22,27 @@ impl Bindings {
         let mut element = None;
         let mut compatible = SmallVec::<[Type; 4]>::new();
         for (position, ty) in arguments.iter().map(|ty| ty.without_modifier()).enumerate() {
-            let mut bind = |ty| (*element.get_or_insert(ty) == ty).then_some(());
-            let array = ty.as_array();
+            let mut bind = |ty: Type| are_alike(*element.get_or_insert(ty), ty).then_some(());
+            let array = ty.base().as_array();
             match function.parameter(position) {
                 Parameter::Is(_) | Parameter::Any => {}
                 _ if ty == Type::UNKNOWN => {}
                 Parameter::AnyElement => bind(ty)?,
                 Parameter::AnyNonArray if !ty.is_array => bind(ty)?,
-                Parameter::AnyArray if array.is_array => bind(array.element())?,
+                Parameter::AnyArray if array.is_array => bind(element_of(ty))?,
                 Parameter::AnyCompatible => compatible.push(ty),
-                Parameter::AnyCompatibleArray if array.is_array => compatible.push(array.element()),
-                Parameter::AnyNonArray | Parameter::AnyArray | Parameter::AnyCompatibleArray => return None,
+                Parameter::AnyCompatibleArray if array.is_array => compatible.push(element_of(ty)),
+                Parameter::AnyEnum if ty.kind == Kind::Enum && !ty.is_array => bind(ty.base())?,
+                Parameter::AnyCompatibleNonArray if !ty.is_array => compatible.push(ty),
+                Parameter::AnyNonArray
+                | Parameter::AnyArray
+                | Parameter::AnyEnum
+                | Parameter::AnyCompatibleNonArray
+                | Parameter::AnyCompatibleArray => return None,
             }
+        }
+        if function.parameters.contains(&Parameter::AnyEnum) && element.is_none() {
+            return None;
         }
         let common = common::choose(&compatible).ok()?;
         let all_reach_it =
@@ -49,16 +58,25 @@ impl Bindings {
         };
         match parameter {
             Parameter::Is(ty) => Ok(ty),
-            Parameter::Any | Parameter::AnyElement | Parameter::AnyNonArray => element(),
+            Parameter::Any | Parameter::AnyElement | Parameter::AnyEnum | Parameter::AnyNonArray => element(),
             Parameter::AnyArray => array_of(element()?),
-            Parameter::AnyCompatible => Ok(compatible),
+            Parameter::AnyCompatibleNonArray | Parameter::AnyCompatible => Ok(compatible),
             Parameter::AnyCompatibleArray => array_of(compatible),
         }
     }
 }
 
+/// SQL has one type, `record`, for all anonymous rows.
+fn are_alike(one: Type, other: Type) -> bool {
+    one == other || one.is_anonymous_record() && other.is_anonymous_record() && one.is_array == other.is_array
+}
+
+fn element_of(array: Type) -> Type {
+    array.as_array().base_element().without_modifier()
+}
+
 fn array_of(element: Type) -> Result<Type> {
-    if element.is_array || element.array().oid().0 == 0 {
+    if element.is_array_type() || element.array().oid().0 == 0 {
         let message = format!("could not find array type for data type {}", element.plain_name());
         return Err(Error::new(UNDEFINED_OBJECT, message));
     }

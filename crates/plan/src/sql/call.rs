@@ -4,7 +4,7 @@ use stampede_base::Result;
 use stampede_catalog::name_of_function;
 use stampede_functions::Function;
 use stampede_syntax::quote_identifier;
-use stampede_types::{Collation, SortOrder};
+use stampede_types::SortOrder;
 
 use super::Printer;
 use crate::{AggregateCall, Expr, Routine, WindowCall};
@@ -29,12 +29,19 @@ impl Printer<'_> {
         match args {
             _ if let Some(oid) = function.defined_oid() => {
                 let stored = self.formats.relations.is_none().then(|| name_of_function(oid));
+                let (fixed, spread) = args.split_at(args.len() - usize::from(function.is_variadic));
                 self.list(
                     &format!("{}(", quote_identifier(stored.as_deref().unwrap_or(name))),
-                    args,
+                    fixed,
                     ", ",
-                    ")",
-                )
+                    "",
+                )?;
+                let keyword = match (fixed, spread) {
+                    (_, []) => "",
+                    ([], _) => "VARIADIC ",
+                    _ => ", VARIADIC ",
+                };
+                self.list(keyword, spread, "", ")")
             }
             [_] if function.is_operator() => self.list(&format!("({name} "), args, "", ")"),
             _ if function.is_operator() => self.list("(", args, &format!(" {name} "), ")"),
@@ -54,8 +61,8 @@ impl Printer<'_> {
 
     /// Prints what follows a sort key.
     pub fn order(&mut self, order: SortOrder) {
-        if order.collation != Collation::Default {
-            self.push(&format!(" COLLATE {}", quote_identifier(order.collation.name())));
+        if !order.collation.is_default() {
+            self.push(&format!(" COLLATE {}", self.collation_name(order.collation)));
         }
         self.push(match (order.descending, order.nulls_first) {
             (false, false) => "",

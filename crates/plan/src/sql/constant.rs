@@ -1,7 +1,9 @@
 //! Prints constants and casts.
 
 use stampede_base::Result;
-use stampede_types::{Codec, Kind, Type};
+use stampede_catalog::name_of_definition;
+use stampede_syntax::quote_identifier;
+use stampede_types::{Codec, Collation, Kind, Type};
 use stampede_vector::Datum;
 
 use super::Printer;
@@ -17,15 +19,38 @@ impl Printer<'_> {
         let only_adds_modifier = value.ty == to.without_modifier() && to.kind != Kind::Interval;
         match value.as_constant() {
             Some(constant) if only_adds_modifier => self.labelled(constant, value.ty, to),
-            _ => self.list("(", [value], "", &format!(")::{}", type_name(to))),
+            _ => self.list("(", [value], "", &format!(")::{}", self.type_name(to))),
         }
+    }
+
+    /// Stored text names a user's type by its id.
+    pub(super) fn type_name(&self, ty: Type) -> String {
+        match ty.defined_by().filter(|_| self.is_for_storing()) {
+            Some(oid) => format!(
+                "{}{}",
+                quote_identifier(&name_of_definition(oid)),
+                if ty.is_array_type() { "[]" } else { "" }
+            ),
+            None => type_name(ty),
+        }
+    }
+
+    pub(super) fn collation_name(&self, collation: Collation) -> String {
+        match collation.defined_by().filter(|_| self.is_for_storing()) {
+            Some(oid) => quote_identifier(&name_of_definition(oid)).into(),
+            None => collation.defined_name().unwrap_or_else(|| quote_identifier(collation.name()).into()),
+        }
+    }
+
+    fn is_for_storing(&self) -> bool {
+        self.formats.relations.is_none()
     }
 
     /// Prints a value of type `ty`, with a cast unless it would be read as `label` anyway.
     fn labelled(&mut self, value: &Datum, ty: Type, label: Type) -> Result<()> {
         if self.literal(value, ty)? != label {
             self.push("::");
-            self.push(&type_name(label));
+            self.push(&self.type_name(label));
         }
         Ok(())
     }
@@ -52,7 +77,9 @@ impl Printer<'_> {
 /// A bare `character` would be read as `character(1)`.
 pub(super) fn type_name(ty: Type) -> String {
     match (ty.kind, ty.modifier) {
-        (Kind::Bpchar, Type::NO_MODIFIER) => if ty.is_array { "bpchar[]" } else { "bpchar" }.into(),
+        (Kind::Bpchar, Type::NO_MODIFIER) if ty.defined_by().is_none() => {
+            if ty.is_array { "bpchar[]" } else { "bpchar" }.into()
+        }
         _ => ty.to_string(),
     }
 }

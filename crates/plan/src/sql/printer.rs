@@ -75,7 +75,7 @@ impl<'a> Printer<'a> {
             ExprOp::Call(routine) => self.call(routine.function, args),
             ExprOp::Cast { .. } => self.cast(&args[0], expr.ty),
             ExprOp::Collate(collation) => {
-                self.list("(", args, "", &format!(" COLLATE {})", quote_identifier(collation.name())))
+                self.list("(", args, "", &format!(" COLLATE {})", self.collation_name(*collation)))
             }
             ExprOp::And => self.list("(", args, " AND ", ")"),
             ExprOp::Or => self.list("(", args, " OR ", ")"),
@@ -97,13 +97,24 @@ impl<'a> Printer<'a> {
             ExprOp::Quantified(quantifier, routine) => {
                 self.list("(", args, &format!(" {} {} (", routine.function.name, keyword(*quantifier)), "))")
             }
-            ExprOp::Array if args.is_empty() => {
-                self.list("ARRAY[]::", [], "", &super::constant::type_name(expr.ty))
-            }
+            ExprOp::Array if args.is_empty() => self.list("ARRAY[]::", [], "", &self.type_name(expr.ty)),
             ExprOp::Array => self.list("ARRAY[", args, ", ", "]"),
             ExprOp::Subscript(subscripts) => self.subscripts(subscripts, args),
-            ExprOp::Row => self.list("ROW(", args, ", ", ")"),
-            ExprOp::Field(position) => self.list("(", args, "", &format!(").f{}", position + 1)),
+            ExprOp::Replace(subscripts) => {
+                self.subscripts(subscripts, args)?;
+                self.list(" := ", args.last(), "", "")
+            }
+            ExprOp::Row if expr.ty.is_anonymous_record() => self.list("ROW(", args, ", ", ")"),
+            ExprOp::Row => self.list("ROW(", args, ", ", &format!(")::{}", self.type_name(expr.ty))),
+            ExprOp::Field(position) => {
+                let name = args[0].ty.fields().and_then(|fields| Some(fields.get(*position)?.name.clone()));
+                self.list(
+                    "(",
+                    args,
+                    "",
+                    &format!(").{}", quote_identifier(&name.unwrap_or_else(|| format!("f{}", position + 1)))),
+                )
+            }
             ExprOp::Subquery(subquery) => self.subquery(subquery, args),
         }
     }

@@ -81,8 +81,9 @@ impl<'a> Matcher<'a> {
         let is_hashed = index.index.method == AccessMethod::Hash;
         for (key, expr) in index.keys.iter().enumerate().skip(first_key) {
             let first = conditions.len();
-            for (source, restriction) in
-                self.tests_of(expr).filter(|(_, it)| !is_hashed || can_be_hashed(&it.test))
+            for (source, restriction) in self
+                .tests_of(expr)
+                .filter(|(_, it)| it.suits(&index.index.keys[key]) && (!is_hashed || can_be_hashed(&it.test)))
             {
                 conditions.push(KeyCondition { key, test: restriction.test.clone() });
                 enforced.extend(restriction.is_exact.then_some(*source));
@@ -93,7 +94,7 @@ impl<'a> Matcher<'a> {
             let mut tests = conditions[first..].iter().map(|condition| &condition.test);
             is_lookup &= tests.clone().any(|test| matches!(test, KeyTest::Compare(Comparison::Eq, _)));
             if !tests.any(|test| is_one_value(test) || matches!(test, KeyTest::AnyOf(_))) {
-                conditions.extend(self.row_bounds(&index.keys[key..]).map(|test| KeyCondition { key, test }));
+                conditions.extend(self.row_bounds(index, key).map(|test| KeyCondition { key, test }));
                 break;
             }
         }
@@ -111,10 +112,12 @@ impl<'a> Matcher<'a> {
         })
     }
 
-    fn row_bounds(&self, keys: &[Expr]) -> impl Iterator<Item = KeyTest> {
+    fn row_bounds(&self, index: &BoundIndex, first: usize) -> impl Iterator<Item = KeyTest> {
         let is_own = |column| self.table.columns.contains(&column);
         let ors = self.conditions.iter().filter(|condition| condition.op == stampede_plan::ExprOp::Or);
-        ors.filter_map(move |condition| super::rows::row_bound(condition, keys, &is_own))
+        ors.filter_map(move |condition| {
+            super::rows::row_bound(condition, index.keys.iter().zip(&index.index.keys).skip(first), &is_own)
+        })
     }
 
     fn tests_of(&self, value: &Expr) -> impl Iterator<Item = &(usize, Restriction<'a>)> {
@@ -147,7 +150,10 @@ impl<'a> Matcher<'a> {
             let is_backward = order.descending != stored.order.descending;
             let places_nulls =
                 (order.nulls_first != stored.order.nulls_first) == is_backward || self.is_never_null(key);
-            if !places_nulls || *direction.get_or_insert(is_backward) != is_backward {
+            if !places_nulls
+                || !order.collation.orders_like(stored.stored_order().collation)
+                || *direction.get_or_insert(is_backward) != is_backward
+            {
                 return None;
             }
         }

@@ -1,5 +1,6 @@
 //! Lets a comparison of rows, such as `(a, b) > (1, 2)`, bound several keys of an index.
 
+use stampede_catalog::IndexKey;
 use stampede_functions::Comparison;
 use stampede_plan::{ColumnId, Expr, ExprOp, KeyTest};
 use stampede_types::Type;
@@ -9,15 +10,15 @@ use crate::expr::{Restriction, is_same_value, restrictions};
 /// The bound that `condition` sets on `keys`, if it compares at least two of them, in their order.
 ///
 /// A comparison of rows is bound as `a > 1 OR (a = 1 AND rest)`, where `rest` compares the other fields.
-pub(super) fn row_bound(
+pub(super) fn row_bound<'k>(
     mut condition: &Expr,
-    keys: &[Expr],
+    keys: impl Iterator<Item = (&'k Expr, &'k IndexKey)>,
     is_own: &dyn Fn(ColumnId) -> bool,
 ) -> Option<KeyTest> {
     let (mut direction, mut values) = (None, Vec::new());
-    for key in keys {
+    for (key, stored) in keys {
         let Some(Restriction { subject, test: KeyTest::Compare(comparison, value), .. }) =
-            restrictions(condition, is_own).pop()
+            restrictions(condition, is_own).pop().filter(|restriction| restriction.suits(stored))
         else {
             break;
         };

@@ -71,7 +71,7 @@ impl<'a> ConstantTest<'a> {
         {
             let elements = Array::read(array.as_constant()?.bytes()?);
             let (ty, values) = (elements.element_type(), elements.iter().map(Datum::from).collect());
-            return Some(Self { subject, comparison: routine.function.comparison?, ty, values });
+            return Some(Self { subject, comparison: routine.comparison_of_bytes()?, ty, values });
         }
         let (subject, comparison, value) = match condition.as_comparison()? {
             (value, comparison, subject) if value.as_constant().is_some() => {

@@ -40,7 +40,7 @@ pub(crate) fn reads(expr: &Expr, is_wanted: &dyn Fn(ColumnId) -> bool) -> bool {
     })
 }
 
-/// The expression under the relabels that leave its order as it is. Every collation orders by code point.
+/// The expression under the relabels that leave its bytes and its equality as they are.
 pub(crate) fn plain(expr: &Expr) -> &Expr {
     match expr.op {
         ExprOp::Collate(_) => plain(&expr.args[0]),

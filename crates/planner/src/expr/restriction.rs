@@ -1,9 +1,10 @@
 //! Reads a condition as tests of one value of a row, which an index or a histogram can serve.
 
 use smallvec::{SmallVec, smallvec};
+use stampede_catalog::IndexKey;
 use stampede_functions::Comparison;
 use stampede_plan::{ColumnId, Expr, ExprOp, KeyTest, Quantifier};
-use stampede_types::{Kind, Type};
+use stampede_types::{Collation, Kind, Type};
 use stampede_vector::Datum;
 
 use super::prefix::{fixed_prefix, successor};
@@ -15,14 +16,27 @@ pub(crate) struct Restriction<'a> {
     pub test: KeyTest,
     /// The test is the whole condition. Otherwise it only follows from it.
     pub is_exact: bool,
+    /// The order that the test assumes. It is absent for a test that holds in any.
+    pub collation: Option<Collation>,
+}
+
+impl Restriction<'_> {
+    pub fn suits(&self, key: &IndexKey) -> bool {
+        self.collation.is_none_or(|own| own.orders_like(key.stored_order().collation))
+    }
 }
 
 type Restrictions<'a> = SmallVec<[Restriction<'a>; 2]>;
 
 /// `is_own` picks the columns of the row.
 pub(crate) fn restrictions<'a>(condition: &'a Expr, is_own: &dyn Fn(ColumnId) -> bool) -> Restrictions<'a> {
-    let exact =
-        |subject: &'a Expr, test| smallvec![Restriction { subject: plain(subject), test, is_exact: true }];
+    let exact = |subject: &'a Expr, test| {
+        let collation = match (&condition.op, &test) {
+            (ExprOp::Call(routine), KeyTest::Compare(it, _)) if it.needs_order() => Some(routine.collation),
+            _ => None,
+        };
+        smallvec![Restriction { subject: plain(subject), test, is_exact: true, collation }]
+    };
     let is_test_of = |subject: &Expr, value: &Expr| reads(subject, is_own) && !reads(value, is_own);
     let equals = |value| KeyTest::Compare(Comparison::Eq, Expr::boolean(value));
     match (&condition.op, condition.args.as_slice()) {
@@ -74,13 +88,13 @@ fn list_of_values<'a>(arms: &'a [Expr], is_own: &dyn Fn(ColumnId) -> bool) -> Op
         && values.iter().all(|value| value.ty == ty);
     let can_be_element = ty == ty.without_modifier() && !ty.is_array && ty.kind != Kind::Record;
     let test = KeyTest::AnyOf(Expr::new(ExprOp::Array, values, ty.array()));
-    (is_list && can_be_element).then_some(Restriction { subject, test, is_exact: true })
+    (is_list && can_be_element).then_some(Restriction { subject, test, is_exact: true, collation: None })
 }
 
 /// `(a, b) > (1, 2)` is bound as `a > 1 OR (a = 1 AND b > 2)`, from which `a >= 1` follows.
 fn common_bound<'a>(arms: &'a [Expr], is_own: &dyn Fn(ColumnId) -> bool) -> Option<Restriction<'a>> {
     let [strict, tie] = arms else { return None };
-    let Restriction { subject, test: KeyTest::Compare(comparison, value), is_exact: true } =
+    let Restriction { subject, test: KeyTest::Compare(comparison, value), is_exact: true, collation } =
         restrictions(strict, is_own).pop()?
     else {
         return None;
@@ -96,6 +110,7 @@ fn common_bound<'a>(arms: &'a [Expr], is_own: &dyn Fn(ColumnId) -> bool) -> Opti
         subject,
         test: KeyTest::Compare(inclusive, value),
         is_exact: false,
+        collation,
     })
 }
 
@@ -109,7 +124,12 @@ fn prefix_range<'a>(operator: &str, subject: &'a Expr, pattern: &Expr) -> Option
     let prefix = fixed_prefix(operator, pattern)?;
     let bound = |comparison, text: String| {
         let value = Expr::constant(Datum::from_bytes(text.as_bytes()), Type::TEXT);
-        Restriction { subject, test: KeyTest::Compare(comparison, value), is_exact: false }
+        Restriction {
+            subject,
+            test: KeyTest::Compare(comparison, value),
+            is_exact: false,
+            collation: Some(Collation::C),
+        }
     };
     let end = successor(&prefix)?;
     Some(smallvec![bound(Comparison::Ge, prefix), bound(Comparison::Lt, end)])

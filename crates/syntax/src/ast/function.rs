@@ -32,6 +32,7 @@ pub enum ParameterMode {
     In,
     Out,
     InOut,
+    Variadic,
     Table,
 }
 

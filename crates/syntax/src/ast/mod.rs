@@ -16,6 +16,7 @@ mod query;
 mod statement;
 mod table;
 mod trigger;
+mod user_type;
 
 pub use access::*;
 pub use define::*;
@@ -28,3 +29,4 @@ pub use query::*;
 pub use statement::*;
 pub use table::*;
 pub use trigger::*;
+pub use user_type::*;

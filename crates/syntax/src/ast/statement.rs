@@ -46,6 +46,7 @@ pub enum Statement {
         language: Option<String>,
         source: String,
     },
+    Type(Box<super::TypeStatement>),
     CreateSchema(Box<CreateSchema>),
     /// An option whose value is DEFAULT has none. CONNECTION LIMIT is `connection_limit`.
     CreateDatabase {

@@ -15,13 +15,22 @@ use stampede_base::sqlstate::{INVALID_BINARY_REPRESENTATION, INVALID_TEXT_REPRES
 use stampede_base::{Error, Oid, Result};
 
 use super::{Labels, shapes};
-use crate::{Collation, Type};
+use crate::{Collation, Kind, Type};
 
 pub trait TypeCatalog: Send + Sync {
     /// Changes whenever an answer below may.
     fn version(&self) -> u64;
 
     fn definition(&self, oid: Oid) -> Option<Definition>;
+
+    /// Fails if there is no such schema.
+    fn find_type(&self, schema: Option<&str>, name: &str) -> Result<Option<Type>>;
+
+    fn find_collation(&self, schema: Option<&str>, name: &str) -> Option<Collation>;
+
+    fn default_collation(&self) -> Collation;
+
+    fn casts(&self) -> Vec<DefinedCast>;
 
     /// The name of a collation that a user made, as SQL writes it.
     fn collation_name(&self, oid: Oid) -> Option<String>;
@@ -47,6 +56,16 @@ pub struct Field {
     pub collation: Collation,
 }
 
+#[derive(Clone, Copy)]
+pub struct DefinedCast {
+    pub source: Type,
+    pub target: Type,
+    /// Without one, a value is printed and read back.
+    pub function: Option<Oid>,
+    pub is_implicit: bool,
+    pub is_assignment: bool,
+}
+
 struct Attached {
     /// No two sessions ever have the same.
     number: u64,
@@ -63,6 +82,7 @@ struct Cache {
     /// The session's number and its catalog's version.
     stamp: (u64, u64),
     found: BTreeMap<Oid, Rc<Found>>,
+    casts: Option<Rc<[DefinedCast]>>,
 }
 
 thread_local! {
@@ -78,17 +98,21 @@ fn with_attached<T>(read: impl FnOnce(&Attached) -> Option<T>) -> Option<T> {
     backend::with_current(|backend| read(backend.catalog.get()?.downcast_ref()?))?
 }
 
+/// `use_cache` must not call the catalog, which may look a type up itself.
+fn cached<T>(Attached { number, catalog }: &Attached, use_cache: impl FnOnce(&mut Cache) -> T) -> T {
+    let stamp = (*number, catalog.version());
+    CACHE.with_borrow_mut(|cache| {
+        if cache.stamp != stamp {
+            *cache = Cache { stamp, ..Cache::default() };
+        }
+        use_cache(cache)
+    })
+}
+
 fn find(oid: Oid) -> Option<Rc<Found>> {
-    with_attached(|Attached { number, catalog }| {
-        let stamp = (*number, catalog.version());
-        let known = CACHE.with_borrow_mut(|cache| {
-            if cache.stamp != stamp {
-                *cache = Cache { stamp, found: BTreeMap::new() };
-            }
-            cache.found.get(&oid).cloned()
-        });
-        known.or_else(|| {
-            let definition = Rc::new(catalog.definition(oid)?);
+    with_attached(|attached| {
+        cached(attached, |cache| cache.found.get(&oid).cloned()).or_else(|| {
+            let definition = Rc::new(attached.catalog.definition(oid)?);
             let values_by_label =
                 definition.labels.iter().map(|(value, label)| (label.into(), value.into())).collect();
             let found = Rc::new(Found { definition, values_by_label });
@@ -102,7 +126,41 @@ pub(super) fn definition_of(oid: Oid) -> Option<Rc<Definition>> {
     find(oid).map(|found| found.definition.clone())
 }
 
+impl DefinedCast {
+    pub fn between(source: Type, target: Type) -> Option<Self> {
+        let casts = with_attached(|attached| {
+            cached(attached, |cache| cache.casts.clone()).or_else(|| {
+                let casts = Some(attached.catalog.casts().into());
+                CACHE.with_borrow_mut(|cache| cache.casts.clone_from(&casts));
+                casts
+            })
+        })?;
+        casts
+            .iter()
+            .find(|cast| (cast.source.oid(), cast.target.oid()) == (source.oid(), target.oid()))
+            .copied()
+    }
+}
+
 impl Collation {
+    pub fn find_defined(schema: Option<&str>, name: &str) -> Option<Self> {
+        with_attached(|attached| attached.catalog.find_collation(schema, name))
+    }
+
+    /// What `default` stands for in the session's database.
+    pub fn of_database() -> Self {
+        with_attached(|attached| Some(attached.catalog.default_collation())).unwrap_or_default()
+    }
+
+    /// The collation that orders a value of `ty` that is declared with this one.
+    pub fn in_force(self, ty: Type) -> Self {
+        if self.is_default() && ty.is_collatable() && ty.kind != Kind::Name {
+            Self::of_database()
+        } else {
+            self.up_to_date()
+        }
+    }
+
     /// The name as SQL writes it, if a user made this collation.
     pub fn defined_name(self) -> Option<String> {
         let oid = self.defined_by()?;
@@ -111,6 +169,11 @@ impl Collation {
 }
 
 impl Type {
+    /// A user's type or its array, or a relation's row type, by its name in `pg_type`.
+    pub fn find_defined(schema: Option<&str>, name: &str) -> Result<Option<Self>> {
+        with_attached(|attached| attached.catalog.find_type(schema, name).transpose()).transpose()
+    }
+
     /// Of this type, or of its elements' type. `None` for a built-in type, and for one that has been dropped.
     pub fn definition(self) -> Option<Rc<Definition>> {
         definition_of(self.defined_by()?)

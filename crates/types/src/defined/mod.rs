@@ -10,4 +10,4 @@ mod shapes;
 
 pub use identity::Identity;
 pub use labels::Labels;
-pub use lookup::{Definition, Field, TypeCatalog, attach_catalog};
+pub use lookup::{DefinedCast, Definition, Field, TypeCatalog, attach_catalog};

@@ -3,6 +3,7 @@
 //! Both carry the types of their members, without modifiers, so a `numeric` in them is never packed.
 
 mod array;
+mod array_edit;
 mod array_text;
 mod binary;
 mod record;

@@ -35,6 +35,7 @@ impl Ddl<'_> {
                 | DropFunctions(_)
                 | Reindex(_)
                 | Truncate { .. }
+                | Type(_)
                 | Vacuum { .. }
         );
         if !makes_its_own_checks && !self.catalog.is_superuser() {

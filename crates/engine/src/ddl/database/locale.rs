@@ -6,7 +6,7 @@ use stampede_syntax::ast::NamedOption;
 use stampede_types::{Collation, Locale, LocaleSpec, Provider};
 
 /// What the collation `default` stands for in a new database.
-pub(super) fn default_collation(options: &[NamedOption]) -> Result<Collation> {
+pub(in crate::ddl) fn default_collation(options: &[NamedOption]) -> Result<Collation> {
     let provider = provider_in(options, "locale_provider", "locale")?;
     let own_name = match provider {
         Provider::Builtin => "builtin_locale",
@@ -36,7 +36,7 @@ pub(super) fn default_collation(options: &[NamedOption]) -> Result<Collation> {
 }
 
 /// The one libc locale that orders as `collate` does, and gives letters case as LC_CTYPE asks.
-pub(super) fn with_character_type(collate: String, options: &[NamedOption]) -> Result<String> {
+pub(in crate::ddl) fn with_character_type(collate: String, options: &[NamedOption]) -> Result<String> {
     let is_ascii = |locale: &str| matches!(locale, "C" | "POSIX");
     let ctype = value_of(options, "lc_ctype").or_else(|| value_of(options, "locale"));
     match (is_ascii(&collate), ctype.as_deref().is_some_and(is_ascii)) {
@@ -46,7 +46,7 @@ pub(super) fn with_character_type(collate: String, options: &[NamedOption]) -> R
     }
 }
 
-pub(super) fn provider_in(options: &[NamedOption], name: &str, noun: &str) -> Result<Provider> {
+pub(in crate::ddl) fn provider_in(options: &[NamedOption], name: &str, noun: &str) -> Result<Provider> {
     match value_of(options, name).map(|name| name.to_ascii_lowercase()).as_deref() {
         None | Some("libc") => Ok(Provider::Libc),
         Some("icu") => Ok(Provider::Icu),
@@ -57,6 +57,6 @@ pub(super) fn provider_in(options: &[NamedOption], name: &str, noun: &str) -> Re
     }
 }
 
-pub(super) fn value_of(options: &[NamedOption], name: &str) -> Option<String> {
+pub(in crate::ddl) fn value_of(options: &[NamedOption], name: &str) -> Option<String> {
     options.iter().find(|option| option.name == name)?.value.as_ref().map(ToString::to_string)
 }

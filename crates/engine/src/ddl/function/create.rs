@@ -9,9 +9,9 @@ use stampede_catalog::{
 };
 use stampede_functions::Host;
 use stampede_locks::Mode;
-use stampede_plpgsql::{Declared, Routine};
+use stampede_plpgsql::Routine;
 use stampede_syntax::ast::{self, ParameterMode, Persistence};
-use stampede_types::Type;
+use stampede_types::{Polymorphic, Type};
 
 use crate::ddl::Ddl;
 use crate::routines::language_named;
@@ -57,8 +57,9 @@ impl Ddl<'_> {
     ) -> Result<()> {
         for written in parameters {
             function.parameters.push(self.parameter(written, function).map_err(|it| it.at(written.offset))?);
+            function.is_variadic |= written.mode == ParameterMode::Variadic;
         }
-        function.signature = Function::signature_of(&function.name, function.inputs().map(|input| input.ty));
+        function.signature = function.unique_name();
         Ok(())
     }
 
@@ -111,14 +112,27 @@ impl Ddl<'_> {
     /// `function` has the parameters before this one.
     fn parameter(&self, written: &ast::FunctionParameter, function: &Function) -> Result<FunctionParameter> {
         let (name, ty) = (written.name.clone().unwrap_or_default(), self.parameter_type(&written.ty)?);
-        let is_input = matches!(written.mode, ParameterMode::In | ParameterMode::InOut);
-        let is_output = written.mode != ParameterMode::In;
+        let is_input =
+            matches!(written.mode, ParameterMode::In | ParameterMode::InOut | ParameterMode::Variadic);
+        let is_output = !matches!(written.mode, ParameterMode::In | ParameterMode::Variadic);
         // In SQL an input and an output may share a name, since only the input is a variable.
         let clashes = |other: &FunctionParameter| {
             let are_alike = is_input && other.is_input || is_output && other.is_output;
             !name.is_empty() && other.name == name && (are_alike || function.language == Language::PlPgSql)
         };
-        if function.parameters.iter().any(clashes) {
+        let is_array = ty.is_array_type()
+            || matches!(ty.polymorphic(), Some(Polymorphic::Array | Polymorphic::CompatibleArray));
+        if is_input && function.is_variadic {
+            return Err(invalid("VARIADIC parameter must be the last input parameter"));
+        } else if written.mode == ParameterMode::Variadic && !is_array {
+            return Err(invalid("VARIADIC parameter must be an array"));
+        } else if is_input
+            && ty == Type::RECORD
+            && function.language == Language::Sql
+            && function.aggregate.is_none()
+        {
+            return Err(invalid("SQL functions cannot have arguments of type record"));
+        } else if function.parameters.iter().any(clashes) {
             return Err(invalid(format!("parameter name \"{name}\" used more than once")));
         } else if function.inputs().count() == MAX_INPUTS && is_input {
             let message = format!("functions cannot have more than {MAX_INPUTS} arguments");
@@ -154,14 +168,14 @@ impl Ddl<'_> {
             return check_trigger_function(function);
         }
         let declared = create.result.as_ref().map(|written| self.declared(written)).transpose()?;
-        (function.result, function.row_of) = match (declared, of_outputs) {
+        function.result = match (declared, of_outputs) {
             (None, None) => return Err(invalid("function result type must be specified")),
-            (Some(Declared::Row(relation)), None) => (Type::RECORD, Some(relation.oid())),
-            (Some(Declared::Value(Type::UNKNOWN)), None) => {
+
+            (Some(Type::UNKNOWN), None) => {
                 return Err(invalid("functions cannot return type unknown"));
             }
-            (Some(Declared::Value(ty)), None) | (None, Some(ty)) => (ty, None),
-            (Some(Declared::Value(ty)), Some(required)) if ty == required => (ty, None),
+            (Some(ty), None) | (None, Some(ty)) => ty,
+            (Some(ty), Some(required)) if ty == required => ty,
             (Some(_), Some(required)) => {
                 return Err(invalid(format!(
                     "function result type must be {} because of OUT parameters",
@@ -169,7 +183,7 @@ impl Ddl<'_> {
                 )));
             }
         };
-        Ok(())
+        check_polymorphism(function)
     }
 }
 
@@ -181,6 +195,30 @@ fn check_trigger_function(function: &Function) -> Result<()> {
             .hint("The arguments of the trigger can be accessed through TG_NARGS and TG_ARGV instead."));
     }
     Ok(())
+}
+
+/// A call must be able to tell each polymorphic output from its inputs.
+fn check_polymorphism(function: &Function) -> Result<()> {
+    let given: Vec<_> = function
+        .inputs()
+        .filter_map(|input| input.ty.polymorphic())
+        .map(Polymorphic::is_compatible)
+        .collect();
+    if !given.is_empty() && function.references.is_some() {
+        return Err(invalid("SQL function with unquoted function body cannot have polymorphic arguments"));
+    }
+    let mut outputs =
+        function.outputs().map(|output| output.ty).chain([function.result]).filter_map(Type::polymorphic);
+    let Some(unknown) = outputs.find(|output| !given.contains(&output.is_compatible())) else {
+        return Ok(());
+    };
+    let family = if unknown.is_compatible() {
+        "anycompatible, anycompatiblearray, anycompatiblenonarray, anycompatiblerange, or anycompatiblemultirange"
+    } else {
+        "anyelement, anyarray, anynonarray, anyenum, anyrange, or anymultirange"
+    };
+    Err(invalid("cannot determine result data type")
+        .detail(format!("A result of type {} requires at least one input of type {family}.", unknown.name())))
 }
 
 fn body_of(create: &ast::CreateFunction) -> Result<(Language, &str)> {
@@ -206,7 +244,7 @@ fn check_replaces(old: &Function, new: &Function) -> Result<()> {
     let columns =
         |function: &Function| function.outputs().map(|it| (it.name.clone(), it.ty)).collect::<Vec<_>>();
     let new_result = || invalid("cannot change return type of existing function");
-    let result_of = |it: &Function| (it.result, it.row_of, it.returns_set, it.returns_trigger);
+    let result_of = |it: &Function| (it.result, it.returns_set, it.returns_trigger);
     let error = if result_of(old) != result_of(new) {
         new_result()
     } else if old.result == Type::RECORD && columns(old) != columns(new) {
@@ -218,7 +256,7 @@ fn check_replaces(old: &Function, new: &Function) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(error.hint(format!("Use DROP FUNCTION {} first.", old.signature)))
+    Err(error.hint(format!("Use DROP FUNCTION {} first.", old.described())))
 }
 
 pub(super) fn invalid(message: impl Into<String>) -> Error {

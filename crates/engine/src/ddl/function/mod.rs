@@ -9,7 +9,7 @@ use stampede_base::sqlstate::*;
 use stampede_base::{Error, Result};
 use stampede_catalog::{Function, Namespace, Object};
 use stampede_locks::Mode;
-use stampede_plpgsql::{Declared, resolve_declared};
+use stampede_plpgsql::resolve_declared;
 use stampede_syntax::ast::{self, DeclaredType, FunctionAction, FunctionOptions, FunctionSignature};
 use stampede_types::{Kind, Parallel, Type, Volatility};
 
@@ -32,7 +32,7 @@ impl Ddl<'_> {
             FunctionAction::Rename(name) => {
                 self.hold_schema(&self.catalog.schema_name(old.schema))?;
                 function.name.clone_from(&name.name);
-                function.signature = Function::signature_of(&name.name, old.inputs().map(|input| input.ty));
+                function.signature = function.unique_name();
             }
             FunctionAction::SetSchema(name) => {
                 let schema = self.hold_schema(&name.name)?;
@@ -48,7 +48,7 @@ impl Ddl<'_> {
         let bearer = self.catalog.claim_name(Namespace::Functions(function.schema), &function.signature)?;
         if bearer.is_some_and(|bearer| bearer.oid() != function.oid) {
             let (signature, schema) =
-                (function.signature.replace(',', ", "), self.catalog.schema_name(function.schema));
+                (function.described().replace(',', ", "), self.catalog.schema_name(function.schema));
             let message = format!("function {signature} already exists in schema \"{schema}\"");
             return Err(Error::new(DUPLICATE_FUNCTION, message));
         }
@@ -81,7 +81,7 @@ impl Ddl<'_> {
         self.drop_all(&targets, drop.behavior)
     }
 
-    fn lock_function(
+    pub(super) fn lock_function(
         &self,
         written: &FunctionSignature,
         check: fn(&SessionCatalog, &Object) -> Result<()>,
@@ -132,18 +132,18 @@ impl Ddl<'_> {
     }
 
     /// A function ignores the modifiers of its types.
-    fn declared(&self, written: &DeclaredType) -> Result<Declared> {
+    fn declared(&self, written: &DeclaredType) -> Result<Type> {
         if let DeclaredType::Named(ty) = written
             && let name = &ty.name.name
-            && (name.starts_with("any")
+            && (["any", "anyrange", "anymultirange", "anycompatiblerange", "anycompatiblemultirange"]
+                .contains(&&**name)
                 || ["trigger", "event_trigger", "cstring", "internal"].contains(&&**name))
             && self.catalog.find_relation(&ty.name)?.is_none()
         {
             return Err(Error::unsupported(format!("a function with type {name}")));
         }
         match resolve_declared(written, &self.names) {
-            Ok(Declared::Value(ty)) => Ok(Declared::Value(ty.without_modifier())),
-            Ok(row) => Ok(row),
+            Ok(ty) => Ok(ty.without_modifier()),
             Err(mut error) => {
                 error.offset = None;
                 Err(error)
@@ -153,9 +153,10 @@ impl Ddl<'_> {
 
     fn parameter_type(&self, written: &DeclaredType) -> Result<Type> {
         match self.declared(written)? {
-            Declared::Value(ty) if ![Kind::Record, Kind::Void, Kind::Unknown].contains(&ty.kind) => Ok(ty),
-            Declared::Value(ty) => Err(Error::unsupported(format!("a parameter of type {ty}"))),
-            Declared::Row(_) => Err(Error::unsupported("a parameter that is a table's row")),
+            ty if matches!(ty.kind, Kind::Void | Kind::Unknown) => {
+                Err(Error::unsupported(format!("a parameter of type {ty}")))
+            }
+            ty => Ok(ty),
         }
     }
 }
@@ -198,7 +199,7 @@ fn set_traits(function: &mut Function, options: &FunctionOptions) -> Result<()> 
 fn wrong_kind(function: &Function) -> Error {
     let message = match function.aggregate {
         Some(_) => format!("\"{}\" is an aggregate function", function.name),
-        None => format!("function {} is not an aggregate", function.signature.replace(',', ", ")),
+        None => format!("function {} is not an aggregate", function.described().replace(',', ", ")),
     };
     Error::new(WRONG_OBJECT_TYPE, message)
 }

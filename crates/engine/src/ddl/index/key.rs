@@ -1,6 +1,4 @@
 //! The columns and expressions of an index.
-//!
-//! Every collation orders by bytes, so a pattern operator class orders as the default one does.
 
 use stampede_base::sqlstate::{
     FEATURE_NOT_SUPPORTED, INVALID_OBJECT_DEFINITION, INVALID_PARAMETER_VALUE, UNDEFINED_COLUMN,
@@ -43,7 +41,7 @@ pub(super) fn bind(key: &ast::IndexKey, method: AccessMethod, scope: &mut TableS
 pub(in crate::ddl) fn column_key(table: &Table, position: usize) -> Result<IndexKey> {
     let column = &table.columns[position];
     check_indexable(column.ty)?;
-    let order = SortOrder { collation: column.collation, ..SortOrder::default() };
+    let order = SortOrder { collation: column.collation.in_force(column.ty), ..SortOrder::default() };
     Ok(IndexKey { source: KeySource::Column(position), ty: column.ty, order, operator_class: None })
 }
 
@@ -68,10 +66,9 @@ pub(super) fn included(key: &ast::IndexKey, table: &Table) -> Result<usize> {
 }
 
 pub(in crate::ddl) fn check_indexable(ty: Type) -> Result<()> {
-    if !matches!(
-        ty.kind,
-        Kind::Xid | Kind::PgSnapshot | Kind::TxidSnapshot | Kind::Void | Kind::Unknown | Kind::Record
-    ) {
+    if !matches!(ty.kind, Kind::Xid | Kind::PgSnapshot | Kind::TxidSnapshot | Kind::Void | Kind::Unknown)
+        && !ty.is_anonymous_record()
+    {
         return Ok(());
     }
     let message = format!(

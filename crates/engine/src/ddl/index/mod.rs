@@ -201,6 +201,7 @@ impl Ddl<'_> {
 
     /// Fills the index's new file, and puts the index in the catalog.
     fn build(&self, table: &Table, mut index: Index, not_null: &[usize]) -> Result<()> {
+        index.keys.iter_mut().for_each(|key| key.order.collation = key.order.collation.up_to_date());
         if self.catalog.is_untouched(table)? {
             self.catalog.start_empty(&mut index)?;
         } else {

@@ -11,7 +11,7 @@ use stampede_binder::{TableScope, resolve_collation, resolve_type};
 use stampede_catalog::{Column, Generation, Object, Sequence, Table};
 use stampede_plan::Expr;
 use stampede_syntax::ast::{self, ColumnDefinition, ConstraintKind, DropBehavior, SequenceOption, TypeName};
-use stampede_types::{Collation, Kind, Type};
+use stampede_types::{Category, Collation, Kind, Type};
 
 use super::{Editor, find_column, is_system_column};
 use crate::ddl::sequence::{limits_of, next_value_of};
@@ -35,14 +35,14 @@ pub(super) fn new_column(definition: &ColumnDefinition) -> Result<Column> {
     })
 }
 
-pub(super) fn collation_for(ty: Type, name: Option<&ast::QualifiedName>) -> Result<Collation> {
-    name.map_or(Ok(Collation::Default), |name| {
+pub(in crate::ddl) fn collation_for(ty: Type, name: Option<&ast::QualifiedName>) -> Result<Collation> {
+    name.map_or(Ok(ty.own_collation()), |name| {
         resolve_collation(name, ty).map_err(|error| error.at(name.offset))
     })
 }
 
 pub(in crate::ddl) fn check_storable(column: &Column) -> Result<()> {
-    if matches!(column.ty.kind, Kind::Record | Kind::Void | Kind::Unknown) {
+    if column.ty.category() == Category::Pseudo || column.ty.kind == Kind::Unknown {
         return Err(Error::new(
             INVALID_TABLE_DEFINITION,
             format!("column \"{}\" has pseudo-type {}", column.name, column.ty),
@@ -90,6 +90,7 @@ impl Editor<'_> {
         }
         self.check_column_name_is_free(&column.name)?;
         check_storable(&column)?;
+        self.ddl.hold_definitions(&column, self.table.oid, self.table.is_temporary())?;
         self.table.columns.push(column);
         Ok(self.table.columns.len() - 1)
     }
@@ -161,11 +162,12 @@ impl Editor<'_> {
             skip(error);
             return Ok(false);
         }
+        self.ddl.check_fields_may_change(self.table.oid, false)?;
         let position = self.push_column(new_column(definition)?)?;
         self.define_column(position, definition)?;
         let mut scope = self.ddl.scope(&self.table)?;
         let default = scope.default_of(position)?;
-        if default.is_volatile() {
+        if default.is_volatile() || default.ty.holds_domain() {
             self.rewrite(scope, Some((position, default)), None)?;
             self.rebuild_indexes()?;
         } else {
@@ -184,6 +186,7 @@ impl Editor<'_> {
             Ok(position) => position,
             Err(error) => return missing(error, if_exists),
         };
+        self.ddl.check_fields_may_change(self.table.oid, false)?;
         let table = self.ddl.describe(&Object::Table(Arc::new(self.table.clone())));
         self.ddl.drop_readers(
             &format!("column {name} of {table}"),

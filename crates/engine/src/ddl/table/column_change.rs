@@ -125,6 +125,8 @@ impl Editor<'_> {
         let (old, ty) = (self.table.columns[position].clone(), resolve_type(type_name)?);
         let new = Column { ty, collation: collation_for(ty, collation)?, missing: None, ..old.clone() };
         check_storable(&new)?;
+        self.ddl.hold_definitions(&new, self.table.oid, self.table.is_temporary())?;
+        self.ddl.check_fields_may_change(self.table.oid, true)?;
         self.ddl.check_type_may_change(self.table.oid, position, &old.name)?;
         let cannot_cast = |what: &str| {
             let message = format!(
@@ -180,9 +182,9 @@ impl Editor<'_> {
             };
             check_indexable(key.ty)?;
             if key.column() == Some(position)
-                && (key.order.collation == old.collation || !new.ty.is_collatable())
+                && (key.order.collation == old.collation.in_force(old.ty) || !new.ty.is_collatable())
             {
-                key.order.collation = new.collation;
+                key.order.collation = new.collation.in_force(new.ty);
             }
         }
         Ok(index)

@@ -11,13 +11,16 @@ mod create;
 mod key;
 mod rows;
 
-pub(super) use column::check_storable;
+pub(super) use column::{check_storable, collation_for};
 use std::sync::Arc;
 
 pub(crate) use rows::scan_plan;
 use stampede_base::sqlstate::UNDEFINED_COLUMN;
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Oid, Result};
+use stampede_binder::TableScope;
 use stampede_catalog::{Index, Object, Table};
+use stampede_plan::Expr;
+use stampede_syntax::ast::DropBehavior;
 
 use super::Ddl;
 
@@ -27,7 +30,11 @@ struct Editor<'a> {
     table: Table,
 }
 
-impl Editor<'_> {
+impl<'a> Editor<'a> {
+    fn of(ddl: &'a Ddl<'a>, table: &Table) -> Self {
+        Self { ddl, table: table.clone() }
+    }
+
     fn save(&self) {
         self.ddl.catalog.put(Object::Table(Arc::new(self.table.clone())));
     }
@@ -54,6 +61,23 @@ impl Editor<'_> {
     /// `column "c" of relation "t"`, as most messages about a column begin.
     fn describe_column(&self, position: usize) -> String {
         format!("column \"{}\" of relation \"{}\"", self.table.columns[position].name, self.table.name)
+    }
+}
+
+impl Ddl<'_> {
+    /// For a table that is locked.
+    pub(super) fn drop_column_of(&self, table: Oid, name: &str) -> Result<()> {
+        let Some(Object::Table(table)) = self.catalog.get(table) else { return Ok(()) };
+        let mut editor = Editor::of(self, &table);
+        editor.drop_column(name, true, DropBehavior::Cascade).map(|()| editor.save())
+    }
+
+    pub(super) fn table_has_row_where(
+        &self,
+        table: &Table,
+        condition: impl FnOnce(&mut TableScope) -> Result<Expr>,
+    ) -> Result<bool> {
+        Editor::of(self, table).has_row_where(condition)
     }
 }
 

@@ -79,7 +79,7 @@ impl Call {
     }
 
     pub fn accumulator(&self) -> Result<Box<dyn Accumulator>> {
-        self.routine.function.accumulator(&self.types)
+        self.routine.function.accumulator_under(&self.types, self.routine.collation)
     }
 
     pub fn reads_frame(&self) -> bool {

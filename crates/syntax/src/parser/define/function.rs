@@ -2,8 +2,12 @@
 
 use super::*;
 
-const MODES: [(Kind, ParameterMode); 3] =
-    [(IN, ParameterMode::In), (OUT, ParameterMode::Out), (INOUT, ParameterMode::InOut)];
+const MODES: [(Kind, ParameterMode); 4] = [
+    (VARIADIC, ParameterMode::Variadic),
+    (IN, ParameterMode::In),
+    (OUT, ParameterMode::Out),
+    (INOUT, ParameterMode::InOut),
+];
 
 const STRICTNESS: [(&str, bool); 3] =
     [("STRICT", true), ("RETURNS NULL ON NULL INPUT", true), ("CALLED ON NULL INPUT", false)];
@@ -168,9 +172,6 @@ impl Parser<'_> {
     }
 
     fn parameter_mode(&mut self) -> Result<Option<ParameterMode>> {
-        if self.at(VARIADIC) {
-            return self.unsupported("a VARIADIC parameter");
-        }
         Ok(if self.eat_all(&[IN, OUT]) { Some(ParameterMode::InOut) } else { self.eat_choice(&MODES) })
     }
 

@@ -12,6 +12,7 @@ mod role;
 mod sequence;
 mod table;
 mod trigger;
+mod user_type;
 mod view;
 
 pub(super) use table::plain_table;
@@ -51,6 +52,7 @@ impl Parser<'_> {
                 self.unbuilt("CREATE ", unbuilt::OBJECTS)
             }
             INDEX | UNIQUE => self.create_index(),
+            _ if self.at_definition() => self.create_definition(),
             SCHEMA => self.create_schema(),
             DATABASE => self.create_database(),
 
@@ -59,6 +61,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn alter(&mut self) -> Result<Statement> {
+        if self.at_definition() {
+            return self.alter_definition();
+        }
         if let Some(kind) = self.eat_choice(&OBJECT_KINDS[..4]) {
             return self.alter_relation(kind);
         } else if self.eat_all(&[MATERIALIZED, VIEW]) {
@@ -74,6 +79,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn drop_statement(&mut self) -> Result<Statement> {
+        if self.at_definition() {
+            return self.drop_definition();
+        }
         if self.eat_words("TRIGGER") {
             return self.drop_trigger();
         }

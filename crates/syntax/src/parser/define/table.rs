@@ -111,8 +111,13 @@ impl Parser<'_> {
     }
 
     pub(super) fn column_definition(&mut self) -> Result<ColumnDefinition> {
+        let name = self.ident()?;
+        self.column_named(name)
+    }
+
+    pub(super) fn column_named(&mut self, name: Ident) -> Result<ColumnDefinition> {
         let mut column = ColumnDefinition {
-            name: self.ident()?,
+            name,
             type_name: self.type_name()?,
             storage: self.clause(&[STORAGE], Self::name_or_default)?,
             compression: self.clause(&[COMPRESSION], Self::name_or_default)?,
