@@ -217,6 +217,16 @@ impl Binder<'_> {
                 "cannot use column reference in DEFAULT expression",
             ));
         }
+        match self.level().clause {
+            Clause::Check if name == "xmin" => {
+                let message = "system column \"xmin\" reference in check constraint is invalid";
+                return Err(Error::new(INVALID_COLUMN_REFERENCE, message));
+            }
+            Clause::TriggerCondition | Clause::Transform | Clause::CopyFilter if name == "xmin" => {
+                return Err(Error::unsupported("a system column in this expression"));
+            }
+            _ => {}
+        }
         if !qualifiers.is_empty() {
             let (depth, range) = self.range(qualifiers)?;
             let missing = || {
@@ -227,10 +237,6 @@ impl Binder<'_> {
             };
             let field = range.find(name)?.ok_or_else(missing)?;
             return Ok(self.mention(field, depth, offset));
-        }
-        if name == "xmin" && self.level().clause == Clause::Check {
-            let message = "system column \"xmin\" reference in check constraint is invalid";
-            return Err(Error::new(INVALID_COLUMN_REFERENCE, message));
         }
         for depth in (0..self.levels.len()).rev() {
             if let Some(field) = self.levels[depth].find_column(name)? {

@@ -42,10 +42,15 @@ impl Binder<'_> {
     /// A mention whose rows are read or deleted.
     pub fn source_table(&mut self, table: &Arc<Table>, alias: &str) -> Result<Arc<BoundTable>> {
         let mut bound = self.bare_table(table, alias);
-        bound.writer =
-            table.file.map(|_| id_of(&self.named_column(Some(alias), "xmin", Type::XID, Collation::Default)));
+        self.add_writer(&mut bound);
         bound.indexes = self.indexes(&bound, self.resolver.indexes(table.oid))?;
         Ok(Arc::new(bound))
+    }
+
+    /// Gives a mention of rows that are stored already their column `xmin`.
+    pub fn add_writer(&mut self, bound: &mut BoundTable) {
+        let column = |_| id_of(&self.named_column(Some(&bound.alias), "xmin", Type::XID, Collation::Default));
+        bound.writer = bound.table.file.map(column);
     }
 
     /// A mention that names the rows being written.

@@ -66,7 +66,8 @@ impl Binder<'_> {
 
     pub fn delete(&mut self, delete: &ast::Delete) -> Result<Relation> {
         let written = &self.written(&delete.table, &[TriggerEvent::Delete], false)?;
-        let source = self.new_rows(written)?;
+        let mut source = self.new_rows(written)?;
+        self.add_writer(Arc::make_mut(&mut source));
         let rows = self.rows_to_change(written, &source, &delete.using, delete.filter.as_ref())?;
         let node = if written.instead.is_some() {
             let target = self.new_rows(written)?;

@@ -44,8 +44,5 @@ fn run(template: &str, data_dir: &Path, name: &str, path: &Path) -> Result<ExitS
 }
 
 fn failure(action: &str, name: &str, status: ExitStatus) -> Error {
-    Error::new(
-        IO_ERROR,
-        format!("{action} command failed for file \"{name}\" with {status}"),
-    )
+    Error::new(IO_ERROR, format!("{action} command failed for file \"{name}\" with {status}"))
 }

@@ -38,6 +38,7 @@ select id from versioned where id = 1 and xmin::text::bigint > 0;
 select count(*) from versioned where id = xmin::text::int * 0 + 1;
 select count(v.xmin) from seen s left join versioned v on v.id = s.id + 1;
 insert into versioned values (1, 5) on conflict (id) do update set n = 5 where age(versioned.xmin) > 0 returning n;
+delete from versioned where xmin = pg_current_xact_id()::xid;
 delete from versioned where id = 2 returning age(xmin) > 0;
 create table checked (n int check (xmin is not null));
 
