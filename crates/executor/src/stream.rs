@@ -25,7 +25,8 @@ pub(crate) trait Operator: Send + Sync {
 /// it can be set aside for as long as a client likes.
 ///
 /// The defaults suit a stream that is a single morsel. Each morsel is started at most once, by any fork, and
-/// each fork starts its morsels in ascending order, having read the one before to its end.
+/// each fork starts its morsels in ascending order, having read the one before to its end. A stream's only morsel may
+/// be started again before it is read.
 pub(crate) trait Stream: Send {
     /// The current morsel's next batch, which is never empty.
     ///

@@ -158,7 +158,7 @@ impl Stream for Segments {
     }
 
     fn start(&mut self, morsel: usize) -> Result<()> {
-        self.spools = std::mem::take(&mut self.all[morsel].lock());
+        self.spools.append(&mut self.all[morsel].lock());
         Ok(())
     }
 

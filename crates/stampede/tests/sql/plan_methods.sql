@@ -110,3 +110,7 @@ SELECT count(*) FROM l WHERE x NOT IN (SELECT m.y FROM l m WHERE m.x + 0 IS NOT 
 SET enable_seqscan = off;
 SELECT x, y, count(*), count(DISTINCT name) FROM l GROUP BY y, x ORDER BY x DESC, y DESC LIMIT 4;
 SELECT id FROM l UNION ALL SELECT id FROM r ORDER BY id DESC LIMIT 3 OFFSET 60;
+
+-- One partition that several morsels hold.
+SELECT count(*) OVER (PARTITION BY x) FROM l WHERE x IN (4, 40, 41) LIMIT 1;
+SELECT x, count(*) FROM l WHERE x IN (4, 40, 41) GROUP BY x ORDER BY x LIMIT 2;
