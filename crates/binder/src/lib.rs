@@ -146,6 +146,14 @@ pub fn bind_definition(
     Ok(binder.finish(Command::Select, relation)?.plan)
 }
 
+/// Binds a query that [`bind_definition`] once gave `references`.
+pub fn bind_recorded(sql: &str, references: &References, resolver: &dyn Resolver) -> Result<Plan> {
+    let mut binder = Binder::new(resolver, Parameters::None);
+    binder.naming = Naming::Recorded(references.clone());
+    let relation = binder.query(&stored::query_of(sql)?)?;
+    Ok(binder.finish(Command::Select, relation)?.plan)
+}
+
 /// The text to store for the default of a function's parameter.
 pub fn default_text(expr: &ast::Expr, ty: Type, resolver: &dyn Resolver) -> Result<String> {
     let mut binder = Binder::new(resolver, Parameters::None);

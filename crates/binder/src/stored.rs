@@ -5,7 +5,9 @@ use std::sync::Arc;
 use stampede_base::sqlstate::{INVALID_OBJECT_DEFINITION, UNDEFINED_COLUMN};
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Object, References, RelationReference, View};
+use stampede_plan::Operator;
 use stampede_syntax::ast;
+use stampede_types::scalar::parse_bool;
 use stampede_types::{Array, Category, Kind, Type};
 use stampede_vector::Datum;
 
@@ -167,10 +169,22 @@ impl<'a> Binder<'a> {
         self.expanding.push(view.oid);
         let relation =
             self.apart(Vec::new(), Naming::Recorded(view.references.clone()), Outside::None, |binder| {
-                binder.locked_query(&query_of(view)?, locking).and_then(|relation| binder.settle(relation))
+                binder
+                    .locked_query(&query_of(&view.sql)?, locking)
+                    .and_then(|relation| binder.settle(relation))
             });
         self.expanding.pop();
-        let (source, mut fields) = Source::lifting_locks(relation?, locking);
+        let mut relation = relation?;
+        if view
+            .options
+            .get("security_barrier")
+            .is_some_and(|value| parse_bool(value.as_bytes()) == Some(true))
+        {
+            // No condition moves below a LIMIT, so none sees the rows that the view hides.
+            relation.node =
+                relation.node.then(Operator::Limit { count: None, offset: None, ties: Vec::new() });
+        }
+        let (source, mut fields) = Source::lifting_locks(relation, locking);
         for (position, (field, column)) in fields.iter_mut().zip(&view.columns).enumerate() {
             *field =
                 Field { origin: Some((view.oid, position)), ..Field::new(&column.name, field.value.clone()) };
@@ -180,10 +194,10 @@ impl<'a> Binder<'a> {
     }
 }
 
-pub(crate) fn query_of(view: &View) -> Result<ast::Query> {
-    match stampede_syntax::parse(&view.sql)?.statements.pop().map(|parsed| parsed.statement) {
+pub(crate) fn query_of(sql: &str) -> Result<ast::Query> {
+    match stampede_syntax::parse(sql)?.statements.pop().map(|parsed| parsed.statement) {
         Some(ast::Statement::Query(query)) => Ok(*query),
-        _ => Err(Error::internal(format!("view \"{}\" holds no query", view.name))),
+        _ => Err(Error::internal("a view holds no query")),
     }
 }
 

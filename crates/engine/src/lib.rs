@@ -10,6 +10,7 @@ mod copy;
 mod ddl;
 mod instance;
 mod plans;
+mod reactions;
 mod routines;
 mod schema;
 mod session;

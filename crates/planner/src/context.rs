@@ -22,6 +22,11 @@ pub struct Context<'a> {
 pub trait Tables {
     fn size(&self, table: &Table) -> TableSize;
 
+    /// The rows of a relation that has no file, if they are known.
+    fn transient_rows(&self, _: &Table) -> Option<u64> {
+        None
+    }
+
     fn statistics(&self, table: &Table) -> Option<Arc<Statistics>>;
 
     fn index_pages(&self, index: &Index) -> u64;

@@ -35,7 +35,7 @@ impl Layer {
             let message = format!("infinite recursion detected in rules for relation \"{}\"", view.name);
             return Err(Error::new(INVALID_OBJECT_DEFINITION, message));
         }
-        let query = query_of(view)?;
+        let query = query_of(&view.sql)?;
         let select = match query.body {
             QueryBody::Select(select) => *select,
             QueryBody::SetOperation { .. } => return Ok(Err("containing UNION, INTERSECT, or EXCEPT")),

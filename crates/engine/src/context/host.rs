@@ -5,6 +5,7 @@ use std::sync::Arc;
 use stampede_base::backend::Backend;
 use stampede_base::{Lsn, Oid, Pid, Result, TxnId};
 use stampede_catalog::{Object, Table};
+use stampede_executor::{Events, Spool, TriggerCall};
 use stampede_functions::{
     AdvisoryKey, AdvisoryLock, Call, DatabaseRef, Host, LockScope, LogPosition, Random, Transactions,
 };
@@ -14,7 +15,7 @@ use stampede_types::{Formats, Type};
 use stampede_vector::{Batch, Vector};
 
 use super::Context;
-use crate::system;
+use crate::{reactions, system};
 
 impl Host for Context {
     fn formats(&self) -> &Formats {
@@ -186,6 +187,18 @@ impl stampede_executor::Session for Context {
     ) -> Option<Arc<dyn stampede_executor::Session>> {
         let nesting = self.nesting.running(snapshot, has_workers, self.session.tables_in_use.add(tables));
         Some(Arc::new(self.nested(nesting)))
+    }
+
+    fn transient_rows(&self, table: &Table) -> Option<Arc<Spool>> {
+        self.nesting.rows_of(table).cloned()
+    }
+
+    fn call_trigger(&self, call: &TriggerCall) -> Result<Option<Batch>> {
+        reactions::call_trigger(self, call)
+    }
+
+    fn react(&self, events: &Arc<Events>) -> Result<()> {
+        reactions::react(self, events)
     }
 
     fn system_rows(&self, table: &Table, columns: &[usize]) -> Result<Batch> {

@@ -165,6 +165,9 @@ impl Context {
                 "cannot {command} \"{name}\" because it is being used by active queries in this session"
             );
             return Err(Error::new(OBJECT_IN_USE, message));
+        } else if self.session.scope().deferred.has_events_of(relation) {
+            let message = format!("cannot {command} \"{name}\" because it has pending trigger events");
+            return Err(Error::new(OBJECT_IN_USE, message));
         }
         Ok(())
     }

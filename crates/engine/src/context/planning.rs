@@ -48,7 +48,7 @@ impl Stamp {
 
 impl Context {
     pub fn names(&self) -> Names<'_> {
-        Names::new(&self.session.catalog, self)
+        Names::new(&self.session.catalog, self).with_transient(self.nesting.transient())
     }
 
     /// For a plan whose locks a function sees to.
@@ -127,6 +127,10 @@ impl Context {
 impl Tables for Context {
     fn size(&self, table: &Table) -> TableSize {
         self.session.catalog.size(table)
+    }
+
+    fn transient_rows(&self, table: &Table) -> Option<u64> {
+        self.nesting.rows_of(table).map(|rows| rows.rows())
     }
 
     fn statistics(&self, table: &Table) -> Option<Arc<Statistics>> {

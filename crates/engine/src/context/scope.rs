@@ -1,4 +1,4 @@
-//! What lasts as long as a transaction does: its settings, its modes and its first snapshot.
+//! What lasts as long as a transaction does: its settings, its modes, its first snapshot and its deferred events.
 
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use stampede_syntax::ast::TransactionModes;
 
 use super::messaging::Outbox;
 use super::modes::{Modes, Stage};
+use crate::reactions::{Deferred, DeferredState};
 use crate::settings::{Settings, Source};
 
 pub(crate) struct Scope {
@@ -24,6 +25,7 @@ pub(crate) struct Scope {
     pub(super) stage: Stage,
     /// Kept only where the isolation level asks for it.
     pub(super) first_snapshot: Option<Snapshot>,
+    pub deferred: Deferred,
 }
 
 pub(crate) struct ScopeSavepoint {
@@ -31,6 +33,7 @@ pub(crate) struct ScopeSavepoint {
     lasting: Arc<Settings>,
     modes: Modes,
     was_nested: bool,
+    deferred: DeferredState,
     outbox_length: usize,
 }
 
@@ -46,6 +49,7 @@ impl Scope {
             initial: settings,
             stage: Stage::default(),
             first_snapshot: None,
+            deferred: Deferred::default(),
         }
     }
 
@@ -115,6 +119,7 @@ impl Scope {
             lasting: self.lasting.clone(),
             modes: self.modes,
             was_nested,
+            deferred: self.deferred.state.clone(),
             outbox_length: self.outbox.len(),
         }
     }
@@ -126,6 +131,7 @@ impl Scope {
     pub fn rollback_to(&mut self, savepoint: &ScopeSavepoint) {
         (self.current, self.lasting) = (savepoint.current.clone(), savepoint.lasting.clone());
         self.modes = savepoint.modes;
+        self.deferred.state.clone_from(&savepoint.deferred);
         self.outbox.truncate(savepoint.outbox_length);
     }
 
@@ -139,6 +145,7 @@ impl Scope {
         }
         (self.modes, self.stage, self.first_snapshot) =
             (Modes::defaults(&self.current), Stage::default(), None);
+        self.deferred = Deferred::default();
     }
 
     fn reset(&mut self, name: &str, is_local: bool) -> Result<()> {

@@ -18,6 +18,7 @@ use super::messaging::Subscriptions;
 use super::scope::Scope;
 use crate::instance::{Activity, Registration};
 use crate::plans::NamedStatements;
+use crate::reactions::ReactionCache;
 use crate::routines::{Routines, TablesInUse};
 use crate::schema::SessionCatalog;
 use crate::settings::Settings;
@@ -29,6 +30,7 @@ pub(crate) struct SessionState {
     pub catalog: Arc<SessionCatalog>,
     pub prepared: NamedStatements,
     pub routines: Routines,
+    pub reactions: ReactionCache,
     pub(super) domain_checks: DomainChecks,
     pub subscriptions: Subscriptions,
     /// How many of the server's reloads its settings reflect.
@@ -85,6 +87,7 @@ impl SessionState {
             catalog,
             prepared: NamedStatements::default(),
             routines: Routines::default(),
+            reactions: ReactionCache::default(),
             domain_checks: DomainChecks::default(),
             tables_in_use: TablesInUse::default(),
             resources: Arc::new(engine.resources.clone()),

@@ -31,7 +31,7 @@ impl Copy<'_> {
         let mut scope = TableScope::new(&names, table.clone(), catalog.indexes_of(table.oid))?;
         let options = self.options(Some(&table))?;
         let marks_defaults = self.statement.options.iter().any(|option| option.name == "default");
-        let completion =
+        let mut completion =
             Completion::compile(&mut scope, positions, marks_defaults, self.statement.filter.as_ref())?;
         // Loaded rows never need freezing, so the option has only its condition left.
         if options.freeze && !catalog.has_new_file(table.oid) {
@@ -47,6 +47,7 @@ impl Copy<'_> {
             execution.settings.max_parallel_maintenance_workers.min(execution.settings.max_parallel_workers);
         let workers = Workers::from_pool(&execution.resources.pool, helpers);
         let loader = Loader::new(scope.table(), execution)?;
+        completion.is_stateful |= loader.calls_triggers();
         let mut input = match self.path {
             Some(path) => Input::from_file(path, parser.splitter())?,
             None => {

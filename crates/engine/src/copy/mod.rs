@@ -11,7 +11,7 @@ mod to;
 use std::sync::Arc;
 
 use stampede_base::progress::{self, Announced, Command, Count};
-use stampede_base::sqlstate::{DUPLICATE_COLUMN, WRONG_OBJECT_TYPE};
+use stampede_base::sqlstate::{DUPLICATE_COLUMN, INVALID_COLUMN_REFERENCE, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Object, Table};
 use stampede_copy::{Column, Direction, Format, OptionValue, Options};
@@ -69,7 +69,11 @@ impl Copy<'_> {
         let (mode, towards) =
             if self.statement.is_from { (Mode::RowExclusive, "to") } else { (Mode::AccessShare, "from") };
         match self.context.session.catalog.lock_relation(name, mode)? {
-            Object::Table(table) if table.file.is_some() || !self.statement.is_from => Ok(table),
+            Object::Table(table)
+                if !self.statement.is_from || table.file.is_some() && table.materialized.is_none() =>
+            {
+                Ok(table)
+            }
             Object::View(view) if !self.statement.is_from => {
                 Err(Error::new(WRONG_OBJECT_TYPE, format!("cannot copy from view \"{}\"", view.name))
                     .hint("Try the COPY (SELECT ...) TO variant."))
@@ -104,12 +108,22 @@ impl Copy<'_> {
 /// The positions of the listed columns, or of all if none is listed.
 fn positions_of(table: &Table, columns: &[Ident]) -> Result<Vec<usize>> {
     if columns.is_empty() {
-        return Ok(table.live_columns().map(|(position, _)| position).collect());
+        return Ok(table
+            .live_columns()
+            .filter(|(_, it)| it.generated.is_none())
+            .map(|(position, _)| position)
+            .collect());
     }
     let mut positions = Vec::new();
     for Ident { name, .. } in columns {
         let position = find_column(table, name)?;
-        if positions.contains(&position) {
+        if table.columns[position].generated.is_some() {
+            return Err(Error::new(
+                INVALID_COLUMN_REFERENCE,
+                format!("column \"{name}\" is a generated column"),
+            )
+            .detail("Generated columns cannot be used in COPY."));
+        } else if positions.contains(&position) {
             return Err(Error::new(DUPLICATE_COLUMN, format!("column \"{name}\" specified more than once")));
         }
         positions.push(position);

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::{DEPENDENT_OBJECTS_STILL_EXIST, UNDEFINED_OBJECT, UNDEFINED_TABLE};
 use stampede_base::{Error, Oid, Result, backend};
-use stampede_catalog::{Function, Index, Namespace, Object, PG_CATALOG_SCHEMA, Table, relations_in};
+use stampede_catalog::{Function, Index, Namespace, Object, PG_CATALOG_SCHEMA};
 use stampede_locks::Mode;
 use stampede_syntax::ast::{self, DropBehavior, ObjectKind, QualifiedName};
 
+use super::parts::{generated_with, loses_only_parts, remove_parts};
 use super::{Ddl, is_not_a, kind_name, missing, notify, with_article};
 use crate::schema::{is_system_catalog, no_such_schema};
 
@@ -21,8 +22,10 @@ struct Doomed {
     objects: BTreeMap<Oid, Object>,
     /// Those whose own dependents have not been looked for.
     unexplored: Vec<Object>,
-    /// Tables that stay, without the defaults and checks that name what goes.
-    trimmed: BTreeMap<Oid, Table>,
+    /// Tables and views that stay, without the parts that name what goes.
+    trimmed: BTreeMap<Oid, Object>,
+    /// Columns that go from tables that stay.
+    columns: Vec<(Oid, String)>,
     /// Tables and types that stay without their parts that use what goes, each with what that is.
     parts: Vec<(Oid, Oid)>,
     /// What goes only with CASCADE, each with what it depends on, in words.
@@ -67,14 +70,17 @@ impl Ddl<'_> {
         self.carry_out(doomed, subject.as_deref(), behavior)
     }
 
-    /// Drops the views and functions that read `column`, which is about to go.
+    /// Drops the views and functions that read `column`, which is about to go. `parts` describes what the caller
+    /// will remove itself, if that is allowed.
     pub(super) fn drop_readers(
         &self,
         column: &str,
         readers: &[Object],
+        parts: Vec<String>,
         behavior: DropBehavior,
     ) -> Result<()> {
         let mut doomed = Doomed::default();
+        doomed.cascades.extend(parts.into_iter().map(|part| (part, column.into())));
         for reader in readers {
             doomed.cascades.push((self.describe(reader), column.into()));
             self.doom(reader, &mut doomed)?;
@@ -88,7 +94,8 @@ impl Ddl<'_> {
             self.doom_dependents(&object, &mut doomed)?;
         }
         self.report_cascades(subject, &doomed.cascades, behavior)?;
-        doomed.trimmed.into_values().for_each(|table| self.catalog.put(Object::Table(Arc::new(table))));
+        doomed.trimmed.into_values().for_each(|relation| self.catalog.put(relation));
+        doomed.columns.iter().try_for_each(|(table, name)| self.drop_column_of(*table, name))?;
         for (user, dropped) in doomed.parts.into_iter().filter(|(user, _)| !doomed.objects.contains_key(user))
         {
             self.drop_parts_using(user, dropped)?;
@@ -199,42 +206,45 @@ impl Ddl<'_> {
             if doomed.objects.contains_key(&dependent.oid()) {
                 continue;
             }
-            let (whole, cause) = (self.describe(dependent), self.describe(object));
-            let parts = self.parts_using(dependent, object.oid());
+            let Some(dependent) = self.catalog.lock(dependent, Mode::AccessExclusive)? else { continue };
+            let whole = self.describe(&dependent);
+            let parts = self.parts_using(&dependent, object.oid());
             if !parts.is_empty() {
-                self.catalog.lock(dependent, Mode::AccessExclusive)?;
-                let cause = object.ty().map_or(cause, |ty| format!("type {ty}"));
+                let cause = object.ty().map_or_else(|| self.describe(object), |ty| format!("type {ty}"));
                 doomed.cascades.extend(parts.into_iter().map(|part| (part, cause.clone())));
                 doomed.parts.push((dependent.oid(), object.oid()));
                 continue;
-            }
-            let Some(Object::Table(table)) = self.catalog.lock(dependent, Mode::AccessExclusive)? else {
-                let returns_its_row = object.schema().is_some()
-                    && matches!(dependent, Object::Function(it) if it.references.is_none());
-                let cause = if returns_its_row {
-                    format!("type {}", self.catalog.shortest_name(object))
-                } else {
-                    cause
-                };
-                doomed.cascades.push((whole, cause));
-                self.doom(dependent, doomed)?;
-                continue;
-            };
-            let table = doomed.trimmed.entry(table.oid).or_insert_with(|| (*table).clone());
-            let names_it = |sql: &str| relations_in(sql).any(|oid| oid == object.oid());
-            for column in &mut table.columns {
-                if column.default.take_if(|sql| names_it(sql)).is_some() {
-                    doomed.cascades.push((
-                        format!("default value for column {} of {whole}", column.name),
-                        cause.clone(),
-                    ));
+            } else if loses_only_parts(&dependent, object.oid()) {
+                let cause = self.describe_as_cause(object);
+                for column in generated_with(&dependent, object.oid()) {
+                    doomed.cascades.push((format!("column {column} of {whole}"), cause.clone()));
+                    doomed.columns.push((dependent.oid(), column));
                 }
+                let kept = doomed.trimmed.entry(dependent.oid()).or_insert(dependent);
+                let parts = remove_parts(kept, object.oid(), &whole)?;
+                doomed.cascades.extend(parts.into_iter().map(|part| (part, cause.clone())));
+                continue;
             }
-            for check in table.checks.extract_if(.., |check| names_it(&check.condition)) {
-                doomed.cascades.push((format!("constraint {} on {whole}", check.name), cause.clone()));
-            }
+            let returns_its_row = object.schema().is_some()
+                && matches!(&dependent, Object::Function(it) if it.references.is_none());
+            let cause = if returns_its_row {
+                format!("type {}", self.catalog.shortest_name(object))
+            } else {
+                self.describe(object)
+            };
+            doomed.cascades.push((whole, cause));
+            self.doom(&dependent, doomed)?;
         }
         Ok(())
+    }
+
+    /// A foreign key depends on an index, and not on that index's constraint.
+    fn describe_as_cause(&self, object: &Object) -> String {
+        if matches!(object, Object::Index(_)) {
+            self.describe_as_itself(object)
+        } else {
+            self.describe(object)
+        }
     }
 
     fn report_cascades(

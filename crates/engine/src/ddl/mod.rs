@@ -10,11 +10,14 @@ mod drop;
 mod function;
 mod index;
 mod options;
+mod parts;
 mod place;
 mod rename;
 mod schema;
 mod sequence;
 mod table;
+mod trigger;
+mod truncate;
 mod types;
 mod vacuum;
 mod view;
@@ -79,7 +82,11 @@ pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Compl
             completion = rows.map_or(completion, |rows| Completion::counted("SELECT", rows));
         }),
         Statement::AlterTable(alter) => ddl.alter(alter),
-        Statement::Truncate { tables, restart_identity, .. } => ddl.truncate(tables, *restart_identity),
+        Statement::Truncate { tables, restart_identity, behavior } => {
+            ddl.truncate(tables, *restart_identity, *behavior)
+        }
+        Statement::Trigger(trigger) => ddl.trigger_statement(trigger),
+        Statement::Refresh { name, concurrently, with_data } => ddl.refresh(name, *concurrently, *with_data),
         Statement::CreateIndex(create) => ddl.create_index(create),
         Statement::Reindex(reindex) => ddl.reindex(reindex),
         Statement::Cluster { options, table, index } => ddl.cluster(options, table.as_ref(), index.as_ref()),
@@ -162,7 +169,7 @@ impl Ddl<'_> {
     fn lock_table(&self, name: &QualifiedName, mode: Mode) -> Result<Arc<Table>> {
         match self.catalog.lock_relation(name, mode)? {
             Object::Table(table) if table.file.is_none() => Err(is_system_catalog(&table.name)),
-            Object::Table(table) => Ok(table),
+            Object::Table(table) if table.materialized.is_none() => Ok(table),
             other => Err(is_not_a(ObjectKind::Table, &other)),
         }
     }
@@ -179,9 +186,14 @@ impl Ddl<'_> {
         Ok(relation)
     }
 
-    /// For binding expressions over a table's columns. Its checks and indexes are left out.
+    /// For binding expressions over a table's columns. Its checks, indexes, triggers and foreign keys are left out.
     fn scope(&self, table: &Table) -> Result<TableScope<'_>> {
-        TableScope::new(&self.names, Arc::new(Table { checks: Vec::new(), ..table.clone() }), Vec::new())
+        let (checks, triggers, foreign_keys) = Default::default();
+        TableScope::new(
+            &self.names,
+            Arc::new(Table { checks, triggers, foreign_keys, ..table.clone() }),
+            Vec::new(),
+        )
     }
 
     /// For work that must see every committed row and all of the transaction's own, whatever its snapshot.

@@ -12,11 +12,12 @@ use stampede_types::scalar::parse_bool;
 pub(super) enum Values {
     Boolean,
     BooleanOrAuto,
+    OneOf(&'static [&'static str]),
     Integer(i32, i32),
     Real(f64, f64),
 }
 
-use Values::{Boolean, BooleanOrAuto, Integer, Real};
+use Values::{Boolean, BooleanOrAuto, Integer, OneOf, Real};
 
 pub(super) type Known = &'static [(&'static str, Values)];
 
@@ -62,6 +63,15 @@ pub(super) fn index_options(method: AccessMethod) -> Known {
         AccessMethod::Hash => HASH_OPTIONS,
     }
 }
+
+pub(super) const VIEW_OPTIONS: Known = &[
+    ("check_option", OneOf(&["local", "cascaded"])),
+    ("security_barrier", Boolean),
+    ("security_invoker", Boolean),
+];
+
+pub(super) const COLUMN_OPTIONS: Known =
+    &[("n_distinct", Real(-1.0, f64::MAX)), ("n_distinct_inherited", Real(-1.0, f64::MAX))];
 
 /// Checks `given`, and adds them to `options` in their canonical spelling.
 pub(super) fn set_options(options: &mut Options, given: &[NamedOption], known: Known) -> Result<()> {
@@ -125,6 +135,12 @@ impl Values {
         };
         let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
         match self {
+            OneOf(words) if words.iter().any(|word| text.eq_ignore_ascii_case(word)) => {}
+            OneOf(words) => {
+                return Err(
+                    malformed("enum").detail(format!("Valid values are \"{}\".", words.join("\" and \"")))
+                );
+            }
             BooleanOrAuto if text.eq_ignore_ascii_case("auto") => {}
             BooleanOrAuto => drop(parse_bool(text.as_bytes()).ok_or_else(|| malformed("enum"))?),
             Boolean => drop(parse_bool(text.as_bytes()).ok_or_else(|| malformed("boolean"))?),

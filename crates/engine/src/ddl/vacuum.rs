@@ -1,4 +1,4 @@
-//! VACUUM, ANALYZE and TRUNCATE. Purge frees old versions by itself, so a VACUUM that is not FULL
+//! VACUUM and ANALYZE. Purge frees old versions by itself, so a VACUUM that is not FULL
 //! only hurries it.
 
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use stampede_base::sqlstate::{
 use stampede_base::{Error, Result, Severity, backend};
 use stampede_catalog::{Object, Table};
 use stampede_locks::Mode;
-use stampede_syntax::ast::{Ident, NamedOption, QualifiedName, SequenceOption, VacuumTable};
+use stampede_syntax::ast::{Ident, NamedOption, QualifiedName, VacuumTable};
 use stampede_types::acl::Privileges;
 
 use super::options::{boolean, unrecognized};
@@ -40,23 +40,6 @@ impl Ddl<'_> {
 
     pub(super) fn analyze(&self, options: &[NamedOption], tables: &[VacuumTable]) -> Result<()> {
         self.visit(&Visit::parse(options, false)?, tables)
-    }
-
-    pub(super) fn truncate(&self, names: &[QualifiedName], restarts_identity: bool) -> Result<()> {
-        let tables = names.iter().map(|name| self.lock_table(name, Mode::AccessExclusive));
-        let mut tables = tables.collect::<Result<Vec<_>>>()?;
-        tables.sort_by_key(|table| table.oid);
-        tables.dedup_by_key(|table| table.oid);
-        for table in tables {
-            self.context.check_not_in_use(table.oid, &table.name, "TRUNCATE")?;
-            self.catalog.truncate(&table)?;
-            for child in self.catalog.children(table.oid).iter().filter(|_| restarts_identity) {
-                if let Some(Object::Sequence(sequence)) = self.catalog.lock(child, Mode::AccessExclusive)? {
-                    self.change_sequence(&sequence, &[SequenceOption::Restart(None)])?;
-                }
-            }
-        }
-        Ok(())
     }
 
     /// Locks the table of a CLUSTER or a REINDEX.
@@ -94,7 +77,7 @@ impl Ddl<'_> {
             relations.push((relation, columns));
         }
         if tables.is_empty() {
-            let is_table = |object: &&Object| object.kind_name() == "table";
+            let is_table = |object: &&Object| matches!(object, Object::Table(table) if table.file.is_some());
             relations.extend(
                 self.catalog.current().objects().filter(is_table).map(|table| (table.clone(), &[][..])),
             );

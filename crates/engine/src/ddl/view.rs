@@ -5,22 +5,20 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::*;
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{Column, Namespace, Object, References, View};
+use stampede_binder::why_not_updatable;
+use stampede_catalog::{Column, Namespace, Object, References, TriggerEvent, View};
 use stampede_locks::Mode;
 use stampede_plan::Plan;
-use stampede_syntax::ast::{self, ObjectKind, Persistence};
+use stampede_syntax::ast::{self, AlterAction, ColumnChange, ObjectKind, Persistence};
 
+use super::options::{VIEW_OPTIONS, new_options, reset_options, set_options};
 use super::table::check_storable;
-use super::{Ddl, is_not_a, notify};
+use super::{Ddl, find_column, is_not_a, notify};
 
 impl Ddl<'_> {
     pub(super) fn create_view(&self, create: &ast::CreateView) -> Result<()> {
-        // These two change nothing while views take no writes and there is one role.
-        if let Some(option) =
-            create.options.iter().find(|it| !["check_option", "security_invoker"].contains(&&*it.name))
-        {
-            return Err(Error::unsupported(format!("view option {}", option.name)));
-        } else if create.persistence == Persistence::Unlogged {
+        let options = new_options(&create.options, VIEW_OPTIONS)?;
+        if create.persistence == Persistence::Unlogged {
             return Err(Error::new(
                 SYNTAX_ERROR,
                 "views cannot be unlogged because they do not have storage",
@@ -28,7 +26,7 @@ impl Ddl<'_> {
         }
         let mut references = References::default();
         let plan = stampede_binder::bind_definition(&create.query, &self.names, None, &mut references)?;
-        let columns = columns_of(create, &plan)?;
+        let (mut columns, mut triggers) = (columns_of(create, &plan)?, Vec::new());
         let mut persistence = create.persistence;
         if self.hold_all(references.objects())? && persistence == Persistence::Permanent {
             notify(format!("view \"{}\" will be a temporary view", create.name.name));
@@ -41,6 +39,11 @@ impl Ddl<'_> {
         let oid =
             match existing.map(|it| self.catalog.lock(&it, Mode::AccessExclusive)).transpose()?.flatten() {
                 Some(Object::View(old)) if is_temporary || persistence == Persistence::Permanent => {
+                    columns
+                        .iter_mut()
+                        .zip(&old.columns)
+                        .for_each(|(new, old)| new.default.clone_from(&old.default));
+                    triggers.clone_from(&old.triggers);
                     check_replaces(&old.columns, &columns).map(|()| old.oid)?
                 }
                 Some(other) if !matches!(other, Object::View(_)) => {
@@ -49,7 +52,7 @@ impl Ddl<'_> {
                 _ => self.place(&create.name, persistence, false).and_then(|_| self.catalog.new_oid())?,
             };
         let (schema, owner, sql) = (schema.oid(), self.catalog.role().oid, create.sql.clone());
-        self.catalog.put(Object::View(Arc::new(View {
+        self.put_view(View {
             oid,
             schema,
             name,
@@ -58,9 +61,40 @@ impl Ddl<'_> {
             columns,
             sql,
             references,
-            options: Default::default(),
-            triggers: Vec::new(),
-        })));
+            options,
+            triggers,
+        })
+    }
+
+    /// The actions of ALTER VIEW that change its options or a default.
+    pub(super) fn alter_view(&self, view: &View, action: &AlterAction) -> Result<()> {
+        let mut view = view.clone();
+        match action {
+            AlterAction::SetOptions(given) => set_options(&mut view.options, given, VIEW_OPTIONS)?,
+            AlterAction::ResetOptions(given) => reset_options(&mut view.options, given)?,
+            AlterAction::AlterColumn { name, change } => {
+                let position = find_column(&view.as_table(), &name.name)?;
+                let column = &mut view.columns[position];
+                column.default = if let ColumnChange::SetDefault(expr) = change {
+                    self.default_text(expr, column)?
+                } else {
+                    None
+                };
+            }
+            _ => {}
+        }
+        self.put_view(view)
+    }
+
+    fn put_view(&self, view: View) -> Result<()> {
+        let view = Arc::new(view);
+        if view.options.contains_key("check_option")
+            && let Some(reason) = why_not_updatable(&view, TriggerEvent::Update, &self.names)?
+        {
+            let message = "WITH CHECK OPTION is supported only on automatically updatable views";
+            return Err(Error::new(FEATURE_NOT_SUPPORTED, message).hint(reason));
+        }
+        self.catalog.put(Object::View(view));
         Ok(())
     }
 
@@ -99,7 +133,7 @@ impl Ddl<'_> {
         let readers = self.readers_of(table, position);
         let Some(reader) = readers.first() else { return Ok(()) };
         let (kind, part) = match reader {
-            Object::View(_) => ("view or rule", "rule _RETURN on "),
+            Object::View(_) | Object::Table(_) => ("view or rule", "rule _RETURN on "),
             _ => ("function or procedure", ""),
         };
         Err(Error::new(FEATURE_NOT_SUPPORTED, format!("cannot alter type of a column used by a {kind}"))

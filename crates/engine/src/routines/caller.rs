@@ -16,6 +16,7 @@ use stampede_vector::{Datum, Vector};
 
 use crate::context::Context;
 use crate::plans::{Compiled, Runnable};
+use crate::reactions::Transient;
 
 pub(super) struct Caller {
     context: Arc<Context>,
@@ -30,7 +31,17 @@ struct Kept {
 
 impl Caller {
     pub fn new(outer: &Context, function: &Function) -> Result<Self> {
-        let context = Arc::new(outer.nested(outer.nesting.calling(function)?));
+        Self::with_transient(outer, function, None)
+    }
+
+    pub fn with_transient(
+        outer: &Context,
+        function: &Function,
+        transient: Option<Arc<[Transient]>>,
+    ) -> Result<Self> {
+        let mut nesting = outer.nesting.calling(function)?;
+        nesting.transient = transient;
+        let context = Arc::new(outer.nested(nesting));
         Ok(Self { context, is_volatile: function.volatility == Volatility::Volatile })
     }
 

@@ -21,14 +21,15 @@ pub(crate) use pool::Routines;
 pub(crate) use set::call_set;
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_OBJECT};
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{Function, Language};
+use stampede_catalog::{Function, Language, TriggerEvent};
 use stampede_functions::Call;
-use stampede_plpgsql::Routine;
+use stampede_plpgsql::{Routine, TriggerSite};
 use stampede_types::{Collation, Type};
-use stampede_vector::Vector;
+use stampede_vector::{Batch, Vector};
 
 use self::caller::Caller;
 use crate::context::Context;
+use crate::reactions::Transient;
 
 pub(crate) fn call(context: &Context, function: Oid, call: &Call) -> Result<Vector> {
     context.session.routines.with(context, function, |routine| {
@@ -47,6 +48,22 @@ fn within<T>(context: &Context, function: &Function, work: impl FnOnce() -> Resu
     context.nesting.calling(function)?.check_serial("a function with SECURITY DEFINER or SET")?;
     let _acting = function.is_security_definer.then(|| context.session.catalog.act_as(function.owner));
     context.session.with_settings(&function.settings, work)
+}
+
+/// `transient` has the trigger's transition tables.
+pub(crate) fn fire_trigger(
+    context: &Context,
+    site: &TriggerSite,
+    event: TriggerEvent,
+    new_and_old: [Option<&Batch>; 2],
+    transient: Option<Arc<[Transient]>>,
+) -> Result<Option<Batch>> {
+    context.session.routines.with_copy_for(site.trigger.oid, context, site.trigger.function, |routine| {
+        let function = routine.function().clone();
+        within(context, &function, || {
+            routine.fire(&Caller::with_transient(context, &function, transient)?, site, event, new_and_old)
+        })
+    })
 }
 
 pub(crate) fn run_block(context: &Context, language: Option<&str>, source: &str) -> Result<()> {

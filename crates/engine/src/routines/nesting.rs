@@ -5,11 +5,14 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use stampede_base::sqlstate::{INVALID_TRANSACTION_STATE, STATEMENT_TOO_COMPLEX};
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::Function;
+use stampede_catalog::{Function, Table};
+use stampede_executor::Spool;
 use stampede_plan::Plan;
 use stampede_storage::Snapshot;
 use stampede_types::{Parallel, Volatility};
 use stampede_vector::Datum;
+
+use crate::reactions::Transient;
 
 /// The stack would allow more, but each level has a compiled copy and adds a line to an error's context.
 const MAX_CALL_DEPTH: u32 = 4000;
@@ -25,6 +28,8 @@ pub(crate) struct Nesting {
     pub(super) is_parallel: bool,
     /// The query inside a function's CREATE TABLE AS or EXPLAIN, bound with its variables, and their values.
     pub inner: Option<(Plan, Vec<Datum>)>,
+    /// The relations that only the statements here can name.
+    pub(super) transient: Option<Arc<[Transient]>>,
     _tables: Option<InUse>,
 }
 
@@ -32,12 +37,38 @@ impl Nesting {
     /// For one run of a plan.
     pub fn running(&self, snapshot: &Snapshot, has_workers: bool, tables: InUse) -> Self {
         let snapshot = Some(Arc::new(OnceLock::from(snapshot.clone())));
-        Self { snapshot, has_workers: Some(has_workers), _tables: Some(tables), inner: None, ..*self }
+        Self {
+            snapshot,
+            has_workers: Some(has_workers),
+            _tables: Some(tables),
+            inner: None,
+            transient: self.transient.clone(),
+            ..*self
+        }
+    }
+
+    /// For the work that follows a statement's writes, which has snapshots of its own.
+    pub fn reacting(&self, transient: Option<Arc<[Transient]>>) -> Self {
+        Self { depth: self.depth, has_workers: Some(false), transient, ..Self::default() }
+    }
+
+    pub fn transient(&self) -> &[Transient] {
+        self.transient.as_deref().unwrap_or_default()
+    }
+
+    pub fn rows_of(&self, table: &Table) -> Option<&Arc<Spool>> {
+        self.transient().iter().find(|it| it.table.oid == table.oid && it.name == table.name)?.rows.as_ref()
     }
 
     /// For a later statement of the same body.
     pub(super) fn around(&self, inner: Option<(Plan, Vec<Datum>)>) -> Self {
-        Self { snapshot: self.snapshot.clone(), inner, _tables: None, ..*self }
+        Self {
+            snapshot: self.snapshot.clone(),
+            inner,
+            _tables: None,
+            transient: self.transient.clone(),
+            ..*self
+        }
     }
 
     /// For the body of a function.
@@ -56,6 +87,7 @@ impl Nesting {
             is_parallel,
             _tables: None,
             inner: None,
+            transient: None,
         })
     }
 

@@ -33,13 +33,27 @@ impl Routines {
         oid: Oid,
         run: impl FnOnce(&mut Routine) -> Result<T>,
     ) -> Result<T> {
+        self.with_copy_for(oid, context, oid, run)
+    }
+
+    /// A function has separate copies for each `user`, since a trigger's statements depend on its table.
+    pub(super) fn with_copy_for<T>(
+        &self,
+        user: Oid,
+        context: &Context,
+        oid: Oid,
+        run: impl FnOnce(&mut Routine) -> Result<T>,
+    ) -> Result<T> {
         let catalog = &context.session.catalog;
         let version = catalog.version();
-        let mut routine = match self.take(oid, version) {
+        let mut routine = match self.take(user, version) {
             Some(routine) => routine,
             None => match catalog.get(oid) {
                 Some(Object::Function(function)) => {
-                    catalog.require(&Object::Function(function.clone()), Privileges::EXECUTE)?;
+                    // The right to run a trigger's function is checked when the trigger is made.
+                    if user == oid {
+                        catalog.require(&Object::Function(function.clone()), Privileges::EXECUTE)?;
+                    }
                     super::within(context, &function.clone(), || {
                         Routine::compile(function, &context.names())
                     })?
@@ -55,7 +69,7 @@ impl Routines {
         let result = run(&mut routine);
         let mut idle = self.0.lock();
         if idle.version == version.of_objects()
-            && let copies = idle.copies.entry((oid, version.number())).or_default()
+            && let copies = idle.copies.entry((user, version.number())).or_default()
             && copies.len() < MAX_IDLE_COPIES
         {
             copies.push(routine);

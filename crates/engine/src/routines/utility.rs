@@ -34,6 +34,9 @@ pub(super) fn run(caller: &Caller, statement: &Statement, inner: Option<(Plan, V
         }
         Statement::Reset(Some(name)) => session.set(name, None, false)?,
         Statement::Messaging(statement) => drop(session.run_messaging(statement)?),
+        Statement::SetConstraints { names, deferred } => {
+            crate::reactions::set_constraints(context, names, *deferred)?
+        }
         Statement::Lock { tables, mode, nowait } => session.catalog.lock_tables(tables, *mode, *nowait)?,
         Statement::Do { language, source } => super::run_block(context, language.as_deref(), source)?,
         _ => rows = crate::ddl::run(context, statement)?.rows.unwrap_or(0),
@@ -49,6 +52,7 @@ fn command_of(statement: &Statement) -> Result<&'static str> {
         Statement::Show(Some(_)) => "SHOW",
         Statement::Set { .. } => "SET",
         Statement::Reset(Some(_)) => "RESET",
+        Statement::SetConstraints { .. } => "SET CONSTRAINTS",
         Statement::Lock { .. } => "LOCK TABLE",
         Statement::Do { .. } => "DO",
         Statement::Messaging(statement) => statement.tag(),

@@ -13,17 +13,23 @@ use stampede_syntax::ast::QualifiedName;
 
 use super::SessionCatalog;
 use super::lookup::no_such_relation;
+use crate::reactions::Transient;
 
 /// Resolves the names of one statement.
 pub(crate) struct Names<'a> {
     catalog: &'a SessionCatalog,
     host: &'a dyn Host,
     locks: RefCell<Vec<(Tag, Mode)>>,
+    transient: &'a [Transient],
 }
 
 impl<'a> Names<'a> {
     pub fn new(catalog: &'a SessionCatalog, host: &'a dyn Host) -> Self {
-        Self { catalog, host, locks: RefCell::default() }
+        Self { catalog, host, locks: RefCell::default(), transient: &[] }
+    }
+
+    pub fn with_transient(self, transient: &'a [Transient]) -> Self {
+        Self { transient, ..self }
     }
 
     /// The locks that a later run of the statement must take, in order.
@@ -54,17 +60,28 @@ impl Resolver for Names<'_> {
     fn table(&self, name: &QualifiedName, intent: Intent) -> Result<Arc<Table>> {
         match self.relation(name, intent)? {
             Object::Table(table) => Ok(table),
-            view => Err(Error::unsupported(format!("writing to view \"{}\"", view.name()))),
+            view => Err(Error::new(WRONG_OBJECT_TYPE, format!("\"{}\" is not a table", view.name()))),
         }
     }
 
     fn relation(&self, name: &QualifiedName, intent: Intent) -> Result<Object> {
+        if let Some(found) =
+            self.transient.iter().find(|it| name.qualifiers.is_empty() && it.name == name.name)
+        {
+            return Ok(Object::Table(found.table.clone()));
+        }
         let found =
             self.catalog.lock_if_exists(name, mode_for(intent)).map_err(|error| error.at(name.offset))?;
         let relation = found.ok_or_else(|| no_such_relation(name).at(name.offset))?;
         match &relation {
             Object::Table(table) if intent != Intent::Read && table.file.is_none() => {
                 Err(is_system_catalog(&table.name))
+            }
+            Object::Table(table) if intent == Intent::LockRows && table.materialized.is_some() => {
+                Err(Error::new(
+                    WRONG_OBJECT_TYPE,
+                    format!("cannot lock rows in materialized view \"{}\"", table.name),
+                ))
             }
             Object::Table(_) | Object::View(_) => Ok(self.noted(relation, intent)),
             Object::Sequence(_) if intent == Intent::Read => {
@@ -89,6 +106,10 @@ impl Resolver for Names<'_> {
 
     fn functions(&self, name: &QualifiedName) -> Result<Vec<Arc<Function>>> {
         self.catalog.find_functions(name)
+    }
+
+    fn referencing(&self, table: Oid) -> Vec<Arc<Table>> {
+        self.catalog.referencing(table)
     }
 
     fn indexes(&self, table: Oid) -> Vec<Arc<Index>> {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use stampede_base::{Oid, Result, TxnId};
+use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
+use stampede_base::{Error, Oid, Result, TxnId};
 use stampede_catalog::{File, Index, Namespace, Object, OnCommit, Persistence, Table};
 use stampede_executor::{create_file, open_table};
 use stampede_storage::FileId;
@@ -18,6 +19,13 @@ impl SessionCatalog {
     /// A table's indexes and the sequences that it owns, oldest first.
     pub fn children(&self, table: Oid) -> Vec<Object> {
         self.state().view.children(table).cloned().collect()
+    }
+
+    /// The tables whose foreign keys refer to `table`, oldest first.
+    pub fn referencing(&self, table: Oid) -> Vec<Arc<Table>> {
+        let view = &self.state().view;
+        let tables = view.dependents(table).filter_map(|dependent| view.table(dependent.oid()));
+        tables.filter(|it| it.foreign_keys.iter().any(|key| key.referenced_table == table)).cloned().collect()
     }
 
     pub fn is_temporary(&self, relation: Oid) -> bool {
@@ -73,9 +81,22 @@ impl SessionCatalog {
     pub(super) fn act_at_commit(&self, table: Oid) -> Result<()> {
         let Some(Object::Table(table)) = self.get(table) else { return Ok(()) };
         match table.on_commit {
+            OnCommit::DeleteRows
+                if let Some(other) =
+                    self.referencing(table.oid).iter().find(|it| it.on_commit == OnCommit::PreserveRows) =>
+            {
+                let (other, table) = (&other.name, &table.name);
+                Err(Error::new(FEATURE_NOT_SUPPORTED, "unsupported ON COMMIT and foreign key combination").detail(format!(
+                    "Table \"{other}\" references \"{table}\", but they do not have the same ON COMMIT setting."
+                )))
+            }
             OnCommit::DeleteRows if !self.is_untouched(&table)? => self.truncate(&table),
             OnCommit::Drop => {
                 self.remove_users_of(&Object::Table(table.clone()))?;
+                for mut other in self.referencing(table.oid) {
+                    Arc::make_mut(&mut other).foreign_keys.retain(|key| key.referenced_table != table.oid);
+                    self.put(Object::Table(other));
+                }
                 self.children(table.oid).iter().try_for_each(|child| self.remove(child.oid()))?;
                 self.remove(table.oid)
             }

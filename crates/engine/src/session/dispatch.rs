@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stampede_base::{Error, Result};
+use stampede_base::Result;
 use stampede_catalog::Role;
 use stampede_syntax::ast::{Discard, Ident, ParsedStatement, Statement, TypeName};
 
@@ -84,12 +84,10 @@ impl Session {
                 context.import_snapshot(name).map(|()| "SET")
             }
             Statement::SetSessionCharacteristics(modes) => self.set_default_modes(*modes).map(|()| "SET"),
-            Statement::SetConstraints { names, .. } if names.is_empty() => {
-                // No constraint is deferrable, so there is nothing to change.
+            Statement::SetConstraints { names, deferred } => {
                 self.warn_outside_block("SET CONSTRAINTS");
-                Ok("SET CONSTRAINTS")
+                crate::reactions::set_constraints(context, names, *deferred).map(|()| "SET CONSTRAINTS")
             }
-            Statement::SetConstraints { .. } => Err(Error::unsupported("SET CONSTRAINTS with names")),
             Statement::Reset(name) => self.reset(name.as_deref()).map(|()| "RESET"),
             Statement::Discard(what) => self.discard(context, *what),
             Statement::Lock { tables, mode, nowait } => {

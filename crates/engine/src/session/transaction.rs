@@ -124,6 +124,9 @@ impl Session {
         // If this fails, the whole transaction is rolled back and no block remains.
         self.block = Block::Single;
         self.savepoints.clear();
+        if !self.state.scope().deferred.is_empty() {
+            crate::reactions::fire_deferred(&std::sync::Arc::new(self.context()), true)?;
+        }
         self.portals.before_commit()?;
         self.state.commit()?;
         self.portals.after_commit();

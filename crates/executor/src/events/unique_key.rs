@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 use stampede_base::{Result, RowId, backend};
+use stampede_catalog::Index;
 use stampede_functions::cast::{self, Cast};
 use stampede_functions::{Bound, Call, Comparison, bound_for};
 use stampede_plan::{BoundIndex, BoundTable};
@@ -21,7 +22,7 @@ pub fn compared_as(referencing: Type, referenced: Type) -> Option<Type> {
     use Kind::*;
     let families: [&[Kind]; 3] = [&[Int2, Int4, Int8], &[Float4, Float8], &[Date, Timestamp, Timestamptz]];
     let are_kin = |family: &&[Kind]| family.contains(&referencing.kind) && family.contains(&referenced.kind);
-    let (own, target) = (referencing.without_modifier(), referenced.without_modifier());
+    let (own, target) = (referencing.base().without_modifier(), referenced.base().without_modifier());
     if own == target || !own.is_array && !target.is_array && families.iter().any(are_kin) {
         return Some(referencing);
     }
@@ -38,6 +39,10 @@ impl UniqueKey {
     pub fn compile(storage: &Storage, table: &Arc<BoundTable>, index: &BoundIndex) -> Result<Self> {
         let rows = IndexedRows::new(storage, table, index, &[])?;
         Ok(Self { table: table.clone(), index: open_index(storage, &index.index, &rows.table)?, rows })
+    }
+
+    pub fn definition(&self) -> &Index {
+        &self.rows.maker.definition
     }
 
     /// The rows of `values` that no row of the table has as its key, ascending. Those that do are locked FOR KEY

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use stampede_base::{Result, RowId};
-use stampede_catalog::{Index, TriggerEvent};
+use stampede_catalog::{Index, TriggerEvent, Validity};
 use stampede_functions::Volatility;
 use stampede_plan::{Assignment, BoundIndex, BoundTable, ColumnId, ColumnSet};
 use stampede_storage::{
@@ -66,10 +66,15 @@ impl Updater {
         let is_affected =
             |index: &&BoundIndex| !EntryMaker::columns_read(target, index).is_disjoint(&changed);
         let indexes = target.indexes.iter().filter(is_affected);
-        // A check that is not immutable may now fail for a row that once passed it.
+        // A check that is not immutable may now fail for a row that once passed it, and an old row may never have
+        // passed one that is not valid.
+        let is_valid = |name: &str| {
+            target.table.checks.iter().any(|it| it.name == name && it.validity == Validity::Valid)
+        };
         let checks = target.checks.iter().filter(|check| {
             !check.condition.columns().is_disjoint(&changed)
                 || check.condition.effects().volatility != Volatility::Immutable
+                || !is_valid(&check.name)
         });
 
         let mut needed: ColumnSet = wanted.iter().copied().collect();

@@ -20,6 +20,12 @@ pub fn stored(expr: &Expr, columns: &Columns, relations: Option<Arc<dyn Relation
     display(expr, columns, &Formats { relations, ..Formats::default() })
 }
 
+/// The same for an expression over several rows. A column that has a qualifier and no name is a whole row.
+pub fn stored_qualified(expr: &Expr, columns: &Columns) -> Result<String> {
+    Printer::new(&Qualified(columns), &Formats::default())
+        .text_of(|printer| printer.expr(expr.without_implicit_casts()))
+}
+
 /// The text to show in a session that has `formats`.
 pub fn display(expr: &Expr, columns: &Columns, formats: &Formats) -> Result<String> {
     Printer::new(columns, formats).text_of(|printer| printer.expr(expr.without_implicit_casts()))
@@ -33,5 +39,20 @@ impl Names for Columns {
 
     fn subplan(&self, _: &Subquery) -> Result<String> {
         Err(Error::internal("a subquery has no stored form"))
+    }
+}
+
+struct Qualified<'a>(&'a Columns);
+
+impl Names for Qualified<'_> {
+    fn meaning(&self, column: ColumnId) -> Meaning<'_> {
+        match (self.0[column].qualifier.as_deref(), self.0[column].name.as_deref()) {
+            (Some(table), None) => Meaning::WholeRow(table),
+            (qualifier, name) => Meaning::Named { qualifier, name: name.unwrap_or("?column?") },
+        }
+    }
+
+    fn subplan(&self, subquery: &Subquery) -> Result<String> {
+        self.0.subplan(subquery)
     }
 }

@@ -19,6 +19,8 @@ pub(crate) enum Meaning<'a> {
         qualifier: Option<&'a str>,
         name: &'a str,
     },
+    /// All the columns of a table that goes by this name.
+    WholeRow(&'a str),
     Value(&'a Expr),
     Aggregate(&'a AggregateCall),
     /// With the window's number.
@@ -145,7 +147,7 @@ impl<'a> Printer<'a> {
         let meaning = self.names.meaning(id);
         let is_bare = match meaning {
             _ if self.is_in_earlier_step => true,
-            Meaning::Named { .. } => true,
+            Meaning::Named { .. } | Meaning::WholeRow(_) => true,
             Meaning::Value(value) => value.as_column().is_some() || !self.names.is_computed_earlier(id),
             _ => !self.names.is_computed_earlier(id),
         };
@@ -156,6 +158,7 @@ impl<'a> Printer<'a> {
                 let parts: Vec<_> = qualifier.into_iter().chain([name]).map(quote_identifier).collect();
                 self.push(&parts.join("."));
             }
+            Meaning::WholeRow(table) => self.push(&format!("{}.*", quote_identifier(table))),
             Meaning::Value(value) => self.expr(value)?,
             Meaning::Aggregate(call) => self.aggregate(call)?,
             Meaning::Window(call, number) => self.window_call(call, number)?,

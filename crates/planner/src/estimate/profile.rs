@@ -23,6 +23,9 @@ impl Profile {
     pub fn load(table: &Arc<BoundTable>, tables: &dyn Tables) -> Self {
         let (TableSize { pages, rows }, statistics) = match table.table.file {
             Some(_) => (tables.size(&table.table), tables.statistics(&table.table)),
+            None if let Some(rows) = tables.transient_rows(&table.table) => {
+                (TableSize { pages: 0, rows: Some(rows) }, None)
+            }
             None => (SYSTEM_RELATION_SIZE, None),
         };
         let rows = match (rows, &statistics) {

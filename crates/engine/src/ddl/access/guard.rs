@@ -34,6 +34,8 @@ impl Ddl<'_> {
                 | DropDatabase { .. }
                 | DropFunctions(_)
                 | Reindex(_)
+                | Refresh { .. }
+                | Trigger(_)
                 | Truncate { .. }
                 | Type(_)
                 | Vacuum { .. }

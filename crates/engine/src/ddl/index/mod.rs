@@ -14,7 +14,8 @@ use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, TOO_MANY_COLUMNS, WRONG_OBJ
 use stampede_base::{Error, Oid, Result, TxnId};
 use stampede_binder::{Condition, TableScope, column_name};
 use stampede_catalog::{
-    AccessMethod, Constraint, Index, IndexKey, MAX_NAME_BYTES, Object, Options, Persistence, Table,
+    AccessMethod, Constraint, Deferral, Generated, Index, IndexKey, MAX_NAME_BYTES, Object, Options,
+    Persistence, Table,
 };
 use stampede_locks::Mode;
 use stampede_syntax::ast;
@@ -37,6 +38,7 @@ pub(super) struct NewIndex {
     pub is_unique: bool,
     pub nulls_are_distinct: bool,
     pub constraint: Option<Constraint>,
+    pub deferral: Deferral,
     pub options: Options,
 }
 
@@ -56,6 +58,7 @@ impl NewIndex {
             predicate: index.predicate.clone(),
             options: index.options.clone(),
             method: index.method,
+            deferral: index.deferral,
             is_unique,
             nulls_are_distinct,
             constraint,
@@ -114,6 +117,7 @@ impl Ddl<'_> {
             is_unique: create.unique,
             nulls_are_distinct: !create.nulls_not_distinct,
             constraint: None,
+            deferral: Deferral::NotDeferrable,
         };
         if !create.concurrently {
             return self.add_index(&table, new, &[], create.if_not_exists);
@@ -145,6 +149,16 @@ impl Ddl<'_> {
             Some(_) => return Ok(None),
             None => self.default_index_name(table, &new),
         };
+        let mut columns = new.keys.iter().filter_map(IndexKey::column).chain(new.included.iter().copied());
+        if columns.any(|position| table.columns[position].generated == Some(Generated::Virtual)) {
+            let kind = new.constraint.map_or("indexes", |it| {
+                if it == Constraint::Unique { "unique constraints" } else { "primary keys" }
+            });
+            return Err(Error::new(
+                FEATURE_NOT_SUPPORTED,
+                format!("{kind} on virtual generated columns are not supported"),
+            ));
+        }
         let NewIndex {
             keys, included, predicate, is_unique, nulls_are_distinct, constraint, options, ..
         } = new;
@@ -163,7 +177,7 @@ impl Ddl<'_> {
             options,
             method: new.method,
             is_clustered: false,
-            deferral: Default::default(),
+            deferral: new.deferral,
             built_by: TxnId(0),
         };
         Ok(Some(index))

@@ -11,7 +11,7 @@ use stampede_syntax::ast::{self, AlterAction, ColumnChange, ConstraintKind, Obje
 use super::Editor;
 use crate::ddl::index::persistence_of;
 use crate::ddl::options::{TABLE_OPTIONS, reset_options, set_options};
-use crate::ddl::place::check_tablespace;
+use crate::ddl::place::{check_tablespace, no_such_access_method};
 use crate::ddl::{Ddl, is_not_a, kind_name};
 use crate::schema::not_supported_for;
 
@@ -29,6 +29,11 @@ impl Ddl<'_> {
         }
         let mut actions: Vec<_> = alter.actions.iter().collect();
         actions.sort_by_key(|action| pass_of(action));
+        if relation.kind_name() == "materialized view"
+            && !actions.iter().all(|action| suits_materialized_view(action))
+        {
+            return Err(cannot_alter(&relation));
+        }
         let Object::Table(table) = relation else {
             return actions.into_iter().try_for_each(|action| {
                 self.alter_relation(&self.catalog.get(relation.oid()).unwrap_or(relation.clone()), action)
@@ -61,15 +66,20 @@ impl Ddl<'_> {
             (AlterAction::RenameColumn { from, to }, Object::View(view)) => {
                 self.rename_view_column(view, &from.name, &to.name)
             }
+            (
+                AlterAction::SetOptions(_)
+                | AlterAction::ResetOptions(_)
+                | AlterAction::AlterColumn {
+                    change: ColumnChange::SetDefault(_) | ColumnChange::DropDefault,
+                    ..
+                },
+                Object::View(view),
+            ) => self.alter_view(view, action),
             (AlterAction::ClusterOn(index), Object::Table(table)) => self.cluster_on(table, index.as_ref()),
             (AlterAction::SetPersistence(_), Object::Sequence(_)) => {
                 Err(Error::unsupported("changing whether a sequence is logged"))
             }
-            _ => {
-                let message =
-                    format!("this ALTER action cannot be performed on relation \"{}\"", relation.name());
-                Err(Error::new(WRONG_OBJECT_TYPE, message).detail(not_supported_for(relation)))
-            }
+            _ => Err(cannot_alter(relation)),
         }
     }
 }
@@ -110,6 +120,16 @@ impl Editor<'_> {
                 self.add_constraints(&std::mem::take(constraints))?;
                 self.validate_constraint(&name.name)
             }
+            AlterAction::AlterConstraint { name, deferral, enforced } => {
+                self.alter_constraint(&name.name, *deferral, *enforced)
+            }
+            AlterAction::SetFiring { triggers, firing } => self.set_firing(triggers, *firing),
+            AlterAction::SetReplicaIdentity(identity) => {
+                self.add_constraints(&std::mem::take(constraints))?;
+                self.set_replica_identity(identity)
+            }
+            AlterAction::SetAccessMethod(method) if ["heap", "default"].contains(&&*method.name) => Ok(()),
+            AlterAction::SetAccessMethod(method) => Err(no_such_access_method(&method.name)),
             AlterAction::SetOptions(given) => set_options(&mut self.table.options, given, TABLE_OPTIONS),
             AlterAction::ResetOptions(given) => reset_options(&mut self.table.options, given),
             AlterAction::SetPersistence(ast::Persistence::Unlogged) => {
@@ -135,8 +155,42 @@ impl Editor<'_> {
         if persistence_of(&self.table) == persistence {
             return Ok(());
         }
+        self.check_keys_allow(persistence)?;
         self.rewrite(self.ddl.scope(&self.table)?, None, Some(persistence))?;
         self.rebuild_indexes()
+    }
+}
+
+fn cannot_alter(relation: &Object) -> Error {
+    let message = format!("this ALTER action cannot be performed on relation \"{}\"", relation.name());
+    Error::new(WRONG_OBJECT_TYPE, message).detail(not_supported_for(relation))
+}
+
+/// Its query decides its columns and its rows.
+fn suits_materialized_view(action: &AlterAction) -> bool {
+    use AlterAction::*;
+    match action {
+        AlterColumn { change, .. } => matches!(
+            change,
+            ColumnChange::SetStatistics(_)
+                | ColumnChange::SetStorage(_)
+                | ColumnChange::SetCompression(_)
+                | ColumnChange::SetOptions(_)
+                | ColumnChange::ResetOptions(_)
+        ),
+        _ => matches!(
+            action,
+            SetOptions(_)
+                | ResetOptions(_)
+                | SetTablespace(_)
+                | SetAccessMethod(_)
+                | ClusterOn(_)
+                | SetOwner(_)
+                | SetSchema(_)
+                | Rename(_)
+                | RenameColumn { .. }
+                | SetReplicaIdentity(_)
+        ),
     }
 }
 
@@ -148,8 +202,14 @@ fn lock_for(action: &AlterAction, kind: ObjectKind) -> Mode {
         | AlterAction::ValidateConstraint(_)
         | AlterAction::ClusterOn(_)
         | AlterAction::SetKeyStatistics { .. }
-        | AlterAction::AlterColumn { change: ColumnChange::SetStatistics(_), .. } => {
-            Mode::ShareUpdateExclusive
+        | AlterAction::AlterColumn {
+            change:
+                ColumnChange::SetStatistics(_) | ColumnChange::SetOptions(_) | ColumnChange::ResetOptions(_),
+            ..
+        } => Mode::ShareUpdateExclusive,
+        AlterAction::SetFiring { .. }
+        | AlterAction::AddConstraint(ast::Constraint { kind: ConstraintKind::ForeignKey(_), .. }) => {
+            Mode::ShareRowExclusive
         }
         AlterAction::Rename(_) if kind == ObjectKind::Index => Mode::ShareUpdateExclusive,
         _ => Mode::AccessExclusive,

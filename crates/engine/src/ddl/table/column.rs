@@ -6,13 +6,15 @@ use stampede_base::sqlstate::{
     DUPLICATE_COLUMN, FEATURE_NOT_SUPPORTED, INVALID_PARAMETER_VALUE, INVALID_TABLE_DEFINITION, SYNTAX_ERROR,
     TOO_MANY_COLUMNS,
 };
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Oid, Result};
 use stampede_binder::{TableScope, resolve_collation, resolve_type};
-use stampede_catalog::{Column, Generation, Object, Sequence, Table};
+use stampede_catalog::{Column, Generated, Generation, Object, Sequence, Table};
+use stampede_locks::Mode;
 use stampede_plan::Expr;
 use stampede_syntax::ast::{self, ColumnDefinition, ConstraintKind, DropBehavior, SequenceOption, TypeName};
 use stampede_types::{Category, Collation, Kind, Type};
 
+use super::tuning::{set_compression, set_storage};
 use super::{Editor, find_column, is_system_column};
 use crate::ddl::sequence::{limits_of, next_value_of};
 use crate::ddl::{Ddl, missing, skip, stored_text};
@@ -29,10 +31,17 @@ pub(super) fn new_column(definition: &ColumnDefinition) -> Result<Column> {
         Some(ty) => ty,
         None => resolve_type(name)?,
     };
-    Ok(Column {
-        collation: collation_for(ty, definition.collation.as_ref())?,
-        ..Column::new(&definition.name.name, ty)
-    })
+    let generated = definition.constraints.iter().find_map(|constraint| match constraint.kind {
+        ConstraintKind::Generated { stored, .. } => {
+            Some(if stored { Generated::Stored } else { Generated::Virtual })
+        }
+        _ => None,
+    });
+    let collation = collation_for(ty, definition.collation.as_ref())?;
+    let mut column = Column { collation, generated, ..Column::new(&definition.name.name, ty) };
+    definition.storage.iter().try_for_each(|name| set_storage(&mut column, &name.name))?;
+    definition.compression.iter().try_for_each(|name| set_compression(&mut column, &name.name))?;
+    Ok(column)
 }
 
 pub(in crate::ddl) fn collation_for(ty: Type, name: Option<&ast::QualifiedName>) -> Result<Collation> {
@@ -71,6 +80,15 @@ fn serial_type(name: &TypeName) -> Option<Type> {
 }
 
 impl Ddl<'_> {
+    /// The text to store for a column's default, unless that is NULL.
+    pub(in crate::ddl) fn default_text(&self, expr: &ast::Expr, column: &Column) -> Result<Option<String>> {
+        // A default can name no column, so it is bound without them.
+        let mut scope = self.scope(&Table::new(Oid(0), Oid(0), "", Oid(0)))?;
+        let default = scope.new_default(expr, column)?;
+        let is_null = default.as_constant().is_some_and(|value| value.is_null());
+        (!is_null).then(|| stored_text(&default, &scope)).transpose()
+    }
+
     /// The sequence that an identity column draws from.
     pub(super) fn identity_sequence(&self, table: &Table, position: usize) -> Option<Arc<Sequence>> {
         let column = Some(&table.columns[position]).filter(|column| column.identity.is_some())?;
@@ -118,9 +136,7 @@ impl Editor<'_> {
                 ConstraintKind::Identity(identity) => {
                     self.make_identity(position, generation(identity.always), &identity.options)?
                 }
-                ConstraintKind::Generated { .. } => {
-                    return Err(Error::unsupported("a generated column").at(constraint.offset));
-                }
+                ConstraintKind::Generated { expr, .. } => self.set_generation(position, expr)?,
                 _ => {}
             }
         }
@@ -128,13 +144,7 @@ impl Editor<'_> {
     }
 
     pub(super) fn set_default(&mut self, position: usize, expr: &ast::Expr) -> Result<()> {
-        // A default can name no column, so it is bound without them.
-        let bare = Table::new(self.table.oid, self.table.schema, "", self.table.owner);
-        let mut scope = self.ddl.scope(&bare)?;
-        let default = scope.new_default(expr, &self.table.columns[position])?;
-        let is_null = default.as_constant().is_some_and(|value| value.is_null());
-        self.table.columns[position].default =
-            if is_null { None } else { Some(stored_text(&default, &scope)?) };
+        self.table.columns[position].default = self.ddl.default_text(expr, &self.table.columns[position])?;
         Ok(())
     }
 
@@ -167,7 +177,10 @@ impl Editor<'_> {
         self.define_column(position, definition)?;
         let mut scope = self.ddl.scope(&self.table)?;
         let default = scope.default_of(position)?;
-        if default.is_volatile() || default.ty.holds_domain() {
+        if default.is_volatile()
+            || self.table.columns[position].generated.is_some()
+            || default.ty.holds_domain()
+        {
             self.rewrite(scope, Some((position, default)), None)?;
             self.rebuild_indexes()?;
         } else {
@@ -187,12 +200,40 @@ impl Editor<'_> {
             Err(error) => return missing(error, if_exists),
         };
         self.ddl.check_fields_may_change(self.table.oid, false)?;
-        let table = self.ddl.describe(&Object::Table(Arc::new(self.table.clone())));
+        self.drop_users_of(position, behavior)?;
+        self.erase_column(position, behavior)
+    }
+
+    /// Drops what goes with a column only under CASCADE.
+    fn drop_users_of(&mut self, position: usize, behavior: DropBehavior) -> Result<()> {
+        self.table.foreign_keys.retain(|key| !key.columns.contains(&position));
+        let describe = |table: &Table| self.ddl.describe(&Object::Table(Arc::new(table.clone())));
+        let (generated, triggers) = (self.generated_from(position)?, self.triggers_over(position)?);
+        let mut keys = self.keys_to_self();
+        keys.retain(|(_, key)| key.referenced_columns.contains(&position));
+        let table = describe(&self.table);
+        let column = |position: usize| format!("column {} of {table}", self.table.columns[position].name);
+        let parts = (generated.iter().map(|&position| column(position)))
+            .chain(triggers.iter().map(|trigger| format!("trigger {} on {table}", trigger.name)))
+            .chain(keys.iter().map(|(table, key)| format!("constraint {} on {}", key.name, describe(table))));
         self.ddl.drop_readers(
-            &format!("column {name} of {table}"),
+            &column(position),
             &self.ddl.readers_of(self.table.oid, position),
+            parts.collect(),
             behavior,
         )?;
+
+        self.table.triggers.retain(|trigger| !triggers.contains(trigger));
+        for (table, key) in keys {
+            self.change_key(table.oid, Mode::AccessExclusive, &|keys| keys.retain(|it| it.oid != key.oid))?;
+        }
+        generated.into_iter().try_for_each(|position| {
+            self.drop_users_of(position, behavior)?;
+            self.erase_column(position, behavior)
+        })
+    }
+
+    fn erase_column(&mut self, position: usize, behavior: DropBehavior) -> Result<()> {
         let scope = TableScope::new(&self.ddl.names, Arc::new(self.table.clone()), self.indexes())?;
         let bound = scope.table();
         let reads_it = |expr: &Expr| expr.columns().contains(&bound.columns[position]);
@@ -224,6 +265,7 @@ impl Editor<'_> {
         let is_serial = serial_type(&definition.type_name).is_some();
         let (mut has_default, mut has_identity, mut is_nullable) =
             (is_serial, false, is_serial.then_some(false));
+        let mut is_generated = false;
         for constraint in &definition.constraints {
             let mut conflicts = |nullable| is_nullable.replace(nullable) == Some(!nullable);
             let fault = match constraint.kind {
@@ -233,6 +275,11 @@ impl Editor<'_> {
                 ConstraintKind::Identity(_) if std::mem::replace(&mut has_identity, true) => {
                     "multiple identity specifications"
                 }
+                ConstraintKind::Generated { .. } if std::mem::replace(&mut is_generated, true) => {
+                    "multiple generation clauses specified"
+                }
+                _ if has_default && is_generated => "both default and generation expression specified",
+                _ if has_identity && is_generated => "both identity and generation expression specified",
                 _ if has_default && has_identity => "both default and identity specified",
                 ConstraintKind::Null if conflicts(true) => "conflicting NULL/NOT NULL declarations",
                 ConstraintKind::NotNull(_) | ConstraintKind::Identity(_) if conflicts(false) => {

@@ -3,21 +3,20 @@
 use std::sync::Arc;
 
 use stampede_base::sqlstate::{
-    DATATYPE_MISMATCH, FEATURE_NOT_SUPPORTED, INVALID_PARAMETER_VALUE, OBJECT_NOT_IN_PREREQUISITE_STATE,
-    SYNTAX_ERROR, UNDEFINED_COLUMN,
+    FEATURE_NOT_SUPPORTED, OBJECT_NOT_IN_PREREQUISITE_STATE, SYNTAX_ERROR, UNDEFINED_COLUMN,
 };
 use stampede_base::{Error, Result};
-use stampede_binder::{TableScope, resolve_type};
-use stampede_catalog::{Column, Index, KeySource, Object, Sequence};
+use stampede_binder::TableScope;
+use stampede_catalog::{Column, Generated, Index, KeySource, Object, Sequence};
 use stampede_locks::Mode;
 use stampede_plan::{ColumnInfo, Expr, Then};
-use stampede_syntax::ast::{self, ColumnChange, DropBehavior, ExprKind, SequenceOption};
-use stampede_syntax::{parse_expression, quote_identifier};
+use stampede_syntax::ast::{self, ColumnChange, DropBehavior};
 
-use super::column::{check_identity_type, check_storable, collation_for, generation};
+use super::column::generation;
+use super::tuning::{set_compression, set_statistics, set_storage};
 use super::{Editor, find_column, is_system_column};
-use crate::ddl::index::check_indexable;
 use crate::ddl::missing;
+use crate::ddl::options::{COLUMN_OPTIONS, reset_options, set_options};
 
 impl Editor<'_> {
     pub(super) fn change_column(&mut self, name: &str, change: &ColumnChange) -> Result<()> {
@@ -27,17 +26,10 @@ impl Editor<'_> {
         let position = find_column(&self.table, name)?;
         let is_identity = self.table.columns[position].identity.is_some();
         match change {
-            ColumnChange::SetDefault(_) | ColumnChange::DropDefault if is_identity => {
-                let error = Error::new(
-                    SYNTAX_ERROR,
-                    format!("{} is an identity column", self.describe_column(position)),
-                );
-                let hint = "Use ALTER TABLE ... ALTER COLUMN ... DROP IDENTITY instead.";
-                return Err(if matches!(change, ColumnChange::DropDefault) {
-                    error.hint(hint)
-                } else {
-                    error
-                });
+            ColumnChange::SetDefault(_) | ColumnChange::DropDefault
+                if is_identity || self.table.columns[position].generated.is_some() =>
+            {
+                return Err(self.has_no_default(position, matches!(change, ColumnChange::DropDefault)));
             }
             ColumnChange::SetDefault(expr) => self.set_default(position, expr)?,
             ColumnChange::DropDefault => self.table.columns[position].default = None,
@@ -61,15 +53,21 @@ impl Editor<'_> {
                 (column.identity, column.default) = (None, None);
                 self.through_catalog(|ddl| ddl.drop_all(&[sequence], DropBehavior::Restrict))?;
             }
-            ColumnChange::SetStatistics(target) if *target < -1 => {
-                return Err(Error::new(
-                    INVALID_PARAMETER_VALUE,
-                    format!("statistics target {target} is too low"),
-                ));
+            ColumnChange::SetExpression(expr) => self.set_expression(position, expr)?,
+            ColumnChange::DropExpression { if_exists } => self.drop_expression(position, *if_exists)?,
+            ColumnChange::SetStatistics(target) => {
+                set_statistics(&mut self.table.columns[position], *target)?
             }
-            // Samples have one size, and storage decides by itself where a large value goes.
-            ColumnChange::SetStatistics(_) | ColumnChange::SetStorage(_) => {}
-            _ => return Err(Error::unsupported("this change to a column")),
+            ColumnChange::SetStorage(name) => set_storage(&mut self.table.columns[position], &name.name)?,
+            ColumnChange::SetCompression(name) => {
+                set_compression(&mut self.table.columns[position], &name.name)?
+            }
+            ColumnChange::SetOptions(given) => {
+                set_options(&mut self.table.columns[position].tuning.options, given, COLUMN_OPTIONS)?
+            }
+            ColumnChange::ResetOptions(given) => {
+                reset_options(&mut self.table.columns[position].tuning.options, given)?
+            }
         }
         Ok(())
     }
@@ -110,84 +108,16 @@ impl Editor<'_> {
             }
             self.ddl.catalog.put(Object::Index(Arc::new(index)));
         }
+        for generated in &bound.rules.generated {
+            self.table.columns[generated.position].default = Some(print(&generated.value)?);
+        }
+        for at in 0..self.table.triggers.len() {
+            self.table.triggers[at].condition =
+                self.condition_with_name(&self.table.triggers[at], position, to)?;
+        }
         self.pin_not_null_names();
         self.table.columns[position].name = to.into();
         Ok(())
-    }
-
-    fn set_type(
-        &mut self,
-        position: usize,
-        type_name: &ast::TypeName,
-        collation: Option<&ast::QualifiedName>,
-        using: Option<&ast::Expr>,
-    ) -> Result<()> {
-        let (old, ty) = (self.table.columns[position].clone(), resolve_type(type_name)?);
-        let new = Column { ty, collation: collation_for(ty, collation)?, missing: None, ..old.clone() };
-        check_storable(&new)?;
-        self.ddl.hold_definitions(&new, self.table.oid, self.table.is_temporary())?;
-        self.ddl.check_fields_may_change(self.table.oid, true)?;
-        self.ddl.check_type_may_change(self.table.oid, position, &old.name)?;
-        let cannot_cast = |what: &str| {
-            let message = format!(
-                "{what}column \"{}\" cannot be cast automatically to type {}",
-                old.name,
-                ty.without_modifier()
-            );
-            Error::new(DATATYPE_MISMATCH, message)
-        };
-        let mut scope = self.ddl.scope(&self.table)?;
-        let value = match using {
-            Some(using) => scope.transform(using, &new)?,
-            None => scope
-                .transform(&ast::Expr { kind: ExprKind::Column(vec![old.name.clone()]), offset: 0 }, &new)
-                .map_err(|_| {
-                    cannot_cast("").hint(format!(
-                        "You might need to specify \"USING {}::{ty}\".",
-                        quote_identifier(&old.name)
-                    ))
-                })?,
-        };
-        self.table.columns[position] = new;
-        if old.identity.is_some() {
-            check_identity_type(ty)?;
-            self.ddl.change_sequence(
-                &*self.lock_identity_sequence(position)?,
-                &[SequenceOption::As(type_name.clone())],
-            )?;
-        } else if let Some(default) = &old.default {
-            self.set_default(position, &parse_expression(default)?)
-                .map_err(|_| cannot_cast("default for "))?;
-        }
-        self.rewrite(scope, Some((position, value)), None)?;
-        if old.not_null {
-            self.verify_not_null(position)?;
-        }
-        self.table.checks.iter().try_for_each(|check| self.verify_check(check))?;
-        // Binding them finds the checks that make no sense for the new type, rows or no rows.
-        TableScope::new(&self.ddl.names, Arc::new(self.table.clone()), Vec::new())?;
-        self.indexes()
-            .iter()
-            .try_for_each(|index| self.ddl.rebuild(&self.table, self.retyped(index, position, &old)?))
-    }
-
-    /// An index, with the types that its keys have now that the column at `position` is no longer `old`.
-    fn retyped(&self, index: &Index, position: usize, old: &Column) -> Result<Index> {
-        let (mut index, mut scope) = (index.clone(), self.ddl.scope(&self.table)?);
-        let new = &self.table.columns[position];
-        for key in &mut index.keys {
-            key.ty = match &key.source {
-                KeySource::Column(position) => self.table.columns[*position].ty,
-                KeySource::Expression(sql) => scope.stored(sql)?.ty,
-            };
-            check_indexable(key.ty)?;
-            if key.column() == Some(position)
-                && (key.order.collation == old.collation.in_force(old.ty) || !new.ty.is_collatable())
-            {
-                key.order.collation = new.collation.in_force(new.ty);
-            }
-        }
-        Ok(index)
     }
 
     fn add_identity(&mut self, position: usize, identity: &ast::Identity) -> Result<()> {
@@ -203,12 +133,26 @@ impl Editor<'_> {
         ))
     }
 
-    fn lock_identity_sequence(&self, position: usize) -> Result<Arc<Sequence>> {
+    pub(super) fn lock_identity_sequence(&self, position: usize) -> Result<Arc<Sequence>> {
         let sequence = self.ddl.identity_sequence(&self.table, position).map(Object::Sequence);
         match sequence.map(|it| self.ddl.catalog.lock(&it, Mode::ShareRowExclusive)).transpose()?.flatten() {
             Some(Object::Sequence(sequence)) => Ok(sequence),
             _ => Err(self.not_an_identity(position)),
         }
+    }
+
+    fn has_no_default(&self, position: usize, is_drop: bool) -> Error {
+        let (kind, action) = match (self.table.columns[position].generated, is_drop) {
+            (None, _) => ("an identity", is_drop.then_some("DROP IDENTITY")),
+            (Some(generated), true) => {
+                ("a generated", (generated == Generated::Stored).then_some("DROP EXPRESSION"))
+            }
+            (Some(_), false) => ("a generated", Some("SET EXPRESSION")),
+        };
+        let error = Error::new(SYNTAX_ERROR, format!("{} is {kind} column", self.describe_column(position)));
+        action.into_iter().fold(error, |error, action| {
+            error.hint(format!("Use ALTER TABLE ... ALTER COLUMN ... {action} instead."))
+        })
     }
 
     fn not_an_identity(&self, position: usize) -> Error {

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use stampede_base::sqlstate::{
-    CHECK_VIOLATION, DUPLICATE_OBJECT, INVALID_TABLE_DEFINITION, NOT_NULL_VIOLATION, SYNTAX_ERROR,
-    UNDEFINED_OBJECT, WRONG_OBJECT_TYPE,
+    CHECK_VIOLATION, DUPLICATE_OBJECT, INVALID_TABLE_DEFINITION, NOT_NULL_VIOLATION,
+    OBJECT_NOT_IN_PREREQUISITE_STATE, SYNTAX_ERROR, UNDEFINED_OBJECT, WRONG_OBJECT_TYPE,
 };
 use stampede_base::{Error, Result};
 use stampede_binder::Condition;
-use stampede_catalog::{Check, Index, Object, Validity, choose_name};
+use stampede_catalog::{Check, Deferral, Index, Object, Validity, choose_name};
+use stampede_locks::Mode;
 use stampede_plan::{Expr, ExprOp};
 use stampede_syntax::ast::{self, ConstraintKind, DropBehavior};
 use stampede_types::Type;
@@ -21,6 +22,10 @@ enum Found {
     /// A position among the checks.
     Check(usize),
     Key(Arc<Index>),
+    /// A position among the foreign keys.
+    ForeignKey(usize),
+    /// A position among the triggers.
+    Trigger(usize),
     /// A column's position.
     NotNull(usize),
 }
@@ -31,24 +36,28 @@ impl Editor<'_> {
             let name = constraint.name.as_ref().map(|name| &*name.name);
             let unsupported = |feature| Err(Error::unsupported(feature).at(constraint.offset));
             match &constraint.kind {
-                ConstraintKind::ForeignKey(_) => return unsupported("a foreign key"),
-                _ if constraint.deferrable || constraint.initially_deferred => {
-                    return unsupported("a deferrable constraint");
-                }
                 ConstraintKind::NotNull(_) if constraint.not_valid => {
                     return unsupported("NOT NULL with NOT VALID");
                 }
                 ConstraintKind::NotNull(column) => {
                     self.add_not_null(find_column(&self.table, &column.name)?, name)?
                 }
-                ConstraintKind::Check(condition) => self.add_check(name, condition, !constraint.not_valid)?,
+                ConstraintKind::Check(condition) => {
+                    self.add_check(name, condition, validity_of(constraint))?
+                }
                 ConstraintKind::KeyUsingIndex { primary, index } => {
-                    self.adopt_index(index, name, *primary).map_err(|error| error.at(constraint.offset))?;
+                    let deferral = Deferral::new(constraint.deferrable, constraint.initially_deferred);
+                    self.adopt_index(index, name, *primary, deferral)
+                        .map_err(|error| error.at(constraint.offset))?;
                 }
                 _ => {}
             }
         }
-        self.add_keys(constraints)
+        self.add_keys(constraints)?;
+        constraints.iter().try_for_each(|constraint| match &constraint.kind {
+            ConstraintKind::ForeignKey(key) => self.add_foreign_key(constraint, key),
+            _ => Ok(()),
+        })
     }
 
     pub(super) fn add_not_null(&mut self, position: usize, name: Option<&str>) -> Result<()> {
@@ -89,6 +98,12 @@ impl Editor<'_> {
     ) -> Result<()> {
         match self.find_constraint(name) {
             Some(Found::Check(at)) => drop(self.table.checks.remove(at)),
+            Some(Found::ForeignKey(at)) => {
+                let key = self.table.foreign_keys.remove(at);
+                let referenced = self.lock_related(key.referenced_table, Mode::AccessExclusive)?;
+                self.ddl.context.check_not_in_use(referenced.oid, &referenced.name, "ALTER TABLE")?;
+            }
+            Some(Found::Trigger(at)) => drop(self.table.triggers.remove(at)),
             Some(Found::Key(index)) => {
                 self.through_catalog(|ddl| ddl.drop_all(&[Object::Index(index)], behavior))?
             }
@@ -104,17 +119,51 @@ impl Editor<'_> {
         self.check_constraint_name_is_free(to)?;
         match found {
             Found::Check(at) => self.table.checks[at].name = to.into(),
+            Found::ForeignKey(at) => self.table.foreign_keys[at].name = to.into(),
+            Found::Trigger(_) => return Err(Error::unsupported("renaming the constraint of a trigger")),
             Found::Key(index) => self.ddl.rename_relation(&Object::Index(index), to)?,
             Found::NotNull(position) => self.table.columns[position].not_null_name = Some(to.into()),
         }
         Ok(())
     }
 
-    pub(super) fn validate_constraint(&self, name: &str) -> Result<()> {
-        match self.find_constraint(name).ok_or_else(|| self.no_such_constraint(name))? {
-            Found::Check(at) => self.verify_check(&self.table.checks[at]),
+    pub(super) fn alter_constraint(
+        &mut self,
+        name: &str,
+        deferral: Option<(bool, bool)>,
+        is_enforced: Option<bool>,
+    ) -> Result<()> {
+        let described = format!("constraint \"{name}\" of relation \"{}\"", self.table.name);
+        let message = match self.find_constraint(name).ok_or_else(|| self.no_such_constraint(name))? {
+            Found::ForeignKey(at) => {
+                return self.alter_foreign_key(at, deferral.map(|it| Deferral::new(it.0, it.1)), is_enforced);
+            }
+            _ if deferral.is_some() => format!("{described} is not a foreign key constraint"),
+            _ if is_enforced.is_some() => format!("cannot alter enforceability of {described}"),
+            _ => return Ok(()),
+        };
+        Err(Error::new(WRONG_OBJECT_TYPE, message))
+    }
+
+    pub(super) fn validate_constraint(&mut self, name: &str) -> Result<()> {
+        let found = self.find_constraint(name).ok_or_else(|| self.no_such_constraint(name))?;
+        let validity = match found {
+            Found::Check(at) => self.table.checks[at].validity,
+            Found::ForeignKey(at) => self.table.foreign_keys[at].validity,
+            _ => Validity::NotValid,
+        };
+        match found {
+            _ if validity == Validity::Valid => Ok(()),
+            _ if validity == Validity::NotEnforced => {
+                Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, "cannot validate NOT ENFORCED constraint"))
+            }
+            Found::Check(at) => {
+                self.table.checks[at].validity = Validity::Valid;
+                self.verify_check(&self.table.checks[at])
+            }
+            Found::ForeignKey(at) => self.make_key_valid(at),
             Found::NotNull(_) => Ok(()),
-            Found::Key(_) => {
+            Found::Key(_) | Found::Trigger(_) => {
                 let message =
                     format!("cannot validate constraint \"{name}\" of relation \"{}\"", self.table.name);
                 Err(Error::new(WRONG_OBJECT_TYPE, message)
@@ -126,6 +175,22 @@ impl Editor<'_> {
     pub(super) fn check_constraint_name_is_free(&self, name: &str) -> Result<()> {
         let message = || format!("constraint \"{name}\" for relation \"{}\" already exists", self.table.name);
         self.find_constraint(name).map_or(Ok(()), |_| Err(Error::new(DUPLICATE_OBJECT, message())))
+    }
+
+    pub(super) fn choose_constraint_name(&self, columns: &[&str], label: &str) -> String {
+        choose_name(&self.table.name, columns, label, |name| self.find_constraint(name).is_some())
+    }
+
+    /// Checks the rows again, after a column's values have been rewritten.
+    pub(super) fn verify_column(&self, position: usize) -> Result<()> {
+        if self.table.columns[position].not_null {
+            self.verify_not_null(position)?;
+        }
+        self.table
+            .checks
+            .iter()
+            .filter(|it| it.validity == Validity::Valid)
+            .try_for_each(|check| self.verify_check(check))
     }
 
     pub(super) fn verify_not_null(&self, position: usize) -> Result<()> {
@@ -163,7 +228,7 @@ impl Editor<'_> {
         }
     }
 
-    fn add_check(&mut self, name: Option<&str>, condition: &ast::Expr, verifies: bool) -> Result<()> {
+    fn add_check(&mut self, name: Option<&str>, condition: &ast::Expr, validity: Validity) -> Result<()> {
         let mut scope = self.ddl.scope(&self.table)?;
         let condition = scope.condition(condition, Condition::Check)?;
         let name = match name {
@@ -173,13 +238,12 @@ impl Editor<'_> {
                     condition.columns().into_iter().filter_map(|column| scope.table().position_of(column));
                 let columns: Vec<_> = positions.map(|position| &*self.table.columns[position].name).collect();
                 let columns = if columns.len() == 1 { &columns[..] } else { &[] };
-                choose_name(&self.table.name, columns, "check", |name| self.find_constraint(name).is_some())
+                self.choose_constraint_name(columns, "check")
             }
         };
-        let validity = if verifies { Validity::Valid } else { Validity::NotValid };
         let check =
             Check { oid: stampede_base::Oid(0), name, condition: stored_text(&condition, &scope)?, validity };
-        if verifies {
+        if validity == Validity::Valid {
             self.verify_check(&check)?;
         }
         self.table.checks.push(check);
@@ -195,6 +259,16 @@ impl Editor<'_> {
         let check = self.table.checks.iter().position(|check| check.name == name).map(Found::Check);
         check
             .or_else(|| key().map(Found::Key))
+            .or_else(|| {
+                self.table.foreign_keys.iter().position(|key| key.name == name).map(Found::ForeignKey)
+            })
+            .or_else(|| {
+                self.table
+                    .triggers
+                    .iter()
+                    .position(|it| it.name == name && it.deferral.is_some())
+                    .map(Found::Trigger)
+            })
             .or_else(|| not_null().map(|(position, _)| Found::NotNull(position)))
     }
 
@@ -211,5 +285,13 @@ impl Editor<'_> {
             UNDEFINED_OBJECT,
             format!("constraint \"{name}\" of relation \"{}\" does not exist", self.table.name),
         )
+    }
+}
+
+pub(super) fn validity_of(constraint: &ast::Constraint) -> Validity {
+    match (constraint.not_enforced, constraint.not_valid) {
+        (true, _) => Validity::NotEnforced,
+        (false, true) => Validity::NotValid,
+        (false, false) => Validity::Valid,
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::{DUPLICATE_COLUMN, INVALID_TABLE_DEFINITION, SYNTAX_ERROR, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Result};
-use stampede_catalog::{Column, Object, OnCommit, Persistence, Table};
+use stampede_catalog::{Column, ColumnTuning, Object, OnCommit, Persistence, Table, Validity};
 use stampede_executor::Loader;
 use stampede_locks::Mode;
 use stampede_plan::{Command, Plan};
@@ -46,6 +46,14 @@ impl Ddl<'_> {
             .try_for_each(|(position, definition)| editor.define_column(position, definition))?;
         editor.add_constraints(&constraints)?;
         likes.iter().try_for_each(|like| editor.copy_the_rest(like))?;
+        // A table that has no rows has none to leave unchecked.
+        let Table { checks, foreign_keys, .. } = &mut editor.table;
+        let all = checks
+            .iter_mut()
+            .map(|it| &mut it.validity)
+            .chain(foreign_keys.iter_mut().map(|it| &mut it.validity));
+        all.filter(|validity| **validity == Validity::NotValid)
+            .for_each(|validity| *validity = Validity::Valid);
         editor.save();
         Ok(())
     }
@@ -56,6 +64,11 @@ impl Ddl<'_> {
         let new = &create.table;
         if self.place(&new.name, new.persistence, new.if_not_exists)?.is_none() {
             return Ok(None);
+        }
+        if !create.with_data {
+            return self
+                .create_table_for(create, &self.context.analyze_inner(&create.source)?.0.bound.plan)
+                .map(|_| None);
         }
         let (plan, execution) = self.context.plan(&create.source)?;
         let Some(loader) = self.create_table_for(create, &plan)? else { return Ok(None) };
@@ -79,6 +92,7 @@ impl Ddl<'_> {
             let name = create.columns.get(position).map_or(&output.name, |name| &name.name);
             editor.push_distinct(Column { collation: output.collation, ..Column::new(name, output.ty) })?;
         }
+        editor.table.materialized = self.materialized(create)?;
         editor.save();
         if !create.with_data {
             return Ok(None);
@@ -133,6 +147,7 @@ impl Editor<'_> {
             .map_err(|error| error.at(name.offset))?
         {
             Object::Table(table) => table,
+            Object::View(view) => Arc::new(view.as_table()),
             other => {
                 let message = format!("relation \"{}\" is invalid in LIKE clause", other.name());
                 return Err(Error::new(WRONG_OBJECT_TYPE, message)
@@ -142,9 +157,21 @@ impl Editor<'_> {
         };
         let first = self.table.columns.len();
         for (_, column) in source.live_columns() {
-            let keeps_default = including.contains(&LikeOption::Defaults) && column.identity.is_none();
-            let default = column.default.clone().filter(|_| keeps_default);
-            self.push_distinct(Column { default, identity: None, missing: None, ..column.clone() })?;
+            let includes = |option| including.contains(&option);
+            let origin =
+                if column.generated.is_some() { LikeOption::Generated } else { LikeOption::Defaults };
+            self.push_distinct(Column {
+                default: column.default.clone().filter(|_| includes(origin) && column.identity.is_none()),
+                generated: column.generated.filter(|_| includes(LikeOption::Generated)),
+                tuning: ColumnTuning {
+                    storage: column.tuning.storage.filter(|_| includes(LikeOption::Storage)),
+                    compression: column.tuning.compression.filter(|_| includes(LikeOption::Compression)),
+                    ..ColumnTuning::default()
+                },
+                identity: None,
+                missing: None,
+                ..column.clone()
+            })?;
         }
         Ok(Like { source, first, including })
     }

@@ -7,7 +7,7 @@ use stampede_base::sqlstate::{
     UNDEFINED_OBJECT, WRONG_OBJECT_TYPE,
 };
 use stampede_base::{Error, Result};
-use stampede_catalog::{AccessMethod, Constraint, Index, IndexKey, Namespace, Object};
+use stampede_catalog::{AccessMethod, Constraint, Deferral, Index, IndexKey, Namespace, Object};
 use stampede_syntax::ast::{self, ConstraintKind, Ident, KeyConstraint};
 
 use super::Editor;
@@ -26,14 +26,15 @@ impl Editor<'_> {
                 return Err(self.second_primary_key().at(constraint.offset));
             }
             let name = constraint.name.as_ref().map(|name| name.name.clone());
-            keys.push(NewIndex { name, ..self.index_for(key, constraint.offset)? });
+            let deferral = Deferral::new(constraint.deferrable, constraint.initially_deferred);
+            keys.push(NewIndex { name, deferral, ..self.index_for(key, constraint.offset)? });
         }
         keys.sort_by_key(|key| !is_primary(key));
         let mut distinct: Vec<NewIndex> = Vec::new();
         for key in keys {
             let is_alike = |it: &&mut NewIndex| {
-                (&it.keys, &it.included, it.nulls_are_distinct)
-                    == (&key.keys, &key.included, key.nulls_are_distinct)
+                (&it.keys, &it.included, it.nulls_are_distinct, it.deferral)
+                    == (&key.keys, &key.included, key.nulls_are_distinct, key.deferral)
             };
             match distinct.iter_mut().find(is_alike) {
                 Some(earlier) => earlier.name = earlier.name.take().or(key.name),
@@ -62,7 +63,13 @@ impl Editor<'_> {
     }
 
     /// `USING INDEX`.
-    pub(super) fn adopt_index(&mut self, index: &Ident, name: Option<&str>, primary: bool) -> Result<()> {
+    pub(super) fn adopt_index(
+        &mut self,
+        index: &Ident,
+        name: Option<&str>,
+        primary: bool,
+        deferral: Deferral,
+    ) -> Result<()> {
         let Some(Object::Index(index)) =
             self.ddl.catalog.find(Namespace::Relations(self.table.schema), &index.name)
         else {
@@ -84,8 +91,11 @@ impl Editor<'_> {
                 .try_for_each(|position| self.add_not_null(position, None))?;
         }
         self.check_constraint_name_is_free(name.unwrap_or(&index.name))?;
-        let adopted =
-            Object::Index(Arc::new(Index { constraint: Some(constraint_of(primary)), ..(*index).clone() }));
+        let adopted = Object::Index(Arc::new(Index {
+            constraint: Some(constraint_of(primary)),
+            deferral,
+            ..(*index).clone()
+        }));
         self.ddl.catalog.put(adopted.clone());
         let Some(name) = name.filter(|&name| name != index.name) else { return Ok(()) };
         notify(format!(

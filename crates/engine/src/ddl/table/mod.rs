@@ -8,8 +8,14 @@ mod column;
 mod column_change;
 mod constraint;
 mod create;
+mod foreign_key;
+mod generated;
 mod key;
+mod materialized;
+mod retype;
 mod rows;
+mod triggers;
+mod tuning;
 
 pub(super) use column::{check_storable, collation_for};
 use std::sync::Arc;

@@ -85,7 +85,7 @@ impl Ddl<'_> {
         self.check_fields_may_change(ty, false)?;
         self.check_unread_by_expressions(ty, name)?;
         let subject = format!("column {name} of composite type {}", Type::of_composite(ty));
-        self.drop_readers(&subject, &self.readers_of(ty, position), behavior)?;
+        self.drop_readers(&subject, &self.readers_of(ty, position), Vec::new(), behavior)?;
         let name = format!("........pg.dropped.{}........", position + 1);
         attributes[position] = Column { is_dropped: true, ..Column::new(name, Type::INT4) };
         Ok(())

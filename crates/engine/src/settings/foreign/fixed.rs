@@ -50,13 +50,6 @@ pub(super) fn all() -> Vec<Setting> {
         only("restore_command", Reload, Text, "", &[""]),
         only("scram_iterations", User, Integer(1, MAX), "4096", &["4096"]).reported(),
         only("session_preload_libraries", Superuser, List, "", &[""]),
-        only(
-            "session_replication_role",
-            Superuser,
-            Choice(&["origin", "replica", "local"]),
-            "origin",
-            &["origin", "local"],
-        ),
         only("shared_preload_libraries", Start, List, "", &[""]),
         only("ssl_ca_file", Reload, Text, "", &[""]),
         only("ssl_crl_dir", Reload, Text, "", &[""]),

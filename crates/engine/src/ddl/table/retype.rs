@@ -1,0 +1,158 @@
+//! ALTER COLUMN … TYPE.
+
+use std::sync::Arc;
+
+use stampede_base::sqlstate::{DATATYPE_MISMATCH, FEATURE_NOT_SUPPORTED, INVALID_COLUMN_DEFINITION};
+use stampede_base::{Error, Result};
+use stampede_binder::{TableScope, resolve_type};
+use stampede_catalog::{Column, ColumnTuning, Index, KeySource, Object};
+use stampede_plan::{ColumnId, Expr, ExprOp};
+use stampede_syntax::ast::{self, ExprKind, SequenceOption};
+use stampede_syntax::{parse_expression, quote_identifier};
+use stampede_types::{Kind, Type};
+
+use super::Editor;
+use super::column::{check_identity_type, check_storable, collation_for};
+use crate::ddl::index::check_indexable;
+
+impl Editor<'_> {
+    pub(super) fn set_type(
+        &mut self,
+        position: usize,
+        type_name: &ast::TypeName,
+        collation: Option<&ast::QualifiedName>,
+        using: Option<&ast::Expr>,
+    ) -> Result<()> {
+        let (old, ty) = (self.table.columns[position].clone(), resolve_type(type_name)?);
+        let new = Column {
+            ty,
+            collation: collation_for(ty, collation)?,
+            tuning: ColumnTuning { storage: None, compression: None, ..old.tuning.clone() },
+            ..old.clone()
+        };
+        check_storable(&new)?;
+        self.ddl.hold_definitions(&new, self.table.oid, self.table.is_temporary())?;
+        self.ddl.check_fields_may_change(self.table.oid, true)?;
+        self.check_retypable(position, using.is_some())?;
+        let cannot_cast = |what: &str| {
+            let message = format!(
+                "{what}column \"{}\" cannot be cast automatically to type {}",
+                old.name,
+                ty.without_modifier()
+            );
+            Error::new(DATATYPE_MISMATCH, message)
+        };
+        let mut scope = self.ddl.scope(&self.table)?;
+        let value = match using {
+            Some(using) => scope.transform(using, &new)?,
+            None => scope
+                .transform(&ast::Expr { kind: ExprKind::Column(vec![old.name.clone()]), offset: 0 }, &new)
+                .map_err(|_| {
+                    cannot_cast("").hint(format!(
+                        "You might need to specify \"USING {}::{ty}\".",
+                        quote_identifier(&old.name)
+                    ))
+                })?,
+        };
+        self.table.columns[position] = new;
+        if old.identity.is_some() {
+            check_identity_type(ty)?;
+            self.ddl.change_sequence(
+                &*self.lock_identity_sequence(position)?,
+                &[SequenceOption::As(type_name.clone())],
+            )?;
+        } else if let Some(expression) = old.default.as_ref().filter(|_| old.generated.is_some()) {
+            self.set_generation(position, &parse_expression(expression)?)
+                .map_err(|_| cannot_cast("generation expression for "))?;
+        } else if let Some(default) = &old.default {
+            self.set_default(position, &parse_expression(default)?)
+                .map_err(|_| cannot_cast("default for "))?;
+        }
+        let is_rewritten = !keeps_bytes(&value, scope.table().columns[position]);
+        if is_rewritten {
+            self.rewrite(scope, Some((position, value)), None)?;
+        }
+        self.verify_column(position)?;
+        // Binding them finds the checks that make no sense for the new type, rows or no rows.
+        TableScope::new(&self.ddl.names, Arc::new(self.table.clone()), Vec::new())?;
+        for index in self.indexes() {
+            let retyped = self.retyped(&index, position, &old)?;
+            let keeps_order =
+                retyped.keys.iter().map(|key| key.order).eq(index.keys.iter().map(|key| key.order));
+            if is_rewritten || !keeps_order || index.expressions().next().is_some() {
+                self.ddl.rebuild(&self.table, retyped)?;
+            } else {
+                self.ddl.catalog.put(Object::Index(Arc::new(retyped)));
+            }
+        }
+        if is_rewritten { self.verify_keys_over(position) } else { Ok(()) }
+    }
+
+    /// An index, with the types that its keys have now that the column at `position` is no longer `old`.
+    fn retyped(&self, index: &Index, position: usize, old: &Column) -> Result<Index> {
+        let (mut index, mut scope) = (index.clone(), self.ddl.scope(&self.table)?);
+        let new = &self.table.columns[position];
+        for key in &mut index.keys {
+            key.ty = match &key.source {
+                KeySource::Column(position) => self.table.columns[*position].ty,
+                KeySource::Expression(sql) => scope.stored(sql)?.ty,
+            };
+            check_indexable(key.ty)?;
+            if key.column() == Some(position)
+                && (key.order.collation == old.collation.in_force(old.ty) || !new.ty.is_collatable())
+            {
+                key.order.collation = new.collation.in_force(new.ty);
+            }
+        }
+        Ok(index)
+    }
+
+    /// Refuses a column that a view, a trigger or a generated column relies on.
+    fn check_retypable(&self, position: usize, has_using: bool) -> Result<()> {
+        let (columns, refusal) =
+            (&self.table.columns, |user| format!("cannot alter type of a column used {user}"));
+        let name = &columns[position].name;
+        if has_using && columns[position].generated.is_some() {
+            return Err(Error::new(
+                INVALID_COLUMN_DEFINITION,
+                "cannot specify USING when altering type of generated column",
+            )
+            .detail(format!("Column \"{name}\" is a generated column.")));
+        } else if let Some(&user) = self.generated_from(position)?.first() {
+            return Err(Error::new(FEATURE_NOT_SUPPORTED, refusal("by a generated column")).detail(format!(
+                "Column \"{name}\" is used by generated column \"{}\".",
+                columns[user].name
+            )));
+        } else if let Some(trigger) = self.triggers_over(position)?.first() {
+            let table = self.ddl.describe(&Object::Table(Arc::new(self.table.clone())));
+            return Err(Error::new(FEATURE_NOT_SUPPORTED, refusal("in a trigger definition"))
+                .detail(format!("trigger {} on {table} depends on column \"{name}\"", trigger.name)));
+        }
+        self.ddl.check_type_may_change(self.table.oid, position, name)
+    }
+}
+
+/// Whether `value` is the column with its bytes as they are, whatever the row.
+fn keeps_bytes(value: &Expr, column: ColumnId) -> bool {
+    match (&value.op, &value.args[..]) {
+        (ExprOp::Cast { .. }, [operand]) => {
+            holds_all_of(value.ty, operand.ty) && keeps_bytes(operand, column)
+        }
+        _ => value.as_column() == Some(column),
+    }
+}
+
+fn holds_all_of(new: Type, old: Type) -> bool {
+    let is_wider = new.modifier == Type::NO_MODIFIER || (0..=new.modifier).contains(&old.modifier);
+    match (old.kind, new.kind) {
+        _ if new != new.base() || old.is_array || new.is_array => false,
+        (Kind::Varchar | Kind::Text, Kind::Varchar | Kind::Text) => is_wider,
+        (Kind::Numeric, Kind::Numeric) => {
+            let has_same_scale =
+                new.modifier == Type::NO_MODIFIER || new.modifier as u16 == old.modifier as u16;
+            is_wider && has_same_scale && new.packed_scale() == old.packed_scale()
+        }
+        (Kind::Time | Kind::Timestamp | Kind::Timestamptz, kind) => kind == old.kind && is_wider,
+        _ => old.base() == new,
+    }
+}
