@@ -126,3 +126,23 @@ SET ROLE pg_maintain;
 CLUSTER ruled;
 REINDEX INDEX CONCURRENTLY ruled_index;
 VACUUM FULL ruled;
+RESET ROLE;
+
+-- A restore, then VACUUM FULL ANALYZE of the whole database, with workers for every table
+SET min_parallel_table_scan_size = 0;
+SET max_parallel_maintenance_workers = 4;
+SELECT set_config('search_path', '', false);
+CREATE FUNCTION public.folded(text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE AS 'SELECT lower($1)';
+CREATE TABLE public.restored (id int NOT NULL, name text);
+COPY public.restored FROM stdin;
+1	One
+2	\N
+\.
+INSERT INTO public.restored SELECT i, upper(md5(i::text)) FROM generate_series(3, 3000) AS i;
+ALTER TABLE ONLY public.restored ADD CONSTRAINT restored_pkey PRIMARY KEY (id);
+CREATE INDEX restored_folded ON public.restored USING hash (public.folded(name));
+ALTER TABLE public.restored CLUSTER ON restored_pkey;
+VACUUM FULL ANALYZE;
+REINDEX DATABASE;
+SELECT id FROM public.restored WHERE public.folded(name) IN ('one', md5('77')) ORDER BY id;
+SELECT reltuples FROM pg_class WHERE relname = 'restored';
