@@ -11,6 +11,7 @@ use stampede_types::{Collation, Type};
 
 use crate::clause::Clause;
 use crate::expr::Term;
+use crate::privileges::Reader;
 use crate::scope::{Field, Level};
 use crate::stored::Naming;
 use crate::variables::Outside;
@@ -42,6 +43,8 @@ pub(crate) struct Binder<'a> {
     /// How many there have been. `None` where calls must stay calls, since the expression will be stored.
     pub inlined_calls: Option<usize>,
     pub forbids_workers: bool,
+    pub needs: stampede_plan::Needs,
+    pub reader: Reader,
     /// The columns that `*` leaves out: those that SEARCH and CYCLE add, inside their own query.
     pub unstarred: stampede_plan::ColumnSet,
     /// The output columns of the functions that were called, where users defined them.
@@ -90,6 +93,8 @@ impl<'a> Binder<'a> {
             expanding: Vec::new(),
             inlined_calls: Some(0),
             forbids_workers: false,
+            needs: Default::default(),
+            reader: Reader::default(),
             unstarred: Default::default(),
             result_columns: HashMap::new(),
             relations: 0,
@@ -143,6 +148,7 @@ impl<'a> Binder<'a> {
             columns: self.columns,
             parameters: self.parameters.types,
             forbids_workers: self.forbids_workers,
+            needs: self.needs,
         };
         Ok(Bound {
             plan,

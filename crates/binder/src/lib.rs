@@ -7,6 +7,7 @@ mod binder;
 mod clause;
 mod expr;
 mod modify;
+mod privileges;
 mod query;
 mod scope;
 mod stored;
@@ -55,6 +56,11 @@ pub trait Resolver {
     /// The tables whose foreign keys refer to `table`.
     fn referencing(&self, _table: Oid) -> Vec<Arc<Table>> {
         Vec::new()
+    }
+
+    /// A function that the current role may not execute is not inlined, so that its call is refused.
+    fn may_execute(&self, _function: &Arc<Function>) -> bool {
+        true
     }
 
     /// Oldest first.

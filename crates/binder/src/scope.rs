@@ -307,6 +307,9 @@ impl Binder<'_> {
     fn mention(&mut self, field: Field, depth: usize, offset: u32) -> Field {
         self.mentions.extend(field.value.columns().into_iter().map(|column| (column, (depth, offset))));
         self.note_read(&field);
+        if field.origin.is_none() {
+            self.need_system_column(&field, depth);
+        }
         Field { offset, ..field }
     }
 

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use stampede_base::sqlstate::{INVALID_OBJECT_DEFINITION, UNDEFINED_COLUMN};
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Object, References, RelationReference, View};
-use stampede_plan::Operator;
 use stampede_syntax::ast;
-use stampede_types::scalar::parse_bool;
+use stampede_types::acl::Privileges;
 use stampede_types::{Array, Category, Kind, Type};
 use stampede_vector::Datum;
 
 use crate::Intent;
 use crate::binder::Binder;
+use crate::privileges::{Reader, behind_barrier};
 use crate::query::Source;
 use crate::scope::{Field, Level, Range};
 use crate::variables::Outside;
@@ -71,6 +71,10 @@ impl<'a> Binder<'a> {
             Some(recorded) => self.resolver.object(recorded.oid, intent)?,
             None => self.resolver.relation(name, intent)?,
         };
+        self.need(object.oid(), Privileges::SELECT, None);
+        if intent == Intent::LockRows {
+            self.need(object.oid(), Privileges::UPDATE, None);
+        }
         let (source, mut range) = match &object {
             Object::Table(table) => {
                 let table = self.source_table(table, alias)?;
@@ -111,6 +115,9 @@ impl<'a> Binder<'a> {
     }
 
     pub fn note_read(&mut self, field: &Field) {
+        if let Some((relation, position)) = field.origin {
+            self.need(relation, Privileges::SELECT, Some(position));
+        }
         if let Naming::Recording(references) = &mut self.naming {
             references.columns.extend(field.origin);
         }
@@ -169,20 +176,16 @@ impl<'a> Binder<'a> {
         self.expanding.push(view.oid);
         let relation =
             self.apart(Vec::new(), Naming::Recorded(view.references.clone()), Outside::None, |binder| {
-                binder
-                    .locked_query(&query_of(&view.sql)?, locking)
-                    .and_then(|relation| binder.settle(relation))
+                binder.as_reader(Reader::inside(view), |binder| {
+                    binder
+                        .locked_query(&query_of(&view.sql)?, locking)
+                        .and_then(|relation| binder.settle(relation))
+                })
             });
         self.expanding.pop();
         let mut relation = relation?;
-        if view
-            .options
-            .get("security_barrier")
-            .is_some_and(|value| parse_bool(value.as_bytes()) == Some(true))
-        {
-            // No condition moves below a LIMIT, so none sees the rows that the view hides.
-            relation.node =
-                relation.node.then(Operator::Limit { count: None, offset: None, ties: Vec::new() });
+        if view.has_option("security_barrier") {
+            relation.node = behind_barrier(relation.node);
         }
         let (source, mut fields) = Source::lifting_locks(relation, locking);
         for (position, (field, column)) in fields.iter_mut().zip(&view.columns).enumerate() {

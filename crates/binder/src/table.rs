@@ -16,6 +16,7 @@ use stampede_types::{Collation, SortOrder, Type};
 use crate::binder::{Binder, id_of};
 use crate::clause::Clause;
 use crate::expr::{checked, resolve_collation};
+use crate::privileges::Reader;
 use crate::scope::{Level, Range};
 use crate::stored::Naming;
 use crate::variables::Outside;
@@ -116,7 +117,8 @@ impl Binder<'_> {
         let ranges = table.map(|table| Range::of_table(&Arc::new(table.clone()))).into_iter().collect();
         let levels = vec![Level { ranges, clause: Clause::Check, ..Level::default() }];
         self.apart(levels, Naming::Current, Outside::None, |binder| {
-            let term = binder.expr(&stampede_syntax::parse_expression(sql)?)?;
+            let term = binder
+                .as_reader(Reader::Nobody, |binder| binder.expr(&stampede_syntax::parse_expression(sql)?))?;
             let mismatch = |from, to| Error::internal(format!("stored expression is {from}, not {to}"));
             match ty {
                 Some(ty) => binder.assign(term, ty, mismatch),

@@ -88,6 +88,11 @@ impl Function {
         }
     }
 
+    /// Whether it runs as another role, or under settings of its own.
+    pub fn changes_session(&self) -> bool {
+        self.is_security_definer || !self.settings.is_empty()
+    }
+
     pub fn inputs(&self) -> impl Iterator<Item = &FunctionParameter> + Clone {
         self.parameters.iter().filter(|parameter| parameter.is_input)
     }

@@ -54,6 +54,12 @@ pub struct RelationReference {
 }
 
 impl View {
+    /// Whether an option that is a Boolean is on.
+    pub fn has_option(&self, name: &str) -> bool {
+        self.options.get(name).and_then(|value| stampede_types::scalar::parse_bool(value.as_bytes()))
+            == Some(true)
+    }
+
     /// A table of the view's columns and triggers, which has no file.
     pub fn as_table(&self) -> Table {
         let (columns, triggers) = (self.columns.clone(), self.triggers.clone());

@@ -75,6 +75,10 @@ pub trait Host: Sync {
         needs_session()
     }
 
+    fn access(&self) -> Result<&dyn crate::Access> {
+        needs_session()
+    }
+
     fn user(&self) -> Result<String> {
         needs_session()
     }

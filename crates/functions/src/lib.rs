@@ -40,4 +40,5 @@ pub use resolve::{
 };
 pub use set::{RowStream, Series, SetFunction};
 pub use stampede_types::{Parallel, Volatility};
+pub use system::access::{Access, Given, Inquiry, Subject, unrecognized_privilege};
 pub use window::WindowFunction;

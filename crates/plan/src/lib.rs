@@ -14,6 +14,7 @@ mod column;
 pub mod explain;
 mod expr;
 mod modify;
+mod needs;
 mod node;
 mod rewrite;
 mod rules;
@@ -31,6 +32,7 @@ pub use modify::{
     Assignment, CheckOption, ConflictAction, Delete, Insert, LockRows, Merge, MergeAction, MergeClause,
     OnConflict, Replay, RowLock, RowLockMode, Update, WaitPolicy,
 };
+pub use needs::{Needs, RelationNeed};
 pub use node::{
     Cte, CteId, Estimate, Expand, Join, JoinKey, JoinKind, JoinMethod, Node, Operator, SetCall, SortKey,
 };

@@ -16,6 +16,7 @@ pub struct Plan {
     pub parameters: Vec<Type>,
     /// A function that is PARALLEL UNSAFE was inlined, and so no longer shows.
     pub forbids_workers: bool,
+    pub needs: crate::Needs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

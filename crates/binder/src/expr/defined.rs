@@ -125,6 +125,7 @@ impl Binder<'_> {
             collation: self.collation_of(&args)?,
         };
         self.result_columns.insert(routine.function, result_columns(&function));
+        self.need_function(function.oid);
         if let Naming::Recording(references) = &mut self.naming {
             let reference = (parts_of(&call.name), function.oid);
             if !references.functions.contains(&reference) {
@@ -206,7 +207,11 @@ pub(super) fn declaration_of(function: &Function, resolver: &dyn Resolver) -> Re
         returns_set: function.returns_set,
         is_variadic: function.is_variadic,
         volatility: function.volatility,
-        parallel: function.parallel,
+        parallel: if function.changes_session() {
+            stampede_types::Parallel::Unsafe
+        } else {
+            function.parallel
+        },
         is_strict: function.is_strict,
         cost: function.cost.ceil() as u32,
     })

@@ -50,6 +50,8 @@ impl Binder<'_> {
     pub(super) fn inline(&mut self, function: &Arc<Function>, args: &[Expr]) -> Option<Expr> {
         let is_plain = function.language == Language::Sql
             && !function.returns_set
+            && !function.changes_session()
+            && self.resolver.may_execute(function)
             && function.outputs().next().is_none()
             && !function.result.is_record()
             && function.result != Type::VOID;

@@ -5,6 +5,7 @@ use stampede_base::{Error, Result};
 use stampede_catalog::{Column, Generation};
 use stampede_plan::{Assignment, Expr, ExprOp};
 use stampede_syntax::ast;
+use stampede_types::acl::Privileges;
 use std::collections::BTreeMap;
 
 use super::written::Written;
@@ -47,6 +48,7 @@ impl Binder<'_> {
                     parts.insert(position, (column, self.assign_part(whole, target, term)?));
                     continue;
                 }
+                self.need_through(written, Privileges::UPDATE, Some(position));
                 let value = match term {
                     None => self.default_of(column)?,
                     Some(_) if column.identity == Some(Generation::Always) || column.generated.is_some() => {

@@ -8,6 +8,7 @@ use stampede_base::sqlstate::{
 use stampede_base::{Error, Result};
 use stampede_plan::{BoundIndex, BoundTable, ColumnId, ConflictAction, Expr, OnConflict};
 use stampede_syntax::ast::{self, ConflictTarget};
+use stampede_types::acl::Privileges;
 
 use super::written::Written;
 use crate::binder::Binder;
@@ -28,6 +29,12 @@ impl Binder<'_> {
         if arbiters.iter().any(|&position| target.indexes[position].index.deferral.is_deferrable()) {
             let message = "ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters";
             return Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, message));
+        }
+        if let Some(ConflictTarget::Constraint(_)) = clause.target {
+            // Whether there is a conflict tells what the key's columns hold.
+            for key in arbiters.iter().flat_map(|&position| &target.indexes[position].index.keys) {
+                self.need_through(written, Privileges::SELECT, key.column());
+            }
         }
         let ast::ConflictAction::Update { assignments, filter } = &clause.action else {
             return Ok(OnConflict { arbiters, action: ConflictAction::Nothing });

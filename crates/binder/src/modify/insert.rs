@@ -7,6 +7,7 @@ use stampede_base::{Error, Result};
 use stampede_catalog::{Column, Generation, TriggerEvent};
 use stampede_plan::{ColumnId, ConflictAction, Expr, Insert, MergeAction, Node, Operator};
 use stampede_syntax::ast::{self, Overriding, QueryBody};
+use stampede_types::acl::Privileges;
 
 use super::Versions;
 use super::assignment::generated_always;
@@ -120,6 +121,9 @@ impl Binder<'_> {
                 .at(extra.name.offset));
         }
         let listed = self.joined_parts(destination.columns, &columns, listed)?;
+        columns
+            .iter()
+            .for_each(|&(position, _)| self.need_through(written, Privileges::INSERT, Some(position)));
         let mut row = vec![None; written.table.columns.len()];
         for ((position, column), term) in
             columns.into_iter().zip(listed).filter_map(|(column, term)| Some((column, term?)))

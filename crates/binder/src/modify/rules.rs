@@ -10,6 +10,7 @@ use stampede_types::Type;
 
 use crate::binder::Binder;
 use crate::clause::Clause;
+use crate::privileges::Reader;
 use crate::scope::{Level, Range};
 use crate::stored::Naming;
 use crate::variables::Outside;
@@ -66,7 +67,7 @@ impl Binder<'_> {
         let ranges = vec![range(old, "old"), range(new, "new")];
         let level = Level { ranges, clause: Clause::TriggerCondition, ..Level::default() };
         self.apart(vec![level], Naming::Current, Outside::None, |binder| {
-            let term = binder.expr(condition)?;
+            let term = binder.as_reader(Reader::Nobody, |binder| binder.expr(condition))?;
             binder.argument_of("WHEN", term, Type::BOOL)
         })
     }

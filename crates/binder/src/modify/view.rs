@@ -10,6 +10,7 @@ use stampede_syntax::ast::{self, FromItem, QueryBody};
 
 use crate::binder::Binder;
 use crate::clause::Clause;
+use crate::privileges::Reader;
 use crate::scope::{Field, Level, Range};
 use crate::stored::{Naming, as_recorded, parts_of, query_of};
 use crate::variables::Outside;
@@ -121,9 +122,11 @@ impl Binder<'_> {
             Range { alias: Some(name), ..range }.renamed(alias.map_or(&[], |alias| &alias.columns))?;
         let level = Level { ranges: vec![range], clause: Clause::Targets, ..Level::default() };
         self.apart(vec![level], Naming::Recorded(layer.view.references.clone()), Outside::None, |binder| {
-            binder.name_windows(&layer.select.windows)?;
-            let fields = binder.targets(&layer.select.targets)?;
-            then(binder, fields)
+            binder.as_reader(Reader::inside(&layer.view), |binder| {
+                binder.name_windows(&layer.select.windows)?;
+                let fields = binder.targets(&layer.select.targets)?;
+                then(binder, fields)
+            })
         })
     }
 }

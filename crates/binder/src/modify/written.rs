@@ -8,14 +8,16 @@ use std::sync::Arc;
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_COLUMN, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Result};
 use stampede_catalog::{Column, Object, Table, TriggerEvent, TriggerTiming, View};
-use stampede_plan::{BoundCheck, BoundTable, CheckOption, Expr, ExprOp, Node, Operator};
+use stampede_plan::{BoundCheck, BoundTable, CheckOption, Expr, ExprOp, Needs, Node, Operator};
 use stampede_syntax::ast;
 use stampede_types::Type;
+use stampede_types::acl::Privileges;
 use stampede_vector::Datum;
 
 use super::view::{Layer, not_updatable};
 use crate::Intent;
 use crate::binder::Binder;
+use crate::privileges::{Reader, behind_barrier};
 use crate::query::Source;
 use crate::scope::Range;
 
@@ -118,7 +120,29 @@ impl Binder<'_> {
         };
         let mut written =
             Written { table, instead, alias, layers, view_columns: Vec::new(), view_defaults: Vec::new() };
+        for event in events {
+            let privilege = match event {
+                TriggerEvent::Insert => Privileges::INSERT,
+                TriggerEvent::Update => Privileges::UPDATE,
+                _ => Privileges::DELETE,
+            };
+            self.need_through(&written, privilege, None);
+        }
         self.map_view_columns(&mut written).map(|()| written)
+    }
+
+    /// Notes a use of the written table's column at `position`. Each view's owner needs the privilege on what is below it.
+    pub(super) fn need_through(&mut self, written: &Written, privilege: Privileges, position: Option<usize>) {
+        let Some(outermost) = written.layers.first() else {
+            return self.need(written.table.oid, privilege, position);
+        };
+        let is_it = |column: &Option<(usize, Column)>| column.as_ref().map(|it| it.0) == position;
+        self.need(outermost.view.oid, privilege, position.and(written.view_columns.iter().position(is_it)));
+        for Layer { view, base, .. } in &written.layers {
+            let column =
+                position.map(|at| if base.oid == written.table.oid { at } else { Needs::WHOLE_RELATION });
+            self.as_reader(Reader::inside(view), |binder| binder.need(base.oid, privilege, column));
+        }
     }
 
     fn map_view_columns(&mut self, written: &mut Written) -> Result<()> {
@@ -176,7 +200,11 @@ impl Binder<'_> {
         let (range, conditions) = self.seen(written, &mention)?;
         self.level().add(range)?;
         let conditions: Vec<_> = conditions.into_iter().flatten().flat_map(Expr::into_conjuncts).collect();
-        Ok(Source { node: rows.node.filter(conditions.clone()), conditions, ..rows })
+        let (node, has_barrier) = (
+            rows.node.filter(conditions.clone()),
+            written.layers.iter().any(|it| it.view.has_option("security_barrier")),
+        );
+        Ok(Source { node: if has_barrier { behind_barrier(node) } else { node }, conditions, ..rows })
     }
 
     /// A mention for the rows that the statement makes.

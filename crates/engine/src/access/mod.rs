@@ -2,6 +2,8 @@
 
 mod authority;
 pub(crate) mod edit;
+pub(crate) mod inquiry;
+mod needs;
 mod securable;
 
 pub(crate) use authority::Authority;

@@ -82,6 +82,10 @@ impl Host for Context {
         self.session.catalog.serial_sequence(table, column)
     }
 
+    fn access(&self) -> Result<&dyn stampede_functions::Access> {
+        Ok(self)
+    }
+
     fn user(&self) -> Result<String> {
         Ok(self.session.catalog.role().name.clone())
     }

@@ -3,6 +3,7 @@
 //! Both are shared with the statement's workers, and belong to one session, so using them writes no cache line
 //! that another session uses.
 
+mod access;
 mod admission;
 mod domains;
 mod host;

@@ -93,7 +93,9 @@ impl Context {
         Ok(self.optimize_for(plan, None)?.plan)
     }
 
+    /// Every plan that runs is made here, so this is where privileges are checked.
     pub fn optimize_for(&self, plan: Plan, parameters: Option<&[Datum]>) -> Result<Optimized> {
+        self.session.catalog.check_needs(&plan.needs)?;
         let settings = &planner_settings(&self.settings);
         stampede_planner::optimize(
             plan,

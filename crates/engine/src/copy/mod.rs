@@ -13,10 +13,12 @@ use std::sync::Arc;
 use stampede_base::progress::{self, Announced, Command, Count};
 use stampede_base::sqlstate::{DUPLICATE_COLUMN, INVALID_COLUMN_REFERENCE, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{Object, Table};
+
+use stampede_catalog::{Object, Role, Table};
 use stampede_copy::{Column, Direction, Format, OptionValue, Options};
 use stampede_locks::Mode;
 use stampede_syntax::ast::{self, CopyEndpoint, CopyStatement, CopySubject, Ident, QualifiedName};
+use stampede_types::acl::Privileges;
 
 use crate::client::Client;
 use crate::context::Context;
@@ -30,6 +32,9 @@ pub(crate) fn run(context: &Arc<Context>, statement: &CopyStatement, client: &mu
         CopyEndpoint::File(path) => Some(path.as_str()),
         CopyEndpoint::Program(_) => return Err(Error::unsupported("COPY with PROGRAM")),
     };
+    if path.is_some() {
+        check_may_use_files(context, statement.is_from)?;
+    }
     let copy = Copy { context, statement, path };
     match &statement.subject {
         CopySubject::Query(query) => {
@@ -39,6 +44,8 @@ pub(crate) fn run(context: &Arc<Context>, statement: &CopyStatement, client: &mu
         CopySubject::Table { name, columns } => {
             let table = copy.lock_table(name)?;
             let positions = positions_of(&table, columns)?;
+            let privilege = if statement.is_from { Privileges::INSERT } else { Privileges::SELECT };
+            context.session.catalog.require_on_columns(table.oid, privilege, &positions)?;
             let _shown = copy.announce(table.oid);
             if statement.is_from {
                 copy.read_into(table, &positions, client)
@@ -103,6 +110,16 @@ impl Copy<'_> {
         options.encoding.get_or_insert(self.context.settings.client_encoding);
         Ok(options)
     }
+}
+
+fn check_may_use_files(context: &Context, reads: bool) -> Result<()> {
+    let (role, what) = if reads {
+        (Role::READ_SERVER_FILES, "COPY from a file")
+    } else {
+        (Role::WRITE_SERVER_FILES, "COPY to a file")
+    };
+    let hint = "Anyone can COPY to stdout or from stdin. psql's \\copy command also works for anyone.";
+    context.session.catalog.require_role(role, what, what).map_err(|error| error.hint(hint))
 }
 
 /// The positions of the listed columns, or of all if none is listed.

@@ -167,11 +167,7 @@ pub(crate) fn tag_of(statement: &Statement) -> Result<&'static str> {
 impl Ddl<'_> {
     /// Locks a table that the user made.
     fn lock_table(&self, name: &QualifiedName, mode: Mode) -> Result<Arc<Table>> {
-        match self.catalog.lock_relation(name, mode)? {
-            Object::Table(table) if table.file.is_none() => Err(is_system_catalog(&table.name)),
-            Object::Table(table) if table.materialized.is_none() => Ok(table),
-            other => Err(is_not_a(ObjectKind::Table, &other)),
-        }
+        stored_table(self.catalog.lock_relation(name, mode)?)
     }
 
     /// Locks a relation for ALTER, which skips a missing one if told to.
@@ -201,6 +197,15 @@ impl Ddl<'_> {
         let transaction = &self.context.session.transaction;
         transaction.next_command()?;
         Ok(Execution { snapshot: transaction.snapshot(), ..self.context.execution(Vec::new()) })
+    }
+}
+
+/// A table that the user made.
+fn stored_table(relation: Object) -> Result<Arc<Table>> {
+    match relation {
+        Object::Table(table) if table.file.is_none() => Err(is_system_catalog(&table.name)),
+        Object::Table(table) => Ok(table),
+        other => Err(is_not_a(ObjectKind::Table, &other)),
     }
 }
 

@@ -12,6 +12,7 @@ use super::Ddl;
 impl Ddl<'_> {
     pub(super) fn rename_relation(&self, relation: &Object, name: &str) -> Result<()> {
         let schema = relation.schema().unwrap_or_default();
+        self.hold_schema(&self.catalog.schema_name(schema))?;
         self.claim_relation_name(schema, name, false)?;
         self.put_at(relation, schema, name);
         Ok(())

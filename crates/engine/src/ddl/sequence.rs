@@ -43,7 +43,7 @@ impl Ddl<'_> {
             None => self.choose_relation_name(table, &[&column.name], "seq"),
         };
         let place = Place { schema: table.schema, name, persistence: persistence_of(table) };
-        self.add_sequence(place, column.ty, Some((table.oid, position)), options)
+        self.add_sequence(place, column.ty, Some((table, position)), options)
     }
 
     pub(super) fn alter_sequence(&self, alter: &ast::AlterSequence) -> Result<()> {
@@ -76,7 +76,7 @@ impl Ddl<'_> {
         &self,
         place: Place,
         ty: Type,
-        owned_by: Option<(Oid, usize)>,
+        column: Option<(&Table, usize)>,
         options: &[SequenceOption],
     ) -> Result<Oid> {
         let oid = self.catalog.new_oid()?;
@@ -84,7 +84,7 @@ impl Ddl<'_> {
             oid,
             schema: place.schema,
             name: place.name,
-            owner: self.catalog.role().oid,
+            owner: column.map_or_else(|| self.catalog.role().oid, |(table, _)| table.owner),
             file: self.catalog.new_file(place.persistence)?,
             ty,
             start: 1,
@@ -93,7 +93,7 @@ impl Ddl<'_> {
             max: 1,
             cache: 1,
             cycles: false,
-            owned_by,
+            owned_by: column.map(|(table, position)| (table.oid, position)),
         };
         self.define(sequence, None, options).map(|()| oid)
     }
@@ -138,7 +138,10 @@ impl Ddl<'_> {
         }
         let Some((table, column)) = column else { return Ok(None) };
         let table = self.lock_table(table, Mode::AccessShare)?;
-        if table.schema != sequence.schema {
+        if table.owner != sequence.owner {
+            let message = "sequence must have same owner as table it is linked to";
+            return Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, message));
+        } else if table.schema != sequence.schema {
             let message = "sequence must be in same schema as table it is linked to";
             return Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, message));
         }

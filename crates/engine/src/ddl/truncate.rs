@@ -22,7 +22,11 @@ impl Ddl<'_> {
     ) -> Result<()> {
         let mut tables = Vec::<Arc<Table>>::new();
         for name in names {
-            let table = self.lock_table(name, Mode::AccessExclusive)?;
+            let table = super::stored_table(self.catalog.lock_with(
+                name,
+                Mode::AccessExclusive,
+                Privileges::TRUNCATE,
+            )?)?;
             if tables.iter().all(|known| known.oid != table.oid) {
                 tables.push(table);
             }
@@ -77,6 +81,7 @@ impl Ddl<'_> {
         self.catalog.truncate(&table)?;
         for child in self.catalog.children(table.oid).iter().filter(|_| restarts_identity) {
             if let Some(Object::Sequence(sequence)) = self.catalog.lock(child, Mode::AccessExclusive)? {
+                self.catalog.require_owner(child)?;
                 self.change_sequence(&sequence, &[SequenceOption::Restart(None)])?;
             }
         }

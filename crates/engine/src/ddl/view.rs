@@ -36,22 +36,23 @@ impl Ddl<'_> {
         let (name, is_temporary) = (create.name.name.clone(), schema.is_temporary());
         let existing =
             self.catalog.find(Namespace::Relations(schema.oid()), &name).filter(|_| create.or_replace);
-        let oid =
-            match existing.map(|it| self.catalog.lock(&it, Mode::AccessExclusive)).transpose()?.flatten() {
-                Some(Object::View(old)) if is_temporary || persistence == Persistence::Permanent => {
-                    columns
-                        .iter_mut()
-                        .zip(&old.columns)
-                        .for_each(|(new, old)| new.default.clone_from(&old.default));
-                    triggers.clone_from(&old.triggers);
-                    check_replaces(&old.columns, &columns).map(|()| old.oid)?
-                }
-                Some(other) if !matches!(other, Object::View(_)) => {
-                    return Err(is_not_a(ObjectKind::View, &other));
-                }
-                _ => self.place(&create.name, persistence, false).and_then(|_| self.catalog.new_oid())?,
-            };
-        let (schema, owner, sql) = (schema.oid(), self.catalog.role().oid, create.sql.clone());
+        let existing = existing.map(|it| self.lock_owned(&it, Mode::AccessExclusive)).transpose()?;
+        let owner = existing.as_ref().and_then(Object::owner).unwrap_or(self.catalog.role().oid);
+        let oid = match existing {
+            Some(Object::View(old)) if is_temporary || persistence == Persistence::Permanent => {
+                columns
+                    .iter_mut()
+                    .zip(&old.columns)
+                    .for_each(|(new, old)| new.default.clone_from(&old.default));
+                triggers.clone_from(&old.triggers);
+                check_replaces(&old.columns, &columns).map(|()| old.oid)?
+            }
+            Some(other) if !matches!(other, Object::View(_)) => {
+                return Err(is_not_a(ObjectKind::View, &other));
+            }
+            _ => self.place(&create.name, persistence, false).and_then(|_| self.catalog.new_oid())?,
+        };
+        let (schema, sql) = (schema.oid(), create.sql.clone());
         self.put_view(View {
             oid,
             schema,

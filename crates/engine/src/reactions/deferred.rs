@@ -26,12 +26,21 @@ pub(crate) struct DeferredState {
     end: u64,
     /// For each of the queue's reactions, where those of its events lie that have not fired.
     waiting: Vec<Range<u64>>,
+    /// An event fires as the role that caused it. Each role has the events from its position to the next one's.
+    roles: Vec<(u64, Oid)>,
     /// What SET CONSTRAINTS ALL said, and after that what it said of single constraints.
     are_all_deferred: Option<bool>,
     named: Vec<(Oid, bool)>,
 }
 
 impl DeferredState {
+    /// The role of the first of `events`, and the first events that have it.
+    fn first_of_one_role(&self, events: &Range<u64>) -> (Option<Oid>, Range<u64>) {
+        let next = self.roles.partition_point(|&(start, _)| start <= events.start);
+        let end = self.roles.get(next).map_or(events.end, |&(start, _)| start.min(events.end));
+        (self.roles[..next].last().map(|&(_, role)| role), events.start..end)
+    }
+
     fn defers(&self, reaction: &Reaction) -> bool {
         let named =
             self.named.iter().find(|(oid, _)| *oid == reaction.object).map(|&(_, is_deferred)| is_deferred);
@@ -66,6 +75,7 @@ pub(super) fn postpone(context: &Context, run: &EventRun) -> Result<bool> {
     if !run.reaction.deferral.is_deferrable() {
         return Ok(false);
     }
+    let role = context.session.catalog.role().oid;
     let Deferred { queue, state } = &mut context.session.scope().deferred;
     if !state.defers(&run.reaction) {
         return Ok(false);
@@ -73,6 +83,9 @@ pub(super) fn postpone(context: &Context, run: &EventRun) -> Result<bool> {
     let queue = queue.get_or_insert_with(|| EventQueue::new(context.spill_space()));
     if queue.end() > state.end {
         queue.truncate(state.end)?;
+    }
+    if state.roles.last().is_none_or(|&(_, last)| last != role) {
+        state.roles.push((state.end, role));
     }
     let number = queue.push(&run.reaction, &run.values)?;
     state.waiting.resize(state.waiting.len().max(number + 1), 0..0);
@@ -91,19 +104,29 @@ pub(crate) fn fire_deferred(context: &Arc<Context>, is_commit: bool) -> Result<(
             return Ok(());
         };
         let is_due = |number: usize, position| due.get(number).is_some_and(|span| span.contains(&position));
-        let events = Events::new(&context.execution(Vec::new()));
-        let reactor = Reactor::new(context, &events, Vec::new());
         while !unread.is_empty() {
-            let runs =
-                context.session.scope().deferred.queue.as_ref().map(|queue| queue.read(&mut unread, &is_due));
-            let Some(runs) = runs.transpose()? else { break };
-            for run in runs {
-                let _in_use = context.session.tables_in_use.add(&[run.reaction.table].into());
-                reactor.run(&run)?;
-            }
+            let (role, events) = context.session.scope().deferred.state.first_of_one_role(&unread);
+            let catalog = &context.session.catalog;
+            let _acting = role.filter(|&role| role != catalog.role().oid).map(|role| catalog.act_as(role));
+            unread.start = events.end;
+            fire(context, events, &is_due)?;
         }
-        react(context, &events)?;
     }
+}
+
+fn fire(context: &Arc<Context>, mut unread: Range<u64>, is_due: &dyn Fn(usize, u64) -> bool) -> Result<()> {
+    let events = Events::new(&context.execution(Vec::new()));
+    let reactor = Reactor::new(context, &events, Vec::new());
+    while !unread.is_empty() {
+        let runs =
+            context.session.scope().deferred.queue.as_ref().map(|queue| queue.read(&mut unread, is_due));
+        let Some(runs) = runs.transpose()? else { break };
+        for run in runs {
+            let _in_use = context.session.tables_in_use.add(&[run.reaction.table].into());
+            reactor.run(&run)?;
+        }
+    }
+    react(context, &events)
 }
 
 /// No names means ALL.

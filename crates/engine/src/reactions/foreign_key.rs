@@ -83,6 +83,7 @@ impl Reactor<'_> {
         let action = if event == TriggerEvent::Update { key.on_update } else { key.on_delete };
         if !matches!(action, ReferentialAction::NoAction | ReferentialAction::Restrict) {
             self.lock_table(referencing.oid, Mode::RowExclusive)?;
+            let _acting = self.context.session.catalog.act_as(referencing.owner);
             self.act(&Released::new(&self.context, reference, event, values)?)?;
         }
         if matches!(action, ReferentialAction::Cascade | ReferentialAction::SetNull) {
@@ -159,7 +160,7 @@ impl Reference<'_> {
             "MATCH FULL does not allow mixing of null and nonnull key values.".into()
         } else {
             let key = describe(self.referencing, &self.key.columns, key, context)?;
-            format!("Key {key} is not present in table \"{}\".", self.referenced.name)
+            format!("Key{key} is not present in table \"{}\".", self.referenced.name)
         };
         let message =
             format!("insert or update on table \"{table}\" violates foreign key constraint \"{name}\"");
@@ -176,7 +177,7 @@ impl Reference<'_> {
             "update or delete on table \"{referenced}\" violates {setting}foreign key constraint \"{name}\" on table \"{table}\""
         );
         let key = describe(self.referenced, &self.key.referenced_columns, key, context)?;
-        let detail = format!("Key {key} is {still}referenced from table \"{table}\".");
+        let detail = format!("Key{key} is {still}referenced from table \"{table}\".");
         Ok(self.blame(Error::new(code, message).detail(detail), context))
     }
 
@@ -186,12 +187,20 @@ impl Reference<'_> {
     }
 }
 
-/// The first row of `key` as messages show it: `(a, b)=(1, 2)`.
+/// The first row of `key` as messages show it: ` (a, b)=(1, 2)`, or nothing if the current role may not see it.
 fn describe(table: &Table, positions: &[usize], key: &Batch, context: &Context) -> Result<String> {
+    if context
+        .session
+        .catalog
+        .require_on_columns(table.oid, stampede_types::acl::Privileges::SELECT, positions)
+        .is_err()
+    {
+        return Ok(String::new());
+    }
     let (mut names, mut values) = (Vec::new(), Vec::new());
     for (column, part) in positions.iter().map(|&position| &table.columns[position]).zip(&key.columns) {
         names.push(&*column.name);
         values.push(Codec::new(column.ty).to_text(part.get(0).unwrap_or_default(), &context.formats)?);
     }
-    Ok(format!("({})=({})", names.join(", "), values.join(", ")))
+    Ok(format!(" ({})=({})", names.join(", "), values.join(", ")))
 }

@@ -41,7 +41,7 @@ pub(crate) fn call(context: &Context, function: Oid, call: &Call) -> Result<Vect
 /// Runs `work` as the role, and under the settings, that `function` declares.
 #[inline]
 fn within<T>(context: &Context, function: &Function, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    if !function.is_security_definer && function.settings.is_empty() {
+    if !function.changes_session() {
         return work();
     }
     // Both belong to the whole session, which other threads must not be running in.

@@ -52,7 +52,10 @@ impl Routines {
                 Some(Object::Function(function)) => {
                     // The right to run a trigger's function is checked when the trigger is made.
                     if user == oid {
-                        catalog.require(&Object::Function(function.clone()), Privileges::EXECUTE)?;
+                        // A trigger's function was checked when the trigger was made.
+                        if !function.returns_trigger {
+                            catalog.require(&Object::Function(function.clone()), Privileges::EXECUTE)?;
+                        }
                     }
                     super::within(context, &function.clone(), || {
                         Routine::compile(function, &context.names())

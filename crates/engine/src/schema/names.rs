@@ -10,6 +10,7 @@ use stampede_catalog::{Function, Index, Object, Table};
 use stampede_functions::Host;
 use stampede_locks::{Mode, Tag};
 use stampede_syntax::ast::QualifiedName;
+use stampede_types::acl::Privileges;
 
 use super::SessionCatalog;
 use super::lookup::no_such_relation;
@@ -110,6 +111,10 @@ impl Resolver for Names<'_> {
 
     fn referencing(&self, table: Oid) -> Vec<Arc<Table>> {
         self.catalog.referencing(table)
+    }
+
+    fn may_execute(&self, function: &Arc<Function>) -> bool {
+        self.catalog.require(&Object::Function(function.clone()), Privileges::EXECUTE).is_ok()
     }
 
     fn indexes(&self, table: Oid) -> Vec<Arc<Index>> {

@@ -1,7 +1,7 @@
 //! The checks that the current role may do something to an object.
 
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{Language, Object, Role};
+use stampede_catalog::{Language, Object, Role, Sequence};
 use stampede_types::acl::{FIRST_ROLE, Privileges};
 
 use super::session::{SessionCatalog, State};
@@ -113,7 +113,33 @@ impl SessionCatalog {
 }
 
 impl State {
-    fn may(&self, object: &Securable, wanted: Privileges) -> bool {
+    /// An identity column's sequence serves whoever may write the table, or a view of it.
+    pub(super) fn may_fill_identity(&self, sequence: &Sequence) -> bool {
+        let is_identity = |&(table, at): &(Oid, usize)| {
+            self.view.table(table).is_some_and(|it| it.columns[at].identity.is_some())
+        };
+        let mut pending = Vec::from_iter(sequence.owned_by.filter(is_identity).map(|(table, _)| table));
+        let mut seen = pending.clone();
+        while let Some(relation) = pending.pop().and_then(|oid| Securable::of(self.view.get(oid)?)) {
+            let held = self.viewpoint.authority.any_column_privileges(&relation, &self.view);
+            if held.intersects(Privileges::INSERT | Privileges::UPDATE) {
+                return true;
+            }
+            let writes_it = |it: &&Object| matches!(it, Object::View(view) if view.owner == sequence.owner);
+            let views: Vec<_> = self
+                .view
+                .dependents(relation.oid)
+                .filter(writes_it)
+                .map(Object::oid)
+                .filter(|it| !seen.contains(it))
+                .collect();
+            seen.extend(&views);
+            pending.extend(views);
+        }
+        false
+    }
+
+    pub(super) fn may(&self, object: &Securable, wanted: Privileges) -> bool {
         self.viewpoint.authority.privileges(object, &self.view).intersects(wanted)
     }
 

@@ -13,7 +13,10 @@ use stampede_catalog::{Object, Sequence};
 use stampede_locks::{Mode, Scope};
 use stampede_storage::{SequenceRule, SequenceState};
 
+use stampede_types::acl::Privileges;
+
 use super::{SessionCatalog, cannot_open};
+use crate::access::Securable;
 
 /// What `currval` and `lastval` remember.
 #[derive(Default)]
@@ -24,7 +27,7 @@ pub(super) struct DrawnValues {
 
 impl SessionCatalog {
     pub fn next_value(&self, sequence: Oid) -> Result<i64> {
-        let sequence = self.lock_sequence(sequence)?;
+        let sequence = self.lock_sequence(sequence, Privileges::USAGE | Privileges::UPDATE)?;
         let Sequence { start, increment, min, max, cycles, .. } = *sequence;
         let rule = SequenceRule { start, increment, min, max, cycles };
         let Some(value) = self.transaction.next_value(sequence.file.id, &rule)? else {
@@ -39,7 +42,7 @@ impl SessionCatalog {
     }
 
     pub fn current_value(&self, sequence: Oid) -> Result<i64> {
-        let sequence = self.lock_sequence(sequence)?;
+        let sequence = self.lock_sequence(sequence, Privileges::USAGE | Privileges::SELECT)?;
         let value = self.drawn_values.lock().values.get(&sequence.oid).copied();
         value.ok_or_else(|| not_yet_defined(&format!("currval of sequence \"{}\"", sequence.name)))
     }
@@ -52,7 +55,7 @@ impl SessionCatalog {
     }
 
     pub fn set_value(&self, sequence: Oid, value: i64, is_called: bool) -> Result<()> {
-        let sequence = self.lock_sequence(sequence)?;
+        let sequence = self.lock_sequence(sequence, Privileges::UPDATE)?;
         let Sequence { name, min, max, .. } = &*sequence;
         if !(*min..=*max).contains(&value) {
             let message =
@@ -91,12 +94,19 @@ impl SessionCatalog {
         owned.collect()
     }
 
-    fn lock_sequence(&self, oid: Oid) -> Result<Arc<Sequence>> {
+    /// Any of `wanted` will do.
+    fn lock_sequence(&self, oid: Oid, wanted: Privileges) -> Result<Arc<Sequence>> {
         self.transaction.locks().acquire(self.lock_tag(oid), Mode::RowExclusive, Scope::Transaction)?;
-        match self.get(oid).ok_or_else(|| no_such_oid(oid))? {
-            Object::Sequence(sequence) => Ok(sequence),
-            other => Err(cannot_open(&other)),
+        let state = self.state();
+        let object = state.view.get(oid).ok_or_else(|| no_such_oid(oid))?;
+        let (Object::Sequence(sequence), Some(securable)) = (object, Securable::of(object)) else {
+            return Err(cannot_open(object));
+        };
+        let draws = wanted == Privileges::USAGE | Privileges::UPDATE;
+        if state.may(&securable, wanted) || draws && state.may_fill_identity(sequence) {
+            return Ok(sequence.clone());
         }
+        Err(securable.refusal())
     }
 }
 

@@ -2,10 +2,11 @@
 
 use stampede_base::sqlstate::{INVALID_CATALOG_NAME, UNDEFINED_OBJECT};
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{File, Namespace, Object};
+use stampede_catalog::{File, Namespace, Object, Role};
 use stampede_functions::DatabaseRef;
 use stampede_locks::{Acquired, Mode, Scope};
 use stampede_storage::FileId;
+use stampede_types::acl::Privileges;
 
 use super::SessionCatalog;
 
@@ -33,6 +34,9 @@ impl SessionCatalog {
                 return Err(Error::new(UNDEFINED_OBJECT, format!("database with OID {oid} does not exist")));
             }
         };
+        if let Some(database) = shared.get(oid).filter(|_| !self.authority().acts_for(Role::READ_ALL_STATS)) {
+            self.require(database, Privileges::CONNECT)?;
+        }
         let files = self.store.storage.pager().files();
         Ok(files.iter().filter(|file| file.spec().database == oid).map(|file| file.size_bytes()).sum())
     }

@@ -64,7 +64,8 @@ impl SessionCatalog {
 
     fn find_in(&self, schema: Option<&str>, find: impl Fn(Oid) -> Option<Object>) -> Result<Option<Object>> {
         if let Some(name) = schema {
-            return self.find_schema(name).map(find).ok_or_else(|| no_such_schema(name));
+            let schema = self.usable_schema_in(&self.state(), name)?;
+            return schema.map(find).ok_or_else(|| no_such_schema(name));
         }
         let path = self.path(&self.state(), true);
         Ok(path.into_iter().find_map(find))

@@ -2,10 +2,14 @@
 
 use stampede_base::wait::WaitEvent;
 use stampede_base::{Oid, Pid, Result};
+use stampede_catalog::Role;
 use stampede_types::numeric::Numeric;
 
 use super::{Name, Timestamp, Xid};
 use crate::context::Context;
+
+/// Stands for a statement that the current role may not see.
+const HIDDEN: &str = "<insufficient privilege>";
 
 system_relation! {
     PgStatActivity "pg_stat_activity" oid 12226 reader read_activity;
@@ -18,19 +22,19 @@ system_relation! {
     application_name: String,
     client_addr: Option<String>,
     client_hostname: Option<String>,
-    client_port: i32,
-    backend_start: Timestamp,
+    client_port: Option<i32>,
+    backend_start: Option<Timestamp>,
     xact_start: Option<Timestamp>,
     query_start: Option<Timestamp>,
-    state_change: Timestamp,
+    state_change: Option<Timestamp>,
     wait_event_type: Option<&'static str>,
     wait_event: Option<&'static str>,
-    state: &'static str,
+    state: Option<&'static str>,
     backend_xid: Option<Xid>,
     backend_xmin: Option<Xid>,
     query_id: Option<i64>,
     query: String,
-    backend_type: &'static str,
+    backend_type: Option<&'static str>,
 }
 
 fn read_activity(context: &Context) -> Result<Vec<PgStatActivity>> {
@@ -40,28 +44,61 @@ fn read_activity(context: &Context) -> Result<Vec<PgStatActivity>> {
     let rows = engine.sessions.all().into_iter().map(|session| {
         let (status, wait) = (session.status().clone(), session.backend.wait_event());
         let transaction = transactions.get(&session.backend.pid);
-        PgStatActivity {
+        let open = PgStatActivity {
             datid: session.database.oid,
             datname: Name(session.database.name.clone()),
             pid: session.backend.pid,
             usesysid: session.role.oid,
             usename: Name(session.role.name.clone()),
             application_name: status.application_name,
-            client_addr: session.address.map(|address| address.ip().to_string()),
-            client_port: session.address.map_or(-1, |address| address.port().into()),
-            backend_start: Timestamp(session.started_at),
-            xact_start: status.transaction_start.map(Timestamp),
-            query_start: status.query_start.map(Timestamp),
-            state_change: Timestamp(status.state_change),
-            wait_event_type: wait.map(WaitEvent::class),
-            wait_event: wait.map(WaitEvent::name),
-            state: status.state.name(),
             backend_xid: transaction.and_then(|it| it.id).map(Xid),
             backend_xmin: transaction.and_then(|it| it.oldest_needed).map(Xid),
-            query: status.query,
-            backend_type: "client backend",
+            query: HIDDEN.into(),
             ..Default::default()
+        };
+        if !context.may_watch(session.role.oid) {
+            return open;
         }
+        PgStatActivity {
+            client_addr: session.address.map(|address| address.ip().to_string()),
+            client_port: Some(session.address.map_or(-1, |address| address.port().into())),
+            backend_start: Some(Timestamp(session.started_at)),
+            xact_start: status.transaction_start.map(Timestamp),
+            query_start: status.query_start.map(Timestamp),
+            state_change: Some(Timestamp(status.state_change)),
+            wait_event_type: wait.map(WaitEvent::class),
+            wait_event: wait.map(WaitEvent::name),
+            state: Some(status.state.name()),
+            query: status.query,
+            backend_type: Some("client backend"),
+            ..open
+        }
+    });
+    Ok(rows.collect())
+}
+
+system_relation! {
+    PgStatSsl "pg_stat_ssl" oid 12253 reader read_encryption;
+    pid: Pid,
+    ssl: bool,
+    version: Option<&'static str>,
+    cipher: Option<String>,
+    bits: Option<i32>,
+    client_dn: Option<String>,
+    client_serial: Option<Numeric>,
+    issuer_dn: Option<String>,
+}
+
+fn read_encryption(context: &Context) -> Result<Vec<PgStatSsl>> {
+    let sessions =
+        context.session.engine.sessions.all().into_iter().filter(|it| context.may_watch(it.role.oid));
+    let rows = sessions.map(|session| PgStatSsl {
+        pid: session.backend.pid,
+        ssl: session.encryption.is_some(),
+        version: session.encryption.as_ref().map(|it| it.version),
+        cipher: session.encryption.as_ref().map(|it| it.cipher.clone()),
+        bits: session.encryption.as_ref().map(|it| it.key_bits),
+        ..Default::default()
     });
     Ok(rows.collect())
 }
@@ -98,6 +135,8 @@ system_relation! {
 }
 
 fn read_wait_history(context: &Context) -> Result<Vec<PgWaitHistory>> {
+    let sees_all = context.may_watch(Role::READ_ALL_STATS);
+    let shown = |query| if sees_all { query } else { HIDDEN.into() };
     let rows = context.session.engine.waits.read().into_iter().map(|wait| PgWaitHistory {
         first_seen: Timestamp(wait.first_seen),
         last_seen: Timestamp(wait.last_seen),
@@ -105,10 +144,10 @@ fn read_wait_history(context: &Context) -> Result<Vec<PgWaitHistory>> {
         datname: Name(wait.database.name.clone()),
         wait_event_type: wait.event.class(),
         wait_event: wait.event.name(),
-        query: wait.query,
+        query: shown(wait.query),
         blocking_pids: wait.blocking_pids,
         blocker_state: wait.blocker.as_ref().map(|blocker| blocker.state.name()),
-        blocker_query: wait.blocker.map(|blocker| blocker.query),
+        blocker_query: wait.blocker.map(|blocker| shown(blocker.query)),
     });
     Ok(rows.collect())
 }
@@ -127,8 +166,11 @@ system_relation! {
 fn read_undo(context: &Context) -> Result<Vec<PgStatUndo>> {
     let engine = &context.session.engine;
     let undo = engine.storage.undo_status();
-    let holder =
-        undo.held_by.and_then(|pid| engine.sessions.find(pid)).map(|session| session.status().clone());
+    let holder = undo
+        .held_by
+        .and_then(|pid| engine.sessions.find(pid))
+        .filter(|it| context.may_watch(it.role.oid))
+        .map(|session| session.status().clone());
     Ok(vec![PgStatUndo {
         size_bytes: undo.size_bytes as i64,
         horizon: Xid(undo.horizon),

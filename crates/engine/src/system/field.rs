@@ -1,6 +1,7 @@
 //! The Rust types of a system relation's fields, and the SQL types that they stand for.
 
 use stampede_base::{Oid, Pid, Result, TxnId};
+use stampede_types::acl::AclItem;
 use stampede_types::numeric::Numeric;
 use stampede_types::{Array, Type};
 use stampede_vector::Vector;
@@ -19,6 +20,10 @@ pub(crate) fn column<'a, F: Field + 'a>(values: impl IntoIterator<Item = &'a F>)
 
 #[derive(Clone, Default)]
 pub(crate) struct Name(pub String);
+
+/// A `"char"`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Char(pub u8);
 
 /// A `timestamptz`.
 #[derive(Clone, Copy, Default)]
@@ -57,6 +62,8 @@ fields! {
     Timestamp: TIMESTAMPTZ |time| &time.0.to_le_bytes(),
     String: TEXT |text| text.as_bytes(),
     &'static str: TEXT |text| text.as_bytes(),
+    Char: CHAR |letter| &[letter.0],
+    AclItem: ACLITEM |item| &item.to_bytes(),
     Name: NAME |name| name.0.as_bytes(),
 }
 

@@ -31,11 +31,12 @@ mod catalog;
 mod field;
 mod locks;
 mod progress;
+mod roles;
 mod session;
 
 use std::sync::{Arc, LazyLock};
 
-pub(crate) use field::{Field, Name, Timestamp, Xid, column};
+pub(crate) use field::{Char, Field, Name, Timestamp, Xid, column};
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Column, PG_CATALOG_SCHEMA, Table};
 use stampede_types::Type;
@@ -46,6 +47,7 @@ use crate::schema::FIRST_ROLE;
 
 const RELATIONS: &[Relation] = &[
     activity::PgStatActivity::RELATION,
+    activity::PgStatSsl::RELATION,
     activity::PgStatUndo::RELATION,
     activity::PgStatWal::RELATION,
     activity::PgWaitEvents::RELATION,
@@ -65,11 +67,18 @@ const RELATIONS: &[Relation] = &[
     catalog::server::PgAm::RELATION,
     catalog::server::PgDatabase::RELATION,
     catalog::server::PgNamespace::RELATION,
-    catalog::server::PgRoles::RELATION,
     locks::PgLocks::RELATION,
     progress::PgStatProgressCluster::RELATION,
     progress::PgStatProgressCopy::RELATION,
     progress::PgStatProgressCreateIndex::RELATION,
+    roles::PgAuthid::RELATION,
+    roles::PgAuthMembers::RELATION,
+    roles::PgDbRoleSetting::RELATION,
+    roles::PgDefaultAcl::RELATION,
+    roles::PgGroup::RELATION,
+    roles::PgRoles::RELATION,
+    roles::PgShadow::RELATION,
+    roles::PgUser::RELATION,
     session::PgCursors::RELATION,
     session::PgPreparedStatements::RELATION,
     session::PgSettings::RELATION,

@@ -17,10 +17,17 @@ struct Running {
 
 impl Running {
     fn all(context: &Context, commands: &[Command]) -> impl Iterator<Item = Self> {
-        context.session.engine.sessions.all().into_iter().filter_map(|session| {
-            let report = session.backend.progress.report().filter(|it| commands.contains(&it.command))?;
-            Some(Self { pid: session.backend.pid, database: session.database.clone(), report })
-        })
+        context
+            .session
+            .engine
+            .sessions
+            .all()
+            .into_iter()
+            .filter(|it| context.may_watch(it.role.oid))
+            .filter_map(|session| {
+                let report = session.backend.progress.report().filter(|it| commands.contains(&it.command))?;
+                Some(Self { pid: session.backend.pid, database: session.database.clone(), report })
+            })
     }
 
     fn phase(&self) -> Option<&'static str> {

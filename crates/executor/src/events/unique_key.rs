@@ -91,7 +91,7 @@ impl UniqueKey {
                 let context =
                     Context::new(Execution { snapshot: execution.transaction.snapshot(), ..execution });
                 let described = self.rows.describe(row, &context)?.unwrap_or_default();
-                return Err(duplicate_key(&self.table, &self.rows.maker.definition.name, &described));
+                return Err(duplicate_key(&self.table, &self.rows.maker.definition, &described, &context));
             }
         }
         Ok(())

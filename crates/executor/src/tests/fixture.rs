@@ -160,6 +160,7 @@ impl Fixture {
             outputs: Some(outputs.iter().map(output).collect()),
             columns: self.columns.clone(),
             forbids_workers: false,
+            needs: Default::default(),
             parameters: Vec::new(),
         }
     }

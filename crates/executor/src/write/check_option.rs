@@ -8,7 +8,7 @@ use stampede_eval::Predicate;
 use stampede_plan::{self as plan, BoundTable, ColumnId, Expr, ExprOp, Node};
 use stampede_types::Type;
 
-use super::constraints::failing_row;
+use super::constraints::with_failing_row;
 use super::returned::Returned;
 use crate::compile::{Compiler, positions};
 use crate::context::Context;
@@ -51,8 +51,8 @@ impl Operator for CheckOption {
                 if let Some(&row) = is_broken.select(&batch, context)?.first() {
                     let row = batch.project(self.row.iter().copied()).take(&[row]);
                     let message = format!("new row violates check option for view \"{view}\"");
-                    let detail = failing_row(&self.table.table, &row, context)?;
-                    return Err(Error::new(WITH_CHECK_OPTION_VIOLATION, message).detail(detail));
+                    let error = Error::new(WITH_CHECK_OPTION_VIOLATION, message);
+                    return Err(with_failing_row(error, &self.table.table, &row, context)?);
                 }
             }
             returned.push(batch.project(self.outputs.iter().copied()), context)?;

@@ -72,17 +72,25 @@ impl Constraints {
             }
         }
         let Some((row, error)) = first else { return Ok(()) };
-        let detail = failing_row(table, &whole_row(row)?, context)?;
-        Err(RowError {
-            row: Some(row),
-            error: error.detail(detail).in_table(&self.table.schema_name, &table.name),
-        })
+        let error = with_failing_row(error, table, &whole_row(row)?, context)?;
+        Err(RowError { row: Some(row), error: error.in_table(&self.table.schema_name, &table.name) })
     }
 }
 
-/// The detail of an error about one whole row.
-pub(super) fn failing_row(table: &Table, row: &Batch, context: &Context) -> Result<String> {
-    let values = table.live_columns().map(|(position, column)| {
+/// Whether an error may show the current role a column of `table` or, with no position, anything of it.
+pub(crate) fn may_show(table: &Table, position: Option<usize>, context: &Context) -> bool {
+    context.host().access().map_or(true, |access| access.may_read(table.oid, position))
+}
+
+/// Gives an error about one whole row the values that the current role may see.
+pub(super) fn with_failing_row(error: Error, table: &Table, row: &Batch, context: &Context) -> Result<Error> {
+    let shown: Vec<_> = table.live_columns().filter(|&(at, _)| may_show(table, Some(at), context)).collect();
+    let names = match shown.iter().map(|(_, column)| &*column.name).collect::<Vec<_>>() {
+        _ if may_show(table, None, context) => String::new(),
+        names if names.is_empty() => return Ok(error),
+        names => format!("({}) = ", names.join(", ")),
+    };
+    let values = shown.into_iter().map(|(position, column)| {
         if column.generated == Some(Generated::Virtual) {
             return Ok("virtual".into());
         }
@@ -94,5 +102,6 @@ pub(super) fn failing_row(table: &Table, row: &Batch, context: &Context) -> Resu
             text
         })
     });
-    Ok(format!("Failing row contains ({}).", values.collect::<Result<Vec<_>>>()?.join(", ")))
+    Ok(error
+        .detail(format!("Failing row contains {names}({}).", values.collect::<Result<Vec<_>>>()?.join(", "))))
 }

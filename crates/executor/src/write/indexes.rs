@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::UNIQUE_VIOLATION;
 use stampede_base::{Error, Result, RowId};
+use stampede_catalog::Index;
 use stampede_plan::{BoundIndex, BoundTable, ColumnId};
 use stampede_storage::{self as storage, Storage, Uniqueness};
 use stampede_vector::{Batch, Layout, Vector};
 
 use super::RowError;
+use super::constraints::may_show;
 use crate::context::Context;
 use crate::events::{Duty, Reaction};
 use crate::index::entries::{EntryMaker, RowEntries};
@@ -107,8 +109,9 @@ impl Indexes {
         let maker = &self.list[collision.index].maker;
         Ok(duplicate_key(
             &self.table,
-            &maker.definition.name,
+            &maker.definition,
             &maker.describe(batch, collision.row, context)?,
+            context,
         ))
     }
 
@@ -156,9 +159,13 @@ impl Indexes {
 }
 
 /// `key` is as messages show it.
-pub(crate) fn duplicate_key(table: &BoundTable, index: &str, key: &str) -> Error {
-    Error::new(UNIQUE_VIOLATION, format!("duplicate key value violates unique constraint \"{index}\""))
-        .detail(format!("Key {key} already exists."))
-        .in_table(&table.schema_name, &table.table.name)
-        .in_constraint(index)
+pub(crate) fn duplicate_key(table: &BoundTable, index: &Index, key: &str, context: &Context) -> Error {
+    let error = Error::new(
+        UNIQUE_VIOLATION,
+        format!("duplicate key value violates unique constraint \"{}\"", index.name),
+    )
+    .in_table(&table.schema_name, &table.table.name)
+    .in_constraint(&index.name);
+    let is_visible = index.keys.iter().all(|key| may_show(&table.table, key.column(), context));
+    if is_visible { error.detail(format!("Key {key} already exists.")) } else { error }
 }

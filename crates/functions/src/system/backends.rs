@@ -27,8 +27,8 @@ pub(super) fn declare(registry: &mut Registry) {
         "pg_blocking_pids" (INT4) -> INT4_ARRAY = rows(|host: &dyn Host, pid| list_of(&host.blocking_pids(Pid(pid))?));
         "pg_safe_snapshot_blocking_pids" (INT4) -> INT4_ARRAY = rows(|host: &dyn Host, pid| list_of(&host.transactions()?.safe_snapshot_blockers(Pid(pid))));
         "pg_isolation_test_session_is_blocked" (INT4, INT4_ARRAY) -> BOOL = rows(is_blocked_by_any);
-        "pg_cancel_backend" (INT4) -> BOOL = rows(|host, pid| signal(host, pid, Backend::cancel));
-        "pg_terminate_backend" (INT4) -> BOOL = rows(|host, pid| signal(host, pid, Backend::terminate));
+        "pg_cancel_backend" (INT4) -> BOOL = rows(|host, pid| signal(host, pid, false));
+        "pg_terminate_backend" (INT4) -> BOOL = rows(|host, pid| signal(host, pid, true));
         "pg_terminate_backend" (INT4, INT8) -> BOOL = rows(terminate_and_wait);
     }
 }
@@ -51,12 +51,17 @@ fn is_blocked_by_any(host: &dyn Host, pid: u32, suspects: Array) -> Result<bool>
     Ok(is_deferred || host.blocking_pids(Pid(pid))?.iter().any(is_suspect))
 }
 
-fn signal(host: &dyn Host, pid: i32, send: fn(&Backend)) -> Result<bool> {
+fn signal(host: &dyn Host, pid: i32, terminates: bool) -> Result<bool> {
     let Some(target) = host.find_backend(Pid(pid as u32))? else {
         warn(format!("PID {pid} is not a PostgreSQL backend process"));
         return Ok(false);
     };
-    send(&target);
+    host.access()?.check_may_signal(target.pid, terminates)?;
+    if terminates {
+        target.terminate()
+    } else {
+        target.cancel()
+    }
     // A session may be its own target.
     backend::check_interrupts().map(|()| true)
 }
@@ -65,7 +70,7 @@ fn terminate_and_wait(host: &dyn Host, pid: i32, timeout_millis: i64) -> Result<
     let timeout = u64::try_from(timeout_millis).map(Duration::from_millis);
     let timeout =
         timeout.map_err(|_| Error::new(NUMERIC_VALUE_OUT_OF_RANGE, "\"timeout\" must not be negative"))?;
-    let (start, was_sent) = (Instant::now(), signal(host, pid, Backend::terminate)?);
+    let (start, was_sent) = (Instant::now(), signal(host, pid, true)?);
     while !timeout.is_zero() && host.find_backend(Pid(pid as u32))?.is_some() {
         if start.elapsed() >= timeout {
             warn(format!("backend with PID {pid} did not terminate within {timeout_millis} milliseconds"));

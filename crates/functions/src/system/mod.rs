@@ -1,5 +1,6 @@
 //! Functions about the session and the server. Most only pass a question on to the [`Host`](crate::Host).
 
+pub(crate) mod access;
 mod advisory;
 mod backends;
 mod log;
@@ -15,6 +16,7 @@ use crate::declare::Registry;
 
 pub(crate) fn declare(registry: &mut Registry) {
     session::declare(registry);
+    access::declare(registry);
     objects::declare(registry);
     sizes::declare(registry);
     backends::declare(registry);

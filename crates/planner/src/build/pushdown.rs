@@ -4,7 +4,7 @@
 //! are there. So none crosses a LIMIT or a write, and a volatile condition does not move at all.
 
 use stampede_base::Result;
-use stampede_plan::{ColumnId, Expr, Node, Operator, SortKey};
+use stampede_plan::{ColumnId, Expr, ExprOp, Node, Operator, SortKey};
 
 use crate::expr::{Folder, is_repeatable, reads, renamed, substitute};
 
@@ -26,6 +26,8 @@ pub(super) fn push(node: &Node, conditions: &mut Vec<Expr>, folder: Folder<'_>) 
         reads(condition, &|column| own.contains(&column))
     };
     Ok(match &node.op {
+        // The barrier of a view.
+        Operator::Limit { count: None, offset: None, .. } => vec![take(&is_leakproof)],
         Operator::Sort { .. } => vec![take(&|_| true)],
         // The original stays, as a locked row may be newer than the one that was read.
         Operator::LockRows(_) => vec![conditions.iter().filter(|it| is_repeatable(it)).cloned().collect()],
@@ -51,6 +53,19 @@ pub(super) fn push(node: &Node, conditions: &mut Vec<Expr>, folder: Folder<'_>) 
         }
         _ => Vec::new(),
     })
+}
+
+/// Whether it can neither fail nor have an effect, and so shows nothing of a row that it should not have seen.
+fn is_leakproof(condition: &Expr) -> bool {
+    let is_plain = match &condition.op {
+        ExprOp::Call(routine) => {
+            routine.function.comparison.is_some()
+                && condition.args.iter().all(|it| !it.ty.is_array && !it.ty.is_record())
+        }
+        ExprOp::Constant(_) | ExprOp::Column(_) | ExprOp::Parameter(_) => true,
+        op => matches!(op, ExprOp::And | ExprOp::Or | ExprOp::Not | ExprOp::IsNull),
+    };
+    is_plain && condition.args.iter().all(is_leakproof)
 }
 
 fn can_restate(condition: &Expr, definitions: &[(ColumnId, Expr)]) -> bool {

@@ -37,11 +37,15 @@ impl Tls {
         let (least, most) = (setting("ssl_min_protocol_version"), setting("ssl_max_protocol_version"));
         let versions = [("TLSv1.2", &TLS12), ("TLSv1.3", &TLS13)].into_iter();
         let versions = versions.filter(|&(name, _)| *least <= *name && (most.is_empty() || *name <= *most));
-        let mut config =
-            ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
-                .with_protocol_versions(&versions.map(|(_, version)| version).collect::<Vec<_>>())
-                .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
-                .map_err(|cause| Error::new(CONFIG_FILE_ERROR, format!("could not set up SSL: {cause}")))?;
+        #[expect(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but it builds with no more than a C compiler"
+        )]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let mut config = ServerConfig::builder_with_provider(provider)
+            .with_protocol_versions(&versions.map(|(_, version)| version).collect::<Vec<_>>())
+            .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
+            .map_err(|cause| Error::new(CONFIG_FILE_ERROR, format!("could not set up SSL: {cause}")))?;
         config.alpn_protocols = vec![PROTOCOL_NAME.into()];
         config.ignore_client_order = setting("ssl_prefer_server_ciphers") == "on";
         // PostgreSQL's clients never resume a session.

@@ -101,6 +101,7 @@ impl Ddl<'_> {
             }
         };
         self.context.check_not_in_use(table.oid, &table.name, "CREATE INDEX")?;
+        self.hold_schema(&self.catalog.schema_name(table.schema))?;
         check_width(create.keys.len() + create.include.len())?;
         let method = access_method(create)?;
         check_tablespace(create.tablespace.as_ref())?;

@@ -143,7 +143,7 @@ impl Editor<'_> {
         let source = match self
             .ddl
             .catalog
-            .lock_relation(name, Mode::AccessShare)
+            .lock_with(name, Mode::AccessShare, stampede_types::acl::Privileges::SELECT)
             .map_err(|error| error.at(name.offset))?
         {
             Object::Table(table) => table,

@@ -34,6 +34,7 @@ impl Editor<'_> {
         let columns = positions_of(&self.table, &written.columns)?;
         let (on_delete, set_on_delete) = self.action(&written.on_delete, &columns)?;
         let (index, referenced_columns) = self.referenced_key(&referenced, &written.referenced_columns)?;
+        self.ddl.catalog.require_on_columns(referenced.oid, Privileges::REFERENCES, &referenced_columns)?;
         let key = ForeignKey {
             oid: self.ddl.catalog.new_oid()?,
             name,
@@ -192,7 +193,14 @@ impl Editor<'_> {
     }
 
     fn lock_referenced(&self, name: &ast::QualifiedName) -> Result<Arc<Table>> {
-        let table = match self.ddl.catalog.lock_with(name, Mode::ShareRowExclusive, Privileges::REFERENCES)? {
+        let catalog = self.ddl.catalog;
+        let may_refer = |it: &Object| {
+            catalog.require_on_columns(it.parent().unwrap_or(it.oid()), Privileges::REFERENCES, &[])
+        };
+        let table = match catalog
+            .lock_checked(name, Mode::ShareRowExclusive, &may_refer)?
+            .ok_or_else(|| catalog.missing_relation(name))?
+        {
             Object::Table(table) if table.file.is_none() => return Err(is_system_catalog(&table.name)),
             Object::Table(table) if table.materialized.is_none() => {
                 self.lock_related(table.oid, Mode::ShareRowExclusive)?

@@ -43,7 +43,15 @@ fn select(root: Node, outputs: Vec<ColumnId>, columns: Columns) -> Plan {
         origin: None,
     };
     let outputs = Some(outputs.into_iter().map(output).collect());
-    Plan { command: Command::Select, root, outputs, columns, parameters: Vec::new(), forbids_workers: false }
+    Plan {
+        command: Command::Select,
+        root,
+        outputs,
+        columns,
+        parameters: Vec::new(),
+        forbids_workers: false,
+        needs: Default::default(),
+    }
 }
 
 impl Editor<'_> {

@@ -14,26 +14,13 @@ use stampede_catalog::Options;
 use stampede_types::{Array, Collation, Dimension, Type};
 use stampede_vector::Vector;
 
-use super::{Field, column};
+use super::{Char, Field, column};
 
 const HEAP_ACCESS_METHOD: Oid = Oid(2);
 const BTREE_ACCESS_METHOD: Oid = Oid(403);
 
 /// Privileges are not built, so these are always NULL.
 type Privileges = Option<Vec<String>>;
-
-/// A `"char"`.
-#[derive(Clone, Copy, Default)]
-struct Char(u8);
-
-impl Field for Char {
-    const TYPE: Type = Type::CHAR;
-
-    fn push_to(&self, column: &mut Vector) -> Result<()> {
-        column.push_fixed(self.0);
-        Ok(())
-    }
-}
 
 #[derive(Default)]
 struct FromZero<F>(Vec<F>);

@@ -1,4 +1,4 @@
-//! Databases, roles, schemas and access methods.
+//! Databases, schemas and access methods.
 
 use stampede_base::{Oid, Result};
 use stampede_catalog::Object;
@@ -6,7 +6,7 @@ use stampede_types::Encoding;
 
 use super::{BTREE_ACCESS_METHOD, Char, HEAP_ACCESS_METHOD, Privileges};
 use crate::context::Context;
-use crate::system::{Name, Timestamp, Xid};
+use crate::system::{Name, Xid};
 
 const DEFAULT_TABLESPACE: Oid = Oid(1663);
 const LOCALE: &str = "C.UTF-8";
@@ -38,38 +38,6 @@ fn databases(context: &Context) -> Result<Vec<PgDatabase>> {
         })
     };
     Ok(context.session.catalog.shared().objects().filter_map(row).collect())
-}
-
-system_relation! {
-    PgRoles "pg_roles" oid 12000 reader roles;
-    rolname: Name, rolsuper: bool, rolinherit: bool, rolcreaterole: bool, rolcreatedb: bool, rolcanlogin: bool,
-    rolreplication: bool, rolconnlimit: i32, rolpassword: &'static str, rolvaliduntil: Option<Timestamp>,
-    rolbypassrls: bool, rolconfig: Option<Vec<String>>, oid: Oid,
-}
-
-fn roles(context: &Context) -> Result<Vec<PgRoles>> {
-    let row = |role: &Object| PgRoles {
-        rolname: Name(role.name().into()),
-        rolsuper: true,
-        rolinherit: true,
-        rolcreaterole: true,
-        rolcreatedb: true,
-        rolcanlogin: true,
-        rolreplication: true,
-        rolconnlimit: -1,
-        rolpassword: "********",
-        rolbypassrls: true,
-        oid: role.oid(),
-        ..Default::default()
-    };
-    Ok(context
-        .session
-        .catalog
-        .shared()
-        .objects()
-        .filter(|it| matches!(it, Object::Role(_)))
-        .map(row)
-        .collect())
 }
 
 system_relation! {

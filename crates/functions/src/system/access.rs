@@ -1,0 +1,185 @@
+//! Roles and privileges, and the functions that reach beyond the session: notifications and reloads.
+
+use stampede_base::sqlstate::INVALID_PARAMETER_VALUE;
+use stampede_base::{Error, Oid, Pid, Result};
+use stampede_types::acl::{AclItem, Privileges};
+use stampede_types::{Array, Kind, Type};
+use stampede_vector::Vector;
+
+use crate::declare::*;
+use crate::kernel::Kernel;
+use crate::{Body, Call, Host, Parameter, array};
+
+/// What functions and operators ask of a session about who may do what.
+pub trait Access {
+    fn session_user(&self) -> String;
+
+    /// `None` for an object that was given by number and does not exist.
+    fn answer(&self, inquiry: &Inquiry) -> Result<Option<bool>>;
+
+    /// The privileges that an object has before any grant. `class` is a letter, as `acldefault` takes it.
+    fn default_acl(&self, class: u8, owner: Oid) -> Result<Vec<AclItem>>;
+
+    /// Whether the current role may see a column of a table or, with no position, all of it.
+    fn may_read(&self, table: Oid, position: Option<usize>) -> bool;
+
+    fn check_may_signal(&self, target: Pid, terminates: bool) -> Result<()>;
+
+    fn reload_configuration(&self) -> Result<()>;
+
+    fn notify(&self, channel: &str, payload: &str) -> Result<()>;
+
+    fn channels(&self) -> Vec<String>;
+
+    /// The share of the queue of notifications that is taken.
+    fn queue_usage(&self) -> f64;
+}
+
+/// A call of `has_table_privilege` or one of its kin.
+pub struct Inquiry<'a> {
+    pub subject: Subject,
+    /// `None` for the current role.
+    pub role: Option<Given<'a>>,
+    pub object: Given<'a>,
+    pub column: Option<Given<'a>>,
+    /// Any of these, which commas separate, will do.
+    pub privileges: &'a str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Table,
+    Sequence,
+    Column,
+    AnyColumn,
+    Database,
+    Function,
+    Language,
+    Schema,
+    Tablespace,
+    Type,
+    Role,
+}
+
+#[derive(Clone, Copy)]
+pub enum Given<'a> {
+    Name(&'a str),
+    Oid(Oid),
+    Number(i16),
+}
+
+const ACLITEM: Parameter = Parameter::Is(Type::ACLITEM);
+const ACL: Parameter = Parameter::Is(Type::ACLITEM.array());
+
+pub(super) fn declare(registry: &mut Registry) {
+    declare_inquiries(registry);
+    scalars! { registry, IMMUTABLE;
+        "=" | "aclitemeq" (ACLITEM, ACLITEM) -> BOOL = rows(|left: [u8; 16], right: [u8; 16]| left == right);
+        "@>" | "aclcontains" (ACL, ACLITEM) -> BOOL = rows(contains);
+        "makeaclitem" (OID, OID, TEXT, BOOL) -> ACLITEM = rows(make_item);
+    }
+    scalars! { registry, STABLE;
+        "acldefault" (CHAR, OID) -> ACL = rows(default_acl);
+        "session_user" () -> NAME = rows(|host: &dyn Host| host.access().map(|it| it.session_user()));
+    }
+    scalars! { registry, VOLATILE.parallel_restricted();
+        "pg_reload_conf" () -> BOOL = rows(|host: &dyn Host| host.access()?.reload_configuration().map(|()| true));
+        "pg_notification_queue_usage" () -> FLOAT8 = rows(|host: &dyn Host| host.access().map(|it| it.queue_usage()));
+    }
+    scalars! { registry, VOLATILE.parallel_unsafe().called_on_null();
+        "pg_notify" (TEXT, TEXT) -> VOID = rows_with_nulls(notify);
+    }
+}
+
+fn declare_inquiries(registry: &mut Registry) {
+    let inquiries: [(&str, Kernel); 11] = [
+        ("has_table_privilege", |call| inquire(call, Subject::Table)),
+        ("has_sequence_privilege", |call| inquire(call, Subject::Sequence)),
+        ("has_column_privilege", |call| inquire(call, Subject::Column)),
+        ("has_any_column_privilege", |call| inquire(call, Subject::AnyColumn)),
+        ("has_database_privilege", |call| inquire(call, Subject::Database)),
+        ("has_function_privilege", |call| inquire(call, Subject::Function)),
+        ("has_language_privilege", |call| inquire(call, Subject::Language)),
+        ("has_schema_privilege", |call| inquire(call, Subject::Schema)),
+        ("has_tablespace_privilege", |call| inquire(call, Subject::Tablespace)),
+        ("has_type_privilege", |call| inquire(call, Subject::Type)),
+        ("pg_has_role", |call| inquire(call, Subject::Role)),
+    ];
+    for (name, kernel) in inquiries {
+        let by_name = if name == "pg_has_role" { NAME } else { TEXT };
+        let columns: &[_] = if name == "has_column_privilege" { &[Some(TEXT), Some(INT2)] } else { &[None] };
+        for role in [Some(NAME), Some(OID), None] {
+            for (object, &column) in
+                [by_name, OID].into_iter().flat_map(|it| columns.iter().map(move |at| (it, at)))
+            {
+                let parameters: Vec<_> =
+                    [role, Some(object), column, Some(TEXT)].into_iter().flatten().collect();
+                registry.add(&[name], &parameters, BOOL, STABLE, Body::Scalar(kernel));
+            }
+        }
+    }
+}
+
+fn inquire(call: &Call, subject: Subject) -> Result<Vector> {
+    let (access, mut answers) = (call.host.access()?, Vector::new(Type::BOOL.layout()));
+    for row in 0..call.rows {
+        let values = call.args.iter().zip(call.types).map(|(arg, ty)| {
+            let bytes = arg.get(row.min(arg.len() - 1))?;
+            Some(match ty.kind {
+                Kind::Int2 => Given::Number(bytemuck::pod_read_unaligned(bytes)),
+                Kind::Name | Kind::Text | Kind::Varchar | Kind::Bpchar => {
+                    Given::Name(str::from_utf8(bytes).ok()?)
+                }
+                _ => Given::Oid(Oid(bytemuck::pod_read_unaligned(bytes))),
+            })
+        });
+        let answer = match values.collect::<Option<Vec<_>>>().as_deref() {
+            Some([given @ .., Given::Name(privileges)]) => {
+                let mut given = given.iter().copied().rev();
+                let column = if subject == Subject::Column { given.next() } else { None };
+                let inquiry = given.next().map(|object| Inquiry {
+                    subject,
+                    role: given.next(),
+                    object,
+                    column,
+                    privileges,
+                });
+                inquiry.map_or(Ok(None), |inquiry| access.answer(&inquiry))?
+            }
+            _ => None,
+        };
+        answers.push(answer.map(|it| [u8::from(it)]).as_ref().map(|it| &it[..]));
+    }
+    Ok(answers)
+}
+
+fn contains(acl: Array, wanted: [u8; 16]) -> bool {
+    let wanted = AclItem::read(&wanted);
+    acl.iter().flatten().map(AclItem::read).any(|item| {
+        (item.grantee, item.grantor) == (wanted.grantee, wanted.grantor)
+            && item.privileges.contains(wanted.privileges)
+            && item.grantable.contains(wanted.grantable)
+    })
+}
+
+fn make_item(grantee: Oid, grantor: Oid, names: &str, is_grantable: bool) -> Result<[u8; 16]> {
+    let privileges = names.split(',').map(str::trim).try_fold(Privileges::NONE, |all, name| {
+        Privileges::named(name).map(|one| all | one).ok_or_else(|| unrecognized_privilege(name))
+    })?;
+    let grantable = if is_grantable { privileges } else { Privileges::NONE };
+    Ok(AclItem { grantee, grantor, privileges, grantable }.to_bytes())
+}
+
+pub fn unrecognized_privilege(name: &str) -> Error {
+    Error::new(INVALID_PARAMETER_VALUE, format!("unrecognized privilege type: \"{name}\""))
+}
+
+fn default_acl(host: &dyn Host, class: u8, owner: Oid) -> Result<Vec<u8>> {
+    let items: Vec<_> =
+        host.access()?.default_acl(class, owner)?.into_iter().map(AclItem::to_bytes).collect();
+    array::list(Type::ACLITEM, items.iter().map(|item| Some(&item[..])))
+}
+
+fn notify(host: &dyn Host, channel: Option<&str>, payload: Option<&str>) -> Result<()> {
+    host.access()?.notify(channel.unwrap_or_default(), payload.unwrap_or_default())
+}
