@@ -65,7 +65,7 @@ impl TransientStatement {
     pub fn newest(&self) -> Result<Execution> {
         let execution = self.execution()?;
         Ok(Execution {
-            snapshot: execution.transaction.snapshot(),
+            snapshot: execution.transaction.in_place_of(&execution.snapshot),
             isolation: Isolation::ReadCommitted,
             ..execution
         })

@@ -165,6 +165,11 @@ impl Transaction {
         Snapshot { command: snapshot.command, ..self.snapshot() }
     }
 
+    /// As [`Self::snapshot`], but what it reads counts towards SERIALIZABLE if what `own` reads does.
+    pub fn in_place_of(&self, own: &Snapshot) -> Snapshot {
+        Snapshot { is_watched: own.is_watched, ..self.snapshot() }
+    }
+
     /// Whether `writer` is this transaction, or had committed when `snapshot` was taken.
     pub fn sees(&self, snapshot: &Snapshot, writer: TxnId) -> bool {
         self.id() == Some(writer) || !snapshot.running.contains(writer)
