@@ -9,7 +9,7 @@ use stampede_base::Result;
 use crate::descend::Seek;
 use crate::entry::Place;
 use crate::node::Node;
-use crate::overflow::Tails;
+use crate::overflow::{INLINE_BYTES, Tails};
 use crate::tree::as_node;
 use crate::{Entry, Found, Range, Tree};
 
@@ -65,7 +65,13 @@ impl Cursor {
         let leaf = as_node(&page, number)?;
         let fence = fence.filter(|fence| high.as_ref().is_none_or(|high| fence < high));
         let start = tree.count_below(&leaf, Some(low))?;
-        let end = tree.count_below(&leaf, fence.as_deref().or(high.as_deref()))?;
+        let end = match (&fence, high) {
+            // Most ranges that end in their first leaf are lookups, with few entries.
+            (None, Some(high)) if high.len() <= INLINE_BYTES => {
+                leaf.count_below_near(high, Some(leaf.run_of(start)))
+            }
+            (fence, high) => tree.count_below(&leaf, fence.as_deref().or(high.as_deref()))?,
+        };
         self.copy_forward(tree, (&leaf, start..end), fence, limit, out)
     }
 

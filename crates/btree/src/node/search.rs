@@ -117,8 +117,38 @@ impl Node<'_> {
         };
         match (usize::from(self.header.key_count), guess) {
             (count @ 1.., Some(guess)) => gallop(count, guess.min(count - 1), is_before),
+            (count, _) if self.is_leaf() => self.search_cold_keys(0..count, is_before),
             (count, _) => partition_point(0..count, is_before),
         }
+    }
+
+    /// As [`partition_point`], for keys that are seldom in the processor's cache. Bisecting would wait for one miss
+    /// after another, so each round asks for the keys of its next three steps together.
+    #[inline]
+    fn search_cold_keys(&self, mut open: Range<usize>, is_before: impl Fn(usize) -> bool) -> usize {
+        const PARTS: usize = 8;
+        let (keys, body) = (self.keys(), self.body.as_ptr());
+        while !open.is_empty() {
+            let (stride, first) = (open.len().div_ceil(PARTS), open.start);
+            let (pivots, pivot) = (open.len() / stride, |number: usize| first + (number + 1) * stride - 1);
+            for start in (0..pivots).map(|number| keys.start(self.body, pivot(number))) {
+                prefetch(body, start..start + 1);
+            }
+            if stride <= PARTS {
+                self.prefetch_row(first + open.len() / 2);
+            }
+            let passed = partition_point(0..pivots, |number| is_before(pivot(number)));
+            open = first + passed * stride..if passed < pivots { pivot(passed) } else { open.end };
+        }
+        open.start
+    }
+
+    #[inline]
+    fn prefetch_row(&self, position: usize) {
+        let (row, mark) =
+            (self.at.rows + position * self.header.rows.width_bytes(), self.at.marks + position / 8);
+        prefetch(self.body.as_ptr(), row..row + 1);
+        prefetch(self.body.as_ptr(), mark..mark + 1);
     }
 
     /// The same for keys that fit a word. They are mostly numbers, spread evenly enough that interpolating finds
@@ -130,6 +160,7 @@ impl Node<'_> {
         let (target, first, last) = (number(rest, 0), number(keys, 0), number(keys, (count - 1) * width));
         let fraction = target.saturating_sub(first) as f32 / last.saturating_sub(first).max(1) as f32;
         let guess = ((fraction * count as f32) as usize).min(count - 1);
+        self.prefetch_row(guess);
         let is_tie_below = !self.is_leaf() && rest.len() > width;
         gallop(count, guess, |index| {
             let key = number(keys, index * width);
