@@ -1,5 +1,7 @@
 //! Who a session is, and which settings that lets it change and see.
 
+use std::sync::Arc;
+
 use stampede_base::sqlstate::INVALID_PARAMETER_VALUE;
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Role, SettingList};
@@ -16,6 +18,7 @@ const NO_ROLE: &str = "none";
 impl SessionState {
     /// SET or, with no value, RESET.
     pub fn set(&self, name: &str, value: Option<&str>, is_local: bool) -> Result<()> {
+        self.catalog.check_unrestricted("change a setting")?;
         if !names_identity(name) {
             check_may_set(&self.catalog, name)?;
             return self.change_scope(|scope| scope.set(name, value, is_local));
@@ -92,7 +95,7 @@ impl Settings {
     }
 }
 
-pub(crate) fn names_identity(name: &str) -> bool {
+fn names_identity(name: &str) -> bool {
     name.eq_ignore_ascii_case(ROLE) || name.eq_ignore_ascii_case(SESSION_AUTHORIZATION)
 }
 
@@ -105,7 +108,7 @@ pub(crate) fn check_may_set(catalog: &SessionCatalog, name: &str) -> Result<()> 
     }
 }
 
-type Identity = (std::sync::Arc<Role>, Option<std::sync::Arc<Role>>);
+type Identity = (Arc<Role>, Option<Arc<Role>>);
 
 /// The session's user and its role, once one of the two settings has been given `value`.
 fn identity_after(

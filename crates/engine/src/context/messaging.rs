@@ -68,6 +68,9 @@ impl Outbox {
 impl SessionState {
     /// Returns the command's tag.
     pub fn run_messaging(&self, statement: &Messaging) -> Result<&'static str> {
+        if !matches!(statement, Messaging::Notify { .. }) {
+            self.catalog.check_unrestricted(&format!("execute {}", statement.tag()))?;
+        }
         match statement {
             Messaging::Listen(channel) => {
                 self.scope().outbox.requests.push(Request::Listen(channel.name.clone()))

@@ -123,7 +123,7 @@ impl Ddl<'_> {
     /// Returns the table in its new file. Its columns keep their `missing` values, which the old file needs.
     fn repack(&self, table: &Table, order: Option<&Index>) -> Result<Arc<Table>> {
         let transaction = &self.context.session.transaction;
-        let _acting = self.catalog.act_as(table.owner);
+        let _acting = self.catalog.maintain_as(table.owner);
         let old = open_table(transaction.storage(), table)?;
         let new =
             Arc::new(Table { file: Some(self.catalog.new_file(persistence_of(table))?), ..table.clone() });

@@ -91,6 +91,7 @@ impl Ddl<'_> {
         }
         let schema = self.schema_named(name)?;
         if schema.is_temporary() {
+            self.catalog.check_unrestricted("create temporary table")?;
             let message = format!(
                 "permission denied to create temporary tables in database \"{}\"",
                 self.catalog.database().name

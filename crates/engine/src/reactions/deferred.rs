@@ -75,11 +75,15 @@ pub(super) fn postpone(context: &Context, run: &EventRun) -> Result<bool> {
     if !run.reaction.deferral.is_deferrable() {
         return Ok(false);
     }
-    let role = context.session.catalog.role().oid;
+    let (role, may_outlast) = (
+        context.session.catalog.role().oid,
+        context.session.catalog.check_unrestricted("fire deferred trigger"),
+    );
     let Deferred { queue, state } = &mut context.session.scope().deferred;
     if !state.defers(&run.reaction) {
         return Ok(false);
     }
+    may_outlast?;
     let queue = queue.get_or_insert_with(|| EventQueue::new(context.spill_space()));
     if queue.end() > state.end {
         queue.truncate(state.end)?;

@@ -77,7 +77,8 @@ impl Nesting {
             let detail = format!("Calls of functions can be nested at most {MAX_CALL_DEPTH} levels deep.");
             return Err(Error::new(STATEMENT_TOO_COMPLEX, "stack depth limit exceeded").detail(detail));
         }
-        let is_parallel = self.is_parallel || self.has_workers.unwrap_or(function.parallel == Parallel::Safe);
+        let allows_workers = function.parallel == Parallel::Safe && !function.changes_session();
+        let is_parallel = self.is_parallel || self.has_workers.unwrap_or(allows_workers);
         let keeps_snapshot = is_parallel || function.volatility != Volatility::Volatile;
         let snapshot = keeps_snapshot.then(|| self.snapshot.clone().unwrap_or_default());
         Ok(Self {

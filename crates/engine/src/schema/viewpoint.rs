@@ -7,11 +7,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use stampede_base::Oid;
+use stampede_base::{Oid, Result};
 use stampede_catalog::Role;
 
 use super::session::{SessionCatalog, State};
-use crate::access::Authority;
+use crate::access::{Authority, denied};
 
 pub(super) const MAX_VIEWPOINTS: u64 = 1024;
 
@@ -24,6 +24,8 @@ pub(super) struct Viewpoint {
     chosen_role: Oid,
     /// The owner whose function or table is being run or maintained.
     borrowed_role: Option<Oid>,
+    /// What is running must leave nothing behind in the session, whose own role may be a mightier one.
+    is_restricted: bool,
     numbers: HashMap<(Oid, Arc<str>), u64>,
     authorities: HashMap<Oid, Arc<Authority>>,
 }
@@ -33,11 +35,12 @@ pub(super) struct Viewpoint {
 pub(crate) struct Acting<'a> {
     catalog: &'a SessionCatalog,
     before: Option<Oid>,
+    was_restricted: bool,
 }
 
 impl Drop for Acting<'_> {
     fn drop(&mut self) {
-        self.catalog.borrow_role(self.before);
+        self.catalog.borrow_role(self.before, |_| self.was_restricted);
     }
 }
 
@@ -69,7 +72,24 @@ impl SessionCatalog {
 
     /// For running what `owner` wrote with that owner's privileges, and no more.
     pub fn act_as(&self, owner: Oid) -> Acting<'_> {
-        Acting { catalog: self, before: self.borrow_role(Some(owner)) }
+        let (before, was_restricted) = self.borrow_role(Some(owner), |was_restricted| was_restricted);
+        Acting { catalog: self, before, was_restricted }
+    }
+
+    /// The same, for functions that the current role never chose to call, such as those of an index.
+    pub fn maintain_as(&self, owner: Oid) -> Acting<'_> {
+        let is_another = self.role().oid != owner;
+        let (before, was_restricted) =
+            self.borrow_role(Some(owner), |was_restricted| was_restricted || is_another);
+        Acting { catalog: self, before, was_restricted }
+    }
+
+    /// For an action whose effect would outlast [`Self::maintain_as`].
+    pub fn check_unrestricted(&self, action: &str) -> Result<()> {
+        if self.state().viewpoint.is_restricted {
+            return Err(denied(format!("cannot {action} within security-restricted operation")));
+        }
+        Ok(())
     }
 
     pub fn is_acting_as_another(&self) -> bool {
@@ -82,9 +102,12 @@ impl SessionCatalog {
         self.take_up_viewpoint(state);
     }
 
-    fn borrow_role(&self, role: Option<Oid>) -> Option<Oid> {
+    /// Returns what it replaces.
+    fn borrow_role(&self, role: Option<Oid>, restricts: impl FnOnce(bool) -> bool) -> (Option<Oid>, bool) {
         let mut state = self.state();
-        let before = std::mem::replace(&mut state.viewpoint.borrowed_role, role);
+        let Viewpoint { borrowed_role, is_restricted, .. } = &mut state.viewpoint;
+        let before = (*borrowed_role, *is_restricted);
+        (*borrowed_role, *is_restricted) = (role, restricts(before.1));
         self.take_up_viewpoint(&mut state);
         before
     }

@@ -208,7 +208,7 @@ typed! {
         /// Whether each transaction starts as deferrable.
         default_transaction_deferrable: bool = (User, Bool, "off");
         /// With `replica`, foreign keys are not checked, and only triggers that are enabled for it fire.
-        session_replication_role: String = (User, Choice(&["origin", "replica", "local"]), "origin").planning();
+        session_replication_role: String = (Superuser, Choice(&["origin", "replica", "local"]), "origin").planning();
         /// When off, a commit does not wait for the log, and a crash can lose the latest commits.
         synchronous_commit: bool = (User, Choice(&["local", "remote_write", "remote_apply", "on", "off"]), "on");
     }

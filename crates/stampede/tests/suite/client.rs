@@ -102,9 +102,12 @@ impl Client {
         self.stream.write_all(bytes).map_err(disconnected)
     }
 
-    /// SCRAM-SHA-256, as in RFC 5802.
+    /// SCRAM-SHA-256, as in RFC 5802, unless the server asks for nothing.
     fn authenticate(&mut self, password: &str) -> Outcome<()> {
-        assert_eq!(self.receive()?, (b'R', b"\0\0\0\x0aSCRAM-SHA-256\0\0".to_vec()));
+        match self.receive()? {
+            (b'R', request) if request == [0; 4] => return Ok(()),
+            request => assert_eq!(request, (b'R', b"\0\0\0\x0aSCRAM-SHA-256\0\0".to_vec())),
+        }
         let first = "n=,r=nonce";
         let length = (first.len() as u32 + 3).to_be_bytes();
         self.send(b'p', &[b"SCRAM-SHA-256\0", &length[..], b"n,,", first.as_bytes()].concat())?;

@@ -1,5 +1,6 @@
 //! The tests of the whole product: SQL scripts in process, and the real binary through sockets and pipes.
 
+mod access;
 mod client;
 mod crash;
 mod process;
@@ -20,7 +21,7 @@ macro_rules! trials {
 use trials;
 
 fn main() -> std::process::ExitCode {
-    let trials = [crash::trials(), server::trials(), shell::trials(), scripts::trials()];
+    let trials = [access::trials(), crash::trials(), server::trials(), shell::trials(), scripts::trials()];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect())
         .exit_code()
 }

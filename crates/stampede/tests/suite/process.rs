@@ -94,6 +94,10 @@ impl Server {
         fs::read_to_string(&self.log).unwrap()
     }
 
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.process), signal).unwrap();
+    }
+
     pub fn stop(&mut self, signal: Signal) -> ExitStatus {
         signal_and_wait(&mut self.process, signal)
     }

@@ -32,7 +32,7 @@ impl Ddl<'_> {
         let log = open_table(transaction.storage(), table)?.open_side_log()?;
         self.outlast_holders(table.oid, Mode::Share, progress::AWAITING_EARLIER_WRITERS)?;
         index.built_by = transaction.assign_id()?;
-        let _acting = self.catalog.act_as(table.owner);
+        let _acting = self.catalog.maintain_as(table.owner);
         let scope = self.scope_with(table, &index)?;
         let mut built = CatchUp::build(self.execution()?, scope.table(), &scope.table().indexes[0], &log)?;
         self.hold_writers_back(

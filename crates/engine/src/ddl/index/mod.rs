@@ -221,7 +221,7 @@ impl Ddl<'_> {
             self.catalog.start_empty(&mut index)?;
         } else {
             index.built_by = self.context.session.transaction.assign_id()?;
-            let _acting = self.catalog.act_as(table.owner);
+            let _acting = self.catalog.maintain_as(table.owner);
             let scope = self.scope_with(table, &index)?;
             stampede_executor::build_index(
                 self.execution()?,

@@ -70,7 +70,7 @@ impl Ddl<'_> {
             return Err(Error::new(SYNTAX_ERROR, message));
         }
         self.context.check_not_in_use(table.oid, &table.name, "REFRESH MATERIALIZED VIEW")?;
-        let _acting = self.catalog.act_as(table.owner);
+        let _acting = self.catalog.maintain_as(table.owner);
         if concurrently {
             return self.apply_differences(table, view);
         }
