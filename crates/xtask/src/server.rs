@@ -1,5 +1,6 @@
 //! A server of either kind on loopback, with its data in a temporary directory. Both go on drop.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::Read;
 use std::net::TcpListener;
@@ -101,6 +102,14 @@ impl Server {
         self.process.id()
     }
 
+    pub fn port(&self) -> u16 {
+        self.site.port
+    }
+
+    pub fn password(&self) -> &str {
+        &self.site.password
+    }
+
     pub fn data_dir(&self) -> PathBuf {
         self.site.path("data")
     }
@@ -109,12 +118,15 @@ impl Server {
         String::from_utf8_lossy(&fs::read(self.site.path("log")).unwrap_or_default()).into_owned()
     }
 
-    /// One of PostgreSQL's client programs, aimed at this server whatever our own environment says.
-    pub fn client(&self, program: &str, database: &str, time_limit: Duration) -> Command {
+    /// One of PostgreSQL's client programs, or else any program, aimed at this server whatever our own environment says.
+    pub fn client(&self, program: impl AsRef<OsStr>, database: &str, time_limit: Duration) -> Command {
+        let own = self.site.clients.program(&program.as_ref().to_string_lossy());
         let mut command = Command::new("timeout");
-        command
-            .args(["--foreground", &time_limit.as_secs().to_string()])
-            .arg(self.site.clients.program(program));
+        command.args(["--foreground", &time_limit.as_secs().to_string()]).arg(if own.exists() {
+            own.as_os_str()
+        } else {
+            program.as_ref()
+        });
         for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("PG")) {
             command.env_remove(name);
         }

@@ -78,10 +78,14 @@ impl Postgres {
     }
 }
 
-fn install_from_conda_forge() -> Result<PathBuf> {
+/// Holds the programs that refuse to run as root.
+pub fn open_cache() -> PathBuf {
     let is_closed = |dir: &Path| dir.metadata().is_ok_and(|dir| dir.mode() & 0o001 == 0);
-    let parent = if is_root() && cache().ancestors().any(is_closed) { SYSTEM_CACHE.into() } else { cache() };
-    let root = parent.join("postgresql-18");
+    if is_root() && cache().ancestors().any(is_closed) { SYSTEM_CACHE.into() } else { cache() }
+}
+
+fn install_from_conda_forge() -> Result<PathBuf> {
+    let root = open_cache().join("postgresql-18");
     if !root.join("bin/postgres").exists() {
         let mut micromamba = Command::new("micromamba");
         micromamba.args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"]).arg(&root);

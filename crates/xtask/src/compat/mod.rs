@@ -3,6 +3,8 @@
 //! A check may fail only if `unbuilt.txt` names the feature that it waits for.
 
 mod clients;
+mod drivers;
+mod login;
 mod sqllogictest;
 mod suites;
 
@@ -28,6 +30,9 @@ pub struct Arguments {
     /// The folder that holds cases/ and suites/ [default: ../shared, from the workspace]
     #[arg(long, value_name = "DIR")]
     shared: Option<PathBuf>,
+    /// Run the checks against PostgreSQL, to show that they are right
+    #[arg(long, conflicts_with_all = ["release", "binary"])]
+    peer: bool,
     /// Test the optimised build
     #[arg(long)]
     release: bool,
@@ -38,11 +43,18 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let postgres = Postgres::install()?;
-    let binary = arguments.binary.clone().map_or_else(|| tools::build_stampede(arguments.release), Ok)?;
-    let server = Server::stampede(&binary, &postgres, &[])?;
+    let build = || arguments.binary.clone().map_or_else(|| tools::build_stampede(arguments.release), Ok);
+    let binary = (!arguments.peer).then(build).transpose()?;
+    let start = || match &binary {
+        Some(binary) => Server::stampede(binary, &postgres, &[]),
+        None => Server::postgres(&postgres, &[]),
+    };
+    let server = start()?;
     let mut checks = Checks { filter: arguments.filter.clone().unwrap_or_default(), ..Checks::default() };
 
     clients::run(&server, &mut checks);
+    drivers::run(&server, &mut checks);
+    login::run(start, &mut checks)?;
     suites::run_isolation(&server, &tools::isolation_tests(), &mut checks)?;
     let shared = arguments.shared.clone().unwrap_or_else(|| tools::workspace().join("../shared"));
     if shared.join("suites").is_dir() {
@@ -53,7 +65,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         println!("skipped  the cases, isolation specs and sqllogictest: {} has no suites", shared.display());
     }
     let checked = server.stop(|dir| {
-        let mut check = Command::new(&binary);
+        let Some(binary) = &binary else { return Ok(()) };
+        let mut check = Command::new(binary);
         check.arg("check").arg(dir);
         transcript(check, b"").map(drop)
     });
