@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use stampede_base::{Error, Oid, Result};
-use stampede_types::{Collation, Parallel, Polymorphic, Type, Volatility};
+use stampede_types::{Collation, Formats, Parallel, Polymorphic, Type, Volatility};
 use stampede_vector::Vector;
 
 use crate::aggregate::InputOrder;
@@ -127,9 +127,16 @@ impl Function {
     }
 
     /// A built-in aggregate's accumulator, with no groups yet.
-    pub fn accumulator_under(&self, types: &[Type], collation: Collation) -> Result<Box<dyn Accumulator>> {
-        crate::aggregate::collated_extreme(self.name, types, collation)
-            .map_or_else(|| self.accumulator(types), Ok)
+    pub fn accumulator_under(
+        &self,
+        types: &[Type],
+        collation: Collation,
+        formats: &Formats,
+    ) -> Result<Box<dyn Accumulator>> {
+        let collated = crate::aggregate::collated_extreme(self.name, types, collation);
+        let mut accumulator = collated.map_or_else(|| self.accumulator(types), Ok)?;
+        accumulator.use_formats(formats);
+        Ok(accumulator)
     }
 
     /// The same, for text that is ordered by code point.
@@ -141,7 +148,7 @@ impl Function {
     /// Starts a set-returning function on one row of the call's arguments.
     pub fn open(&self, call: &Call, row: usize) -> Result<Box<dyn RowStream>> {
         match self.body {
-            Body::Set(function) => function.open(call, row),
+            Body::Set(function) => function.open(call, row, self.is_strict),
             Body::Defined { oid, returns_set: true, .. } => Ok(Box::new(PendingCall::new(oid, call, row))),
             _ => Err(self.is_not("a set-returning function")),
         }

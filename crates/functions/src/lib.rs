@@ -12,8 +12,11 @@ mod defined;
 mod enums;
 mod function;
 mod host;
+mod json;
 mod kernel;
+mod network;
 mod number;
+mod point;
 mod registry;
 mod resolve;
 mod sample;
@@ -36,7 +39,8 @@ pub use kernel::{Call, Kernel};
 pub use number::Random;
 pub use registry::{all, overloads};
 pub use resolve::{
-    Resolved, choose_defined, common_type, resolve_function, resolve_operator, resolve_polymorphic,
+    Resolved, choose_defined, common_type, parameter_names, resolve_function, resolve_operator,
+    resolve_polymorphic, resolve_spread, result_name,
 };
 pub use set::{RowStream, Series, SetFunction};
 pub use stampede_types::{Parallel, Volatility};

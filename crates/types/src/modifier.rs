@@ -4,9 +4,9 @@ use bytemuck::pod_read_unaligned as read;
 use stampede_base::Result;
 use stampede_vector::Vector;
 
-use crate::datetime::{Interval, round_micros};
+use crate::datetime::{Interval, TimeTz, round_micros};
 use crate::numeric::{Decimal, Numeric, PACKED_NAN};
-use crate::scalar::fit_chars;
+use crate::scalar::{fit_bits, fit_chars};
 use crate::{Array, Kind, Type};
 
 /// An explicit cast cuts a string that is too long, and an assignment refuses it.
@@ -53,6 +53,8 @@ pub(crate) fn push_fitted(
         Kind::Time | Kind::Timestamp | Kind::Timestamptz => {
             out.push_fixed(round_micros(read(value), to.second_precision()));
         }
+        Kind::Timetz => out.push_fixed(TimeTz::unpack(read(value)).rounded(to.second_precision()).pack()),
+        Kind::Bit | Kind::Varbit => out.strings_mut().push_with(|out| fit_bits(value, to, coercion, out))?,
         Kind::Interval => out.push_fixed(read::<Interval>(value).fit(to)?),
         _ => out.push(Some(value)),
     }

@@ -11,6 +11,7 @@ use crate::{Definition, Kind, Polymorphic, Type};
 /// PostgreSQL counts the length word of a value in the modifiers of strings and of `numeric`.
 const HEADER_BYTES: i32 = 4;
 const MAX_CHARS: i32 = 10_485_760;
+const MAX_BITS: i32 = 8 * MAX_CHARS;
 const MAX_NUMERIC_DIGITS: i32 = 1000;
 const FULL_PRECISION: i32 = 0xFFFF;
 
@@ -33,11 +34,14 @@ pub enum Category {
     Composite = b'C',
     DateTime = b'D',
     Enum = b'E',
+    Geometric = b'G',
+    Network = b'I',
     Numeric = b'N',
     Pseudo = b'P',
     String = b'S',
     Timespan = b'T',
     User = b'U',
+    BitString = b'V',
     Unknown = b'X',
     Internal = b'Z',
 }
@@ -71,7 +75,7 @@ impl Type {
     pub const fn second_precision(self) -> Option<u32> {
         match (self.kind, self.modifier & FULL_PRECISION) {
             (_, FULL_PRECISION) => None,
-            (Kind::Time | Kind::Timestamp | Kind::Timestamptz | Kind::Interval, digits) => {
+            (Kind::Time | Kind::Timetz | Kind::Timestamp | Kind::Timestamptz | Kind::Interval, digits) => {
                 Some(digits as u32)
             }
             _ => None,
@@ -151,7 +155,8 @@ impl Type {
         match (self.kind, self.without_modifier().layout().width_bytes()) {
             _ if self.is_array => -1,
             (Kind::Name, _) => 64,
-            (Kind::Tid, _) => 6,
+            (Kind::Tid | Kind::Macaddr, _) => 6,
+            (Kind::Timetz, _) => 12,
             (Kind::Void | Kind::Enum | Kind::Polymorphic, _) => 4,
             (Kind::Unknown, _) => -2,
             (_, Some(width)) => width as i16,
@@ -169,14 +174,19 @@ impl Type {
             Record => Category::Composite,
             Enum => Category::Enum,
             Bool => Category::Boolean,
-            Int2 | Int4 | Int8 | Float4 | Float8 | Numeric | Oid | crate::oid_alias!() => Category::Numeric,
+            Int2 | Int4 | Int8 | Float4 | Float8 | Numeric | Money | Oid | crate::oid_alias!() => {
+                Category::Numeric
+            }
             Int2Vector | OidVector => Category::Array,
             NodeTree => Category::Internal,
             Text | Varchar | Bpchar | Name => Category::String,
             Char => Category::Internal,
-            Date | Time | Timestamp | Timestamptz => Category::DateTime,
+            Date | Time | Timetz | Timestamp | Timestamptz => Category::DateTime,
+            Inet | Cidr => Category::Network,
+            Bit | Varbit => Category::BitString,
+            Point => Category::Geometric,
             Interval => Category::Timespan,
-            AclItem | Bytea | Uuid | Tid | Xid | Lsn => Category::User,
+            AclItem | Json | Jsonb | Macaddr | Macaddr8 | Bytea | Uuid | Tid | Xid | Lsn => Category::User,
             Xid8 | PgSnapshot | TxidSnapshot => Category::User,
             Unknown => Category::Unknown,
         }
@@ -186,12 +196,12 @@ impl Type {
         use Kind::*;
         !self.is_array
             && !self.is_domain()
-            && matches!(self.kind, Bool | Float8 | Oid | Text | Timestamptz | Interval)
+            && matches!(self.kind, Bool | Float8 | Oid | Text | Timestamptz | Interval | Inet | Varbit)
     }
 
     fn with_modifiers(self, modifiers: &[i32]) -> Result<Self> {
         let invalid = |message: &str| Err(Error::new(INVALID_PARAMETER_VALUE, message));
-        let string_name = if self.kind == Kind::Bpchar { "char" } else { "varchar" };
+        let string_name = if self.kind == Kind::Bpchar { "char" } else { self.kind.name() };
         let modifier = match (self.kind, modifiers) {
             (_, []) | (Kind::Interval, [fields::ALL]) => Self::NO_MODIFIER,
             (Kind::Varchar | Kind::Bpchar, &[chars]) => match chars {
@@ -199,10 +209,15 @@ impl Type {
                 1..=MAX_CHARS => chars + HEADER_BYTES,
                 _ => return invalid(&format!("length for type {string_name} cannot exceed {MAX_CHARS}")),
             },
+            (Kind::Bit | Kind::Varbit, &[bits]) => match bits {
+                ..1 => return invalid(&format!("length for type {string_name} must be at least 1")),
+                1..=MAX_BITS => bits,
+                _ => return invalid(&format!("length for type {string_name} cannot exceed {MAX_BITS}")),
+            },
             (Kind::Numeric, &[precision]) => numeric_modifier(precision, 0)?,
             (Kind::Numeric, &[precision, scale]) => numeric_modifier(precision, scale)?,
             (Kind::Numeric, _) => return invalid("invalid NUMERIC type modifier"),
-            (Kind::Time | Kind::Timestamp | Kind::Timestamptz, &[digits]) => {
+            (Kind::Time | Kind::Timetz | Kind::Timestamp | Kind::Timestamptz, &[digits]) => {
                 self.checked_precision(digits)?
             }
             (Kind::Interval, &[mask]) if fields::suffix(mask).is_some() => mask << 16 | FULL_PRECISION,
@@ -210,7 +225,15 @@ impl Type {
                 mask << 16 | self.checked_precision(digits)?
             }
             (Kind::Interval, _) => return invalid("invalid INTERVAL type modifier"),
-            (Kind::Varchar | Kind::Bpchar | Kind::Time | Kind::Timestamp | Kind::Timestamptz, _) => {
+            (
+                Kind::Varchar
+                | Kind::Bpchar
+                | Kind::Time
+                | Kind::Timetz
+                | Kind::Timestamp
+                | Kind::Timestamptz,
+                _,
+            ) => {
                 return invalid("invalid type modifier");
             }
             _ => {
@@ -224,6 +247,7 @@ impl Type {
     fn checked_precision(self, digits: i32) -> Result<i32> {
         let complaint = |what: &str| {
             let name = match self.kind {
+                Kind::Timetz => format!("TIME({digits}) WITH TIME ZONE"),
                 Kind::Timestamptz => format!("TIMESTAMP({digits}) WITH TIME ZONE"),
                 kind => format!("{}({digits})", kind.name().to_ascii_uppercase()),
             };
@@ -265,6 +289,8 @@ impl fmt::Display for Type {
         } else if let Some(limit) = self.max_chars().or(self.second_precision().map(|digits| digits as usize))
         {
             write!(f, "({limit})")?;
+        } else if matches!(self.kind, Kind::Bit | Kind::Varbit) && self.modifier > 0 {
+            write!(f, "({})", self.modifier)?;
         }
         write!(f, "{zone}{}", if self.is_array { "[]" } else { "" })
     }

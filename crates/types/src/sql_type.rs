@@ -102,6 +102,20 @@ kinds! {
     AclItem ACLITEM "aclitem" "aclitem" 1033 1034 Fixed16,
     /// A position in the log.
     Lsn LSN "pg_lsn" "pg_lsn" 3220 3221 Fixed8,
+    /// A [`TimeTz`](crate::datetime::TimeTz), packed.
+    Timetz TIMETZ "timetz" "time with time zone" 1266 1270 Fixed8,
+    Json JSON "json" "json" 114 199 Varying,
+    Jsonb JSONB "jsonb" "jsonb" 3802 3807 Varying,
+    Inet INET "inet" "inet" 869 1041 Varying,
+    Cidr CIDR "cidr" "cidr" 650 651 Varying,
+    Macaddr MACADDR "macaddr" "macaddr" 829 1040 Fixed8,
+    Macaddr8 MACADDR8 "macaddr8" "macaddr8" 774 775 Fixed8,
+    /// Held as its digits, as is `varbit`.
+    Bit BIT "bit" "bit" 1560 1561 Varying,
+    Varbit VARBIT "varbit" "bit varying" 1562 1563 Varying,
+    /// Cents.
+    Money MONEY "money" "money" 790 791 Fixed8,
+    Point POINT "point" "point" 600 1017 Fixed16,
     /// A row value. It carries the types of its fields.
     Record RECORD "record" "record" 2249 2287 Varying,
     /// See [`Labels`](crate::Labels). Without an identity, it is the pseudo-type for any enum.
@@ -183,6 +197,16 @@ impl Type {
         } else {
             self.kind.layout()
         }
+    }
+
+    /// Whether SQL can group values of this type.
+    pub const fn has_equality(self) -> bool {
+        !matches!(self.kind, Kind::Void | Kind::Json | Kind::Point | Kind::PgSnapshot | Kind::TxidSnapshot)
+    }
+
+    /// Whether SQL can sort values of this type.
+    pub const fn has_order(self) -> bool {
+        self.has_equality() && !matches!(self.kind, Kind::Xid)
     }
 
     pub const fn is_collatable(self) -> bool {

@@ -2,7 +2,9 @@
 
 use stampede_base::sqlstate::{INVALID_SCHEMA_NAME, UNDEFINED_FUNCTION, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Result};
-use stampede_functions::{Body, Comparison, Resolved, overloads, resolve_function, resolve_operator};
+use stampede_functions::{
+    Body, Comparison, Resolved, overloads, resolve_function, resolve_operator, resolve_spread,
+};
 use stampede_plan::{Expr, ExprOp, Routine};
 use stampede_syntax::ast;
 use stampede_types::Type;
@@ -61,11 +63,9 @@ impl Binder<'_> {
         let args = self.exprs(&call.args)?;
         let (defined, applied) = match (self.defined_function(call, &args)?, args.as_slice()) {
             (Some((function, applied)), _) => (Some(function), applied),
-            _ if call.variadic => {
-                return Err(Error::unsupported("VARIADIC in a call of a built-in function"));
-            }
+            _ if call.variadic => (None, self.apply(resolve_spread(name, &types_of(&args))?, args)?),
             _ if !call.arg_names.is_empty() && !overloads(name).is_empty() => {
-                return Err(Error::unsupported("a named argument of a built-in function"));
+                (None, self.function(name, super::built_in::in_position(call, args)?)?)
             }
             (_, [arg])
                 if overloads(name).is_empty()

@@ -100,6 +100,9 @@ impl Binder<'_> {
 
     pub(super) fn subscript(&mut self, array: Expr, accessors: &[Accessor]) -> Result<Expr> {
         let array = super::coerce::unwrapped(array);
+        if array.ty == Type::JSONB {
+            return self.jsonb_subscript(array, accessors);
+        }
         let ty = array.ty.as_array();
         let array = self.coerce(Term::new(array, 0), ty)?;
         if !ty.is_array {

@@ -5,7 +5,7 @@ use stampede_base::{Error, Result};
 use stampede_functions::cast::Context;
 use stampede_plan::{Expr, ExprOp};
 use stampede_syntax::ast::{Literal, SessionValue};
-use stampede_types::{Category, Codec, Kind, Type};
+use stampede_types::{Category, Codec, Formats, Kind, Type};
 use stampede_vector::Datum;
 
 use super::Term;
@@ -24,7 +24,9 @@ impl Binder<'_> {
         let (value, ty) = match literal {
             Literal::Null => return Ok(Expr::null(Type::UNKNOWN)),
             Literal::Bool(value) => return Ok(Expr::boolean(*value)),
-            Literal::Bits(_) => return Err(Error::unsupported("type bit")),
+            Literal::Bits(digits) => {
+                (Codec::new(Type::BIT).parse_datum(digits, &Formats::default())?, Type::BIT)
+            }
             Literal::Integer(value) => match i32::try_from(*value) {
                 Ok(value) => (Datum::from_fixed(value), Type::INT4),
                 Err(_) => (Datum::from_fixed(*value), Type::INT8),
@@ -89,8 +91,8 @@ impl Binder<'_> {
 
     pub(super) fn session_value(&mut self, value: SessionValue) -> Result<Expr> {
         let precision = match value {
-            SessionValue::CurrentTime(_) => return Err(Error::unsupported("type time with time zone")),
-            SessionValue::CurrentTimestamp(digits)
+            SessionValue::CurrentTime(digits)
+            | SessionValue::CurrentTimestamp(digits)
             | SessionValue::LocalTime(digits)
             | SessionValue::LocalTimestamp(digits) => digits,
             _ => None,

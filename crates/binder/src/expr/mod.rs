@@ -1,5 +1,6 @@
 //! Expressions.
 
+mod built_in;
 mod call;
 mod coerce;
 mod collation;

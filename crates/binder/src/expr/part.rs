@@ -25,6 +25,7 @@ impl Binder<'_> {
             _ if subscripts == 0 => {
                 Err(Error::new(FEATURE_NOT_SUPPORTED, "row expansion via \"*\" is not supported here"))
             }
+            _ if whole.ty == Type::JSONB => self.with_jsonb_part(whole, path, value),
             _ if subscripts == path.len() => {
                 self.with_elements(whole, name, path.split_at(subscripts), value)
             }

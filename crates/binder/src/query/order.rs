@@ -4,7 +4,7 @@ use stampede_base::sqlstate::*;
 use stampede_base::{Error, Result};
 use stampede_plan::Expr;
 use stampede_syntax::ast::{self, ExprKind, Literal};
-use stampede_types::{Kind, SortOrder, Type};
+use stampede_types::{SortOrder, Type};
 
 use crate::binder::Binder;
 use crate::clause::Clause;
@@ -47,7 +47,7 @@ impl Binder<'_> {
                 .hint("Ordering operators must be \"<\" or \">\" members of btree operator families."));
             }
         };
-        if matches!(key.ty.kind, Kind::Void | Kind::Xid | Kind::PgSnapshot | Kind::TxidSnapshot) {
+        if !key.ty.has_order() {
             return Err(Error::new(
                 UNDEFINED_FUNCTION,
                 format!("could not identify an ordering operator for type {}", key.ty),

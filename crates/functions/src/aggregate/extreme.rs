@@ -21,7 +21,7 @@ use crate::kernel::Output;
 #[rustfmt::skip]
 const ORDERED: &[Parameter] = &[
     INT4, INT8, INT2, NUMERIC, FLOAT4, FLOAT8, TEXT, BPCHAR, BYTEA, DATE, TIME, TIMESTAMP, TIMESTAMPTZ,
-    INTERVAL, OID, TID, LSN, ANY_ENUM, XID8, RECORD, ANY_ARRAY,
+    TIMETZ, INET, MONEY, INTERVAL, OID, TID, LSN, ANY_ENUM, XID8, RECORD, ANY_ARRAY,
 ];
 
 pub(super) fn declare(registry: &mut Registry) {

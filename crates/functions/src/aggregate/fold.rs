@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 use stampede_base::{Error, Result};
+use stampede_types::Formats;
 use stampede_vector::{Nulls, Vector};
 
 use super::Accumulator;
@@ -18,6 +19,8 @@ pub(super) trait Fold: Sized + Send + Sync + 'static {
     fn merge(&self, state: &mut Self::State, later: &Self::State) -> Result<()>;
 
     fn finish(&self, state: &Self::State, out: &mut Vector) -> Result<()>;
+
+    fn use_formats(&mut self, _: &Formats) {}
 
     /// The memory that a state owns besides its own bytes.
     fn heap_bytes(_: &Self::State) -> usize {
@@ -132,6 +135,10 @@ impl<F: Fold> States<F> {
 }
 
 impl<F: Fold> Accumulator for States<F> {
+    fn use_formats(&mut self, formats: &Formats) {
+        self.fold.use_formats(formats);
+    }
+
     fn resize(&mut self, groups: usize) {
         self.states.resize_with(groups.max(self.states.len()), Default::default);
     }

@@ -5,6 +5,7 @@ mod count;
 mod defined;
 mod extreme;
 mod fold;
+mod json;
 mod ordered_set;
 mod regression;
 mod steps;
@@ -15,7 +16,7 @@ use std::any::Any;
 use std::ops::Range;
 
 use stampede_base::Result;
-use stampede_types::Type;
+use stampede_types::{Formats, Type};
 use stampede_vector::Vector;
 
 pub use self::defined::{Form, Recipe, Step};
@@ -25,6 +26,9 @@ use crate::{Body, Parameter};
 
 /// Every argument has one value for each row. The caller applies FILTER, DISTINCT and ORDER BY.
 pub trait Accumulator: Any + Send + Sync {
+    /// Gives the session's settings, before any row, to an aggregate that prints its values.
+    fn use_formats(&mut self, _: &Formats) {}
+
     /// Grows to `groups` groups, the new ones empty. A group must exist before it is named.
     fn resize(&mut self, groups: usize);
 
@@ -81,6 +85,7 @@ pub(crate) fn declare(registry: &mut Registry) {
     regression::declare(registry);
     steps::declare(registry);
     collect::declare(registry);
+    json::declare(registry);
     ordered_set::declare(registry);
 }
 

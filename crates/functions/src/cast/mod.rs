@@ -5,6 +5,7 @@
 mod defined;
 mod kernels;
 mod routes;
+mod special;
 
 use std::sync::LazyLock;
 
@@ -103,8 +104,13 @@ fn run(call: &Call, coercion: Coercion) -> Result<Vector> {
     }
     let route =
         Route::between(from, to).ok_or_else(|| Error::internal(format!("no cast from {from} to {to}")))?;
-    // An interval's modifier says what a bare number in a literal means, so the parser must see it.
-    let halfway = if from == Type::UNKNOWN && to.kind == Kind::Interval { to } else { to.without_modifier() };
+    // The modifier says what a bare number in an interval means, and which bits of an integer are taken.
+    let needs_modifier = match to.kind {
+        Kind::Interval => from == Type::UNKNOWN,
+        Kind::Bit => matches!(from.kind, Kind::Int4 | Kind::Int8),
+        _ => false,
+    };
+    let halfway = if needs_modifier { to } else { to.without_modifier() };
     let converted = match route.method {
         Method::Relabel => values.clone(),
         Method::Run(kernel) | Method::Defined(kernel) => {

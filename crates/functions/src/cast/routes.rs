@@ -57,16 +57,16 @@ impl Route {
         }
     }
 
-    fn stable(self) -> Self {
+    pub(super) fn stable(self) -> Self {
         Self { is_stable: true, ..self }
     }
 }
 
-fn relabel(context: Context) -> Route {
+pub(super) fn relabel(context: Context) -> Route {
     Route { context, method: Method::Relabel, is_stable: false }
 }
 
-fn run(context: Context, kernel: Kernel) -> Route {
+pub(super) fn run(context: Context, kernel: Kernel) -> Route {
     Route { context, method: Method::Run(kernel), is_stable: false }
 }
 
@@ -74,6 +74,7 @@ fn between_kinds(from: Kind, to: Kind) -> Option<Route> {
     between_numbers(from, to)
         .or_else(|| between_strings(from, to))
         .or_else(|| between_times(from, to))
+        .or_else(|| super::special::between(from, to))
         .or_else(|| to_or_from_integer(from, to))
 }
 

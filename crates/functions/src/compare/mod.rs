@@ -94,6 +94,7 @@ const OPERATORS: [(Comparison, Kernel); 6] = [
 const FAMILIES: &[&[Parameter]] = &[
     &[INT4, INT8, INT2], &[TEXT, NAME], &[NUMERIC], &[FLOAT8, FLOAT4], &[DATE, TIMESTAMP, TIMESTAMPTZ],
     &[BPCHAR], &[BOOL], &[CHAR], &[BYTEA], &[UUID], &[TIME], &[INTERVAL], &[OID], &[TID], &[LSN], &[XID8], &[RECORD],
+    &[TIMETZ], &[JSONB], &[INET], &[MACADDR], &[MACADDR8], &[BIT], &[VARBIT], &[MONEY],
     &[ANY_ARRAY], &[ANY_ENUM], &[Parameter::Is(Type::OID_VECTOR)], &[Parameter::Is(Type::INT2_VECTOR)],
 ];
 

@@ -88,7 +88,7 @@ fn in_named_zone(call: &Call, convert: fn(&TimeZone, i64) -> Result<i64>) -> Res
     })
 }
 
-fn fixed_zone(call: &Call, east: Interval) -> Result<TimeZone> {
+pub(super) fn fixed_zone(call: &Call, east: Interval) -> Result<TimeZone> {
     let rule = match (east.is_finite(), east.months | east.days) {
         (true, 0) => return Ok(TimeZone::fixed((east.micros / MICROS_PER_SECOND) as i32)),
         (true, _) => "must not include months or days",

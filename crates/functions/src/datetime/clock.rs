@@ -26,7 +26,7 @@ pub(super) fn declare(registry: &mut Registry) {
 }
 
 /// When the transaction began, rounded to `precision` digits of a second.
-fn now(call: &Call, precision: Option<i32>) -> i64 {
+pub(super) fn now(call: &Call, precision: Option<i32>) -> i64 {
     round_micros(
         call.formats().transaction_time,
         precision.map(|digits| digits.clamp(0, MAX_PRECISION) as u32),

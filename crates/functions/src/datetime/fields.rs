@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use stampede_base::Result;
-use stampede_types::datetime::{Interval, TimeZone, Unit, date, time, timestamp};
+use stampede_types::datetime::{Interval, TimeTz, TimeZone, Unit, date, time, timestamp};
 use stampede_types::numeric::Numeric;
 use stampede_types::{Kind, Type};
 use stampede_vector::Vector;
@@ -15,7 +15,9 @@ use crate::number::Scaled;
 use crate::{Call, cast};
 
 pub(super) fn declare(registry: &mut Registry) {
-    for (source, traits) in [(TIME, IMMUTABLE), (INTERVAL, IMMUTABLE)].into_iter().chain(TIMESTAMPS) {
+    for (source, traits) in
+        [(TIME, IMMUTABLE), (TIMETZ, IMMUTABLE), (INTERVAL, IMMUTABLE)].into_iter().chain(TIMESTAMPS)
+    {
         scalars! { registry, traits;
             "extract" (TEXT, source) -> NUMERIC = batch(extract);
             "date_part" (TEXT, source) -> FLOAT8 = batch(date_part);
@@ -49,6 +51,7 @@ fn field(unit: Unit, mut row: Row) -> Result<Option<Numeric>> {
     match row.call.types[1].kind {
         Kind::Date => date::extract(unit, row.read()),
         Kind::Time => time::extract(unit, row.read()),
+        Kind::Timetz => row.read::<TimeTz>().extract(unit).map(Some),
         Kind::Interval => row.read::<Interval>().extract(unit),
         _ => timestamp::extract(unit, row.read(), zone_of(row.call)),
     }

@@ -4,6 +4,7 @@ mod arithmetic;
 mod clock;
 mod fields;
 mod make;
+mod zoned_time;
 
 use stampede_types::Kind;
 use stampede_types::datetime::TimeZone;
@@ -19,6 +20,7 @@ pub(crate) fn declare(registry: &mut Registry) {
     clock::declare(registry);
     fields::declare(registry);
     make::declare(registry);
+    zoned_time::declare(registry);
 }
 
 /// The session's zone, if the call works on a `timestamptz`.

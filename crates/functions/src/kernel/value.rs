@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use stampede_base::{Oid, Result};
-use stampede_types::datetime::Interval;
+use stampede_types::datetime::{Interval, TimeTz};
+use stampede_types::json::{Document, Json, Jsonb};
 use stampede_types::numeric::Numeric;
-use stampede_types::{Array, Codec, Formats, Type};
+use stampede_types::{Array, Codec, Formats, Inet, Type};
 use stampede_vector::Vector;
 
 use super::{Call, Row, check_size};
@@ -57,7 +58,7 @@ macro_rules! fixed_width {
     )*};
 }
 
-fixed_width!(u8, i16, i32, u32, i64, u64, f32, f64, Interval, [u8; 16]);
+fixed_width!(u8, i16, i32, u32, i64, u64, f32, f64, Interval, [u8; 16], [f64; 2]);
 
 macro_rules! arguments {
     ($($(#[$doc:meta])* $ty:ty = |$row:ident| $read:expr;)*) => {$(
@@ -76,6 +77,10 @@ arguments! {
     Oid = |row| Oid(row.read());
     &'a [u8] = |row| row.next_bytes();
     &'a str = |row| str::from_utf8(row.next_bytes()).unwrap_or_default();
+    Json<'a> = |row| Document::read(row.next_bytes());
+    Jsonb<'a> = |row| Document::read(row.next_bytes());
+    Inet = |row| Inet::read(row.next_bytes());
+    TimeTz = |row| TimeTz::unpack(row.read());
     Array<'a> = |row| Array::read(row.next_bytes());
     Value<'a> = |row| row.next().unwrap_or(Value { ty: Type::UNKNOWN, bytes: None });
     /// Reads the packed form and the general one alike.
@@ -116,6 +121,8 @@ outputs! {
     bool = |value, out| u8::from(value).push(out);
     &[u8] = |value, out| check_size(value.len()).map(|()| out.values.push(value));
     &str = |value, out| value.as_bytes().push(out);
+    Inet = |value, out| value.to_datum().bytes().push(out);
+    TimeTz = |value, out| value.pack().push(out);
     String = |value, out| value.as_bytes().push(out);
     Vec<u8> = |value, out| value.as_slice().push(out);
     Cow<'_, [u8]> = |value, out| value.as_ref().push(out);

@@ -3,6 +3,7 @@
 mod bucket;
 mod float;
 mod integer;
+mod money;
 mod numeric;
 mod random;
 mod scaled;
@@ -18,6 +19,7 @@ use crate::declare::Registry;
 pub(crate) fn declare(registry: &mut Registry) {
     integer::declare(registry);
     float::declare(registry);
+    money::declare(registry);
     transcendental::declare(registry);
     numeric::declare(registry);
     bucket::declare(registry);

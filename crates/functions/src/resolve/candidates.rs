@@ -49,7 +49,7 @@ pub(super) fn best<'f>(
     if let [only] = candidates[..] { Ok(only) } else { Err(Failure::Ambiguous) }
 }
 
-fn accepts(function: &Function, arguments: &[Type]) -> bool {
+pub(super) fn accepts(function: &Function, arguments: &[Type]) -> bool {
     let declared = function.parameters.len();
     let reaches = |(position, &ty): (usize, &Type)| match function.parameter(position) {
         Parameter::Is(target) => cast::is_implicit(ty, target),

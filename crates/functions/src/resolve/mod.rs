@@ -2,7 +2,9 @@
 
 mod candidates;
 mod common;
+mod names;
 mod polymorphic;
+mod spread;
 
 use std::fmt::Display;
 
@@ -15,7 +17,9 @@ use stampede_types::{Kind, Type};
 
 use self::candidates::Failure;
 pub use self::common::common_type;
+pub use self::names::{parameter_names, result_name};
 use self::polymorphic::Bindings;
+pub use self::spread::resolve_spread;
 use crate::declare::IMMUTABLE;
 use crate::{Body, Function, Parameter, cast, overloads};
 

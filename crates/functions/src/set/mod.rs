@@ -29,21 +29,34 @@ pub trait RowStream: Send {
 #[derive(Clone, Copy)]
 pub struct SetFunction(Open);
 
-type Open = fn(Row) -> Result<Box<dyn RowStream>>;
+pub(crate) type Open = fn(Row) -> Result<Box<dyn RowStream>>;
 
 impl SetFunction {
-    pub(crate) fn open(self, call: &Call, row: usize) -> Result<Box<dyn RowStream>> {
+    pub(crate) fn open(self, call: &Call, row: usize, is_strict: bool) -> Result<Box<dyn RowStream>> {
         let mut arguments = Row::new(call, row);
-        if arguments.any(|value| value.bytes.is_none()) {
+        if is_strict && arguments.any(|value| value.bytes.is_none()) {
             return Ok(Listed::stream(Vector::new(call.result.layout())));
         }
         self.0(Row::new(call, row))
     }
 }
 
+impl Registry {
+    pub(crate) fn set(
+        &mut self,
+        name: &'static str,
+        parameters: &[Parameter],
+        result: Parameter,
+        traits: Traits,
+        open: Open,
+    ) {
+        self.add(&[name], parameters, result, traits, Body::Set(SetFunction(open)));
+    }
+}
+
 pub(crate) fn declare(registry: &mut Registry) {
-    let mut add = |name, parameters: &[Parameter], result, traits, open: Open| {
-        registry.add(&[name], parameters, result, traits, Body::Set(SetFunction(open)));
+    let mut add = |name, parameters: &[Parameter], result, traits, open| {
+        registry.set(name, parameters, result, traits, open)
     };
     for count in [2, 3] {
         add("generate_series", &[INT4; 3][..count], INT4, IMMUTABLE, integers::series::<i32>);

@@ -1,5 +1,6 @@
 //! Functions of text and `bytea`. Text is valid UTF-8, so searching it as bytes finds only whole characters.
 
+mod bits;
 mod build;
 mod case;
 mod digest;
@@ -25,6 +26,7 @@ pub(crate) fn declare(registry: &mut Registry) {
     encode::declare(registry);
     digest::declare(registry);
     like::declare(registry);
+    bits::declare(registry);
     regex::declare(registry);
 }
 

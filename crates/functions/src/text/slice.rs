@@ -56,7 +56,7 @@ fn bit_length(string: &[u8]) -> Result<i32> {
 }
 
 /// Positions count from 1. Those before the string count towards the length too.
-fn substring<U: Unit>(string: &[u8], start: i32, length: Option<i32>) -> Result<&[u8]> {
+pub(super) fn substring<U: Unit>(string: &[u8], start: i32, length: Option<i32>) -> Result<&[u8]> {
     let skipped = i64::from(start) - 1;
     let rest = &string[U::offset(string, skipped.max(0) as usize)..];
     match length {
@@ -66,7 +66,7 @@ fn substring<U: Unit>(string: &[u8], start: i32, length: Option<i32>) -> Result<
     }
 }
 
-fn overlay<U: Unit>(
+pub(super) fn overlay<U: Unit>(
     string: &[u8],
     new: &[u8],
     start: i32,

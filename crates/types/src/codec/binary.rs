@@ -6,12 +6,16 @@ use stampede_base::{Error, Result, RowId, utf8};
 use stampede_vector::{Datum, Vector};
 
 use super::{Codec, catalog};
-use crate::datetime::{Interval, date, time, timestamp};
+use crate::datetime::{Interval, TimeTz, date, time, timestamp};
+use crate::json::{self, Document, Jsonb};
 use crate::modifier::push_fitted;
 use crate::numeric::Numeric;
 use crate::reader::Reader;
-use crate::scalar::clip_name;
-use crate::{Array, Coercion, Kind, Record, TransactionSnapshot, nested};
+use crate::scalar::{clip_name, receive_bits, send_bits};
+use crate::{Array, Coercion, Inet, Kind, Record, TransactionSnapshot, nested};
+
+/// Comes before the text of a `jsonb`.
+const JSONB_VERSION: u8 = 1;
 
 impl Codec {
     /// Appends the value without a length word.
@@ -28,6 +32,18 @@ impl Codec {
                     micros.to_be_bytes().into_iter().chain(days.to_be_bytes()).chain(months.to_be_bytes()),
                 );
             }
+            Kind::Timetz => {
+                let TimeTz { micros, east_seconds } = TimeTz::unpack(read(value));
+                out.extend(micros.to_be_bytes().into_iter().chain((-east_seconds).to_be_bytes()));
+            }
+            Kind::Jsonb => {
+                out.push(JSONB_VERSION);
+                Jsonb::read(value).print(out)?;
+            }
+            Kind::Inet | Kind::Cidr => Inet::read(value).send(self.ty.kind, out),
+            Kind::Macaddr => out.extend(value[..6].iter().rev()),
+            Kind::Bit | Kind::Varbit => send_bits(value, out),
+            Kind::Point => out.extend(read::<[f64; 2]>(value).into_iter().flat_map(f64::to_be_bytes)),
             Kind::Void => {}
             Kind::Int2Vector | Kind::OidVector => {
                 nested::send_array(self.ty.as_array(), &Array::read(value), out)?
@@ -35,7 +51,7 @@ impl Codec {
             Kind::NodeTree => out.extend_from_slice(value),
             Kind::PgSnapshot | Kind::TxidSnapshot => out.extend_from_slice(value),
             Kind::AclItem => return Err(crate::acl::no_binary_form("output")),
-            kind if self.prints_as_stored() || matches!(kind, Kind::Bytea | Kind::Uuid) => {
+            kind if self.prints_as_stored() || matches!(kind, Kind::Bytea | Kind::Uuid | Kind::Json) => {
                 out.extend_from_slice(value)
             }
             _ => out.extend(value.iter().rev()),
@@ -78,7 +94,9 @@ impl Codec {
             Kind::Int4 | Kind::Float4 | Kind::Oid | crate::oid_alias!() | Kind::Xid => {
                 Datum::from_fixed(input.int4()?)
             }
-            Kind::Int8 | Kind::Float8 | Kind::Lsn | Kind::Xid8 => Datum::from_fixed(input.int8()?),
+            Kind::Int8 | Kind::Money | Kind::Macaddr8 | Kind::Float8 | Kind::Lsn | Kind::Xid8 => {
+                Datum::from_fixed(input.int8()?)
+            }
             Kind::Numeric => Numeric::receive(input)?.to_datum(),
             Kind::Uuid => Datum::from_fixed(input.array::<16>()?),
             Kind::Date => Datum::from_fixed(match input.int4()? {
@@ -113,10 +131,30 @@ impl Codec {
             }
             Kind::Int2Vector | Kind::OidVector => Datum::from_bytes(&catalog::receive_list(self.ty, input)?),
             Kind::NodeTree => return Err(catalog::refuse_expression_input()),
+            Kind::Timetz => Datum::from_fixed(TimeTz::checked(input.int8()?, input.int4()?)?.pack()),
+            Kind::Json | Kind::Jsonb => receive_json(self.ty.kind, input)?,
+            Kind::Inet | Kind::Cidr => Inet::receive(input, self.ty.kind)?.to_datum(),
+            Kind::Macaddr => Datum::from_fixed(
+                input.array::<6>()?.into_iter().fold(0, |sum, byte| sum << 8 | u64::from(byte)),
+            ),
+            Kind::Bit | Kind::Varbit => Datum::from_bytes(&receive_bits(input)?),
+            Kind::Point => Datum::from_fixed([input.int8()?, input.int8()?]),
             Kind::Void => Datum::from_fixed(0_u8),
             Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Name | Kind::Unknown | Kind::Bytea => {
                 Datum::from_bytes(input.rest())
             }
         })
     }
+}
+
+fn receive_json(kind: Kind, input: &mut Reader) -> Result<Datum> {
+    if kind == Kind::Json {
+        let text = utf8::check(input.rest())?.as_bytes();
+        return json::validate(text).map(|()| Datum::from_bytes(text));
+    }
+    let ([version], mut stored) = (input.array()?, Vec::new());
+    if version != JSONB_VERSION {
+        return Err(Error::internal(format!("unsupported jsonb version number {version}")));
+    }
+    json::parse(utf8::check(input.rest())?.as_bytes(), &mut stored).map(|()| Datum::from_bytes(&stored))
 }

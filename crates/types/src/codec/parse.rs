@@ -8,7 +8,7 @@ use crate::datetime::{input, round_micros};
 use crate::modifier::{push_fitted, push_numeric};
 use crate::numeric::Numeric;
 use crate::scalar::{self, invalid_syntax, parse_int, parse_unsigned};
-use crate::{Coercion, Formats, Kind, TransactionSnapshot, nested};
+use crate::{Coercion, Formats, Inet, Kind, TransactionSnapshot, json, nested};
 
 impl Codec {
     /// Pushes one value, or fails and pushes nothing. `text` is valid UTF-8.
@@ -61,6 +61,21 @@ impl Codec {
             }
             Kind::Enum => ty.with_enum_value(text, |value| out.strings_mut().push(value))?,
             Kind::Polymorphic => return Err(super::takes_no_value(ty)),
+            Kind::Timetz => {
+                out.push_fixed(input::timetz(text, formats)?.rounded(ty.second_precision()).pack())
+            }
+            Kind::Json => json::validate(text).map(|()| out.strings_mut().push(text))?,
+            Kind::Jsonb => out.strings_mut().push_with(|out| json::parse(text, out))?,
+            Kind::Inet | Kind::Cidr => out.push(Inet::parse(text, ty.kind)?.to_datum().bytes()),
+            Kind::Macaddr => out.push_fixed(scalar::parse_mac(text).ok_or_else(invalid)?),
+            Kind::Macaddr8 => out.push_fixed(scalar::parse_mac8(text).ok_or_else(invalid)?),
+            Kind::Bit | Kind::Varbit => {
+                let mut bits = Vec::new();
+                scalar::parse_bits(text, &mut bits)?;
+                push_fitted(&bits, ty, ty, Coercion::Assignment, out)?;
+            }
+            Kind::Money => out.push_fixed(scalar::parse_money(text)?),
+            Kind::Point => out.push_fixed(scalar::parse_point(text)?),
             Kind::Void => out.push_fixed(0_u8),
         }
         Ok(())

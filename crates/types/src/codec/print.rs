@@ -4,10 +4,11 @@ use bytemuck::pod_read_unaligned as read;
 use stampede_base::{Result, RowId};
 
 use super::{Codec, catalog};
-use crate::datetime::output;
+use crate::datetime::{TimeTz, output};
+use crate::json::{Document, Jsonb};
 use crate::numeric::{Decimal, Numeric, PACKED_NAN};
 use crate::scalar::{self, print_int};
-use crate::{Array, ByteaOutput, Formats, Kind, Record, TransactionSnapshot, nested};
+use crate::{Array, ByteaOutput, Formats, Inet, Kind, Record, TransactionSnapshot, nested};
 
 impl Codec {
     pub fn print(&self, value: &[u8], formats: &Formats, out: &mut Vec<u8>) -> Result<()> {
@@ -56,6 +57,13 @@ impl Codec {
                 let [low, high] = read::<[u32; 2]>(value);
                 out.extend(format!("{high:X}/{low:X}").bytes());
             }
+            Kind::Timetz => TimeTz::unpack(read(value)).print(out),
+            Kind::Json | Kind::Bit | Kind::Varbit => out.extend_from_slice(value),
+            Kind::Jsonb => Jsonb::read(value).print(out)?,
+            Kind::Inet | Kind::Cidr => Inet::read(value).print(self.ty.kind, out),
+            Kind::Macaddr | Kind::Macaddr8 => scalar::print_mac(read(value), self.ty.typlen() as usize, out),
+            Kind::Money => scalar::print_money(read(value), out),
+            Kind::Point => scalar::print_point(read(value), formats.extra_float_digits, out),
             Kind::Record => nested::print_record(Record::read(value), formats, out)?,
             Kind::Enum => self.ty.print_enum(value, out)?,
             Kind::Void | Kind::Polymorphic => {}

@@ -12,6 +12,7 @@ mod interval;
 pub(crate) mod output;
 pub mod time;
 pub mod timestamp;
+mod timetz;
 mod unit;
 mod zone;
 
@@ -22,6 +23,7 @@ use stampede_base::sqlstate::DATETIME_FIELD_OVERFLOW;
 
 pub use calendar::{Civil, DAY_NAMES, MONTH_NAMES};
 pub use interval::Interval;
+pub use timetz::TimeTz;
 pub use unit::Unit;
 pub use zone::TimeZone;
 

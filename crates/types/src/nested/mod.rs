@@ -51,7 +51,7 @@ fn quote_from(start: usize, escape: fn(u8) -> u8, out: &mut Vec<u8>) -> Result<(
 /// PostgreSQL's limit on one value.
 const MAX_VALUE_BYTES: usize = (1 << 30) - 1;
 
-fn check_size(size_bytes: usize) -> Result<()> {
+pub(crate) fn check_size(size_bytes: usize) -> Result<()> {
     if size_bytes > MAX_VALUE_BYTES {
         let message = format!("array size exceeds the maximum allowed ({MAX_VALUE_BYTES})");
         return Err(Error::new(PROGRAM_LIMIT_EXCEEDED, message));

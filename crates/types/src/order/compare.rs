@@ -22,6 +22,7 @@ pub fn comparator(ty: Type) -> fn(&[u8], &[u8]) -> Ordering {
         Form::Text | Form::Bytes => |left, right| left.cmp(right),
         Form::Padded => |left, right| trim_blanks(left).cmp(trim_blanks(right)),
         Form::Numeric => compare_numerics,
+        Form::Jsonb => crate::json::order::compare,
         Form::Array => compare_arrays,
         Form::Record => compare_records,
     }

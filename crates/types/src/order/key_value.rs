@@ -9,7 +9,7 @@ use super::Form;
 use super::ordinal::{Ordinal, with_ordinal};
 use crate::reader::Reader;
 use crate::scalar::{char_count, trim_blanks};
-use crate::{Array, Dimension, Record, Type, numeric};
+use crate::{Array, Dimension, Record, Type, json, numeric};
 
 /// Ends a string, or the members of an array or a record.
 pub(super) const END: u8 = 0;
@@ -49,6 +49,7 @@ pub(super) fn encode(form: Form, value: &[u8], out: &mut Vec<u8>) {
         }
         Form::Bytes => encode_bytes(value, out),
         Form::Numeric => numeric::key::encode(value, out),
+        Form::Jsonb => json::order::encode(value, out),
         Form::Array => encode_array(&Array::read(value), out),
         Form::Record => encode_record(&Record::read(value), out),
     }
@@ -118,6 +119,7 @@ pub(super) fn take_string<'a>(key: &mut Reader<'a>, invert: u8) -> Option<&'a [u
 
 fn decode_varying(form: Form, ty: Type, key: &mut Reader, invert: u8, out: &mut Vec<u8>) -> Option<()> {
     match form {
+        Form::Jsonb => return json::order::decode(key, invert, out),
         Form::Array => return decode_array(ty.as_array().element().without_modifier(), key, invert, out),
         Form::Record => return decode_record(key, invert, out),
         _ => {}

@@ -23,6 +23,7 @@ enum Form {
     Padded,
     Bytes,
     Numeric,
+    Jsonb,
     Array,
     Record,
 }
@@ -55,7 +56,12 @@ impl Form {
             Kind::Lsn | Kind::Xid8 => Fixed::U64,
             Kind::Float4 => Fixed::F32,
             Kind::Float8 => Fixed::F64,
-            Kind::Uuid | Kind::AclItem => Fixed::Uuid,
+            Kind::Uuid | Kind::Point | Kind::AclItem => Fixed::Uuid,
+            Kind::Timetz | Kind::Money => Fixed::I64,
+            Kind::Macaddr | Kind::Macaddr8 => Fixed::U64,
+            Kind::Json | Kind::Bit | Kind::Varbit => return Self::Text,
+            Kind::Inet | Kind::Cidr => return Self::Bytes,
+            Kind::Jsonb => return Self::Jsonb,
             Kind::Interval => Fixed::Interval,
             Kind::Numeric if ty.packed_scale().is_some() => Fixed::I64,
             Kind::Numeric => return Self::Numeric,
@@ -79,7 +85,10 @@ impl Form {
 /// Whether two values of the type are equal only if their bytes are.
 pub fn equal_means_identical(ty: Type) -> bool {
     match Form::of(ty) {
-        Form::Fixed(Fixed::F32 | Fixed::F64 | Fixed::Interval) | Form::Numeric | Form::Record => false,
+        Form::Fixed(Fixed::F32 | Fixed::F64 | Fixed::Interval)
+        | Form::Numeric
+        | Form::Jsonb
+        | Form::Record => false,
         Form::Padded => ty.max_chars().is_some(),
         Form::Array => equal_means_identical(ty.as_array().element().without_modifier()),
         Form::Fixed(_) | Form::Text | Form::Bytes => true,

@@ -1,19 +1,28 @@
 //! Text forms of the types that need no module of their own: integers, floats, strings, bytes and ids.
 
+mod bits;
 mod bytea;
 mod float;
 mod identifiers;
 mod integer;
+mod mac;
+mod money;
+mod point;
 mod string;
 
 use stampede_base::Error;
 use stampede_base::sqlstate::INVALID_TEXT_REPRESENTATION;
 
+pub(crate) use bits::*;
 pub use bytea::{parse_escaped, parse_hex, print_escaped, print_hex};
 pub(crate) use float::is_infinity;
 pub use float::{compare_f64, parse_f32, parse_f64, print_f32, print_f64};
 pub(crate) use identifiers::*;
 pub(crate) use integer::*;
+pub use mac::widen_mac;
+pub(crate) use mac::{parse_mac, parse_mac8, print_mac};
+pub(crate) use money::*;
+pub(crate) use point::*;
 pub use string::{char_count, clip_name, trim_blanks};
 pub(crate) use string::{fit_chars, parse_char, print_char};
 

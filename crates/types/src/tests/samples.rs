@@ -93,9 +93,34 @@ pub fn text(kind: Kind, rng: &mut Rng) -> String {
             join("infinity|-infinity|1 mon |30 days |-1 day |720 hours |24 hours |178000000 years ", 2)
         }
         Kind::Int2Vector | Kind::OidVector => join("0 |1 |300 ", 3),
+        Kind::Timetz => join("00:00|24:00|12:00:00.5|13:00:00.5", 1) + &join("+00|+01|-15:59:59|+15:59", 1),
+        Kind::Json | Kind::Jsonb => json_text(2, rng),
+        Kind::Inet | Kind::Cidr => {
+            join("0.0.0.0|10|10.0.0.0|10.1.0.0|10.0.0.1|255.255.255.255|::|::1.2.3.4|a00::", 1)
+                + &join("||/0|/8|/16|/32", 1)
+        }
+        Kind::Macaddr | Kind::Macaddr8 => (0..3).map(|_| join("0000|8000|00ff", 1)).collect(),
+        Kind::Bit | Kind::Varbit => join("0|1|00000000|1111111", 4),
+        Kind::Money => join("-||$", 1) + &join("0|0.005|1,000|92233720368547758.07|92233720368547758.08", 1),
+        Kind::Point => join("(0,0)|1,-1|(1e300,inf)|(0.1,0)", 1),
         Kind::Tid => join("(0,0)|(0,65535)|(1,0)|(4294967295,1)", 1),
         Kind::Xid8 => join("0|1|010|-1|18446744073709551616", 1),
         Kind::PgSnapshot | Kind::TxidSnapshot => join("1:1:|3:9:3,5|3:9:5,5,|9:3:", 1),
         Kind::Lsn => join("0/0|0/FFFFFFFF|1/0|FFFFFFFF/0", 1),
+    }
+}
+
+fn json_text(depth: usize, rng: &mut Rng) -> String {
+    const SCALARS: [&str; 10] =
+        ["null", "true", "false", "0", "1", "1.0", "-1e300", r#""""#, r#""a""#, r#""a\n\u00e9""#];
+    let keys = ["b", "c", "aa"].map(|key| rng.bool().then_some(key));
+    let choice = if depth == 0 { 0 } else { rng.u8(..3) };
+    let mut members = |show: fn(&str, String) -> String| {
+        keys.iter().flatten().map(|key| show(key, json_text(depth - 1, rng))).collect::<Vec<_>>().join(",")
+    };
+    match choice {
+        1 => format!("[{}]", members(|_, value| value)),
+        2 => format!("{{{}}}", members(|key, value| format!("\"{key}\":{value}"))),
+        _ => SCALARS[rng.usize(..SCALARS.len())].into(),
     }
 }

@@ -66,9 +66,7 @@ pub(super) fn included(key: &ast::IndexKey, table: &Table) -> Result<usize> {
 }
 
 pub(in crate::ddl) fn check_indexable(ty: Type) -> Result<()> {
-    if !matches!(ty.kind, Kind::Xid | Kind::PgSnapshot | Kind::TxidSnapshot | Kind::Void | Kind::Unknown)
-        && !ty.is_anonymous_record()
-    {
+    if ty.has_order() && ty.kind != Kind::Unknown && !ty.is_anonymous_record() {
         return Ok(());
     }
     let message = format!(

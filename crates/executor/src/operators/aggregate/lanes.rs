@@ -45,7 +45,11 @@ impl Call {
     pub fn accumulator(&self, context: &Context) -> Result<Box<dyn Accumulator>> {
         match self.routine.function.recipe() {
             Some(recipe) => Ok(recipe.accumulator(false, context.execution.host.clone())),
-            None => self.routine.function.accumulator_under(&self.types, self.routine.collation),
+            None => self.routine.function.accumulator_under(
+                &self.types,
+                self.routine.collation,
+                context.execution.host.formats(),
+            ),
         }
     }
 }

@@ -78,8 +78,12 @@ impl Call {
         self.args.end + usize::from(self.filter.is_some())
     }
 
-    pub fn accumulator(&self) -> Result<Box<dyn Accumulator>> {
-        self.routine.function.accumulator_under(&self.types, self.routine.collation)
+    pub fn accumulator(&self, context: &Context) -> Result<Box<dyn Accumulator>> {
+        self.routine.function.accumulator_under(
+            &self.types,
+            self.routine.collation,
+            context.execution.host.formats(),
+        )
     }
 
     pub fn reads_frame(&self) -> bool {

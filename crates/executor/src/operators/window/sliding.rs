@@ -40,7 +40,7 @@ impl FrameAggregate {
             Some(recipe) => {
                 Self::Stepping(Stepping::new(recipe.accumulator(!only_grows, context.execution.host.clone())))
             }
-            None => Self::Merging(Box::new(Merging::new(call, only_grows)?)),
+            None => Self::Merging(Box::new(Merging::new(call, only_grows, context)?)),
         })
     }
 
@@ -77,15 +77,16 @@ pub(super) struct Merging {
 }
 
 impl Merging {
-    fn new(call: &Call, only_grows: bool) -> Result<Self> {
+    fn new(call: &Call, only_grows: bool, context: &Context) -> Result<Self> {
         let max_replayed_rows = match call.result.layout() {
             _ if !call.routine.function.depends_on_order() => 0,
             // The result is as large as the frame, so keeping states would save nothing.
             Layout::Varying => usize::MAX,
             _ => MAX_REPLAYED_ROWS,
         };
-        let stretches = [Stretch::new(call)?, Stretch::new(call)?, Stretch::new(call)?];
-        Ok(Self { stretches, total: call.accumulator()?, max_replayed_rows, only_grows })
+        let stretches =
+            [Stretch::new(call, context)?, Stretch::new(call, context)?, Stretch::new(call, context)?];
+        Ok(Self { stretches, total: call.accumulator(context)?, max_replayed_rows, only_grows })
     }
 
     /// An accumulator whose first group is that of the frame.
@@ -179,10 +180,11 @@ struct Stretch {
 }
 
 impl Stretch {
-    fn new(call: &Call) -> Result<Self> {
-        let (singles, mut back) = (Singles { rows: 0..0, states: call.accumulator()? }, call.accumulator()?);
+    fn new(call: &Call, context: &Context) -> Result<Self> {
+        let (singles, mut back) =
+            (Singles { rows: 0..0, states: call.accumulator(context)? }, call.accumulator(context)?);
         back.resize(1);
-        Ok(Self { rows: 0..0, front: call.accumulator()?, front_rows: 0..0, back, singles })
+        Ok(Self { rows: 0..0, front: call.accumulator(context)?, front_rows: 0..0, back, singles })
     }
 
     #[inline]

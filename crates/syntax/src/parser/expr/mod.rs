@@ -1,6 +1,7 @@
 //! Expressions, by precedence climbing.
 
 mod call;
+mod json;
 mod predicate;
 mod primary;
 mod special;

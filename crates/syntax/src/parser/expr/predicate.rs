@@ -18,7 +18,7 @@ impl Parser<'_> {
             }
             DOCUMENT => return self.unsupported("IS DOCUMENT"),
             _ if context == Context::BeforeKeyword => return self.syntax_error(),
-            JSON => return self.unsupported("IS JSON"),
+            JSON => return Ok(negated_if(negated, self.is_json(left, offset)?)),
             NORMALIZED | NFC | NFD | NFKC | NFKD => {
                 let mut args = vec![left];
                 if !self.eat(NORMALIZED) {

@@ -29,6 +29,9 @@ impl<'a> Parser<'a> {
             (GREATEST, _) => |parser, offset| parser.variadic_form(ExprKind::Greatest, offset),
             (LEAST, _) => |parser, offset| parser.variadic_form(ExprKind::Least, offset),
             (MERGE_ACTION, _) => |_, offset| Ok(builtin_call("merge_action", Vec::new(), offset)),
+            (JSON, _) => Self::json_parse,
+            (JSON_ARRAY, _) => Self::json_array,
+            (JSON_OBJECT, _) => Self::json_object,
             (NULLIF, _) => Self::null_if,
             (EXTRACT, _) => Self::extract,
             (NORMALIZE, _) => Self::normalize,
@@ -100,7 +103,7 @@ impl<'a> Parser<'a> {
         Ok(builtin_call("position", vec![self.expr_before_keyword()?, needle], offset))
     }
 
-    fn unnamed_argument(&mut self) -> Result<Option<Expr>> {
+    pub(super) fn unnamed_argument(&mut self) -> Result<Option<Expr>> {
         (!self.at(RightParen) && self.peek_at(1) != NamedArrow).then(|| self.expr()).transpose()
     }
 

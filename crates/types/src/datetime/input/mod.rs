@@ -21,7 +21,7 @@ pub(crate) use iso::iso_date;
 use keywords::Special;
 use moment::{Moment, Zone};
 
-use super::{Interval, MICROS_PER_DAY, MICROS_PER_SECOND, UNIX_EPOCH, overflow, zone};
+use super::{Interval, MICROS_PER_DAY, MICROS_PER_SECOND, TimeTz, UNIX_EPOCH, overflow, zone};
 use crate::{Formats, Kind};
 
 /// Why a text was refused. The message is made where the text and the type are known.
@@ -43,7 +43,8 @@ fn require(is_well_formed: bool) -> Parsed<()> {
 
 impl Problem {
     fn into_error(self, kind: Kind, text: &[u8]) -> Error {
-        let name = if kind == Kind::Timestamptz { kind.sql_name() } else { kind.name() };
+        let name =
+            if matches!(kind, Kind::Timestamptz | Kind::Timetz) { kind.sql_name() } else { kind.name() };
         let error =
             |code, what: &str| Error::new(code, format!("{what}: \"{}\"", String::from_utf8_lossy(text)));
         let field_overflow = || error(DATETIME_FIELD_OVERFLOW, "date/time field value out of range");
@@ -79,6 +80,17 @@ pub(crate) fn time(text: &[u8], formats: &Formats) -> Result<i64> {
     Ok(read_moment(Kind::Time, text, formats)?.time)
 }
 
+pub(crate) fn timetz(text: &[u8], formats: &Formats) -> Result<TimeTz> {
+    let Moment { days, time, zone, .. } = read_moment(Kind::Timetz, text, formats)?;
+    let local = days.saturating_mul(MICROS_PER_DAY).saturating_add(time);
+    let east_seconds = match zone {
+        Zone::Offset(east_seconds) => east_seconds,
+        Zone::Named(zone) => zone.offset_of_local(local),
+        Zone::Session => formats.time_zone.offset_of_local(local),
+    };
+    Ok(TimeTz { micros: time, east_seconds })
+}
+
 /// A zone in the text is ignored.
 pub(crate) fn timestamp(text: &[u8], formats: &Formats) -> Result<i64> {
     let moment = read_moment(Kind::Timestamp, text, formats)?;
@@ -99,7 +111,7 @@ pub(crate) fn interval(text: &[u8], fields: i32, formats: &Formats) -> Result<In
 }
 
 fn read_moment(kind: Kind, text: &[u8], formats: &Formats) -> Result<Moment> {
-    let is_time = kind == Kind::Time;
+    let is_time = matches!(kind, Kind::Time | Kind::Timetz);
     if let Some(moment) = iso::iso_timestamp(text).filter(|_| !is_time) {
         return Ok(moment);
     }

@@ -351,7 +351,11 @@ impl<'a> State<'a> {
 
     fn finish(mut self) -> Parsed<Moment> {
         require(self.label.is_none())?;
-        let days = self.days()?;
+        let mut days = self.days()?;
+        if !self.has(DATE) {
+            days =
+                self.formats.time_zone.to_local(self.formats.transaction_time).unwrap_or(0) / MICROS_PER_DAY;
+        }
         if self.has(HALF_DAY) {
             if self.clock.hour > 12 {
                 return Err(Problem::FieldOverflow);

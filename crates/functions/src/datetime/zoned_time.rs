@@ -1,0 +1,45 @@
+//! Functions of `time with time zone`.
+
+use stampede_base::Result;
+use stampede_types::datetime::{Interval, TimeTz, TimeZone, date, time, timestamp};
+
+use super::arithmetic::fixed_zone;
+use super::clock::now;
+use crate::Call;
+use crate::declare::*;
+
+pub(super) fn declare(registry: &mut Registry) {
+    scalars! { registry, IMMUTABLE;
+        "+" (TIMETZ, INTERVAL) -> TIMETZ = rows(add);
+        "+" (INTERVAL, TIMETZ) -> TIMETZ = rows(|span, at| add(at, span));
+        "-" (TIMETZ, INTERVAL) -> TIMETZ = rows(|at, span: Interval| add(at, span.neg()?));
+        "+" | "timestamptz" (DATE, TIMETZ) -> TIMESTAMPTZ = rows(on_day);
+        "+" (TIMETZ, DATE) -> TIMESTAMPTZ = rows(|at, day| on_day(day, at));
+        "timezone" (INTERVAL, TIMETZ) -> TIMETZ =
+            rows(|call, east, at| fixed_zone(call, east).map(|zone| in_zone(call, &zone, at)));
+    }
+    scalars! { registry, STABLE;
+        "timezone" (TEXT, TIMETZ) -> TIMETZ =
+            rows(|call, name, at| TimeZone::lookup(name).map(|zone| in_zone(call, &zone, at)));
+        "timezone" (TIMETZ) -> TIMETZ = rows(|call, at| in_zone(call, Call::zone(call), at));
+        "current_time" () -> TIMETZ = rows(current);
+        "current_time" (INT4) -> TIMETZ = rows(current);
+    }
+}
+
+fn add(at: TimeTz, span: Interval) -> Result<TimeTz> {
+    Ok(TimeTz { micros: time::add_interval(at.micros, span)?, ..at })
+}
+
+fn on_day(day: i32, at: TimeTz) -> Result<i64> {
+    timestamp::add_interval(date::to_timestamp(day)?, Interval::from_micros(at.utc_micros()), None)
+}
+
+/// With no date to go by, a zone has the offset that it has now.
+fn in_zone(call: &Call, zone: &TimeZone, at: TimeTz) -> TimeTz {
+    at.moved_to(zone.offset_seconds(now(call, None)))
+}
+
+fn current(call: &Call, precision: Option<i32>) -> TimeTz {
+    TimeTz::at(now(call, precision), call.zone())
+}
