@@ -125,7 +125,7 @@ fn pgbouncer() -> Result<Command> {
 
 /// Runs psycopg's program with each transaction on whichever of two sessions is free.
 fn through_pgbouncer(server: &Server) -> Result<()> {
-    let mut client = aimed(python("with_psycopg.py")?, server, "pgbouncer")?;
+    let mut client = aimed(python("with_psycopg.py")?, server, "pooled")?;
     let (folder, port) =
         (tempfile::tempdir()?, TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port());
     let settings = format!(
