@@ -26,7 +26,7 @@ CREATE FUNCTION departed(story text, level int) RETURNS text LANGUAGE plpgsql ST
 AS $$ BEGIN IF level <> 5 THEN RETURN story || '-' || level; END IF; RETURN NULL; END $$;
 CREATE AGGREGATE story(int) (sfunc = noted, stype = text, initcond = 'p', finalfunc = reverse,
   msfunc = entered, minvfunc = departed, mstype = text, minitcond = 'm');
-SELECT site, total(level), tally(*), gathered(level ORDER BY n DESC), story(level), story(DISTINCT level % 2),
+SELECT site, total(level), tally(*), gathered(level ORDER BY n DESC), story(level ORDER BY n), story(DISTINCT level % 2),
   total(n) FILTER (WHERE n > 11) FROM readings GROUP BY ROLLUP (site) ORDER BY site;
 SELECT total(n), tally(*), story(n) FROM readings WHERE n < 0;
 SELECT n, (SELECT tally(*) FROM readings r WHERE r.level = o.n) FROM readings o WHERE n < 4 ORDER BY n;
@@ -55,3 +55,21 @@ DROP FUNCTION departed;
 CREATE FUNCTION many(count int) RETURNS SETOF text LANGUAGE plpgsql
 AS $$ BEGIN RETURN QUERY SELECT repeat(n::text, 50) FROM generate_series(1, count) n; RETURN NEXT 'end'; END $$;
 SELECT count(*), sum(length(line)), max(place) FILTER (WHERE line = 'end') FROM many(3000) WITH ORDINALITY m(line, place);
+
+-- Over polymorphic types.
+CREATE AGGREGATE accum(anycompatible) (sfunc=array_append, stype=anycompatiblearray, initcond='{}');
+SELECT accum(n), accum(n::text) FROM generate_series(1,3) n;
+CREATE FUNCTION first_step(anyelement, anyelement) RETURNS anyelement LANGUAGE sql IMMUTABLE STRICT AS 'SELECT $1';
+CREATE AGGREGATE first(anyelement) (sfunc=first_step, stype=anyelement, combinefunc=first_step, parallel=safe);
+SELECT first(n ORDER BY n DESC), first('x' || n ORDER BY n) FROM generate_series(1,3) n;
+CREATE FUNCTION add_step(anyarray, anyelement) RETURNS anyarray LANGUAGE sql AS 'SELECT $1 || $2';
+CREATE FUNCTION middle(anyarray) RETURNS anyelement LANGUAGE sql AS 'SELECT $1[(cardinality($1)+1)/2]';
+CREATE AGGREGATE median(anyelement) (sfunc=add_step, stype=anyarray, finalfunc=middle);
+SELECT median(n ORDER BY n), median(n*1.5 ORDER BY n) FROM generate_series(1,5) n;
+CREATE AGGREGATE bad(int) (sfunc=add_step, stype=anyarray);
+
+-- A column definition list says what a function's rows must be.
+CREATE FUNCTION pairs() RETURNS SETOF record LANGUAGE sql AS $$ SELECT 1, 'one'::text $$;
+SELECT * FROM pairs() AS p(number numeric(3, 1), word varchar(5));
+SELECT * FROM pairs() AS p(number int);
+SELECT * FROM pairs() AS p(same int, same text);

@@ -66,3 +66,8 @@ SELECT (SELECT 'A' || id) FROM shelf GROUP BY (SELECT 'a' || id);
 
 -- The direct argument of an outer query's aggregate cannot read an inner query's column.
 SELECT (SELECT percentile_disc(part) WITHIN GROUP (ORDER BY id) FROM (VALUES (0.5)) v (part) GROUP BY part) FROM shelf;
+
+-- Sets are expanded after DISTINCT ON, and EXISTS computes no select list.
+SELECT DISTINCT ON (a) a, b, generate_series(1, 2) FROM (VALUES (1, 1), (1, 2), (2, 3)) v(a, b) ORDER BY a, b DESC;
+SELECT EXISTS (SELECT 1 / 0), ARRAY(SELECT ARRAY[n, -n] FROM generate_series(1, 2) n), ARRAY(SELECT ARRAY[1] WHERE false);
+SELECT 1 FROM generate_series(0, 1) n WHERE 1 / n = 1 HAVING true;

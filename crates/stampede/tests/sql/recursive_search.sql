@@ -25,3 +25,8 @@ WITH RECURSIVE t(n) AS (SELECT 1) CYCLE n SET m USING route TABLE t;
 WITH RECURSIVE a(n) AS (TABLE b UNION ALL SELECT n + 1 FROM a WHERE n < 4), b AS (SELECT n + 1 FROM c), c(n) AS (VALUES (1))
 SELECT * FROM a ORDER BY n;
 WITH RECURSIVE a AS (TABLE b), b AS (TABLE a) TABLE a;
+
+-- A step may intersect or subtract, where each row of the result comes from one of the round before.
+WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL (SELECT n + 1 FROM t INTERSECT SELECT generate_series(1, 3))) TABLE t ORDER BY n;
+WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL (SELECT n + 1 FROM t EXCEPT SELECT 3)) TABLE t ORDER BY n;
+WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL (SELECT 2 EXCEPT TABLE t)) TABLE t;
