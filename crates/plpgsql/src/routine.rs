@@ -154,6 +154,13 @@ impl Routine {
 
     fn run<'a>(&'a mut self, engine: &'a dyn Engine, call: &Call, keep: Option<Keep<'a>>) -> Result<Vector> {
         stack::check_depth()?;
+        if self.definition.function.result == Type::RECORD
+            && self.definition.function.outputs().next().is_none()
+        {
+            // The caller's column definition list, if it has one, says what the rows must be.
+            let fields = call.result.fields().unwrap_or_default();
+            self.definition.columns = fields.iter().map(|field| (field.name.clone(), field.ty)).collect();
+        }
         let function = &self.definition.function;
         if function.returns_trigger {
             return Err(Error::new(

@@ -1,6 +1,6 @@
 //! Functions in FROM.
 
-use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, SYNTAX_ERROR};
+use stampede_base::sqlstate::{DUPLICATE_COLUMN, FEATURE_NOT_SUPPORTED, SYNTAX_ERROR};
 use stampede_base::{Error, Result};
 use stampede_plan::{Expand, Expr, ExprOp, Node, Operator, SetCall};
 use stampede_syntax::ast::{self, ExprKind};
@@ -30,6 +30,10 @@ impl Binder<'_> {
             let (mut value, set) = self.function_item(&function.call)?;
             let mut columns = self.columns_of(function, &value, set.as_ref())?;
             adapt_built_in(&mut value, set.as_ref(), &mut columns);
+            let called = set.as_ref().map(|set| set.routine.function).or(value.function());
+            if !function.columns.is_empty() && called.is_some_and(|it| it.defined_oid().is_some()) {
+                value.ty = Type::row_of_columns(&columns);
+            }
             let mut add_field = |binder: &mut Self, name: String, ty, collation| {
                 let renamed = alias.as_ref().and_then(|alias| alias.columns.get(fields.len()));
                 let name = renamed.map_or(name, |column| column.name.clone());
@@ -140,6 +144,13 @@ impl Binder<'_> {
                 ("redundant for a function with OUT parameters", name.offset)
             }
             (Some(_), true) => {
+                let mut names = std::collections::HashSet::new();
+                if let Some((name, _)) = written.columns.iter().find(|(name, _)| !names.insert(&name.name)) {
+                    return Err(Error::new(
+                        DUPLICATE_COLUMN,
+                        format!("column name \"{}\" specified more than once", name.name),
+                    ));
+                }
                 return written
                     .columns
                     .iter()

@@ -127,7 +127,8 @@ fn each_snapshot_sees_one_entry_of_a_changed_row() {
 fn an_index_only_scan_of_settled_leaves_fetches_nothing() {
     let (fixture, _) = indexed_pairs(100);
     let actual = &fixture.measure(fixture.scan(Vec::new(), access(Vec::new(), false, true)), &[1])[0];
-    assert_eq!((actual.rows, &actual.facts[..]), (100, &[("Heap Fetches", Fact::Count(0))][..]));
+    let facts = [("Index Searches", Fact::Count(1)), ("Heap Fetches", Fact::Count(0))];
+    assert_eq!((actual.rows, &actual.facts[..]), (100, &facts[..]));
 }
 
 #[test]

@@ -77,10 +77,13 @@ pub fn run(fixture: &Fixture, root: Node) -> (Vec<Printed>, Actual) {
             .map(|(output, column)| column.get(row).map(|it| text(output, it)))
             .collect()
     };
-    (
-        (0..batch.rows).map(print).collect(),
-        executable.actuals().unwrap().get(&plan.root.inputs[0]).cloned().unwrap(),
-    )
+    let (actuals, root) = (executable.actuals().unwrap(), &plan.root.inputs[0]);
+    let mut actual = actuals.get(root).cloned().unwrap();
+    // A Redistribute spills on behalf of the operator above it.
+    let below =
+        root.inputs.iter().filter(|input| matches!(input.op, stampede_plan::Operator::Redistribute(_)));
+    actual.facts.extend(below.filter_map(|input| actuals.get(input)).flat_map(|it| it.facts.clone()));
+    ((0..batch.rows).map(print).collect(), actual)
 }
 
 pub fn has_spilled(actual: &Actual) -> bool {

@@ -114,9 +114,10 @@ fn check(fixture: &mut Fixture, rows: &[Row], shape: Shape, chosen: &[usize]) ->
     let key = |position: usize, order| SortKey { column: fixture.table.columns[position], order };
     let keys = vec![key(0, SortOrder::default()), key(1, shape.order)];
     let frame = Frame { unit: shape.unit, start, end, exclusion: shape.exclusion };
+    let by_partition = Operator::Redistribute(stampede_plan::Distribution::Range(vec![keys[0]]));
     let window = Window { partition: vec![keys[0]], order: vec![keys[1]], frame, calls };
     let sorted = fixture.scan(Vec::new(), None).then(Operator::Sort { keys, bound: Vec::new() });
-    let (found, actual) = run(fixture, sorted.then(Operator::Window(window)));
+    let (found, actual) = run(fixture, sorted.then(by_partition).then(Operator::Window(window)));
 
     let (mut rows, mut found) = (rows.to_vec(), found.into_iter());
     rows.sort_by_key(|row| (row[0].is_none(), row[0], shape.place(row)));

@@ -25,7 +25,7 @@ pub(super) fn declare(registry: &mut Registry) {
     }
     registry.name_operator("interval_pl", "+", INTERVAL);
     registry.name_operator("interval_mi", "-", INTERVAL);
-    registry.name_operator("textcat", "||", TEXT);
+
     scalars! { registry, IMMUTABLE;
         "int4larger" (INT4, INT4) -> INT4 = rows(|a: i32, b: i32| a.max(b));
         "int4smaller" (INT4, INT4) -> INT4 = rows(|a: i32, b: i32| a.min(b));

@@ -7,10 +7,20 @@ use stampede_catalog::{Accumulation, Aggregate, Function, Language, Support};
 use stampede_functions::cast::{self, Cast};
 use stampede_functions::{Step, choose_defined};
 use stampede_syntax::ast::{self, AggregateOption, FunctionOptions};
-use stampede_types::{Type, Volatility};
+use stampede_types::{Polymorphic, Type, Volatility};
 
 use super::create::invalid;
 use crate::ddl::Ddl;
+
+/// Functions are looked up with these in place of polymorphic types, as next to none is overloaded on them.
+const STAND_INS: [(Polymorphic, Type); 6] = [
+    (Polymorphic::Element, Type::TID),
+    (Polymorphic::NonArray, Type::TID),
+    (Polymorphic::Array, Type::TID.array()),
+    (Polymorphic::Compatible, Type::LSN),
+    (Polymorphic::CompatibleNonArray, Type::LSN),
+    (Polymorphic::CompatibleArray, Type::LSN.array()),
+];
 
 /// The options of one form. Those of the moving one start with "m".
 #[derive(Clone, Copy)]
@@ -52,7 +62,9 @@ impl Ddl<'_> {
         let combine = self.transition(options, "combinefunc", &[plain.state; 2])?.map(|(support, _)| support);
         let moving = self.moving_form(of_moving, &inputs, result)?;
         let aggregate = Aggregate { plain, combine, moving };
-        recipe_of(&function, &aggregate, &self.names)?;
+        if !function.is_generic() {
+            recipe_of(&function, &aggregate, &self.names)?;
+        }
         self.put_new(Function { result, aggregate: Some(aggregate), ..function }, create.or_replace)
     }
 
@@ -62,6 +74,9 @@ impl Ddl<'_> {
             return Err(options.missing("stype"));
         };
         let state = self.parameter_type(state)?;
+        if state.polymorphic().is_some() && inputs.iter().all(|input| input.polymorphic().is_none()) {
+            return Err(invalid("cannot determine transition data type"));
+        }
         let types = [&[state], inputs].concat();
         let (transition, step) =
             self.transition(options, "sfunc", &types)?.ok_or_else(|| options.missing("sfunc"))?;
@@ -104,7 +119,8 @@ impl Ddl<'_> {
         let types = [&[form.state], inputs].concat();
         let (inverse, step) =
             self.transition(options, "invfunc", &types)?.ok_or_else(|| options.missing("invfunc"))?;
-        if step.function.is_strict != step_of(&form.transition, &types, &self.names)?.function.is_strict {
+        let forward = self.transition(options, "sfunc", &types)?;
+        if forward.is_some_and(|(_, forward)| forward.function.is_strict != step.function.is_strict) {
             return Err(invalid(
                 "strictness of aggregate's forward and inverse transition functions must match",
             ));
@@ -124,7 +140,9 @@ impl Ddl<'_> {
         types: &[Type],
     ) -> Result<Option<(Support, Step)>> {
         let found = self.support(options, role, types)?;
-        if let Some((_, step)) = found.as_ref().filter(|(_, step)| step.result != types[0]) {
+        if let Some((_, step)) =
+            found.as_ref().filter(|(_, step)| stand_in(step.result) != stand_in(types[0]))
+        {
             let kind = match role {
                 "combinefunc" => "combine",
                 "invfunc" => "inverse transition",
@@ -140,20 +158,29 @@ impl Ddl<'_> {
     /// The function that the option `role` names, which takes `types` as they are.
     fn support(&self, options: Options<'_>, role: &str, types: &[Type]) -> Result<Option<(Support, Step)>> {
         let Some(AggregateOption::Function(name)) = options.get(role) else { return Ok(None) };
+        let (declared, types) = (types, &types.iter().map(|&ty| stand_in(ty)).collect::<Vec<_>>());
         let mut defined = self.catalog.find_functions(name)?;
         defined.retain(|function| function.inputs().count() == types.len());
         let inputs: Vec<Vec<_>> =
             defined.iter().map(|it| it.inputs().map(|input| input.ty).collect()).collect();
         let built_in = name.schema().is_none_or(|schema| schema == "pg_catalog").then_some(&*name.name);
-        let without_hint = |error: Error| Error::new(error.code, error.message.clone());
+        let signature_of =
+            |types: &[Type]| Function::signature_of(&name.name, types.iter().copied()).replace(',', ", ");
+        let missing =
+            |_| Error::new(UNDEFINED_FUNCTION, format!("function {} does not exist", signature_of(declared)));
         let chosen =
             choose_defined(name, built_in, &inputs.iter().map(Vec::as_slice).collect::<Vec<_>>(), types);
-        let support = match chosen.map_err(without_hint)? {
+        let support = match chosen.map_err(missing)? {
             Some(position) => Support::Defined(defined[position].oid),
             None => Support::BuiltIn(name.name.clone()),
         };
-        let step = step_of(&support, types, &self.names)?;
-        let signature = Function::signature_of(&name.name, step.types.iter().copied()).replace(',', ", ");
+        let mut step = step_of(&support, types, &self.names)?;
+        if declared != types
+            && let Some((polymorphic, _)) = STAND_INS.iter().find(|(_, ty)| *ty == step.result)
+        {
+            step.result = polymorphic.to_type();
+        }
+        let signature = signature_of(&step.types);
         let (code, problem) = match step.function {
             function if function.returns_set() => (DATATYPE_MISMATCH, "returns a set"),
             function if !function.is_scalar() => (UNDEFINED_FUNCTION, "does not exist"),
@@ -164,6 +191,10 @@ impl Ddl<'_> {
         };
         Err(Error::new(code, format!("function {signature} {problem}")))
     }
+}
+
+fn stand_in(ty: Type) -> Type {
+    STAND_INS.iter().find(|(polymorphic, _)| ty.polymorphic() == Some(*polymorphic)).map_or(ty, |&(_, ty)| ty)
 }
 
 fn is_stored_as(from: Type, to: Type) -> bool {
