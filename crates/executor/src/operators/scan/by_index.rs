@@ -223,6 +223,10 @@ impl IndexStream {
         while entries.rows.len() < rows {
             if self.cursor.is_none() {
                 self.cursor = self.unread.next().map(|number| self.cursor_on(number));
+                self.context
+                    .transaction()
+                    .storage()
+                    .prefetch_lookups(&self.scan.index, |_| self.cursor.as_ref());
             }
             let Some(cursor) = &mut self.cursor else { break };
             let (transaction, snapshot) = (self.context.transaction(), self.context.snapshot());
