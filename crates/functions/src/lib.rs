@@ -16,6 +16,8 @@ mod json;
 mod kernel;
 mod network;
 mod number;
+mod operator_names;
+mod picture;
 mod point;
 mod registry;
 mod resolve;
@@ -26,6 +28,7 @@ mod system;
 mod tests;
 mod text;
 mod uuid;
+mod validity;
 mod window;
 
 pub use aggregate::{Accumulator, Aggregate, Form, Recipe, Step};

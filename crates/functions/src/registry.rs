@@ -16,6 +16,7 @@ const FAMILIES: &[fn(&mut Registry)] = &[
     crate::json::declare,
     crate::network::declare,
     crate::point::declare,
+    crate::picture::declare,
     crate::enums::declare,
     crate::array::declare,
     crate::system::declare,
@@ -23,6 +24,8 @@ const FAMILIES: &[fn(&mut Registry)] = &[
     crate::window::declare,
     crate::set::declare,
     crate::sample::declare,
+    crate::validity::declare,
+    crate::operator_names::declare,
 ];
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
@@ -60,6 +63,10 @@ impl Registry {
         self.insert(Function { name, parameters: vec![operand; 2], ..*operator });
     }
 
+    pub(crate) fn named(&self, name: &str) -> &[Function] {
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
     pub(crate) fn insert(&mut self, function: Function) {
         let overloads = self.by_name.entry(function.name).or_default();
         if overloads.is_empty() {
@@ -76,5 +83,5 @@ pub fn all() -> impl Iterator<Item = &'static Function> {
 
 /// The functions of one name, or the operators of one symbol.
 pub fn overloads(name: &str) -> &'static [Function] {
-    REGISTRY.by_name.get(name).map_or(&[], Vec::as_slice)
+    REGISTRY.named(name)
 }

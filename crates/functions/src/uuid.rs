@@ -22,6 +22,7 @@ pub(crate) fn declare(registry: &mut Registry) {
         "uuidv7" () -> UUID = batch(|call| generate(call, 7, stamp));
     }
     scalars! { registry, IMMUTABLE;
+        "uuid_extract_timestamp" (UUID) -> TIMESTAMPTZ = rows(timestamp_of);
         "uuid_extract_version" (UUID) -> INT2 =
             rows(|id: [u8; 16]| (id[8] >> 6 == 0b10).then_some(i16::from(id[6] >> 4)));
     }
@@ -48,4 +49,17 @@ fn stamp(id: &mut [u8; 16]) {
     id[..8].copy_from_slice(
         &((tick / TICKS_PER_MILLISECOND) << 16 | (tick % TICKS_PER_MILLISECOND)).to_be_bytes(),
     );
+}
+
+fn timestamp_of(id: [u8; 16]) -> Option<i64> {
+    /// Version 1 counts tenths of a microsecond from 1582-10-15.
+    const GREGORIAN_EPOCH: i64 = UNIX_EPOCH - 141_427 * datetime::MICROS_PER_DAY;
+    let high = (u128::from_be_bytes(id) >> 64) as u64;
+    match (id[8] >> 6, id[6] >> 4) {
+        (0b10, 1) => Some(
+            GREGORIAN_EPOCH + ((high & 0xFFF) << 48 | (high >> 16 & 0xFFFF) << 32 | high >> 32) as i64 / 10,
+        ),
+        (0b10, 7) => Some(UNIX_EPOCH + (high >> 16) as i64 * 1000),
+        _ => None,
+    }
 }

@@ -23,7 +23,13 @@ fn name_of(expr: &Expr) -> Option<(&str, bool)> {
             return otherwise.as_deref().and_then(strong).or(Some(("case", false)));
         }
         ExprKind::Collate { operand, .. } => return name_of(operand),
-        ExprKind::Call(call) => &call.name.name,
+        ExprKind::Call(call) => match &*call.name.name {
+            "is_json" => return None,
+            "json_construct_array" | "jsonb_construct_array" => "json_array",
+            "json_construct_object" | "jsonb_construct_object" => "json_object",
+            "json_with_unique_keys" => "json",
+            name => name,
+        },
         ExprKind::Subquery(query) => first_column(query).unwrap_or("?column?"),
         ExprKind::Exists(_) => "exists",
         ExprKind::Array(_) | ExprKind::ArrayQuery(_) => "array",

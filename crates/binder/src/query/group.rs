@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use std::collections::HashMap;
 
-use stampede_base::sqlstate::{GROUPING_ERROR, PROGRAM_LIMIT_EXCEEDED, STATEMENT_TOO_COMPLEX};
+use stampede_base::sqlstate::{
+    GROUPING_ERROR, PROGRAM_LIMIT_EXCEEDED, STATEMENT_TOO_COMPLEX, UNDEFINED_FUNCTION,
+};
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Constraint, IndexKey};
 use stampede_plan::{Aggregate, ColumnId, ColumnSet, Expr, ExprOp, GroupingSets, Subscript, Then};
@@ -155,7 +157,7 @@ impl Binder<'_> {
                 {
                     let key = if let Some(&primary_key) = dependents.get(&id) {
                         self.note_used(primary_key);
-                        self.keyed(expr.clone())
+                        self.with_column(expr.clone())
                     } else {
                         Err(self.ungrouped(id))
                     };
@@ -186,6 +188,14 @@ impl Binder<'_> {
 
     /// A key, and the column that holds it in the grouped rows.
     pub(super) fn keyed(&mut self, key: Expr) -> Result<(ColumnId, Expr)> {
+        if !key.ty.has_equality() {
+            let message = format!("could not identify an equality operator for type {}", key.ty);
+            return Err(Error::new(UNDEFINED_FUNCTION, message));
+        }
+        self.with_column(key)
+    }
+
+    fn with_column(&mut self, key: Expr) -> Result<(ColumnId, Expr)> {
         Ok((id_of(&self.computed_column(key.ty, [&key])?), key))
     }
 

@@ -44,6 +44,16 @@ pub(super) fn declare(registry: &mut Registry) {
         "timezone" (INTERVAL, TIMESTAMP) -> TIMESTAMPTZ =
             rows(|call, east, at| fixed_zone(call, east)?.to_utc(at));
     }
+    scalars! { registry, IMMUTABLE;
+        "date_add" (TIMESTAMPTZ, INTERVAL, TEXT) -> TIMESTAMPTZ = rows(add_in_zone);
+        "date_subtract" (TIMESTAMPTZ, INTERVAL, TEXT) -> TIMESTAMPTZ = rows(|at, span: Interval, zone| add_in_zone(at, span.neg()?, zone));
+    }
+    scalars! { registry, STABLE;
+        "date_add" (TIMESTAMPTZ, INTERVAL) -> TIMESTAMPTZ = rows(add);
+        "date_subtract" (TIMESTAMPTZ, INTERVAL) -> TIMESTAMPTZ = rows(|call, at, span: Interval| add(call, at, span.neg()?));
+        "timezone" (TIMESTAMPTZ) -> TIMESTAMP = rows(|call: &Call, at| call.zone().to_local(at));
+        "timezone" (TIMESTAMP) -> TIMESTAMPTZ = rows(|call: &Call, at| call.zone().to_utc(at));
+    }
     for (stamp, traits) in TIMESTAMPS {
         scalars! { registry, traits;
             "+" (stamp, INTERVAL) -> stamp = rows(add);
@@ -64,6 +74,10 @@ pub(super) fn declare(registry: &mut Registry) {
 
 fn add(call: &Call, at: i64, span: Interval) -> Result<i64> {
     timestamp::add_interval(at, span, zone_of(call))
+}
+
+fn add_in_zone(at: i64, span: Interval, zone: &str) -> Result<i64> {
+    timestamp::add_interval(at, span, Some(&TimeZone::lookup(zone)?))
 }
 
 fn after_midnight(day: i32, span: Interval) -> Result<i64> {

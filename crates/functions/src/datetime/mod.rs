@@ -4,6 +4,7 @@ mod arithmetic;
 mod clock;
 mod fields;
 mod make;
+mod overlaps;
 mod zoned_time;
 
 use stampede_types::Kind;
@@ -20,6 +21,7 @@ pub(crate) fn declare(registry: &mut Registry) {
     clock::declare(registry);
     fields::declare(registry);
     make::declare(registry);
+    overlaps::declare(registry);
     zoned_time::declare(registry);
 }
 

@@ -49,9 +49,15 @@ fn extract(call: &Call) -> Result<Vector> {
 fn extract_from<'a, D: Document<'a>>(call: &'a Call<'a>) -> Result<Vector> {
     match call.types[1] {
         ty if ty.is_array => find_each(call, |value: D, mut row| follow(value, row.read::<Array>().iter())),
-        ty if ty.kind == Kind::Int4 => find_each(call, |value: D, mut row| Ok(value.element(row.read()))),
+        ty if ty.kind == Kind::Int4 => find_each(call, |value: D, mut row| Ok(element(value, row.read()))),
         _ => find_each(call, |value: D, mut row| value.field(row.read())),
     }
+}
+
+/// As in PostgreSQL, a `jsonb` scalar is here an array of one.
+fn element<'a, D: Document<'a>>(value: D, position: i32) -> Option<D> {
+    let is_itself = !D::IS_TEXT && value.shape().is_scalar() && matches!(position, 0 | -1);
+    if is_itself { Some(value) } else { value.element(position) }
 }
 
 fn extract_path(call: &Call) -> Result<Vector> {

@@ -7,6 +7,7 @@ mod money;
 mod numeric;
 mod random;
 mod scaled;
+mod special;
 mod transcendental;
 
 pub use random::Random;
@@ -20,6 +21,7 @@ pub(crate) fn declare(registry: &mut Registry) {
     integer::declare(registry);
     float::declare(registry);
     money::declare(registry);
+    special::declare(registry);
     transcendental::declare(registry);
     numeric::declare(registry);
     bucket::declare(registry);

@@ -29,8 +29,7 @@ const MAX_ARGUMENTS: usize = 100;
 const DOCUMENTED: &str = include_str!("documented.txt");
 
 /// Functions that are built, and numbers of arguments with which PostgreSQL has further forms of them.
-const UNBUILT_FORMS: [(&str, usize); 4] =
-    [("regexp_replace", 4), ("regexp_replace", 5), ("regexp_replace", 6), ("uuidv7", 1)];
+const UNBUILT_FORMS: [(&str, usize); 1] = [("uuidv7", 1)];
 
 #[derive(Clone, Debug)]
 pub struct Resolved {

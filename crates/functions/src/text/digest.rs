@@ -11,6 +11,8 @@ pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, IMMUTABLE;
         "md5" (TEXT) -> TEXT = writes(md5);
         "md5" (BYTEA) -> TEXT = writes(md5);
+        "crc32" (BYTEA) -> INT8 = rows(|bytes| i64::from(crc_fast::crc32_iso_hdlc(bytes)));
+        "crc32c" (BYTEA) -> INT8 = rows(|bytes| i64::from(crc_fast::crc32_iscsi(bytes)));
         "sha224" (BYTEA) -> BYTEA = writes(digest::<Sha224>);
         "sha256" (BYTEA) -> BYTEA = writes(digest::<Sha256>);
         "sha384" (BYTEA) -> BYTEA = writes(digest::<Sha384>);

@@ -10,6 +10,7 @@ mod like;
 mod regex;
 mod search;
 mod slice;
+mod unicode;
 
 use stampede_base::Error;
 use stampede_base::sqlstate::INVALID_PARAMETER_VALUE;
@@ -27,6 +28,7 @@ pub(crate) fn declare(registry: &mut Registry) {
     digest::declare(registry);
     like::declare(registry);
     bits::declare(registry);
+    unicode::declare(registry);
     regex::declare(registry);
 }
 

@@ -2,6 +2,7 @@
 
 mod compile;
 mod dialect;
+mod occurrences;
 mod similar;
 
 use fancy_regex::Captures;
@@ -17,6 +18,7 @@ use crate::declare::*;
 use crate::kernel::check_size;
 
 pub(super) fn declare(registry: &mut Registry) {
+    occurrences::declare(registry);
     for string in [TEXT, BPCHAR, NAME] {
         scalars! { registry, IMMUTABLE;
             "~" (string, TEXT) -> BOOL = rows(|call, text, pattern| is_match(call, text, pattern, None));
@@ -80,10 +82,13 @@ fn each_match<'a>(
     text: &'a str,
     pattern: &str,
     options: Options,
+    mut start: usize,
     mut visit: impl FnMut(std::ops::Range<usize>, &Captures<'a, str>) -> Result<()>,
 ) -> Result<()> {
-    let (regex, mut start) = (compile(pattern, options)?, 0);
-    while let Some(captures) = regex.captures_from_pos(text, start).map_err(failure)? {
+    let regex = compile(pattern, options)?;
+    while start <= text.len()
+        && let Some(captures) = regex.captures_from_pos(text, start).map_err(failure)?
+    {
         let whole = captures.get(0).map_or(start..start, |whole| whole.range());
         visit(whole.clone(), &captures)?;
         if !options.is_global || whole.start == text.len() {
@@ -103,8 +108,23 @@ fn replace(
     flags: Option<&str>,
     out: &mut Vec<u8>,
 ) -> Result<()> {
-    let (start, mut copied) = (out.len(), 0);
-    each_match(text, pattern, Options::parse(call, flags)?, |whole, captures| {
+    replace_matches([text, pattern, new], Options::parse(call, flags)?, 0, 0, out)
+}
+
+/// Replaces the match with this number, or every match for 0, among those from the offset `from` on.
+fn replace_matches(
+    [text, pattern, new]: [&str; 3],
+    options: Options,
+    from: usize,
+    number: usize,
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    let (start, mut copied, mut seen) = (out.len(), 0, 0);
+    each_match(text, pattern, options, from, |whole, captures| {
+        seen += 1;
+        if ![0, seen].contains(&number) {
+            return Ok(());
+        }
         out.extend_from_slice(&text.as_bytes()[copied..whole.start]);
         copied = whole.end;
         let group =
@@ -132,7 +152,7 @@ fn split(call: &Call, text: &str, pattern: &str, flags: Option<&str>, out: &mut 
     let options =
         Options { is_global: true, ..Options::parse(call, flags)?.not_global("regexp_split_to_array")? };
     let (mut parts, mut start) = (Vec::new(), 0);
-    each_match(text, pattern, options, |whole, _| {
+    each_match(text, pattern, options, 0, |whole, _| {
         if whole.start < text.len() && whole.end > start {
             parts.push(&text[std::mem::replace(&mut start, whole.end)..whole.start]);
         }

@@ -1,0 +1,399 @@
+//! `to_date` and `to_timestamp`: the picture's fields are read, and then put together.
+
+use stampede_base::sqlstate::{
+    DATETIME_FIELD_OVERFLOW, INVALID_DATETIME_FORMAT, INVALID_TIME_ZONE_DISPLACEMENT_VALUE,
+};
+use stampede_base::{Error, Result};
+use stampede_types::Kind;
+use stampede_types::datetime::*;
+use stampede_vector::Vector;
+
+use super::moment::{Field, JULIAN_EPOCH, Keyword, Picture};
+use super::{Piece, roman};
+use crate::kernel::{Output, Row};
+
+#[derive(Clone, Copy)]
+enum Part {
+    Year,
+    Century,
+    IsBc,
+    Month,
+    Week,
+    WeekOfMonth,
+    DayOfYear,
+    Day,
+    /// From 1 for Monday.
+    Weekday,
+    Julian,
+    Hour,
+    IsAfternoon,
+    Minute,
+    Second,
+    SecondOfDay,
+    Millis,
+    Micros,
+    ZoneHour,
+    ZoneMinute,
+}
+
+#[derive(Default)]
+struct Scanner<'a> {
+    text: &'a str,
+    rest: &'a str,
+    /// Zero for a part that was not given.
+    parts: [i64; Part::ZoneMinute as usize + 1],
+    has_short_year: bool,
+    has_half_day: bool,
+    is_iso: Option<bool>,
+    precision: Option<u32>,
+    zone_sign: i64,
+    zone: Option<TimeZone>,
+    /// Characters that were skipped, less the separators that the picture has for them.
+    surplus: i32,
+}
+
+fn malformed(message: impl Into<String>) -> Error {
+    Error::new(INVALID_DATETIME_FORMAT, message)
+}
+
+pub(super) fn push(picture: &Picture, mut row: Row, out: &mut Vector) -> Result<()> {
+    let text: &str = row.read();
+    let failure = |code, what: &str| Error::new(code, format!("{what} out of range: \"{text}\""));
+    let mut scanner = Scanner { text, rest: text, ..Scanner::default() };
+    scanner.scan(picture)?;
+    let (days, time) = scanner
+        .days()?
+        .zip(scanner.time()?)
+        .ok_or_else(|| failure(DATETIME_FIELD_OVERFLOW, "date/time field value"))?;
+    let day = i32::try_from(days)
+        .ok()
+        .filter(|&day| date::is_finite(day))
+        .and_then(|day| date::add_days(0, day).ok());
+    if row.call.result.kind == Kind::Date {
+        return day.ok_or_else(|| failure(DATETIME_FIELD_OVERFLOW, "date")).push(out);
+    }
+    let [hours, minutes] = [Part::ZoneHour, Part::ZoneMinute].map(|part| scanner.get(part));
+    if !(0..16).contains(&hours) || !(0..60).contains(&minutes) {
+        return Err(failure(INVALID_TIME_ZONE_DISPLACEMENT_VALUE, "time zone displacement"));
+    }
+    let midnight = day.and_then(|day| date::to_timestamp(day).ok());
+    let local = midnight.ok_or_else(|| Error::new(DATETIME_FIELD_OVERFLOW, "timestamp out of range"))? + time;
+    let utc = match scanner.zone_sign {
+        0 => scanner.zone.as_ref().unwrap_or(row.call.zone()).to_utc(local)?,
+        sign => TimeZone::default().to_utc(local - sign * (hours * 60 + minutes) * MICROS_PER_MINUTE)?,
+    };
+    round_micros(utc, scanner.precision).push(out)
+}
+
+impl Scanner<'_> {
+    fn get(&self, part: Part) -> i64 {
+        self.parts[part as usize]
+    }
+
+    fn skip(&mut self, accepts: fn(char) -> bool) -> bool {
+        self.rest.strip_prefix(accepts).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn skip_blanks(&mut self) {
+        while self.skip(char::is_whitespace) {
+            self.surplus += 1;
+        }
+    }
+
+    fn scan(&mut self, picture: &Picture) -> Result<()> {
+        let is_separator = |character: char| character.is_ascii_punctuation() || character.is_whitespace();
+        let mut is_exact = false;
+        for (position, &piece) in picture.iter().enumerate() {
+            if self.rest.is_empty() {
+                break;
+            }
+            is_exact |= matches!(piece, Piece::Keyword(Keyword { field: Field::Exact, .. }));
+            if !is_exact && (position == 0 || matches!(piece, Piece::Keyword(_))) {
+                self.skip_blanks();
+            }
+            match piece {
+                Piece::Keyword(keyword) => {
+                    let is_followed_by_digit = match picture.get(position + 1) {
+                        Some(Piece::Keyword(next)) => is_numeric(next.field),
+                        Some(Piece::Literal(next) | Piece::Quoted(next)) => next.is_ascii_digit(),
+                        None => false,
+                    };
+                    self.field(
+                        keyword,
+                        is_followed_by_digit && keyword.is_padded && keyword.ordinal.is_none(),
+                    )?;
+                    self.surplus = 0;
+                    if !is_exact {
+                        self.skip_blanks();
+                    }
+                }
+                Piece::Literal(mark) if !is_exact && is_separator(mark) => {
+                    self.surplus -= i32::from(!self.skip(is_separator));
+                }
+                _ if !is_exact && self.surplus > 0 => self.surplus -= 1,
+                _ => _ = self.skip(|_| true),
+            }
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, part: Part, value: i64, name: &str) -> Result<()> {
+        if ![0, value].contains(&std::mem::replace(&mut self.parts[part as usize], value)) {
+            return Err(malformed(format!("conflicting values for \"{name}\" field in formatting string"))
+                .detail("This value contradicts a previous setting for the same field type."));
+        }
+        Ok(())
+    }
+
+    /// Reads exactly `width` characters if `is_fixed`, and else all the digits. Also gives how many it read.
+    fn integer(&mut self, name: &str, width: usize, is_fixed: bool) -> Result<(i64, usize)> {
+        const HINT: &str = "If your source string is not fixed-width, try using the \"FM\" modifier.";
+        let text = self.rest.trim_start();
+        let window = &text[..text.floor_char_boundary(width)];
+        let source = if is_fixed { window } else { text };
+        let sign = usize::from(source.starts_with(['+', '-']));
+        let len = sign + source[sign..].bytes().take_while(u8::is_ascii_digit).count();
+        let invalid = || malformed(format!("invalid value \"{window}\" for \"{name}\""));
+        if is_fixed && text.len() < width {
+            let detail = format!("Field requires {width} characters, but only {} remain.", text.len());
+            return Err(malformed(format!("source string too short for \"{name}\" formatting field"))
+                .detail(detail)
+                .hint(HINT));
+        } else if len == sign {
+            return Err(invalid().detail("Value must be an integer."));
+        } else if is_fixed && len < width {
+            return Err(invalid()
+                .detail(format!("Field requires {width} characters, but only {len} could be parsed."))
+                .hint(HINT));
+        }
+        let value = text[..len].parse::<i32>().map_err(|_| {
+            Error::new(
+                DATETIME_FIELD_OVERFLOW,
+                format!("value for \"{name}\" in source string is out of range"),
+            )
+            .detail("Value must be in the range -2147483648 to 2147483647.")
+        })?;
+        self.rest = &text[len..];
+        Ok((value.into(), len))
+    }
+
+    /// The position in `words` of the longest that comes next.
+    fn word(&mut self, name: &str, words: &[impl AsRef<str>]) -> Result<i64> {
+        let is_next =
+            |word: &str| self.rest.get(..word.len()).is_some_and(|next| next.eq_ignore_ascii_case(word));
+        let found =
+            (0..).zip(words.iter().map(AsRef::as_ref)).filter(|it| is_next(it.1)).max_by_key(|it| it.1.len());
+        let (position, word) = found.ok_or_else(|| {
+            malformed(format!(
+                "invalid value \"{}\" for \"{name}\"",
+                self.rest.split(' ').next().unwrap_or_default()
+            ))
+            .detail("The given value did not match any of the allowed values for this field.")
+        })?;
+        self.rest = &self.rest[word.len()..];
+        Ok(position)
+    }
+
+    fn field(&mut self, Keyword { field, name, ordinal, .. }: Keyword, is_fixed: bool) -> Result<()> {
+        use Field::*;
+        if let Some(is_iso) = is_iso(field)
+            && *self.is_iso.get_or_insert(is_iso) != is_iso
+        {
+            return Err(malformed("invalid combination of date conventions")
+                .hint("Do not mix Gregorian and ISO week date conventions in a formatting template."));
+        }
+        let cut = |word: &'static str, is_short| if is_short { &word[..3] } else { word };
+        self.has_half_day |= matches!(field, HalfDay { .. } | Hour12);
+        let (part, value) = match field {
+            Exact => return Ok(()),
+            Zone | Offset | ZoneHour => return self.zone(field, name, is_fixed),
+            Era { has_dots } => {
+                (Part::IsBc, self.word(name, if has_dots { &["a.d.", "b.c."] } else { &["ad", "bc"] })?)
+            }
+            HalfDay { has_dots } => (
+                Part::IsAfternoon,
+                self.word(name, if has_dots { &["a.m.", "p.m."] } else { &["am", "pm"] })?,
+            ),
+            MonthName { is_short } => {
+                (Part::Month, self.word(name, &MONTH_NAMES.map(|it| cut(it, is_short)))? + 1)
+            }
+            RomanMonth => (Part::Month, self.word(name, &(1..=12).map(roman).collect::<Vec<_>>())? + 1),
+            DayName { is_short } => {
+                (Part::Weekday, (self.word(name, &DAY_NAMES.map(|it| cut(it, is_short)))? + 6) % 7 + 1)
+            }
+            GroupedYear => {
+                let thousands = self.integer(name, 1, false)?.0;
+                self.skip(|next| next == ',');
+                (Part::Year, thousands * 1000 + self.integer(name, 3, false)?.0)
+            }
+            Quarter => return self.integer(name, 1, is_fixed).map(drop),
+            _ => self.number(field, name, is_fixed)?,
+        };
+        if ordinal.is_some() && is_numeric(field) {
+            self.rest = &self.rest[self.rest.ceil_char_boundary(2)..];
+        }
+        self.set(part, value, name)
+    }
+
+    fn number(&mut self, field: Field, name: &str, is_fixed: bool) -> Result<(Part, i64)> {
+        use Field::*;
+        let (part, width) = match field {
+            Year(digits) | IsoYear(digits) => (Part::Year, digits.into()),
+            Century => (Part::Century, 2),
+            Month => (Part::Month, 2),
+            WeekOfYear | IsoWeek => (Part::Week, 2),
+            WeekOfMonth => (Part::WeekOfMonth, 1),
+            DayOfYear | IsoDayOfYear => (Part::DayOfYear, 3),
+            DayOfMonth => (Part::Day, 2),
+            DayOfWeek | IsoDayOfWeek => (Part::Weekday, 1),
+            Julian => (Part::Julian, 1),
+            Hour24 | Hour12 => (Part::Hour, 2),
+            Minute => (Part::Minute, 2),
+            Second => (Part::Second, 2),
+            SecondOfDay => (Part::SecondOfDay, name.len()),
+            Fraction(digits) => (if name == "MS" { Part::Millis } else { Part::Micros }, digits.into()),
+            _ => (Part::ZoneMinute, 2),
+        };
+        let (mut value, len) = self.integer(name, width, is_fixed)?;
+        match part {
+            Part::Year if width < 4 => {
+                // A year of few digits is the one nearest to 2020.
+                value += [(70, 2000), (100, 1900), (520, 2000), (1000, 1000)]
+                    .iter()
+                    .find(|it| len < 4 && value < it.0)
+                    .map_or(0, |it| it.1);
+                self.has_short_year = true;
+            }
+            Part::Millis => value *= 10_i64.pow(3_usize.saturating_sub(len) as u32),
+            Part::Micros => {
+                value *= 10_i64.pow(6_usize.saturating_sub(len) as u32);
+                self.precision = Some(width as u32);
+            }
+            Part::ZoneMinute if self.zone_sign == 0 => self.zone_sign = 1,
+            _ => {}
+        }
+        Ok((part, value))
+    }
+
+    fn zone(&mut self, field: Field, name: &str, is_fixed: bool) -> Result<()> {
+        let (letters, rest) =
+            self.rest.split_at(self.rest.bytes().take_while(u8::is_ascii_alphabetic).count());
+        if field == Field::Zone && !letters.is_empty() {
+            let unknown = |_| {
+                malformed(format!("invalid value \"{}\" for \"TZ\"", self.rest))
+                    .detail("Time zone abbreviation is not recognized.")
+            };
+            (self.zone, self.rest) = (Some(TimeZone::lookup(letters).map_err(unknown)?), rest);
+            return Ok(());
+        }
+        // A minus may have been skipped as a separator.
+        let has_sign = self.skip(|next| matches!(next, '+' | '-' | ' ')) || self.surplus > 0;
+        self.zone_sign =
+            if has_sign && self.text[..self.text.len() - self.rest.len()].ends_with('-') { -1 } else { 1 };
+        let hours = self.integer(name, 2, is_fixed)?.0;
+        if field != Field::ZoneHour && self.skip(|next| next == ':') {
+            self.parts[Part::ZoneMinute as usize] = self.integer(name, 2, is_fixed)?.0;
+        }
+        self.set(Part::ZoneHour, hours, name)
+    }
+
+    /// `None` if a field is out of range.
+    fn time(&self) -> Result<Option<i64>> {
+        let given = |part, otherwise| Some(self.get(part)).filter(|&value| value != 0).unwrap_or(otherwise);
+        let seconds = self.get(Part::SecondOfDay);
+        let (mut hour, minute) = (given(Part::Hour, seconds / 3600), given(Part::Minute, seconds / 60 % 60));
+        if self.has_half_day && !(1..=12).contains(&hour) {
+            return Err(malformed(format!("hour \"{hour}\" is invalid for the 12-hour clock"))
+                .hint("Use the 24-hour clock, or give an hour between 1 and 12."));
+        } else if self.has_half_day {
+            hour = hour % 12 + 12 * self.get(Part::IsAfternoon);
+        }
+        let micros = self.get(Part::Millis) * 1000 + self.get(Part::Micros);
+        let fields =
+            [(hour, 24), (minute, 60), (given(Part::Second, seconds % 60), 60), (micros, MICROS_PER_SECOND)];
+        Ok(fields
+            .into_iter()
+            .try_fold(0, |sum, (value, limit)| (0..limit).contains(&value).then_some(sum * limit + value)))
+    }
+
+    /// With 0 for 1 BC.
+    fn year(&self) -> i64 {
+        let sign = 1 - 2 * self.get(Part::IsBc);
+        let (year, century) = (self.get(Part::Year), sign * self.get(Part::Century));
+        match year % 100 {
+            _ if year != 0 && !(century != 0 && self.has_short_year) => {
+                sign * year + i64::from(sign * year < 0)
+            }
+            _ if century == 0 => 0,
+            0 if year != 0 => century * 100 + i64::from(century < 0),
+            _ if year == 0 => (century - i64::from(century > 0)) * 100 + 1,
+            in_century if century > 0 => (century - 1) * 100 + in_century,
+            in_century => (century + 1) * 100 - in_century + 1,
+        }
+    }
+
+    /// `None` if a field is out of range.
+    fn days(&self) -> Result<Option<i64>> {
+        let Ok(year) = i32::try_from(self.year()) else { return Ok(None) };
+        let [month, day, week, day_of_year] =
+            [Part::Month, Part::Day, Part::Week, Part::DayOfYear].map(|it| self.get(it));
+        let new_year = Civil { year, month: 1, day: 1 };
+        let is_iso = self.is_iso == Some(true);
+        let start =
+            new_year.to_days() + if is_iso { 3 - i64::from(new_year.day_of_week() + 2) % 7 } else { 0 };
+        let day_of_year = if week != 0 && !is_iso { (week - 1) * 7 + 1 } else { day_of_year };
+        if self.get(Part::Julian) != 0 {
+            return Ok(Some(self.get(Part::Julian) - JULIAN_EPOCH));
+        } else if week != 0 && is_iso {
+            return Ok(Some(start + (week - 1) * 7 + self.get(Part::Weekday).max(1) - 1));
+        } else if day_of_year != 0 && month <= 1 && day <= 1 {
+            if year == 0 && self.get(Part::IsBc) == 0 {
+                return Err(malformed("cannot calculate day of year without year information"));
+            }
+            let last = Civil { year, month: 12, day: 31 }.day_of_year();
+            return Ok(
+                (is_iso || (1..=last.into()).contains(&day_of_year)).then_some(start + day_of_year - 1)
+            );
+        }
+        let day =
+            if self.get(Part::WeekOfMonth) == 0 { day } else { (self.get(Part::WeekOfMonth) - 1) * 7 + 1 };
+        let [month, day] =
+            [month, day].map(|value| if value == 0 { 1 } else { u32::try_from(value).unwrap_or(0) });
+        Ok(Some(Civil { year, month, day }).filter(|civil| civil.is_valid()).map(Civil::to_days))
+    }
+}
+
+fn is_numeric(field: Field) -> bool {
+    use Field::*;
+    !matches!(
+        field,
+        Era { .. }
+            | HalfDay { .. }
+            | MonthName { .. }
+            | DayName { .. }
+            | RomanMonth
+            | Zone
+            | ZoneHour
+            | Offset
+            | Exact
+    )
+}
+
+/// Whether a field is of the ISO week calendar, or of the Gregorian. `None` if it suits both.
+fn is_iso(field: Field) -> Option<bool> {
+    use Field::*;
+    match field {
+        IsoYear(_) | IsoWeek | IsoDayOfYear | IsoDayOfWeek => Some(true),
+        Year(_)
+        | GroupedYear
+        | Month
+        | MonthName { .. }
+        | RomanMonth
+        | WeekOfYear
+        | WeekOfMonth
+        | DayOfYear
+        | DayOfMonth
+        | DayOfWeek => Some(false),
+        _ => None,
+    }
+}
