@@ -40,7 +40,9 @@ impl<'a> Securable<'a> {
             Object::Database(it) => (AclClass::Database, &*it.name, it.acl.as_ref()),
             _ => return None,
         };
-        let (kind, owner, is_temporary) = (object.kind_name(), object.owner()?, object.is_temporary());
+        let is_aggregate = matches!(object, Object::Function(it) if it.aggregate.is_some());
+        let kind = if is_aggregate { "aggregate" } else { object.kind_name() };
+        let (owner, is_temporary) = (object.owner()?, object.is_temporary());
         Some(Self { oid: object.oid(), class, kind, name: name.into(), owner, is_temporary, own_acl })
     }
 

@@ -74,15 +74,7 @@ pub(crate) fn declare(registry: &mut Registry) {
             Ok(Listed::stream(Vector::from_vec(TransactionSnapshot::read(row.read()).running)))
         });
     }
-    add("pg_listening_channels", &[], TEXT, STABLE.parallel_restricted(), |mut row| {
-        let mut channels = Vector::new(stampede_types::Type::TEXT.layout());
-        row.read::<&dyn Host>()
-            .access()?
-            .channels()
-            .iter()
-            .for_each(|name| channels.push(Some(name.as_bytes())));
-        Ok(Listed::stream(channels))
-    });
+
     add("unnest", &[ANY_ARRAY], ANY_ELEMENT, IMMUTABLE, |mut row| {
         Ok(Listed::stream(row.read::<Array>().to_vector()))
     });

@@ -3,12 +3,13 @@
 use stampede_base::sqlstate::INVALID_PARAMETER_VALUE;
 use stampede_base::{Error, Oid, Pid, Result};
 use stampede_types::acl::{AclItem, Privileges};
-use stampede_types::{Array, Kind, Type};
+use stampede_types::{Array, Kind, Record, Type};
 use stampede_vector::Vector;
 
 use crate::declare::*;
 use crate::kernel::Kernel;
-use crate::{Body, Call, Host, Parameter, array};
+use crate::set::Listed;
+use crate::{Body, Call, Host, Parameter, RowStream, array};
 
 /// What functions and operators ask of a session about who may do what.
 pub trait Access {
@@ -73,6 +74,17 @@ const ACL: Parameter = Parameter::Is(Type::ACLITEM.array());
 
 pub(super) fn declare(registry: &mut Registry) {
     declare_inquiries(registry);
+    let columns = [
+        ("grantor", Type::OID),
+        ("grantee", Type::OID),
+        ("privilege_type", Type::TEXT),
+        ("is_grantable", Type::BOOL),
+    ];
+    let privilege = Parameter::Is(Type::row_of_columns(&columns.map(|(name, ty)| (name.into(), ty))));
+    registry.set("aclexplode", &[ACL], privilege, STABLE, |mut row| explode(row.read()));
+    registry.set("pg_listening_channels", &[], TEXT, STABLE.parallel_restricted(), |mut row| {
+        channels(row.read())
+    });
     scalars! { registry, IMMUTABLE;
         "=" | "aclitemeq" (ACLITEM, ACLITEM) -> BOOL = rows(|left: [u8; 16], right: [u8; 16]| left == right);
         "@>" | "aclcontains" (ACL, ACLITEM) -> BOOL = rows(contains);
@@ -162,6 +174,24 @@ fn contains(acl: Array, wanted: [u8; 16]) -> bool {
     })
 }
 
+fn explode(acl: Array) -> Result<Box<dyn RowStream>> {
+    let mut rows = Vector::new(Type::RECORD.layout());
+    for item in acl.iter().flatten().map(AclItem::read) {
+        for (privilege, name) in item.privileges.iter() {
+            let fields: [(_, &[u8]); 4] = [
+                (Type::OID, &item.grantor.0.to_le_bytes()),
+                (Type::OID, &item.grantee.0.to_le_bytes()),
+                (Type::TEXT, name.as_bytes()),
+                (Type::BOOL, &[item.grantable.contains(privilege).into()]),
+            ];
+            rows.strings_mut().push_with(|out| {
+                Record::write(fields.into_iter().map(|(ty, value)| (ty, Some(value))), out)
+            })?;
+        }
+    }
+    Ok(Listed::stream(rows))
+}
+
 fn make_item(grantee: Oid, grantor: Oid, names: &str, is_grantable: bool) -> Result<[u8; 16]> {
     let privileges = names.split(',').map(str::trim).try_fold(Privileges::NONE, |all, name| {
         Privileges::named(name).map(|one| all | one).ok_or_else(|| unrecognized_privilege(name))
@@ -178,6 +208,12 @@ fn default_acl(host: &dyn Host, class: u8, owner: Oid) -> Result<Vec<u8>> {
     let items: Vec<_> =
         host.access()?.default_acl(class, owner)?.into_iter().map(AclItem::to_bytes).collect();
     array::list(Type::ACLITEM, items.iter().map(|item| Some(&item[..])))
+}
+
+fn channels(host: &dyn Host) -> Result<Box<dyn RowStream>> {
+    let mut names = Vector::new(Type::TEXT.layout());
+    host.access()?.channels().iter().for_each(|name| names.push(Some(name.as_bytes())));
+    Ok(Listed::stream(names))
 }
 
 fn notify(host: &dyn Host, channel: Option<&str>, payload: Option<&str>) -> Result<()> {

@@ -50,7 +50,7 @@ async def cancel(db: Any) -> None:
     try:
         await db.execute("SELECT pg_sleep(30)", timeout=0.3)
         raise AssertionError("the statement was not cancelled")
-    except asyncio.TimeoutError:
+    except TimeoutError:
         assert await db.fetchval("SELECT 1", timeout=10) == 1
 
 

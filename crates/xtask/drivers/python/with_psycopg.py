@@ -1,8 +1,10 @@
 """psycopg 3. It also runs through PgBouncer."""
 
+import json
 import sys
 import threading
 import time
+from functools import partial
 from typing import Any
 
 import psycopg
@@ -23,8 +25,10 @@ def parameters(db: Connection) -> None:
         # It has no binary loader for an enum that it was not told about.
         for binary in (False, name != "mood"):
             value = one(db, f"SELECT %s::text::{name}", text, binary=binary)
-            if name in ("json", "jsonb"):
-                value = Jsonb(value) if name == "jsonb" else Json(value, lambda _: text)
+            if name == "jsonb":
+                value = Jsonb(value)
+            elif name == "json":
+                value = Json(value, partial(json.dumps, separators=(",", ":")))
             back = one(db, f"SELECT %{'b' if binary else 't'}::{name}::text", value)
             assert back == text, (name, back)
 

@@ -32,10 +32,9 @@ impl Ddl<'_> {
             GrantedObjects::Named(kind, names) => {
                 names.iter().map(|name| self.granted_object(*kind, name)).collect()
             }
-            GrantedObjects::Functions(signatures) => signatures
-                .iter()
-                .map(|it| self.find_function(it).map(|it| Target::Stored(Object::Function(it))))
-                .collect(),
+            GrantedObjects::Functions(signatures) => {
+                signatures.iter().map(|it| self.granted_function(it)).collect()
+            }
             GrantedObjects::AllInSchemas(kind, schemas) => {
                 let (catalog, mut targets) = (self.catalog.current(), Vec::new());
                 for schema in schemas {
@@ -104,6 +103,15 @@ impl Ddl<'_> {
                 }
             }
         }))
+    }
+
+    fn granted_function(&self, written: &ast::FunctionSignature) -> Result<Target> {
+        let is_built_in = written.name.schema().is_none_or(|schema| schema == "pg_catalog")
+            && !stampede_functions::overloads(&written.name.name).is_empty();
+        match self.find_function(written) {
+            Err(_) if is_built_in => Err(Error::unsupported("a privilege on a built-in function")),
+            found => found.map(|function| Target::Stored(Object::Function(function))),
+        }
     }
 
     fn granted_type(&self, kind: GrantedKind, name: &QualifiedName) -> Result<Target> {

@@ -65,7 +65,8 @@ fn batches(db: &mut Client) -> Result {
     let mut transaction = db.transaction()?;
     (0..500).try_for_each(|id: i32| transaction.execute(&insert, &[&id]).map(drop))?;
     transaction.commit()?;
-    let error = db.batch_execute("DELETE FROM item WHERE id = 0; INSERT INTO item VALUES (1, 'x')").unwrap_err();
+    let error =
+        db.batch_execute("DELETE FROM item WHERE id = 0; INSERT INTO item VALUES (1, 'x')").unwrap_err();
     assert_eq!(error.as_db_error().and_then(|error| error.constraint()), Some("item_pkey"));
     assert_eq!(db.query("SELECT FROM item", &[])?.len(), 500);
     Ok(())
@@ -84,7 +85,8 @@ fn copy(db: &mut Client) -> Result {
     writer.write_all(b"1000\ta,b\n")?;
     assert_eq!(writer.finish()?, 1);
     let mut text = String::new();
-    db.copy_out("COPY (SELECT * FROM item WHERE id = 1000) TO STDOUT (FORMAT csv)")?.read_to_string(&mut text)?;
+    db.copy_out("COPY (SELECT * FROM item WHERE id = 1000) TO STDOUT (FORMAT csv)")?
+        .read_to_string(&mut text)?;
     assert_eq!(text, "1000,\"a,b\"\n");
     Ok(())
 }
