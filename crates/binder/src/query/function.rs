@@ -29,11 +29,7 @@ impl Binder<'_> {
         for function in &written {
             let (mut value, set) = self.function_item(&function.call)?;
             let mut columns = self.columns_of(function, &value, set.as_ref())?;
-            adapt_built_in(&mut value, set.as_ref(), &mut columns);
-            let called = set.as_ref().map(|set| set.routine.function).or(value.function());
-            if !function.columns.is_empty() && called.is_some_and(|it| it.defined_oid().is_some()) {
-                value.ty = Type::row_of_columns(&columns);
-            }
+            tell_columns(&mut value, set.as_ref(), &mut columns);
             let mut add_field = |binder: &mut Self, name: String, ty, collation| {
                 let renamed = alias.as_ref().and_then(|alias| alias.columns.get(fields.len()));
                 let name = renamed.map_or(name, |column| column.name.clone());
@@ -162,14 +158,15 @@ impl Binder<'_> {
     }
 }
 
-/// A built-in function that returns `record` learns its fields from its result's type.
-fn adapt_built_in(value: &mut Expr, set: Option<&SetCall>, columns: &mut Vec<(String, Type)>) {
-    let function = set.map(|set| set.routine.function).or(value.function());
-    let Some(function) = function.filter(|function| function.defined_oid().is_none()) else { return };
+/// A function that returns `record` learns its fields from its result's type.
+fn tell_columns(value: &mut Expr, set: Option<&SetCall>, columns: &mut Vec<(String, Type)>) {
+    let Some(function) = set.map(|set| set.routine.function).or(value.function()) else { return };
     if value.ty.is_record() && value.ty.is_anonymous_record() {
         value.ty = Type::row_of_columns(columns);
     }
-    columns.extend(stampede_functions::result_name(function.name).map(|name| (name.into(), value.ty)));
+    if function.defined_oid().is_none() {
+        columns.extend(stampede_functions::result_name(function.name).map(|name| (name.into(), value.ty)));
+    }
 }
 
 /// In FROM, `unnest(a, b)` means `ROWS FROM (unnest(a), unnest(b))`.

@@ -231,7 +231,7 @@ impl Binder<'_> {
             Kind::Int2 | Kind::Int4 | Kind::Int8 => Some(Type::INT8),
             Kind::Float4 | Kind::Float8 => Some(Type::FLOAT8),
             Kind::Numeric => Some(Type::NUMERIC),
-            Kind::Date | Kind::Time | Kind::Timestamp | Kind::Timestamptz | Kind::Interval => {
+            Kind::Date | Kind::Time | Kind::Timetz | Kind::Timestamp | Kind::Timestamptz | Kind::Interval => {
                 Some(Type::INTERVAL)
             }
             _ => None,

@@ -18,7 +18,7 @@ impl Planner<'_> {
         want: Want<'_>,
     ) -> Result<Built> {
         let settings = self.context.settings;
-        if !settings.enable_hashagg {
+        if !settings.enable_hashagg && aggregate.keys.iter().all(|(_, key)| key.ty.has_order()) {
             return self.sorted_aggregate(aggregate, input, conditions, want);
         }
         let op = Operator::Aggregate(aggregate.clone());

@@ -79,3 +79,7 @@ SELECT rank() FROM staff;
 SELECT id FROM staff WHERE row_number() OVER () = 1;
 SELECT sum(rank() OVER ()) OVER () FROM staff;
 SELECT count(DISTINCT pay) OVER () FROM staff;
+
+SELECT t, count(*) OVER (ORDER BY t RANGE BETWEEN '1 hour' PRECEDING AND CURRENT ROW),
+  count(*) OVER (ORDER BY t RANGE BETWEEN CURRENT ROW AND 'infinity' FOLLOWING)
+FROM unnest('{10:00+01,11:00+01,10:30+00,09:00-02}'::timetz[]) t ORDER BY t;

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use bytemuck::pod_read_unaligned as read;
 use stampede_base::sqlstate::INVALID_PRECEDING_OR_FOLLOWING_SIZE;
 use stampede_base::{Error, Result};
-use stampede_types::datetime::{Interval, date, timestamp};
+use stampede_types::datetime::{Interval, TimeTz, date, timestamp};
 use stampede_types::numeric::Numeric;
 use stampede_types::scalar::compare_f64;
 use stampede_types::{Kind, SortOrder, TimeZone, Type};
@@ -37,6 +37,10 @@ impl Distance {
                 .filter(|it| !it.is_nan() && !it.is_negative())
                 .map(Offset::Numeric),
             Kind::Time => Some(read::<Interval>(value).micros).filter(|&it| it >= 0).map(Offset::Integer),
+            Kind::Timetz => Some(read::<Interval>(value).micros)
+                .filter(|&it| it >= 0)
+                .map(packed_span)
+                .map(Offset::Integer),
             Kind::Interval => interval().map(Offset::Interval),
             Kind::Date | Kind::Timestamp => interval().map(|it| Offset::Timestamp(it, None)),
             Kind::Timestamptz => interval().map(|it| Offset::Timestamp(it, Some(zone.clone()))),
@@ -123,6 +127,14 @@ impl Distance {
             zone,
         )?))
     }
+}
+
+/// How far apart two times of one zone are once they are packed.
+fn packed_span(micros: i64) -> i64 {
+    /// No two times are three days apart, whatever their zones.
+    const MAX_SPAN_MICROS: i64 = 3 * 86_400_000_000;
+    let packed = |micros| TimeTz { micros, east_seconds: 0 }.pack();
+    packed(micros.min(MAX_SPAN_MICROS)) - packed(0)
 }
 
 #[inline]
