@@ -35,6 +35,7 @@ thread_local! {
 pub struct Backend {
     pub pid: Pid,
     pub progress: Progress,
+    pub usage: crate::usage::Usage,
     /// The session's view of the catalog, in a form that the crates above agree on.
     pub catalog: OnceLock<Box<dyn Any + Send + Sync>>,
     pub(crate) waiting: WaitSlot,
@@ -53,6 +54,7 @@ impl Backend {
         Arc::new(Self {
             pid,
             progress: Progress::default(),
+            usage: Default::default(),
             catalog: OnceLock::new(),
             waiting: WaitSlot::default(),
             interrupts: AtomicU8::new(0),

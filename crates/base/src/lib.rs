@@ -3,6 +3,7 @@
 
 pub mod backend;
 pub mod cache;
+pub mod definition;
 mod error;
 mod ids;
 pub mod machine;
@@ -10,6 +11,7 @@ pub mod memory;
 pub mod progress;
 pub mod sqlstate;
 pub mod stack;
+pub mod usage;
 pub mod utf8;
 pub mod wait;
 pub mod workers;

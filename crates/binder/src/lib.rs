@@ -4,6 +4,7 @@
 //! Errors are PostgreSQL's, and point at the same place in the text.
 
 mod binder;
+mod canonical;
 mod clause;
 mod expr;
 mod modify;
@@ -16,9 +17,11 @@ mod variables;
 
 use std::sync::Arc;
 
+pub use canonical::{Inputs, canonical_expression, canonical_query};
 pub use expr::{
     column_name, recipe_of, resolve_collation, resolve_type, result_columns, specialized, step_of,
 };
+pub use modify::takes_writes;
 pub use modify::why_not_updatable;
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Function, Index, Object, References, Table};

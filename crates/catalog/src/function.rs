@@ -19,6 +19,8 @@ pub struct Function {
     /// `record` for several outputs.
     pub result: Type,
     pub returns_set: bool,
+    /// Its outputs were declared with RETURNS TABLE.
+    pub returns_table: bool,
     /// Its last input is an array, which a call may give as separate arguments.
     pub is_variadic: bool,
     /// Declared `RETURNS trigger`, for which `result` is `record`.
@@ -71,6 +73,7 @@ impl Function {
             parameters: Vec::new(),
             result: Type::VOID,
             returns_set: false,
+            returns_table: false,
             is_variadic: false,
             returns_trigger: false,
             is_procedure: false,

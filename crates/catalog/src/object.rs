@@ -107,6 +107,25 @@ impl Object {
         if let Namespace::Relations(schema) = self.namespace() { Some(schema) } else { None }
     }
 
+    /// The schema of an object of any kind that is in one.
+    pub fn home(&self) -> Option<Oid> {
+        use Namespace::*;
+        if let Relations(it) | Functions(it) | Types(it) | Collations(it) = self.namespace() {
+            Some(it)
+        } else {
+            None
+        }
+    }
+
+    /// The text of the query of a view, materialised or not.
+    pub fn query(&self) -> Option<&str> {
+        match self {
+            Self::View(view) => Some(&view.sql),
+            Self::Table(table) => Some(&table.materialized.as_ref()?.sql),
+            _ => None,
+        }
+    }
+
     pub fn is_temporary(&self) -> bool {
         match self {
             Self::Schema(schema) => schema.name.starts_with(TEMPORARY_SCHEMA_PREFIX),

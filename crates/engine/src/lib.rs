@@ -8,6 +8,7 @@ mod client;
 mod context;
 mod copy;
 mod ddl;
+mod describe;
 mod instance;
 mod plans;
 mod reactions;

@@ -86,7 +86,12 @@ pub trait Session: Host + Send {
     }
 
     /// The rows of a relation that has no file, with a vector for each position in `columns`.
-    fn system_rows(&self, table: &Table, _columns: &[usize]) -> Result<Batch> {
+    fn system_rows(
+        &self,
+        table: &Table,
+        _columns: &[usize],
+        _equal: &[(usize, stampede_vector::Datum)],
+    ) -> Result<Batch> {
         Err(Error::unsupported(format_args!("reading \"{}\" outside a session", table.name)))
     }
 
@@ -177,6 +182,11 @@ impl Context {
 
     pub fn transaction(&self) -> &Transaction {
         &self.execution.transaction
+    }
+
+    /// For the statistics views.
+    pub fn count(&self, relation: stampede_base::Oid, what: stampede_base::usage::Use, times: usize) {
+        self.transaction().usage().count(relation, what, times);
     }
 
     pub fn snapshot(&self) -> &Snapshot {

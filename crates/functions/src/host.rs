@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use stampede_base::backend::Backend;
+use stampede_base::definition::{Definition, Style};
 use stampede_base::{Error, Lsn, Oid, Pid, Result, TxnId};
 use stampede_types::{Formats, Type};
 
@@ -97,18 +98,33 @@ pub trait Host: Sync {
         needs_session()
     }
 
-    /// Whether the search path finds a relation, or `None` if there is no such relation.
-    fn is_visible(&self, _relation: Oid) -> Result<Option<bool>> {
+    /// Whether the search path finds an object, or `None` if there is no such object.
+    fn is_visible(&self, _object: Oid) -> Result<Option<bool>> {
         needs_session()
     }
 
-    /// The CREATE INDEX statement, or `None` if there is no such index.
-    fn index_definition(&self, _index: Oid) -> Result<Option<String>> {
+    /// `None` if there is no such object.
+    fn definition(&self, _what: Definition, _object: Oid, _style: Style) -> Result<Option<String>> {
         needs_session()
     }
 
     /// An expression from a catalog, as a user would write it.
-    fn expression_text(&self, _stored: &str) -> Result<String> {
+    fn expression_text(&self, _stored: &str, _style: Style) -> Result<String> {
+        needs_session()
+    }
+
+    /// The comment on an object of the named catalog, or on its column unless that is zero.
+    fn comment(&self, _object: Oid, _catalog: Option<&str>, _column: i32) -> Result<Option<String>> {
+        needs_session()
+    }
+
+    /// A sequence's last value and whether it has been drawn, or `None` if the user may not see them.
+    fn sequence_state(&self, _sequence: Oid) -> Result<Option<(i64, bool)>> {
+        needs_session()
+    }
+
+    /// The bits of UPDATE (4), INSERT (8) and DELETE (16), for a relation or for the column at a position.
+    fn writes_taken_by(&self, _relation: Oid, _column: Option<usize>, _counts_triggers: bool) -> Result<i32> {
         needs_session()
     }
 

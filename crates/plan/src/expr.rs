@@ -187,6 +187,13 @@ impl Expr {
         }
     }
 
+    /// Marks a call that was spelled with keywords, or a test that NOT was written before, so that its stored
+    /// text says the same. The mark is a cast to the value's own type, which nothing else makes.
+    pub fn marked_as_written(self) -> Self {
+        let ty = self.ty;
+        Self::new(ExprOp::Cast { cast: Cast::Relabel, is_explicit: true }, [self], ty)
+    }
+
     /// The expression under the casts that were not written.
     pub fn without_implicit_casts(&self) -> &Self {
         match self.op {

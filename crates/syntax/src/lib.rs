@@ -9,6 +9,7 @@ pub mod ast;
 mod boundary;
 mod lexer;
 mod parser;
+pub mod print;
 mod quoting;
 mod shape;
 #[cfg(test)]

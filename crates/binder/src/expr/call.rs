@@ -101,6 +101,9 @@ impl Binder<'_> {
                 wrong(format!("{clause} specified, but {name} is not an aggregate function"))
             }
             _ if applied.routine.function.returns_set() => self.set_call(applied),
+            _ if self.inlined_calls.is_none() && call.is_spelled_with_keywords() => {
+                Ok(applied.into_expr().marked_as_written())
+            }
             _ => {
                 let inlined = defined.and_then(|function| self.inline(&function, &applied.args));
                 Ok(inlined.unwrap_or_else(|| applied.into_expr()))

@@ -93,7 +93,7 @@ pub fn specialized(generic: &Arc<Function>, given: &[Type]) -> Result<Arc<Functi
 impl Binder<'_> {
     /// The function that a call means, with a value for each of its inputs. `None` leaves the call to the
     /// built-in functions.
-    pub(super) fn defined_function(
+    pub fn defined_function(
         &mut self,
         call: &ast::Call,
         args: &[Term],

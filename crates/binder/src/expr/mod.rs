@@ -77,7 +77,11 @@ impl Binder<'_> {
             ExprKind::Operator { name, left, right } => self.written_operator(name, left.as_deref(), right),
             ExprKind::And(conditions) => self.logic(ExprOp::And, "AND", conditions),
             ExprKind::Or(conditions) => self.logic(ExprOp::Or, "OR", conditions),
-            ExprKind::Not(condition) => Ok(self.condition(condition, "NOT")?.negated()),
+            ExprKind::Not(condition) => {
+                let is_marked = self.inlined_calls.is_none() && matches!(condition.kind, ExprKind::Is { .. });
+                let condition = self.condition(condition, "NOT")?;
+                Ok(if is_marked { condition.marked_as_written() } else { condition }.negated())
+            }
             ExprKind::Is { operand, test, negated } => self.is_test(operand, *test, *negated),
             ExprKind::IsDistinct { left, right, negated } => {
                 Ok(negated_if(*negated, self.is_distinct(left, right)?))

@@ -5,7 +5,10 @@ mod conflict;
 mod insert;
 mod merge;
 mod rules;
+mod updatable;
 mod view;
+
+pub use updatable::takes_writes;
 mod written;
 
 use std::sync::Arc;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use stampede_base::backend::Backend;
+use stampede_base::definition::{Definition, Style};
 use stampede_base::{Lsn, Oid, Pid, Result, TxnId};
 use stampede_catalog::{Object, Table};
 use stampede_executor::{Events, Spool, TriggerCall};
@@ -12,9 +13,10 @@ use stampede_functions::{
 use stampede_locks::{Mode, Scope, Tag};
 use stampede_storage::Snapshot;
 use stampede_types::{Formats, Type};
-use stampede_vector::{Batch, Vector};
+use stampede_vector::{Batch, Datum, Vector};
 
 use super::Context;
+use crate::describe::Describer;
 use crate::{reactions, system};
 
 impl Host for Context {
@@ -103,20 +105,28 @@ impl Host for Context {
         Ok(shared.get(role).filter(|it| matches!(it, Object::Role(_))).map(|role| role.name().into()))
     }
 
-    fn is_visible(&self, relation: Oid) -> Result<Option<bool>> {
-        let catalog = &self.session.catalog;
-        Ok(catalog
-            .get(relation)
-            .filter(|it| it.schema().is_some())
-            .map(|relation| catalog.is_visible(&relation)))
+    fn is_visible(&self, object: Oid) -> Result<Option<bool>> {
+        Ok(self.session.catalog.is_oid_visible(object))
     }
 
-    fn index_definition(&self, index: Oid) -> Result<Option<String>> {
-        Ok(self.session.catalog.index_definition(index))
+    fn definition(&self, what: Definition, object: Oid, style: Style) -> Result<Option<String>> {
+        Describer::new(self, style).definition(what, object)
     }
 
-    fn expression_text(&self, stored: &str) -> Result<String> {
-        Ok(self.session.catalog.expression_text(stored))
+    fn expression_text(&self, stored: &str, style: Style) -> Result<String> {
+        Describer::new(self, style).expression(stored)
+    }
+
+    fn comment(&self, object: Oid, catalog: Option<&str>, column: i32) -> Result<Option<String>> {
+        Ok(self.find_comment(object, catalog, column))
+    }
+
+    fn sequence_state(&self, sequence: Oid) -> Result<Option<(i64, bool)>> {
+        Ok(self.session.catalog.sequence_state(sequence))
+    }
+
+    fn writes_taken_by(&self, relation: Oid, column: Option<usize>, counts_triggers: bool) -> Result<i32> {
+        self.writes_taken(relation, column, counts_triggers)
     }
 
     fn relation_size_bytes(&self, relation: Oid) -> Result<Option<u64>> {
@@ -205,8 +215,8 @@ impl stampede_executor::Session for Context {
         reactions::react(self, events)
     }
 
-    fn system_rows(&self, table: &Table, columns: &[usize]) -> Result<Batch> {
-        Ok(system::read(self, table.oid)?.project(columns.iter().copied()))
+    fn system_rows(&self, table: &Table, columns: &[usize], equal: &[(usize, Datum)]) -> Result<Batch> {
+        system::read(self, table.oid, columns, equal)
     }
 }
 

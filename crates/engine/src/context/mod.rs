@@ -5,6 +5,7 @@
 
 mod access;
 mod admission;
+mod catalogs;
 mod domains;
 mod host;
 pub(crate) mod identity;

@@ -5,6 +5,7 @@
 
 mod access;
 mod cluster;
+mod comment;
 mod database;
 mod drop;
 mod function;
@@ -104,6 +105,7 @@ pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Compl
             ddl.drop_database(&name.name, *if_exists, *force)
         }
         Statement::Administration(statement) => ddl.administer(statement),
+        Statement::Comment(comment) => ddl.comment(comment),
         Statement::Drop(drop) => ddl.drop_objects(drop),
         Statement::Vacuum { options, tables } => ddl.vacuum(options, tables),
         Statement::Analyze { options, tables } => ddl.analyze(options, tables),
@@ -132,6 +134,7 @@ pub(crate) fn tag_of(statement: &Statement) -> Result<&'static str> {
             ObjectKind::Sequence => "ALTER SEQUENCE",
             ObjectKind::Schema => "ALTER SCHEMA",
         },
+        Statement::Comment(_) => "COMMENT",
         Statement::Truncate { .. } => "TRUNCATE TABLE",
         Statement::CreateIndex(_) => "CREATE INDEX",
         Statement::Reindex(_) => "REINDEX",

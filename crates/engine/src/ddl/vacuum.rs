@@ -116,6 +116,9 @@ impl Ddl<'_> {
                 let analyzes =
                     visit.analyzes || visit.is_full && self.catalog.last_statistics(&table).is_some();
                 let table = if visit.is_full { self.vacuum_full(&table)? } else { table };
+                if visit.is_vacuum {
+                    self.catalog.note_vacuum(&table);
+                }
                 if analyzes {
                     self.catalog.analyze(&table)?;
                 }

@@ -19,7 +19,7 @@ impl SessionCatalog {
             let schema = self.usable_schema_in(&state, schema)?.ok_or_else(|| no_such_schema(schema))?;
             functions.retain(|function| function.schema == schema);
         } else if !functions.is_empty() {
-            let path = self.path(&state, false);
+            let path = self.path(&state, true);
             functions.retain(|function| !function.is_temporary && path.contains(&function.schema));
             functions.sort_by_key(|function| path.iter().position(|&schema| schema == function.schema));
         }

@@ -12,8 +12,7 @@ use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Catalog, Namespace, Object, PG_CATALOG_SCHEMA, Role, Schema};
 use stampede_locks::{Acquired, Mode, Scope, Tag};
 use stampede_syntax::ast::{QualifiedName, TableLockMode};
-use stampede_syntax::{parse_qualified_name, quote_identifier};
-use stampede_types::{Kind, RelationNames, Type};
+use stampede_syntax::quote_identifier;
 
 use stampede_types::acl::Privileges;
 
@@ -91,16 +90,9 @@ impl SessionCatalog {
         }
     }
 
-    /// Whether the relation's bare name finds it.
-    pub fn is_visible(&self, relation: &Object) -> bool {
-        let state = self.state();
-        state.view.find_relation(&self.path(&state, true), relation.name()).map(Object::oid)
-            == Some(relation.oid())
-    }
-
     /// The quoted name, with the schema's.
     pub fn qualified_name(&self, relation: &Object) -> String {
-        let schema = relation.schema().map(|schema| self.schema_name(schema)).unwrap_or_default();
+        let schema = relation.home().map(|schema| self.schema_name(schema)).unwrap_or_default();
         format!("{}.{}", quote_identifier(&schema), quote_identifier(relation.name()))
     }
 
@@ -305,33 +297,6 @@ impl SessionCatalog {
             }
         }
         path
-    }
-}
-
-impl RelationNames for SessionCatalog {
-    fn oid_of(&self, kind: Kind, text: &str) -> Result<Oid> {
-        match kind {
-            Kind::Regtype => return Ok(Type::from_sql_name(text)?.oid()),
-            Kind::Regclass => {}
-            _ => return Err(Error::unsupported(format!("a name as a {}", kind.name()))),
-        }
-        let name = parse_qualified_name(text)?;
-        self.find_relation(&name)?.map(|relation| relation.oid()).ok_or_else(|| self.missing_relation(&name))
-    }
-
-    fn name_of(&self, kind: Kind, oid: Oid) -> Option<String> {
-        if kind == Kind::Regtype {
-            return Type::from_oid(oid).map(|ty| ty.to_string());
-        }
-        self.get(oid).filter(|object| object.schema().is_some()).map(|relation| self.shortest_name(&relation))
-    }
-
-    fn role_oid(&self, name: &str) -> Option<Oid> {
-        self.shared().role_named(name).map(|role| role.oid)
-    }
-
-    fn role_name(&self, role: Oid) -> Option<String> {
-        self.shared().role(role).map(|role| role.name.clone())
     }
 }
 

@@ -1,7 +1,7 @@
 //! The catalog as the server keeps it and as a session sees it. See `README.md`.
 
+mod aliases;
 mod changes;
-mod definitions;
 mod functions;
 mod grants;
 mod lookup;
@@ -23,7 +23,7 @@ pub(crate) use lookup::{TEMPORARY_ALIAS, no_such_schema, role_named};
 pub(crate) use names::{Names, cannot_open, is_system_catalog, not_supported_for};
 pub(crate) use session::{CatalogSavepoint, CatalogVersion, SessionCatalog};
 pub(crate) use stampede_types::acl::FIRST_ROLE;
-pub(crate) use store::CatalogStore;
+pub(crate) use store::{CatalogStore, FIRST_DATABASE, open_schema_acl};
 
 use stampede_base::Oid;
 
@@ -38,6 +38,28 @@ pub(crate) mod class {
     pub const ROLE: Oid = Oid(1260);
     pub const DATABASE: Oid = Oid(1262);
     pub const SCHEMA: Oid = Oid(2615);
+    pub const DEFAULT: Oid = Oid(2604);
+    pub const CAST: Oid = Oid(2605);
+    pub const CONSTRAINT: Oid = Oid(2606);
+    pub const LANGUAGE: Oid = Oid(2612);
+    pub const RULE: Oid = Oid(2618);
+    pub const TRIGGER: Oid = Oid(2620);
+    pub const COLLATION: Oid = Oid(3456);
+
+    pub fn of(object: &stampede_catalog::Object) -> Oid {
+        use stampede_catalog::Object::*;
+        match object {
+            Database(_) => DATABASE,
+            Role(_) => ROLE,
+            Schema(_) => SCHEMA,
+            Function(_) => FUNCTION,
+            Type(_) => TYPE,
+            Collation(_) => COLLATION,
+            Cast(_) => CAST,
+            Grants(_) | DefaultGrants(_) | Comments(_) => DEFAULT_ACL,
+            Table(_) | Index(_) | Sequence(_) | View(_) => RELATION,
+        }
+    }
 }
 
 /// Stands for the database of the objects that belong to none: roles, and databases themselves.

@@ -38,14 +38,14 @@ impl<'a> Names<'a> {
         self.locks.into_inner()
     }
 
-    /// Remembers the lock that was taken on a relation.
+    /// Remembers the lock that was taken on a relation, and gives the relation as a query reads it.
     fn noted(&self, relation: Object, intent: Intent) -> Object {
         let (lock, mut locks) =
             ((self.catalog.lock_tag(relation.oid()), mode_for(intent)), self.locks.borrow_mut());
         if !locks.contains(&lock) {
             locks.push(lock);
         }
-        relation
+        if let Object::Sequence(it) = &relation { Object::View(Arc::new(it.as_view())) } else { relation }
     }
 }
 
@@ -85,9 +85,7 @@ impl Resolver for Names<'_> {
                 ))
             }
             Object::Table(_) | Object::View(_) => Ok(self.noted(relation, intent)),
-            Object::Sequence(_) if intent == Intent::Read => {
-                Err(Error::unsupported("reading a sequence as a table"))
-            }
+            Object::Sequence(_) if intent == Intent::Read => Ok(self.noted(relation, intent)),
             Object::Sequence(it) => {
                 Err(Error::new(WRONG_OBJECT_TYPE, format!("cannot change sequence \"{}\"", it.name)))
             }

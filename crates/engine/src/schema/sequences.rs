@@ -69,6 +69,16 @@ impl SessionCatalog {
         Ok(())
     }
 
+    pub fn sequence_state(&self, sequence: Oid) -> Option<(i64, bool)> {
+        let object = self.get(sequence)?;
+        let Object::Sequence(sequence) = &object else { return None };
+        self.require(&object, Privileges::SELECT)
+            .or_else(|_| self.require(&object, Privileges::USAGE))
+            .ok()?;
+        let state = self.store.storage.sequence_state(sequence.file.id);
+        Some(state.map_or((sequence.start, false), |state| (state.last, state.is_called)))
+    }
+
     pub fn discard_sequences(&self) {
         *self.drawn_values.lock() = DrawnValues::default();
     }

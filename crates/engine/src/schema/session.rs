@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::{Mutex, MutexGuard};
 use stampede_base::sqlstate::{INVALID_AUTHORIZATION_SPECIFICATION, INVALID_CATALOG_NAME};
+use stampede_base::usage::Use;
 use stampede_base::{Error, Oid, Pid, Result, Severity};
 use stampede_catalog::{Catalog, Database, Namespace, Object, OnCommit, TEMPORARY_SCHEMA_PREFIX};
 use stampede_locks::{Mode, Scope};
@@ -87,6 +88,7 @@ impl SessionCatalog {
         let Some((database, published)) = enter_database(store, transaction, database)? else {
             return Err(fatal(INVALID_CATALOG_NAME, format!("database \"{database}\" does not exist")));
         };
+        transaction.usage().count(database.oid, Use::Sessions, 1);
         let (view, view_version) = published.read();
         let catalog = Self {
             store: store.clone(),
@@ -234,6 +236,7 @@ impl SessionCatalog {
 
     /// Calls `then` once the commit is visible, and before its locks go.
     pub fn commit_then(&self, synchronous: bool, then: impl FnOnce()) -> Result<()> {
+        self.transaction.usage().count(self.database.oid, Use::Commits, 1);
         let state = self.state.lock();
         let is_plain = state.changes.is_empty() && state.acting_at_commit.is_empty();
         drop(state);
@@ -244,6 +247,7 @@ impl SessionCatalog {
     }
 
     pub fn rollback(&self) -> Result<()> {
+        self.transaction.usage().count(self.database.oid, Use::Rollbacks, 1);
         let rolled_back = self.transaction.rollback();
         self.rollback_to(CatalogSavepoint::default());
         rolled_back
@@ -308,6 +312,9 @@ impl SessionCatalog {
         let mut guard = self.state.lock();
         let state = &mut *guard;
         for change in temporary {
+            if change.after.is_none() {
+                self.transaction.usage().forget(change.key.oid);
+            }
             match change.after {
                 Some(object) => state.temporary.insert(change.key.oid, object),
                 None => state.temporary.remove(&change.key.oid),
@@ -342,6 +349,7 @@ impl SessionCatalog {
 
 impl Drop for SessionCatalog {
     fn drop(&mut self) {
+        self.bequeath_usage();
         self.published.sessions.fetch_sub(1, Relaxed);
     }
 }

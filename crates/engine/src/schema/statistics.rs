@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, RwLock};
 use stampede_base::backend::Backend;
+use stampede_base::usage::{Usage, Use};
 use stampede_base::{Pid, Result, RowId};
 use stampede_catalog::{Index, Table};
 use stampede_executor::{open_table, sample_rows};
@@ -109,7 +110,30 @@ impl SessionCatalog {
     pub fn analyze(&self, table: &Table) -> Result<()> {
         self.sample(table, &open_table(&self.store.storage, table)?)?;
         self.published.publish(&[]);
+        self.transaction.usage().count(table.oid, Use::Analyses, 1);
+        self.transaction.usage().note_time(table.oid, Use::LastAnalysis, stampede_types::datetime::now());
         Ok(())
+    }
+
+    pub fn note_vacuum(&self, table: &Table) {
+        self.transaction.usage().count(table.oid, Use::Vacuums, 1);
+        self.transaction.usage().note_time(table.oid, Use::LastVacuum, stampede_types::datetime::now());
+    }
+
+    pub fn past_usage(&self) -> &Usage {
+        &self.store.past_usage
+    }
+
+    /// For the end of the session.
+    pub(super) fn bequeath_usage(&self) {
+        let (database, catalog) = (self.database().oid, self.published.read().0);
+        self.transaction
+            .usage()
+            .move_to(self.past_usage(), |oid| oid == database || catalog.get(oid).is_some());
+    }
+
+    pub fn committed_in(&self, database: stampede_base::Oid) -> stampede_catalog::Catalog {
+        self.store.published(database).read().0
     }
 
     /// The statistics that there are, however old.

@@ -24,12 +24,14 @@ use super::rows::{CatalogRows, Key, RowKind};
 use super::statistics::StatisticsStore;
 use super::{FIRST_ROLE, SHARED, class};
 
-const FIRST_DATABASE: Oid = Oid(5);
+pub(crate) const FIRST_DATABASE: Oid = Oid(5);
 const FIRST_NAME: &str = "postgres";
 
 pub(crate) struct CatalogStore {
     pub(super) storage: Arc<Storage>,
     pub(super) statistics: StatisticsStore,
+    /// What the sessions that have ended did.
+    pub(super) past_usage: stampede_base::usage::Usage,
     rows: CatalogRows,
     /// What each database's catalog starts from.
     built_in: Catalog,
@@ -99,7 +101,8 @@ impl CatalogStore {
             statistics: StatisticsStore::load(storage, rows.clone(), statistics)?,
             storage: storage.clone(),
             rows,
-            built_in: built_in(),
+            past_usage: Default::default(),
+            built_in: built_in()?,
             last_oid: AtomicU32::new(last_oid),
             contents: Mutex::default(),
         };
@@ -183,6 +186,7 @@ impl CatalogStore {
         }
         for change in dropped {
             contents.row_ids.remove(&change.key);
+            self.past_usage.forget(change.key.oid);
             if let Some(Object::Database(database)) = &change.before {
                 contents.catalogs.remove(&database.oid);
             }
@@ -213,7 +217,25 @@ fn oids_taken_by(object: &Object) -> Vec<Oid> {
 
 /// A database's stored objects when it is new: the schema `public`, which all may use and its owner may fill.
 pub(super) fn new_database_contents(database: Oid) -> [Change; 2] {
-    let owner = Role::DATABASE_OWNER;
+    open_schema(PUBLIC_SCHEMA, "public", Role::DATABASE_OWNER).map(|object| creation(database, object))
+}
+
+fn creation(database: Oid, object: Object) -> Change {
+    Change { key: Key { database, oid: object.oid() }, before: None, after: Some(object) }
+}
+
+fn open_schema(oid: Oid, name: &str, owner: Oid) -> [Object; 2] {
+    let grants = Grants {
+        object: oid,
+        is_temporary: false,
+        acl: Some(open_schema_acl(owner)),
+        columns: Default::default(),
+    };
+    [Object::Schema(Arc::new(Schema { oid, name: name.into(), owner })), Object::Grants(Arc::new(grants))]
+}
+
+/// The privileges on a schema that all may use.
+pub(crate) fn open_schema_acl(owner: Oid) -> stampede_catalog::Acl {
     let mut acl = AclClass::Schema.default_acl(owner);
     acl.push(AclItem {
         grantee: PUBLIC,
@@ -221,23 +243,16 @@ pub(super) fn new_database_contents(database: Oid) -> [Change; 2] {
         privileges: Privileges::USAGE,
         grantable: Privileges::NONE,
     });
-    let grants =
-        Grants { object: PUBLIC_SCHEMA, is_temporary: false, acl: Some(acl), columns: Default::default() };
-    let schema = Schema { oid: PUBLIC_SCHEMA, name: "public".into(), owner };
-    [Object::Schema(Arc::new(schema)), Object::Grants(Arc::new(grants))]
-        .map(|object| creation(database, object))
+    acl
 }
 
-fn creation(database: Oid, object: Object) -> Change {
-    Change { key: Key { database, oid: object.oid() }, before: None, after: Some(object) }
-}
-
-fn built_in() -> Catalog {
+fn built_in() -> Result<Catalog> {
     let mut catalog = Catalog::default();
-    let schema = Schema { oid: PG_CATALOG_SCHEMA, name: "pg_catalog".into(), owner: FIRST_ROLE };
-    catalog.put(Object::Schema(Arc::new(schema)));
-    crate::system::tables().for_each(|table| catalog.put(Object::Table(table)));
-    catalog
+    let schemas =
+        [(PG_CATALOG_SCHEMA, "pg_catalog"), (crate::system::INFORMATION_SCHEMA, "information_schema")];
+    let schemas = schemas.into_iter().flat_map(|(oid, name)| open_schema(oid, name, FIRST_ROLE));
+    schemas.chain(crate::system::objects()?).for_each(|object| catalog.put(object));
+    Ok(catalog)
 }
 
 fn first_objects() -> Vec<Change> {

@@ -3,8 +3,8 @@
 use stampede_base::{Oid, Pid, Result, TxnId};
 use stampede_types::acl::AclItem;
 use stampede_types::numeric::Numeric;
-use stampede_types::{Array, Type};
-use stampede_vector::Vector;
+use stampede_types::{Array, Dimension, Kind, Type};
+use stampede_vector::{Batch, Vector};
 
 pub(crate) trait Field {
     const TYPE: Type;
@@ -12,7 +12,35 @@ pub(crate) trait Field {
     fn push_to(&self, column: &mut Vector) -> Result<()>;
 }
 
-pub(crate) fn column<'a, F: Field + 'a>(values: impl IntoIterator<Item = &'a F>) -> Result<Vector> {
+/// A field of any type, so that the code that fills columns exists once.
+pub(crate) trait Value {
+    fn append_to(&self, column: &mut Vector) -> Result<()>;
+}
+
+impl<F: Field> Value for F {
+    fn append_to(&self, column: &mut Vector) -> Result<()> {
+        self.push_to(column)
+    }
+}
+
+pub(crate) fn to_batch<Row>(
+    rows: &[Row],
+    columns: &[(&str, Type)],
+    fields: &[fn(&Row) -> &dyn Value],
+    wanted: &[usize],
+) -> Result<Batch> {
+    let mut vectors = Vec::new();
+    for &position in wanted {
+        let mut vector = Vector::with_capacity(columns[position].1.layout(), rows.len());
+        for row in rows {
+            fields[position](row).append_to(&mut vector)?;
+        }
+        vectors.push(vector);
+    }
+    Ok(Batch::new(vectors, rows.len()))
+}
+
+fn column<'a, F: Field + 'a>(values: impl IntoIterator<Item = &'a F>) -> Result<Vector> {
     let mut column = Vector::new(F::TYPE.layout());
     values.into_iter().try_for_each(|value| value.push_to(&mut column))?;
     Ok(column)
@@ -24,6 +52,20 @@ pub(crate) struct Name(pub String);
 /// A `"char"`.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Char(pub u8);
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Regproc(pub Oid);
+
+/// Stored SQL text.
+#[derive(Default)]
+pub(crate) struct NodeTree(pub String);
+
+#[derive(Default)]
+pub(crate) struct Bytes(pub Vec<u8>);
+
+/// An `int2vector` or an `oidvector`.
+#[derive(Default)]
+pub(crate) struct List<F>(pub Vec<F>);
 
 /// A `timestamptz`.
 #[derive(Clone, Copy, Default)]
@@ -64,6 +106,9 @@ fields! {
     &'static str: TEXT |text| text.as_bytes(),
     Char: CHAR |letter| &[letter.0],
     AclItem: ACLITEM |item| &item.to_bytes(),
+    Regproc: REGPROC |function| &function.0.0.to_le_bytes(),
+    NodeTree: NODE_TREE |sql| sql.0.as_bytes(),
+    Bytes: BYTEA |bytes| &bytes.0,
     Name: NAME |name| name.0.as_bytes(),
 }
 
@@ -87,5 +132,14 @@ impl<F: Field> Field for Vec<F> {
         Array::write(F::TYPE, None, column(self)?.iter(), &mut array)?;
         arrays.push(Some(&array));
         Ok(())
+    }
+}
+
+impl<F: Field> Field for List<F> {
+    const TYPE: Type = if matches!(F::TYPE.kind, Kind::Oid) { Type::OID_VECTOR } else { Type::INT2_VECTOR };
+
+    fn push_to(&self, lists: &mut Vector) -> Result<()> {
+        let (numbers, dimension) = (column(&self.0)?, Dimension { len: self.0.len() as i32, lower: 0 });
+        lists.strings_mut().push_with(|out| Array::write(F::TYPE, Some(&[dimension]), numbers.iter(), out))
     }
 }

@@ -78,7 +78,7 @@ impl Host for Counting {
 }
 
 impl Session for Counting {
-    fn system_rows(&self, _: &Table, columns: &[usize]) -> Result<Batch> {
+    fn system_rows(&self, _: &Table, columns: &[usize], _: &[(usize, Datum)]) -> Result<Batch> {
         Ok(Batch::new(columns.iter().map(|_| ints(0..5)), 5))
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use stampede_base::Result;
+use stampede_base::usage::Use;
 use stampede_catalog::TriggerEvent;
 use stampede_plan::{BoundTable, ColumnSet};
 use stampede_storage::{
@@ -19,6 +20,7 @@ use crate::open_table;
 
 pub(super) struct Deleter {
     handle: storage::Table,
+    oid: stampede_base::Oid,
     /// The stored columns that the indexes read.
     indexed: Vec<usize>,
     indexes: Indexes,
@@ -38,6 +40,7 @@ impl Deleter {
             triggers: Triggers::compile(table, TriggerEvent::Delete, &[])?,
             watchers: Watchers::compile(table, TriggerEvent::Delete, &[], &[])?,
             handle,
+            oid: table.table.oid,
             indexed,
         })
     }
@@ -65,6 +68,11 @@ impl Deleter {
         let keys: Vec<IndexKeys> =
             self.indexes.list.iter().zip(&entries).map(|(index, old)| old.for_index(&index.handle)).collect();
         let outcomes = context.transaction().delete(&self.handle, target, &keys)?;
+        context.count(
+            self.oid,
+            Use::Deleted,
+            outcomes.iter().filter(|it| **it == storage::Outcome::Done).count(),
+        );
         if let Some((watchers, old)) = self.watchers.as_ref().zip(watched) {
             watchers.note(&old, &old, target.rows, &outcomes, context)?;
         }

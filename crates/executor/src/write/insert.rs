@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use stampede_base::usage::Use;
 use stampede_base::{Result, RowId, backend};
 use stampede_catalog::TriggerEvent;
 use stampede_plan::{self as plan, BoundTable, ColumnId, Node, Operator as Op};
@@ -82,6 +83,7 @@ impl Destination {
         context.transaction().check_can_change(&self.handle, context.snapshot())?;
         let mut rows = Vec::with_capacity(batch.rows);
         context.transaction().insert(&self.handle, batch, &mut rows)?;
+        context.count(self.table.table.oid, Use::Inserted, batch.rows);
         Ok(rows)
     }
 

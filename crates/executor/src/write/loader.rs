@@ -10,6 +10,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use stampede_base::usage::Use;
 use stampede_base::{Error, Result, progress};
 use stampede_plan::BoundTable;
 use stampede_storage::{Extent, Load, Loaded, Prepared};
@@ -107,6 +108,7 @@ impl Loader {
             lines = Vec::new();
         }
         let (count, size_bytes) = (batch.rows, batch.memory_bytes());
+        self.context.count(self.destination.table.table.oid, Use::Inserted, count);
         Ok(PreparedRows {
             rows: Pending::Packed(self.load.prepare(self.context.transaction(), batch)?),
             count,

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use stampede_base::usage::Use;
 use stampede_base::{Result, RowId};
 use stampede_catalog::{Index, TriggerEvent, Validity};
 use stampede_functions::Volatility;
@@ -27,6 +28,7 @@ use crate::open_table;
 
 pub(super) struct Updater {
     pub handle: storage::Table,
+    oid: stampede_base::Oid,
     /// The columns of a new row: first the assigned ones, then those in `kept`.
     pub columns: Vec<ColumnId>,
     /// The positions that the statement names.
@@ -91,6 +93,7 @@ impl Updater {
             watchers: Watchers::compile(target, TriggerEvent::Update, &named, &assigned)?,
             lock_mode: lock_mode_for(target, &named),
             handle,
+            oid: target.table.oid,
             columns,
             listed,
             generated,
@@ -119,7 +122,16 @@ impl Updater {
                 Err(outcome) => return Ok((Outcomes::from_elem(outcome, 1), Batch::default())),
             };
         }
-        let Some(watchers) = &self.watchers else { return self.write(target, values, context) };
+        let write = |values| {
+            self.write(target, values, context).inspect(|(outcomes, _)| {
+                context.count(
+                    self.oid,
+                    Use::Updated,
+                    outcomes.iter().filter(|it| **it == Outcome::Done).count(),
+                );
+            })
+        };
+        let Some(watchers) = &self.watchers else { return write(values) };
         let old = fetch(&self.handle, target.snapshot, &watchers.columns, target.rows, context)?;
         let mut watched = old.clone();
         for (column, position) in watched.columns.iter_mut().zip(&watchers.columns) {
@@ -127,7 +139,7 @@ impl Updater {
                 *column = values.columns[assigned].clone();
             }
         }
-        let (outcomes, new) = self.write(target, values, context)?;
+        let (outcomes, new) = write(values)?;
         watchers.note(&old, &watched, target.rows, &outcomes, context)?;
         Ok((outcomes, new))
     }

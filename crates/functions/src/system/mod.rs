@@ -3,6 +3,7 @@
 pub(crate) mod access;
 mod advisory;
 mod backends;
+mod definitions;
 mod log;
 mod objects;
 mod session;
@@ -18,6 +19,7 @@ pub(crate) fn declare(registry: &mut Registry) {
     session::declare(registry);
     access::declare(registry);
     objects::declare(registry);
+    definitions::declare(registry);
     sizes::declare(registry);
     backends::declare(registry);
     advisory::declare(registry);

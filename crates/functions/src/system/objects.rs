@@ -1,32 +1,56 @@
 //! The names of types and relations, and questions about values of any type.
 
-use stampede_base::sqlstate::{INVALID_NAME, INVALID_SCHEMA_NAME, UNDEFINED_OBJECT, UNDEFINED_TABLE};
+use stampede_base::sqlstate::{
+    AMBIGUOUS_FUNCTION, INVALID_NAME, INVALID_SCHEMA_NAME, UNDEFINED_FUNCTION, UNDEFINED_OBJECT,
+    UNDEFINED_TABLE,
+};
 use stampede_base::{Oid, Result, SqlState};
-use stampede_types::{Codec, Encoding, Kind, Type};
+use stampede_types::{Array, Codec, Encoding, Kind, Type};
 
-use crate::Call;
 use crate::declare::*;
 use crate::kernel::{Rest, Value};
+use crate::{Call, Host};
 
-const NO_SUCH_RELATION: &[SqlState] = &[UNDEFINED_TABLE, INVALID_SCHEMA_NAME, INVALID_NAME];
+const NO_SUCH_OBJECT: [SqlState; 6] = [
+    UNDEFINED_TABLE,
+    UNDEFINED_OBJECT,
+    UNDEFINED_FUNCTION,
+    AMBIGUOUS_FUNCTION,
+    INVALID_SCHEMA_NAME,
+    INVALID_NAME,
+];
 
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, STABLE;
-        "to_regclass" (TEXT) -> REGCLASS = rows(|call, name| unless_missing(call, name, NO_SUCH_RELATION));
-        "to_regtype" (TEXT) -> REGTYPE = rows(|call, name| unless_missing(call, name, &[UNDEFINED_OBJECT]));
+        "to_regclass" (TEXT) -> REGCLASS = rows(to_object);
+        "to_regtype" (TEXT) -> REGTYPE = rows(to_object);
         "pg_get_serial_sequence" (TEXT, TEXT) -> TEXT = rows(serial_sequence);
         "pg_get_userbyid" (OID) -> NAME = rows(role_name);
-        "pg_table_is_visible" (OID) -> BOOL = rows(|call: &Call, relation: Oid| call.host.is_visible(relation));
-        "pg_get_indexdef" (OID) -> TEXT = rows(|call: &Call, index: Oid| call.host.index_definition(index));
-        "pg_get_expr" (TEXT, OID) -> TEXT = rows(expression_text);
-        "pg_get_expr" (TEXT, OID, BOOL) -> TEXT =
-            rows(|call, stored, table, _is_pretty: bool| expression_text(call, stored, table));
+        "to_regproc" (TEXT) -> REGPROC = rows(to_object);
+        "to_regprocedure" (TEXT) -> REGPROCEDURE = rows(to_object);
+        "to_regoper" (TEXT) -> REGOPER = rows(to_object);
+        "to_regoperator" (TEXT) -> REGOPERATOR = rows(to_object);
+        "to_regnamespace" (TEXT) -> REGNAMESPACE = rows(to_object);
+        "to_regrole" (TEXT) -> REGROLE = rows(to_object);
+        "to_regcollation" (TEXT) -> REGCOLLATION = rows(to_object);
+        "pg_table_is_visible" | "pg_type_is_visible" | "pg_function_is_visible" | "pg_operator_is_visible"
+            | "pg_opclass_is_visible" | "pg_opfamily_is_visible" | "pg_collation_is_visible" | "pg_conversion_is_visible"
+            | "pg_statistics_obj_is_visible" | "pg_ts_config_is_visible" | "pg_ts_dict_is_visible"
+            | "pg_ts_parser_is_visible" | "pg_ts_template_is_visible" (OID) -> BOOL =
+            rows(|host: &dyn Host, object| host.is_visible(object));
+        "pg_relation_is_publishable" (REGCLASS) -> BOOL = rows(|_: Oid| false);
+        "pg_is_other_temp_schema" (OID) -> BOOL = rows(|_: Oid| false);
+        "pg_tablespace_location" (OID) -> TEXT = rows(|_: Oid| "");
+        "pg_relation_is_updatable" (REGCLASS, BOOL) -> INT4 =
+            rows(|host: &dyn Host, relation, counts_triggers| host.writes_taken_by(relation, None, counts_triggers));
+        "pg_column_is_updatable" (REGCLASS, INT2, BOOL) -> BOOL = rows(is_updatable);
+        "oidvectortypes" (OID_VECTOR) -> TEXT = rows(type_names);
         "pg_encoding_to_char" (INT4) -> NAME = rows(encoding_name);
     }
     scalars! { registry, STABLE.called_on_null();
         "pg_typeof" (ANY) -> REGTYPE = rows_with_nulls(|value: Value| value.ty.oid().0);
         "format_type" (OID, INT4) -> TEXT =
-            rows_with_nulls(|oid: Option<_>, modifier| Some(format_type(oid?, modifier)));
+            rows_with_nulls(|call, oid: Option<_>, modifier| Some(format_type(call, oid?, modifier)));
     }
     scalars! { registry, IMMUTABLE.called_on_null().variadic();
         "num_nulls" (ANY) -> INT4 =
@@ -36,14 +60,14 @@ pub(super) fn declare(registry: &mut Registry) {
     }
 }
 
-fn look_up(call: &Call, ty: Type, name: &str) -> Result<u32> {
+pub(super) fn look_up(call: &Call, ty: Type, name: &str) -> Result<u32> {
     Ok(Codec::new(ty).parse_datum(name, call.formats())?.fixed().unwrap_or_default())
 }
 
-/// Gives NULL where a cast would fail with one of the `missing` errors.
-fn unless_missing(call: &Call, name: &str, missing: &[SqlState]) -> Result<Option<u32>> {
+/// Gives NULL where a cast would fail to find the object.
+fn to_object(call: &Call, name: &str) -> Result<Option<u32>> {
     match look_up(call, call.result, name) {
-        Err(error) if missing.contains(&error.code) => Ok(None),
+        Err(error) if NO_SUCH_OBJECT.contains(&error.code) => Ok(None),
         outcome => outcome.map(Some),
     }
 }
@@ -60,18 +84,24 @@ fn encoding_name(_: &Call, id: i32) -> Result<String> {
     Ok(Encoding::all().find(|encoding| encoding.id() == id).map_or("", Encoding::name).into())
 }
 
-fn expression_text(call: &Call, stored: &str, _table: Oid) -> Result<String> {
-    call.host.expression_text(stored)
+fn is_updatable(host: &dyn Host, relation: Oid, number: i16, counts_triggers: bool) -> Result<bool> {
+    let Ok(position) = usize::try_from(i32::from(number) - 1) else { return Ok(false) };
+    Ok(host.writes_taken_by(relation, Some(position), counts_triggers)? & 4 != 0)
+}
+
+fn type_names(call: &Call, types: Array) -> String {
+    let oids = types.iter().flatten().map(|oid| Oid(bytemuck::pod_read_unaligned(oid)));
+    oids.map(|oid| format_type(call, oid, None)).collect::<Vec<_>>().join(", ")
 }
 
 /// A NULL modifier asks for the type's general name, which for `char(n)` is not how it is declared.
-fn format_type(oid: Oid, modifier: Option<i32>) -> String {
+fn format_type(call: &Call, oid: Oid, modifier: Option<i32>) -> String {
+    let general = || call.formats().relations.as_ref()?.name_of(Kind::Regtype, oid);
     match (Type::from_oid(oid), modifier) {
-        (None, _) => if oid.0 == 0 { "-" } else { "???" }.into(),
-        (Some(ty), None) => ty.plain_name(),
-        (Some(ty), Some(..0)) if ty.kind == Kind::Bpchar => {
-            if ty.is_array { "bpchar[]" } else { "bpchar" }.into()
+        (None, _) => general().unwrap_or_else(|| if oid.0 == 0 { "-" } else { "???" }.into()),
+        (Some(ty), Some(modifier)) if ty.defined_by().is_none() => {
+            Type { modifier: modifier.max(Type::NO_MODIFIER), ..ty }.declared_name()
         }
-        (Some(ty), Some(modifier)) => Type { modifier: modifier.max(Type::NO_MODIFIER), ..ty }.to_string(),
+        (Some(ty), _) => ty.plain_name(),
     }
 }

@@ -15,12 +15,22 @@ impl Printer<'_> {
     }
 
     pub(super) fn cast(&mut self, value: &Expr, to: Type) -> Result<()> {
+        if value.ty == to && value.as_constant().is_none() {
+            return self.marked(value);
+        }
         // An interval's modifier would change how its literal is read.
         let only_adds_modifier = value.ty == to.without_modifier() && to.kind != Kind::Interval;
         match value.as_constant() {
             Some(constant) if only_adds_modifier => self.labelled(constant, value.ty, to),
             _ => self.list("(", [value], "", &format!(")::{}", self.type_name(to))),
         }
+    }
+
+    /// See [`Expr::marked_as_written`]. A call reads back as one with keywords when its name is qualified.
+    fn marked(&mut self, value: &Expr) -> Result<()> {
+        let crate::ExprOp::Call(routine) = &value.op else { return self.expr(value) };
+        let name = format!("pg_catalog.{}(", quote_identifier(routine.function.name));
+        self.list(&name, value.args.iter().map(Expr::without_implicit_casts), ", ", ")")
     }
 
     /// Stored text names a user's type by its id.
@@ -31,7 +41,7 @@ impl Printer<'_> {
                 quote_identifier(&name_of_definition(oid)),
                 if ty.is_array_type() { "[]" } else { "" }
             ),
-            None => type_name(ty),
+            None => ty.declared_name(),
         }
     }
 
@@ -71,15 +81,5 @@ impl Printer<'_> {
         };
         self.push(&text);
         Ok(read_as)
-    }
-}
-
-/// A bare `character` would be read as `character(1)`.
-pub(super) fn type_name(ty: Type) -> String {
-    match (ty.kind, ty.modifier) {
-        (Kind::Bpchar, Type::NO_MODIFIER) if ty.defined_by().is_none() => {
-            if ty.is_array { "bpchar[]" } else { "bpchar" }.into()
-        }
-        _ => ty.to_string(),
     }
 }

@@ -26,6 +26,11 @@ pub fn stored_qualified(expr: &Expr, columns: &Columns) -> Result<String> {
         .text_of(|printer| printer.expr(expr.without_implicit_casts()))
 }
 
+/// The same for an operand, whose own implicit casts show too.
+pub fn stored_in_full(expr: &Expr, columns: &Columns) -> Result<String> {
+    Printer::new(columns, &Formats::default()).text_of(|printer| printer.expr(expr))
+}
+
 /// The text to show in a session that has `formats`.
 pub fn display(expr: &Expr, columns: &Columns, formats: &Formats) -> Result<String> {
     Printer::new(columns, formats).text_of(|printer| printer.expr(expr.without_implicit_casts()))

@@ -104,6 +104,11 @@ impl Transaction {
         &self.storage
     }
 
+    #[inline]
+    pub fn usage(&self) -> &stampede_base::usage::Usage {
+        &self.backend.usage
+    }
+
     /// The session's locks. Commit and rollback release those that belong to the transaction.
     #[inline]
     pub fn locks(&self) -> &Locker {

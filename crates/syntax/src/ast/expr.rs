@@ -222,6 +222,8 @@ pub struct Window {
 #[derive(Clone, Debug)]
 pub struct Frame {
     pub unit: FrameUnit,
+    /// Whether the end was written too.
+    pub is_between: bool,
     pub start: FrameBound,
     pub end: FrameBound,
     pub exclusion: FrameExclusion,

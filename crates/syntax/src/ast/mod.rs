@@ -5,12 +5,14 @@
 //! arrives here in that form.
 
 mod access;
+mod comment;
 mod define;
 mod expr;
 mod function;
 mod merge;
 mod modify;
 mod name;
+mod operands;
 pub mod program;
 mod query;
 mod statement;
@@ -19,6 +21,7 @@ mod trigger;
 mod user_type;
 
 pub use access::*;
+pub use comment::*;
 pub use define::*;
 pub use expr::*;
 pub use function::*;

@@ -215,3 +215,14 @@ pub enum JoinCondition {
     On(Expr),
     Using { columns: Vec<Ident>, alias: Option<Ident> },
 }
+
+impl Query {
+    /// Whether it is nothing but its body.
+    pub fn is_bare(&self) -> bool {
+        self.with.is_none()
+            && self.order_by.is_empty()
+            && self.limit.is_none()
+            && self.skip.is_none()
+            && self.locking.is_empty()
+    }
+}

@@ -60,6 +60,7 @@ pub enum Statement {
     },
     Administration(Box<Administration>),
     Messaging(Messaging),
+    Comment(Box<Comment>),
     Drop(DropObjects),
     Truncate {
         tables: Vec<QualifiedName>,

@@ -42,6 +42,7 @@ impl Parser<'_> {
             SHOW => |parser| parser.setting_or_all().map(Statement::Show),
             TRUNCATE => Self::truncate,
             VACUUM => Self::vacuum,
+            _ if self.at_words("COMMENT") => Self::comment,
             _ if self.at_words("REFRESH") => Self::refresh,
             _ => return self.unbuilt("", unbuilt::STATEMENTS),
         };

@@ -4,7 +4,7 @@
 
 use super::*;
 
-pub(super) const STATEMENTS: &str = "CALL, COMMENT, IMPORT FOREIGN SCHEMA, LOAD, \
+pub(super) const STATEMENTS: &str = "CALL, IMPORT FOREIGN SCHEMA, LOAD, \
     SECURITY LABEL";
 
 /// What can follow CREATE, ALTER or DROP.

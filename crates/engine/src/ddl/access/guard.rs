@@ -21,6 +21,7 @@ impl Ddl<'_> {
                 | AlterTable(_)
                 | Analyze { .. }
                 | Cluster { .. }
+                | Comment(_)
                 | CreateAggregate(_)
                 | CreateDatabase { .. }
                 | CreateFunction(_)

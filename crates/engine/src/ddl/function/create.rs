@@ -24,6 +24,7 @@ impl Ddl<'_> {
         let (language, source) = body_of(create)?;
         let mut function = Function {
             returns_set: create.returns_set,
+            returns_table: create.parameters.iter().any(|it| it.mode == ParameterMode::Table),
             rows: if create.returns_set { DEFAULT_SET_ROWS } else { 0.0 },
             references: create.standard_body.as_ref().map(|_| References::default()),
             ..self.in_schema(&create.name, Function::new(&create.name.name, language, source))?

@@ -1,151 +1,122 @@
-//! Columns, their defaults, and types.
+//! Columns and their defaults.
 
-use stampede_base::{Oid, Result};
-use stampede_catalog::{Catalog, Column, Generation, Index, Object, PG_CATALOG_SCHEMA};
-use stampede_types::{Category, Collation, Kind, Type};
+use std::borrow::Cow;
 
-use super::{Char, Privileges, collation_oid, column_number};
-use crate::context::Context;
-use crate::schema::FIRST_ROLE;
-use crate::system::Name;
+use stampede_base::Oid;
+use stampede_catalog::{Catalog, Column, Generated, Generation, Index, KeySource, Object, Sequence};
+use stampede_types::Type;
+
+use super::types::Storage;
+use super::{Privileges, collation_oid, column_number, listed};
+use crate::system::{Char, Name, NodeTree, Reading};
 
 system_relation! {
-    PgAttribute "pg_attribute" oid 1249 reader attributes;
+    PgAttribute "pg_attribute" oid 1249 from attributes, by attrelid;
     attrelid: Oid, attname: Name, atttypid: Oid, attlen: i16, attnum: i16, atttypmod: i32, attndims: i16,
     attbyval: bool, attalign: Char, attstorage: Char, attcompression: Char, attnotnull: bool, atthasdef: bool,
     atthasmissing: bool, attidentity: Char, attgenerated: Char, attisdropped: bool, attislocal: bool,
     attinhcount: i16, attcollation: Oid, attstattarget: Option<i16>, attacl: Privileges,
-    attoptions: Option<Vec<String>>, attfdwoptions: Option<Vec<String>>,
+    attoptions: Option<Vec<String>>, attfdwoptions: Option<Vec<String>>, attmissingval: Option<String>,
 }
 
-fn attributes(context: &Context) -> Result<Vec<PgAttribute>> {
-    let (catalog, mut rows) = (context.session.catalog.current(), Vec::new());
-    for object in catalog.objects() {
+fn attributes(reading: &Reading) -> Vec<PgAttribute> {
+    let (catalog, mut rows) = (&reading.catalog, Vec::new());
+    for object in reading.objects() {
         let columns = match object {
-            Object::Table(table) => &table.columns,
-            Object::View(view) => &view.columns,
-            Object::Index(index) => &columns_of(index, &catalog),
-            _ => continue,
+            Object::Index(index) => index_columns(index, catalog).into(),
+            Object::Sequence(_) => Sequence::columns().into(),
+            _ => Cow::Borrowed(object.columns()),
         };
-        rows.extend(
-            columns.iter().enumerate().map(|(position, column)| attribute(object.oid(), position, column)),
-        );
+        let grants = catalog.grants(object.oid());
+        rows.extend(columns.iter().enumerate().map(|(position, column)| PgAttribute {
+            attrelid: object.oid(),
+            attnum: column_number(position),
+            attacl: grants.and_then(|grants| grants.columns.get(&position)).cloned(),
+            ..attribute(column)
+        }));
     }
-    Ok(rows)
+    rows
 }
 
-fn columns_of(index: &Index, catalog: &Catalog) -> Vec<Column> {
+fn index_columns(index: &Index, catalog: &Catalog) -> Vec<Column> {
     let Some(table) = catalog.table(index.table) else { return Vec::new() };
     let keys = index.keys.iter().map(|key| {
-        let name = key.column().map_or("expr", |position| &table.columns[position].name);
-        Column { collation: key.order.collation, ..Column::new(name, key.ty) }
+        let name = match &key.source {
+            KeySource::Column(position) => table.columns[*position].name.clone(),
+            KeySource::Expression(sql) => expression_name(sql, catalog).unwrap_or_else(|| "expr".into()),
+        };
+        let ty = if index.method == stampede_catalog::AccessMethod::Hash { Type::INT4 } else { key.ty };
+        Column { collation: key.order.collation, ..Column::new(name, ty) }
     });
-    keys.chain(index.included.iter().map(|&at| Column::new(&table.columns[at].name, table.columns[at].ty)))
-        .collect()
+    let included =
+        index.included.iter().map(|&at| Column::new(&table.columns[at].name, table.columns[at].ty));
+    let mut columns = Vec::<Column>::new();
+    for column in keys.chain(included) {
+        let mut names = std::iter::once(column.name.clone())
+            .chain((1..).map(|number| format!("{}{number}", column.name)));
+        let name = names.find(|name| columns.iter().all(|it| it.name != *name)).unwrap_or_default();
+        columns.push(Column { name, ..column });
+    }
+    columns
 }
 
-fn attribute(relation: Oid, position: usize, column: &Column) -> PgAttribute {
-    let ty = type_row(column.ty);
+fn expression_name(sql: &str, catalog: &Catalog) -> Option<String> {
+    let name = stampede_binder::column_name(&stampede_syntax::parse_expression(sql).ok()?)?;
+    match stampede_catalog::function_in_name(&name).and_then(|oid| catalog.get(oid)) {
+        Some(Object::Function(function)) => Some(function.name.clone()),
+        _ => Some(name),
+    }
+}
+
+fn attribute(column: &Column) -> PgAttribute {
+    let (ty, storage, tuning) = (column.ty, Storage::of(column.ty), &column.tuning);
     PgAttribute {
-        attrelid: relation,
         attname: Name(column.name.clone()),
-        atttypid: if column.is_dropped { Oid(0) } else { ty.oid },
-        attlen: ty.typlen,
-        attnum: column_number(position),
-        atttypmod: column.ty.modifier,
-        attndims: column.ty.is_array.into(),
-        attbyval: ty.typbyval,
-        attalign: ty.typalign,
-        attstorage: ty.typstorage,
+        atttypid: if column.is_dropped { Oid(0) } else { ty.oid() },
+        attlen: ty.typlen(),
+        atttypmod: if ty.is_domain() { Type::NO_MODIFIER } else { ty.modifier },
+        attndims: ty.is_array_type().into(),
+        attbyval: storage.is_by_value,
+        attalign: storage.alignment,
+        attstorage: tuning.storage.map_or(storage.strategy, |code| Char(code as u8)),
+        attcompression: Char(tuning.compression.map_or(0, |code| code as u8)),
         attnotnull: column.not_null,
         atthasdef: declared_default(column).is_some(),
         atthasmissing: column.missing.is_some(),
-        attidentity: Char(match column.identity {
-            None => 0,
-            Some(Generation::Always) => b'a',
-            Some(Generation::ByDefault) => b'd',
-        }),
+        attidentity: Char(column.identity.map_or(0, |it| if it == Generation::Always { b'a' } else { b'd' })),
+        attgenerated: Char(
+            column.generated.map_or(0, |it| if it == Generated::Stored { b's' } else { b'v' }),
+        ),
         attisdropped: column.is_dropped,
         attislocal: true,
-        attcollation: collation_oid(column.ty, column.collation),
+        attcollation: collation_oid(ty, column.collation),
+        attstattarget: tuning.statistics_target,
+        attoptions: listed(&tuning.options),
         ..Default::default()
     }
 }
 
 /// To clients an identity column has no default.
-fn declared_default(column: &Column) -> Option<&String> {
-    column.default.as_ref().filter(|_| column.identity.is_none())
+pub(super) fn declared_default(column: &Column) -> Option<&String> {
+    column.default.as_ref().filter(|_| column.identity.is_none() && !column.is_dropped)
 }
 
 system_relation! {
-    /// A default is not an object here, so it has no oid.
-    PgAttrdef "pg_attrdef" oid 2604 reader defaults;
-    oid: Option<Oid>, adrelid: Oid, adnum: i16, adbin: String,
+    PgAttrdef "pg_attrdef" oid 2604 from defaults, by adrelid oid;
+    oid: Oid, adrelid: Oid, adnum: i16, adbin: NodeTree,
 }
 
-fn defaults(context: &Context) -> Result<Vec<PgAttrdef>> {
-    let catalog = context.session.catalog.current();
-    let rows = catalog.objects().filter_map(|object| catalog.table(object.oid())).flat_map(|table| {
-        table.live_columns().filter_map(|(position, column)| {
-            let adbin = declared_default(column)?.clone();
-            Some(PgAttrdef { oid: None, adrelid: table.oid, adnum: column_number(position), adbin })
+fn defaults(reading: &Reading) -> Vec<PgAttrdef> {
+    let rows = reading.objects().into_iter().flat_map(|relation| {
+        relation.columns().iter().enumerate().filter_map(|(position, column)| {
+            let adbin = NodeTree(declared_default(column)?.clone());
+            Some(PgAttrdef {
+                oid: column.oid,
+                adrelid: relation.oid(),
+                adnum: column_number(position),
+                adbin,
+            })
         })
     });
-    Ok(rows.collect())
-}
-
-system_relation! {
-    /// Types have no functions that SQL can name, so those columns are NULL.
-    PgType "pg_type" oid 1247 reader types;
-    oid: Oid, typname: Name, typnamespace: Oid, typowner: Oid, typlen: i16, typbyval: bool, typtype: Char,
-    typcategory: Char, typispreferred: bool, typisdefined: bool, typdelim: Char, typrelid: Oid,
-    typsubscript: Option<String>, typelem: Oid, typarray: Oid, typinput: Option<String>, typoutput: Option<String>,
-    typreceive: Option<String>, typsend: Option<String>, typmodin: Option<String>, typmodout: Option<String>,
-    typanalyze: Option<String>, typalign: Char, typstorage: Char, typnotnull: bool, typbasetype: Oid,
-    typtypmod: i32, typndims: i32, typcollation: Oid, typdefaultbin: Option<String>, typdefault: Option<String>,
-    typacl: Privileges,
-}
-
-fn types(_: &Context) -> Result<Vec<PgType>> {
-    let types = Kind::ALL.iter().flat_map(|&kind| [Type::of(kind), Type::of(kind).array()]);
-    Ok(types.filter(|ty| ty.oid() != Oid(0)).map(type_row).collect())
-}
-
-fn type_row(ty: Type) -> PgType {
-    let is_pseudo = matches!(ty.element().category(), Category::Pseudo | Category::Unknown);
-    PgType {
-        oid: ty.oid(),
-        typname: Name(ty.catalog_name()),
-        typnamespace: PG_CATALOG_SCHEMA,
-        typowner: FIRST_ROLE,
-        typlen: ty.typlen(),
-        typbyval: matches!(ty.typlen(), 1 | 2 | 4 | 8),
-        typtype: Char(if is_pseudo { b'p' } else { b'b' }),
-        typcategory: Char(ty.category().code()),
-        typispreferred: ty.is_preferred(),
-        typisdefined: true,
-        typdelim: Char(b','),
-        typelem: if ty.is_array { ty.element().oid() } else { Oid(0) },
-        typarray: if ty.is_array { Oid(0) } else { ty.array().oid() },
-        typalign: Char(alignment(ty)),
-        typstorage: Char(match (ty.typlen(), ty.kind) {
-            (-1, Kind::Numeric) if !ty.is_array => b'm',
-            (-1, _) => b'x',
-            _ => b'p',
-        }),
-        typtypmod: Type::NO_MODIFIER,
-        typcollation: collation_oid(ty, Collation::Default),
-        ..Default::default()
-    }
-}
-
-/// As PostgreSQL reports it. Pages here have no padding.
-fn alignment(ty: Type) -> u8 {
-    match (ty.kind, ty.element().typlen()) {
-        (Kind::Interval | Kind::Record, _) | (_, 8) => b'd',
-        _ if ty.is_array => b'i',
-        (_, 2 | 6) => b's',
-        (_, 4 | -1) => b'i',
-        _ => b'c',
-    }
+    rows.collect()
 }

@@ -1,54 +1,62 @@
 //! PostgreSQL's catalogs, computed from the session's view of the schema.
-//!
-//! A column whose PostgreSQL type is not built has the nearest that is: `text` for `regproc`, `aclitem` and
-//! `pg_node_tree`, and an array numbered from zero for `int2vector` and `oidvector`.
 
 pub(super) mod columns;
-pub(super) mod definitions;
+pub(super) mod comments;
+pub(super) mod constraints;
+pub(super) mod dependencies;
+pub(super) mod functions;
 pub(super) mod indexes;
+pub(super) mod operators;
 pub(super) mod relations;
 pub(super) mod server;
+pub(super) mod types;
 
-use stampede_base::{Oid, Result};
-use stampede_catalog::Options;
-use stampede_types::{Array, Collation, Dimension, Type};
-use stampede_vector::Vector;
-
-use super::{Char, Field, column};
+use stampede_base::Oid;
+use stampede_catalog::{Column, Options};
+use stampede_syntax::ast::ExprKind;
+use stampede_types::acl::AclItem;
+use stampede_types::{Collation, Kind, Type};
 
 const HEAP_ACCESS_METHOD: Oid = Oid(2);
-const BTREE_ACCESS_METHOD: Oid = Oid(403);
 
-/// Privileges are not built, so these are always NULL.
-type Privileges = Option<Vec<String>>;
-
-#[derive(Default)]
-struct FromZero<F>(Vec<F>);
-
-impl<F: Field> Field for FromZero<F> {
-    const TYPE: Type = F::TYPE.array();
-
-    fn push_to(&self, arrays: &mut Vector) -> Result<()> {
-        let (mut array, dimension) = (Vec::new(), Dimension { len: self.0.len() as i32, lower: 0 });
-        Array::write(F::TYPE, Some(&[dimension]), column(&self.0)?.iter(), &mut array)?;
-        arrays.push(Some(&array));
-        Ok(())
-    }
-}
+type Privileges = Option<Vec<AclItem>>;
 
 /// A column's number counts from one.
 fn column_number(position: usize) -> i16 {
     position as i16 + 1
 }
 
+fn column_numbers(positions: impl IntoIterator<Item = usize>) -> Vec<i16> {
+    positions.into_iter().map(column_number).collect()
+}
+
 fn collation_oid(ty: Type, collation: Collation) -> Oid {
-    Oid(match collation {
-        _ if !ty.is_collatable() => 0,
-        Collation::Default if ty.kind == Type::NAME.kind => 950,
-        other => other.oid().0,
-    })
+    match collation {
+        _ if !ty.is_collatable() => Oid(0),
+        _ if !collation.is_default() => collation.oid(),
+        _ if ty.kind == Kind::Name => Collation::C.oid(),
+        _ => ty.own_collation().oid(),
+    }
 }
 
 fn listed(options: &Options) -> Option<Vec<String>> {
-    (!options.is_empty()).then(|| options.iter().map(|(name, value)| format!("{name}={value}")).collect())
+    unless_empty(options.iter().map(|(name, value)| format!("{name}={value}")).collect())
+}
+
+fn unless_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
+    (!items.is_empty()).then_some(items)
+}
+
+/// The positions of the columns that a stored expression reads, in the order in which it first does.
+pub(crate) fn columns_read(sql: &str, columns: &[Column]) -> Vec<usize> {
+    let (mut parsed, mut positions) = (stampede_syntax::parse_expression(sql), Vec::new());
+    let mut pending: Vec<_> = parsed.iter_mut().collect();
+    while let Some(expr) = pending.pop() {
+        if let ExprKind::Column(names) = &expr.kind {
+            let position = columns.iter().position(|it| !it.is_dropped && Some(&it.name) == names.last());
+            positions.extend(position.filter(|position| !positions.contains(position)));
+        }
+        pending.extend(expr.kind.operands_mut().into_iter().rev());
+    }
+    positions
 }

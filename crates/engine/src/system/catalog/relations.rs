@@ -1,157 +1,157 @@
-//! Relations of every kind, and the listings of tables and sequences.
+//! Relations of every kind, and what sequences and views have besides.
 
-use stampede_base::{Oid, Result};
-use stampede_catalog::{Catalog, FIRST_USER_OID, Object, Persistence, Table};
+use stampede_base::Oid;
+use stampede_catalog::{Catalog, FIRST_USER_OID, Object, Persistence, ReplicaIdentity, Table, TypeForm};
 use stampede_types::Type;
 
-use super::{BTREE_ACCESS_METHOD, Char, FromZero, HEAP_ACCESS_METHOD, Privileges, listed};
-use crate::context::Context;
-use crate::schema::SessionCatalog;
-use crate::system::{Name, Xid};
+use super::{HEAP_ACCESS_METHOD, Privileges, listed};
+use crate::system::built_in::method_oid;
+use crate::system::{Char, Name, NodeTree, Reading, Xid};
 
 /// In PostgreSQL the built-in relations from this oid on are views, and those below it are tables.
-const FIRST_BUILT_IN_VIEW: Oid = Oid(12000);
+const FIRST_BUILT_IN_VIEW: Oid = Oid(9000);
+
+const SHARED_CATALOGS: [u32; 11] = [1213, 1214, 1260, 1261, 1262, 2396, 2964, 3592, 6000, 6100, 6243];
 
 system_relation! {
-    PgClass "pg_class" oid 1259 reader classes;
+    PgClass "pg_class" oid 1259 from classes, by oid, changing relpages reltuples;
     oid: Oid, relname: Name, relnamespace: Oid, reltype: Oid, reloftype: Oid, relowner: Oid, relam: Oid,
     relfilenode: Oid, reltablespace: Oid, relpages: i32, reltuples: f32, relallvisible: i32, relallfrozen: i32,
     reltoastrelid: Oid, relhasindex: bool, relisshared: bool, relpersistence: Char, relkind: Char, relnatts: i16,
     relchecks: i16, relhasrules: bool, relhastriggers: bool, relhassubclass: bool, relrowsecurity: bool,
     relforcerowsecurity: bool, relispopulated: bool, relreplident: Char, relispartition: bool, relrewrite: Oid,
     relfrozenxid: Xid, relminmxid: Xid, relacl: Privileges, reloptions: Option<Vec<String>>,
-    relpartbound: Option<String>,
+    relpartbound: Option<NodeTree>,
 }
 
-fn classes(context: &Context) -> Result<Vec<PgClass>> {
-    let (session, catalog) = (&context.session.catalog, context.session.catalog.current());
+fn classes(reading: &Reading) -> Vec<PgClass> {
+    let counts_pages = reading.is_read("relpages");
     let row = |object: &Object| {
-        let file = object.file();
+        let (file, own) = (object.file(), of_its_kind(object, reading)?);
+        let pages =
+            file.filter(|_| counts_pages).map_or(0, |file| reading.context.session.catalog.file_pages(file));
         Some(PgClass {
             oid: object.oid(),
             relname: Name(object.name().into()),
-            relnamespace: object.schema()?,
+            relnamespace: object.home()?,
+            reltype: object.ty().map_or(Oid(0), Type::oid),
             relfilenode: Oid(file.map_or(0, |file| file.id as u32)),
-            relpages: file.map_or(0, |file| session.file_pages(file)).try_into().unwrap_or(i32::MAX),
+            relpages: pages.try_into().unwrap_or(i32::MAX),
             relpersistence: Char(match file.map(|file| file.persistence) {
-                None if object.is_temporary() => b't',
-                None | Some(Persistence::Permanent) => b'p',
+                _ if object.is_temporary() => b't',
                 Some(Persistence::Unlogged) => b'u',
-                Some(Persistence::Temporary) => b't',
+                _ => b'p',
             }),
-            relispopulated: true,
-            ..of_its_kind(object, &catalog, session)?
+            relhasrules: object.references().is_some(),
+            relacl: reading.catalog.acl(object.oid()).cloned(),
+            ..own
         })
     };
-    Ok(catalog.objects().filter_map(row).collect())
+    reading.objects().into_iter().filter_map(row).collect()
 }
 
 /// A row with only the columns that depend on the kind of relation.
-fn of_its_kind(object: &Object, catalog: &Catalog, session: &SessionCatalog) -> Option<PgClass> {
-    let rows_of = |table| session.last_statistics(table).map_or(-1.0, |statistics| statistics.rows as f32);
-    let common = PgClass { relreplident: Char(b'n'), ..Default::default() };
+fn of_its_kind(object: &Object, reading: &Reading) -> Option<PgClass> {
+    let (catalog, session) = (&reading.catalog, &reading.context.session.catalog);
+    let rows_of = |table| {
+        let statistics = reading.is_read("reltuples").then(|| session.last_statistics(table)).flatten();
+        statistics.map_or(-1.0, |statistics| statistics.rows as f32)
+    };
+    let common = |relowner, kind| PgClass {
+        relowner,
+        relkind: Char(kind),
+        reltuples: -1.0,
+        relnatts: object.columns().len() as i16,
+        relhastriggers: !object.triggers().is_empty(),
+        relispopulated: true,
+        relreplident: Char(b'n'),
+        ..Default::default()
+    };
     Some(match object {
+        Object::Table(table) if (FIRST_BUILT_IN_VIEW..FIRST_USER_OID).contains(&table.oid) => {
+            common(table.owner, b'v')
+        }
         Object::Table(table) => PgClass {
-            relowner: table.owner,
-            relam: if is_view(table) { Oid(0) } else { HEAP_ACCESS_METHOD },
+            relam: HEAP_ACCESS_METHOD,
             reltuples: rows_of(table),
             relhasindex: catalog.indexes_of(table.oid).next().is_some(),
-            relkind: Char(if is_view(table) { b'v' } else { b'r' }),
-            relnatts: table.columns.len() as i16,
+            relisshared: SHARED_CATALOGS.contains(&table.oid.0),
             relchecks: table.checks.len().try_into().unwrap_or(i16::MAX),
-            relreplident: if table.file.is_some() { Char(b'd') } else { common.relreplident },
+            relhastriggers: has_triggers(table, catalog),
+            relispopulated: table.materialized.as_ref().is_none_or(|it| it.is_populated),
+            relreplident: Char(match table.replica_identity {
+                ReplicaIdentity::Default if table.file.is_some() => b'd',
+                ReplicaIdentity::Default | ReplicaIdentity::Nothing => b'n',
+                ReplicaIdentity::Full => b'f',
+                ReplicaIdentity::Index(_) => b'i',
+            }),
             reloptions: listed(&table.options),
-            ..common
+            ..common(table.owner, if table.materialized.is_some() { b'm' } else { b'r' })
         },
         Object::Index(index) => PgClass {
-            relowner: catalog.table(index.table)?.owner,
-            relam: BTREE_ACCESS_METHOD,
+            relam: method_oid(index.method),
             reltuples: rows_of(catalog.table(index.table)?),
-            relkind: Char(b'i'),
             relnatts: (index.keys.len() + index.included.len()) as i16,
             reloptions: listed(&index.options),
-            ..common
+            ..common(catalog.table(index.table)?.owner, b'i')
         },
-        Object::Sequence(sequence) => {
-            PgClass { relowner: sequence.owner, reltuples: 1.0, relkind: Char(b'S'), ..common }
-        }
-        Object::View(view) => PgClass {
-            relowner: view.owner,
-            reltuples: -1.0,
-            relkind: Char(b'v'),
-            relnatts: view.columns.len() as i16,
-            ..common
-        },
+        Object::Sequence(sequence) => PgClass { reltuples: 1.0, relnatts: 3, ..common(sequence.owner, b'S') },
+        Object::View(view) => PgClass { reloptions: listed(&view.options), ..common(view.owner, b'v') },
+        Object::Type(ty) if matches!(ty.form, TypeForm::Composite(_)) => common(ty.owner, b'c'),
         _ => return None,
     })
 }
 
-fn is_view(table: &Table) -> bool {
-    (FIRST_BUILT_IN_VIEW..FIRST_USER_OID).contains(&table.oid)
+/// In PostgreSQL triggers enforce foreign keys, and clients look for the keys only where there are triggers.
+fn has_triggers(table: &Table, catalog: &Catalog) -> bool {
+    let references_it = |other: &Object| matches!(other, Object::Table(it) if it.foreign_keys.iter().any(|key| key.referenced_table == table.oid));
+    !table.triggers.is_empty()
+        || !table.foreign_keys.is_empty()
+        || catalog.dependents(table.oid).any(references_it)
 }
 
 system_relation! {
-    PgTables "pg_tables" oid 12033 reader tables;
-    schemaname: Name, tablename: Name, tableowner: Option<Name>, tablespace: Option<Name>, hasindexes: bool,
-    hasrules: bool, hastriggers: bool, rowsecurity: bool,
+    PgSequence "pg_sequence" oid 2224 from sequences, by seqrelid;
+    seqrelid: Oid, seqtypid: Oid, seqstart: i64, seqincrement: i64, seqmax: i64, seqmin: i64, seqcache: i64, seqcycle: bool,
 }
 
-fn tables(context: &Context) -> Result<Vec<PgTables>> {
-    let (session, catalog) = (&context.session.catalog, context.session.catalog.current());
-    let roles = session.shared();
-    let tables =
-        catalog.objects().filter_map(|object| catalog.table(object.oid())).filter(|table| !is_view(table));
-    let rows = tables.map(|table| PgTables {
-        schemaname: Name(session.schema_name(table.schema)),
-        tablename: Name(table.name.clone()),
-        tableowner: roles.get(table.owner).map(|role| Name(role.name().into())),
-        hasindexes: catalog.indexes_of(table.oid).next().is_some(),
-        ..Default::default()
+fn sequences(reading: &Reading) -> Vec<PgSequence> {
+    let sequences = reading
+        .objects()
+        .into_iter()
+        .filter_map(|it| if let Object::Sequence(it) = it { Some(it) } else { None });
+    let rows = sequences.map(|it| PgSequence {
+        seqrelid: it.oid,
+        seqtypid: it.ty.oid(),
+        seqstart: it.start,
+        seqincrement: it.increment,
+        seqmax: it.max,
+        seqmin: it.min,
+        seqcache: it.cache,
+        seqcycle: it.cycles,
     });
-    Ok(rows.collect())
+    rows.collect()
 }
 
 system_relation! {
-    PgSequences "pg_sequences" oid 12048 reader sequences;
-    schemaname: Name, sequencename: Name, sequenceowner: Option<Name>, data_type: Option<Type>, start_value: i64,
-    min_value: i64, max_value: i64, increment_by: i64, cycle: bool, cache_size: i64, last_value: Option<i64>,
+    /// The rule that stands for a view's query has the view's id.
+    PgRewrite "pg_rewrite" oid 2618 from rules, by oid ev_class;
+    oid: Oid, rulename: Name, ev_class: Oid, ev_type: Char, ev_enabled: Char, is_instead: bool, ev_qual: NodeTree,
+    ev_action: NodeTree,
 }
 
-fn sequences(context: &Context) -> Result<Vec<PgSequences>> {
-    let (session, catalog) = (&context.session.catalog, context.session.catalog.current());
-    let (roles, storage) = (session.shared(), &context.session.engine.storage);
-    let rows =
-        catalog.objects().filter_map(|object| catalog.sequence(object.oid())).map(|sequence| PgSequences {
-            schemaname: Name(session.schema_name(sequence.schema)),
-            sequencename: Name(sequence.name.clone()),
-            sequenceowner: roles.get(sequence.owner).map(|role| Name(role.name().into())),
-            data_type: Some(sequence.ty),
-            start_value: sequence.start,
-            min_value: sequence.min,
-            max_value: sequence.max,
-            increment_by: sequence.increment,
-            cycle: sequence.cycles,
-            cache_size: sequence.cache,
-            last_value: storage
-                .sequence_state(sequence.file.id)
-                .filter(|state| state.is_called)
-                .map(|state| state.last),
-        });
-    Ok(rows.collect())
-}
-
-system_relation! {
-    PgInherits "pg_inherits" oid 2611 reader no_rows;
-    inhrelid: Oid, inhparent: Oid, inhseqno: i32, inhdetachpending: bool,
-}
-
-system_relation! {
-    PgPartitionedTable "pg_partitioned_table" oid 3350 reader no_rows;
-    partrelid: Oid, partstrat: Char, partnatts: i16, partdefid: Oid, partattrs: FromZero<i16>,
-    partclass: FromZero<Oid>, partcollation: FromZero<Oid>, partexprs: Option<String>,
-}
-
-/// No table inherits from another, or has partitions.
-fn no_rows<Row>(_: &Context) -> Result<Vec<Row>> {
-    Ok(Vec::new())
+fn rules(reading: &Reading) -> Vec<PgRewrite> {
+    let row = |view: &Object| {
+        Some(PgRewrite {
+            oid: view.oid(),
+            rulename: Name("_RETURN".into()),
+            ev_class: view.oid(),
+            ev_type: Char(b'1'),
+            ev_enabled: Char(b'O'),
+            is_instead: true,
+            ev_qual: NodeTree("<>".into()),
+            ev_action: NodeTree(view.query()?.into()),
+        })
+    };
+    reading.objects().into_iter().filter_map(row).collect()
 }

@@ -1,74 +1,117 @@
-//! Databases, schemas and access methods.
+//! Databases, schemas, tablespaces and extensions.
 
 use stampede_base::{Oid, Result};
-use stampede_catalog::Object;
-use stampede_types::Encoding;
+use stampede_catalog::{Database, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Role};
+use stampede_types::{Encoding, Provider};
 
-use super::{BTREE_ACCESS_METHOD, Char, HEAP_ACCESS_METHOD, Privileges};
+use super::Privileges;
+use super::types::spec_of;
 use crate::context::Context;
-use crate::system::{Name, Xid};
+use crate::schema::{FIRST_ROLE, class, open_schema_acl};
+use crate::system::{Char, Name, Reading, Xid};
 
 const DEFAULT_TABLESPACE: Oid = Oid(1663);
-const LOCALE: &str = "C.UTF-8";
+const PLAIN_LOCALE: &str = "C.UTF-8";
 
 system_relation! {
     PgDatabase "pg_database" oid 1262 reader databases;
     oid: Oid, datname: Name, datdba: Oid, encoding: i32, datlocprovider: Char, datistemplate: bool,
     datallowconn: bool, dathasloginevt: bool, datconnlimit: i32, datfrozenxid: Xid, datminmxid: Xid,
-    dattablespace: Oid, datcollate: &'static str, datctype: &'static str, datlocale: &'static str,
+    dattablespace: Oid, datcollate: String, datctype: String, datlocale: Option<String>,
     daticurules: Option<String>, datcollversion: Option<String>, datacl: Privileges,
 }
 
 fn databases(context: &Context) -> Result<Vec<PgDatabase>> {
-    let row = |object: &Object| {
-        let Object::Database(database) = object else { return None };
-        Some(PgDatabase {
-            oid: database.oid,
-            datname: Name(database.name.clone()),
-            datdba: database.owner,
-            encoding: Encoding::UTF8.id(),
-            datlocprovider: Char(b'b'),
-            datallowconn: true,
-            datconnlimit: -1,
-            dattablespace: DEFAULT_TABLESPACE,
-            datcollate: LOCALE,
-            datctype: LOCALE,
-            datlocale: LOCALE,
-            ..Default::default()
-        })
-    };
-    Ok(context.session.catalog.shared().objects().filter_map(row).collect())
+    Ok(context.session.catalog.shared().databases().map(|it| database(it)).collect())
+}
+
+fn database(database: &Database) -> PgDatabase {
+    let spec = spec_of(database.collation);
+    let libc_locale = if spec.provider == Provider::Libc { &spec.locale } else { PLAIN_LOCALE };
+    PgDatabase {
+        oid: database.oid,
+        datname: Name(database.name.clone()),
+        datdba: database.owner,
+        encoding: Encoding::UTF8.id(),
+        datlocprovider: Char(spec.provider.code()),
+        datistemplate: database.is_template,
+        datallowconn: database.allows_connections,
+        datconnlimit: database.connection_limit,
+        dattablespace: DEFAULT_TABLESPACE,
+        datcollate: libc_locale.into(),
+        datctype: libc_locale.into(),
+        datlocale: (spec.provider != Provider::Libc).then(|| spec.locale.clone()),
+        datacl: database.acl.clone(),
+        ..Default::default()
+    }
 }
 
 system_relation! {
-    PgNamespace "pg_namespace" oid 2615 reader schemas;
+    PgNamespace "pg_namespace" oid 2615 from schemas, by oid;
     oid: Oid, nspname: Name, nspowner: Oid, nspacl: Privileges,
 }
 
-fn schemas(context: &Context) -> Result<Vec<PgNamespace>> {
+fn schemas(reading: &Reading) -> Vec<PgNamespace> {
     let row = |object: &Object| {
         let Object::Schema(it) = object else { return None };
-        Some(PgNamespace { oid: it.oid, nspname: Name(it.name.clone()), nspowner: it.owner, nspacl: None })
+        Some(PgNamespace {
+            oid: it.oid,
+            nspname: Name(it.name.clone()),
+            nspowner: it.owner,
+            nspacl: reading.catalog.acl(it.oid).cloned(),
+        })
     };
-    Ok(context.session.catalog.current().objects().filter_map(row).collect())
+    reading.objects().into_iter().filter_map(row).collect()
 }
 
 system_relation! {
-    PgAm "pg_am" oid 2601 reader access_methods;
-    oid: Oid, amname: Name, amhandler: &'static str, amtype: Char,
+    /// `pg_dump` leaves out the privileges that a built-in object started with.
+    PgInitPrivs "pg_init_privs" oid 3394 from initial_privileges, by;
+    objoid: Oid, classoid: Oid, objsubid: i32, privtype: Char, initprivs: Privileges,
 }
 
-fn access_methods(_: &Context) -> Result<Vec<PgAm>> {
-    let methods = [
-        (HEAP_ACCESS_METHOD, "heap", "heap_tableam_handler", b't'),
-        (BTREE_ACCESS_METHOD, "btree", "bthandler", b'i'),
-    ];
-    Ok(methods
-        .map(|(oid, name, amhandler, kind)| PgAm {
-            oid,
-            amname: Name(name.into()),
-            amhandler,
-            amtype: Char(kind),
-        })
-        .into())
+fn initial_privileges(_: &Reading) -> Vec<PgInitPrivs> {
+    let rows =
+        [(PG_CATALOG_SCHEMA, FIRST_ROLE), (PUBLIC_SCHEMA, Role::DATABASE_OWNER)].map(|(objoid, owner)| {
+            PgInitPrivs {
+                objoid,
+                classoid: class::SCHEMA,
+                objsubid: 0,
+                privtype: Char(b'i'),
+                initprivs: Some(open_schema_acl(owner)),
+            }
+        });
+    rows.into()
+}
+
+system_relation! {
+    PgTablespace "pg_tablespace" oid 1213 from tablespaces, by;
+    oid: Oid, spcname: Name, spcowner: Oid, spcacl: Privileges, spcoptions: Option<Vec<String>>,
+}
+
+fn tablespaces(_: &Reading) -> Vec<PgTablespace> {
+    let row = |(oid, name): (Oid, &str)| PgTablespace {
+        oid,
+        spcname: Name(name.into()),
+        spcowner: FIRST_ROLE,
+        ..Default::default()
+    };
+    [(DEFAULT_TABLESPACE, "pg_default"), (Oid(1664), "pg_global")].map(row).into()
+}
+
+system_relation! {
+    PgExtension "pg_extension" oid 3079 from extensions, by;
+    oid: Oid, extname: Name, extowner: Oid, extnamespace: Oid, extrelocatable: bool, extversion: &'static str,
+    extconfig: Option<Vec<Oid>>, extcondition: Option<Vec<String>>,
+}
+
+fn extensions(_: &Reading) -> Vec<PgExtension> {
+    vec![PgExtension {
+        oid: Oid(13678),
+        extname: Name("plpgsql".into()),
+        extowner: FIRST_ROLE,
+        extnamespace: PG_CATALOG_SCHEMA,
+        extversion: "1.0",
+        ..Default::default()
+    }]
 }

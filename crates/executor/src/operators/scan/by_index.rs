@@ -6,6 +6,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use stampede_base::usage::Use;
 use stampede_base::{Result, RowId};
 use stampede_btree::{Cursor, Direction, Range};
 use stampede_plan::{BoundTable, ColumnId, Fact, IndexAccess, Node};
@@ -75,6 +76,7 @@ pub(super) fn compile(
 
 impl Operator for IndexScan {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
+        self.count(Use::Scans, 1, context);
         let maker = &self.rows.maker;
         let mut search = self.conditions.evaluate(&maker.definition.keys, &maker.form, context)?;
         if !self.is_complete_for(context) {
@@ -157,6 +159,7 @@ impl IndexScan {
 
     /// A row for each of the `selected` entries, or for all of them.
     pub fn read_rows(&self, entries: &Entries, selected: Option<&[u32]>, context: &Context) -> Result<Batch> {
+        self.count(Use::RowsRead, selected.map_or(entries.rows.len(), <[u32]>::len), context);
         let Some(fields) = &self.fields else {
             let Some(selected) = selected else { return self.fetch(&entries.rows, context) };
             return self
@@ -172,6 +175,10 @@ impl IndexScan {
             batch = Batch::new(decoded, batch.rows).project(fields.iter().copied());
         }
         Ok(if let Some(selected) = selected { batch.filter(selected) } else { batch })
+    }
+
+    pub fn count(&self, what: Use, times: usize, context: &Context) {
+        context.count(self.rows.maker.definition.oid, what, times);
     }
 
     pub fn fetch(&self, rows: &[RowId], context: &Context) -> Result<Batch> {

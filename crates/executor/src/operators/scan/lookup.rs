@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use stampede_base::Result;
+use stampede_base::usage::Use;
 use stampede_btree::{Cursor, Range};
 use stampede_eval::{Environment, Predicate, Projection};
 use stampede_functions::{Bound, Comparison, bound_for};
@@ -165,6 +166,7 @@ impl Finder for LookupFinder {
     fn begin(&mut self, left: &Batch) -> Result<()> {
         let (values, mut key) = (self.lookup.values.evaluate(left, &self.context)?, Vec::new());
         self.left_rows = left.rows;
+        self.lookup.scan.count(Use::Scans, left.rows, &self.context);
         self.lookup.scan.meter.add_runs(left.rows, 0, Default::default());
         for row in 0..left.rows {
             key.clear();

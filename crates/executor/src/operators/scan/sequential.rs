@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use stampede_base::Result;
 use stampede_base::progress::{self, Count};
+use stampede_base::usage::Use;
 use stampede_eval::Predicate;
 use stampede_plan::{Actuals, BoundTable, ColumnId, Expr, Fact, Node, Scan};
 use stampede_storage::{ColumnBounds, ROW_ID, ScanSpec, Table};
@@ -148,6 +149,7 @@ pub(super) fn compile(
 
 impl Operator for SequentialScan {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
+        context.count(self.bound.table.oid, Use::Scans, 1);
         let pages = context.transaction().pages_to_scan(&self.table, context.snapshot());
         let sought = self.sought_row.as_ref().map(|row| row.evaluate(context)).transpose()?;
         let morsels = match context.workers.threads() {
@@ -293,6 +295,7 @@ impl PageReader {
             context.transaction().scan(&self.scan.table, context.snapshot(), &self.spec, &mut pages)?;
         let next = if batch.is_some() { pages.start } else { end };
         progress::add(Count::PagesScanned, (next - std::mem::replace(&mut self.pages.start, next)).into());
+        context.count(self.scan.bound.table.oid, Use::RowsRead, batch.as_ref().map_or(0, |batch| batch.rows));
         progress::add(Count::RowsScanned, batch.as_ref().map_or(0, |batch| batch.rows as u64));
         Ok(batch)
     }

@@ -4,6 +4,7 @@ mod administration;
 mod aggregate;
 mod alter_table;
 mod attributes;
+mod comment;
 mod constraint;
 mod function;
 mod grant;

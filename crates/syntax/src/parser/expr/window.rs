@@ -51,7 +51,15 @@ impl Parser<'_> {
             (Following(_), Preceding(_) | CurrentRow) => {
                 ("frame starting from following row cannot have preceding rows", end_offset)
             }
-            _ => return Ok(Some(Frame { unit, start, end, exclusion: self.frame_exclusion()? })),
+            _ => {
+                return Ok(Some(Frame {
+                    unit,
+                    is_between: has_end,
+                    start,
+                    end,
+                    exclusion: self.frame_exclusion()?,
+                }));
+            }
         };
         Err(Error::new(WINDOWING_ERROR, problem).at(offset))
     }

@@ -1,0 +1,76 @@
+//! What a session has done with each relation, for the statistics views.
+//!
+//! Each session counts for itself, so no statement writes a cache line that another session's does. A reader adds
+//! up all the sessions, and what those that have ended left behind.
+
+use std::collections::BTreeMap;
+
+use parking_lot::Mutex;
+
+use crate::Oid;
+
+#[derive(Clone, Copy)]
+pub enum Use {
+    /// A sequential scan of a table, or a search of an index.
+    Scans,
+    RowsRead,
+    Inserted,
+    Updated,
+    Deleted,
+    Vacuums,
+    Analyses,
+    /// These three are a database's.
+    Commits,
+    Rollbacks,
+    Sessions,
+    /// These two are not counts, but `timestamptz` values.
+    LastVacuum,
+    LastAnalysis,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Counts([u64; Use::LastAnalysis as usize + 1]);
+
+impl Counts {
+    pub fn get(&self, what: Use) -> i64 {
+        self.0[what as usize] as i64
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        for (position, (own, other)) in self.0.iter_mut().zip(other.0).enumerate() {
+            *own = if position < Use::LastVacuum as usize { *own + other } else { other.max(*own) };
+        }
+    }
+}
+
+pub type Totals = BTreeMap<Oid, Counts>;
+
+#[derive(Default)]
+pub struct Usage(Mutex<Totals>);
+
+impl Usage {
+    #[inline]
+    pub fn count(&self, object: Oid, what: Use, times: usize) {
+        self.0.lock().entry(object).or_default().0[what as usize] += times as u64;
+    }
+
+    pub fn note_time(&self, object: Oid, what: Use, at: i64) {
+        self.0.lock().entry(object).or_default().0[what as usize] = at as u64;
+    }
+
+    pub fn add_to(&self, totals: &mut Totals) {
+        self.0.lock().iter().for_each(|(&object, counts)| totals.entry(object).or_default().add(counts));
+    }
+
+    /// Hands over the counts of the objects that pass `still_exists`, and drops the rest.
+    pub fn move_to(&self, heir: &Self, still_exists: impl Fn(Oid) -> bool) {
+        let (own, mut inherited) = (std::mem::take(&mut *self.0.lock()), heir.0.lock());
+        own.iter()
+            .filter(|it| still_exists(*it.0))
+            .for_each(|(&object, counts)| inherited.entry(object).or_default().add(counts));
+    }
+
+    pub fn forget(&self, object: Oid) {
+        self.0.lock().remove(&object);
+    }
+}

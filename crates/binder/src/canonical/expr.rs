@@ -1,0 +1,261 @@
+//! Expressions. Names, calls and subqueries become parts, and what is left around them is bound and printed.
+
+use stampede_base::{Error, Result, stack};
+use stampede_catalog::name_of_function;
+use stampede_plan::{Expr, sql};
+use stampede_syntax::ast::{self, ExprKind, FrameBound, Over, QualifiedName};
+use stampede_types::{Collation, Type};
+
+use super::query::Labels;
+use super::{Item, Rewriter, Slot, node};
+use crate::expr::Term;
+use crate::scope::Field;
+
+impl Rewriter<'_> {
+    /// A literal of unknown type stays so.
+    pub(super) fn open_expr(&mut self, expr: &mut ast::Expr) -> Result<Type> {
+        let mark = self.binder.level().ranges[0].fields.len();
+        let bound = self.term(expr)?.expr;
+        *expr = self.written(&bound)?;
+        self.binder.level().ranges[0].fields.truncate(mark);
+        Ok(bound.ty)
+    }
+
+    pub(super) fn expr(&mut self, expr: &mut ast::Expr) -> Result<Type> {
+        self.expr_as(expr, Type::TEXT)
+    }
+
+    /// `ty` is what a literal of unknown type becomes.
+    pub(super) fn expr_as(&mut self, expr: &mut ast::Expr, ty: Type) -> Result<Type> {
+        match self.open_expr(expr)? {
+            Type::UNKNOWN => self.settle(expr, ty).map(|()| ty),
+            known => Ok(known),
+        }
+    }
+
+    /// Gives an expression that has been rewritten the type `ty`, if it is a literal that has none.
+    pub(super) fn settle(&mut self, expr: &mut ast::Expr, ty: Type) -> Result<()> {
+        if matches!(expr.kind, ExprKind::Literal(ast::Literal::String(_) | ast::Literal::Null)) {
+            let term = self.binder.expr(expr)?;
+            let typed = self.binder.coerce(term, ty.without_modifier())?;
+            *expr = self.written(&typed)?;
+        }
+        Ok(())
+    }
+
+    fn term(&mut self, expr: &mut ast::Expr) -> Result<Term> {
+        self.take_parts(expr)?;
+        self.binder.expr(expr)
+    }
+
+    fn written(&self, bound: &Expr) -> Result<ast::Expr> {
+        stampede_syntax::parse_expression(&sql::stored_in_full(bound, &self.binder.columns)?)
+    }
+
+    /// Puts a column of the binder's in place of each piece that it must not see.
+    fn take_parts(&mut self, expr: &mut ast::Expr) -> Result<()> {
+        stack::check_depth()?;
+        let ty = match &mut expr.kind {
+            ExprKind::Column(names) => {
+                let (kind, ty) = self.reference(names)?;
+                expr.kind = kind;
+                ty
+            }
+            ExprKind::Star(names) => {
+                let (kind, ty) = self.item_named(names)?.whole_row();
+                expr.kind = kind;
+                ty
+            }
+            ExprKind::Parameter(number) => {
+                let (kind, ty) = self.input((*number as usize).wrapping_sub(1))?;
+                expr.kind = kind;
+                ty
+            }
+            ExprKind::Call(call) => match self.call(call)? {
+                Some(ty) => ty,
+                None => return Ok(()),
+            },
+            ExprKind::Grouping(keys) => {
+                keys.iter_mut().try_for_each(|key| self.expr(key).map(drop)).map(|()| Type::INT4)?
+            }
+            ExprKind::Exists(query) => self.inner_query(query).map(|_| Type::BOOL)?,
+            ExprKind::Subquery(query) => self.inner_query(query)?,
+            ExprKind::ArrayQuery(query) => self.inner_query(query)?.array(),
+            ExprKind::QuantifiedQuery { left, operator, query, .. } => {
+                let right = self.inner_query(query)?;
+                self.compared(left, &operator.name, right).map(|()| Type::BOOL)?
+            }
+            ExprKind::Operator { name, left: Some(left), right }
+                if compares_rows_in_order(name, left, right) =>
+            {
+                self.open_expr(left).and(self.open_expr(right)).map(|_| Type::BOOL)?
+            }
+            kind => {
+                if let ExprKind::Row(fields) = kind {
+                    *fields = self.without_stars(std::mem::take(fields))?;
+                }
+                return kind.operands_mut().into_iter().try_for_each(|operand| self.take_parts(operand));
+            }
+        };
+        let part = std::mem::replace(expr, node(ExprKind::Default));
+        *expr = self.stand_in(part, ty);
+        Ok(())
+    }
+
+    pub(super) fn stand_in(&mut self, part: ast::Expr, ty: Type) -> ast::Expr {
+        let name = self.parts.add(part);
+        let column = self.binder.named_column(None, &name, ty, Collation::Default);
+        self.binder.level().ranges[0].fields.push(Field::new(&name, column));
+        node(ExprKind::Column(vec![name]))
+    }
+
+    fn without_stars(&mut self, exprs: Vec<ast::Expr>) -> Result<Vec<ast::Expr>> {
+        let mut expanded = Vec::new();
+        for expr in exprs {
+            let ExprKind::Star(names) = &expr.kind else {
+                expanded.push(expr);
+                continue;
+            };
+            let column = |slot: &Slot| {
+                node(ExprKind::Column([&names[..], std::slice::from_ref(&slot.written)].concat()))
+            };
+            expanded.extend(self.item_named(names)?.columns.iter().map(column));
+        }
+        Ok(expanded)
+    }
+
+    /// Returns the type of its first output.
+    fn inner_query(&mut self, query: &mut ast::Query) -> Result<Type> {
+        let outputs = self.settled_query(query, Labels { names: &[], are_visible: false })?;
+        Ok(outputs.first().map_or(Type::BOOL, |output| output.1))
+    }
+
+    /// The left side of a comparison with a subquery.
+    fn compared(&mut self, left: &mut ast::Expr, symbol: &str, right: Type) -> Result<()> {
+        if let ExprKind::Row(fields) = &mut left.kind {
+            return fields.iter_mut().try_for_each(|field| self.expr(field).map(drop));
+        }
+        let operands = vec![self.term(left)?, Term::new(Expr::null(right), 0)];
+        let applied = self.binder.operator(symbol, operands)?;
+        *left = self.written(&applied.args[0])?;
+        Ok(())
+    }
+
+    /// Gives the type of the result, or `None` for a call that the binder knows another meaning of, such as a cast.
+    fn call(&mut self, call: &mut ast::Call) -> Result<Option<Type>> {
+        let mut terms = call.args.iter_mut().map(|arg| self.term(arg)).collect::<Result<Vec<_>>>()?;
+        for item in &mut call.order_by {
+            let ty = self.expr(&mut item.expr)?;
+            terms.extend(call.within_group.then(|| Term::new(Expr::null(ty), 0)));
+        }
+        let has_keywords = call.is_spelled_with_keywords();
+        let (name, applied) = match self.binder.defined_function(call, &terms)? {
+            Some((function, applied)) => (name_of_function(function.oid), Ok(applied)),
+            None => (call.name.name.clone(), self.binder.function(&call.name.name, terms.clone())),
+        };
+        let (args, result) = match applied {
+            Ok(applied) if call.arg_names.is_empty() && !call.variadic => (applied.args, applied.result),
+            Err(_) if !call.within_group && !call.variadic => return Ok(None),
+            other => {
+                let args = terms.into_iter().map(|term| self.binder.resolved(term));
+                (args.collect::<Result<_>>()?, other.map_or(unlisted_result(&name), |applied| applied.result))
+            }
+        };
+        for (arg, bound) in call.args.iter_mut().zip(&args) {
+            *arg = self.written(if has_keywords { bound.without_implicit_casts() } else { bound })?;
+        }
+        if !has_keywords {
+            call.name = QualifiedName::bare(name, 0);
+        }
+        call.filter.iter_mut().try_for_each(|filter| self.expr_as(filter, Type::BOOL).map(drop))?;
+        if let Some(Over::Window(window)) = &mut call.over {
+            self.window(window)?;
+        }
+        Ok(Some(result))
+    }
+
+    pub(super) fn window(&mut self, window: &mut ast::Window) -> Result<()> {
+        let keys =
+            window.partition_by.iter_mut().chain(window.order_by.iter_mut().map(|item| &mut item.expr));
+        keys.into_iter().try_for_each(|key| self.expr(key).map(drop))?;
+        if let Some(frame) = &mut window.frame {
+            let ty = if frame.unit == ast::FrameUnit::Range { Type::INTERVAL } else { Type::INT8 };
+            for bound in [&mut frame.start, &mut frame.end] {
+                if let FrameBound::Preceding(distance) | FrameBound::Following(distance) = bound {
+                    self.expr_as(distance, ty)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A column, a whole row, or a function's parameter.
+    fn reference(&self, names: &[String]) -> Result<(ExprKind, Type)> {
+        let [qualifiers @ .., name] = names else { return Err(lost(names)) };
+        let slot = match qualifiers {
+            [] => self.visible_items().filter(|item| item.offers_columns).find_map(|item| item.column(name)),
+            _ => self.item_named(qualifiers).ok().and_then(|item| item.column(name)),
+        };
+        if let Some(slot) = slot {
+            let mut siblings = self.scopes.last().into_iter().flat_map(|scope| &scope.items);
+            let is_sibling = siblings.any(|item| item.column(name).is_some_and(|it| std::ptr::eq(it, slot)));
+            self.sibling_reads.update(|reads| reads + usize::from(is_sibling));
+            return Ok((ExprKind::Column(slot.shown.clone()), slot.ty));
+        }
+        match self.inputs.parameters.iter().position(|input| input.0 == *name) {
+            Some(position) => self.input(position),
+            None => Ok(self.item_named(names)?.whole_row()),
+        }
+    }
+
+    /// Where a column could have its name, a parameter has its function's before it.
+    fn input(&self, position: usize) -> Result<(ExprKind, Type)> {
+        let (name, ty) = self.inputs.parameters.get(position).ok_or_else(|| lost(&[]))?;
+        let qualifier =
+            self.scopes.iter().any(|scope| !scope.taken.is_empty()).then(|| self.inputs.function.into());
+        Ok(match name.as_str() {
+            "" => (ExprKind::Parameter(position as u32 + 1), *ty),
+            _ => (ExprKind::Column(qualifier.into_iter().chain([name.clone()]).collect()), *ty),
+        })
+    }
+
+    pub(super) fn item_named(&self, names: &[String]) -> Result<&Item> {
+        self.visible_items().find(|item| item.written.as_ref() == names.last()).ok_or_else(|| lost(names))
+    }
+
+    fn visible_items(&self) -> impl Iterator<Item = &Item> {
+        self.scopes.iter().rev().flat_map(|scope| &scope.items[scope.first_visible..])
+    }
+}
+
+impl Item {
+    fn whole_row(&self) -> (ExprKind, Type) {
+        let columns: Vec<_> = self.columns.iter().map(|slot| (slot.written.clone(), slot.ty)).collect();
+        (
+            ExprKind::Star(vec![self.shown.clone()]),
+            self.row_type.unwrap_or_else(|| Type::row_of_columns(&columns)),
+        )
+    }
+
+    pub(super) fn column(&self, name: &str) -> Option<&Slot> {
+        self.columns.iter().chain(&self.system_columns).find(|slot| slot.written == name)
+    }
+}
+
+/// The binder would spell such a comparison out, field by field.
+fn compares_rows_in_order(operator: &QualifiedName, left: &ast::Expr, right: &ast::Expr) -> bool {
+    ["<", "<=", ">", ">="].contains(&&*operator.name)
+        && matches!((&left.kind, &right.kind), (ExprKind::Row(_), ExprKind::Row(_)))
+}
+
+/// The type of a call that no overload takes as it is written: that of the function's first.
+fn unlisted_result(function: &str) -> Type {
+    match stampede_functions::overloads(function).first().map(|it| it.result) {
+        Some(stampede_functions::Parameter::Is(ty)) => ty,
+        _ => Type::TEXT,
+    }
+}
+
+fn lost(names: &[String]) -> Error {
+    Error::internal(format!("a stored query has lost the meaning of \"{}\"", names.join(".")))
+}

@@ -1,0 +1,30 @@
+-- The built-in functions that are written in SQL. COST holds each one's id.
+
+CREATE FUNCTION pg_catalog.pg_options_to_table(options_array text[], OUT option_name text, OUT option_value text)
+RETURNS SETOF record COST 2289 AS $$
+    SELECT split_part(pair, '=', 1), substring(pair FROM '=(.*)') FROM pg_catalog.unnest($1) pair $$;
+
+CREATE FUNCTION information_schema._pg_expandarray(anyarray, OUT x anyelement, OUT n int4) RETURNS SETOF record COST 13329 AS $$
+    SELECT element, place::int4 FROM pg_catalog.unnest($1) WITH ORDINALITY elements (element, place) $$;
+
+CREATE FUNCTION information_schema._pg_char_max_length(typid oid, typmod int4) RETURNS int4 COST 13333 AS $$
+    SELECT CASE WHEN $2 < 0 THEN NULL WHEN $1 IN (1042, 1043) THEN $2 - 4 WHEN $1 IN (1560, 1562) THEN $2 END $$;
+
+CREATE FUNCTION information_schema._pg_char_octet_length(typid oid, typmod int4) RETURNS int4 COST 13334 AS $$
+    SELECT CASE WHEN $1 NOT IN (25, 1042, 1043) THEN NULL WHEN $2 < 0 THEN 1 << 30 ELSE 4 * ($2 - 4) END $$;
+
+CREATE FUNCTION information_schema._pg_numeric_precision(typid oid, typmod int4) RETURNS int4 COST 13335 AS $$
+    SELECT CASE WHEN $1 = 1700 AND $2 >= 0 THEN ($2 - 4) >> 16
+        ELSE ('{16,32,64,24,53}'::int4[])[array_position('{21,23,20,700,701}'::oid[], $1)] END $$;
+
+CREATE FUNCTION information_schema._pg_numeric_precision_radix(typid oid, typmod int4) RETURNS int4 COST 13336 AS $$
+    SELECT CASE WHEN $1 = 1700 THEN 10 WHEN $1 IN (20, 21, 23, 700, 701) THEN 2 END $$;
+
+CREATE FUNCTION information_schema._pg_numeric_scale(typid oid, typmod int4) RETURNS int4 COST 13337 AS $$
+    SELECT CASE WHEN $1 = 1700 AND $2 >= 0 THEN ($2 - 4) % 65536 WHEN $1 IN (20, 21, 23) THEN 0 END $$;
+
+CREATE FUNCTION information_schema._pg_datetime_precision(typid oid, typmod int4) RETURNS int4 COST 13338 AS $$
+    SELECT CASE WHEN $1 = 1082 THEN 0 WHEN $1 IN (1083, 1114, 1184, 1186, 1266) THEN least($2 & 65535, 6) END $$;
+
+CREATE FUNCTION information_schema._pg_interval_type(typid oid, mod int4) RETURNS text COST 13339 AS $$
+    SELECT CASE $1 WHEN 1186 THEN upper(substring(format_type($1, $2) FROM ' (.*)')) END $$;
