@@ -1,0 +1,52 @@
+-- A simple view passes writes on to its table.
+CREATE TABLE base (id serial PRIMARY KEY, gone int, amount int DEFAULT 1, note text);
+ALTER TABLE base DROP gone;
+CREATE VIEW positive AS SELECT note AS remark, amount, amount * 2 AS twice, b.id FROM base b WHERE amount > 0;
+CREATE VIEW small AS SELECT id, amount, remark FROM positive WHERE amount < 10 WITH LOCAL CHECK OPTION;
+ALTER VIEW positive ALTER remark SET DEFAULT 'from the view';
+INSERT INTO positive VALUES ('a', 5), ('hidden', -5) RETURNING *;
+INSERT INTO positive VALUES ('b', 5, 10);
+INSERT INTO small (amount) VALUES (-1) RETURNING *;
+INSERT INTO small (amount) VALUES (10);
+ALTER VIEW small SET (check_option = cascaded);
+INSERT INTO small (amount) VALUES (-2);
+UPDATE positive p SET amount = twice WHERE p.remark <> 'z' RETURNING old.twice, new.twice;
+UPDATE positive SET twice = 1;
+INSERT INTO positive (id, amount) VALUES (1, 3) ON CONFLICT (id) DO UPDATE SET amount = excluded.twice + positive.amount RETURNING *;
+MERGE INTO small USING (VALUES (1), (2)) s (id) ON small.id = s.id + 100 WHEN NOT MATCHED THEN INSERT (id, amount) VALUES (s.id + 100, s.id);
+UPDATE small SET amount = 50 WHERE id = 101;
+DELETE FROM positive WHERE id < 102 RETURNING *;
+SELECT * FROM base ORDER BY id;
+CREATE VIEW listed AS SELECT * FROM base WHERE amount IN (SELECT generate_series(1, 3)) WITH CHECK OPTION;
+INSERT INTO listed (id, amount) VALUES (200, 3), (201, 4);
+
+CREATE VIEW total AS SELECT sum(amount) FROM base;
+DELETE FROM total;
+CREATE VIEW limited AS SELECT * FROM base LIMIT 1;
+UPDATE limited SET amount = 1;
+ALTER VIEW limited SET (check_option = local);
+
+-- Materialised views.
+CREATE MATERIALIZED VIEW summary (key, n) AS SELECT id, amount * 1.0 FROM base WITH NO DATA;
+CREATE VIEW over_summary AS SELECT * FROM summary;
+SELECT * FROM over_summary;
+REFRESH MATERIALIZED VIEW CONCURRENTLY summary;
+REFRESH MATERIALIZED VIEW summary;
+REFRESH MATERIALIZED VIEW CONCURRENTLY summary;
+CREATE UNIQUE INDEX ON summary (key);
+UPDATE base SET amount = 7 WHERE id = 2;
+DELETE FROM base WHERE id = 3;
+INSERT INTO base VALUES (300, NULL);
+SELECT * FROM summary ORDER BY 1;
+REFRESH MATERIALIZED VIEW CONCURRENTLY summary;
+SELECT * FROM summary ORDER BY 1;
+ALTER TABLE base RENAME amount TO quantity;
+REFRESH MATERIALIZED VIEW summary;
+SELECT * FROM summary WHERE key = 2;
+DELETE FROM summary;
+TRUNCATE summary;
+ALTER TABLE summary ADD extra int;
+DROP TABLE summary;
+DROP MATERIALIZED VIEW summary;
+DROP VIEW positive, small, listed, total, limited;
+DROP TABLE base CASCADE;
