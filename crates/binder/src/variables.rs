@@ -24,6 +24,11 @@ pub trait Variables {
     fn yield_to_columns(&self) -> bool {
         true
     }
+
+    /// Whether a variable hides a column of its name.
+    fn hide_columns(&self) -> bool {
+        false
+    }
 }
 
 /// What a name may mean besides a column.
@@ -52,6 +57,9 @@ impl Binder<'_> {
         match &column {
             Ok(_) if variables.yield_to_columns() => column,
             Ok(_) if matches!(variables.named(names), Ok(None) | Err(_)) => column,
+            Ok(field) if variables.hide_columns() => Ok(variables
+                .named(names)?
+                .map_or(field.clone(), |value| Field { offset, ..Field::new(&field.name, value) })),
             Ok(_) => Err(Error::new(
                 AMBIGUOUS_COLUMN,
                 format!("column reference \"{}\" is ambiguous", names.join(".")),

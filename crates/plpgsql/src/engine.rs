@@ -7,7 +7,7 @@ use stampede_base::Result;
 use stampede_binder::Resolver;
 use stampede_functions::Host;
 use stampede_plan::Plan;
-use stampede_syntax::ast::Statement;
+use stampede_syntax::ast::{FetchDirection, Statement};
 use stampede_types::Type;
 use stampede_vector::{Batch, Datum, Vector};
 
@@ -32,6 +32,19 @@ pub trait Engine {
     /// Runs a statement that has no plan. `inner` is the query inside it, if any, and that one's parameters.
     fn run_utility(&self, statement: &Statement, inner: Option<(Plan, Vec<Datum>)>) -> Result<Rows>;
 
+    /// Returns the cursor's name.
+    fn open_cursor(&self, cursor: NewCursor) -> Result<String>;
+
+    /// Passes the rows to `take`, and returns their columns and their number.
+    fn fetch_cursor(
+        &self,
+        name: &str,
+        direction: FetchDirection,
+        take: &mut dyn FnMut(Batch),
+    ) -> Result<(Columns, u64)>;
+
+    fn close_cursor(&self, name: &str) -> Result<()>;
+
     /// Runs `body`, and if it fails undoes what it did. The outer error is a failure to do that.
     fn attempt(&self, body: &mut dyn FnMut() -> Result<()>) -> Result<Result<()>>;
 }
@@ -40,6 +53,15 @@ pub struct Prepared {
     pub plan: Plan,
     /// The engine's own.
     pub kept: Box<dyn Any + Send>,
+}
+
+pub struct NewCursor {
+    /// Without one, the engine makes one up.
+    pub name: Option<String>,
+    pub scroll: Option<bool>,
+    pub sql: String,
+    pub plan: Plan,
+    pub values: Vec<Datum>,
 }
 
 /// Names and types.

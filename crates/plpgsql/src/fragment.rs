@@ -13,9 +13,9 @@ use stampede_eval::{Environment, NoSubqueries, Scalar};
 use stampede_functions::{Host, Volatility};
 use stampede_plan::{Expr, Node, Operator, Plan};
 use stampede_syntax::ast::Statement;
-use stampede_syntax::ast::program::{Fragment, FragmentId, FragmentKind, Source};
+use stampede_syntax::ast::program::{Fragment, FragmentId, FragmentKind, Source, Target};
 use stampede_types::Type;
-use stampede_vector::{BATCH_ROWS, Batch, Vector};
+use stampede_vector::{BATCH_ROWS, Batch, Datum, Vector};
 
 use crate::frame::Frame;
 use crate::routine::without_position;
@@ -43,6 +43,9 @@ enum Started {
     Value(Value),
     Rows(Rows),
 }
+
+/// A plan, and the values of its parameters.
+type ForOneRun = (Plan, Vec<Datum>);
 
 type Parameters = SmallVec<[Arc<Vector>; 4]>;
 
@@ -104,9 +107,7 @@ impl Frame<'_> {
                 }
             }),
             Source::Computed { text, using } => {
-                let null = || Error::new(NULL_VALUE_NOT_ALLOWED, "query string argument of EXECUTE is null");
-                let sql = self.evaluate(*text)?.to_text(self.host)?.ok_or_else(null)?;
-                let values = using.iter().map(|&id| self.evaluate(id)).collect::<Result<Vec<_>>>()?;
+                let (sql, values) = self.computed(*text, using)?;
                 let line: Arc<str> = format!("SQL statement \"{sql}\"").into();
                 let rows = self.execute(&sql, values).map_err(|error| quoting(error, &line))?;
                 Ok(with_context(rows, Some(line)))
@@ -137,12 +138,8 @@ impl Frame<'_> {
                     fetch: self.engine.open(&mut prepared, parameters)?,
                 }
             } else {
-                let plan =
-                    inner_of(statement).map(|inner| bind(inner, &*self.engine.resolver())).transpose()?;
-                self.engine.run_utility(
-                    statement,
-                    plan.map(|plan| (plan, values.iter().map(Value::datum).collect())),
-                )?
+                let inner = inner_of(statement).map(|inner| self.bind_computed(inner, &values));
+                self.engine.run_utility(statement, inner.transpose()?)?
             };
         }
         Ok(rows)
@@ -181,15 +178,30 @@ impl Frame<'_> {
     }
 
     fn run_utility(&self, fragment: &Fragment) -> Result<Rows> {
-        let bind = |statement| {
-            let scope = self.scope_of(fragment);
-            let plan = scope.bind(statement, &*self.engine.resolver())?;
-            let values =
-                scope.reads.into_inner().into_iter().map(|read| Ok(self.read(&read.source)?.datum()));
-            Ok((plan, values.collect::<Result<_>>()?))
-        };
-        let inner: Option<Result<_>> = inner_of(&fragment.statement).map(bind);
-        self.engine.run_utility(&fragment.statement, inner.transpose()?)
+        let inner = inner_of(&fragment.statement).map(|inner| self.bind_once(fragment, inner)).transpose()?;
+        self.engine.run_utility(&fragment.statement, inner.map(|(bound, _)| bound))
+    }
+
+    /// Binds a fragment's statement, or the one inside it, for a single run. Also gives each parameter's variable.
+    pub fn bind_once(&self, fragment: &Fragment, statement: &Statement) -> Result<(ForOneRun, Vec<Target>)> {
+        let scope = self.scope_of(fragment);
+        let plan = scope.bind(statement, &*self.engine.resolver()).map_err(without_position)?;
+        let sources: Vec<_> = scope.reads.into_inner().into_iter().map(|read| read.source).collect();
+        let values = sources.iter().map(|source| Ok(self.read(source)?.datum())).collect::<Result<_>>()?;
+        Ok(((plan, values), sources))
+    }
+
+    /// The text of EXECUTE, and the values after its USING.
+    pub fn computed(&mut self, text: FragmentId, using: &[FragmentId]) -> Result<(String, Vec<Value>)> {
+        let null = || Error::new(NULL_VALUE_NOT_ALLOWED, "query string argument of EXECUTE is null");
+        let sql = self.evaluate(text)?.to_text(self.host)?.ok_or_else(null)?;
+        Ok((sql, using.iter().map(|&id| self.evaluate(id)).collect::<Result<_>>()?))
+    }
+
+    pub fn bind_computed(&self, statement: &Statement, values: &[Value]) -> Result<ForOneRun> {
+        let types = Numbered(values.iter().map(|value| value.ty).collect());
+        let plan = bind_body(statement, &*self.engine.resolver(), &types, None).map_err(without_position)?;
+        Ok((Plan { parameters: types.0, ..plan }, values.iter().map(Value::datum).collect()))
     }
 
     fn scope_of(&self, fragment: &Fragment) -> Scope<'_> {

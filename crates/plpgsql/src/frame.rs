@@ -170,6 +170,11 @@ impl<'a> Frame<'a> {
             Action::Assign { target, subscripts, value } => self.assignment(target, subscripts, *value)?,
             Action::Perform(statement) => self.perform(*statement).map(|rows| self.note_rows(rows))?,
             Action::Run { source, into, is_strict } => self.run_statement(source, into, *is_strict)?,
+            Action::Open(opening) => self.open_cursor(opening)?,
+            Action::Fetch { cursor, direction, count, into } => {
+                self.fetch(*cursor, *direction, *count, into).map(|rows| self.note_rows(rows))?
+            }
+            Action::Close(cursor) => self.engine.close_cursor(&self.cursor_name(*cursor)?)?,
             Action::Raise(raise) => self.raise(raise)?,
             Action::RaiseAgain => return Err(self.raise_again()),
             Action::Assert { condition, message } => self.assert(*condition, *message)?,

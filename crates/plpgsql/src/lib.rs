@@ -8,6 +8,7 @@
 //! recursive calls each have their own.
 
 mod assign;
+mod cursor;
 mod declared;
 mod engine;
 mod fragment;
@@ -22,6 +23,6 @@ mod value;
 mod variables;
 
 pub use declared::resolve_declared;
-pub use engine::{Columns, Engine, Fetch, Prepared, Rows};
+pub use engine::{Columns, Engine, Fetch, NewCursor, Prepared, Rows};
 pub use routine::Routine;
 pub use trigger::TriggerSite;

@@ -2,10 +2,14 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use stampede_base::sqlstate::{DATATYPE_MISMATCH, INVALID_PARAMETER_VALUE, NULL_VALUE_NOT_ALLOWED};
+use stampede_base::sqlstate::{
+    ARRAY_SUBSCRIPT_ERROR, DATATYPE_MISMATCH, INVALID_PARAMETER_VALUE, NULL_VALUE_NOT_ALLOWED,
+};
 use stampede_base::{Error, Result, backend, stack};
+use stampede_syntax::ast::FetchDirection;
 use stampede_syntax::ast::program::{Depth, FragmentId, Rounds, Source, Step, Target};
 use stampede_types::{Array, Type};
+use stampede_vector::Vector;
 
 use crate::frame::{Flow, Frame};
 use crate::result::require_columns;
@@ -22,6 +26,7 @@ type Advance<'f, 'a> = dyn FnMut(&mut Frame<'a>) -> Result<bool> + 'f;
 impl<'a> Frame<'a> {
     pub fn repeat(&mut self, depth: Depth, rounds: &Rounds, body: &[Step]) -> Result<Flow> {
         stack::check_depth()?;
+        let mut name_before = None;
         let mut advance: Box<Advance<'_, 'a>> = match rounds {
             Rounds::Forever => Box::new(|_| Ok(true)),
             Rounds::While(condition) => Box::new(|frame| frame.holds(*condition)),
@@ -38,7 +43,16 @@ impl<'a> Frame<'a> {
                 })
             }
             Rounds::Rows { targets, source } => self.rows(targets, source)?,
-            Rounds::Elements { targets, array } => self.elements(targets, *array)?,
+            Rounds::Elements { targets, array, slice } => self.elements(targets, *array, *slice)?,
+            Rounds::Cursor { record, opening } => {
+                name_before = Some((opening.cursor, self.slots[opening.cursor].clone()));
+                self.open_cursor(opening)?;
+                self.slots[*record] = Slot::null(Type::RECORD);
+                let into = [Target { variable: *record, field: None }];
+                Box::new(move |frame| {
+                    Ok(frame.fetch(opening.cursor, FetchDirection::Forward(1), None, &into)? > 0)
+                })
+            }
         };
         let (mut has_run, mut flow) = (false, Flow::Next);
         while advance(self)? {
@@ -47,6 +61,10 @@ impl<'a> Frame<'a> {
                 flow = ending;
                 break;
             }
+        }
+        if let Some((cursor, name)) = name_before {
+            self.engine.close_cursor(&self.cursor_name(cursor)?)?;
+            self.slots[cursor] = name;
         }
         if !matches!(rounds, Rounds::Forever | Rounds::While(_)) {
             self.set_found(has_run);
@@ -106,7 +124,12 @@ impl<'a> Frame<'a> {
         }))
     }
 
-    fn elements<'f>(&mut self, targets: &'f [Target], array: FragmentId) -> Result<Box<Advance<'f, 'a>>> {
+    fn elements<'f>(
+        &mut self,
+        targets: &'f [Target],
+        array: FragmentId,
+        slice: usize,
+    ) -> Result<Box<Advance<'f, 'a>>> {
         let array = self.evaluate(array)?;
         let Some(bytes) = array.bytes() else {
             return Err(Error::new(NULL_VALUE_NOT_ALLOWED, "FOREACH expression must not be null"));
@@ -116,7 +139,20 @@ impl<'a> Frame<'a> {
                 format!("FOREACH expression must yield an array, not type {}", array.ty.plain_name());
             return Err(Error::new(DATATYPE_MISMATCH, message));
         }
-        let (elements, ty) = (Array::read(bytes).to_vector(), array.ty.element().without_modifier());
+        let (elements, ty) = match slice {
+            0 => (Array::read(bytes).to_vector(), array.ty.element().without_modifier()),
+            _ => (slices_of(bytes, array.ty, slice)?, array.ty),
+        };
+        if let [Target { variable, field: None }] = targets
+            && self.slots[*variable].ty().is_array != (slice > 0)
+        {
+            let message = if slice > 0 {
+                "FOREACH ... SLICE loop variable must be of an array type"
+            } else {
+                "FOREACH loop variable must not be of an array type"
+            };
+            return Err(Error::new(DATATYPE_MISMATCH, message));
+        }
         let mut positions = 0..elements.len();
         Ok(Box::new(move |frame| {
             let Some(position) = positions.next() else { return Ok(false) };
@@ -133,4 +169,21 @@ impl<'a> Frame<'a> {
             .map(|()| true)
         }))
     }
+}
+
+/// The parts of an array that have its last `count` dimensions.
+fn slices_of(bytes: &[u8], ty: Type, count: usize) -> Result<Vector> {
+    let (array, mut slices) = (Array::read(bytes), Vector::new(ty.layout()));
+    let dimensions = array.dimensions();
+    let Some(first) = dimensions.len().checked_sub(count) else {
+        let message = format!("slice dimension ({count}) is out of the valid range 0..{}", dimensions.len());
+        return Err(Error::new(ARRAY_SUBSCRIPT_ERROR, message));
+    };
+    let size = dimensions[first..].iter().map(|dimension| dimension.len as usize).product::<usize>();
+    for elements in array.iter().collect::<Vec<_>>().chunks(size.max(1)) {
+        let mut slice = Vec::new();
+        Array::write(ty.element(), Some(&dimensions[first..]), elements.iter().copied(), &mut slice)?;
+        slices.push(Some(&slice));
+    }
+    Ok(slices)
 }

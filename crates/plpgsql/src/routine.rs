@@ -204,6 +204,7 @@ fn parameters_of(function: &Function) -> impl Iterator<Item = &FunctionParameter
 fn blank(variable: &Variable, earlier: &[Slot], resolver: &dyn Resolver) -> Result<Slot> {
     Ok(match &variable.ty {
         VariableType::Implied | VariableType::Alias(_) => Slot::null(Type::BOOL),
+        VariableType::Cursor(_) => Slot::null(Type::REFCURSOR),
         VariableType::Like { variable, is_array } => match &earlier[*variable] {
             slot if *is_array => Slot::null(slot.ty().array()),
             other => other.clone(),

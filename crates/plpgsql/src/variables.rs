@@ -7,7 +7,7 @@ use stampede_binder::{Resolver, Variables, bind_body};
 use stampede_catalog::Language;
 use stampede_plan::{Expr, ExprOp, Plan};
 use stampede_syntax::ast::Statement;
-use stampede_syntax::ast::program::{Target, VariableId};
+use stampede_syntax::ast::program::{Conflict, Target, VariableId};
 use stampede_types::Type;
 
 use crate::routine::Definition;
@@ -78,6 +78,11 @@ impl Variables for Scope<'_> {
 
     fn yield_to_columns(&self) -> bool {
         self.definition.function.language == Language::Sql
+            || self.definition.program.conflict == Conflict::UseColumn
+    }
+
+    fn hide_columns(&self) -> bool {
+        self.definition.program.conflict == Conflict::UseVariable
     }
 }
 

@@ -91,6 +91,8 @@ kinds! {
     OidVector OID_VECTOR "oidvector" "oidvector" 30 1013 Varying,
     /// An expression in the catalogs, as its stored SQL text.
     NodeTree NODE_TREE "pg_node_tree" "pg_node_tree" 194 0 Varying,
+    /// The name of a cursor.
+    Refcursor REFCURSOR "refcursor" "refcursor" 1790 2201 Varying,
     /// A row id, as `RowId::to_i64` gives it.
     Tid TID "tid" "tid" 27 1010 Fixed8,
     Xid XID "xid" "xid" 28 1011 Fixed4,

@@ -17,7 +17,12 @@ impl Binder<'_> {
             (Datum::from_bytes(cursor.as_bytes()), Type::TEXT),
             (Datum::from_fixed(table.table.oid.0), Type::OID),
         ];
-        let args = args.map(|(value, ty)| Term::new(Expr::constant(value, ty), 0));
+        let mut args = args.map(|(value, ty)| Term::new(Expr::constant(value, ty), 0));
+        let variable =
+            self.variables().map(|variables| variables.named(&[cursor.into()])).transpose()?.flatten();
+        if let Some(name) = variable.filter(|variable| variable.ty == Type::REFCURSOR) {
+            args[0].expr = self.explicit_cast(Term::new(name, 0), Type::TEXT)?;
+        }
         let current = self.function("stampede_current_row", args.into())?.into_expr();
         // As a subquery, it is computed once.
         let current = self.value_over(stampede_plan::Node::single_row(), current)?;

@@ -13,7 +13,7 @@ use crate::stored::{Naming, parts_of};
 /// Types that PostgreSQL has built in and Stampede does not, so that naming one is refused as such.
 const UNBUILT_TYPES: &str = "aclitem bit box cid cidr circle datemultirange daterange inet \
     int4multirange int4range int8multirange int8range json jsonb jsonpath line lseg macaddr macaddr8 money \
-    nummultirange numrange path pg_snapshot point polygon refcursor regconfig \
+    nummultirange numrange path pg_snapshot point polygon regconfig \
     regdictionary timetz tsmultirange tsquery \
     tsrange tstzmultirange tstzrange tsvector txid_snapshot varbit xid8 xml";
 

@@ -96,7 +96,8 @@ impl Context {
     /// Every plan that runs is made here, so this is where privileges are checked.
     pub fn optimize_for(&self, plan: Plan, parameters: Option<&[Datum]>) -> Result<Optimized> {
         self.session.catalog.check_needs(&plan.needs)?;
-        let settings = &planner_settings(&self.settings);
+        let settings = &mut planner_settings(&self.settings);
+        settings.enable_seqscan &= !self.nesting.avoids_scans;
         stampede_planner::optimize(
             plan,
             &stampede_planner::Context { settings, tables: self, host: self, parameters },

@@ -10,6 +10,7 @@ use stampede_syntax::ast::TransactionModes;
 use super::messaging::Outbox;
 use super::modes::{Modes, Stage};
 use crate::reactions::{Deferred, DeferredState};
+use crate::session::OpenedCursors;
 use crate::settings::{Settings, Source};
 
 pub(crate) struct Scope {
@@ -26,6 +27,7 @@ pub(crate) struct Scope {
     /// Kept only where the isolation level asks for it.
     pub(super) first_snapshot: Option<Snapshot>,
     pub deferred: Deferred,
+    pub cursors: OpenedCursors,
 }
 
 pub(crate) struct ScopeSavepoint {
@@ -34,6 +36,7 @@ pub(crate) struct ScopeSavepoint {
     modes: Modes,
     was_nested: bool,
     deferred: DeferredState,
+    last_cursor: u64,
     outbox_length: usize,
 }
 
@@ -50,6 +53,7 @@ impl Scope {
             stage: Stage::default(),
             first_snapshot: None,
             deferred: Deferred::default(),
+            cursors: OpenedCursors::default(),
         }
     }
 
@@ -120,6 +124,7 @@ impl Scope {
             modes: self.modes,
             was_nested,
             deferred: self.deferred.state.clone(),
+            last_cursor: self.cursors.mark(),
             outbox_length: self.outbox.len(),
         }
     }
@@ -132,6 +137,7 @@ impl Scope {
         (self.current, self.lasting) = (savepoint.current.clone(), savepoint.lasting.clone());
         self.modes = savepoint.modes;
         self.deferred.state.clone_from(&savepoint.deferred);
+        self.cursors.close_since(savepoint.last_cursor);
         self.outbox.truncate(savepoint.outbox_length);
     }
 
@@ -146,6 +152,7 @@ impl Scope {
         (self.modes, self.stage, self.first_snapshot) =
             (Modes::defaults(&self.current), Stage::default(), None);
         self.deferred = Deferred::default();
+        self.cursors.close_since(0);
     }
 
     fn reset(&mut self, name: &str, is_local: bool) -> Result<()> {

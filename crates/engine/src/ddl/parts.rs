@@ -42,8 +42,10 @@ pub(super) fn remove_parts(relation: &mut Object, gone: Oid, whole: &str) -> Res
     }
     removed.extend(constraints.into_iter().map(|name| format!("constraint {name} on {whole}")));
     triggers.retain(|trigger| trigger.referenced_table != Some(gone));
-    let triggers = triggers.extract_if(.., |trigger| trigger.mentions().any(|oid| oid == gone));
-    removed.extend(triggers.map(|trigger| format!("trigger {} on {whole}", trigger.name)));
+    let mut triggers: Vec<_> =
+        triggers.extract_if(.., |trigger| trigger.mentions().any(|oid| oid == gone)).collect();
+    triggers.sort_by_key(|trigger| trigger.oid);
+    removed.extend(triggers.iter().map(|trigger| format!("trigger {} on {whole}", trigger.name)));
     Ok(removed)
 }
 

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use stampede_base::{Oid, Result};
-use stampede_catalog::{Column, ForeignKey, ReferentialAction, Table, TriggerEvent};
+use stampede_catalog::{Column, ForeignKey, Index, ReferentialAction, Table, TriggerEvent};
 use stampede_executor::Spool;
 use stampede_syntax::quote_identifier;
 use stampede_types::Type;
@@ -15,6 +15,9 @@ use stampede_vector::{BATCH_ROWS, Batch, Vector};
 use super::{Transient, TransientStatement, cached};
 use crate::context::Context;
 use crate::plans::Compiled;
+
+/// So few keys are always sought in an index. Such a plan is kept, and the table may outgrow its statistics.
+const FEW_KEYS: usize = 8;
 
 /// A foreign key with its two tables.
 #[derive(Clone, Copy)]
@@ -83,7 +86,17 @@ impl<'a> Released<'a> {
         {
             return Ok(compiled);
         }
-        let compiled = self.statement.compile(&self.sql(purpose))?;
+        let (Reference { key: foreign_key, referencing, .. }, sql) = (self.reference, self.sql(purpose));
+        let serves = |index: &Arc<Index>| {
+            index.predicate.is_none()
+                && index.keys[0].column().is_some_and(|it| foreign_key.columns.contains(&it))
+        };
+        let has_index = context.session.catalog.indexes_of(referencing.oid).iter().any(serves);
+        let compiled = if has_index && self.count < FEW_KEYS {
+            self.statement.avoiding_scans().compile(&sql)?
+        } else {
+            self.statement.compile(&sql)?
+        };
         if compiled.is_reusable() {
             cached(context).statements.insert(key, compiled.clone());
         }

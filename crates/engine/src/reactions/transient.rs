@@ -40,6 +40,13 @@ impl TransientStatement {
         Self(Arc::new(outer.nested(outer.nesting.reacting(Some(relations.into())))))
     }
 
+    /// For statements that search an index whatever the statistics say.
+    pub fn avoiding_scans(&self) -> Self {
+        let mut nesting = self.0.nesting.reacting(Some(self.0.nesting.transient().into()));
+        nesting.avoids_scans = true;
+        Self(Arc::new(self.0.nested(nesting)))
+    }
+
     pub fn context(&self) -> &Arc<Context> {
         &self.0
     }

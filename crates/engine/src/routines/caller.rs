@@ -6,17 +6,19 @@ use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
 use stampede_base::{Error, Result};
 use stampede_binder::Resolver;
 use stampede_catalog::Function;
+use stampede_executor::Execution;
 use stampede_functions::Host;
 use stampede_locks::{Mode, Scope, Tag};
 use stampede_plan::Plan;
-use stampede_plpgsql::{Engine, Fetch, Prepared, Rows};
-use stampede_syntax::ast::Statement;
+use stampede_plpgsql::{Columns, Engine, Fetch, NewCursor, Prepared, Rows};
+use stampede_syntax::ast::{FetchDirection, Statement};
 use stampede_types::Volatility;
-use stampede_vector::{Datum, Vector};
+use stampede_vector::{Batch, Datum, Vector};
 
 use crate::context::Context;
 use crate::plans::{Compiled, Runnable};
 use crate::reactions::Transient;
+use crate::session;
 
 pub(super) struct Caller {
     context: Arc<Context>,
@@ -109,10 +111,7 @@ impl Engine for Caller {
             self.check_may_write(command.unwrap_or("SELECT FOR UPDATE"))?;
         }
         let runnable = Runnable { compiled, values };
-        let mut execution = runnable.start(&context)?;
-        if let Some(shared) = &context.nesting.snapshot {
-            execution.snapshot = shared.get_or_init(|| execution.snapshot).clone();
-        }
+        let execution = start(&runnable, &context)?;
         let (executable, session) = (&runnable.compiled.executable, &context.session);
         let (tables, mut running) =
             (session.tables_in_use.add(executable.tables()), executable.open(execution)?);
@@ -127,6 +126,33 @@ impl Engine for Caller {
 
     fn run_utility(&self, statement: &Statement, inner: Option<(Plan, Vec<Datum>)>) -> Result<Rows> {
         super::utility::run(self, statement, inner)
+    }
+
+    fn open_cursor(&self, cursor: NewCursor) -> Result<String> {
+        self.context.nesting.check_serial("OPEN")?;
+        let context = self.next_statement()?;
+        session::open_cursor(&context, cursor, |runnable| {
+            if runnable.compiled.locks_rows {
+                self.check_may_write("SELECT FOR UPDATE")?;
+            }
+            start(runnable, &context)
+        })
+    }
+
+    fn fetch_cursor(
+        &self,
+        name: &str,
+        direction: FetchDirection,
+        take: &mut dyn FnMut(Batch),
+    ) -> Result<(Columns, u64)> {
+        self.context.nesting.check_serial("FETCH")?;
+        let (columns, count) = session::fetch_cursor(&self.context, name, direction, take)?;
+        Ok((columns.iter().map(|column| (column.name.clone(), column.ty)).collect(), count))
+    }
+
+    fn close_cursor(&self, name: &str) -> Result<()> {
+        self.context.nesting.check_serial("CLOSE")?;
+        session::close_cursor(&self.context, name)
     }
 
     fn attempt(&self, body: &mut dyn FnMut() -> Result<()>) -> Result<Result<()>> {
@@ -147,4 +173,13 @@ impl Engine for Caller {
         session.scope().release(&scope);
         Ok(outcome)
     }
+}
+
+/// Takes a statement's snapshot, unless its function has one for all.
+fn start(runnable: &Runnable, context: &Arc<Context>) -> Result<Execution> {
+    let mut execution = runnable.start(context)?;
+    if let Some(shared) = &context.nesting.snapshot {
+        execution.snapshot = shared.get_or_init(|| execution.snapshot).clone();
+    }
+    Ok(execution)
 }

@@ -30,6 +30,8 @@ pub(crate) struct Nesting {
     pub inner: Option<(Plan, Vec<Datum>)>,
     /// The relations that only the statements here can name.
     pub(super) transient: Option<Arc<[Transient]>>,
+    /// The statements here scan a stored table only if no index will do.
+    pub avoids_scans: bool,
     _tables: Option<InUse>,
 }
 
@@ -89,6 +91,7 @@ impl Nesting {
             _tables: None,
             inner: None,
             transient: None,
+            avoids_scans: false,
         })
     }
 

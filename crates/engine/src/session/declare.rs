@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, OBJECT_NOT_IN_PREREQUISITE_STATE};
+use stampede_base::sqlstate::{DUPLICATE_CURSOR, FEATURE_NOT_SUPPORTED, OBJECT_NOT_IN_PREREQUISITE_STATE};
 use stampede_base::{Error, Result};
 use stampede_syntax::ast::{DeclareCursor, FetchDirection, Ident, Statement};
 use stampede_wire::Format;
@@ -10,8 +10,10 @@ use stampede_wire::Format;
 use super::Session;
 use super::cursor::Scroll;
 use super::dispatch::Reply;
+use super::opened::find_cursor;
 use super::portal::{Portal, Stage};
-use super::result::{Formats, ResultSet};
+use super::result::{Formats, ResultSet, SharedCursor};
+use crate::ResultColumn;
 use crate::client::Completion;
 use crate::context::{Context, ListedPortal};
 use crate::plans::{Compiled, Runnable};
@@ -30,7 +32,12 @@ impl Session {
         if !declare.hold {
             self.require_block("DECLARE CURSOR")?;
         }
-        let scroll = choose_scroll(declare, &runnable.compiled)?;
+        let scroll = choose_scroll(declare.scroll, declare.hold, &runnable.compiled)?;
+        if let name = &declare.name.name
+            && find_cursor(context, name).is_ok()
+        {
+            return Err(Error::new(DUPLICATE_CURSOR, format!("cursor \"{name}\" already exists")));
+        }
         self.portals.make_room(&declare.name.name)?;
 
         let mut rows = ResultSet::planned(context, runnable)?;
@@ -45,7 +52,10 @@ impl Session {
         };
         let listing = self.list_portal(listed, Some(&rows));
         rows.columns = rows.columns.map(|all| all[..all.len() - current.hidden_columns()].into());
-        rows.cursor(scroll).inspect(|cursor| cursor.lock().current = Some(current));
+        if let Some((cursor, columns)) = rows.cursor(scroll).zip(rows.columns.clone()) {
+            cursor.lock().current = Some(current);
+            self.state.scope().cursors.link(&listing, &cursor, columns);
+        }
         let columns = rows.columns.clone();
         let format = if declare.binary { Format::Binary } else { Format::Text };
         let formats = Formats::from_elem(format, columns.as_ref().map_or(0, |columns| columns.len()));
@@ -73,14 +83,7 @@ impl Session {
     ) -> Result<Reply> {
         use FetchDirection::{Backward, Forward, Relative};
 
-        if let Some((prepared, values)) = self.portals.get_mut(name, "cursor")?.take_bound() {
-            let rows = self.start_planned(context, &prepared, values)?;
-            self.portals.get_mut(name, "cursor")?.stage = Stage::Open(rows);
-        }
-        let portal = self.portals.get_mut(name, "cursor")?;
-        let cursor =
-            if let Stage::Open(rows) = &mut portal.stage { rows.cursor(Scroll::Never) } else { None };
-        let cursor = cursor.ok_or_else(|| cannot_run(name))?;
+        let (cursor, columns) = self.cursor_named(context, name)?;
         if is_move && matches!(direction, Forward(0) | Backward(0) | Relative(0)) {
             return Ok(Reply::Done(Completion::counted("MOVE", cursor.lock().is_on_row().into())));
         }
@@ -89,21 +92,47 @@ impl Session {
             let count = cursor.lock().walk(&mut stride, u64::MAX, &mut |_| Ok(()))?;
             return Ok(Reply::Done(Completion::counted("MOVE", count)));
         }
-        let mut rows = ResultSet::fetched(context, portal.columns.clone(), cursor, stride);
-        if portal.listing.as_ref().is_some_and(|listing| listing.is_binary) {
+        let mut rows = ResultSet::fetched(context, columns, cursor, stride);
+        if self
+            .portals
+            .get(name, "cursor")
+            .is_ok_and(|it| it.listing.as_ref().is_some_and(|listing| listing.is_binary))
+        {
             rows.format = Format::Binary;
         }
         Ok(Reply::Rows(rows))
+    }
+
+    /// A portal that has only been bound starts here.
+    fn cursor_named(
+        &mut self,
+        context: &Arc<Context>,
+        name: &str,
+    ) -> Result<(SharedCursor, Option<Arc<[ResultColumn]>>)> {
+        if self.portals.get(name, "cursor").is_err() {
+            return find_cursor(context, name).map(|(cursor, columns)| (cursor, Some(columns)));
+        }
+        if let Some((prepared, values)) = self.portals.get_mut(name, "cursor")?.take_bound() {
+            let rows = self.start_planned(context, &prepared, values)?;
+            self.portals.get_mut(name, "cursor")?.stage = Stage::Open(rows);
+        }
+        let portal = self.portals.get_mut(name, "cursor")?;
+        let cursor =
+            if let Stage::Open(rows) = &mut portal.stage { rows.cursor(Scroll::Never) } else { None };
+        Ok((cursor.ok_or_else(|| cannot_run(name))?, portal.columns.clone()))
     }
 
     /// Returns the command's tag.
     pub(super) fn close_cursor(&mut self, name: Option<&Ident>) -> Result<&'static str> {
         let Some(Ident { name, .. }) = name else {
             self.portals.close_named();
+            self.state.scope().cursors.close_since(0);
             return Ok("CLOSE CURSOR ALL");
         };
-        self.portals.get(name, "cursor")?;
-        self.portals.close(name);
+        if !self.state.scope().cursors.close(name) {
+            self.portals.get(name, "cursor")?;
+            self.portals.close(name);
+        }
         Ok("CLOSE CURSOR")
     }
 }
@@ -112,17 +141,17 @@ pub(super) fn cannot_run(portal: &str) -> Error {
     Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, format!("portal \"{portal}\" cannot be run"))
 }
 
-fn choose_scroll(declare: &DeclareCursor, compiled: &Compiled) -> Result<Scroll> {
+pub(super) fn choose_scroll(scroll: Option<bool>, is_held: bool, compiled: &Compiled) -> Result<Scroll> {
     let refuse = |statement, kind| {
         let message = format!("{statement} ... FOR UPDATE is not supported");
         Err(Error::new(FEATURE_NOT_SUPPORTED, message).detail(format!("{kind} cursors must be READ ONLY.")))
     };
-    match declare.scroll {
+    match scroll {
         _ if compiled.writes => Err(Error::new(
             FEATURE_NOT_SUPPORTED,
             "DECLARE CURSOR must not contain data-modifying statements in WITH",
         )),
-        _ if compiled.locks_rows && declare.hold => refuse("DECLARE CURSOR WITH HOLD", "Holdable"),
+        _ if compiled.locks_rows && is_held => refuse("DECLARE CURSOR WITH HOLD", "Holdable"),
         Some(true) if compiled.locks_rows => refuse("DECLARE SCROLL CURSOR", "Scrollable"),
         Some(true) => Ok(Scroll::Always),
         None if compiled.is_repeatable => Ok(Scroll::ByRestarting),

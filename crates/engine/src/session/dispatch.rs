@@ -62,7 +62,10 @@ impl Session {
             Statement::Explain { options, .. } => Some(explain::columns(options)),
             Statement::Show(name) => Some(set::columns(name.as_deref())),
             Statement::Fetch { cursor, is_move: false, .. } => {
-                self.portals.get(&cursor.name, "cursor").ok()?.columns.clone()
+                let opened = || self.state.scope().cursors.find(&cursor.name).map(|(_, columns)| columns);
+                self.portals
+                    .get(&cursor.name, "cursor")
+                    .map_or_else(|_| opened(), |portal| portal.columns.clone())
             }
             _ => None,
         }

@@ -9,6 +9,7 @@ pub(crate) mod explain;
 mod extended;
 mod listening;
 mod logging;
+mod opened;
 mod portal;
 mod result;
 mod set;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use current::{CurrentRow, current_row};
+pub(crate) use opened::{OpenedCursors, close_cursor, fetch_cursor, open_cursor};
 use portal::Portals;
 use stampede_base::backend::Backend;
 use stampede_base::workers::catch_panic;

@@ -145,6 +145,6 @@ impl Portals {
     }
 }
 
-fn missing(name: &str, noun: &str) -> Error {
+pub(super) fn missing(name: &str, noun: &str) -> Error {
     Error::new(INVALID_CURSOR_NAME, format!("{noun} \"{name}\" does not exist"))
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use stampede_base::Severity;
 use stampede_base::sqlstate::SqlState;
 
-use super::{DeclaredType, Statement};
+use super::{DeclaredType, FetchDirection, Statement};
 
 /// A position in [`Program::variables`]. The function's parameters come first, and then FOUND.
 pub type VariableId = usize;
@@ -24,6 +24,16 @@ pub struct Program {
     pub variables: Vec<Variable>,
     pub fragments: Vec<Fragment>,
     pub steps: Vec<Step>,
+    pub conflict: Conflict,
+}
+
+/// What a name means that is both a variable's and a column's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Conflict {
+    #[default]
+    Error,
+    UseVariable,
+    UseColumn,
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +62,25 @@ pub enum VariableType {
     },
     /// ALIAS FOR.
     Alias(VariableId),
+    /// A `refcursor` that is declared with its query.
+    Cursor(BoundCursor),
+}
+
+#[derive(Clone, Debug)]
+pub struct BoundCursor {
+    pub arguments: Vec<VariableId>,
+    pub query: FragmentId,
+    pub scroll: Option<bool>,
+}
+
+/// What it takes to open a cursor.
+#[derive(Clone, Debug)]
+pub struct Opening {
+    pub cursor: VariableId,
+    /// The variables that a bound cursor's query reads, and their values.
+    pub arguments: Vec<(VariableId, FragmentId)>,
+    pub source: Source,
+    pub scroll: Option<bool>,
 }
 
 /// A statement, or an expression as a query.
@@ -127,6 +156,15 @@ pub enum Action {
         into: Vec<Target>,
         is_strict: bool,
     },
+    Open(Opening),
+    /// With no targets, MOVE. `count` replaces that of `direction`.
+    Fetch {
+        cursor: VariableId,
+        direction: FetchDirection,
+        count: Option<FragmentId>,
+        into: Vec<Target>,
+    },
+    Close(VariableId),
     GetDiagnostics {
         is_stacked: bool,
         items: Vec<(Target, Diagnostic)>,
@@ -171,9 +209,15 @@ pub enum Rounds {
         targets: Vec<Target>,
         source: Source,
     },
+    Cursor {
+        record: VariableId,
+        opening: Opening,
+    },
     Elements {
         targets: Vec<Target>,
         array: FragmentId,
+        /// The dimensions of each part that the loop takes. Zero takes single elements.
+        slice: usize,
     },
 }
 
@@ -261,6 +305,7 @@ impl Action {
                 Rounds::Integers { .. } => "FOR with integer loop variable",
                 Rounds::Rows { source: Source::Written(_), .. } => "FOR over SELECT rows",
                 Rounds::Rows { .. } => "FOR over EXECUTE statement",
+                Rounds::Cursor { .. } => "FOR over cursor",
                 Rounds::Elements { .. } => "FOREACH over array",
             },
             Self::Jump { continues: true, .. } => "CONTINUE",
@@ -270,6 +315,10 @@ impl Action {
             Self::ReturnQuery(_) => "RETURN QUERY",
             Self::Raise(_) | Self::RaiseAgain => "RAISE",
             Self::Assert { .. } => "ASSERT",
+            Self::Open(_) => "OPEN",
+            Self::Fetch { into, .. } if into.is_empty() => "MOVE",
+            Self::Fetch { .. } => "FETCH",
+            Self::Close(_) => "CLOSE",
             Self::Perform(_) => "PERFORM",
             Self::Run { source: Source::Written(_), .. } => "SQL statement",
             Self::Run { .. } => "EXECUTE",

@@ -48,7 +48,7 @@ impl Codec {
             Kind::Int2Vector | Kind::OidVector => {
                 nested::send_array(self.ty.as_array(), &Array::read(value), out)?
             }
-            Kind::NodeTree => out.extend_from_slice(value),
+            Kind::NodeTree | Kind::Refcursor => out.extend_from_slice(value),
             Kind::PgSnapshot | Kind::TxidSnapshot => out.extend_from_slice(value),
             Kind::AclItem => return Err(crate::acl::no_binary_form("output")),
             kind if self.prints_as_stored() || matches!(kind, Kind::Bytea | Kind::Uuid | Kind::Json) => {
@@ -140,9 +140,13 @@ impl Codec {
             Kind::Bit | Kind::Varbit => Datum::from_bytes(&receive_bits(input)?),
             Kind::Point => Datum::from_fixed([input.int8()?, input.int8()?]),
             Kind::Void => Datum::from_fixed(0_u8),
-            Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Name | Kind::Unknown | Kind::Bytea => {
-                Datum::from_bytes(input.rest())
-            }
+            Kind::Text
+            | Kind::Varchar
+            | Kind::Bpchar
+            | Kind::Name
+            | Kind::Refcursor
+            | Kind::Unknown
+            | Kind::Bytea => Datum::from_bytes(input.rest()),
         })
     }
 }

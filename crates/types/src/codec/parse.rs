@@ -29,7 +29,7 @@ impl Codec {
             Kind::Float4 => out.push_fixed(scalar::parse_f32(text)?),
             Kind::Float8 => out.push_fixed(scalar::parse_f64(text)?),
             Kind::Numeric => push_numeric(&Numeric::parse(text)?, ty, out)?,
-            Kind::Text | Kind::Unknown => out.strings_mut().push(text),
+            Kind::Text | Kind::Refcursor | Kind::Unknown => out.strings_mut().push(text),
             Kind::Varchar | Kind::Bpchar => push_fitted(text, ty, ty, Coercion::Assignment, out)?,
             Kind::Name => out.strings_mut().push(scalar::clip_name(text)),
             Kind::Char => out.push_fixed(scalar::parse_char(text)),

@@ -26,9 +26,13 @@ impl Codec {
                 }
                 _ => Numeric::read(self.ty, value).print(out),
             },
-            Kind::Text | Kind::Varchar | Kind::Bpchar | Kind::Name | Kind::NodeTree | Kind::Unknown => {
-                out.extend_from_slice(value)
-            }
+            Kind::Text
+            | Kind::Varchar
+            | Kind::Bpchar
+            | Kind::Name
+            | Kind::NodeTree
+            | Kind::Refcursor
+            | Kind::Unknown => out.extend_from_slice(value),
             Kind::Char => scalar::print_char(read(value), out),
             Kind::Bytea if formats.bytea_output == ByteaOutput::Escape => scalar::print_escaped(value, out),
             Kind::Bytea => {

@@ -69,6 +69,7 @@ impl Form {
             | Kind::Varchar
             | Kind::Name
             | Kind::NodeTree
+            | Kind::Refcursor
             | Kind::Unknown
             | Kind::Enum
             | Kind::Polymorphic => {

@@ -16,7 +16,9 @@ pub fn types() -> Vec<Type> {
     ];
     let scalars = Kind::ALL
         .iter()
-        .filter(|kind| !matches!(kind, Kind::Enum | Kind::Polymorphic | Kind::AclItem | Kind::NodeTree))
+        .filter(|kind| {
+            !matches!(kind, Kind::Enum | Kind::Polymorphic | Kind::AclItem | Kind::NodeTree | Kind::Refcursor)
+        })
         .map(|&kind| Type::of(kind))
         .chain(modified);
     scalars.flat_map(|ty| [ty, ty.array()]).filter(|ty| ty.oid().0 != 0).collect()
@@ -76,6 +78,7 @@ pub fn text(kind: Kind, rng: &mut Rng) -> String {
         | Kind::Name
         | Kind::Unknown
         | Kind::NodeTree
+        | Kind::Refcursor
         | Kind::Char
         | Kind::Enum
         | Kind::Polymorphic

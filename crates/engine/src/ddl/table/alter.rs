@@ -94,7 +94,13 @@ impl Editor<'_> {
         match action {
             AlterAction::AddColumn { column, if_not_exists } => {
                 if self.add_column(column, *if_not_exists)? {
-                    constraints.extend(&column.constraints);
+                    // A later action may need the column to be NOT NULL.
+                    let (not_null, others): (Vec<_>, Vec<_>) = column
+                        .constraints
+                        .iter()
+                        .partition(|it| matches!(it.kind, ConstraintKind::NotNull(_)));
+                    self.add_constraints(&not_null)?;
+                    constraints.extend(others);
                 }
                 Ok(())
             }

@@ -7,10 +7,20 @@ use stampede_base::sqlstate::{NULL_VALUE_NOT_ALLOWED, SqlState};
 use super::*;
 
 impl BodyParser<'_> {
-    pub(super) fn block(&mut self, label: Option<String>) -> Result<Block> {
-        if self.at_words("#") {
-            return self.unsupported("a PL/pgSQL compiler option");
+    pub(super) fn compiler_options(&mut self) -> Result<()> {
+        let conflicts = [
+            ("ERROR", Conflict::Error),
+            ("USE_VARIABLE", Conflict::UseVariable),
+            ("USE_COLUMN", Conflict::UseColumn),
+        ];
+        while self.eat_words("# VARIABLE_CONFLICT") {
+            let Some(conflict) = self.eat_words_choice(&conflicts) else { return self.syntax_error() };
+            self.program.conflict = conflict;
         }
+        if self.at_words("#") { self.unsupported("this PL/pgSQL compiler option") } else { Ok(()) }
+    }
+
+    pub(super) fn block(&mut self, label: Option<String>) -> Result<Block> {
         self.enclosed(Enclosing { label: label.clone(), is_loop: false }, |parser, depth| {
             let (first, mut names) = (parser.program.variables.len(), HashSet::new());
             while parser.eat(DECLARE) {
@@ -33,8 +43,10 @@ impl BodyParser<'_> {
         let name = self.label()?;
         if !taken.insert(name.clone()) {
             return Err(duplicate);
-        } else if ["CURSOR", "SCROLL", "NO SCROLL"].iter().any(|words| self.at_words(words)) {
-            return self.unsupported("a cursor in PL/pgSQL");
+        } else if self.at_cursor_declaration() {
+            let bound = self.bound_cursor(&name)?;
+            self.declare(name, label.clone(), VariableType::Cursor(bound));
+            return self.expect(Semicolon);
         } else if self.eat_words("ALIAS FOR") {
             let original = self.variable_reference()?.variable;
             self.declare(name, label.clone(), VariableType::Alias(original));
@@ -61,7 +73,7 @@ impl BodyParser<'_> {
         self.expect(Semicolon)
     }
 
-    fn variable_type(&mut self) -> Result<VariableType> {
+    pub(super) fn variable_type(&mut self) -> Result<VariableType> {
         let start = self.position;
         if let Some(name) = self.name_before_percent()?
             && name.qualifiers.len() <= 1

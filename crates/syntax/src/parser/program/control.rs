@@ -44,11 +44,9 @@ impl BodyParser<'_> {
                 parser.for_rounds(label)?
             } else if parser.eat_words("FOREACH") {
                 let targets = parser.items(Self::target)?;
-                if parser.at_words("SLICE") {
-                    return parser.unsupported("FOREACH with SLICE");
-                }
+                let slice = if parser.eat_words("SLICE") { parser.unsigned_int4()? as usize } else { 0 };
                 parser.expect_all(&[IN, ARRAY])?;
-                Rounds::Elements { targets, array: parser.expression(&["LOOP"])? }
+                Rounds::Elements { targets, slice, array: parser.expression(&["LOOP"])? }
             } else {
                 Rounds::Forever
             };
@@ -106,6 +104,9 @@ impl BodyParser<'_> {
             let by = self.expression_after(BY, &["LOOP"])?;
             let variable = self.declare(name, label, VariableType::Implied);
             return Ok(Rounds::Integers { variable, from, to, by, is_reverse });
+        }
+        if let Some(rounds) = self.cursor_rounds(&label)? {
+            return Ok(rounds);
         }
         let offset = self.offset();
         let targets = self.items(Self::target).map_err(|_| {

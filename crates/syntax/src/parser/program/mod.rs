@@ -6,6 +6,7 @@
 mod block;
 mod conditions;
 mod control;
+mod cursor;
 mod fragment;
 mod report;
 mod step;
@@ -34,6 +35,7 @@ pub struct Header<'a> {
 pub fn parse_plpgsql(source: &str, header: Header<'_>) -> Result<Program> {
     let mut body = BodyParser::new(source, header)?;
     body.declare("found".into(), Some(header.name.into()), VariableType::Implied);
+    body.compiler_options()?;
     let (label, line) = (body.opening_label()?, body.line());
     let action = Action::Block(body.block(label)?);
     body.eat(Semicolon);

@@ -49,7 +49,10 @@ impl BodyParser<'_> {
             "GET" => Self::get_diagnostics,
             "PERFORM" => Self::perform,
             "EXECUTE" => Self::execute_step,
-            "OPEN" | "FETCH" | "MOVE" | "CLOSE" => return self.unsupported("a cursor in PL/pgSQL"),
+            "OPEN" => Self::open_step,
+            "FETCH" => |body| body.fetch_step(false),
+            "MOVE" => |body| body.fetch_step(true),
+            "CLOSE" => |body| body.cursor_variable().map(Action::Close),
             _ => return self.sql_statement(),
         };
         self.advance();
