@@ -31,6 +31,7 @@ impl Ddl<'_> {
         let transaction = &self.context.session.transaction;
         let log = open_table(transaction.storage(), table)?.open_side_log()?;
         self.outlast_holders(table.oid, Mode::Share, progress::AWAITING_EARLIER_WRITERS)?;
+        super::adopt_present_collators(&mut index);
         index.built_by = transaction.assign_id()?;
         let _acting = self.catalog.maintain_as(table.owner);
         let scope = self.scope_with(table, &index)?;

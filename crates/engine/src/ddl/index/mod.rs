@@ -216,7 +216,7 @@ impl Ddl<'_> {
 
     /// Fills the index's new file, and puts the index in the catalog.
     fn build(&self, table: &Table, mut index: Index, not_null: &[usize]) -> Result<()> {
-        index.keys.iter_mut().for_each(|key| key.order.collation = key.order.collation.up_to_date());
+        adopt_present_collators(&mut index);
         if self.catalog.is_untouched(table)? {
             self.catalog.start_empty(&mut index)?;
         } else {
@@ -233,6 +233,11 @@ impl Ddl<'_> {
         self.catalog.put(Object::Index(Arc::new(index)));
         Ok(())
     }
+}
+
+/// A build encodes its keys with today's collators, whichever the index was made with.
+fn adopt_present_collators(index: &mut Index) {
+    index.keys.iter_mut().for_each(|key| key.order.collation = key.order.collation.up_to_date());
 }
 
 pub(super) fn persistence_of(table: &Table) -> Persistence {
