@@ -1,0 +1,10 @@
+select pg_input_is_valid('12', 'int2'), pg_input_is_valid('abc', 'varchar(2)');
+select * from pg_input_error_info('70000', 'smallint');
+select int4pl(1, 2), int48lt(1, 2), booleq(true, true), texteq('a', 'b'), numeric_add(1.5, 1);
+select sind(30), cosd(-240), tand(45), asind(0.5), acosd(-0.5), erf(0), gamma(5);
+select regexp_count('abab', 'a', 2), regexp_instr('abab', 'b', 1, 2), regexp_substr('a1b22', '\d+', 1, 2), regexp_replace('aaa', 'a', 'b', 1, 2);
+select regexp_matches('a1b2', '(\w)(\d)', 'g'), regexp_split_to_table('a b', ' ');
+select length(normalize(U&'a\0301')), U&'a\0301' is nfd normalized, unistr('\0041\+000042'), parse_ident('A."b""c"'), crc32('a'), crc32c('a');
+select concat_ws('-', variadic array[1, null, 3]), format('%s%s', variadic array['a', 'b']), make_interval(days => 2, secs => 1.5);
+select (date '2020-01-01', interval '2 days') overlaps (date '2020-01-02', date '2020-01-05'), (time '01:00', null::time) overlaps (time '02:00', time '03:00');
+select uuid_extract_timestamp('017f22e2-79b0-7cc3-98c4-dc0c0c07398f'), date_add('2021-10-31 00:00+02', '1 day', 'Europe/Warsaw');

@@ -1,0 +1,10 @@
+set timezone = 'America/New_York';
+select to_char(timestamptz '2024-03-05 14:07:09.123456', p) from unnest(array['YYYY-MM-DD HH24:MI:SS.US TZ OF', 'Day, FMMonth DDth "of" Y,YYY a.m.', 'IYYY-IW-ID DDD J Q RM CC BC', 'dy MON HH:MI FF2']) p;
+select to_char(interval '1 year 2 months 3 days 40:05:06', 'YYYY MM DD HH24 MI SS');
+select to_char(interval '1 day', 'Day');
+select p, to_char(1234.5, p), to_char(-0.05, p), to_char(12, p) from unnest(array['9,999.99', 'FM9999.99', '0000.0S', 'S9999', '9999PR', 'MI99', 'FM9999th', '9.99EEEE', '9999V9', 'FMRN']) p;
+select to_number('-1,234.56', '9G999D99'), to_number('<12>', '99PR'), to_number('12.3-', '99.9S'), to_number('xiv', 'rn');
+select to_date('05 Dec 2000', 'DD Mon YYYY'), to_date('20240229', 'YYYYMMDD'), to_date('2006-42-4', 'IYYY-IW-ID'), to_date('96 366', 'YY DDD');
+select to_timestamp('2011-12-18 11:38:01.25 PM -05:30', 'YYYY-MM-DD HH12:MI:SS.MS AM TZH:TZM');
+select to_date('2023-02-29', 'YYYY-MM-DD');
+select to_date('2023-xx', 'YYYY-MM');
