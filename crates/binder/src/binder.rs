@@ -116,6 +116,7 @@ impl<'a> Binder<'a> {
             ast::Statement::Merge(merge) => {
                 Ok((Command::Merge, self.with(&merge.with, |it| it.merge(merge))?))
             }
+            ast::Statement::Call(call) => self.procedure_call(call),
             ast::Statement::Refused(error) => Err(error.clone()),
             _ => Err(Error::internal("this kind of statement has no plan")),
         }

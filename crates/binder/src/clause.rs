@@ -24,6 +24,7 @@ pub(crate) enum Clause {
     MergeCondition,
     Check,
     Generation,
+    CallArgument,
     TriggerCondition,
     Default,
     IndexKey,
@@ -54,6 +55,7 @@ impl Clause {
             Self::Update => "UPDATE",
             Self::Returning => "RETURNING",
             Self::MergeCondition => "MERGE WHEN conditions",
+            Self::CallArgument => "CALL arguments",
             Self::Generation => "column generation expressions",
             Self::TriggerCondition => "trigger WHEN conditions",
             Self::Check => "check constraints",
@@ -86,6 +88,7 @@ impl Clause {
             Check
                 | Default
                 | Generation
+                | CallArgument
                 | TriggerCondition
                 | IndexKey
                 | IndexPredicate

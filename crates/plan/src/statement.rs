@@ -26,6 +26,8 @@ pub enum Command {
     Update,
     Delete,
     Merge,
+    /// The outputs are the arguments of this procedure.
+    Call(Oid),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -32,6 +32,9 @@ pub trait Engine {
     /// Runs a statement that has no plan. `inner` is the query inside it, if any, and that one's parameters.
     fn run_utility(&self, statement: &Statement, inner: Option<(Plan, Vec<Datum>)>) -> Result<Rows>;
 
+    /// Reads all of the rows at once, if the transaction may end before they are asked for.
+    fn hold(&self, fetch: Fetch) -> Result<Fetch>;
+
     /// Returns the cursor's name.
     fn open_cursor(&self, cursor: NewCursor) -> Result<String>;
 

@@ -256,7 +256,7 @@ impl Frame<'_> {
         Ok(Compiled { catalog_version, reads, columns, form })
     }
 
-    fn quote(&self, id: FragmentId, error: Error) -> Error {
+    pub fn quote(&self, id: FragmentId, error: Error) -> Error {
         match &self.definition.quotations[id] {
             Some(line) => quoting(error, line),
             None => without_position(error),
@@ -291,9 +291,10 @@ pub(crate) fn count(mut rows: Rows) -> Result<u64> {
     std::iter::from_fn(|| (rows.fetch)(BATCH_ROWS).transpose()).map(|batch| Ok(batch?.rows as u64)).sum()
 }
 
-/// The query in CREATE TABLE AS or EXPLAIN.
+/// The query in CREATE TABLE AS or EXPLAIN, or a CALL itself.
 fn inner_of(statement: &Statement) -> Option<&Statement> {
     match statement {
+        Statement::Call(_) => return Some(statement),
         Statement::CreateTableAs(create) => Some(&create.source),
         Statement::Explain { statement, .. } => Some(&**statement),
         _ => None,

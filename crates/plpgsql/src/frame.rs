@@ -170,6 +170,9 @@ impl<'a> Frame<'a> {
             Action::Assign { target, subscripts, value } => self.assignment(target, subscripts, *value)?,
             Action::Perform(statement) => self.perform(*statement).map(|rows| self.note_rows(rows))?,
             Action::Run { source, into, is_strict } => self.run_statement(source, into, *is_strict)?,
+            Action::Call(id) => self
+                .call_procedure(&self.definition.program.fragments[*id])
+                .map_err(|error| self.quote(*id, error))?,
             Action::Open(opening) => self.open_cursor(opening)?,
             Action::Fetch { cursor, direction, count, into } => {
                 self.fetch(*cursor, *direction, *count, into).map(|rows| self.note_rows(rows))?

@@ -14,6 +14,7 @@ mod engine;
 mod fragment;
 mod frame;
 mod loops;
+mod procedure;
 mod report;
 mod result;
 mod routine;

@@ -6,8 +6,8 @@ use stampede_base::sqlstate::{
     ARRAY_SUBSCRIPT_ERROR, DATATYPE_MISMATCH, INVALID_PARAMETER_VALUE, NULL_VALUE_NOT_ALLOWED,
 };
 use stampede_base::{Error, Result, backend, stack};
-use stampede_syntax::ast::FetchDirection;
-use stampede_syntax::ast::program::{Depth, FragmentId, Rounds, Source, Step, Target};
+use stampede_syntax::ast::program::{Depth, Fragment, FragmentId, Rounds, Source, Step, Target};
+use stampede_syntax::ast::{FetchDirection, Statement};
 use stampede_types::{Array, Type};
 use stampede_vector::Vector;
 
@@ -109,6 +109,12 @@ impl<'a> Frame<'a> {
     fn rows<'f>(&mut self, targets: &'f [Target], source: &Source) -> Result<Box<Advance<'f, 'a>>> {
         let mut rows = self.open(source)?;
         let columns = require_columns(&rows)?;
+        let may_commit = |it: &Fragment| {
+            matches!(it.statement, Statement::Transaction(_) | Statement::Call(_) | Statement::Do { .. })
+        };
+        if self.definition.program.fragments.iter().any(may_commit) {
+            rows.fetch = self.engine.hold(rows.fetch)?;
+        }
         let Some(mut batch) = (rows.fetch)(FIRST_FETCH_ROWS)? else {
             self.assign_row(targets, &columns, Vec::new())?;
             return Ok(Box::new(|_| Ok(false)));

@@ -103,23 +103,13 @@ impl Binder<'_> {
         if functions.is_empty() && may_be_built_in {
             return Ok(None);
         }
-        let mut candidates = Vec::<Candidate>::new();
-        for next in functions.into_iter().filter_map(|function| Candidate::new(function, call)) {
-            // A schema hides the like functions of those after it in the search path.
-            if candidates
-                .iter()
-                .all(|it| it.types != next.types || it.function.schema == next.function.schema)
-            {
-                candidates.push(next);
-            }
+        let Some((function, values)) = self.choose_among(functions, call, args, may_be_built_in)? else {
+            return Ok(None);
+        };
+        if function.is_procedure {
+            return Err(super::procedure::is_a_procedure(call, args));
         }
-        let exact: Vec<_> = candidates.iter().filter(|it| !it.is_spread).map(|it| it.types.clone()).collect();
-        candidates.retain(|it| !it.is_spread || !exact.contains(&it.types));
-        let offered: Vec<&[Type]> = candidates.iter().map(|candidate| &*candidate.types).collect();
-        let given: Vec<Type> = args.iter().map(|arg| arg.expr.ty).collect();
-        let built_in = (may_be_built_in && call.arg_names.is_empty()).then_some(&*call.name.name);
-        let Some(chosen) = choose_defined(&call.name, built_in, &offered, &given)? else { return Ok(None) };
-        let (function, args) = self.inputs_of(candidates.swap_remove(chosen), args)?;
+        let args = values;
         let routine = Routine {
             function: declaration_of(&function, self.resolver)?.into_function(),
             collation: self.collation_of(&args)?,
@@ -137,6 +127,33 @@ impl Binder<'_> {
             _ => function.result,
         };
         Ok(Some((function, Applied { routine, args, result })))
+    }
+
+    /// The function that best takes `args`, with a value for each of its inputs, unless a built-in one does.
+    pub(super) fn choose_among(
+        &mut self,
+        functions: Vec<Arc<Function>>,
+        call: &ast::Call,
+        args: &[Term],
+        may_be_built_in: bool,
+    ) -> Result<Option<(Arc<Function>, Vec<Expr>)>> {
+        let mut candidates = Vec::<Candidate>::new();
+        for next in functions.into_iter().filter_map(|function| Candidate::new(function, call)) {
+            // A schema hides the like functions of those after it in the search path.
+            if candidates
+                .iter()
+                .all(|it| it.types != next.types || it.function.schema == next.function.schema)
+            {
+                candidates.push(next);
+            }
+        }
+        let exact: Vec<_> = candidates.iter().filter(|it| !it.is_spread).map(|it| it.types.clone()).collect();
+        candidates.retain(|it| !it.is_spread || !exact.contains(&it.types));
+        let offered: Vec<&[Type]> = candidates.iter().map(|candidate| &*candidate.types).collect();
+        let given: Vec<Type> = args.iter().map(|arg| arg.expr.ty).collect();
+        let built_in = (may_be_built_in && call.arg_names.is_empty()).then_some(&*call.name.name);
+        let Some(chosen) = choose_defined(&call.name, built_in, &offered, &given)? else { return Ok(None) };
+        self.inputs_of(candidates.swap_remove(chosen), args).map(Some)
     }
 
     /// The function as this call specialises it, and a value for each of its inputs.

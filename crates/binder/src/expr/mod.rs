@@ -13,6 +13,7 @@ mod inline;
 mod literal;
 mod naming;
 mod part;
+mod procedure;
 mod recipe;
 mod row;
 mod subquery;

@@ -148,6 +148,10 @@ impl Context {
         Ok(())
     }
 
+    pub fn is_in_block(&self) -> bool {
+        self.is_in_block
+    }
+
     pub fn must_commit(&self) -> bool {
         self.must_commit.load(Relaxed)
     }

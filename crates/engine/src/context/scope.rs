@@ -73,6 +73,10 @@ impl Scope {
         &self.initial
     }
 
+    pub fn has_savepoints(&self) -> bool {
+        self.stage.has_savepoints
+    }
+
     pub fn modes(&self) -> Modes {
         self.modes
     }

@@ -141,12 +141,15 @@ pub(crate) fn tag_of(statement: &Statement) -> Result<&'static str> {
         Statement::CreateSequence(_) => "CREATE SEQUENCE",
         Statement::AlterSequence(_) => "ALTER SEQUENCE",
         Statement::CreateView(_) => "CREATE VIEW",
+        Statement::CreateFunction(create) if create.is_procedure => "CREATE PROCEDURE",
         Statement::CreateFunction(_) => "CREATE FUNCTION",
-        Statement::AlterFunction(alter) if alter.is_aggregate => "ALTER AGGREGATE",
-        Statement::AlterFunction(_) => "ALTER FUNCTION",
+        Statement::AlterFunction(alter) => {
+            ["ALTER FUNCTION", "ALTER AGGREGATE", "ALTER PROCEDURE", "ALTER ROUTINE"][alter.kind as usize]
+        }
         Statement::CreateAggregate(_) => "CREATE AGGREGATE",
-        Statement::DropFunctions(drop) if drop.are_aggregates => "DROP AGGREGATE",
-        Statement::DropFunctions(_) => "DROP FUNCTION",
+        Statement::DropFunctions(drop) => {
+            ["DROP FUNCTION", "DROP AGGREGATE", "DROP PROCEDURE", "DROP ROUTINE"][drop.kind as usize]
+        }
         Statement::CreateSchema(_) => "CREATE SCHEMA",
         Statement::Type(statement) => statement.tag(),
         Statement::CreateDatabase { .. } => "CREATE DATABASE",

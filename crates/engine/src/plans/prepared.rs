@@ -15,6 +15,7 @@ use super::compiled::{has_node, result_columns};
 use super::{Compiled, Runnable};
 use crate::ResultColumn;
 use crate::context::{Analyzed, Context, Stamp};
+use crate::routines::call_columns;
 
 pub(crate) struct Prepared {
     pub sql: String,
@@ -65,7 +66,8 @@ impl Prepared {
         if let Some(Analyzed { bound, stamp, .. }) = analyze_query_in(context, &statement, declared)? {
             prepared.description =
                 if bound.depends_on_time { Description::Never } else { Description::While(stamp) };
-            prepared.columns = result_columns(&bound.plan).filter(|_| is_planned);
+            prepared.columns =
+                if is_planned { result_columns(&bound.plan) } else { call_columns(context, &bound.plan) };
             prepared.only_reads = is_planned && !has_node(&bound.plan, Operator::writes);
             prepared.parameter_types = bound.plan.parameters;
         }
@@ -181,7 +183,9 @@ fn analyze_query_in(context: &Context, statement: &Statement, declared: &[Type])
             analyze_query_in(context, &Statement::Query(Box::new(cursor.query.clone())), declared)
         }
         Statement::Refused(error) => Err(error.clone()),
-        _ if statement.is_planned() => context.analyze(statement, Parameters::Declared(declared)).map(Some),
+        _ if statement.is_planned() || matches!(statement, Statement::Call(_)) => {
+            context.analyze(statement, Parameters::Declared(declared)).map(Some)
+        }
         _ => Ok(None),
     }
 }

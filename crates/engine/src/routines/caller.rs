@@ -6,7 +6,7 @@ use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
 use stampede_base::{Error, Result};
 use stampede_binder::Resolver;
 use stampede_catalog::Function;
-use stampede_executor::Execution;
+use stampede_executor::{Execution, Spool, SpoolReader};
 use stampede_functions::Host;
 use stampede_locks::{Mode, Scope, Tag};
 use stampede_plan::Plan;
@@ -45,6 +45,15 @@ impl Caller {
         nesting.transient = transient;
         let context = Arc::new(outer.nested(nesting));
         Ok(Self { context, is_volatile: function.volatility == Volatility::Volatile })
+    }
+
+    /// For a procedure or DO.
+    pub fn of_procedure(outer: &Context, procedure: &Function) -> Result<Self> {
+        let mut nesting = outer.nesting.calling(procedure)?;
+        let keeps_state = procedure.is_security_definer || !procedure.settings.is_empty();
+        nesting.may_end_transaction =
+            (!outer.is_in_block() || outer.nesting.may_end_transaction) && !keeps_state;
+        Ok(Self { context: Arc::new(outer.nested(nesting)), is_volatile: true })
     }
 
     /// Readies the next statement, which has the settings that those before it left.
@@ -126,6 +135,22 @@ impl Engine for Caller {
 
     fn run_utility(&self, statement: &Statement, inner: Option<(Plan, Vec<Datum>)>) -> Result<Rows> {
         super::utility::run(self, statement, inner)
+    }
+
+    fn hold(&self, mut fetch: Fetch) -> Result<Fetch> {
+        if !self.context.nesting.may_end_transaction {
+            return Ok(fetch);
+        }
+        let (mut spool, mut reader, mut given_rows) =
+            (Spool::new(self.context.spill_space()), SpoolReader::default(), 0);
+        while let Some(batch) = fetch(stampede_vector::BATCH_ROWS)? {
+            spool.push(batch)?;
+        }
+        Ok(Box::new(move |max_rows| {
+            let batch = reader.read(&spool, given_rows, max_rows)?;
+            given_rows += batch.as_ref().map_or(0, |batch| batch.rows as u64);
+            Ok(batch)
+        }))
     }
 
     fn open_cursor(&self, cursor: NewCursor) -> Result<String> {

@@ -11,6 +11,7 @@
 mod caller;
 mod nesting;
 mod pool;
+mod procedure;
 mod set;
 mod utility;
 
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 pub(crate) use nesting::{Nesting, TablesInUse};
 pub(crate) use pool::Routines;
+pub(crate) use procedure::{call_columns, call_procedure};
 pub(crate) use set::call_set;
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_OBJECT};
 use stampede_base::{Error, Oid, Result};
@@ -75,7 +77,7 @@ pub(crate) fn run_block(context: &Context, language: Option<&str>, source: &str)
     }
     context.session.catalog.require_language(Language::PlPgSql)?;
     let function = Arc::new(Function::new("inline_code_block", Language::PlPgSql, source));
-    let caller = Caller::new(context, &function)?;
+    let caller = Caller::of_procedure(context, &function)?;
     let call = Call {
         args: &[],
         types: &[],

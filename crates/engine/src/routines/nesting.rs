@@ -32,6 +32,8 @@ pub(crate) struct Nesting {
     pub(super) transient: Option<Arc<[Transient]>>,
     /// The statements here scan a stored table only if no index will do.
     pub avoids_scans: bool,
+    /// This is the body of a procedure or a DO that may commit.
+    pub(super) may_end_transaction: bool,
     _tables: Option<InUse>,
 }
 
@@ -43,6 +45,7 @@ impl Nesting {
             snapshot,
             has_workers: Some(has_workers),
             _tables: Some(tables),
+            may_end_transaction: false,
             inner: None,
             transient: self.transient.clone(),
             ..*self
@@ -91,6 +94,7 @@ impl Nesting {
             _tables: None,
             inner: None,
             transient: None,
+            may_end_transaction: false,
             avoids_scans: false,
         })
     }

@@ -6,10 +6,12 @@ use stampede_base::{Error, Result};
 use stampede_plan::Plan;
 use stampede_plpgsql::Rows;
 use stampede_syntax::ast::Statement;
+use stampede_syntax::ast::TransactionControl::{Commit, Rollback};
 use stampede_types::Type;
 use stampede_vector::{Batch, Datum, Vector};
 
 use super::caller::Caller;
+use super::procedure::end_transaction;
 use crate::session::explain;
 use crate::settings::{self, Domain};
 
@@ -38,6 +40,17 @@ pub(super) fn run(caller: &Caller, statement: &Statement, inner: Option<(Plan, V
             crate::reactions::set_constraints(context, names, *deferred)?
         }
         Statement::Lock { tables, mode, nowait } => session.catalog.lock_tables(tables, *mode, *nowait)?,
+        Statement::Call(_) => {
+            if let Some((columns, row)) = super::call_procedure(context, statement)? {
+                return Ok(Rows::of(
+                    Some(columns.iter().map(|column| (column.name.clone(), column.ty)).collect()),
+                    row,
+                ));
+            }
+        }
+        Statement::Transaction(Commit { chain }) => end_transaction(context, true, *chain)?,
+        Statement::Transaction(Rollback { chain }) => end_transaction(context, false, *chain)?,
+        Statement::SetTransaction(modes) => session.scope().set_modes(*modes)?,
         Statement::Do { language, source } => super::run_block(context, language.as_deref(), source)?,
         _ => rows = crate::ddl::run(context, statement)?.rows.unwrap_or(0),
     }
@@ -55,10 +68,14 @@ fn command_of(statement: &Statement) -> Result<&'static str> {
         Statement::SetConstraints { .. } => "SET CONSTRAINTS",
         Statement::Lock { .. } => "LOCK TABLE",
         Statement::Do { .. } => "DO",
+        Statement::Call(_) => "CALL",
+        Statement::Transaction(Commit { .. }) => "COMMIT",
+        Statement::Transaction(Rollback { .. }) => "ROLLBACK",
+        Statement::SetTransaction(_) => "SET",
         Statement::Messaging(statement) => statement.tag(),
         Statement::Refused(error) => return Err(error.clone()),
         Statement::Transaction(_) => {
-            return Err(Error::unsupported("transaction control in a function or DO"));
+            return Err(Error::unsupported("this transaction command in a function or DO"));
         }
         _ => crate::ddl::tag_of(statement)
             .map_err(|_| Error::unsupported("this statement in a function or DO"))?,

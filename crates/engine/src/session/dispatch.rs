@@ -41,6 +41,10 @@ impl Session {
             Statement::Explain { options, statement } => {
                 explain::run(context, options, statement).map(Reply::Rows)
             }
+            Statement::Call(_) => Ok(match crate::routines::call_procedure(context, statement)? {
+                Some((columns, row)) => Reply::Rows(ResultSet::made(context, "CALL", columns, row)),
+                None => Reply::Done(Completion::new("CALL")),
+            }),
             Statement::Show(name) => set::show(context, name.as_deref()).map(Reply::Rows),
             Statement::Fetch { cursor, direction, is_move } => {
                 self.fetch(context, &cursor.name, *direction, *is_move)
@@ -60,6 +64,7 @@ impl Session {
         match statement {
             Statement::Execute { name, .. } => self.state.prepared.get(&name.name).ok()?.columns.clone(),
             Statement::Explain { options, .. } => Some(explain::columns(options)),
+            Statement::Call(_) => prepared.columns.clone(),
             Statement::Show(name) => Some(set::columns(name.as_deref())),
             Statement::Fetch { cursor, is_move: false, .. } => {
                 let opened = || self.state.scope().cursors.find(&cursor.name).map(|(_, columns)| columns);

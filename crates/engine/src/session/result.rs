@@ -71,7 +71,16 @@ impl ResultSet {
             vectors[position % columns.len()].push(Some(value.as_bytes()));
         }
         let batch = Batch::new(vectors, values.len() / columns.len());
-        Self::new(context, Some(columns), tag, Source::Made(batch))
+        Self::made(context, tag, columns, batch)
+    }
+
+    pub fn made(
+        context: &Arc<Context>,
+        tag: &'static str,
+        columns: Arc<[ResultColumn]>,
+        rows: Batch,
+    ) -> Self {
+        Self::new(context, Some(columns), tag, Source::Made(rows))
     }
 
     fn new(

@@ -6,6 +6,7 @@ use super::{DropBehavior, Expr, Ident, QualifiedName, Role, TypeName};
 pub struct CreateFunction {
     pub name: QualifiedName,
     pub or_replace: bool,
+    pub is_procedure: bool,
     /// The columns of RETURNS TABLE are among these.
     pub parameters: Vec<FunctionParameter>,
     /// Absent where the output parameters decide it.
@@ -60,6 +61,15 @@ pub struct FunctionOptions {
     pub settings: Vec<super::SettingChange>,
 }
 
+/// The word that a statement uses. ROUTINE stands for any of the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RoutineKind {
+    Function,
+    Aggregate,
+    Procedure,
+    Routine,
+}
+
 /// Names a function that exists.
 #[derive(Clone, Debug)]
 pub struct FunctionSignature {
@@ -73,7 +83,7 @@ pub struct AlterFunction {
     pub function: FunctionSignature,
     pub action: FunctionAction,
     /// ALTER AGGREGATE.
-    pub is_aggregate: bool,
+    pub kind: RoutineKind,
 }
 
 #[derive(Clone, Debug)]
@@ -90,7 +100,7 @@ pub struct DropFunctions {
     pub if_exists: bool,
     pub behavior: DropBehavior,
     /// DROP AGGREGATE.
-    pub are_aggregates: bool,
+    pub kind: RoutineKind,
 }
 
 #[derive(Clone, Debug)]

@@ -156,6 +156,7 @@ pub enum Action {
         into: Vec<Target>,
         is_strict: bool,
     },
+    Call(FragmentId),
     Open(Opening),
     /// With no targets, MOVE. `count` replaces that of `direction`.
     Fetch {
@@ -315,6 +316,7 @@ impl Action {
             Self::ReturnQuery(_) => "RETURN QUERY",
             Self::Raise(_) | Self::RaiseAgain => "RAISE",
             Self::Assert { .. } => "ASSERT",
+            Self::Call(_) => "CALL",
             Self::Open(_) => "OPEN",
             Self::Fetch { into, .. } if into.is_empty() => "MOVE",
             Self::Fetch { .. } => "FETCH",

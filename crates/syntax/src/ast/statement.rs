@@ -42,6 +42,7 @@ pub enum Statement {
     CreateAggregate(Box<super::CreateAggregate>),
     AlterFunction(Box<AlterFunction>),
     DropFunctions(DropFunctions),
+    Call(Box<Call>),
     Do {
         language: Option<String>,
         source: String,

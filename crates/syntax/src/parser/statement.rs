@@ -43,6 +43,7 @@ impl Parser<'_> {
             TRUNCATE => Self::truncate,
             VACUUM => Self::vacuum,
             _ if self.at_words("COMMENT") => Self::comment,
+            _ if self.at_words("CALL") => Self::call_statement,
             _ if self.at_words("REFRESH") => Self::refresh,
             _ => return self.unbuilt("", unbuilt::STATEMENTS),
         };

@@ -22,8 +22,18 @@ const DEFAULT_SET_ROWS: f32 = 1000.0;
 impl Ddl<'_> {
     pub(in crate::ddl) fn create_function(&self, create: &ast::CreateFunction) -> Result<()> {
         let (language, source) = body_of(create)?;
+        let ast::FunctionOptions { volatility, parallel, is_strict, is_leakproof, cost, rows, .. } =
+            &create.options;
+        let has_promises = volatility.is_some()
+            || parallel.is_some()
+            || is_strict.or(*is_leakproof).is_some()
+            || cost.or(*rows).is_some();
+        if create.is_procedure && has_promises {
+            return Err(invalid("invalid attribute in procedure definition"));
+        }
         let mut function = Function {
             returns_set: create.returns_set,
+            is_procedure: create.is_procedure,
             returns_table: create.parameters.iter().any(|it| it.mode == ParameterMode::Table),
             rows: if create.returns_set { DEFAULT_SET_ROWS } else { 0.0 },
             references: create.standard_body.as_ref().map(|_| References::default()),
@@ -170,6 +180,7 @@ impl Ddl<'_> {
         }
         let declared = create.result.as_ref().map(|written| self.declared(written)).transpose()?;
         function.result = match (declared, of_outputs) {
+            (None, None) if function.is_procedure => Type::VOID,
             (None, None) => return Err(invalid("function result type must be specified")),
 
             (Some(Type::UNKNOWN), None) => {
@@ -240,6 +251,11 @@ fn check_replaces(old: &Function, new: &Function) -> Result<()> {
         let kind = if old.aggregate.is_some() { "an aggregate function" } else { "a function" };
         return Err(Error::new(WRONG_OBJECT_TYPE, "cannot change routine kind")
             .detail(format!("\"{}\" is {kind}.", old.name)));
+    }
+    if old.is_procedure != new.is_procedure {
+        let kind = if old.is_procedure { "procedure" } else { "function" };
+        return Err(Error::new(WRONG_OBJECT_TYPE, "cannot change routine kind")
+            .detail(format!("\"{}\" is a {kind}.", old.name)));
     }
     let inputs = || old.inputs().zip(new.inputs());
     let columns =

@@ -10,7 +10,9 @@ use stampede_base::{Error, Result};
 use stampede_catalog::{Function, Namespace, Object};
 use stampede_locks::Mode;
 use stampede_plpgsql::resolve_declared;
-use stampede_syntax::ast::{self, DeclaredType, FunctionAction, FunctionOptions, FunctionSignature};
+use stampede_syntax::ast::{
+    self, DeclaredType, FunctionAction, FunctionOptions, FunctionSignature, RoutineKind,
+};
 use stampede_types::{Kind, Parallel, Type, Volatility};
 
 use super::{Ddl, missing};
@@ -22,9 +24,13 @@ impl Ddl<'_> {
     pub(super) fn alter_function(&self, alter: &ast::AlterFunction) -> Result<()> {
         let old = self.lock_function(&alter.function, SessionCatalog::require_owner)?;
         let mut function = (*old).clone();
+        let is_named = is_named_by(&function, alter.kind)
+            || alter.kind == RoutineKind::Function && function.aggregate.is_some();
         match &alter.action {
-            _ if alter.is_aggregate && function.aggregate.is_none() => return Err(wrong_kind(&function)),
-            FunctionAction::Set(_) if function.aggregate.is_some() => return Err(wrong_kind(&function)),
+            _ if !is_named => return Err(wrong_kind(&function, alter.kind)),
+            FunctionAction::Set(_) if function.aggregate.is_some() => {
+                return Err(wrong_kind(&function, RoutineKind::Function));
+            }
             FunctionAction::Set(options) => self.set_options(&mut function, options)?,
             FunctionAction::SetOwner(role) => {
                 function.owner = self.approve_owner(&Object::Function(old.clone()), role)?
@@ -60,12 +66,12 @@ impl Ddl<'_> {
         let mut targets = Vec::new();
         for written in &drop.functions {
             match self.lock_function(written, SessionCatalog::require_dropper) {
-                Ok(function) if function.aggregate.is_some() != drop.are_aggregates => {
+                Ok(function) if !is_named_by(&function, drop.kind) => {
                     let hint = function
                         .aggregate
                         .as_ref()
                         .map(|_| "Use DROP AGGREGATE to drop aggregate functions.");
-                    return Err(hint.into_iter().fold(wrong_kind(&function), Error::hint));
+                    return Err(hint.into_iter().fold(wrong_kind(&function, drop.kind), Error::hint));
                 }
                 Ok(function) => targets.push(Object::Function(function)),
                 Err(error) if error.code == UNDEFINED_FUNCTION && drop.if_exists => {
@@ -120,7 +126,12 @@ impl Ddl<'_> {
         let mut functions = self.catalog.find_functions(name)?;
         let not_found = if let Some(inputs) = &written.inputs {
             let types = inputs.iter().map(|input| self.parameter_type(input)).collect::<Result<Vec<_>>>()?;
-            functions.retain(|function| function.inputs().map(|input| input.ty).eq(types.iter().copied()));
+            // A procedure may also be named by the types of all its parameters.
+            functions.retain(|function| {
+                let all = || function.parameters.iter().map(|it| it.ty).eq(types.iter().copied());
+                function.inputs().map(|input| input.ty).eq(types.iter().copied())
+                    || function.is_procedure && all()
+            });
             no_such_function(written, &types.iter().map(|ty| ty.plain_name()).collect::<Vec<_>>().join(", "))
         } else if functions.iter().any(|function| function.signature != functions[0].signature) {
             return Err(Error::new(AMBIGUOUS_FUNCTION, format!("function name \"{name}\" is not unique"))
@@ -196,10 +207,22 @@ fn set_traits(function: &mut Function, options: &FunctionOptions) -> Result<()> 
     Ok(())
 }
 
-fn wrong_kind(function: &Function) -> Error {
-    let message = match function.aggregate {
-        Some(_) => format!("\"{}\" is an aggregate function", function.name),
-        None => format!("function {} is not an aggregate", function.described().replace(',', ", ")),
+fn is_named_by(function: &Function, kind: RoutineKind) -> bool {
+    match kind {
+        RoutineKind::Function => !function.is_procedure && function.aggregate.is_none(),
+        RoutineKind::Aggregate => function.aggregate.is_some(),
+        RoutineKind::Procedure => function.is_procedure,
+        RoutineKind::Routine => true,
+    }
+}
+
+fn wrong_kind(function: &Function, expected: RoutineKind) -> Error {
+    let described = function.described().replace(',', ", ");
+    let message = match expected {
+        RoutineKind::Aggregate => format!("function {described} is not an aggregate"),
+        RoutineKind::Procedure => format!("{described} is not a procedure"),
+        _ if function.is_procedure => format!("{described} is not a function"),
+        _ => format!("\"{}\" is an aggregate function", function.name),
     };
     Error::new(WRONG_OBJECT_TYPE, message)
 }

@@ -21,11 +21,13 @@ const SECURITY: [(&str, bool); 4] = [
 const UNBUILT_OPTIONS: &str = "DEPENDS ON EXTENSION, SUPPORT, TRANSFORM, WINDOW";
 
 impl Parser<'_> {
-    pub(super) fn create_function(&mut self, or_replace: bool) -> Result<Statement> {
+    pub(super) fn create_function(&mut self, or_replace: bool, is_procedure: bool) -> Result<Statement> {
         let name = self.followed_by(Self::declared_name, LeftParen)?;
         let mut parameters = self.list_until(RightParen, Self::function_parameter)?;
         let (mut result, mut returns_set) = (None, false);
-        if self.eat_words("RETURNS TABLE") {
+        if is_procedure && self.at_words("RETURNS") {
+            return self.syntax_error();
+        } else if self.eat_words("RETURNS TABLE") {
             returns_set = true;
             parameters.extend(self.parenthesized_list(Self::table_column)?);
         } else if !self.at_words("RETURNS NULL") && self.eat_words("RETURNS") {
@@ -48,6 +50,7 @@ impl Parser<'_> {
         let function = CreateFunction {
             name,
             or_replace,
+            is_procedure,
             parameters,
             result,
             returns_set,
@@ -58,7 +61,7 @@ impl Parser<'_> {
         Ok(Statement::CreateFunction(Box::new(function)))
     }
 
-    pub(super) fn alter_function(&mut self, is_aggregate: bool) -> Result<Statement> {
+    pub(super) fn alter_function(&mut self, kind: RoutineKind) -> Result<Statement> {
         let function = self.function_signature()?;
         let action = if self.eat_phrase(&[RENAME, TO])? {
             FunctionAction::Rename(self.ident()?)
@@ -78,17 +81,34 @@ impl Parser<'_> {
                 }
             }
         };
-        Ok(Statement::AlterFunction(Box::new(AlterFunction { function, action, is_aggregate })))
+        Ok(Statement::AlterFunction(Box::new(AlterFunction { function, action, kind })))
     }
 
-    pub(super) fn drop_functions(&mut self, are_aggregates: bool) -> Result<Statement> {
+    pub(super) fn drop_functions(&mut self, kind: RoutineKind) -> Result<Statement> {
         let (if_exists, functions) = (self.if_exists(), self.list(Self::function_signature)?);
         Ok(Statement::DropFunctions(DropFunctions {
             functions,
-            are_aggregates,
+            kind,
             if_exists,
             behavior: self.drop_behavior(),
         }))
+    }
+
+    pub(super) fn routine_kind(&mut self) -> Option<RoutineKind> {
+        use RoutineKind::*;
+        self.eat_words_choice(&[
+            ("FUNCTION", Function),
+            ("AGGREGATE", Aggregate),
+            ("PROCEDURE", Procedure),
+            ("ROUTINE", Routine),
+        ])
+    }
+
+    pub(in crate::parser) fn call_statement(&mut self) -> Result<Statement> {
+        match self.plain_call()?.map(|expr| expr.kind) {
+            Some(ExprKind::Call(call)) => Ok(Statement::Call(call)),
+            _ => self.syntax_error(),
+        }
     }
 
     pub(in crate::parser) fn do_block(&mut self) -> Result<Statement> {

@@ -31,8 +31,8 @@ const OBJECT_KINDS: [(Kind, ObjectKind); 5] = [
 impl Parser<'_> {
     pub(super) fn create(&mut self) -> Result<Statement> {
         let or_replace = self.eat_phrase(&[OR, REPLACE])?;
-        if self.eat_words("FUNCTION") {
-            return self.create_function(or_replace);
+        if let Some(is_procedure) = self.eat_words_choice(&[("FUNCTION", false), ("PROCEDURE", true)]) {
+            return self.create_function(or_replace, is_procedure);
         }
         if self.at_words("TRIGGER") || self.at_words("CONSTRAINT TRIGGER") {
             return self.create_trigger(or_replace);
@@ -71,10 +71,8 @@ impl Parser<'_> {
             return self.alter_relation(ObjectKind::MaterializedView);
         } else if self.eat_words("TRIGGER") {
             return self.alter_trigger();
-        } else if self.eat_words("FUNCTION") {
-            return self.alter_function(false);
-        } else if self.eat_words("AGGREGATE") {
-            return self.alter_function(true);
+        } else if let Some(kind) = self.routine_kind() {
+            return self.alter_function(kind);
         }
         self.unbuilt("ALTER ", unbuilt::OBJECTS)
     }
@@ -99,10 +97,8 @@ impl Parser<'_> {
             let behavior = self.drop_behavior();
             return Ok(Statement::Drop(DropObjects { kind, names, if_exists, concurrently, behavior }));
         }
-        if self.eat_words("FUNCTION") {
-            return self.drop_functions(false);
-        } else if self.eat_words("AGGREGATE") {
-            return self.drop_functions(true);
+        if let Some(kind) = self.routine_kind() {
+            return self.drop_functions(kind);
         }
         if self.eat(DATABASE) {
             let (if_exists, name) = (self.if_exists(), self.ident()?);

@@ -22,7 +22,7 @@ impl BodyParser<'_> {
         if !self.eat(IS) {
             self.expect(FOR)?;
         }
-        let query = self.query_until(";")?;
+        let query = self.statement_until(";")?;
         self.scope = scope;
         Ok(BoundCursor { arguments, query, scroll })
     }
@@ -37,7 +37,7 @@ impl BodyParser<'_> {
         let source = if self.eat(EXECUTE) {
             self.computed_source(";")?
         } else {
-            Source::Written(self.query_until(";")?)
+            Source::Written(self.statement_until(";")?)
         };
         Ok(Action::Open(Opening { cursor, arguments: Vec::new(), source, scroll }))
     }
@@ -93,7 +93,7 @@ impl BodyParser<'_> {
         }
     }
 
-    fn query_until(&mut self, end: &str) -> Result<FragmentId> {
+    pub(super) fn statement_until(&mut self, end: &str) -> Result<FragmentId> {
         let tokens = self.tokens_until(&[end])?;
         self.fragment(tokens, false, FragmentKind::Statement)
     }

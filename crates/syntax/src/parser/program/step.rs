@@ -49,6 +49,7 @@ impl BodyParser<'_> {
             "GET" => Self::get_diagnostics,
             "PERFORM" => Self::perform,
             "EXECUTE" => Self::execute_step,
+            "CALL" => return self.statement_until(";").map(Action::Call),
             "OPEN" => Self::open_step,
             "FETCH" => |body| body.fetch_step(false),
             "MOVE" => |body| body.fetch_step(true),
