@@ -154,6 +154,7 @@ pub const LOCK_NOT_AVAILABLE: SqlState = SqlState(*b"55P03");
 pub const QUERY_CANCELED: SqlState = SqlState(*b"57014");
 pub const ADMIN_SHUTDOWN: SqlState = SqlState(*b"57P01");
 pub const CANNOT_CONNECT_NOW: SqlState = SqlState(*b"57P03");
+pub const DATABASE_DROPPED: SqlState = SqlState(*b"57P04");
 pub const IDLE_SESSION_TIMEOUT: SqlState = SqlState(*b"57P05");
 pub const IO_ERROR: SqlState = SqlState(*b"58030");
 pub const UNDEFINED_FILE: SqlState = SqlState(*b"58P01");

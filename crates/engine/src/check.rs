@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use stampede_base::{Result, Severity};
+use stampede_base::backend::Backend;
+use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
+use stampede_base::{Error, Pid, Result, Severity};
 use stampede_binder::TableScope;
 use stampede_catalog::{Object, Table};
 use stampede_executor::{check_index, open_table};
@@ -25,6 +27,9 @@ pub struct Report {
 impl Engine {
     /// Checks every database. Other sessions may go on, but cannot write to the table being checked.
     pub fn check(self: &Arc<Self>) -> Result<Report> {
+        if self.storage.is_in_recovery() {
+            self.hold_replay()?;
+        }
         let mut report = Report::default();
         report.note("the catalog", self.catalogs.check())?;
         for database in
@@ -41,6 +46,16 @@ impl Engine {
             }
         }
         Ok(report)
+    }
+
+    /// The check of an index takes every entry for a committed one.
+    fn hold_replay(&self) -> Result<()> {
+        self.replication.pause_now()?;
+        let snapshot = self.storage.connect(&Backend::new(Pid(0))).snapshot();
+        if snapshot.running_ids().is_empty() && snapshot.upper_id() == self.storage.next_transaction_id() {
+            return Ok(());
+        }
+        Err(Error::unsupported("checking a standby in the middle of its primary's transactions"))
     }
 }
 
@@ -76,6 +91,8 @@ impl Report {
     /// Records a failure as a problem with `subject`, unless it means that the check itself cannot go on.
     fn note<T>(&mut self, subject: &str, outcome: Result<T>) -> Result<Option<T>> {
         match outcome {
+            // A standby has nothing of an unlogged table.
+            Err(error) if error.code == FEATURE_NOT_SUPPORTED => Ok(None),
             Err(error) if error.severity != Severity::Fatal => {
                 self.problems.push(format!("{subject}: {}", error.message));
                 Ok(None)

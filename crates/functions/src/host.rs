@@ -181,6 +181,10 @@ pub trait Host: Sync {
         needs_session()
     }
 
+    fn recovery(&self) -> Result<&dyn crate::Recovery> {
+        needs_session()
+    }
+
     fn log_position(&self, _position: LogPosition) -> Result<Lsn> {
         needs_session()
     }

@@ -48,4 +48,5 @@ pub use resolve::{
 pub use set::{RowStream, Series, SetFunction};
 pub use stampede_types::{Parallel, Volatility};
 pub use system::access::{Access, Given, Inquiry, Subject, unrecognized_privilege};
+pub use system::{Recovery, RecoveryFacts};
 pub use window::WindowFunction;

@@ -27,6 +27,8 @@ pub(crate) fn with_engine<T>(
         log::fatal(cause);
         process::exit(1);
     });
+    // A standby's replay may have failed before the hook was there.
+    engine.storage().pager().check_running()?;
     let outcome = work(&engine);
     let stopped = engine.shutdown();
     outcome.and_then(|value| stopped.map(|()| value))

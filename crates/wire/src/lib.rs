@@ -41,6 +41,10 @@ pub fn send(messages: &[u8], sink: &mut dyn Write) -> Result<()> {
     sent.map_err(|cause| connection_failure("could not send data to client", &cause))
 }
 
+pub fn closed_by_client() -> Error {
+    fatal(Error::new(CONNECTION_FAILURE, "unexpected EOF on client connection"))
+}
+
 fn connection_failure(action: &str, cause: &io::Error) -> Error {
     fatal(Error::new(CONNECTION_FAILURE, format!("{action}: {cause}")))
 }

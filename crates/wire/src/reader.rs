@@ -6,11 +6,11 @@
 use std::io::{self, Read};
 use std::ops::Range;
 
-use stampede_base::sqlstate::{CONNECTION_FAILURE, QUERY_CANCELED};
+use stampede_base::sqlstate::QUERY_CANCELED;
 use stampede_base::{Error, Result};
 
 use crate::body::Body;
-use crate::{Frame, MAX_IDLE_BUFFER_BYTES, connection_failure, fatal, violation};
+use crate::{Frame, MAX_IDLE_BUFFER_BYTES, closed_by_client, connection_failure, fatal, violation};
 
 /// The limits are PostgreSQL's. They count the length field, and not the type byte.
 const MAX_SMALL_MESSAGE_BYTES: usize = 10_000;
@@ -138,7 +138,7 @@ impl Reader {
 
     fn wait_for_bytes(&mut self, source: &mut dyn Read) -> Result<()> {
         match self.fill(source) {
-            Ok(0) => Err(fatal(Error::new(CONNECTION_FAILURE, "unexpected EOF on client connection"))),
+            Ok(0) => Err(closed_by_client()),
             Err(cause) if cause.kind() != io::ErrorKind::Interrupted => {
                 Err(connection_failure("could not receive data from client", &cause))
             }

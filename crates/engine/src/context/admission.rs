@@ -1,6 +1,8 @@
 //! Whether a role that has proved itself may have a session, and the settings that it starts with.
 
-use stampede_base::sqlstate::{INVALID_AUTHORIZATION_SPECIFICATION, OBJECT_NOT_IN_PREREQUISITE_STATE};
+use stampede_base::sqlstate::{
+    CANNOT_CONNECT_NOW, INVALID_AUTHORIZATION_SPECIFICATION, OBJECT_NOT_IN_PREREQUISITE_STATE,
+};
 use stampede_base::{Error, Oid, Result, Severity, backend};
 use stampede_types::acl::Privileges;
 
@@ -8,9 +10,12 @@ use crate::access::denied;
 use crate::schema::SessionCatalog;
 use crate::settings::{Settings, Source};
 
-pub(super) fn check(catalog: &SessionCatalog) -> Result<()> {
+pub(super) fn check(catalog: &SessionCatalog, server: &Settings) -> Result<()> {
     let (role, database) = (catalog.role(), catalog.database());
-    if !role.can_log_in {
+    if server.in_hot_standby && !server.hot_standby {
+        return Err(Error::new(CANNOT_CONNECT_NOW, "the database system is not accepting connections")
+            .detail("Hot standby mode is disabled."));
+    } else if !role.can_log_in {
         let message = format!("role \"{}\" is not permitted to log in", role.name);
         return Err(Error::new(INVALID_AUTHORIZATION_SPECIFICATION, message));
     } else if !database.allows_connections {

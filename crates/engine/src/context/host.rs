@@ -186,7 +186,12 @@ impl Host for Context {
         Ok(self)
     }
 
+    fn recovery(&self) -> Result<&dyn stampede_functions::Recovery> {
+        Ok(self)
+    }
+
     fn log_position(&self, position: LogPosition) -> Result<Lsn> {
+        self.check_is_primary()?;
         let pager = self.session.engine.storage.pager();
         Ok(if position == LogPosition::Inserted { pager.log_end() } else { pager.flushed() })
     }

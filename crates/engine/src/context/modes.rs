@@ -1,6 +1,6 @@
 //! A transaction's isolation level and access mode, which SQL also knows as three settings.
 
-use stampede_base::sqlstate::ACTIVE_SQL_TRANSACTION;
+use stampede_base::sqlstate::{ACTIVE_SQL_TRANSACTION, FEATURE_NOT_SUPPORTED};
 use stampede_base::{Error, Result};
 use stampede_syntax::ast::TransactionModes;
 
@@ -30,7 +30,7 @@ impl Modes {
     pub(super) fn defaults(settings: &Settings) -> Self {
         Self {
             isolation: settings.default_transaction_isolation,
-            is_read_only: settings.default_transaction_read_only,
+            is_read_only: settings.default_transaction_read_only || settings.in_hot_standby,
             is_deferrable: settings.default_transaction_deferrable,
         }
     }
@@ -62,7 +62,15 @@ impl Modes {
         Ok(Some(request))
     }
 
-    pub(super) fn changed(self, request: TransactionModes, stage: Stage) -> Result<Self> {
+    pub(super) fn changed(
+        self,
+        request: TransactionModes,
+        stage: Stage,
+        settings: &Settings,
+    ) -> Result<Self> {
+        if settings.in_hot_standby {
+            check_on_standby(request)?;
+        }
         let new = Self {
             isolation: request.isolation.map_or(self.isolation, Isolation),
             is_read_only: request.read_only.unwrap_or(self.is_read_only),
@@ -88,4 +96,15 @@ impl Modes {
         };
         Err(Error::new(ACTIVE_SQL_TRANSACTION, refusal))
     }
+}
+
+fn check_on_standby(request: TransactionModes) -> Result<()> {
+    let refusal = if request.read_only == Some(false) {
+        "cannot set transaction read-write mode during recovery"
+    } else if request.isolation.is_some_and(|level| Isolation(level).is_serializable()) {
+        "cannot use serializable mode in a hot standby"
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(FEATURE_NOT_SUPPORTED, refusal))
 }

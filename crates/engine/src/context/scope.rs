@@ -104,7 +104,7 @@ impl Scope {
     }
 
     pub fn set_modes(&mut self, request: TransactionModes) -> Result<()> {
-        self.modes = self.modes.changed(request, self.stage)?;
+        self.modes = self.modes.changed(request, self.stage, &self.current)?;
         Ok(())
     }
 

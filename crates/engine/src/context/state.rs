@@ -19,6 +19,7 @@ use super::scope::Scope;
 use crate::instance::{Activity, Registration};
 use crate::plans::NamedStatements;
 use crate::reactions::ReactionCache;
+use crate::replication::SessionBackup;
 use crate::routines::{Routines, TablesInUse};
 use crate::schema::SessionCatalog;
 use crate::settings::Settings;
@@ -31,6 +32,7 @@ pub(crate) struct SessionState {
     pub prepared: NamedStatements,
     pub routines: Routines,
     pub system_rows: crate::system::KeptRows,
+    pub backup: Mutex<Option<SessionBackup>>,
     pub reactions: ReactionCache,
     pub(super) domain_checks: DomainChecks,
     pub subscriptions: Subscriptions,
@@ -72,7 +74,7 @@ impl SessionState {
             &login.database,
             &login.user,
         )?;
-        admission::check(&catalog)?;
+        admission::check(&catalog, &engine.configuration.settings())?;
         let reloads = engine.configuration.reloads().into();
         let settings =
             admission::first_settings(&engine.configuration.settings(), &catalog, &login.settings)?;
@@ -80,15 +82,17 @@ impl SessionState {
         let state = Self {
             reloads,
             subscriptions: Subscriptions::default(),
-            registration: engine
-                .sessions
-                .register(Activity::new(backend.clone(), &catalog, login), &catalog.authority())?,
+            registration: engine.sessions.register(
+                Activity::new(backend.clone(), catalog.database().clone(), catalog.role(), login),
+                &catalog.authority(),
+            )?,
             backend,
             transaction,
             catalog,
             prepared: NamedStatements::default(),
             system_rows: Default::default(),
             routines: Routines::default(),
+            backup: Mutex::default(),
             reactions: ReactionCache::default(),
             domain_checks: DomainChecks::default(),
             tables_in_use: TablesInUse::default(),

@@ -15,7 +15,6 @@ use stampede_types::datetime;
 use stampede_wire::CancelKey;
 
 use super::{Encryption, Login};
-use crate::schema::SessionCatalog;
 use crate::settings::Settings;
 
 /// Only its own session writes to it in the ordinary course, so it has its cache lines to itself.
@@ -32,8 +31,8 @@ pub(crate) struct Activity {
     cancel_key: Option<CancelKey>,
     hang_up: Option<Box<dyn Fn() + Send + Sync>>,
     hung_up: Once,
-    /// The time limit that ended the session, if one did.
-    timed_out: OnceLock<Error>,
+    /// Why the server ended the session, if it was not told to.
+    ended_for: OnceLock<Error>,
 }
 
 /// Times are `timestamptz` values.
@@ -70,12 +69,12 @@ impl State {
 }
 
 impl Activity {
-    pub fn new(backend: Arc<Backend>, catalog: &SessionCatalog, login: Login) -> Self {
+    pub fn new(backend: Arc<Backend>, database: Arc<Database>, role: Arc<Role>, login: Login) -> Self {
         let started_at = datetime::now();
         Self {
             backend,
-            database: catalog.database().clone(),
-            role: catalog.role(),
+            database,
+            role,
             encryption: login.encryption,
             address: login.address,
             started_at,
@@ -83,7 +82,7 @@ impl Activity {
             cancel_key: login.cancel_key,
             hang_up: login.hang_up,
             hung_up: Once::new(),
-            timed_out: OnceLock::new(),
+            ended_for: OnceLock::new(),
         }
     }
 
@@ -117,7 +116,18 @@ impl Activity {
     pub fn ending(&self) -> Option<Error> {
         let terminated =
             || self.backend.check_interrupts().err().filter(|error| error.severity == Severity::Fatal);
-        self.timed_out.get().cloned().or_else(terminated)
+        self.ended_for.get().cloned().or_else(terminated)
+    }
+
+    pub fn end(&self, reason: Error) {
+        if self.ended_for.set(reason.severity(Severity::Fatal)).is_ok() {
+            self.backend.terminate();
+        }
+    }
+
+    /// Whether it is a replication connection, which has no database.
+    pub fn is_sender(&self) -> bool {
+        self.database.oid.0 == 0
     }
 
     pub(super) fn has_cancel_key(&self, secret: &[u8]) -> bool {
@@ -127,9 +137,7 @@ impl Activity {
     /// Ends the session if it is past a time limit, and hangs up on it if it has been told to end.
     pub(super) fn supervise(&self, now: i64) {
         let timed_out = self.status().passed_limit(now);
-        if timed_out.is_some_and(|error| self.timed_out.set(error).is_ok()) {
-            self.backend.terminate();
-        }
+        timed_out.into_iter().for_each(|reason| self.end(reason));
         if let Some(hang_up) = self.hang_up.as_ref().filter(|_| self.backend.is_terminated()) {
             self.hung_up.call_once(hang_up);
         }

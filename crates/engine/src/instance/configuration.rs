@@ -57,6 +57,7 @@ impl Configuration {
     pub fn reload(&self) -> Result<()> {
         let _editing = self.editing.lock();
         let (old, mut new) = (self.settings(), self.files.settings(&self.command_line)?);
+        new.set_in_recovery(old.in_hot_standby)?;
         for setting in settings::all() {
             let (name, value) = (setting.name, new.show(setting.name));
             if value == old.show(name) {
@@ -70,6 +71,14 @@ impl Configuration {
             }
         }
         *self.current.lock() = Arc::new(new);
+        self.reloads.fetch_add(1, Release);
+        Ok(())
+    }
+
+    /// Sessions take this up as they do a reload.
+    pub fn set_in_recovery(&self, is_in_recovery: bool) -> Result<()> {
+        let _editing = self.editing.lock();
+        Arc::make_mut(&mut self.current.lock()).set_in_recovery(is_in_recovery)?;
         self.reloads.fetch_add(1, Release);
         Ok(())
     }

@@ -8,7 +8,6 @@ use stampede_types::acl::FIRST_ROLE;
 use stampede_types::datetime;
 
 use super::Engine;
-use crate::access::denied;
 
 impl Engine {
     /// The stored form of a role's password, if there is such a role and it has one that has not expired.
@@ -33,15 +32,6 @@ impl Engine {
         let shared = self.catalogs.shared();
         let both = shared.role_named(member).zip(shared.role_named(role));
         both.is_some_and(|(member, role)| shared.roles_of(member.oid, Oid(0), |_| true).contains(&role.oid))
-    }
-
-    pub fn check_may_replicate(&self, role: &str) -> Result<()> {
-        let shared = self.catalogs.shared();
-        if shared.role_named(role).is_some_and(|it| it.can_log_in && (it.is_superuser || it.can_replicate)) {
-            return Ok(());
-        }
-        Err(denied("permission denied to start WAL sender")
-            .detail("Only roles with the REPLICATION attribute may start a WAL sender process."))
     }
 
     /// A setting's value for the whole server, as SHOW prints it.
@@ -69,6 +59,7 @@ impl Engine {
         if let Err(error) = self.configuration.reload() {
             tracing::warn!("{}; no settings were changed", error.message);
         }
+        self.replication.configure(crate::replication::settings_of(&self.configuration.settings()));
         if let Some(hook) = self.on_reload.get() {
             hook(self);
         }

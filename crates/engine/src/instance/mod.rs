@@ -14,10 +14,9 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use activity::{Activity, State};
 use channels::Channels;
-use configuration::Configuration;
+pub(crate) use configuration::Configuration;
 use monitor::Monitor;
-pub(crate) use registry::Registration;
-use registry::Registry;
+pub(crate) use registry::{Registration, Registry};
 
 use stampede_base::memory::ServerBudget;
 use stampede_base::workers::WorkerPool;
@@ -25,6 +24,7 @@ use stampede_base::{Oid, Pid, Result, Severity, machine};
 
 use stampede_disk::Disk;
 use stampede_executor::{Resources, TempSpace};
+use stampede_replication::Replication;
 use stampede_storage::Storage;
 use stampede_types::datetime;
 use stampede_wire::CancelKey;
@@ -32,6 +32,7 @@ use waits::WaitHistory;
 
 use crate::Session;
 use crate::context::SessionState;
+use crate::replication::{self, StandbyReaders};
 use crate::schema::CatalogStore;
 use crate::settings::Settings;
 
@@ -95,7 +96,8 @@ pub struct Engine {
     pub(crate) storage: Arc<Storage>,
     pub(crate) catalogs: Arc<CatalogStore>,
     pub(crate) resources: Resources,
-    pub(crate) configuration: Configuration,
+    pub(crate) configuration: Arc<Configuration>,
+    pub(crate) replication: Arc<Replication>,
     pub(crate) channels: Channels,
     on_reload: OnceLock<ReloadHook>,
     pub(crate) sessions: Arc<Registry>,
@@ -106,10 +108,20 @@ pub struct Engine {
 impl Engine {
     /// Creates a data directory, or opens one and recovers it.
     pub fn open(disk: Arc<dyn Disk>, dir: &Path, config: Config) -> Result<Arc<Self>> {
-        let configuration = Configuration::load(disk.clone(), dir, config.settings)?;
+        let configuration = Arc::new(Configuration::load(disk.clone(), dir, config.settings)?);
         let settings = configuration.settings();
 
-        let storage = Storage::open(disk.clone(), dir, storage_config(&settings, config.background))?;
+        let mut storage_config = storage_config(&settings, config.background);
+        let (storage, recovery) = match replication::purpose(&*disk, dir, &settings)? {
+            None => (Storage::open(disk.clone(), dir, storage_config)?, None),
+            Some(purpose) => {
+                configuration.set_in_recovery(true)?;
+                storage_config.pager.role = purpose.role(&replication::settings_of(&settings), dir)?;
+                let (storage, standby) = Storage::open_standby(disk.clone(), dir, storage_config)?;
+                (storage, Some((standby, purpose)))
+            }
+        };
+        let replication = Replication::new(&storage, replication::settings_of(&settings))?;
         let catalogs = CatalogStore::open(&storage)?;
         configuration.provide_main_file()?;
         let resources = Resources {
@@ -124,18 +136,25 @@ impl Engine {
             || Monitor::start(&sessions, storage.locks(), &waits, settings.wait_sample_interval);
         let _monitor = config.background.then(start_monitor).transpose()?;
         let started_at = datetime::now();
-        Ok(Arc::new(Self {
+        let engine = Arc::new(Self {
             _monitor,
             storage,
             catalogs,
             resources,
-            configuration,
+            configuration: configuration.clone(),
+            replication,
             channels: Channels::new(settings.max_notify_queue_pages * NOTIFY_PAGE_BYTES),
             on_reload: OnceLock::new(),
             sessions,
             waits,
             started_at,
-        }))
+        });
+        if let Some((standby, purpose)) = recovery {
+            let (readers, on_promotion) =
+                (StandbyReaders::new(&engine), move || configuration.set_in_recovery(false));
+            engine.replication.recover(standby, purpose, Box::new(readers), Box::new(on_promotion))?;
+        }
+        Ok(engine)
     }
 
     pub fn connect(self: &Arc<Self>, login: Login) -> Result<Session> {
@@ -155,7 +174,9 @@ impl Engine {
 
     /// Ends every session, waits until their owners have dropped them, and closes the directory cleanly.
     pub fn shutdown(&self) -> Result<()> {
-        self.sessions.close();
+        self.sessions.close(|session| !session.is_sender());
+        self.replication.stop();
+        self.sessions.close(|_| true);
         self.storage.shutdown()
     }
 

@@ -32,6 +32,12 @@ struct Members {
     is_closed: bool,
 }
 
+impl Members {
+    fn senders(&self) -> usize {
+        self.by_pid.values().filter(|session| session.is_sender()).count()
+    }
+}
+
 /// A session's place in the registry, given up on drop.
 pub(crate) struct Registration {
     pub activity: Arc<Activity>,
@@ -62,11 +68,29 @@ impl Registry {
     }
 
     pub fn register(self: &Arc<Self>, activity: Activity, authority: &Authority) -> Result<Registration> {
+        self.admit(activity, |members, new| self.lack_of_room(members, new, authority))
+    }
+
+    pub fn register_sender(self: &Arc<Self>, activity: Activity, limit: usize) -> Result<Registration> {
+        self.admit(activity, |members, _| {
+            (members.senders() >= limit).then(|| {
+                format!(
+                    "number of requested standby connections exceeds \"max_wal_senders\" (currently {limit})"
+                )
+            })
+        })
+    }
+
+    fn admit(
+        self: &Arc<Self>,
+        activity: Activity,
+        lack_of_room: impl FnOnce(&Members, &Activity) -> Option<String>,
+    ) -> Result<Registration> {
         let mut members = self.members.lock();
         if members.is_closed {
             return Err(Error::new(CANNOT_CONNECT_NOW, "the database system is shutting down"));
         }
-        if let Some(message) = self.lack_of_room(&members, &activity, authority) {
+        if let Some(message) = lack_of_room(&members, &activity) {
             return Err(Error::new(TOO_MANY_CONNECTIONS, message));
         }
         let activity = Arc::new(activity);
@@ -75,7 +99,7 @@ impl Registry {
     }
 
     fn lack_of_room(&self, members: &Members, new: &Activity, authority: &Authority) -> Option<String> {
-        let free = self.max_sessions.saturating_sub(members.by_pid.len());
+        let free = self.max_sessions.saturating_sub(members.by_pid.len() - members.senders());
         let reaches = |limit: i32, is_alike: &dyn Fn(&Activity) -> bool| {
             usize::try_from(limit)
                 .is_ok_and(|limit| members.by_pid.values().filter(|it| is_alike(it)).count() >= limit)
@@ -108,14 +132,15 @@ impl Registry {
         self.members.lock().by_pid.get(&pid).cloned()
     }
 
-    /// Admits no more sessions, ends those that are open, and waits until they are gone.
-    pub fn close(&self) {
+    /// Admits no more sessions, ends the chosen ones, and waits until they are gone.
+    pub fn close(&self, is_chosen: fn(&Activity) -> bool) {
         self.members.lock().is_closed = true;
-        for session in self.all() {
+        for session in self.all().iter().filter(|session| is_chosen(session)) {
             session.backend.terminate();
             session.supervise(datetime::now());
         }
-        self.changed.wait_while(&mut self.members.lock(), |members| !members.by_pid.is_empty());
+        self.changed
+            .wait_while(&mut self.members.lock(), |members| members.by_pid.values().any(|it| is_chosen(it)));
     }
 }
 

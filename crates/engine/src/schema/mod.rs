@@ -8,6 +8,7 @@ mod lookup;
 mod names;
 mod permission;
 mod relations;
+mod replayed;
 mod rows;
 mod sequences;
 mod session;
@@ -21,6 +22,7 @@ mod viewpoint;
 
 pub(crate) use lookup::{TEMPORARY_ALIAS, no_such_schema, role_named};
 pub(crate) use names::{Names, cannot_open, is_system_catalog, not_supported_for};
+pub(crate) use replayed::Replayed;
 pub(crate) use session::{CatalogSavepoint, CatalogVersion, SessionCatalog};
 pub(crate) use stampede_types::acl::FIRST_ROLE;
 pub(crate) use store::{CatalogStore, FIRST_DATABASE, open_schema_acl};

@@ -1,15 +1,17 @@
 //! The catalog's rows in storage.
 
+use std::ops::Range;
+
 use stampede_base::sqlstate::DATA_CORRUPTED;
 use stampede_base::{Error, Oid, Result, RowId};
-use stampede_storage::{Column, Outcome, ROW_ID, ScanSpec, Storage, Table, Target, Transaction};
+use stampede_storage::{Column, Outcome, ROW_ID, ScanSpec, Snapshot, Storage, Table, Target, Transaction};
 use stampede_vector::{Batch, Layout, Vector};
 
 use super::{SHARED, class};
 
 const LAYOUTS: [Layout; 4] = [Layout::Fixed4, Layout::Fixed4, Layout::Fixed1, Layout::Varying];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum RowKind {
     Object,
     Statistics,
@@ -36,14 +38,15 @@ impl CatalogRows {
         &self.0
     }
 
-    pub fn read_all(
+    pub fn read(
         &self,
         transaction: &Transaction,
+        snapshot: &Snapshot,
+        mut pages: Range<u32>,
         mut visit: impl FnMut(Key, RowKind, &[u8], RowId) -> Result<()>,
     ) -> Result<()> {
         let spec = ScanSpec { columns: vec![0, 1, 2, 3, ROW_ID], ..ScanSpec::default() };
-        let (snapshot, mut pages) = (transaction.snapshot(), 0..self.0.page_count());
-        while let Some(batch) = transaction.scan(&self.0, &snapshot, &spec, &mut pages)? {
+        while let Some(batch) = transaction.scan(&self.0, snapshot, &spec, &mut pages)? {
             for row in 0..batch.rows {
                 let oid_in = |column: usize| Oid(batch.columns[column].fixed()[row]);
                 let kind = match batch.columns[2].fixed::<u8>()[row] {

@@ -58,25 +58,38 @@ impl Sampled {
 
 impl StatisticsStore {
     /// Deletes the rows of files that have gone, and those that cannot be read: sampling replaces them.
-    pub fn load(
-        storage: &Arc<Storage>,
-        rows: CatalogRows,
-        stored: Vec<(Key, Vec<u8>, RowId)>,
-    ) -> Result<Self> {
-        let (mut sampled, mut row_ids, mut useless) = (HashMap::new(), HashMap::new(), Vec::new());
-        for (_, body, row) in stored {
+    pub fn load(storage: &Arc<Storage>, rows: CatalogRows, stored: Vec<(Vec<u8>, RowId)>) -> Result<Self> {
+        let writer = Writer { transaction: storage.connect(&Backend::new(Pid(0))), row_ids: HashMap::new() };
+        let store = Self { sampled: RwLock::default(), rows, writer: Mutex::new(writer) };
+        let useless = store.follow(&[], stored);
+        if !storage.is_in_recovery() {
+            let transaction = &store.writer.lock().transaction;
+            store.rows.delete(transaction, &useless)?;
+            transaction.commit(false, || ())?;
+        }
+        Ok(store)
+    }
+
+    /// Takes note of rows that were deleted and stored by an earlier run, or by the primary. Returns the new ones
+    /// that are of no use.
+    pub fn follow(&self, deleted: &[RowId], stored: Vec<(Vec<u8>, RowId)>) -> Vec<RowId> {
+        let (Writer { transaction, row_ids }, mut useless) = (&mut *self.writer.lock(), Vec::new());
+        let mut sampled = self.sampled.write();
+        if !deleted.is_empty() {
+            row_ids
+                .extract_if(|_, row| deleted.contains(row))
+                .for_each(|(file, _)| _ = sampled.remove(&file));
+        }
+        for (body, row) in stored {
             match serde_json::from_slice(&body) {
-                Ok((file, statistics)) if storage.pager().file(FileId(file)).is_some() => {
+                Ok((file, statistics)) if transaction.storage().pager().file(FileId(file)).is_some() => {
                     sampled.insert(FileId(file), Sampled { statistics, changed_rows: 0, at: Instant::now() });
                     row_ids.insert(FileId(file), row);
                 }
                 _ => useless.push(row),
             }
         }
-        let transaction = storage.connect(&Backend::new(Pid(0)));
-        rows.delete(&transaction, &useless)?;
-        transaction.commit(false, || ())?;
-        Ok(Self { sampled: RwLock::new(sampled), rows, writer: Mutex::new(Writer { transaction, row_ids }) })
+        useless
     }
 
     pub fn forget(&self, file: FileId) -> Result<()> {
@@ -150,7 +163,7 @@ impl SessionCatalog {
         let store = &self.store.statistics;
         let sampled = Sampled { statistics: statistics.clone(), changed_rows, at: Instant::now() };
         store.sampled.write().insert(stored.file(), sampled);
-        if !table.is_temporary() {
+        if !table.is_temporary() && !self.store.storage.is_in_recovery() {
             store.replace_row(
                 stored.file(),
                 Some((Key { database: self.database().oid, oid: table.oid }, &statistics)),

@@ -32,7 +32,7 @@ pub(crate) struct CatalogStore {
     pub(super) statistics: StatisticsStore,
     /// What the sessions that have ended did.
     pub(super) past_usage: stampede_base::usage::Usage,
-    rows: CatalogRows,
+    pub(super) rows: CatalogRows,
     /// What each database's catalog starts from.
     built_in: Catalog,
     last_oid: AtomicU32,
@@ -84,28 +84,32 @@ impl CatalogStore {
         let transaction = storage.connect(&Backend::new(Pid(0)));
         let rows = CatalogRows::open(storage)?;
         let (mut objects, mut statistics) = (Vec::new(), Vec::new());
-        rows.read_all(&transaction, |key, kind, body, row| {
-            match kind {
-                RowKind::Object => {
-                    objects.push((Change { key, before: None, after: Some(Object::decode(body)?) }, row))
+        rows.read(
+            &transaction,
+            &transaction.snapshot(),
+            0..rows.table().page_count(),
+            |key, kind, body, row| {
+                match kind {
+                    RowKind::Object => {
+                        objects.push((Change { key, before: None, after: Some(Object::decode(body)?) }, row))
+                    }
+                    RowKind::Statistics => statistics.push((body.to_vec(), row)),
                 }
-                RowKind::Statistics => statistics.push((key, body.to_vec(), row)),
-            }
-            Ok(())
-        })?;
+                Ok(())
+            },
+        )?;
         objects.sort_by_key(|(change, _)| change.key);
         let (objects, row_ids): (Vec<_>, Vec<_>) = objects.into_iter().unzip();
-        let oids = objects.iter().flat_map(|change| &change.after).flat_map(oids_taken_by);
-        let last_oid = oids.fold(FIRST_USER_OID.0 - 1, |last, oid| last.max(oid.0));
         let store = Self {
             statistics: StatisticsStore::load(storage, rows.clone(), statistics)?,
             storage: storage.clone(),
             rows,
             past_usage: Default::default(),
             built_in: built_in()?,
-            last_oid: AtomicU32::new(last_oid),
+            last_oid: AtomicU32::new(FIRST_USER_OID.0 - 1),
             contents: Mutex::default(),
         };
+        store.skip_oids_of(&objects);
         store.publish(&objects, row_ids);
         if objects.is_empty() {
             store.commit(&transaction, &first_objects(), true, || ())?;
@@ -148,6 +152,11 @@ impl CatalogStore {
         }
     }
 
+    pub(super) fn skip_oids_of(&self, changes: &[Change]) {
+        let oids = changes.iter().flat_map(|change| &change.after).flat_map(oids_taken_by);
+        self.last_oid.fetch_max(oids.max().unwrap_or_default().0, Relaxed);
+    }
+
     /// Commits `transaction` with `changes`, which are in the order of their keys, one to a key.
     pub(super) fn commit(
         &self,
@@ -173,7 +182,7 @@ impl CatalogStore {
     }
 
     /// `new_rows` has a row for each change that leaves an object.
-    fn publish(&self, changes: &[Change], new_rows: Vec<RowId>) {
+    pub(super) fn publish(&self, changes: &[Change], new_rows: Vec<RowId>) {
         let mut contents = self.contents.lock();
         let (kept, dropped): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.after.is_some());
         contents.row_ids.extend(kept.iter().map(|change| change.key).zip(new_rows));

@@ -172,6 +172,7 @@ impl Drop for Session {
         self.portals = Portals::default();
         let state = &self.state;
         state.unlisten(None);
+        state.engine.storage.pager().release_slots(state.backend.pid, true);
         let cleaned = catch_panic(|| {
             state.rollback()?;
             state.catalog.drop_temporary()?;

@@ -234,6 +234,60 @@ typed! {
         /// The most files of tables and indexes that are kept open.
         max_files_per_process: usize = (Start, Integer(64, MAX), 400);
     }
+    "Replication" {
+        /// The most replication connections. A backup that streams its log takes two.
+        max_wal_senders: usize = (Start, Integer(0, 262_143), 10);
+        /// The most replication slots.
+        max_replication_slots: usize = (Start, Integer(0, 262_143), 10);
+        /// A slot that falls further behind is lost. With -1 there is no limit.
+        max_slot_wal_keep_size: i32 = (Reload, Quantity(MEGABYTES, -1, MAX), -1);
+        /// How much of the log is kept for replicas that have no slot.
+        wal_keep_size: Memory = (Reload, Quantity(MEGABYTES, 0, MAX), 0);
+        /// Ends a replication connection that is silent for longer. Zero is no limit.
+        wal_sender_timeout: Timeout = (User, TIMEOUT, 60_000);
+        /// How a standby connects to its primary.
+        primary_conninfo: String = (Reload, Text, "").private();
+        /// The primary's slot that a standby uses.
+        primary_slot_name: String = (Reload, Text, "");
+        /// Whether a standby takes connections.
+        hot_standby: bool = (Start, Bool, "on");
+        /// Whether the primary keeps the undo that a standby's snapshots need.
+        hot_standby_feedback: bool = (Reload, Bool, "on");
+        /// How long replay waits for a standby's statements before it cancels them. With -1 there is no limit.
+        max_standby_streaming_delay: i32 = (Reload, Quantity(MILLISECONDS, -1, MAX), 30_000);
+        /// A standby connects again if its primary is silent for longer. Zero is no limit.
+        wal_receiver_timeout: Timeout = (Reload, TIMEOUT, 60_000);
+        /// How long a standby waits before it looks for more of the log again.
+        wal_retrieve_retry_interval: Duration = (Reload, Quantity(MILLISECONDS, 1, MAX), 1000);
+        /// Whether the server is in recovery.
+        in_hot_standby: bool = (Never, Bool, "off").reported();
+    }
+    "Archive" {
+        /// Whether the log is kept until it has been archived.
+        archive_mode: bool = (Start, Choice(&["on", "off"]), "off");
+        /// The shell command that copies the file `%p` to the archive, as `%f`.
+        archive_command: String = (Reload, Text, "");
+        /// The longest that a change waits to be archived. With zero it waits until its segment is full.
+        archive_timeout: Timeout = (Reload, Quantity(SECONDS, 0, MAX / 2), 0);
+        /// The shell command that copies the archive's file `%f` to `%p`.
+        restore_command: String = (Reload, Text, "");
+        /// With `immediate`, a recovery stops as soon as its backup is consistent.
+        recovery_target: String = (Start, Text, "");
+        /// A recovery stops at this time.
+        recovery_target_time: String = (Start, Text, "");
+        /// A recovery stops at this transaction's commit.
+        recovery_target_xid: String = (Start, Text, "");
+        /// A recovery stops at this position in the log.
+        recovery_target_lsn: String = (Start, Text, "");
+        /// A recovery stops at the restore point of this name.
+        recovery_target_name: String = (Start, Text, "");
+        /// Whether a recovery stops just after its target, or just before.
+        recovery_target_inclusive: bool = (Start, Bool, "on");
+        /// The timeline that a recovery follows: `latest`, `current` or a number.
+        recovery_target_timeline: String = (Start, Text, "latest");
+        /// What happens at a recovery's target.
+        recovery_target_action: String = (Start, Choice(&["pause", "promote", "shutdown"]), "pause");
+    }
     "Monitoring" {
         /// How often waits are sampled. One that spans two samples enters pg_wait_history.
         wait_sample_interval: Duration = (Start, Quantity(MILLISECONDS, 10, MAX), 50);
@@ -316,12 +370,12 @@ untyped! {
         block_size = (Never, Integer(16_384, 16_384), stampede_pager::PAGE_SIZE);
         /// The size of a segment of the log.
         wal_segment_size = (Never, Quantity(BYTES, 1 << 16, 1 << 30), stampede_pager::Config::default().segment_bytes);
+        /// The permissions of the data directory.
+        data_directory_mode = (Never, Text, "0700");
         /// Whether pages have checksums.
         data_checksums = (Never, Bool, "on");
         /// Whether times are kept as integers.
         integer_datetimes = (Never, Bool, "on").reported();
-        /// Whether the server is a standby.
-        in_hot_standby = (Never, Bool, "off").reported();
         /// Whether the session's role may do anything.
         is_superuser = (Never, Bool, "on").reported();
         /// The longest name, in bytes.

@@ -106,6 +106,14 @@ impl Settings {
         Ok(())
     }
 
+    pub fn set_in_recovery(&mut self, is_in_recovery: bool) -> Result<()> {
+        const NAME: &str = "in_hot_standby";
+        self.assign(NAME, if is_in_recovery { "on" } else { "off" }, Source::Override)?;
+        // Sessions follow the server only in values that are not their own.
+        self.assigned.entry(NAME.into()).and_modify(|assigned| assigned.1 = Source::Default);
+        Ok(())
+    }
+
     /// Takes back the value that `initial` has. A custom setting stays known, as in PostgreSQL.
     pub fn reset(&mut self, name: &str, initial: &Self) -> Result<()> {
         find(name).map_or(Ok(()), |setting| setting.check_access(Source::Session))?;

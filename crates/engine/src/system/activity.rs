@@ -13,8 +13,8 @@ const HIDDEN: &str = "<insufficient privilege>";
 
 system_relation! {
     PgStatActivity "pg_stat_activity" oid 12226 reader read_activity;
-    datid: Oid,
-    datname: Name,
+    datid: Option<Oid>,
+    datname: Option<Name>,
     pid: Pid,
     leader_pid: Option<Pid>,
     usesysid: Oid,
@@ -45,8 +45,8 @@ fn read_activity(context: &Context) -> Result<Vec<PgStatActivity>> {
         let (status, wait) = (session.status().clone(), session.backend.wait_event());
         let transaction = transactions.get(&session.backend.pid);
         let open = PgStatActivity {
-            datid: session.database.oid,
-            datname: Name(session.database.name.clone()),
+            datid: (!session.is_sender()).then_some(session.database.oid),
+            datname: (!session.is_sender()).then(|| Name(session.database.name.clone())),
             pid: session.backend.pid,
             usesysid: session.role.oid,
             usename: Name(session.role.name.clone()),
@@ -70,7 +70,7 @@ fn read_activity(context: &Context) -> Result<Vec<PgStatActivity>> {
             wait_event: wait.map(WaitEvent::name),
             state: Some(status.state.name()),
             query: status.query,
-            backend_type: Some("client backend"),
+            backend_type: Some(if session.is_sender() { "walsender" } else { "client backend" }),
             ..open
         }
     });

@@ -1,7 +1,8 @@
 //! The Rust types of a system relation's fields, and the SQL types that they stand for.
 
-use stampede_base::{Oid, Pid, Result, TxnId};
+use stampede_base::{Lsn, Oid, Pid, Result, TxnId};
 use stampede_types::acl::AclItem;
+use stampede_types::datetime::Interval;
 use stampede_types::numeric::Numeric;
 use stampede_types::{Array, Dimension, Kind, Type};
 use stampede_vector::{Batch, Vector};
@@ -97,6 +98,8 @@ fields! {
     f32: FLOAT4 |value| &value.to_le_bytes(),
     f64: FLOAT8 |value| &value.to_le_bytes(),
     Oid: OID |oid| &oid.0.to_le_bytes(),
+    Lsn: LSN |lsn| &lsn.0.to_le_bytes(),
+    Interval: INTERVAL |span| &[span.micros.to_le_bytes().as_slice(), &span.days.to_le_bytes(), &span.months.to_le_bytes()].concat(),
     Pid: INT4 |pid| &pid.0.to_le_bytes(),
     Xid: XID |id| &(id.0.0 as u32).to_le_bytes(),
     Type: REGTYPE |ty| &ty.oid().0.to_le_bytes(),

@@ -53,6 +53,7 @@ mod field;
 mod locks;
 mod progress;
 mod reading;
+mod replication;
 mod roles;
 mod session;
 mod statistics;
@@ -119,6 +120,10 @@ const RELATIONS: &[Relation] = &[
     roles::PgRoles::RELATION,
     roles::PgShadow::RELATION,
     roles::PgUser::RELATION,
+    replication::PgReplicationSlots::RELATION,
+    replication::PgStatArchiver::RELATION,
+    replication::PgStatReplication::RELATION,
+    replication::PgStatWalReceiver::RELATION,
     session::PgCursors::RELATION,
     session::PgPreparedStatements::RELATION,
     session::PgSettings::RELATION,

@@ -149,3 +149,15 @@ impl<T: Output> Output for Result<T> {
         self?.push(out)
     }
 }
+
+impl Argument<'_> for stampede_base::Lsn {
+    fn read(row: &mut Row) -> Self {
+        Self(row.read())
+    }
+}
+
+impl Output for stampede_base::Lsn {
+    fn push(self, out: &mut Vector) -> Result<()> {
+        self.0.push(out)
+    }
+}

@@ -5,14 +5,13 @@ use stampede_base::{Error, Result};
 use stampede_types::numeric::Numeric;
 
 use crate::declare::*;
-use crate::{Call, Host, LogPosition};
+use crate::{Host, LogPosition};
 
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, VOLATILE;
         "pg_current_wal_lsn" () -> LSN = rows(|host| log_position(host, LogPosition::Written));
         "pg_current_wal_insert_lsn" () -> LSN = rows(|host| log_position(host, LogPosition::Inserted));
         "pg_current_wal_flush_lsn" () -> LSN = rows(|host| log_position(host, LogPosition::Flushed));
-        "pg_is_in_recovery" () -> BOOL = rows(|_: &Call| false);
     }
     scalars! { registry, IMMUTABLE;
         "-" | "pg_wal_lsn_diff" (LSN, LSN) -> NUMERIC =

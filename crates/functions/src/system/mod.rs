@@ -6,10 +6,12 @@ mod backends;
 mod definitions;
 mod log;
 mod objects;
+mod recovery;
 mod session;
 mod sizes;
 mod transactions;
 
+pub use recovery::{Recovery, RecoveryFacts};
 use stampede_base::sqlstate::WARNING;
 use stampede_base::{Error, Severity, backend};
 
@@ -25,6 +27,7 @@ pub(crate) fn declare(registry: &mut Registry) {
     advisory::declare(registry);
     transactions::declare(registry);
     log::declare(registry);
+    recovery::declare(registry);
 }
 
 fn warn(message: String) {

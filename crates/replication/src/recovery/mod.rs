@@ -27,6 +27,8 @@ struct Recovery {
     replication: Arc<Replication>,
     standby: Standby,
     readers: Box<dyn Readers>,
+    /// Called just before sessions may write.
+    on_promotion: Box<dyn Fn() -> Result<()> + Send>,
     purpose: Purpose,
     timelines: Timelines,
     is_at_target: bool,
@@ -41,6 +43,7 @@ impl Replication {
         standby: Standby,
         purpose: Purpose,
         readers: Box<dyn Readers>,
+        on_promotion: Box<dyn Fn() -> Result<()> + Send>,
     ) -> Result<()> {
         let pager = self.storage.pager();
         tracing::info!("consistent recovery state reached at {}", pager.log_end().to_text());
@@ -52,6 +55,7 @@ impl Replication {
             complaint: String::new(),
             standby,
             readers,
+            on_promotion,
             purpose,
         };
         if recovery.purpose.is_standby {
@@ -89,6 +93,15 @@ impl Replication {
             (true, Pause::Paused) => {}
             (_, pause) => *pause = if is_paused { Pause::Requested } else { Pause::NotPaused },
         });
+        Ok(())
+    }
+
+    /// Returns once replay has paused.
+    pub fn pause_now(&self) -> Result<()> {
+        self.set_paused(true)?;
+        while !self.wait_until(POLL_INTERVAL, |state| state.recovery.pause != Pause::Requested) {
+            self.storage.pager().check_running()?;
+        }
         Ok(())
     }
 
@@ -149,6 +162,7 @@ impl Recovery {
         let mut state = self.replication.state.lock();
         while state.recovery.pause != Pause::NotPaused && !is_interrupted(&state) {
             state.recovery.pause = Pause::Paused;
+            self.replication.changed.notify_all();
             self.replication.changed.wait(&mut state);
         }
     }
@@ -183,13 +197,14 @@ impl Recovery {
     /// The signal files go last: after a crash before that, this is still no primary.
     fn promote(mut self) -> Result<()> {
         self.look_for_timelines()?;
-        let Self { replication, standby, timelines, .. } = self;
+        let Self { replication, standby, timelines, on_promotion, .. } = self;
         let pager = replication.storage.pager();
         let timeline = timelines.next().max(pager.timeline() + 1);
         tracing::info!("selected new timeline ID: {timeline}");
         timeline::write_history(pager, timeline)?;
         replication.archive_from_here()?;
         standby.promote(timeline, &|| {
+            on_promotion()?;
             for signal in [STANDBY_SIGNAL, RECOVERY_SIGNAL].map(|name| pager.data_dir().join(name)) {
                 if signal.exists() {
                     fs::remove_file(&signal)

@@ -12,6 +12,7 @@ const MAX_SLOT_NAME_BYTES: usize = 63;
 #[derive(Debug, PartialEq, Eq)]
 pub enum Command {
     IdentifySystem,
+    Show(String),
     BaseBackup(Options),
     CreateSlot { name: String, is_temporary: bool, reserves: bool },
     DropSlot(String),
@@ -56,6 +57,7 @@ impl Command {
             text.trim_start().split(|it: char| !is_in_word(it)).next().unwrap_or_default().to_uppercase();
         let rest: fn(&mut Parser) -> Result<Self> = match first.as_str() {
             "IDENTIFY_SYSTEM" => |_| Ok(Self::IdentifySystem),
+            "SHOW" => |parser| parser.value().map(Self::Show),
             "BASE_BACKUP" => |parser| parser.options().map(Self::BaseBackup),
             "CREATE_REPLICATION_SLOT" => Parser::create_slot,
             "DROP_REPLICATION_SLOT" => {
@@ -204,7 +206,7 @@ mod tests {
         };
         assert_eq!(options.take("label").unwrap(), "it's");
         assert_eq!([options.take_flag("progress"), options.take_flag("wait")], [Some(true), Some(false)]);
-        assert_eq!(parse("SHOW wal_segment_size"), None);
+        assert_eq!(parse("SELECT 1"), None);
         for text in ["BASE_BACKUP (LABEL 'a", "BASE_BACKUP (", "START_REPLICATION", "IDENTIFY_SYSTEM x"] {
             assert_eq!(Command::parse(text).unwrap_err().code, SYNTAX_ERROR);
         }

@@ -6,7 +6,7 @@ mod sender;
 
 use std::time::Duration;
 
-use stampede_base::sqlstate::{CONFIGURATION_LIMIT_EXCEEDED, TOO_MANY_CONNECTIONS};
+use stampede_base::sqlstate::CONFIGURATION_LIMIT_EXCEEDED;
 use stampede_base::{Error, Lsn, Oid, Pid, Result};
 use stampede_pager::{LOCAL_TIMELINE, Slot};
 use stampede_storage::Transaction;
@@ -38,10 +38,12 @@ pub struct Peer<'a> {
     pub pid: Pid,
     pub transaction: &'a Transaction,
     pub link: &'a mut dyn Link,
+    /// Gives a setting's value.
+    pub show: &'a dyn Fn(&str) -> Result<String>,
 }
 
 /// A column's name, and its type's id and size.
-type Column = (&'static str, (u32, i16));
+type Column<'a> = (&'a str, (u32, i16));
 
 const TEXT: (u32, i16) = (25, -1);
 const INT4: (u32, i16) = (23, 4);
@@ -60,6 +62,10 @@ impl Replication {
                     [Some(pager.system_id().to_string()), timeline, Some(pager.flushed().to_text()), None];
                 write_rows(&mut out, columns, [row]);
                 "IDENTIFY_SYSTEM"
+            }
+            Command::Show(name) => {
+                write_rows(&mut out, [(&name, TEXT)], [[Some((peer.show)(&name)?)]]);
+                "SHOW"
             }
             Command::CreateSlot { name, is_temporary, reserves } => {
                 self.create_slot(&name, reserves, is_temporary.then_some(peer.pid))?;
@@ -112,17 +118,8 @@ impl Replication {
         doing: &'static str,
         work: impl FnOnce(&mut Peer<'_>) -> Result<()>,
     ) -> Result<()> {
-        {
-            let state = &mut *self.state.lock();
-            let limit = state.settings.max_wal_senders;
-            if state.senders.len() >= limit {
-                let message = format!(
-                    "number of requested standby connections exceeds \"max_wal_senders\" (currently {limit})"
-                );
-                return Err(Error::new(TOO_MANY_CONNECTIONS, message));
-            }
-            state.senders.insert(peer.pid, SenderStatus { state: doing, ..SenderStatus::default() });
-        }
+        let status = SenderStatus { state: doing, ..SenderStatus::default() };
+        self.update(|state| _ = state.senders.insert(peer.pid, status));
         let outcome = stampede_base::workers::catch_panic(|| work(peer));
         peer.transaction.hold_horizon_for_replica(None);
         self.storage.pager().release_slots(peer.pid, false);
@@ -133,7 +130,7 @@ impl Replication {
 
 fn write_rows<const N: usize>(
     out: &mut Vec<u8>,
-    columns: [Column; N],
+    columns: [Column<'_>; N],
     rows: impl IntoIterator<Item = [Option<String>; N]>,
 ) {
     let field = |(name, (oid, type_size))| {

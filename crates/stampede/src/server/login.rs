@@ -13,7 +13,7 @@ use stampede_base::sqlstate::{
     CONNECTION_FAILURE, INVALID_AUTHORIZATION_SPECIFICATION, INVALID_PARAMETER_VALUE, TOO_MANY_CONNECTIONS,
 };
 use stampede_base::{Error, Result};
-use stampede_engine::{Engine, Login, Session};
+use stampede_engine::{Engine, Login, Sender, Session};
 use stampede_types::scalar::parse_bool;
 use stampede_wire::password::{self, Secret};
 use stampede_wire::scram::{self, Verifier};
@@ -21,11 +21,11 @@ use stampede_wire::{CancelKey, Opening, Reader, Startup, backend, read_startup};
 
 use super::connection::Connection;
 use super::hba::{Applicant, Method};
-use super::peer;
 use super::policy::Policy;
 use super::reply::Output;
 use super::socket::Socket;
 use super::tls::{self, Tls};
+use super::{peer, replication};
 
 /// Room for cancel requests, and for telling clients that the server is full.
 const SPARE_GUESTS: usize = 64;
@@ -77,6 +77,11 @@ impl Drop for Place {
     }
 }
 
+enum Admitted {
+    Session(Box<Session>),
+    Sender(Box<Sender>),
+}
+
 pub struct Guest {
     place: Place,
     reader: Reader,
@@ -86,15 +91,23 @@ pub struct Guest {
 }
 
 impl Guest {
-    /// `None` if the client was refused, or only came to cancel a statement.
-    pub fn log_in(mut self) -> Option<Connection> {
-        let session = self.converse().map_err(|error| self.output.say_farewell(error)).ok()??;
-        self.reader.allow_large_messages();
-        self.output.stream.socket.set_time_limit(None);
-        Some(Connection::new(session, self.reader, self.output))
+    /// Returns when the client has been refused, has cancelled a statement, or has ended its session.
+    pub fn log_in_and_stay(mut self) {
+        let admitted = self.converse().map_err(|error| self.output.say_farewell(error));
+        let Self { place, mut reader, mut output, .. } = self;
+        drop(place);
+        output.stream.socket.set_time_limit(None);
+        match admitted {
+            Ok(Some(Admitted::Session(session))) => {
+                reader.allow_large_messages();
+                Connection::new(*session, reader, output).run()
+            }
+            Ok(Some(Admitted::Sender(sender))) => replication::Connection::new(*sender, reader, output).run(),
+            Ok(None) | Err(()) => {}
+        }
     }
 
-    fn converse(&mut self) -> Result<Option<Session>> {
+    fn converse(&mut self) -> Result<Option<Admitted>> {
         let mut offer = self.place.0.policy.tls().filter(|_| self.output.stream.socket.address.is_some());
         if offer.is_some() && self.output.stream.socket.peek().map_err(no_tls)? == Some(HANDSHAKE_RECORD) {
             self.encrypt(offer.take())?;
@@ -119,7 +132,7 @@ impl Guest {
         self.tls.iter().try_for_each(|tls| self.output.stream.encrypt(&tls.config)).map_err(no_tls)
     }
 
-    fn start_session(&mut self, startup: Startup) -> Result<Session> {
+    fn start_session(&mut self, startup: Startup) -> Result<Admitted> {
         let (lobby, replication) = (self.place.0.clone(), Replication::asked_by(&startup)?);
         let address = self.output.stream.socket.address;
         let method = lobby.policy.rules().method_for(Applicant {
@@ -131,12 +144,8 @@ impl Guest {
             is_member_of: &|role| lobby.engine.is_member(&startup.user, role),
         })?;
         self.authenticate(method, &startup.user)?;
-        if replication != Replication::None {
-            lobby.engine.check_may_replicate(&startup.user)?;
-            return Err(Error::unsupported("a replication connection"));
-        }
         let (key, Output { stream, pending, .. }) = (CancelKey::generate(&startup)?, &mut self.output);
-        let session = lobby.engine.connect(Login {
+        let login = Login {
             user: startup.user,
             database: startup.database,
             settings: startup.settings,
@@ -144,9 +153,18 @@ impl Guest {
             address,
             encryption: stream.tls().and_then(tls::describe),
             hang_up: Some(stream.socket.hang_up_hook()),
-        })?;
-        backend::backend_key_data(pending, session.backend().pid, &key);
-        Ok(session)
+        };
+        let (pid, admitted) = match replication {
+            Replication::None => {
+                lobby.engine.connect(login).map(|it| (it.backend().pid, Admitted::Session(it.into())))
+            }
+            Replication::Physical => {
+                lobby.engine.connect_sender(login).map(|it| (it.backend().pid, Admitted::Sender(it.into())))
+            }
+            Replication::Logical => Err(Error::unsupported("logical replication")),
+        }?;
+        backend::backend_key_data(pending, pid, &key);
+        Ok(admitted)
     }
 
     fn authenticate(&mut self, method: Method, user: &str) -> Result<()> {

@@ -10,6 +10,7 @@ mod listen;
 mod login;
 mod peer;
 mod policy;
+mod replication;
 mod reply;
 mod socket;
 mod stream;
@@ -94,6 +95,10 @@ fn ensure_password(engine: &Arc<Engine>) -> Result<String> {
     if let Some(verifier) = stored {
         return Ok(verifier);
     }
+    if engine.storage().is_in_recovery() {
+        // The primary has none, and only it can store one.
+        return scram::generate_password();
+    }
     let password = match env::var(PASSWORD_VARIABLE) {
         Ok(password) if !password.is_empty() => password,
         Err(env::VarError::NotUnicode(_)) => {
@@ -121,7 +126,7 @@ fn accept_forever(listener: &Listener, lobby: &Arc<Lobby>) {
         let started = listener.accept().and_then(|socket| {
             let Some(guest) = lobby.admit(socket) else { return Ok(()) };
             let thread = thread::Builder::new().name("session".into()).stack_size(THREAD_STACK_BYTES);
-            thread.spawn(move || guest.log_in().map(connection::Connection::run)).map(drop)
+            thread.spawn(move || guest.log_in_and_stay()).map(drop)
         });
         if let Err(cause) = started {
             tracing::warn!("could not accept a new connection: {cause}");

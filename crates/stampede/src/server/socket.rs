@@ -52,6 +52,11 @@ impl Socket {
         Ok((net::recv(&self.descriptor, &mut byte, RecvFlags::PEEK)?.0 == 1).then_some(byte[0]))
     }
 
+    /// Whether a read would return at once.
+    pub fn is_readable(&self) -> bool {
+        poll(&mut [PollFd::new(&self.descriptor, PollFlags::IN)], Some(&Timespec::default())) == Ok(1)
+    }
+
     fn wait_until(&self, readiness: PollFlags) -> io::Result<()> {
         loop {
             if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {

@@ -3,7 +3,7 @@
 use super::MAX;
 use crate::settings::Access::{Reload, Start, Superuser, User};
 use crate::settings::Domain::{Bool, Choice, Integer, List, Quantity, Text};
-use crate::settings::units::{KILOBYTES, MEGABYTES, MILLISECONDS};
+use crate::settings::units::{KILOBYTES, MILLISECONDS};
 use crate::settings::{Effect, Setting};
 
 pub(super) fn all() -> Vec<Setting> {
@@ -15,7 +15,6 @@ pub(super) fn all() -> Vec<Setting> {
         only("allow_in_place_tablespaces", Superuser, Bool, "off", &["off"]),
         only("allow_system_table_mods", Superuser, Bool, "off", &["off"]),
         only("archive_library", Reload, Text, "", &[""]),
-        only("archive_mode", Start, Choice(&["always", "on", "off"]), "off", &["off"]),
         only("array_nulls", User, Bool, "on", &["on"]),
         only(
             "backslash_quote",
@@ -37,17 +36,8 @@ pub(super) fn all() -> Vec<Setting> {
         only("local_preload_libraries", User, List, "", &[""]),
         only("max_prepared_transactions", Start, Integer(0, 262_143), "0", &["0"]),
         only("oauth_validator_libraries", Reload, List, "", &[""]),
-        only("primary_conninfo", Reload, Text, "", &[""]),
-        only("primary_slot_name", Reload, Text, "", &[""]),
         only("quote_all_identifiers", User, Bool, "off", &["off"]),
         only("recovery_min_apply_delay", Reload, Quantity(MILLISECONDS, 0, MAX), "0", &["0"]),
-        only("recovery_target", Start, Text, "", &[""]),
-        only("recovery_target_lsn", Start, Text, "", &[""]),
-        only("recovery_target_name", Start, Text, "", &[""]),
-        only("recovery_target_time", Start, Text, "", &[""]),
-        only("recovery_target_timeline", Start, Text, "latest", &["latest"]),
-        only("recovery_target_xid", Start, Text, "", &[""]),
-        only("restore_command", Reload, Text, "", &[""]),
         only("scram_iterations", User, Integer(1, MAX), "4096", &["4096"]).reported(),
         only("session_preload_libraries", Superuser, List, "", &[""]),
         only("shared_preload_libraries", Start, List, "", &[""]),
@@ -67,7 +57,6 @@ pub(super) fn all() -> Vec<Setting> {
         only("transform_null_equals", User, Bool, "off", &["off"]),
         only("unix_socket_group", Start, Text, "", &[""]),
         only("unix_socket_permissions", Start, Integer(0, 511), "511", &["511"]),
-        only("wal_keep_size", Reload, Quantity(MEGABYTES, 0, MAX), "0", &["0"]),
         only(
             "wal_level",
             Start,
