@@ -8,8 +8,8 @@ use stampede_base::sqlstate::{
 use stampede_base::{Error, Result};
 use stampede_catalog::{Column, Index, KeySource, Object, Table, Validity};
 use stampede_functions::Volatility;
-use stampede_functions::cast::Context;
-use stampede_plan::{BoundCheck, BoundIndex, BoundTable, Columns, Expr, ExprOp};
+use stampede_functions::cast::{Context, find_unchecked};
+use stampede_plan::{BoundCheck, BoundIndex, BoundTable, Columns, Expr, ExprOp, Then};
 use stampede_syntax::ast;
 use stampede_types::{Collation, SortOrder, Type};
 
@@ -215,7 +215,7 @@ impl<'a> TableScope<'a> {
                 format!("cannot use generated column \"{}\" in column generation expression", other.name);
             Error::new(INVALID_OBJECT_DEFINITION, message)
                 .detail("A generated column cannot reference another generated column.")
-        } else if value.effects().volatility != Volatility::Immutable {
+        } else if !is_immutable(&value) {
             Error::new(INVALID_OBJECT_DEFINITION, "generation expression is not immutable")
         } else {
             return self.without_row_id(value);
@@ -281,8 +281,22 @@ impl<'a> TableScope<'a> {
     }
 }
 
+/// A domain's constraints may change, but they change no value.
+fn is_immutable(expr: &Expr) -> bool {
+    let mut unchecked = expr.clone();
+    unchecked.rewrite(&mut |expr| {
+        if let ExprOp::Cast { cast, .. } = &mut expr.op
+            && expr.ty.holds_domain()
+        {
+            *cast = find_unchecked(expr.args[0].ty, expr.ty, Context::Explicit).unwrap_or(*cast);
+        }
+        Then::Descend
+    });
+    unchecked.effects().volatility == Volatility::Immutable
+}
+
 fn require_immutable(expr: &Expr, part: &str) -> Result<()> {
-    if expr.effects().volatility == Volatility::Immutable {
+    if is_immutable(expr) {
         return Ok(());
     }
     Err(Error::new(INVALID_OBJECT_DEFINITION, format!("functions in index {part} must be marked IMMUTABLE")))

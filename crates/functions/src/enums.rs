@@ -24,6 +24,7 @@ fn end(call: &Call, is_last: bool) -> Result<Vector> {
         .as_ref()
         .and_then(|it| if is_last { it.labels.iter().next_back() } else { it.labels.iter().next() })
         .ok_or_else(empty)?;
+    definition.iter().try_for_each(|it| it.check_committed(value))?;
     Ok(Vector::repeat(ty.layout(), Some(value), call.rows))
 }
 
@@ -39,7 +40,11 @@ fn range(call: &Call) -> Result<Vector> {
         let within = values.filter(|&value| {
             bound(0).is_none_or(|low| low <= value) && bound(1).is_none_or(|high| value <= high)
         });
-        ranges.strings_mut().push_with(|out| Array::write(call.types[0], None, within.map(Some), out))?;
+        let within: Vec<_> = within.collect();
+        within.iter().try_for_each(|value| definition.iter().try_for_each(|it| it.check_committed(value)))?;
+        ranges
+            .strings_mut()
+            .push_with(|out| Array::write(call.types[0], None, within.into_iter().map(Some), out))?;
     }
     Ok(ranges)
 }

@@ -4,7 +4,7 @@ use stampede_base::sqlstate::*;
 use stampede_base::{Error, Result};
 use stampede_plan::{Expr, ExprOp, Subscript};
 use stampede_syntax::ast::{self, Accessor, ExprKind};
-use stampede_types::Type;
+use stampede_types::{Array, Type};
 
 use super::Term;
 use crate::binder::Binder;
@@ -111,6 +111,13 @@ impl Binder<'_> {
                 ty.without_modifier()
             );
             return Err(Error::new(DATATYPE_MISMATCH, message));
+        }
+        if accessors.len() > Array::MAX_DIMENSIONS {
+            let (count, limit) = (accessors.len(), Array::MAX_DIMENSIONS);
+            return Err(Error::new(
+                PROGRAM_LIMIT_EXCEEDED,
+                format!("number of array dimensions ({count}) exceeds the maximum allowed ({limit})"),
+            ));
         }
         let (mut subscripts, mut args) = (Vec::new(), vec![array]);
         for accessor in accessors {

@@ -99,6 +99,14 @@ impl Binder<'_> {
             }
             order.push(self.ordered(key, item)?);
         }
+        // DISTINCT sorts its values, which shows in a result such as `string_agg`'s.
+        if let ([], Some(first), collation) = (&order[..], applied.args.first(), applied.routine.collation)
+            && call.distinct
+            && collation.linguistic().is_some()
+            && applied.routine.function.depends_on_order()
+        {
+            order.push((first.clone(), SortOrder { collation, ..SortOrder::default() }));
+        }
         self.collect_aggregate(call, applied, order, before)
     }
 

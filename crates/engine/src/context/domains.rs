@@ -33,9 +33,16 @@ pub(crate) fn value_scope<'a>(names: &'a Names, ty: Type, collation: Collation) 
 }
 
 impl Context {
-    /// Checks the constraints that are the domain's own, and not those of one that it is over.
+    /// Checks the constraints of a domain, after those of the domains that it is over.
     pub(super) fn enforce_domain(&self, ty: Type, values: &Vector) -> Result<()> {
-        let compiled = self.compiled_domain(ty)?;
+        let layers =
+            std::iter::successors(Some(ty), |layer| layer.definition()?.base.filter(|base| base.is_domain()));
+        let layers: Vec<_> = layers.map(|layer| Type { modifier: ty.modifier, ..layer }).collect();
+        layers.into_iter().rev().try_for_each(|layer| self.enforce_layer(ty, layer, values))
+    }
+
+    fn enforce_layer(&self, ty: Type, layer: Type, values: &Vector) -> Result<()> {
+        let compiled = self.compiled_domain(layer)?;
         let Some(domain) = compiled.domain.domain() else { return Ok(()) };
         let blame = |mut error: Error| {
             error.schema = Some(self.session.catalog.schema_name(compiled.domain.schema));

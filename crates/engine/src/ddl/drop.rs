@@ -208,6 +208,11 @@ impl Ddl<'_> {
             }
             let Some(dependent) = self.catalog.lock(dependent, Mode::AccessExclusive)? else { continue };
             let whole = self.describe(&dependent);
+            // An index that names a type goes with the column of that type.
+            if dependent.parent().is_some_and(|table| doomed.parts.contains(&(table, object.oid()))) {
+                self.doom(&dependent, doomed)?;
+                continue;
+            }
             let parts = self.parts_using(&dependent, object.oid());
             if !parts.is_empty() {
                 let cause = object.ty().map_or_else(|| self.describe(object), |ty| format!("type {ty}"));

@@ -29,7 +29,7 @@ pub(crate) struct SessionCatalog {
     pub(super) drawn_values: Mutex<DrawnValues>,
     database: Arc<Database>,
     pub(super) own_version: Arc<AtomicU64>,
-    pub(super) viewpoint_number: AtomicU64,
+    pub(super) viewpoint_number: Arc<AtomicU64>,
     state: Mutex<State>,
 }
 
@@ -55,6 +55,11 @@ pub(crate) struct CatalogVersion {
 }
 
 impl CatalogVersion {
+    #[inline]
+    pub(super) fn read(published: &Published, own: &AtomicU64, viewpoint: &AtomicU64) -> Self {
+        Self { published: published.version(), own: own.load(Relaxed), viewpoint: viewpoint.load(Relaxed) }
+    }
+
     pub fn number(self) -> u64 {
         self.of_objects() * MAX_VIEWPOINTS + self.viewpoint
     }
@@ -98,7 +103,7 @@ impl SessionCatalog {
             drawn_values: Mutex::default(),
             database,
             own_version: Arc::default(),
-            viewpoint_number: AtomicU64::new(0),
+            viewpoint_number: Arc::default(),
             state: Mutex::new(State { view, view_version, ..State::default() }),
         };
         catalog.set_viewpoint(role.oid, "\"$user\", public");
@@ -111,11 +116,7 @@ impl SessionCatalog {
 
     #[inline]
     pub fn version(&self) -> CatalogVersion {
-        CatalogVersion {
-            published: self.published.version(),
-            own: self.own_version.load(Relaxed),
-            viewpoint: self.viewpoint_number.load(Relaxed),
-        }
+        CatalogVersion::read(&self.published, &self.own_version, &self.viewpoint_number)
     }
 
     /// The database's newest committed objects, with this session's own changes.
@@ -198,6 +199,11 @@ impl SessionCatalog {
         let state = self.state.lock();
         let mut changes = state.changes.iter().rev();
         changes.any(|change| change.key.oid == relation && file(&change.before) != file(&change.after))
+    }
+
+    /// An object that this transaction has changed but not made, as it was.
+    pub(super) fn before_transaction(&self, oid: Oid) -> Option<Object> {
+        self.state.lock().changes.iter().find(|change| change.key.oid == oid)?.before.clone()
     }
 
     pub fn savepoint(&self) -> CatalogSavepoint {

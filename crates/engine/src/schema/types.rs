@@ -1,7 +1,6 @@
 //! Finds the types, collations and casts that users define, and shows them to `stampede_types`.
 
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
 use stampede_base::backend::Backend;
@@ -11,13 +10,14 @@ use stampede_syntax::quote_identifier;
 use stampede_types::{Collation, DefinedCast, Definition, Field, Type, TypeCatalog, attach_catalog};
 
 use super::store::Published;
-use super::{SessionCatalog, no_such_schema};
+use super::{CatalogVersion, SessionCatalog, no_such_schema};
 
 /// The backend outlives the catalog, which holds it. The versions are read without touching the catalog.
 struct Shown {
     catalog: Weak<SessionCatalog>,
     published: Arc<Published>,
     own_version: Arc<AtomicU64>,
+    viewpoint_number: Arc<AtomicU64>,
     default_collation: Collation,
 }
 
@@ -27,6 +27,7 @@ impl SessionCatalog {
             catalog: Arc::downgrade(self),
             published: self.published.clone(),
             own_version: self.own_version.clone(),
+            viewpoint_number: self.viewpoint_number.clone(),
             default_collation: self.database().collation,
         };
         attach_catalog(backend, Box::new(shown));
@@ -74,7 +75,7 @@ impl SessionCatalog {
 
 impl TypeCatalog for Shown {
     fn version(&self) -> u64 {
-        self.published.version() + self.own_version.load(Relaxed)
+        CatalogVersion::read(&self.published, &self.own_version, &self.viewpoint_number).number()
     }
 
     fn definition(&self, oid: Oid) -> Option<Definition> {
@@ -90,6 +91,10 @@ impl TypeCatalog for Shown {
             base: domain.map(|domain| domain.base),
             collation: domain.map(|domain| domain.collation).unwrap_or_default(),
             labels: if let Some(TypeForm::Enum(labels)) = form { labels.clone() } else { Default::default() },
+            committed_labels: catalog.before_transaction(oid).and_then(|before| match &before {
+                Object::Type(it) if let TypeForm::Enum(labels) = &it.form => Some(labels.clone()),
+                _ => None,
+            }),
             fields: columns
                 .map(|it| Field { name: it.name.clone(), ty: it.ty, collation: it.collation })
                 .collect(),

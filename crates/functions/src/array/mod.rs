@@ -1,5 +1,6 @@
 //! Functions of arrays: their shape, and their conversion to and from delimited text.
 
+mod arrange;
 mod concatenate;
 mod search;
 
@@ -34,6 +35,7 @@ pub(crate) fn declare(registry: &mut Registry) {
     scalars! { registry, STABLE.called_on_null();
         "array_to_string" (ANY_ARRAY, TEXT, TEXT) -> TEXT = rows_with_nulls(to_text);
     }
+    arrange::declare(registry);
     concatenate::declare(registry);
     search::declare(registry);
 }
@@ -57,7 +59,11 @@ fn describe_bounds(array: Array) -> Option<String> {
 }
 
 /// With no delimiter, each character is an element.
-fn from_text(text: Option<&str>, delimiter: Option<&[u8]>, null: Option<&[u8]>) -> Option<Result<Vec<u8>>> {
+pub(crate) fn from_text(
+    text: Option<&str>,
+    delimiter: Option<&[u8]>,
+    null: Option<&[u8]>,
+) -> Option<Result<Vec<u8>>> {
     let parts: Vec<&[u8]> = match (text?, delimiter) {
         ("", _) => Vec::new(),
         (text, Some(delimiter)) => split(text.as_bytes(), delimiter).collect(),

@@ -49,8 +49,8 @@ pub fn check_domains(ty: Type, values: &Vector, host: &dyn Host) -> Result<()> {
     };
     if values.is_empty() || !ty.holds_domain() {
         Ok(())
-    } else if let Some(base) = ty.definition().filter(|_| ty.is_domain()).and_then(|it| it.base) {
-        check_domains(Type { modifier: ty.modifier, ..base }, values, host)?;
+    } else if ty.is_domain() {
+        check_domains(if ty.is_array { ty.base_element().array() } else { ty.base() }, values, host)?;
         host.check_domain(ty, values)
     } else if ty.is_array {
         check_members(ty.element(), &mut values.iter().flatten().flat_map(|array| Array::read(array).iter()))

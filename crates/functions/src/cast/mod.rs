@@ -4,6 +4,7 @@
 
 mod defined;
 mod kernels;
+mod reshape;
 mod routes;
 mod special;
 
@@ -14,6 +15,7 @@ use stampede_types::{Coercion, Kind, Type, apply_modifier};
 use stampede_vector::Vector;
 
 pub use self::defined::{cannot_cast_row, check_domains, check_field_count};
+pub use self::reshape::reshaping;
 use self::routes::{Method, Route};
 use crate::declare::{ANY, IMMUTABLE, STABLE, Traits};
 use crate::{Body, Call, Function, Kernel};
@@ -53,10 +55,15 @@ static CONVERSIONS: LazyLock<[[Function; 2]; 2]> = LazyLock::new(|| {
 
 /// The cast between two types, if `context` allows one.
 pub fn find(from: Type, to: Type, context: Context) -> Option<Cast> {
+    let cast = find_unchecked(from, to, context)?;
+    let needs_check = to.holds_domain() && from.without_modifier() != to.without_modifier();
+    Some(if needs_check { Cast::checked(context) } else { cast })
+}
+
+/// The same, but for the constraints of domains.
+pub fn find_unchecked(from: Type, to: Type, context: Context) -> Option<Cast> {
     let route = Route::between(from, to).filter(|route| route.context <= context)?;
-    if matches!(route.method, Method::Defined(_))
-        || to.holds_domain() && from.without_modifier() != to.without_modifier()
-    {
+    if matches!(route.method, Method::Defined(_)) {
         return Some(Cast::checked(context));
     }
     if matches!(route.method, Method::Relabel) && satisfies_modifier(from, to) {

@@ -26,6 +26,12 @@ pub(super) fn declare(registry: &mut Registry) {
 /// A session's generator.
 pub struct Random(Mutex<Xoroshiro>);
 
+impl Random {
+    pub(crate) fn up_to(&self, max: u64) -> u64 {
+        self.0.lock().up_to(max)
+    }
+}
+
 impl Default for Random {
     fn default() -> Self {
         Self(Mutex::new(Xoroshiro::seeded(fastrand::u64(..))))

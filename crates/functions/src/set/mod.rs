@@ -74,7 +74,15 @@ pub(crate) fn declare(registry: &mut Registry) {
             Ok(Listed::stream(Vector::from_vec(TransactionSnapshot::read(row.read()).running)))
         });
     }
-
+    for count in [2, 3] {
+        add("string_to_table", &[TEXT; 3][..count], TEXT, IMMUTABLE.called_on_null(), |mut row| {
+            let mut values = Vector::new(row.call.result.layout());
+            if let Some(parts) = crate::array::from_text(row.read(), row.read(), row.read()) {
+                values = Array::read(&parts?).to_vector();
+            }
+            Ok(Listed::stream(values))
+        });
+    }
     add("unnest", &[ANY_ARRAY], ANY_ELEMENT, IMMUTABLE, |mut row| {
         Ok(Listed::stream(row.read::<Array>().to_vector()))
     });

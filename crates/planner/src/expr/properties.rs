@@ -63,7 +63,9 @@ pub(crate) fn as_equality(condition: &Expr) -> Option<(&Expr, &Expr, bool)> {
         (_, [left, right]) if condition.as_comparison()?.1 == Comparison::Eq => (left, right, false),
         _ => return None,
     };
-    (left.ty.kind != Kind::Record && is_repeatable(condition)).then_some((left, right, nulls_match))
+    ((left.ty.kind != Kind::Record || left.ty == right.ty && !left.ty.is_anonymous_record())
+        && is_repeatable(condition))
+    .then_some((left, right, nulls_match))
 }
 
 /// The sides of an `=` that is transitive, and under which a value matches one group of the other side.

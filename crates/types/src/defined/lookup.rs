@@ -11,7 +11,9 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use stampede_base::backend::{self, Backend};
-use stampede_base::sqlstate::{INVALID_BINARY_REPRESENTATION, INVALID_TEXT_REPRESENTATION, UNDEFINED_OBJECT};
+use stampede_base::sqlstate::{
+    INVALID_BINARY_REPRESENTATION, INVALID_TEXT_REPRESENTATION, UNDEFINED_OBJECT, UNSAFE_NEW_ENUM_VALUE_USAGE,
+};
 use stampede_base::{Error, Oid, Result};
 
 use super::{Labels, shapes};
@@ -46,6 +48,8 @@ pub struct Definition {
     pub base: Option<Type>,
     pub collation: Collation,
     pub labels: Labels,
+    /// The labels that others see, if this transaction has altered the enum.
+    pub committed_labels: Option<Labels>,
     pub fields: Arc<[Field]>,
 }
 
@@ -124,6 +128,22 @@ fn find(oid: Oid) -> Option<Rc<Found>> {
 
 pub(super) fn definition_of(oid: Oid) -> Option<Rc<Definition>> {
     find(oid).map(|found| found.definition.clone())
+}
+
+impl Definition {
+    /// As in PostgreSQL, a label can be used only once it has been committed.
+    pub fn check_committed(&self, value: &[u8]) -> Result<()> {
+        if self.committed_labels.as_ref().is_none_or(|labels| labels.label_of(value).is_some()) {
+            return Ok(());
+        }
+        let message = format!(
+            "unsafe use of new value \"{}\" of enum type {}",
+            self.labels.label_of(value).unwrap_or_default(),
+            self.sql_name
+        );
+        Err(Error::new(UNSAFE_NEW_ENUM_VALUE_USAGE, message)
+            .hint("New enum values must be committed before they can be used."))
+    }
 }
 
 impl DefinedCast {
@@ -214,7 +234,9 @@ impl Type {
             let message = format!("invalid input value for enum {}: \"{label}\"", self.base());
             Error::new(INVALID_TEXT_REPRESENTATION, message)
         };
-        self.found_enum()?.values_by_label.get(label).map(|value| take(value)).ok_or_else(invalid)
+        let found = self.found_enum()?;
+        let value = found.values_by_label.get(label).ok_or_else(invalid)?;
+        found.definition.check_committed(value).map(|()| take(value))
     }
 
     pub(crate) fn print_enum(self, value: &[u8], out: &mut Vec<u8>) -> Result<()> {

@@ -8,6 +8,11 @@ use super::{Array, Dimension};
 use crate::Type;
 
 impl Array<'_> {
+    /// How many elements these dimensions hold, if they are within the limits.
+    pub fn len_of(dimensions: &[Dimension]) -> Result<usize> {
+        count_elements(dimensions)
+    }
+
     /// Appends this array with one element replaced. `value` has no modifier.
     pub fn write_with_element(
         &self,

@@ -172,9 +172,12 @@ impl Editor<'_> {
             skip(error);
             return Ok(false);
         }
-        self.ddl.check_fields_may_change(self.table.oid, false)?;
+
         let position = self.push_column(new_column(definition)?)?;
         self.define_column(position, definition)?;
+        if self.table.columns[position].default.is_some() {
+            self.ddl.check_row_type_unstored(self.table.oid)?;
+        }
         let mut scope = self.ddl.scope(&self.table)?;
         let default = scope.default_of(position)?;
         if default.is_volatile()
@@ -187,7 +190,7 @@ impl Editor<'_> {
             let value = stampede_eval::constant(&default, &**self.ddl.context)?;
             self.table.columns[position].missing = value.bytes().map(<[u8]>::to_vec);
         }
-        Ok(true)
+        self.reshape_row_values(position).map(|()| true)
     }
 
     /// The column keeps its place, and the indexes, checks and sequences that use it go.
@@ -199,9 +202,10 @@ impl Editor<'_> {
             Ok(position) => position,
             Err(error) => return missing(error, if_exists),
         };
-        self.ddl.check_fields_may_change(self.table.oid, false)?;
+
         self.drop_users_of(position, behavior)?;
-        self.erase_column(position, behavior)
+        self.erase_column(position, behavior)?;
+        self.reshape_row_values(position)
     }
 
     /// Drops what goes with a column only under CASCADE.

@@ -12,6 +12,7 @@ mod foreign_key;
 mod generated;
 mod key;
 mod materialized;
+mod reshape;
 mod retype;
 mod rows;
 mod triggers;

@@ -32,7 +32,7 @@ impl Editor<'_> {
         };
         check_storable(&new)?;
         self.ddl.hold_definitions(&new, self.table.oid, self.table.is_temporary())?;
-        self.ddl.check_fields_may_change(self.table.oid, true)?;
+        self.ddl.check_row_type_unstored(self.table.oid)?;
         self.check_retypable(position, using.is_some())?;
         let cannot_cast = |what: &str| {
             let message = format!(

@@ -3,7 +3,7 @@
 use stampede_base::sqlstate::{DUPLICATE_COLUMN, TOO_MANY_COLUMNS, UNDEFINED_COLUMN};
 use stampede_base::{Error, Oid, Result};
 use stampede_binder::resolve_type;
-use stampede_catalog::{Column, Table, TypeForm};
+use stampede_catalog::{Column, Object, Table, TypeForm, UserType};
 use stampede_syntax::ast::{AttributeAction, ColumnDefinition, DropBehavior};
 use stampede_syntax::quote_identifier;
 use stampede_types::Type;
@@ -47,8 +47,8 @@ impl Ddl<'_> {
                 check_free(&definition.name.name)?;
                 let attribute = new_attribute(definition)?;
                 self.hold_definitions(&attribute, oid, true)?;
-                self.check_fields_may_change(oid, false)?;
                 push(attributes, attribute)?;
+                self.reshape(oid, attributes, attributes.len() - 1)?;
             }
             AttributeAction::Drop { name, if_exists, behavior } => match find(&name.name) {
                 Ok(position) => self.drop_attribute(oid, attributes, position, *behavior)?,
@@ -57,7 +57,7 @@ impl Ddl<'_> {
             AttributeAction::SetType(definition) => {
                 let (position, attribute) = (find(&definition.name.name)?, new_attribute(definition)?);
                 self.hold_definitions(&attribute, oid, true)?;
-                self.check_fields_may_change(oid, true)?;
+                self.check_row_type_unstored(oid)?;
                 self.check_type_may_change(oid, position, &attribute.name)?;
                 attributes[position] = attribute;
             }
@@ -82,13 +82,20 @@ impl Ddl<'_> {
         behavior: DropBehavior,
     ) -> Result<()> {
         let name = &attributes[position].name;
-        self.check_fields_may_change(ty, false)?;
+
         self.check_unread_by_expressions(ty, name)?;
         let subject = format!("column {name} of composite type {}", Type::of_composite(ty));
         self.drop_readers(&subject, &self.readers_of(ty, position), Vec::new(), behavior)?;
         let name = format!("........pg.dropped.{}........", position + 1);
         attributes[position] = Column { is_dropped: true, ..Column::new(name, Type::INT4) };
-        Ok(())
+        self.reshape(ty, attributes, position)
+    }
+
+    fn reshape(&self, ty: Oid, attributes: &[Column], position: usize) -> Result<()> {
+        if let Some(Object::Type(old)) = self.catalog.get(ty) {
+            self.put_type(UserType { form: TypeForm::Composite(attributes.to_vec()), ..(*old).clone() })?;
+        }
+        self.reshape_values(ty, attributes, position)
     }
 
     /// Stored expressions name a field as it was called when they were written.

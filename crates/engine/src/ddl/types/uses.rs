@@ -9,6 +9,7 @@ use stampede_locks::Mode;
 use stampede_types::Type;
 
 use crate::ddl::Ddl;
+use crate::ddl::parts::remove_parts;
 
 impl Ddl<'_> {
     /// The type that `definition` defines, and all that have it somewhere inside.
@@ -31,7 +32,7 @@ impl Ddl<'_> {
     }
 
     /// The columns of tables that store values of the type, at any depth. The tables are locked against writes.
-    pub(super) fn columns_holding(&self, definition: Oid) -> Result<Vec<(Arc<Table>, usize)>> {
+    pub(in crate::ddl) fn columns_holding(&self, definition: Oid) -> Result<Vec<(Arc<Table>, usize)>> {
         let holders: Vec<_> =
             self.types_holding(definition).iter().filter_map(|ty| ty.defined_by()).collect();
         let mut columns = Vec::new();
@@ -49,22 +50,19 @@ impl Ddl<'_> {
         Ok(columns)
     }
 
-    /// A stored row value has the fields that its type had when it was written.
-    pub(in crate::ddl) fn check_fields_may_change(&self, definition: Oid, is_retyped: bool) -> Result<()> {
-        for (table, position) in self.columns_holding(definition)? {
-            if let Some(object) = self.catalog.get(definition)
-                && (is_retyped || !self.catalog.is_untouched(&table)?)
-            {
-                let what = if object.schema().is_some() { "its row type" } else { "it" };
-                let (kind, name, column) = (object.kind_name(), object.name(), &table.columns[position].name);
-                let message = format!(
-                    "cannot alter {kind} \"{name}\" because column \"{}.{column}\" uses {what}",
-                    table.name
-                );
-                return Err(Error::new(FEATURE_NOT_SUPPORTED, message));
-            }
-        }
-        Ok(())
+    /// For a change to a row type that its stored values cannot follow.
+    pub(in crate::ddl) fn check_row_type_unstored(&self, definition: Oid) -> Result<()> {
+        let Some(((table, position), object)) =
+            self.columns_holding(definition)?.pop().zip(self.catalog.get(definition))
+        else {
+            return Ok(());
+        };
+        let what = if object.schema().is_some() { "its row type" } else { "it" };
+        let (kind, name, column) = (object.kind_name(), object.name(), &table.columns[position].name);
+        Err(Error::new(
+            FEATURE_NOT_SUPPORTED,
+            format!("cannot alter {kind} \"{name}\" because column \"{}.{column}\" uses {what}", table.name),
+        ))
     }
 
     /// Keeps a new column's type and collation from being dropped, and refuses a row that would contain itself.
@@ -110,11 +108,13 @@ impl Ddl<'_> {
     pub(in crate::ddl) fn drop_parts_using(&self, user: Oid, dropped: Oid) -> Result<()> {
         let uses_it = |column: &Column| column.definitions().any(|oid| oid == dropped);
         match self.catalog.get(user) {
-            Some(Object::Table(table)) => table
-                .columns
-                .iter()
-                .filter(|column| uses_it(column))
-                .try_for_each(|column| self.drop_column_of(user, &column.name)),
+            Some(Object::Table(table)) => {
+                for column in table.columns.iter().filter(|column| uses_it(column)) {
+                    self.drop_column_of(user, &column.name)?;
+                }
+                let Some(mut rest) = self.catalog.get(user) else { return Ok(()) };
+                remove_parts(&mut rest, dropped, "").map(|_| self.catalog.put(rest))
+            }
             Some(Object::Type(ty)) => {
                 let mut ty = Arc::unwrap_or_clone(ty);
                 match &mut ty.form {
