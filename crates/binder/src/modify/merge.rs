@@ -22,12 +22,7 @@ impl Binder<'_> {
     pub fn merge(&mut self, merge: &ast::Merge) -> Result<Relation> {
         check_form(merge)?;
         let events: Vec<_> = merge.clauses.iter().filter_map(|clause| event_of(&clause.action)).collect();
-        // With nothing to do, a view is still looked through.
-        let written = self.written(
-            &merge.table,
-            if events.is_empty() { &[TriggerEvent::Delete] } else { &events },
-            true,
-        )?;
+        let written = self.written(&merge.table, &events, true)?;
         if matches!(&merge.source, FromItem::Table(it) if it.alias.as_ref().map_or(&it.name.name, |it| &it.name.name) == &written.alias)
         {
             return Err(Error::new(

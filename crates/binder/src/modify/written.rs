@@ -90,6 +90,8 @@ impl Binder<'_> {
         let mut object =
             self.resolver.relation(&named.name, Intent::Write).map_err(|it| it.at(named.name.offset))?;
         let alias = named.alias.as_ref().map_or(&named.name.name, |alias| &alias.name.name).clone();
+        // With nothing to do, a view is still looked through.
+        let (needed, events) = (events, if events.is_empty() { &[TriggerEvent::Delete] } else { events });
         let mut layers = Vec::<Layer>::new();
         let (table, instead) = loop {
             let view = match object {
@@ -120,7 +122,10 @@ impl Binder<'_> {
         };
         let mut written =
             Written { table, instead, alias, layers, view_columns: Vec::new(), view_defaults: Vec::new() };
-        for event in events {
+        if needed.is_empty() {
+            self.need_through(&written, Privileges::SELECT, None);
+        }
+        for event in needed {
             let privilege = match event {
                 TriggerEvent::Insert => Privileges::INSERT,
                 TriggerEvent::Update => Privileges::UPDATE,

@@ -28,7 +28,7 @@ fn what_is_not_built_is_refused_by_name_and_spares_its_neighbours() {
         ("create or replace procedure f() begin atomic select 1; end", "CREATE PROCEDURE"),
         ("create rule r as on insert to t do (select 1; select 2)", "CREATE RULE"),
         ("create table t (a int) partition by hash (a)", "CREATE TABLE ... PARTITION BY"),
-        ("listen x", "LISTEN"),
+        ("load 'x'", "LOAD"),
     ] {
         let statements = parse(&format!("begin; {sql}; commit")).unwrap().statements;
         let [_, ParsedStatement { statement: Statement::Refused(error), .. }, _] = &statements[..] else {

@@ -37,8 +37,7 @@ fn what_is_not_built_is_refused() {
         "create function f() returns trigger language plpgsql as 'begin end'",
         "create function f(anyelement) returns int return 1",
         "create function f(variadic int[]) returns int return 1",
-        "create function f() returns int security definer return 1",
-        "create function f() returns int set work_mem = 64 return 1",
+        "create function f() returns int set role = postgres return 1",
         "do 'declare c cursor for table t; begin end'",
         "do 'begin commit; end'",
     ] {
