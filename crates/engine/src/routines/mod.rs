@@ -34,22 +34,10 @@ use crate::context::Context;
 use crate::reactions::Transient;
 
 pub(crate) fn call(context: &Context, function: Oid, call: &Call) -> Result<Vector> {
-    context.session.routines.with(context, function, |routine| {
-        let function = routine.function().clone();
-        within(context, &function, || routine.call(&Caller::new(context, &function)?, call))
-    })
-}
-
-/// Runs `work` as the role, and under the settings, that `function` declares.
-#[inline]
-fn within<T>(context: &Context, function: &Function, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    if !function.changes_session() {
-        return work();
-    }
-    // Both belong to the whole session, which other threads must not be running in.
-    context.nesting.calling(function)?.check_serial("a function with SECURITY DEFINER or SET")?;
-    let _acting = function.is_security_definer.then(|| context.session.catalog.act_as(function.owner));
-    context.session.with_settings(&function.settings, work)
+    context
+        .session
+        .routines
+        .with(context, function, |routine| routine.call(&Caller::new(context, routine.function())?, call))
 }
 
 /// `transient` has the trigger's transition tables.
@@ -61,10 +49,12 @@ pub(crate) fn fire_trigger(
     transient: Option<Arc<[Transient]>>,
 ) -> Result<Option<Batch>> {
     context.session.routines.with_copy_for(site.trigger.oid, context, site.trigger.function, |routine| {
-        let function = routine.function().clone();
-        within(context, &function, || {
-            routine.fire(&Caller::with_transient(context, &function, transient)?, site, event, new_and_old)
-        })
+        routine.fire(
+            &Caller::with_transient(context, routine.function(), transient)?,
+            site,
+            event,
+            new_and_old,
+        )
     })
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use parking_lot::Mutex;
 use stampede_base::sqlstate::UNDEFINED_FUNCTION;
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::Object;
+use stampede_catalog::{Function, Object};
 use stampede_plpgsql::Routine;
 use stampede_types::acl::Privileges;
 
@@ -57,9 +57,7 @@ impl Routines {
                             catalog.require(&Object::Function(function.clone()), Privileges::EXECUTE)?;
                         }
                     }
-                    super::within(context, &function.clone(), || {
-                        Routine::compile(function, &context.names())
-                    })?
+                    within(context, &function.clone(), || Routine::compile(function, &context.names()))?
                 }
                 _ => {
                     return Err(Error::new(
@@ -69,7 +67,7 @@ impl Routines {
                 }
             },
         };
-        let result = run(&mut routine);
+        let result = within(context, &routine.function().clone(), || run(&mut routine));
         let mut idle = self.0.lock();
         if idle.version == version.of_objects()
             && let copies = idle.copies.entry((user, version.number())).or_default()
@@ -87,4 +85,15 @@ impl Routines {
         }
         idle.copies.get_mut(&(oid, version.number()))?.pop()
     }
+}
+
+/// Runs `work` as the role, and under the settings, that `function` declares.
+fn within<T>(context: &Context, function: &Function, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    if !function.changes_session() {
+        return work();
+    }
+    // Both belong to the whole session, which other threads must not be running in.
+    context.nesting.calling(function)?.check_serial("a function with SECURITY DEFINER or SET")?;
+    let _acting = function.is_security_definer.then(|| context.session.catalog.act_as(function.owner));
+    context.session.with_settings(&function.settings, work)
 }

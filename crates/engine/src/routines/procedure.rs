@@ -15,7 +15,7 @@ use stampede_types::{Collation, Record};
 use stampede_vector::{Batch, Vector};
 
 use super::caller::Caller;
-use super::within;
+
 use crate::ResultColumn;
 use crate::context::Context;
 
@@ -56,7 +56,7 @@ pub(crate) fn call_procedure(
             rows: 1,
             host: &**context,
         };
-        within(context, &procedure, || routine.call(&Caller::of_procedure(context, &procedure)?, &call))
+        routine.call(&Caller::of_procedure(context, &procedure)?, &call)
     })?;
     Ok(columns.map(|columns| {
         let row =

@@ -145,6 +145,8 @@ pub enum GrantedKind {
     Table,
     Sequence,
     Function,
+    Procedure,
+    Routine,
     Database,
     Schema,
     Language,

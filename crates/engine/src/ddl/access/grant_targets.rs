@@ -40,7 +40,10 @@ impl Ddl<'_> {
                 for schema in schemas {
                     let schema = self.usable_schema(schema)?;
                     let is_wanted = |object: &&Object| {
+                        let is_procedure = matches!(object, Object::Function(it) if it.is_procedure);
                         object.namespace().schema() == Some(schema)
+                            && (*kind == GrantedKind::Routine
+                                || is_procedure == (*kind == GrantedKind::Procedure))
                             && Securable::of(object).is_some_and(|it| it.class == class_of(*kind))
                     };
                     targets.extend(catalog.objects().filter(is_wanted).cloned().map(Target::Stored));
@@ -147,7 +150,7 @@ pub(super) fn class_of(kind: GrantedKind) -> AclClass {
     match kind {
         GrantedKind::Table => AclClass::Table,
         GrantedKind::Sequence => AclClass::Sequence,
-        GrantedKind::Function => AclClass::Function,
+        GrantedKind::Function | GrantedKind::Procedure | GrantedKind::Routine => AclClass::Function,
         GrantedKind::Database => AclClass::Database,
         GrantedKind::Schema => AclClass::Schema,
         GrantedKind::Language => AclClass::Language,

@@ -4,10 +4,11 @@ use stampede_base::sqlstate::INVALID_GRANT_OPERATION;
 
 use super::*;
 
-const KINDS: [(&str, GrantedKind); 9] = [
+const KINDS: [(&str, GrantedKind); 10] = [
     ("TABLE", GrantedKind::Table),
     ("SEQUENCE", GrantedKind::Sequence),
     ("FUNCTION", GrantedKind::Function),
+    ("PROCEDURE", GrantedKind::Function),
     ("ROUTINE", GrantedKind::Function),
     ("DATABASE", GrantedKind::Database),
     ("SCHEMA", GrantedKind::Schema),
@@ -16,17 +17,19 @@ const KINDS: [(&str, GrantedKind); 9] = [
     ("DOMAIN", GrantedKind::Domain),
 ];
 
-/// The first four can be in a schema.
-const PLURALS: [(&str, GrantedKind); 6] = [
+/// The first five can follow ALL, and all but the first can have default privileges.
+const PLURALS: [(&str, GrantedKind); 7] = [
+    ("PROCEDURES", GrantedKind::Procedure),
     ("TABLES", GrantedKind::Table),
     ("SEQUENCES", GrantedKind::Sequence),
     ("FUNCTIONS", GrantedKind::Function),
-    ("ROUTINES", GrantedKind::Function),
+    ("ROUTINES", GrantedKind::Routine),
     ("TYPES", GrantedKind::Type),
     ("SCHEMAS", GrantedKind::Schema),
 ];
 
-const UNBUILT_KINDS: &str = "FOREIGN DATA WRAPPER, FOREIGN SERVER, LARGE OBJECTS, LARGE OBJECT, PARAMETER, PROCEDURES, PROCEDURE, TABLESPACE";
+const UNBUILT_KINDS: &str =
+    "FOREIGN DATA WRAPPER, FOREIGN SERVER, LARGE OBJECTS, LARGE OBJECT, PARAMETER, TABLESPACE";
 
 impl Parser<'_> {
     /// From GRANT or REVOKE.
@@ -70,7 +73,7 @@ impl Parser<'_> {
         };
         let is_of_option = !is_grant && self.eat_phrase(&[GRANT, OPTION, FOR])?;
         let privileges = self.followed_by(Self::privileges, ON)?;
-        let kind = self.kind_among(&PLURALS)?;
+        let kind = self.kind_among(&PLURALS[1..])?;
         Ok(Administration::AlterDefaultPrivileges {
             roles: roles.unwrap_or_default(),
             schemas: schemas.unwrap_or_default(),
@@ -100,7 +103,7 @@ impl Parser<'_> {
 
     fn granted_objects(&mut self) -> Result<GrantedObjects> {
         if self.eat(ALL) {
-            let kind = self.kind_among(&PLURALS[..4])?;
+            let kind = self.kind_among(&PLURALS[..5])?;
             self.expect_all(&[IN, SCHEMA])?;
             return Ok(GrantedObjects::AllInSchemas(kind, self.list(Self::ident)?));
         }
