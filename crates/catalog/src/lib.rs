@@ -16,6 +16,7 @@ mod mentions;
 mod names;
 mod object;
 mod ownership;
+mod options;
 mod parts;
 mod role;
 mod sequence;
@@ -41,9 +42,10 @@ pub use mentions::{
 pub use names::{MAX_NAME_BYTES, choose_name};
 pub use object::{FIRST_USER_OID, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Schema, TEMPORARY_SCHEMA_PREFIX};
 pub use role::{Database, Membership, Role, SettingList};
+pub use options::Options;
 pub use sequence::Sequence;
 pub use table::{
-    Check, Column, ColumnTuning, File, Generated, Generation, Materialized, OnCommit, Options, Persistence,
+    Check, Column, ColumnTuning, File, Generated, Generation, Materialized, OnCommit, Persistence,
     ReplicaIdentity, Table,
 };
 pub use trigger::{Firing, Trigger, TriggerEvent, TriggerTiming};

@@ -1,15 +1,10 @@
 //! Tables and their columns.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 use stampede_base::Oid;
 use stampede_types::{Collation, Type};
 
-use crate::{ForeignKey, References, Trigger, Validity};
-
-/// The `WITH (…)` options of a table or index, already validated.
-pub type Options = BTreeMap<String, String>;
+use crate::{Options, ForeignKey, References, Trigger, Validity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Persistence {

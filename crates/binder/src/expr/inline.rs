@@ -99,7 +99,7 @@ fn only_expression(function: &Function) -> Option<ast::Expr> {
         Header { name: "", parameters: &[], has_outputs: false, returns_set: false, returns_void: false };
     let [fragment] = parse_sql_function(&function.source, header).ok()?.fragments.try_into().ok()?;
     let Statement::Query(query) = fragment.statement else { return None };
-    let is_bare = crate::query::is_bare(&query);
+    let is_bare = query.is_bare();
     let QueryBody::Select(select) = query.body else { return None };
     let has_clauses = !(select.from.is_empty() && select.group_by.is_empty() && select.windows.is_empty())
         || select.filter.is_some()

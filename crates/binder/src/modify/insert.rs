@@ -15,7 +15,7 @@ use super::written::Written;
 use crate::binder::{Binder, Relation};
 use crate::clause::Clause;
 use crate::expr::Term;
-use crate::query::{Stack, is_bare};
+use crate::query::Stack;
 use crate::scope::{Field, Range};
 
 /// Where the values that an INSERT lists go.
@@ -33,7 +33,7 @@ impl Binder<'_> {
         destination.check_columns()?;
         let (input, values) = match &insert.source {
             None => self.insert_values(&destination, &[Vec::new()])?,
-            Some(query @ ast::Query { body: QueryBody::Values(rows), .. }) if is_bare(query) => {
+            Some(query @ ast::Query { body: QueryBody::Values(rows), .. }) if query.is_bare() => {
                 self.insert_values(&destination, rows)?
             }
             Some(query) => {

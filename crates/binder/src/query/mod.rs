@@ -25,7 +25,6 @@ pub(crate) use calls::Calls;
 pub(crate) use common_table::CommonTable;
 pub(crate) use from::Source;
 pub(crate) use lock::recheck;
-pub(crate) use set_operation::is_bare;
 pub(crate) use stack::Stack;
 use stampede_base::sqlstate::SYNTAX_ERROR;
 use stampede_base::{Error, Result};

@@ -23,7 +23,7 @@ impl Binder<'_> {
             &first.body
             && *operator == SetOperator::Union
             && (*inner_all || !all)
-            && is_bare(first)
+            && first.is_bare()
         {
             others.push(right);
             first = left;
@@ -142,13 +142,4 @@ pub(super) fn width_mismatch(construct: &str, odd: &Relation) -> Error {
     let error =
         Error::new(SYNTAX_ERROR, format!("each {construct} query must have the same number of columns"));
     error.at(odd.fields.first().map_or(0, |field| field.offset))
-}
-
-/// Whether a query is nothing but its body.
-pub(crate) fn is_bare(query: &ast::Query) -> bool {
-    query.with.is_none()
-        && query.order_by.is_empty()
-        && query.limit.is_none()
-        && query.skip.is_none()
-        && query.locking.is_empty()
 }

@@ -95,7 +95,7 @@ pub(super) fn set_options(options: &mut Options, given: &[NamedOption], known: K
             return Err(invalid(format!("parameter \"{name}\" specified more than once")));
         }
     }
-    options.append(&mut new);
+    options.extend(new.iter().map(|(name, value)| (name.clone(), value.clone())));
     Ok(())
 }
 
@@ -108,7 +108,9 @@ pub(super) fn reset_options(options: &mut Options, given: &[NamedOption]) -> Res
     if given.iter().any(|option| option.value.is_some()) {
         return Err(Error::new(SYNTAX_ERROR, "RESET must not include values for parameters"));
     }
-    options.retain(|name, _| given.iter().all(|option| option.name != *name));
+    for option in given {
+options.remove(&option.name);
+}
     Ok(())
 }
 

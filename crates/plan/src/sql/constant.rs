@@ -18,6 +18,8 @@ impl Printer<'_> {
         if value.ty == to && value.as_constant().is_none() {
             return self.marked(value);
         }
+        // A domain's value has its base's modifier already.
+        let to = if value.ty.is_domain() && to == value.ty.base() { to.without_modifier() } else { to };
         // An interval's modifier would change how its literal is read.
         let only_adds_modifier = value.ty == to.without_modifier() && to.kind != Kind::Interval;
         match value.as_constant() {

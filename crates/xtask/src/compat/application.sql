@@ -30,7 +30,7 @@ CREATE TABLE shop.customers (
     token uuid DEFAULT gen_random_uuid(),
     joined timestamptz(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
     "Referred By" bigint REFERENCES shop.customers ON DELETE SET NULL
-) WITH (fillfactor = 90);
+) WITH (fillfactor = 90, autovacuum_enabled = false);
 ALTER TABLE shop.customers DROP COLUMN obsolete, ALTER name SET STATISTICS 200, ALTER raw SET STORAGE EXTERNAL;
 CREATE TABLE shop.products (
     sku char(8) PRIMARY KEY,
@@ -41,7 +41,7 @@ CREATE TABLE shop.products (
     weight real DEFAULT -1,
     lasts interval day to second DEFAULT '1 day',
     picture bytea,
-    CONSTRAINT sensible CHECK (weight BETWEEN -1 AND 100 AND NOT (title IS NULL) OR sku IN ('a', 'b'))
+    CONSTRAINT sensible CHECK (NOT (title IS NULL) AND weight BETWEEN -1 AND 100 OR sku IN ('a', 'b'))
 );
 CREATE TABLE shop.orders (
     id serial PRIMARY KEY,

@@ -5,6 +5,7 @@
 mod clients;
 mod drivers;
 mod login;
+mod moving;
 mod sqllogictest;
 mod suites;
 
@@ -53,6 +54,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut checks = Checks { filter: arguments.filter.clone().unwrap_or_default(), ..Checks::default() };
 
     clients::run(&server, &mut checks);
+    moving::run(&binary, &postgres, &mut checks)?;
     drivers::run(&server, &mut checks);
     login::run(start, &mut checks)?;
     suites::run_isolation(&server, &tools::isolation_tests(), &mut checks)?;

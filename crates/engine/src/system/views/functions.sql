@@ -28,3 +28,16 @@ CREATE FUNCTION information_schema._pg_datetime_precision(typid oid, typmod int4
 
 CREATE FUNCTION information_schema._pg_interval_type(typid oid, mod int4) RETURNS text COST 13339 AS $$
     SELECT CASE $1 WHEN 1186 THEN upper(substring(format_type($1, $2) FROM ' (.*)')) END $$;
+
+CREATE FUNCTION pg_catalog.pg_partition_ancestors(partitionid regclass, OUT relid regclass) RETURNS SETOF regclass COST 3425 AS $$
+    SELECT $1 WHERE false $$;
+
+CREATE FUNCTION pg_catalog.pg_my_temp_schema() RETURNS oid COST 2854 AS $$
+    SELECT coalesce(pg_catalog.to_regnamespace('pg_temp')::oid, 0) $$;
+
+CREATE FUNCTION pg_catalog.pg_relation_filenode(regclass) RETURNS oid COST 2999 AS $$
+    SELECT nullif(relfilenode, 0) FROM pg_catalog.pg_class WHERE oid = $1 $$;
+
+CREATE FUNCTION pg_catalog.pg_available_extensions(OUT name name, OUT default_version text, OUT comment text)
+RETURNS SETOF record COST 3082 AS $$
+    SELECT extname, extversion, NULL::text FROM pg_catalog.pg_extension $$;
