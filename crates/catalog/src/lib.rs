@@ -15,8 +15,8 @@ mod index;
 mod mentions;
 mod names;
 mod object;
-mod ownership;
 mod options;
+mod ownership;
 mod parts;
 mod role;
 mod sequence;
@@ -41,8 +41,8 @@ pub use mentions::{
 };
 pub use names::{MAX_NAME_BYTES, choose_name};
 pub use object::{FIRST_USER_OID, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Schema, TEMPORARY_SCHEMA_PREFIX};
-pub use role::{Database, Membership, Role, SettingList};
 pub use options::Options;
+pub use role::{Database, Membership, Role, SettingList};
 pub use sequence::Sequence;
 pub use table::{
     Check, Column, ColumnTuning, File, Generated, Generation, Materialized, OnCommit, Persistence,

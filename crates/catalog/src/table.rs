@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use stampede_base::Oid;
 use stampede_types::{Collation, Type};
 
-use crate::{Options, ForeignKey, References, Trigger, Validity};
+use crate::{ForeignKey, Options, References, Trigger, Validity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Persistence {

@@ -102,6 +102,9 @@ impl Binder<'_> {
         let array = super::coerce::unwrapped(array);
         if array.ty == Type::JSONB {
             return self.jsonb_subscript(array, accessors);
+        } else if let (Type::NAME, [Accessor::Index(position)]) = (array.ty, accessors) {
+            let position = self.expr(position)?;
+            return Ok(self.function("name_byte", vec![Term::new(array, 0), position])?.into_expr());
         }
         let ty = array.ty.as_array();
         let array = self.coerce(Term::new(array, 0), ty)?;

@@ -21,9 +21,14 @@ impl Binder<'_> {
             Some(operand) => {
                 let operand = binder.expr(operand)?;
                 let operand = Term { offset: operand.offset, expr: binder.resolved(operand)? };
-                binder.sharing(operand, |binder, operand| {
-                    binder.case_branches(Some(operand), branches, otherwise)
-                })
+                let body =
+                    |binder: &mut Self, operand| binder.case_branches(Some(operand), branches, otherwise);
+                // Text that is stored keeps the operand in its place.
+                if binder.inlined_calls.is_none() {
+                    binder.naming_value(operand, body)
+                } else {
+                    binder.sharing(operand, body)
+                }
             }
         })
     }

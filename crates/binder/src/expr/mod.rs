@@ -129,6 +129,14 @@ impl Binder<'_> {
         if is_repeatable(&value.expr) {
             return body(self, value);
         }
+        self.naming_value(value, body)
+    }
+
+    fn naming_value(
+        &mut self,
+        value: Term,
+        body: impl FnOnce(&mut Self, Term) -> Result<Expr>,
+    ) -> Result<Expr> {
         let name = self.computed_column(value.expr.ty, [&value.expr])?;
         let (id, body) = (id_of(&name), body(self, Term::new(name, value.offset))?);
         let ty = body.ty;

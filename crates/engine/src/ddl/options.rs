@@ -109,8 +109,8 @@ pub(super) fn reset_options(options: &mut Options, given: &[NamedOption]) -> Res
         return Err(Error::new(SYNTAX_ERROR, "RESET must not include values for parameters"));
     }
     for option in given {
-options.remove(&option.name);
-}
+        options.remove(&option.name);
+    }
     Ok(())
 }
 

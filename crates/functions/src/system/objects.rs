@@ -46,6 +46,7 @@ pub(super) fn declare(registry: &mut Registry) {
         "pg_column_is_updatable" (REGCLASS, INT2, BOOL) -> BOOL = rows(is_updatable);
         "oidvectortypes" (OID_VECTOR) -> TEXT = rows(type_names);
         "pg_char_to_encoding" (NAME) -> INT4 = rows(|name: &str| Encoding::from_name(name).map_or(-1, Encoding::id));
+        "name_byte" (NAME, INT4) -> CHAR = rows(name_byte);
         "pg_encoding_to_char" (INT4) -> NAME = rows(encoding_name);
     }
     scalars! { registry, STABLE.called_on_null();
@@ -105,4 +106,10 @@ fn format_type(call: &Call, oid: Oid, modifier: Option<i32>) -> String {
         }
         (Some(ty), _) => ty.plain_name(),
     }
+}
+
+/// What a subscript takes from a `name`, which is 64 bytes padded with zeros.
+fn name_byte(name: &[u8], position: i32) -> Option<u8> {
+    let position = usize::try_from(position).ok().filter(|&position| position < 64)?;
+    Some(name.get(position).copied().unwrap_or(0))
 }

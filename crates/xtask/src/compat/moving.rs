@@ -13,7 +13,8 @@ const APPLICATION: &str = include_str!("application.sql");
 const DESCRIPTIONS: &str = include_str!("descriptions.sql");
 const DATABASE: &str = "application";
 
-const ROLES: &str = "CREATE ROLE shop_owner CREATEDB; CREATE ROLE shop_clerk LOGIN CONNECTION LIMIT 5 PASSWORD 'secret';
+const ROLES: &str =
+    "CREATE ROLE shop_owner CREATEDB; CREATE ROLE shop_clerk LOGIN CONNECTION LIMIT 5 PASSWORD 'secret';
     GRANT shop_owner TO shop_clerk WITH INHERIT FALSE; ALTER ROLE shop_clerk SET work_mem = '8MB';
     COMMENT ON ROLE shop_clerk IS 'At the till';";
 
@@ -26,7 +27,8 @@ pub fn run(binary: &Path, postgres: &Postgres, checks: &mut Checks) -> Result<()
         return Ok(());
     }
     let start = || Server::stampede(binary, postgres, &[]);
-    let (original, direct, files) = (Server::postgres(postgres, &["fsync=off"])?, start()?, tempfile::tempdir()?);
+    let (original, direct, files) =
+        (Server::postgres(postgres, &["fsync=off"])?, start()?, tempfile::tempdir()?);
     for server in [&original, &direct] {
         psql(server, "postgres", ROLES)?;
         load(server, DATABASE, APPLICATION)?;
@@ -51,7 +53,15 @@ pub fn run(binary: &Path, postgres: &Postgres, checks: &mut Checks) -> Result<()
         ensure_same(&model, &dump(&direct, "plain")?)
     });
     checks.run(all, || {
-        let globals = |server| client(server, "pg_dumpall", "postgres", &[FIXED_KEY, "--globals-only", "--no-role-passwords"], "");
+        let globals = |server| {
+            client(
+                server,
+                "pg_dumpall",
+                "postgres",
+                &[FIXED_KEY, "--globals-only", "--no-role-passwords"],
+                "",
+            )
+        };
         let (everything, heir) = (client(&direct, "pg_dumpall", "postgres", &[], "")?, start()?);
         psql(&heir, "postgres", &everything.replace("CREATE ROLE postgres;", ""))?;
         ensure_same(&globals(&original)?, &globals(&heir)?)?;
@@ -90,5 +100,6 @@ fn copy(from: &Server, source: &str, flags: &[&str], path: &Path, to: &Server, t
     let path = path.to_string_lossy();
     client(from, "pg_dump", source, &[flags, &["--file", &path]].concat(), "")?;
     load(to, target, "")?;
-    client(to, "pg_restore", target, &["--jobs=2", "--exit-on-error", "--dbname", target, &path], "").map(drop)
+    client(to, "pg_restore", target, &["--jobs=2", "--exit-on-error", "--dbname", target, &path], "")
+        .map(drop)
 }
