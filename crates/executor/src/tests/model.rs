@@ -12,7 +12,16 @@ pub fn all_types() -> Vec<Type> {
     let modified = [Type::numeric(12, 2), Type::numeric(30, 4), Type::BPCHAR.with_max_chars(30)];
     let arrays = [Type::INT4, Type::NUMERIC, Type::TEXT, Type::FLOAT8].map(Type::array);
     let kinds = Kind::ALL.iter().filter(|kind| {
-        !matches!(kind, Kind::Void | Kind::Unknown | Kind::AclItem | Kind::NodeTree | Kind::Refcursor)
+        !matches!(
+            kind,
+            Kind::Void
+                | Kind::Unknown
+                | Kind::AclItem
+                | Kind::NodeTree
+                | Kind::Refcursor
+                | Kind::Enum
+                | Kind::Polymorphic
+        )
     });
     kinds.map(|&kind| Type::of(kind)).chain(modified).chain(arrays).collect()
 }
