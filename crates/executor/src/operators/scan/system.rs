@@ -9,11 +9,12 @@ use stampede_eval::Scalar;
 use stampede_functions::Comparison;
 use stampede_plan::{ColumnId, Expr, Scan};
 use stampede_types::Kind;
+use stampede_vector::Batch;
 
 use super::{own_columns, stored_positions};
 use crate::compile::Compiler;
 use crate::context::Context;
-use crate::stream::{Operator, Ready, Stream};
+use crate::stream::{Operator, Ready, Spooled, Stream};
 
 struct SystemScan {
     table: Arc<Table>,
@@ -52,6 +53,9 @@ fn asked_for<'a>(scan: &Scan, condition: &'a Expr) -> Option<(usize, &'a Expr)> 
 
 impl Operator for SystemScan {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
+        if let Some(rows) = context.execution.host.transient_rows(&self.table) {
+            return Ok(Box::new(Transient { rows: Spooled::boxed(rows), scan: self }));
+        }
         let equal =
             self.equal.iter().map(|(position, value)| Ok((*position, value.evaluate(context)?.datum(0))));
         let rows = context.execution.host.system_rows(
@@ -60,5 +64,17 @@ impl Operator for SystemScan {
             &equal.collect::<Result<Vec<_>>>()?,
         )?;
         Ok(Ready::boxed(vec![rows]))
+    }
+}
+
+/// The rows of a transition table, or of the keys that a foreign key acts on.
+struct Transient {
+    rows: Box<dyn Stream>,
+    scan: Arc<SystemScan>,
+}
+
+impl Stream for Transient {
+    fn next(&mut self, wanted: usize) -> Result<Option<Batch>> {
+        Ok(self.rows.next(wanted)?.map(|batch| batch.project(self.scan.columns.iter().copied())))
     }
 }
