@@ -55,6 +55,15 @@ impl<'a> Request<'a> {
                 "Provide a non-null record argument, or call the function in the FROM clause using a column definition list.",
             )
         })?;
+        let types =
+            |fields: &[Field]| fields.iter().map(|field| field.ty.without_modifier()).collect::<Vec<_>>();
+        if call.types[0] != ty && call.types[0].fields().is_some_and(|given| types(&given) != types(&fields))
+        {
+            return Err(Error::new(
+                DATATYPE_MISMATCH,
+                "function return row and query-specified return row do not match",
+            ));
+        }
         Ok(Self { name, fields, filler: Filler { formats: call.formats(), text: Vec::new() } })
     }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use smallvec::SmallVec;
-use stampede_base::sqlstate::{INVALID_TEXT_REPRESENTATION, NULL_VALUE_NOT_ALLOWED};
+use stampede_base::sqlstate::{INVALID_TEXT_REPRESENTATION, NULL_VALUE_NOT_ALLOWED, PROGRAM_LIMIT_EXCEEDED};
 use stampede_base::{Error, Result, stack};
 use stampede_types::json::{ArrayWriter, Document, Jsonb, ObjectWriter, Shape};
 use stampede_types::{Array, Kind};
@@ -12,6 +12,9 @@ use super::change::check_flat;
 use super::{as_position, invalid};
 use crate::declare::*;
 use crate::kernel::Rest;
+
+/// Bounds the nulls that one subscript can ask for.
+const MAX_ELEMENTS: i64 = 33_554_431;
 
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, IMMUTABLE;
@@ -205,6 +208,11 @@ impl Edit<'_> {
     /// `position` may lie before or after all the elements.
     fn at_position(&self, value: Jsonb, position: i64, level: usize, out: &mut Vec<u8>) -> Result<()> {
         let (len, is_last) = (value.member_count() as i64, level + 1 == self.path.len());
+        if self.action == Action::Assign && position >= MAX_ELEMENTS {
+            let message =
+                format!("number of jsonb array elements exceeds the maximum allowed ({MAX_ELEMENTS})");
+            return Err(Error::new(PROGRAM_LIMIT_EXCEEDED, message));
+        }
         let mut array = ArrayWriter::new(out);
         if position < 0 && self.adds_missing(level) {
             array.push(self.new.bytes(), out)?;

@@ -10,10 +10,15 @@ use crate::{Body, Call, Function, Host, Parameter, Volatility, resolve_function,
 fn samples(parameter: Parameter, is_packed: bool, host: &dyn Host) -> Option<Column> {
     let ty = match parameter {
         Parameter::Is(ty) => ty,
+        Parameter::AnyEnum => return None,
         Parameter::AnyArray | Parameter::AnyCompatibleArray => Type::INT4.array(),
         _ => Type::INT4,
     };
     let values = match ty.kind {
+        Kind::Text if ty.is_array => {
+            return run("x::text[] FROM unnest('{\"{a,0}\",\"{}\"}'::text[]) x", host).ok();
+        }
+        _ if ty.is_array && ty.kind != Kind::Int4 => return None,
         _ if ty.is_array => {
             return run("x::int4[] FROM unnest('{\"{1,2,NULL}\",\"{}\",\"{{1},{2}}\"}'::text[]) x", host)
                 .ok();
@@ -34,6 +39,10 @@ fn samples(parameter: Parameter, is_packed: bool, host: &dyn Host) -> Option<Col
         }
         Kind::Interval => "0,1 mon,30 days,-1 hour,infinity",
         Kind::Oid => "0,23,4294967295",
+        Kind::Json | Kind::Jsonb => r#"null,1.5,[],"[1,[2]]","{\"a\":[0]}""#,
+        Kind::Inet | Kind::Cidr => "0.0.0.0/0,10.0.0.0/8,255.255.255.255,::1,8000::/1",
+        Kind::Timetz => "00:00+15,12:34:56.5-03:30,24:00+00",
+        Kind::Money => "0,-1.25,92233720368547758.07",
         Kind::Lsn => "0/0,1/2,FFFFFFFF/FFFFFFFF",
         _ => return None,
     };
