@@ -1,6 +1,6 @@
 //! A database moves from PostgreSQL to Stampede and back, and looks the same to psql and `pg_dump` all the way.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -21,11 +21,12 @@ const ROLES: &str =
 /// Without it, each dump has a random key of its own.
 const FIXED_KEY: &str = "--restrict-key=key";
 
-pub fn run(binary: &Path, postgres: &Postgres, checks: &mut Checks) -> Result<()> {
+/// Without a binary of Stampede there is nothing to move to.
+pub fn run(binary: &Option<PathBuf>, postgres: &Postgres, checks: &mut Checks) -> Result<()> {
     let names = ["describe", "dump", "archive", "plain", "all"].map(|name| format!("moving/{name}"));
-    if !names.iter().any(|name| checks.wants(name)) {
+    let Some(binary) = binary.as_ref().filter(|_| names.iter().any(|name| checks.wants(name))) else {
         return Ok(());
-    }
+    };
     let start = || Server::stampede(binary, postgres, &[]);
     let (original, direct, files) =
         (Server::postgres(postgres, &["fsync=off"])?, start()?, tempfile::tempdir()?);
@@ -62,7 +63,8 @@ pub fn run(binary: &Path, postgres: &Postgres, checks: &mut Checks) -> Result<()
                 "",
             )
         };
-        let (everything, heir) = (client(&direct, "pg_dumpall", "postgres", &[], "")?, start()?);
+        let (everything, heir) =
+            (client(&direct, "pg_dumpall", "postgres", &["--no-role-passwords"], "")?, start()?);
         psql(&heir, "postgres", &everything.replace("CREATE ROLE postgres;", ""))?;
         ensure_same(&globals(&original)?, &globals(&heir)?)?;
         ensure_same(&model, &dump(&heir, DATABASE)?)
