@@ -8,7 +8,6 @@ CALL split(7, NULL, 10);
 CALL put('a', 'b', 'c');
 CALL put((SELECT 1));
 SELECT put(1);
-DROP FUNCTION put(int, int);
 DO $$ DECLARE a int; b int := 1; BEGIN CALL split(9, a, b); RAISE NOTICE '% %', a, b; END $$;
 DO $$ BEGIN CALL split(9, 1, 2); END $$;
 
