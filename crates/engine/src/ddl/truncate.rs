@@ -8,10 +8,10 @@ use stampede_binder::TableScope;
 use stampede_catalog::{Object, Table};
 use stampede_executor::truncate_with_triggers;
 use stampede_locks::Mode;
-use stampede_syntax::ast::{DropBehavior, QualifiedName, SequenceOption};
+use stampede_syntax::ast::{DropBehavior, ObjectKind, QualifiedName, SequenceOption};
 use stampede_types::acl::Privileges;
 
-use super::{Ddl, notify};
+use super::{Ddl, is_not_a, notify};
 
 impl Ddl<'_> {
     pub(super) fn truncate(
@@ -27,7 +27,9 @@ impl Ddl<'_> {
                 Mode::AccessExclusive,
                 Privileges::TRUNCATE,
             )?)?;
-            if tables.iter().all(|known| known.oid != table.oid) {
+            if table.materialized.is_some() {
+                return Err(is_not_a(ObjectKind::Table, &Object::Table(table)));
+            } else if tables.iter().all(|known| known.oid != table.oid) {
                 tables.push(table);
             }
         }
