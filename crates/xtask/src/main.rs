@@ -5,7 +5,9 @@ mod compat;
 mod expect;
 mod process;
 mod server;
+mod soak;
 mod tools;
+mod usage;
 
 use std::process::ExitCode;
 
@@ -21,6 +23,8 @@ enum Task {
     Bench(bench::Arguments),
     /// Run psql, pgbench and the public test suites against Stampede
     Compat(compat::Arguments),
+    /// Run a mixed load for half an hour, and check that memory, files, undo and the log do not grow
+    Soak(soak::Arguments),
     /// Write the SQL tests' expected output by running them on PostgreSQL
     Expect {
         /// Scripts in crates/stampede/tests/sql, by any part of their names [default: all]
@@ -32,6 +36,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Compat(arguments) => compat::run(&arguments),
+        Task::Soak(arguments) => soak::run(&arguments),
         Task::Expect { names } => expect::run(&names),
     };
     outcome

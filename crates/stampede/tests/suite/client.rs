@@ -24,6 +24,8 @@ pub struct Client {
     stream: Box<dyn Stream>,
     /// The body of BackendKeyData.
     pub cancel_key: Vec<u8>,
+    /// The message of the last error that was a bug in the server.
+    pub internal_error: Option<String>,
 }
 
 pub fn open_socket(port: u16) -> Outcome<TcpStream> {
@@ -41,7 +43,7 @@ pub fn cancel(port: u16, key: &[u8]) {
 
 impl Client {
     pub fn log_in(stream: impl Stream + 'static, user: &str, password: &str) -> Outcome<Self> {
-        let mut client = Self { stream: Box::new(stream), cancel_key: Vec::new() };
+        let mut client = Self { stream: Box::new(stream), cancel_key: Vec::new(), internal_error: None };
         let parameters = format!("user\0{user}\0database\0postgres\0\0");
         client.write(&with_length(&[&PROTOCOL_VERSION.to_be_bytes(), parameters.as_bytes()].concat()))?;
         client.authenticate(password)?;
@@ -93,12 +95,17 @@ impl Client {
         self.stream.read_exact(&mut body).map_err(disconnected)?;
         if tag == b'E' {
             let fields = String::from_utf8_lossy(&body);
-            return Err(fields.split('\0').find_map(|field| field.strip_prefix('C')).unwrap().to_owned());
+            let field = |tag| fields.split('\0').find_map(|field| field.strip_prefix(tag)).map(str::to_owned);
+            let code = field('C').unwrap();
+            if code.starts_with("XX") {
+                self.internal_error = field('M');
+            }
+            return Err(code);
         }
         Ok((tag, body))
     }
 
-    fn write(&mut self, bytes: &[u8]) -> Outcome<()> {
+    pub fn write(&mut self, bytes: &[u8]) -> Outcome<()> {
         self.stream.write_all(bytes).map_err(disconnected)
     }
 

@@ -1,12 +1,15 @@
 //! The tests of the whole product: SQL scripts in process, and the real binary through sockets and pipes.
 
 mod access;
+mod bad_input;
 mod client;
 mod crash;
+mod overload;
 mod process;
 mod scripts;
 mod server;
 mod shell;
+mod usage;
 
 /// Lists test functions under their module's name.
 macro_rules! trials {
@@ -21,7 +24,15 @@ macro_rules! trials {
 use trials;
 
 fn main() -> std::process::ExitCode {
-    let trials = [access::trials(), crash::trials(), server::trials(), shell::trials(), scripts::trials()];
+    let trials = [
+        access::trials(),
+        bad_input::trials(),
+        crash::trials(),
+        overload::trials(),
+        server::trials(),
+        shell::trials(),
+        scripts::trials(),
+    ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect())
         .exit_code()
 }

@@ -18,7 +18,10 @@ pub const PASSWORD: &str = "correct horse";
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Holds the data directory `data`, the server's log and socket, and any files of the test's.
-pub struct Site(TempDir);
+pub struct Site {
+    dir: TempDir,
+    max_open_files: Option<u32>,
+}
 
 pub struct Finished {
     pub code: Option<i32>,
@@ -35,16 +38,25 @@ pub struct Server {
 
 impl Site {
     pub fn new() -> Self {
-        Self(TempDir::new().unwrap())
+        Self { dir: TempDir::new().unwrap(), max_open_files: None }
+    }
+
+    pub fn with_open_files(limit: u32) -> Self {
+        Self { max_open_files: Some(limit), ..Self::new() }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.dir.path().join(name)
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_stampede"));
-        command.current_dir(&self.0).args(arguments).env_remove("STAMPEDE_PASSWORD").stdin(Stdio::null());
+        let binary = env!("CARGO_BIN_EXE_stampede");
+        let mut command = Command::new(binary);
+        if let Some(limit) = self.max_open_files {
+            command = Command::new("sh");
+            command.args(["-c", &format!("ulimit -n {limit} && exec \"$0\" \"$@\""), binary]);
+        }
+        command.current_dir(&self.dir).args(arguments).env_remove("STAMPEDE_PASSWORD").stdin(Stdio::null());
         command
     }
 
@@ -90,6 +102,14 @@ impl Server {
         Client::log_in(open_socket(self.port).unwrap(), "postgres", PASSWORD).unwrap()
     }
 
+    pub fn accepts_connections(&self) -> bool {
+        open_socket(self.port).and_then(|socket| Client::log_in(socket, "postgres", PASSWORD)).is_ok()
+    }
+
+    pub fn pid(&self) -> Pid {
+        Pid::from_child(&self.process)
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(&self.log).unwrap()
     }
@@ -122,4 +142,9 @@ pub fn wait_until(mut condition: impl FnMut() -> bool) {
         assert!(started.elapsed() < PATIENCE, "waited too long");
         thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// The `full` size if `STAMPEDE_FULL_SIZE` is set.
+pub fn size(quick: usize, full: usize) -> usize {
+    if std::env::var_os("STAMPEDE_FULL_SIZE").is_some() { full } else { quick }
 }

@@ -8,7 +8,6 @@ mod report;
 mod stall;
 mod subject;
 mod tpch;
-mod usage;
 mod workload;
 
 use std::fs;

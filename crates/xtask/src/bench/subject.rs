@@ -10,9 +10,10 @@ use tempfile::NamedTempFile;
 use super::console::{Console, TIME_LIMIT};
 use super::figure::{Figure, Measurement, Unit, median};
 use super::workload::{Group, Step, Verb, Workload};
-use super::{Setup, placeholders, stall, usage};
+use super::{Setup, placeholders, stall};
 use crate::process::transcript;
 use crate::server::Server;
+use crate::usage;
 
 const SHARED_SETTINGS: [&str; 3] = ["shared_buffers=6GB", "work_mem=1GB", "maintenance_work_mem=1GB"];
 const POSTGRES_SETTINGS: [&str; 8] = [

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -29,8 +29,25 @@ pub fn cpu_seconds(pid: u32) -> Result<f64> {
 
 /// The most that one process has ever had resident.
 pub fn peak_memory_bytes(pid: u32) -> Result<f64> {
+    status_bytes(pid, "VmHWM:")
+}
+
+/// What it has resident now, apart from its program.
+pub fn memory_bytes(pid: u32) -> Result<f64> {
+    status_bytes(pid, "RssAnon:")
+}
+
+pub fn threads(pid: u32) -> Result<usize> {
+    Ok(fs::read_dir(format!("/proc/{pid}/task"))?.count())
+}
+
+pub fn open_files(pid: u32) -> Result<Vec<PathBuf>> {
+    Ok(fs::read_dir(format!("/proc/{pid}/fd"))?.filter_map(|it| it.ok()?.path().read_link().ok()).collect())
+}
+
+fn status_bytes(pid: u32, label: &str) -> Result<f64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix(label)?.trim().strip_suffix(" kB"));
     Ok(kibibytes.context("the server has exited")?.parse::<f64>()? * 1024.0)
 }
 
