@@ -11,10 +11,9 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
-
 use crate::progress::Progress;
 use crate::sqlstate::{ADMIN_SHUTDOWN, QUERY_CANCELED, SERIALIZATION_FAILURE};
+use crate::sync::{Condvar, Mutex};
 use crate::wait::{WaitEvent, WaitSlot};
 use crate::{Error, Notice, Pid, Result, Severity};
 
@@ -149,7 +148,7 @@ impl Backend {
             let mut wakes = self.wakes.lock();
             if *wakes == seen {
                 match limit.into_iter().chain(deadline).min() {
-                    Some(until) => drop(self.woken.wait_until(&mut wakes, until)),
+                    Some(until) => _ = self.woken.wait_until(&mut wakes, until),
                     None => self.woken.wait(&mut wakes),
                 }
             }

@@ -96,12 +96,19 @@ impl Error {
             io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => INSUFFICIENT_PRIVILEGE,
             io::ErrorKind::IsADirectory | io::ErrorKind::NotADirectory => WRONG_OBJECT_TYPE,
             io::ErrorKind::OutOfMemory => OUT_OF_MEMORY,
+            _ if Self::is_out_of_descriptors(cause) => INSUFFICIENT_RESOURCES,
             _ => IO_ERROR,
         };
         // Rust adds the error's number to the system's words, and PostgreSQL does not.
         let cause = cause.to_string();
         let cause = cause.rsplit_once(" (os error ").map_or(&*cause, |(words, _)| words);
         Self::new(code, format!("{action}: {cause}"))
+    }
+
+    pub fn is_out_of_descriptors(cause: &io::Error) -> bool {
+        const ENFILE: i32 = 23;
+        const EMFILE: i32 = 24;
+        matches!(cause.raw_os_error(), Some(ENFILE | EMFILE))
     }
 
     /// Turns what `catch_unwind` caught into an internal error.

@@ -11,6 +11,7 @@ pub mod memory;
 pub mod progress;
 pub mod sqlstate;
 pub mod stack;
+pub mod sync;
 pub mod usage;
 pub mod utf8;
 pub mod wait;

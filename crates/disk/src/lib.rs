@@ -3,6 +3,7 @@
 //! Nothing is durable until it is synced: a file's bytes by [`File::sync`], and its name by
 //! [`Disk::sync_dir`]. A write is atomic only within a sector of 512 bytes.
 
+pub mod descriptors;
 mod os;
 mod sim;
 #[cfg(test)]
@@ -13,7 +14,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 pub use os::OsDisk;
-pub use sim::SimDisk;
+pub use sim::{SimDisk, SyncKind};
 
 /// The alignment of memory, offsets and lengths that the direct modes need.
 pub const BLOCK_SIZE: usize = 4096;

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use stampede_base::workers::catch_panic;
 use stampede_base::{Error, Lsn, Result};
 
 use crate::Pager;
@@ -71,7 +72,7 @@ impl Background {
             while !is_ending.load(Relaxed) && pager.directory.stop.check().is_ok() {
                 signal(&pager).wait(delay);
                 if !is_ending.load(Relaxed)
-                    && let Err(error) = task(&pager)
+                    && let Err(error) = catch_panic(|| task(&pager))
                 {
                     tracing::warn!("{name}: {}", error.message);
                     thread::park_timeout(RETRY_DELAY);

@@ -174,11 +174,9 @@ impl Directory {
 
     /// A failure stops the pager, unless it was only for want of a descriptor.
     pub fn sync_dir(&self, dir: &Path) -> Result<()> {
-        const ENFILE: i32 = 23;
-        const EMFILE: i32 = 24;
-        self.disk.sync_dir(dir).map_err(|cause| match cause.raw_os_error() {
-            Some(ENFILE | EMFILE) => failed("open directory", dir)(cause),
-            _ => self.stop.fail(failed("fsync directory", dir)(cause)),
+        self.disk.sync_dir(dir).map_err(|cause| match Error::is_out_of_descriptors(&cause) {
+            true => failed("open directory", dir)(cause),
+            false => self.stop.fail(failed("fsync directory", dir)(cause)),
         })
     }
 }

@@ -73,6 +73,10 @@ impl Replication {
         }
     }
 
+    fn is_stopping(&self) -> bool {
+        self.state.lock().is_stopping
+    }
+
     fn settings(&self) -> Arc<Settings> {
         self.state.lock().settings.clone()
     }

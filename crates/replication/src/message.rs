@@ -90,6 +90,7 @@ mod tests {
             message.encode(&mut bytes);
             assert_eq!(Message::decode(&bytes).unwrap(), message);
             assert!((0..bytes.len()).all(|length| Message::decode(&bytes[..length]).is_err()));
+            stampede_fuzz::check(&[bytes], 500, |mutant| drop(Message::decode(mutant)));
         }
     }
 }

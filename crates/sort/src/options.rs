@@ -5,7 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
+use stampede_base::Error;
 use stampede_base::memory::Budget;
+use stampede_base::sqlstate::DATA_CORRUPTED;
 use stampede_disk::{Disk, File};
 
 use crate::tie::ANY_TIE;
@@ -27,6 +29,15 @@ pub struct TempSpace {
 }
 
 impl TempSpace {
+    /// A temporary file has no name, so its directory stands for it.
+    pub fn damaged(&self, offset: u64) -> Error {
+        let directory = self.directory.display();
+        Error::new(
+            DATA_CORRUPTED,
+            format!("invalid block at offset {offset} of a temporary file in \"{directory}\""),
+        )
+    }
+
     /// Closes a temporary file, a large one on a thread of its own.
     pub fn close(file: Box<dyn File>, size_bytes: u64) {
         if size_bytes >= SLOW_CLOSE_BYTES {

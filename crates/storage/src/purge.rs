@@ -8,6 +8,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use stampede_base::workers::catch_panic;
 use stampede_base::{Error, PageNo, Result, TxnId};
 use stampede_pager::File;
 
@@ -120,7 +121,7 @@ impl PurgeThread {
             let mut was_failing = false;
             while is_wanted_after(INTERVAL) {
                 let Some(storage) = storage.upgrade() else { return };
-                let purged = storage.purge_while(&|| is_wanted_after(Duration::ZERO));
+                let purged = catch_panic(|| storage.purge_while(&|| is_wanted_after(Duration::ZERO)));
                 if let (Err(error), false) = (&purged, was_failing) {
                     tracing::warn!("could not purge undo: {}", error.message);
                 }

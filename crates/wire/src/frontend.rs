@@ -103,8 +103,9 @@ impl<'a> Frame<'a> {
         matches!(self.tag, b'P' | b'B' | b'D' | b'C' | b'E' | b'H')
     }
 
-    pub fn is_sync(self) -> bool {
-        self.tag == b'S'
+    /// Sync does, and so does Terminate.
+    pub fn ends_skipping(self) -> bool {
+        matches!(self.tag, b'S' | b'X')
     }
 
     pub(crate) fn invalid_type(tag: u8) -> Error {

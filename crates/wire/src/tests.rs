@@ -124,7 +124,7 @@ fn a_pipeline_takes_one_read() {
     let mut peer = Peer::sending([[message(b'B', &[BIND]), message(b'S', &[])].concat()]);
     let mut reader = authenticated();
     assert!(reader.read(&mut peer).unwrap().is_extended());
-    assert!(reader.has_message() && reader.read(&mut peer).unwrap().is_sync());
+    assert!(reader.has_message() && reader.read(&mut peer).unwrap().ends_skipping());
     assert!(!reader.has_message());
 }
 

@@ -9,7 +9,9 @@ use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::{Disk, File, Mode};
+use rustix::io::Errno;
+
+use crate::{Disk, File, Mode, descriptors};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct OsDisk;
@@ -44,7 +46,8 @@ impl Disk for OsDisk {
     }
 
     fn temporary(&self, dir: &Path) -> io::Result<Box<dyn File>> {
-        tempfile::tempfile_in(dir).map(OsFile::boxed)
+        let file = tempfile::tempfile_in(dir)?;
+        if descriptors::is_spare(&file) { Ok(OsFile::boxed(file)) } else { Err(Errno::MFILE.into()) }
     }
 
     fn create_dir(&self, path: &Path) -> io::Result<()> {

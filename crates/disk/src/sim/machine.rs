@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
 
+use super::SyncKind;
 use super::contents::Contents;
 
 pub type InodeNo = u64;
@@ -35,6 +36,8 @@ pub struct Machine {
     pub failing_call: Option<u64>,
     pub crashing_call: Option<u64>,
     pub capacity_bytes: Option<u64>,
+    pub ignored_sync: Option<SyncKind>,
+    pub damages_temporary_files: bool,
 }
 
 fn set_names(names: &mut BTreeMap<PathBuf, InodeNo>, change: &NameChange) {
@@ -61,6 +64,8 @@ impl Machine {
             failing_call: None,
             crashing_call: None,
             capacity_bytes: None,
+            ignored_sync: None,
+            damages_temporary_files: false,
         }
     }
 
@@ -106,7 +111,23 @@ impl Machine {
         self.unsynced_changes.push(change);
     }
 
+    pub fn sync(&mut self, kind: SyncKind, number: InodeNo, range: Range<u64>) {
+        if self.ignored_sync != Some(kind) {
+            self.inode(number).contents.sync(range);
+        }
+    }
+
+    pub fn flip_a_bit(&mut self, number: InodeNo, range: Range<u64>) {
+        let (offset, bit, mut byte) = (self.random.u64(range), self.random.u8(..8), [0]);
+        let contents = &mut self.inode(number).contents;
+        contents.read(&mut byte, offset);
+        contents.write(&[byte[0] ^ 1 << bit], offset);
+    }
+
     pub fn sync_dir(&mut self, dir: &Path) {
+        if self.ignored_sync == Some(SyncKind::Directory) {
+            return;
+        }
         for change in self.unsynced_changes.extract_if(.., |change| change[0].0.parent() == Some(dir)) {
             set_names(&mut self.synced_names, &change);
         }

@@ -15,6 +15,15 @@ use parking_lot::{Mutex, MutexGuard};
 use crate::{BLOCK_SIZE, Disk, File, Mode};
 use machine::{InodeNo, Machine};
 
+/// A way to make something durable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SyncKind {
+    File,
+    Directory,
+    /// A write in [`Mode::DirectDurable`].
+    Write,
+}
+
 /// Clones share one disk. It starts with the directory `/`.
 #[derive(Clone)]
 pub struct SimDisk(Arc<Mutex<Machine>>);
@@ -54,6 +63,16 @@ impl SimDisk {
         self.0.lock().capacity_bytes = bytes;
     }
 
+    /// Reports success for these, and does nothing: as if the code had left them out.
+    pub fn ignore(&self, syncs: SyncKind) {
+        self.0.lock().ignored_sync = Some(syncs);
+    }
+
+    /// From now on, each write to a temporary file has one bit flipped.
+    pub fn damage_temporary_files(&self) {
+        self.0.lock().damages_temporary_files = true;
+    }
+
     pub fn used_bytes(&self) -> u64 {
         self.0.lock().used_bytes()
     }
@@ -66,7 +85,14 @@ impl SimDisk {
 
     fn handle(&self, machine: &mut Machine, inode: InodeNo, mode: Mode) -> Box<SimFile> {
         machine.inode(inode).handles += 1;
-        Box::new(SimFile { disk: self.clone(), inode, mode, boot: machine.boot, holds_lock: false })
+        Box::new(SimFile {
+            disk: self.clone(),
+            inode,
+            mode,
+            boot: machine.boot,
+            holds_lock: false,
+            is_temporary: false,
+        })
     }
 }
 
@@ -80,7 +106,9 @@ impl Disk for SimDisk {
     fn temporary(&self, _dir: &Path) -> io::Result<Box<dyn File>> {
         let mut machine = self.call()?;
         let inode = machine.new_inode();
-        Ok(self.handle(&mut machine, inode, Mode::Create))
+        let mut file = self.handle(&mut machine, inode, Mode::Create);
+        file.is_temporary = true;
+        Ok(file)
     }
 
     fn create_dir(&self, path: &Path) -> io::Result<()> {
@@ -147,6 +175,7 @@ struct SimFile {
     mode: Mode,
     boot: u64,
     holds_lock: bool,
+    is_temporary: bool,
 }
 
 impl SimFile {
@@ -177,10 +206,15 @@ impl File for SimFile {
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
         self.check_alignment(bytes, offset)?;
         let range = offset..offset + bytes.len() as u64;
-        self.call()?.with_room(self.inode, range.clone())?.write(bytes, offset);
+        let mut machine = self.call()?;
+        machine.with_room(self.inode, range.clone())?.write(bytes, offset);
+        if self.is_temporary && machine.damages_temporary_files && !range.is_empty() {
+            machine.flip_a_bit(self.inode, range.clone());
+        }
+        drop(machine);
         if self.mode == Mode::DirectDurable {
             // A call of its own, so that a crash can fall in the middle of a durable write.
-            self.call()?.inode(self.inode).contents.sync(range);
+            self.call()?.sync(SyncKind::Write, self.inode, range);
         }
         Ok(())
     }
@@ -195,7 +229,7 @@ impl File for SimFile {
     }
 
     fn sync(&self) -> io::Result<()> {
-        self.call()?.inode(self.inode).contents.sync(0..u64::MAX);
+        self.call()?.sync(SyncKind::File, self.inode, 0..u64::MAX);
         Ok(())
     }
 

@@ -127,7 +127,7 @@ impl Engine {
         let resources = Resources {
             pool: WorkerPool::new(settings.worker_threads),
             memory: ServerBudget::new(settings.total_work_mem.bytes()),
-            temp: TempSpace { disk, directory: dir.into() },
+            temp: TempSpace { disk, directory: storage.pager().temporary_dir().into() },
             cores: machine::cores(),
         };
         let sessions = Arc::new(Registry::new(&settings));

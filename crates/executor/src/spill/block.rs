@@ -3,8 +3,6 @@
 //! A block is a checksum and then each column: its layout, the count and the rows of its NULLs, and its values
 //! end to end. Varying values follow all of their lengths.
 
-use stampede_base::sqlstate::DATA_CORRUPTED;
-use stampede_base::{Error, Result};
 use stampede_vector::{Batch, Layout, Strings, Values, Vector};
 
 const WORD_BYTES: usize = size_of::<u32>();
@@ -31,19 +29,17 @@ pub(super) fn encode(batch: &Batch) -> Vec<u8> {
     block
 }
 
-pub(super) fn decode(block: &[u8], rows: usize) -> Result<Batch> {
-    let read = || {
-        let mut rest = Rest(block);
-        if rest.word()? != crc_fast::crc32_iscsi(rest.0) as usize {
-            return None;
-        }
-        let mut columns = Vec::new();
-        while !rest.0.is_empty() {
-            columns.push(rest.column(rows)?);
-        }
-        Some(Batch::new(columns, rows))
-    };
-    read().ok_or_else(|| Error::new(DATA_CORRUPTED, "invalid block in temporary file"))
+/// `None` if the block is damaged.
+pub(super) fn decode(block: &[u8], rows: usize) -> Option<Batch> {
+    let mut rest = Rest(block);
+    if rest.word()? != crc_fast::crc32_iscsi(rest.0) as usize {
+        return None;
+    }
+    let mut columns = Vec::new();
+    while !rest.0.is_empty() {
+        columns.push(rest.column(rows)?);
+    }
+    Some(Batch::new(columns, rows))
 }
 
 /// The part of a block that has not been read.

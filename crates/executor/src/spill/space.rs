@@ -50,7 +50,7 @@ impl SpillSpace {
         let _shown = wait::report(WaitEvent::BufFileRead);
         let outcome = self.file()?.read_exact_at(&mut block, extent.start);
         outcome.map_err(|cause| Error::io("could not read from temporary file", &cause))?;
-        block::decode(&block, rows)
+        block::decode(&block, rows).ok_or_else(|| self.temp.damaged(extent.start))
     }
 
     fn file(&self) -> Result<&dyn File> {

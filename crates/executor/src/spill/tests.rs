@@ -2,7 +2,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use stampede_base::memory::Budget;
-use stampede_base::sqlstate::DATA_CORRUPTED;
 use stampede_disk::SimDisk;
 use stampede_sort::TempSpace;
 use stampede_vector::{Batch, Layout, Vector};
@@ -44,7 +43,7 @@ fn any_changed_byte_of_a_block_is_noticed() {
     let mut bytes = block::encode(&numbered(0..9));
     for position in 0..bytes.len() {
         bytes[position] ^= 4;
-        assert_eq!(block::decode(&bytes, 9).unwrap_err().code, DATA_CORRUPTED);
+        assert!(block::decode(&bytes, 9).is_none());
         bytes[position] ^= 4;
     }
 }

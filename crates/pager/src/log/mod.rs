@@ -3,6 +3,7 @@
 //! Appending copies a record to memory under a short lock. Whoever first needs the log durable writes all
 //! that has gathered, while those who come later wait and then share the next write.
 
+mod damage;
 mod event;
 mod export;
 mod reader;
@@ -13,12 +14,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
+use stampede_base::sync::{Condvar, Mutex, MutexGuard};
 use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Error, Lsn, Result};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+pub use damage::check_is_end;
 pub use event::{Epoch, Event};
 pub use export::LogBuffer;
 pub use reader::{Next, Reader};
@@ -55,8 +57,11 @@ impl Digest {
     }
 
     /// Cheap, as it is the only part that runs under the lock.
-    fn checksum_at(self, start: Lsn) -> [u8; 4] {
-        (((self.0 ^ start.0).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32).to_le_bytes()
+    ///
+    /// The first byte is inverted if the record is the first of a write.
+    fn checksum_at(self, start: Lsn, opens_write: bool) -> [u8; 4] {
+        let checksum = ((self.0 ^ start.0).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32;
+        (checksum ^ if opens_write { 0xFF } else { 0 }).to_le_bytes()
     }
 }
 
@@ -119,7 +124,7 @@ impl Log {
         let digest = Digest::new(record, self.epoch_id.load(Relaxed));
         let mut unwritten = self.lock_with_room(record.len(), space)?;
         let (start, length_before) = (self.end(), unwritten.len());
-        unwritten.extend_from_slice(&digest.checksum_at(start));
+        unwritten.extend_from_slice(&digest.checksum_at(start, length_before == 0));
         varint::put(&mut unwritten, record.len() as u64);
         unwritten.extend_from_slice(record);
         let end = start.0 + (unwritten.len() - length_before) as u64;

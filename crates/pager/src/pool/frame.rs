@@ -5,12 +5,12 @@
 use std::ops::Deref;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, fence};
 use std::time::Duration;
 
 use memmap2::{MmapOptions, MmapRaw};
-use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 use stampede_base::cache::prefetch;
+use stampede_base::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, fence};
+use stampede_base::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Error, PageNo, Result};
 

@@ -7,6 +7,8 @@ mod access;
 mod clock;
 mod double_write;
 mod frame;
+#[cfg(all(test, feature = "model-check"))]
+mod model;
 mod write_back;
 
 use std::collections::VecDeque;

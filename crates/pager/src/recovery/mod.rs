@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::DATA_CORRUPTED;
 use stampede_base::{Error, Lsn, Result};
-use stampede_disk::{Disk, Mode};
+use stampede_disk::{Disk, Mode, descriptors};
 
 pub use follow::{Follower, Halt};
 pub use redo::Redo;
@@ -22,7 +22,7 @@ use crate::checkpoint::Checkpoints;
 use crate::control::{Control, random_id};
 use crate::directory::Directory;
 use crate::files::Registry;
-use crate::log::{Epoch, Event, Log, Reader, Segments};
+use crate::log::{Epoch, Event, Log, Reader, Segments, check_is_end};
 use crate::page::offset_of;
 use crate::pool::{DoubleWrite, PageWriter, Pool};
 use crate::retention::Retention;
@@ -63,7 +63,12 @@ impl Pager {
             tracing::info!("database system was not properly shut down; automatic recovery in progress");
         }
         let (survey, table) = Survey::read_log(&control, &segments)?;
-        let files = Registry::new(directory.clone(), table, config.max_open_files);
+        // A copy of a log that was being written may rightly have gaps after the part that counts.
+        if !control.is_clean && !is_restored && matches!(config.role, Role::Author) {
+            check_is_end(&segments, survey.epoch, survey.end)?;
+        }
+        let max_open_files = config.max_open_files.min(descriptors::for_data_files());
+        let files = Registry::new(directory.clone(), table, max_open_files);
         let double_write = DoubleWrite::open(&directory, control.segment_bytes, control.redo)?;
         files.remove_orphans()?;
         if !control.is_clean {

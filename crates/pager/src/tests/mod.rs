@@ -2,6 +2,7 @@
 
 mod concurrency;
 mod crashes;
+mod damage;
 mod directory;
 mod pool;
 

@@ -3,6 +3,7 @@
 pub mod shell;
 pub mod timeline;
 
+use std::cell::OnceCell;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
@@ -14,6 +15,8 @@ use crate::Replication;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 const RETRY_DELAY: Duration = Duration::from_secs(2);
+/// How long one command may hold up a shutdown. Its segment is then left for the next start.
+const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
 
 impl Replication {
     pub(crate) fn start_archiver(self: &Arc<Self>) -> Result<()> {
@@ -83,8 +86,16 @@ impl Replication {
     }
 
     fn archive(&self, name: &str, path: &Path) -> Result<()> {
-        let outcome =
-            shell::archive(&self.settings().archive_command, self.storage.pager().data_dir(), name, path);
+        let stopping_since = OnceCell::new();
+        let gives_up =
+            || self.is_stopping() && stopping_since.get_or_init(Instant::now).elapsed() > SHUTDOWN_PATIENCE;
+        let outcome = shell::archive(
+            &self.settings().archive_command,
+            self.storage.pager().data_dir(),
+            name,
+            path,
+            &gives_up,
+        );
         let event = Some((name.to_owned(), SystemTime::now()));
         self.update(|state| {
             let status = &mut state.archiver;

@@ -3,27 +3,34 @@
 //! They run in the data directory. What is put in place of `%f` and `%p` is only ever a name that this server made
 //! of letters, digits and dots, so it needs no quoting.
 
-use std::fs;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Duration;
+use std::{fs, io, thread};
 
+use rustix::process::{Pid, Signal, kill_process_group};
 use stampede_base::sqlstate::IO_ERROR;
 use stampede_base::{Error, Result};
 
 /// From here on, an exit code is the shell's own: the command was not found, or was killed.
 const FIRST_SHELL_FAILURE: i32 = 126;
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+
+/// Once this holds, the command is killed with all that it started.
+type GivesUp<'a> = &'a dyn Fn() -> bool;
 
 /// `path` is in the log's directory.
-pub fn archive(template: &str, data_dir: &Path, name: &str, path: &Path) -> Result<()> {
-    let status = run(template, data_dir, name, path)?;
+pub fn archive(template: &str, data_dir: &Path, name: &str, path: &Path, gives_up: GivesUp) -> Result<()> {
+    let status = run(template, data_dir, name, path, gives_up)?;
     if status.success() { Ok(()) } else { Err(failure("archive", name, status)) }
 }
 
 /// Returns false if the archive has no such file.
-pub fn restore(template: &str, data_dir: &Path, name: &str, path: &Path) -> Result<bool> {
+pub fn restore(template: &str, data_dir: &Path, name: &str, path: &Path, gives_up: GivesUp) -> Result<bool> {
     // What an earlier attempt left must not pass for this one's.
     let _ = fs::remove_file(path);
-    let status = run(template, data_dir, name, path)?;
+    let status = run(template, data_dir, name, path, gives_up)?;
     if status.code().is_none_or(|code| code >= FIRST_SHELL_FAILURE) {
         return Err(failure("restore", name, status));
     }
@@ -34,13 +41,25 @@ pub fn restore(template: &str, data_dir: &Path, name: &str, path: &Path) -> Resu
     Ok(is_restored)
 }
 
-fn run(template: &str, data_dir: &Path, name: &str, path: &Path) -> Result<ExitStatus> {
+fn run(template: &str, data_dir: &Path, name: &str, path: &Path, gives_up: GivesUp) -> Result<ExitStatus> {
     let path = Path::new("pg_wal").join(path.file_name().unwrap_or_default());
     let fill = |part: &str| part.replace("%f", name).replace("%p", &path.to_string_lossy());
     let text = template.split("%%").map(fill).collect::<Vec<_>>().join("%");
     let mut command = Command::new("/bin/sh");
     command.arg("-c").arg(text).current_dir(data_dir).stdin(Stdio::null()).env_remove("STAMPEDE_PASSWORD");
-    command.status().map_err(|cause| Error::io("could not run a shell", &cause))
+    let status = command.process_group(0).spawn().and_then(|child| wait(child, gives_up));
+    status.map_err(|cause| Error::io("could not run a shell", &cause))
+}
+
+fn wait(mut child: Child, gives_up: GivesUp) -> io::Result<ExitStatus> {
+    while !gives_up() {
+        if let Some(status) = child.try_wait()? {
+            return Ok(status);
+        }
+        thread::sleep(POLL_INTERVAL);
+    }
+    kill_process_group(Pid::from_child(&child), Signal::KILL)?;
+    child.wait()
 }
 
 fn failure(action: &str, name: &str, status: ExitStatus) -> Error {

@@ -70,7 +70,12 @@ impl Replication {
     fn fetch(&self, name: &str) -> Result<Option<Vec<u8>>> {
         let (pager, command) = (self.storage.pager(), &self.settings().restore_command);
         let path = pager.segment_path(Lsn(0)).with_file_name(FETCHED);
-        if command.is_empty() || !shell::restore(command, pager.data_dir(), name, &path)? {
+        let restore = || match shell::restore(command, pager.data_dir(), name, &path, &|| self.is_stopping())
+        {
+            Err(_) if self.is_stopping() => Ok(false),
+            outcome => outcome,
+        };
+        if command.is_empty() || !restore()? {
             return Ok(None);
         }
         let bytes = fs::read(&path).and_then(|bytes| fs::remove_file(&path).map(|()| Some(bytes)));

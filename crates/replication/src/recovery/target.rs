@@ -75,7 +75,7 @@ impl Purpose {
         let (command, data_dir) = (settings.restore_command.clone(), data_dir.to_owned());
         if !command.is_empty() {
             return Ok(Role::Follower(Some(Arc::new(move |name, to| {
-                shell::restore(&command, &data_dir, name, to)
+                shell::restore(&command, &data_dir, name, to, &|| false)
             }))));
         } else if self.is_standby {
             return Ok(Role::Follower(None));

@@ -211,4 +211,15 @@ mod tests {
             assert_eq!(Command::parse(text).unwrap_err().code, SYNTAX_ERROR);
         }
     }
+
+    #[test]
+    fn mutant_commands_are_read_or_refused() {
+        let corpus = [
+            "CREATE_REPLICATION_SLOT \"s\" TEMPORARY PHYSICAL (RESERVE_WAL true)",
+            "START_REPLICATION SLOT s PHYSICAL 1/A000000 TIMELINE 1;",
+            "BASE_BACKUP (LABEL 'it''s', PROGRESS, MAX_RATE 32)",
+            "DROP_REPLICATION_SLOT s WAIT",
+        ];
+        stampede_fuzz::check_text(&corpus, 2000, |text| drop(Command::parse(text)));
+    }
 }

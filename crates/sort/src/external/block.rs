@@ -4,9 +4,6 @@
 //! those are. That is its offset-value code, so a merge never has to work one out. The first record of a
 //! block leaves out nothing.
 
-use stampede_base::sqlstate::DATA_CORRUPTED;
-use stampede_base::{Error, Result};
-
 pub const HEADER_BYTES: usize = 12;
 pub const MAX_RECORD_HEADER_BYTES: usize = 3 * MAX_NUMBER_BYTES;
 const CHECKSUM_BYTES: usize = 4;
@@ -22,7 +19,7 @@ pub struct Header {
 }
 
 impl Header {
-    /// Nothing in it can be trusted before [`verify`].
+    /// Nothing in it can be trusted before [`is_intact`].
     pub fn read(block: &[u8]) -> Self {
         Self { size_bytes: field(block, 4) as usize, previous_size_bytes: field(block, 8) as usize }
     }
@@ -37,12 +34,8 @@ pub fn seal(block: &mut [u8], previous_size_bytes: usize) {
     checksum.copy_from_slice(&crc_fast::crc32_iscsi(covered).to_le_bytes());
 }
 
-pub fn verify(block: &[u8]) -> Result<()> {
-    if field(block, 0) == crc_fast::crc32_iscsi(&block[CHECKSUM_BYTES..]) { Ok(()) } else { Err(damaged()) }
-}
-
-pub fn damaged() -> Error {
-    Error::new(DATA_CORRUPTED, "invalid block in temporary file of sort")
+pub fn is_intact(block: &[u8]) -> bool {
+    field(block, 0) == crc_fast::crc32_iscsi(&block[CHECKSUM_BYTES..])
 }
 
 fn field(block: &[u8], offset: usize) -> u32 {
@@ -111,10 +104,10 @@ mod tests {
     fn any_changed_byte_fails_the_checksum() {
         let mut block: Vec<u8> = (0..200).collect();
         seal(&mut block, 77);
-        verify(&block).unwrap();
+        assert!(is_intact(&block));
         for byte in 0..block.len() {
             block[byte] ^= 4;
-            assert_eq!(verify(&block).unwrap_err().code, DATA_CORRUPTED);
+            assert!(!is_intact(&block));
             block[byte] ^= 4;
         }
     }

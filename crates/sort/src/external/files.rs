@@ -74,6 +74,10 @@ impl Files {
         }
     }
 
+    pub fn damaged(&self, position: Position) -> Error {
+        self.temp.damaged(position % (1 << OFFSET_BITS))
+    }
+
     fn locate(&self, position: Position) -> Option<(&dyn File, u64)> {
         let file = self.lanes.get((position >> OFFSET_BITS) as usize)?.file.get()?;
         Some((&**file, position & ((1 << OFFSET_BITS) - 1)))

@@ -108,8 +108,8 @@ impl RunReader {
         let start = self.fetch(files, block, HEADER_BYTES)?;
         let header = Header::read(&self.buffer[start..]);
         let start = self.fetch(files, block, header.size_bytes)?;
-        if !is_verified {
-            block::verify(&self.buffer[start..start + header.size_bytes])?;
+        if !is_verified && !block::is_intact(&self.buffer[start..start + header.size_bytes]) {
+            return Err(files.damaged(block));
         }
         self.block = Some(block);
         (self.head_end, self.block_end) = ((start + HEADER_BYTES) as u32, (start + header.size_bytes) as u32);
@@ -167,7 +167,7 @@ impl RunReader {
     fn fetch(&mut self, files: &Files, position: Position, size_bytes: usize) -> Result<usize> {
         let left_bytes = (self.run.end - position) as usize;
         if !(HEADER_BYTES..=left_bytes).contains(&size_bytes) {
-            return Err(block::damaged());
+            return Err(files.damaged(position));
         }
         let filled_bytes = self.filled_bytes as usize;
         let start = (position.wrapping_sub(self.buffer_start) as usize).min(filled_bytes);

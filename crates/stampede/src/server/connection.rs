@@ -85,7 +85,7 @@ impl Connection {
         }
         let Self { session, reader, output, text, .. } = self;
         let frame = reader.read(&mut output.stream)?;
-        if self.is_skipping_to_sync && !frame.is_sync() {
+        if self.is_skipping_to_sync && !frame.ends_skipping() {
             return Ok(ControlFlow::Continue(()));
         }
         let is_extended = frame.is_extended();

@@ -7,6 +7,7 @@ use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 
+use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::net::{self, AddressFamily, SocketType, sockopt};
 use stampede_base::sqlstate::INVALID_PARAMETER_VALUE;
 use stampede_base::{Error, Result};
@@ -113,6 +114,8 @@ fn bind_host(host: &str, port: u16, bound: &mut Vec<SocketAddr>) -> io::Result<V
 fn bind_tcp(address: SocketAddr) -> io::Result<TcpListener> {
     let family = if address.is_ipv6() { AddressFamily::INET6 } else { AddressFamily::INET };
     let socket = net::socket(family, SocketType::STREAM, None)?;
+    // Or an archive command that outlived the server would keep its port.
+    fcntl_setfd(&socket, FdFlags::CLOEXEC)?;
     sockopt::set_socket_reuseaddr(&socket, true)?;
     if address.is_ipv6() {
         sockopt::set_ipv6_v6only(&socket, true)?;

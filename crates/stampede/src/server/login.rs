@@ -13,6 +13,7 @@ use stampede_base::sqlstate::{
     CONNECTION_FAILURE, INVALID_AUTHORIZATION_SPECIFICATION, INVALID_PARAMETER_VALUE, TOO_MANY_CONNECTIONS,
 };
 use stampede_base::{Error, Result};
+use stampede_disk::descriptors;
 use stampede_engine::{Engine, Login, Sender, Session};
 use stampede_types::scalar::parse_bool;
 use stampede_wire::password::{self, Secret};
@@ -57,7 +58,7 @@ impl Lobby {
     /// Turns the client away if the lobby is full.
     pub fn admit(self: &Arc<Self>, mut socket: Socket) -> Option<Guest> {
         socket.set_time_limit(Some(self.engine.authentication_timeout()));
-        let is_full = self.guests.fetch_add(1, Relaxed) >= self.max_guests;
+        let is_full = self.guests.fetch_add(1, Relaxed) >= self.max_guests || !descriptors::is_spare(&socket);
         let (place, output) = (Place(self.clone()), Output::new(socket));
         let mut guest = Guest { place, reader: Reader::default(), output, tls: None };
         if is_full {

@@ -4,6 +4,7 @@ mod access;
 mod bad_input;
 mod client;
 mod crash;
+mod disk;
 mod overload;
 mod process;
 mod scripts;
@@ -28,6 +29,7 @@ fn main() -> std::process::ExitCode {
         access::trials(),
         bad_input::trials(),
         crash::trials(),
+        disk::trials(),
         overload::trials(),
         server::trials(),
         shell::trials(),

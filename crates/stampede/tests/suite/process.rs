@@ -56,7 +56,12 @@ impl Site {
             command = Command::new("sh");
             command.args(["-c", &format!("ulimit -n {limit} && exec \"$0\" \"$@\""), binary]);
         }
-        command.current_dir(&self.dir).args(arguments).env_remove("STAMPEDE_PASSWORD").stdin(Stdio::null());
+        command
+            .current_dir(&self.dir)
+            .args(arguments)
+            .env_remove("STAMPEDE_PASSWORD")
+            .env_remove("RUST_BACKTRACE")
+            .stdin(Stdio::null());
         command
     }
 

@@ -5,6 +5,9 @@ mod fixture;
 mod history;
 mod loads;
 mod locking;
+#[cfg(feature = "model-check")]
+mod model;
+mod mutants;
 mod sequences;
 mod serializable;
 mod space;

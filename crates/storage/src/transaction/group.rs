@@ -6,12 +6,12 @@
 //! so the others sleep once and are woken once.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Mutex, MutexGuard};
+use stampede_base::sync::atomic::AtomicU8;
+use stampede_base::sync::thread::{self, Thread};
+use stampede_base::sync::{Mutex, MutexGuard};
 use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Lsn, Result, TxnId};
 use stampede_pager::Pager;

@@ -87,3 +87,12 @@ fn an_offer_of_binding_that_was_stripped_on_the_way_is_noticed() {
     assert!(!begins("n,,n=,r=a", Binding::Chosen(b"hash")));
     assert!(begins("p=tls-server-end-point,,n=,r=a", Binding::Chosen(b"hash")));
 }
+
+#[test]
+fn mutant_messages_and_verifiers_are_read_or_refused() {
+    let verifier = verifier("pencil");
+    stampede_fuzz::check_text(&[CLIENT_FIRST, CLIENT_FINAL, &verifier.to_string()], 2000, |text| {
+        let _ = (exchange(&verifier, text, CLIENT_FINAL), exchange(&verifier, CLIENT_FIRST, text));
+        Verifier::parse(text);
+    });
+}

@@ -75,3 +75,16 @@ fn a_bad_file_is_refused_with_its_line() {
         assert!(error.message.contains("line 2"), "{}", error.message);
     }
 }
+
+#[test]
+fn mutant_rules_are_read_or_refused() {
+    let corpus = [
+        "local shop, \\\n \"an other\" bob,+staff peer # note\nlocal replication all trust",
+        "hostssl sameuser all 10.1.0.0/16 scram-sha-256\nhostnossl all all 10.0.0.0 255.0.0.0 md5\nhost all all ::1/128 reject",
+    ];
+    stampede_fuzz::check_text(&corpus, 2000, |text| {
+        if let Ok(rules) = parse::rules(text, Path::new("rules")).map(Rules) {
+            let _ = [APPLICANT, from("10.1.2.3"), from("::1")].map(|applicant| rules.method_for(applicant));
+        }
+    });
+}

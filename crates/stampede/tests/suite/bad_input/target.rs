@@ -3,6 +3,7 @@
 //! The client is no superuser, so no input can name a file, a program or another machine.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -20,6 +21,12 @@ const MAX_WORK: Duration = Duration::from_secs(20);
 const MAX_WAIT: Duration = Duration::from_secs(100);
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 const SHOWN_CHARS: usize = 600;
+/// Bad input that PostgreSQL also answers with `XX000`.
+const INTERNAL_IN_POSTGRES: [&str; 3] = [
+    "could not open relation with OID",
+    "unrecognized object type abbreviation",
+    "unsupported jsonb version",
+];
 
 pub struct Target {
     client: Client,
@@ -27,6 +34,7 @@ pub struct Target {
     site: Site,
     /// The first input that brought each fault about.
     faults: BTreeMap<String, String>,
+    allows_internal_errors: bool,
 }
 
 impl Target {
@@ -36,7 +44,19 @@ impl Target {
         let create =
             format!("CREATE ROLE guest LOGIN PASSWORD '{PASSWORD}'; ALTER DATABASE postgres OWNER TO guest");
         server.connect().query(&create).unwrap();
-        Self { client: log_in(&server), server, site, faults: BTreeMap::new() }
+        Self { client: log_in(&server), server, site, faults: BTreeMap::new(), allows_internal_errors: false }
+    }
+
+    pub fn allow_internal_errors(&mut self) {
+        self.allows_internal_errors = true;
+    }
+
+    /// Stops the server while `change` works on its data directory.
+    pub fn restart_after(&mut self, change: impl FnOnce(&Path)) {
+        assert!(self.server.stop(Signal::INT).success());
+        change(&self.site.path("data"));
+        self.server = self.site.serve(&SETTINGS);
+        self.client = log_in(&self.server);
     }
 
     /// A COPY FROM STDIN in `sql` fails.
@@ -64,7 +84,11 @@ impl Target {
             drop(is_talking);
             (outcome, watcher.join().unwrap())
         });
-        let mut fault = excess.map(str::to_owned).or(self.client.internal_error.take());
+        let mut fault = excess.map(str::to_owned).or(self
+            .client
+            .internal_error
+            .take()
+            .filter(|message| !self.allows_internal_errors && is_bug(message)));
         if excess.is_some() || outcome.as_ref().is_err_and(|code| code == DISCONNECTED) {
             if excess.is_some() || !self.server.accepts_connections() {
                 fault
@@ -94,6 +118,10 @@ impl Target {
         assert!(self.server.stop(Signal::INT).success());
         self.site.assert_sound();
     }
+}
+
+fn is_bug(message: &str) -> bool {
+    !INTERNAL_IN_POSTGRES.iter().any(|start| message.starts_with(start))
 }
 
 fn log_in(server: &Server) -> Client {
