@@ -28,7 +28,7 @@ fn any_flipped_bit_before_the_last_writes_is_reported_with_its_place() {
         assert!(error.code == DATA_CORRUPTED && error.message.ends_with(&place), "{error}");
         flip(position);
     }
-    assert_eq!(numbers(&super::start(&disk).unwrap(), file.id()), [5]);
+    assert_eq!(numbers(&super::start(&disk).unwrap(), file.id()), [1 + 5]);
 }
 
 #[test]

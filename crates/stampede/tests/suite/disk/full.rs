@@ -61,7 +61,8 @@ fn fill_and_empty(site: &Site) {
     let filled = io::copy(&mut io::repeat(1).take(128 << 20), &mut File::create(&ballast).unwrap());
     assert_eq!(filled.unwrap_err().kind(), io::ErrorKind::StorageFull);
     let batches = (0..200).take_while(|_| client.query(ADD_ROWS).is_ok()).count();
-    for sql in [ADD_ROWS, "CREATE INDEX ON t (b)", "CREATE TABLE u AS TABLE t", "SELECT * FROM t ORDER BY b"]
+    for sql in
+        [ADD_ROWS, "CREATE INDEX ON log (line)", "CREATE TABLE u AS TABLE t", "SELECT * FROM t ORDER BY b"]
     {
         assert_eq!(client.query(sql).map(drop), Err(DISK_FULL.into()), "{sql}");
     }
