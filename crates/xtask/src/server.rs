@@ -24,20 +24,22 @@ const START_TIME_LIMIT: Duration = Duration::from_secs(60);
 const TRANSCRIPT_FLAGS: [&str; 7] = ["-X", "-q", "-A", "-v", "VERBOSITY=sqlstate", "-f", "-"];
 
 pub struct Server {
-    process: Child,
+    process: Process,
     site: Site,
 }
 
+struct Process(Child);
+
 /// Where a server runs, and how to reach it.
-struct Site {
+pub struct Site {
     clients: Postgres,
     dir: TempDir,
-    port: u16,
+    pub port: u16,
     password: String,
 }
 
 impl Site {
-    fn new(clients: &Postgres) -> Result<Self> {
+    pub fn new(clients: &Postgres) -> Result<Self> {
         let mut random = [0; 16];
         File::open("/dev/urandom")?.read_exact(&mut random)?;
         Ok(Self {
@@ -48,7 +50,12 @@ impl Site {
         })
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    /// For a server that is made from this one's backup, and so has its password.
+    pub fn sibling(&self) -> Result<Self> {
+        Ok(Self { password: self.password.clone(), ..Self::new(&self.clients)? })
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
         self.dir.path().join(name)
     }
 }
@@ -56,7 +63,10 @@ impl Site {
 impl Server {
     /// Each of `settings` is `name=value`.
     pub fn stampede(binary: &Path, clients: &Postgres, settings: &[&str]) -> Result<Self> {
-        let site = Site::new(clients)?;
+        Self::stampede_at(binary, Site::new(clients)?, settings)
+    }
+
+    pub fn stampede_at(binary: &Path, site: Site, settings: &[&str]) -> Result<Self> {
         let mut command = Command::new(binary);
         command.arg("serve").arg(site.path("data")).env("STAMPEDE_PASSWORD", &site.password);
         Self::start(command, site, settings)
@@ -87,11 +97,11 @@ impl Server {
         for setting in [&port, &host, "unix_socket_directories="].iter().chain(settings) {
             command.args(["-c", setting]);
         }
-        let process = command.stderr(File::create(site.path("log"))?).spawn()?;
+        let process = Process(command.stderr(File::create(site.path("log"))?).spawn()?);
         let mut server = Self { process, site };
         let started = Instant::now();
         while !server.log().contains("ready to accept connections") {
-            let is_starting = server.process.try_wait()?.is_none() && started.elapsed() < START_TIME_LIMIT;
+            let is_starting = server.process.0.try_wait()?.is_none() && started.elapsed() < START_TIME_LIMIT;
             ensure!(is_starting, "the server did not start:\n{}", last_lines(&server.log()));
             thread::sleep(Duration::from_millis(20));
         }
@@ -99,7 +109,7 @@ impl Server {
     }
 
     pub fn pid(&self) -> u32 {
-        self.process.id()
+        self.process.0.id()
     }
 
     pub fn port(&self) -> u16 {
@@ -172,22 +182,32 @@ impl Server {
 
     /// Stops the server cleanly, and runs `inspect` on its data directory.
     pub fn stop<T>(mut self, inspect: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
-        if self.process.try_wait()?.is_none() {
-            kill_process(Pid::from_child(&self.process), Signal::INT)?;
+        if self.process.0.try_wait()?.is_none() {
+            kill_process(Pid::from_child(&self.process.0), Signal::INT)?;
         }
-        let status = self.process.wait()?;
+        let status = self.process.0.wait()?;
         ensure!(status.success(), "{}\n({status})", last_lines(&self.log()));
         inspect(&self.data_dir())
     }
+
+    pub fn site(&self) -> &Site {
+        &self.site
+    }
+
+    /// Ends the server as a crash would, and leaves its directory.
+    pub fn kill(mut self) -> Result<Site> {
+        self.process.0.kill()?;
+        Ok(self.process.0.wait().map(|_| self.site)?)
+    }
 }
 
-impl Drop for Server {
+impl Drop for Process {
     /// The data is about to be removed, so it needs no checkpoint.
     fn drop(&mut self) {
-        if matches!(self.process.try_wait(), Ok(None))
-            && kill_process(Pid::from_child(&self.process), Signal::QUIT).is_ok()
+        if matches!(self.0.try_wait(), Ok(None))
+            && kill_process(Pid::from_child(&self.0), Signal::QUIT).is_ok()
         {
-            let _ = self.process.wait();
+            let _ = self.0.wait();
         }
     }
 }

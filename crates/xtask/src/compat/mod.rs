@@ -6,6 +6,7 @@ mod clients;
 mod drivers;
 mod login;
 mod moving;
+mod recovery;
 mod sqllogictest;
 mod suites;
 
@@ -58,6 +59,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     drivers::run(&server, &mut checks);
     login::run(start, &mut checks)?;
     suites::run_isolation(&server, &tools::isolation_tests(), &mut checks)?;
+    binary.iter().for_each(|binary| recovery::run(binary, &postgres, &mut checks));
     let shared = arguments.shared.clone().unwrap_or_else(|| tools::workspace().join("../shared"));
     if shared.join("suites").is_dir() {
         suites::run_cases(&server, &shared.join("cases"), &mut checks)?;
