@@ -32,7 +32,9 @@ use stampede_catalog::{Object, Table};
 use stampede_executor::{Execution, Loader};
 use stampede_locks::Mode;
 use stampede_plan::{Expr, Plan};
-use stampede_syntax::ast::{CreateTableAs, ObjectKind, QualifiedName, Statement, TriggerAction};
+use stampede_syntax::ast::{
+    Administration, CreateTableAs, ObjectKind, QualifiedName, Statement, TriggerAction,
+};
 pub(crate) use table::{find_column, scan_plan};
 
 use crate::client::Completion;
@@ -72,7 +74,8 @@ pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Compl
             | Statement::Analyze { .. }
             | Statement::Reindex(_)
             | Statement::Cluster { .. }
-    ) {
+    ) && !matches!(statement, Statement::Administration(it) if matches!(**it, Administration::AlterSystem(_)))
+    {
         context.check_writable(tag)?;
     }
     ddl.admit(statement, tag)?;

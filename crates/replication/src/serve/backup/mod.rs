@@ -22,8 +22,10 @@ use stream::Stream;
 /// Where the tar of the data directory has its files.
 const NO_TABLESPACE: Oid = Oid(0);
 const TABLESPACES_DIR: &str = "pg_tblspc";
+/// `pg_verifybackup` tells a plain backup from one of tars by this file.
+const VERSION_FILE: &str = "PG_VERSION";
 /// What is left of the restore that made this directory.
-const LEFTOVERS: [&str; 1] = ["backup_manifest"];
+const LEFTOVERS: [&str; 2] = ["backup_manifest", VERSION_FILE];
 
 struct Request {
     label: String,
@@ -101,6 +103,7 @@ impl Replication {
 
         stream.begin_archive("base.tar", Path::new(""), PathBuf::new())?;
         stream.small_file(LABEL, backup.label(&request.label, &format_time(began)).as_bytes())?;
+        stream.small_file(VERSION_FILE, b"18\n")?;
         send_layout(&mut stream, &backup, files_in(NO_TABLESPACE), request.has_map)?;
         send_other_files(&mut stream, pager.data_dir(), Path::new(""))?;
         for file in files_in(NO_TABLESPACE) {

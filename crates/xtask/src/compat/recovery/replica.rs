@@ -83,5 +83,5 @@ pub fn loses_a_slot_past_its_limit(lab: &Lab) -> Result<()> {
     let advance = "DELETE FROM pgbench_history; UPDATE pgbench_branches SET bid = bid; SELECT pg_switch_wal() \\gset\n\
         CHECKPOINT; SELECT wal_status FROM pg_replication_slots;";
     query(&primary, "SELECT pg_create_physical_replication_slot('down', true)")?;
-    expect(&primary, &advance.repeat(3), "reserved\nreserved\nlost")
+    expect(&primary, &advance.repeat(4), "reserved\nreserved\nunreserved\nlost")
 }
