@@ -133,7 +133,7 @@ fn declare_inquiries(registry: &mut Registry) {
 }
 
 fn inquire(call: &Call, subject: Subject) -> Result<Vector> {
-    let (access, mut answers) = (call.host.access()?, Vector::new(Type::BOOL.layout()));
+    let mut answers = Vector::new(Type::BOOL.layout());
     for row in 0..call.rows {
         let values = call.args.iter().zip(call.types).map(|(arg, ty)| {
             let bytes = arg.get(row.min(arg.len() - 1))?;
@@ -156,7 +156,7 @@ fn inquire(call: &Call, subject: Subject) -> Result<Vector> {
                     column,
                     privileges,
                 });
-                inquiry.map_or(Ok(None), |inquiry| access.answer(&inquiry))?
+                inquiry.map_or(Ok(None), |inquiry| call.host.access()?.answer(&inquiry))?
             }
             _ => None,
         };
