@@ -8,6 +8,8 @@ mod error;
 mod ids;
 pub mod machine;
 pub mod memory;
+pub mod os;
+pub mod printable;
 pub mod progress;
 pub mod sqlstate;
 pub mod stack;

@@ -1,8 +1,6 @@
 //! An open connection, and the messages on it.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::net::{TcpStream, ToSocketAddrs};
-use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
 use bytes::{Buf, Bytes, BytesMut};
@@ -12,22 +10,16 @@ use postgres_protocol::message::frontend;
 use stampede_base::sqlstate::{CONNECTION_FAILURE, PROTOCOL_VIOLATION};
 use stampede_base::{Error, Result};
 
-use crate::Options;
+use crate::transport::Stream;
 
-const CONNECT_TIME_LIMIT: Duration = Duration::from_secs(5);
 /// For any answer that is waited for.
-const ANSWER_TIME_LIMIT: Duration = Duration::from_secs(30);
-/// The longest that one read blocks.
-const READ_TIME_LIMIT: Duration = Duration::from_millis(50);
+pub(crate) const ANSWER_TIME_LIMIT: Duration = Duration::from_secs(30);
 const READ_BYTES: usize = 256 << 10;
 /// The library does not know this message.
 const COPY_BOTH_RESPONSE: u8 = b'W';
 
 /// Values as text.
 pub type Row = Vec<Option<String>>;
-
-trait Stream: Read + Write + Send {}
-impl<T: Read + Write + Send> Stream for T {}
 
 pub struct Connection {
     stream: Box<dyn Stream>,
@@ -36,14 +28,8 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn open(options: &Options) -> Result<Self> {
-        let [host, port] = ["host", "port"].map(|keyword| options.get(keyword).unwrap_or_default());
-        let host = options.get("hostaddr").unwrap_or(host);
-        let stream = connect(&host, &port).map_err(|cause| {
-            Error::new(CONNECTION_FAILURE, format!("could not connect to \"{host}\", port {port}: {cause}"))
-        })?;
-        let mut connection = Self { stream, received: BytesMut::new(), scratch: vec![0; READ_BYTES] };
-        connection.log_in(options).map(|()| connection)
+    pub(crate) fn over(stream: Box<dyn Stream>) -> Self {
+        Self { stream, received: BytesMut::new(), scratch: vec![0; READ_BYTES] }
     }
 
     /// The rows of all of the text's statements.
@@ -90,7 +76,8 @@ impl Connection {
 
     pub(crate) fn send(&mut self, write: impl FnOnce(&mut BytesMut) -> io::Result<()>) -> Result<()> {
         let mut out = BytesMut::new();
-        write(&mut out).and_then(|()| self.stream.write_all(&out)).map_err(broken)
+        write(&mut out).map_err(broken)?;
+        self.stream.write_all(&out).and_then(|()| self.stream.flush()).map_err(broken)
     }
 
     /// An ErrorResponse comes back as an error.
@@ -157,25 +144,6 @@ impl Drop for Connection {
         // The server may have gone first.
         let _ = self.stream.write_all(&out);
     }
-}
-
-/// A host that starts with a slash is the directory of a Unix socket.
-fn connect(host: &str, port: &str) -> io::Result<Box<dyn Stream>> {
-    let port: u16 = port.parse().map_err(io::Error::other)?;
-    if host.starts_with('/') {
-        let stream = UnixStream::connect(format!("{host}/.s.PGSQL.{port}"))?;
-        stream
-            .set_read_timeout(Some(READ_TIME_LIMIT))
-            .and(stream.set_write_timeout(Some(ANSWER_TIME_LIMIT)))?;
-        return Ok(Box::new(stream));
-    }
-    let mut outcome = Err(ErrorKind::AddrNotAvailable.into());
-    for address in (host, port).to_socket_addrs()? {
-        outcome = outcome.or_else(|_| TcpStream::connect_timeout(&address, CONNECT_TIME_LIMIT));
-    }
-    let stream = outcome?;
-    stream.set_read_timeout(Some(READ_TIME_LIMIT)).and(stream.set_write_timeout(Some(ANSWER_TIME_LIMIT)))?;
-    stream.set_nodelay(true).map(|()| Box::new(stream) as _)
 }
 
 fn reported(body: &ErrorResponseBody) -> Error {

@@ -3,6 +3,10 @@
 mod connection;
 mod login;
 mod options;
+mod security;
+mod tls;
+mod transport;
+mod uri;
 
 pub use connection::{Connection, Row};
 pub use options::Options;

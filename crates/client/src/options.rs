@@ -1,4 +1,4 @@
-//! Where and how to connect: libpq's connection strings, variables and password file.
+//! Where and how to connect: libpq's connection strings and URIs, variables and password file.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -7,15 +7,29 @@ use std::{env, fs};
 use stampede_base::sqlstate::SYNTAX_ERROR;
 use stampede_base::{Error, Result};
 
+use crate::uri;
+
 /// Each keyword that a variable gives a default for.
-const VARIABLES: [(&str, &str); 7] = [
+const VARIABLES: [(&str, &str); 19] = [
     ("host", "PGHOST"),
     ("port", "PGPORT"),
     ("user", "PGUSER"),
     ("dbname", "PGDATABASE"),
     ("password", "PGPASSWORD"),
     ("passfile", "PGPASSFILE"),
+    ("hostaddr", "PGHOSTADDR"),
+    ("application_name", "PGAPPNAME"),
+    ("options", "PGOPTIONS"),
     ("sslmode", "PGSSLMODE"),
+    ("sslrootcert", "PGSSLROOTCERT"),
+    ("ssl_min_protocol_version", "PGSSLMINPROTOCOLVERSION"),
+    ("channel_binding", "PGCHANNELBINDING"),
+    ("gssencmode", "PGGSSENCMODE"),
+    ("require_auth", "PGREQUIREAUTH"),
+    ("requirepeer", "PGREQUIREPEER"),
+    ("sslcert", "PGSSLCERT"),
+    ("sslcrl", "PGSSLCRL"),
+    ("sslcrldir", "PGSSLCRLDIR"),
 ];
 
 const DEFAULTS: [(&str, &str); 3] = [("host", "localhost"), ("port", "5432"), ("user", "postgres")];
@@ -25,23 +39,21 @@ const DEFAULTS: [(&str, &str); 3] = [("host", "localhost"), ("port", "5432"), ("
 pub struct Options(BTreeMap<String, String>);
 
 impl Options {
-    /// Reads `keyword=value` pairs. A value may be in single quotes, and a backslash escapes the next character.
+    /// Reads a URI, or `keyword=value` pairs. A value may be in single quotes, and a backslash escapes the next
+    /// character.
     pub fn parse(mut text: &str) -> Result<Self> {
-        let invalid = |what| Error::new(SYNTAX_ERROR, format!("invalid connection string syntax: {what}"));
+        if let Some(rest) = uri::without_scheme(text) {
+            return uri::parse(rest);
+        }
         let mut options = Self::default();
         while !text.trim().is_empty() {
-            let (keyword, rest) = text.split_once('=').ok_or_else(|| invalid("missing \"=\""))?;
-            if keyword.contains("://") {
-                return Err(
-                    Error::unsupported("a connection URI").hint("Write host=… port=… user=… instead.")
-                );
-            }
+            let (keyword, rest) = text.split_once('=').ok_or_else(|| invalid_syntax("missing \"=\""))?;
             let is_quoted = rest.trim_start().starts_with('\'');
             let (mut characters, mut value) =
                 (rest.trim_start()[usize::from(is_quoted)..].chars(), String::new());
             loop {
                 match characters.next() {
-                    None if is_quoted => return Err(invalid("unterminated quoted string")),
+                    None if is_quoted => return Err(invalid_syntax("unterminated quoted string")),
                     Some('\'') if is_quoted => break,
                     Some('\\') => value.extend(characters.next()),
                     Some(character) if is_quoted || !character.is_whitespace() => value.push(character),
@@ -58,6 +70,16 @@ impl Options {
         self.0.insert(keyword.into(), value.into());
     }
 
+    /// Takes what psql takes for a database: its name, or a connection string or URI that overrides the rest.
+    pub fn set_database(&mut self, text: &str) -> Result<()> {
+        if text.contains('=') || uri::without_scheme(text).is_some() {
+            self.0.extend(Self::parse(text)?.0);
+        } else {
+            self.set("dbname", text);
+        }
+        Ok(())
+    }
+
     /// What was given, else what the environment says, else the default.
     pub fn get(&self, keyword: &str) -> Option<String> {
         let find = |table: &[(&str, &'static str)]| table.iter().find(|it| it.0 == keyword).map(|it| it.1);
@@ -66,11 +88,13 @@ impl Options {
     }
 
     pub fn password(&self) -> Option<String> {
-        self.get("password").or_else(|| {
-            let file =
-                self.get("passfile").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".pgpass")));
-            self.password_in(&fs::read_to_string(file?).ok()?)
-        })
+        let from_file = || self.password_in(&fs::read_to_string(self.file("passfile", ".pgpass")?).ok()?);
+        self.get("password").or_else(from_file)
+    }
+
+    /// The file that `keyword` names, or else the one at `usual` in the user's home.
+    pub(crate) fn file(&self, keyword: &str, usual: &str) -> Option<PathBuf> {
+        self.get(keyword).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(usual)))
     }
 
     /// The file has lines of `host:port:database:user:password`, where `*` matches anything.
@@ -91,6 +115,10 @@ impl Options {
             fields.into_iter().nth(wanted.len()).filter(|_| is_match)
         })
     }
+}
+
+pub(crate) fn invalid_syntax(what: &str) -> Error {
+    Error::new(SYNTAX_ERROR, format!("invalid connection string syntax: {what}"))
 }
 
 #[cfg(test)]

@@ -5,13 +5,12 @@ use std::path::Path;
 use std::process;
 use std::sync::Arc;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use stampede_base::printable::escape_line;
 use stampede_base::sqlstate::UNDEFINED_FILE;
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Result, os};
 use stampede_disk::OsDisk;
 use stampede_engine::{Config, Engine};
 
-use crate::printable::escape_line;
 use crate::{Setting, log};
 
 /// Creates or recovers `dir`, runs `work`, and shuts the engine down whether or not that succeeded.
@@ -20,7 +19,10 @@ pub(crate) fn with_engine<T>(
     settings: Vec<Setting>,
     work: impl FnOnce(&Arc<Engine>) -> Result<T>,
 ) -> Result<T> {
-    allow_many_open_files();
+    // Each connection, table and index holds a descriptor, and the usual soft limit is only 1,024.
+    if let Err(cause) = os::allow_many_open_files() {
+        tracing::debug!("could not raise the limit on open files: {cause}");
+    }
     let engine = Engine::open(Arc::new(OsDisk), dir, Config { settings, ..Config::default() })?;
     // After a failed sync nothing in memory can be trusted, and only recovery can go on.
     engine.storage().pager().on_stop(|cause| {
@@ -54,12 +56,4 @@ pub fn check(dir: &Path) -> Result<bool> {
     writeln!(io::stdout(), "{}", lines.join("\n"))
         .map_err(|cause| Error::io("could not print the report", &cause))?;
     Ok(report.problems.is_empty())
-}
-
-/// Each connection, table and index holds a descriptor, and the usual soft limit is only 1,024.
-fn allow_many_open_files() {
-    let maximum = getrlimit(Resource::Nofile).maximum;
-    if let Err(cause) = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }) {
-        tracing::debug!("could not raise the limit on open files: {cause}");
-    }
 }

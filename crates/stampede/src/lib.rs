@@ -2,7 +2,6 @@
 
 pub mod directory;
 pub mod log;
-mod printable;
 pub mod server;
 pub mod shell;
 

@@ -6,13 +6,12 @@ use std::io::{self, Write};
 
 use parking_lot::RwLock;
 use serde_json::{Map, Value};
+use stampede_base::printable::{escape_line, escape_text};
 use stampede_base::{Error, Severity, backend};
 use stampede_engine::Engine;
 use tracing::field::{Field, Visit};
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Level, Metadata, Subscriber};
-
-use crate::printable::{escape_line, escape_text};
 
 static STYLE: RwLock<Style> = RwLock::new(Style { is_json: false, shows: [true; 3] });
 

@@ -1,14 +1,16 @@
 //! The command line.
 
 mod allocator;
+mod top;
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use stampede::shell::{self, Options, Work};
 use stampede::{Setting, directory, log, server};
-use stampede_base::Result;
+use stampede_base::{Error, Result};
 
 /// A PostgreSQL-compatible database server.
 #[derive(Parser)]
@@ -63,6 +65,10 @@ enum Command {
         /// The data directory
         dir: PathBuf,
     },
+    /// Watch a running server's sessions, locks, waits and progress
+    Top(top::Arguments),
+    /// Print the script that completes this program's arguments in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 fn parse_setting(text: &str) -> Result<Setting, &'static str> {
@@ -91,6 +97,15 @@ fn run(command: Command) -> Result<bool> {
         Command::Check { dir } => {
             log::install(tracing::Level::WARN);
             directory::check(&dir)
+        }
+        Command::Top(arguments) => top::run(arguments).map(|()| true),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "stampede", &mut script);
+            io::stdout()
+                .write_all(&script)
+                .map_err(|cause| Error::io("could not print the script", &cause))?;
+            Ok(true)
         }
     }
 }

@@ -44,8 +44,7 @@ impl Frames {
     pub fn new(count: u32) -> Result<Self> {
         let mapped = MmapOptions::new().len(count as usize * PAGE_SIZE).no_reserve_swap().map_anon();
         let memory = mapped.map_err(|cause| Error::io("could not map memory for shared_buffers", &cause))?;
-        #[cfg(target_os = "linux")]
-        let _only_a_hint = memory.advise(memmap2::Advice::HugePage);
+        stampede_base::os::prefer_huge_pages(&memory);
         Ok(Self { memory: memory.into(), states: LazyArray::default(), count })
     }
 

@@ -9,7 +9,6 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 use std::{fs, io, thread};
 
-use rustix::process::{Pid, Signal, kill_process_group};
 use stampede_base::sqlstate::IO_ERROR;
 use stampede_base::{Error, Result};
 
@@ -58,7 +57,7 @@ fn wait(mut child: Child, gives_up: GivesUp) -> io::Result<ExitStatus> {
         }
         thread::sleep(POLL_INTERVAL);
     }
-    kill_process_group(Pid::from_child(&child), Signal::KILL)?;
+    stampede_base::os::kill_group(&child)?;
     child.wait()
 }
 

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use memmap2::MmapMut;
 use parking_lot::Mutex;
 use stampede_base::sqlstate::OUT_OF_MEMORY;
-use stampede_base::{Error, Result, machine};
+use stampede_base::{Error, Result, machine, os};
 
 use super::sizing::HUGE_PAGE_BYTES;
 
@@ -73,9 +73,7 @@ fn map_fresh(size_bytes: usize) -> Result<MmapMut> {
     let map = MmapMut::map_anon(size_bytes).map_err(|_| {
         Error::new(OUT_OF_MEMORY, "out of memory").detail(format!("Failed on request of size {size_bytes}."))
     })?;
-    // Where the advice is refused, small pages serve.
-    #[cfg(target_os = "linux")]
-    let _ = map.advise(memmap2::Advice::HugePage);
+    os::prefer_huge_pages(&map);
     Ok(map)
 }
 
@@ -95,10 +93,9 @@ fn take_spare(size_bytes: usize) -> Option<MmapMut> {
     None
 }
 
-fn keep_spare(map: MmapMut) {
-    // SAFETY: nothing borrows the map. Its pages may turn to zeros until they are next written, and a slab
-    // reads only bytes that it has written since it was given the buffer.
-    if unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::Free) }.is_ok() {
+fn keep_spare(mut map: MmapMut) {
+    // SAFETY: a slab reads only bytes that it has written since it was given the buffer.
+    if unsafe { os::offer_back(&mut map) }.is_ok() {
         let mut spares = SPARES.lock();
         if spares.size_bytes + map.len() <= *MAX_SPARE_BYTES {
             spares.size_bytes += map.len();

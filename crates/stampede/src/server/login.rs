@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use stampede_base::sqlstate::{
     CONNECTION_FAILURE, INVALID_AUTHORIZATION_SPECIFICATION, INVALID_PARAMETER_VALUE, TOO_MANY_CONNECTIONS,
 };
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Result, os};
 use stampede_disk::descriptors;
 use stampede_engine::{Engine, Login, Sender, Session};
 use stampede_types::scalar::parse_bool;
@@ -23,10 +23,10 @@ use stampede_wire::{CancelKey, Opening, Reader, Startup, backend, read_startup};
 use super::connection::Connection;
 use super::hba::{Applicant, Method};
 use super::policy::Policy;
+use super::replication;
 use super::reply::Output;
 use super::socket::Socket;
 use super::tls::{self, Tls};
-use super::{peer, replication};
 
 /// Room for cancel requests, and for telling clients that the server is full.
 const SPARE_GUESTS: usize = 64;
@@ -176,7 +176,7 @@ impl Guest {
         let binding = self.tls.as_ref().and_then(|tls| tls.channel_binding.as_deref());
         match (method, secret.unwrap_or_else(|| Secret::Scram(mock()))) {
             (Method::Trust, _) => backend::authentication_ok(pending),
-            (Method::Peer, _) if peer::user_name(stream.socket.as_fd()).as_deref() == Some(user) => {
+            (Method::Peer, _) if os::peer_user_name(stream.socket.as_fd()).as_deref() == Some(user) => {
                 backend::authentication_ok(pending)
             }
             (Method::Peer | Method::Reject, _) => {

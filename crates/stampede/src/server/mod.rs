@@ -8,7 +8,6 @@ mod connection;
 mod hba;
 mod listen;
 mod login;
-mod peer;
 mod policy;
 mod replication;
 mod reply;

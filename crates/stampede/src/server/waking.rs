@@ -16,23 +16,7 @@ pub struct Waking {
 impl Waking {
     pub fn suit(&mut self, is_crowded: bool) {
         if std::mem::replace(&mut self.waits_its_turn, is_crowded) != is_crowded {
-            set_policy(is_crowded);
+            stampede_base::os::set_waits_its_turn(is_crowded);
         }
     }
 }
-
-/// Leaves alone any other policy, which an administrator has chosen.
-#[cfg(target_os = "linux")]
-fn set_policy(waits_its_turn: bool) {
-    use libc::{SCHED_BATCH, SCHED_OTHER};
-    let (from, to) = if waits_its_turn { (SCHED_OTHER, SCHED_BATCH) } else { (SCHED_BATCH, SCHED_OTHER) };
-    // SAFETY: both calls concern only the calling thread, and all zeros are valid parameters for these policies.
-    unsafe {
-        if libc::sched_getscheduler(0) == from {
-            libc::sched_setscheduler(0, to, &std::mem::zeroed());
-        }
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn set_policy(_: bool) {}

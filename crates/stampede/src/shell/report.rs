@@ -1,9 +1,8 @@
 //! Words an error or a notice as psql does.
 
+use stampede_base::printable::escape_line;
 use stampede_base::{Error, Severity};
 use unicode_width::UnicodeWidthStr;
-
-use crate::printable::escape_line;
 
 /// A longer line of the statement is cut to this many characters around the error.
 const EXCERPT_CHARACTERS: usize = 60;

@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
+use stampede_base::printable::escape_text;
 use stampede_base::{Error, Result, Severity};
 
 use super::progress::ProgressBar;
 use super::report::{Verbosity, describe};
-use crate::printable::escape_text;
 
 #[derive(Clone, Copy)]
 pub struct Options {

@@ -5,12 +5,12 @@
 
 use std::iter::repeat_n;
 
+use stampede_base::printable::escape_text;
 use stampede_engine::ResultColumn;
 use stampede_types::Category;
 use unicode_width::UnicodeWidthStr;
 
 use super::Options;
-use crate::printable::escape_text;
 
 const PAGE_BYTES: usize = 16 << 20;
 const TAB_STOP: usize = 8;

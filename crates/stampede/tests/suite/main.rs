@@ -3,6 +3,7 @@
 mod access;
 mod bad_input;
 mod client;
+mod connecting;
 mod crash;
 mod disk;
 mod overload;
@@ -28,6 +29,7 @@ fn main() -> std::process::ExitCode {
     let trials = [
         access::trials(),
         bad_input::trials(),
+        connecting::trials(),
         crash::trials(),
         disk::trials(),
         overload::trials(),

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
 use stampede_base::wait::WaitEvent;
-use stampede_base::{Error, Lsn, Result, backend};
+use stampede_base::{Error, Lsn, Result, backend, os};
 use stampede_wire::backend as frames;
 use tar::{EntryType, Header};
 
@@ -156,8 +156,9 @@ impl<'a> Stream<'a> {
         header.set_entry_type(kind);
         header.set_size(size_bytes);
         header.set_mode(if kind == EntryType::Regular { 0o600 } else { 0o700 });
-        header.set_uid(rustix::process::geteuid().as_raw().into());
-        header.set_gid(rustix::process::getegid().as_raw().into());
+        let (user, group) = os::own_user_and_group();
+        header.set_uid(user.into());
+        header.set_gid(group.into());
         header.set_mtime(self.time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs());
         header.set_cksum();
         self.write(header.as_bytes())

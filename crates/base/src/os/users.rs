@@ -1,4 +1,4 @@
-//! Asks the system which of its users is at the other end of a Unix socket.
+//! The system's users.
 
 use std::ffi::CStr;
 use std::mem::MaybeUninit;
@@ -7,7 +7,12 @@ use std::os::fd::BorrowedFd;
 /// Room for one entry of the system's list of users.
 const ENTRY_BYTES: usize = 16 << 10;
 
-pub fn user_name(socket: BorrowedFd) -> Option<String> {
+pub fn own_user_and_group() -> (u32, u32) {
+    (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw())
+}
+
+/// Who is at the other end of a Unix socket.
+pub fn peer_user_name(socket: BorrowedFd) -> Option<String> {
     let user = user_id(socket)?;
     let (mut entry, mut strings, mut found) =
         (MaybeUninit::uninit(), vec![0; ENTRY_BYTES], std::ptr::null_mut());

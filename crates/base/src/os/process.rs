@@ -1,0 +1,34 @@
+//! The process's limits, its children, and the scheduling of its threads.
+
+use std::io;
+use std::process::Child;
+
+use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
+
+/// Raises the soft limit to the hard one.
+pub fn allow_many_open_files() -> io::Result<()> {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    Ok(setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum })?)
+}
+
+/// Kills the process group that `leader` leads.
+pub fn kill_group(leader: &Child) -> io::Result<()> {
+    Ok(kill_process_group(Pid::from_child(leader), Signal::KILL)?)
+}
+
+/// Whether the calling thread, when it wakes, lets a running one finish its time slice. Leaves alone any other
+/// policy, which an administrator has chosen.
+#[cfg(target_os = "linux")]
+pub fn set_waits_its_turn(waits_its_turn: bool) {
+    use libc::{SCHED_BATCH, SCHED_OTHER};
+    let (from, to) = if waits_its_turn { (SCHED_OTHER, SCHED_BATCH) } else { (SCHED_BATCH, SCHED_OTHER) };
+    // SAFETY: both calls concern only the calling thread, and all zeros are valid parameters for these policies.
+    unsafe {
+        if libc::sched_getscheduler(0) == from {
+            libc::sched_setscheduler(0, to, &std::mem::zeroed());
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn set_waits_its_turn(_: bool) {}
