@@ -25,6 +25,7 @@ pub enum AclClass {
     Function,
     Language,
     Schema,
+    Tablespace,
     Type,
 }
 
@@ -39,6 +40,7 @@ impl AclClass {
             Self::Function => P::EXECUTE,
             Self::Language | Self::Type => P::USAGE,
             Self::Schema => P::USAGE | P::CREATE,
+            Self::Tablespace => P::CREATE,
         }
     }
 
@@ -47,7 +49,7 @@ impl AclClass {
         let all = self.all_privileges();
         let (of_public, of_owner) = match self {
             Self::Column => (Privileges::NONE, Privileges::NONE),
-            Self::Table | Self::Sequence | Self::Schema => (Privileges::NONE, all),
+            Self::Table | Self::Sequence | Self::Schema | Self::Tablespace => (Privileges::NONE, all),
             Self::Database => (all - Privileges::CREATE, all),
             Self::Function | Self::Language | Self::Type => (all, all),
         };
@@ -70,6 +72,7 @@ impl AclClass {
             Self::Function => "function",
             Self::Language => "language",
             Self::Schema => "schema",
+            Self::Tablespace => "tablespace",
             Self::Type => "type",
         }
     }
@@ -104,6 +107,25 @@ pub struct DefaultGrants {
     pub schema: Option<Oid>,
     pub class: AclClass,
     pub acl: Acl,
+}
+
+/// A shared object is in no database, so it keeps its privileges itself.
+impl Object {
+    pub fn own_acl(&self) -> Option<&Acl> {
+        match self {
+            Self::Database(it) => it.acl.as_ref(),
+            Self::Tablespace(it) => it.acl.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn own_acl_mut(&mut self) -> Option<&mut Option<Acl>> {
+        match self {
+            Self::Database(it) => Some(&mut Arc::make_mut(it).acl),
+            Self::Tablespace(it) => Some(&mut Arc::make_mut(it).acl),
+            _ => None,
+        }
+    }
 }
 
 impl Catalog {

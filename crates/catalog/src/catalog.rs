@@ -12,6 +12,7 @@ use crate::{Function, Index, Object, Schema, Sequence, Table};
 pub enum Namespace {
     Databases,
     Roles,
+    Tablespaces,
     Schemas,
     /// The tables, views, indexes and sequences of one schema.
     Relations(Oid),

@@ -12,7 +12,7 @@ pub struct Comments {
     pub oid: Oid,
     pub object: Oid,
     pub is_temporary: bool,
-    /// The object is a role or a database.
+    /// The object is a role, a database or a tablespace.
     pub is_shared: bool,
     /// A subject may have been dropped since.
     pub texts: Vec<(Subject, String)>,

@@ -22,6 +22,7 @@ mod role;
 mod sequence;
 mod stored_text;
 mod table;
+mod tablespace;
 #[cfg(test)]
 mod tests;
 mod trigger;
@@ -48,6 +49,7 @@ pub use table::{
     Check, Column, ColumnTuning, File, Generated, Generation, Materialized, OnCommit, Persistence,
     ReplicaIdentity, Table,
 };
+pub use tablespace::Tablespace;
 pub use trigger::{Firing, Trigger, TriggerEvent, TriggerTiming};
 pub use user_type::{
     CastContext, CastMethod, Domain, DomainCheck, TypeForm, UserCast, UserCollation, UserType,

@@ -26,6 +26,7 @@ pub const FIRST_USER_OID: Oid = Oid(16384);
 pub enum Object {
     Database(Arc<Database>),
     Role(Arc<Role>),
+    Tablespace(Arc<crate::Tablespace>),
     Schema(Arc<Schema>),
     Table(Arc<Table>),
     Index(Arc<Index>),
@@ -66,6 +67,7 @@ impl Object {
         match self {
             Self::Database(_) => "database",
             Self::Role(_) => "role",
+            Self::Tablespace(_) => "tablespace",
             Self::Schema(_) => "schema",
             Self::Table(table) if table.file.is_none() => "view",
             Self::Table(table) if table.materialized.is_some() => "materialized view",
@@ -123,6 +125,14 @@ impl Object {
             Self::View(view) => Some(&view.sql),
             Self::Table(table) => Some(&table.materialized.as_ref()?.sql),
             _ => None,
+        }
+    }
+
+    /// Whether it belongs to the whole server, and not to one database.
+    pub fn is_shared(&self) -> bool {
+        match self {
+            Self::Comments(it) => it.is_shared,
+            _ => matches!(self, Self::Database(_) | Self::Role(_) | Self::Tablespace(_)),
         }
     }
 
@@ -251,6 +261,7 @@ impl Object {
     fn identity(&self) -> (Oid, Namespace, &str) {
         match self {
             Self::Database(it) => (it.oid, Namespace::Databases, &it.name),
+            Self::Tablespace(it) => (it.oid, Namespace::Tablespaces, &it.name),
             Self::Role(it) => (it.oid, Namespace::Roles, &it.name),
             Self::Grants(it) => (Grants::oid_for(it.object), Namespace::Grants(it.object), ""),
             Self::DefaultGrants(it) => {

@@ -20,6 +20,8 @@ pub struct Database {
     pub owner: Oid,
     /// What the collation `default` stands for.
     pub collation: Collation,
+    /// Where its relations go unless they ask for another place.
+    pub tablespace: Oid,
     /// `None` until the first GRANT or REVOKE.
     pub acl: Option<Acl>,
     pub allows_connections: bool,
@@ -36,6 +38,7 @@ impl Database {
             name: name.into(),
             owner,
             collation: Collation::default(),
+            tablespace: crate::Tablespace::DEFAULT,
             acl: None,
             allows_connections: true,
             is_template: false,

@@ -17,7 +17,9 @@ pub fn create_file(
         Persistence::Unlogged => storage::Persistence::Unlogged,
         Persistence::Temporary => storage::Persistence::Temporary,
     };
-    let FileId(id) = transaction.create_file(FileSpec { tablespace, database, persistence: stored_as })?;
+    let spec =
+        FileSpec { tablespace: catalog::Tablespace::stored_id(tablespace), database, persistence: stored_as };
+    let FileId(id) = transaction.create_file(spec)?;
     Ok(File { tablespace, database, id, persistence })
 }
 

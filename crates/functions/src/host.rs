@@ -141,6 +141,14 @@ pub trait Host: Sync {
         needs_session()
     }
 
+    fn tablespace_size_bytes(&self, _tablespace: crate::Given) -> Result<u64> {
+        needs_session()
+    }
+
+    fn tablespace_location(&self, _tablespace: Oid) -> Result<String> {
+        needs_session()
+    }
+
     /// The row of `table` that a cursor is on.
     fn current_row(&self, _cursor: &str, _table: Oid) -> Result<stampede_base::RowId> {
         needs_session()

@@ -5,13 +5,14 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use stampede_base::sqlstate::{OBJECT_IN_USE, OBJECT_NOT_IN_PREREQUISITE_STATE, UNDEFINED_FILE};
 use stampede_base::{Error, Oid, Result};
 
-use crate::Pager;
 use crate::directory::{DEFAULT_TABLESPACE, Directory, LOCK, LOST_AND_FOUND, failed};
 use crate::log::Event;
+use crate::{File, Pager};
 
 impl Pager {
     /// `location` is the absolute path of an empty directory.
@@ -23,11 +24,26 @@ impl Pager {
 
     /// Returns false, and does nothing, if the tablespace has files.
     pub fn drop_tablespace(&self, oid: Oid) -> Result<bool> {
-        if self.files().iter().any(|file| file.spec().tablespace == oid) {
+        if !self.files_in(oid).is_empty() {
             return Ok(false);
         }
         self.flush(self.apply(&Event::Tablespace { oid, location: "" }, &mut [])?)?;
         self.directory.unlink_tablespace(oid).map(|()| true)
+    }
+
+    /// All that have a directory or a link.
+    pub fn tablespaces(&self) -> Result<Vec<Oid>> {
+        self.directory.tablespaces()
+    }
+
+    /// Those that are outside the data directory.
+    pub fn linked_tablespaces(&self) -> Result<Vec<Oid>> {
+        let is_linked = |&oid: &Oid| oid != DEFAULT_TABLESPACE && self.tablespace_location(oid).is_some();
+        Ok(self.tablespaces()?.into_iter().filter(is_linked).collect())
+    }
+
+    pub fn files_in(&self, tablespace: Oid) -> Vec<Arc<File>> {
+        self.files().into_iter().filter(|file| file.spec().tablespace == tablespace).collect()
     }
 
     /// `None` if the tablespace's files are in the data directory.

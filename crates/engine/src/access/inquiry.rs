@@ -23,10 +23,7 @@ pub(crate) fn answer(context: &Context, inquiry: &Inquiry) -> Result<Option<bool
     let oid = oid_of(context, inquiry.subject, inquiry.object)?;
     let catalog = match inquiry.subject {
         Subject::Role => return has_role(context, &authority, oid, inquiry.privileges).map(Some),
-        Subject::Tablespace => {
-            return wanted(inquiry.privileges, Privileges::CREATE).map(|_| Some(authority.is_superuser()));
-        }
-        Subject::Database => session.shared(),
+        Subject::Database | Subject::Tablespace => session.shared(),
         _ => session.current(),
     };
     let wanted = wanted(inquiry.privileges, class_of(inquiry.subject).all_privileges())?;
@@ -52,7 +49,8 @@ fn class_of(subject: Subject) -> AclClass {
         Subject::Language => AclClass::Language,
         Subject::Schema => AclClass::Schema,
         Subject::Type => AclClass::Type,
-        Subject::Table | Subject::Tablespace | Subject::Role => AclClass::Table,
+        Subject::Tablespace => AclClass::Tablespace,
+        Subject::Table | Subject::Role => AclClass::Table,
     }
 }
 
@@ -96,8 +94,7 @@ fn oid_of(context: &Context, subject: Subject, given: Given) -> Result<Oid> {
             .find(|it| it.name == name)
             .map(|it| it.oid)
             .ok_or_else(|| missing(UNDEFINED_OBJECT, "language")),
-        Subject::Tablespace if matches!(name, "pg_default" | "pg_global") => Ok(Oid(0)),
-        Subject::Tablespace => Err(missing(UNDEFINED_OBJECT, "tablespace")),
+        Subject::Tablespace => catalog.tablespace_named(name).map(|it| it.oid()),
     }
 }
 

@@ -24,7 +24,7 @@ pub(crate) struct Securable<'a> {
     pub name: Cow<'a, str>,
     pub owner: Oid,
     pub is_temporary: bool,
-    /// A database keeps its own.
+    /// A shared object keeps its own.
     own_acl: Option<&'a Acl>,
 }
 
@@ -38,6 +38,7 @@ impl<'a> Securable<'a> {
             Object::Schema(it) => (AclClass::Schema, &*it.name, None),
             Object::Type(it) => (AclClass::Type, &*it.name, None),
             Object::Database(it) => (AclClass::Database, &*it.name, it.acl.as_ref()),
+            Object::Tablespace(it) => (AclClass::Tablespace, &*it.name, it.acl.as_ref()),
             _ => return None,
         };
         let is_aggregate = matches!(object, Object::Function(it) if it.aggregate.is_some());
@@ -67,7 +68,11 @@ impl<'a> Securable<'a> {
 
     /// The ACL in force. `catalog` is the database's.
     pub fn acl<'c>(&'c self, catalog: &'c Catalog) -> Cow<'c, [AclItem]> {
-        let stored = if self.class == AclClass::Database { self.own_acl } else { catalog.acl(self.oid) };
+        let stored = if matches!(self.class, AclClass::Database | AclClass::Tablespace) {
+            self.own_acl
+        } else {
+            catalog.acl(self.oid)
+        };
         stored.map_or_else(|| self.initial_acl().into(), Into::into)
     }
 

@@ -33,7 +33,7 @@ impl Access for Context {
             b'T' => AclClass::Type,
             b'L' => return only(Privileges::SELECT | Privileges::UPDATE),
             b'p' => return only(Privileges::SET | Privileges::ALTER_SYSTEM),
-            b't' => return only(Privileges::CREATE),
+            b't' => AclClass::Tablespace,
             b'F' | b'S' => return only(Privileges::USAGE),
             _ => {
                 return Err(Error::internal(format!(

@@ -141,6 +141,14 @@ impl Host for Context {
         self.session.catalog.database_size_bytes(database)
     }
 
+    fn tablespace_size_bytes(&self, tablespace: stampede_functions::Given) -> Result<u64> {
+        self.session.catalog.tablespace_size_bytes(tablespace)
+    }
+
+    fn tablespace_location(&self, tablespace: Oid) -> Result<String> {
+        self.session.catalog.tablespace_location(tablespace)
+    }
+
     fn current_row(&self, cursor: &str, table: Oid) -> Result<stampede_base::RowId> {
         crate::session::current_row(self, cursor, table)
     }

@@ -21,6 +21,7 @@ impl SessionState {
         self.catalog.check_unrestricted("change a setting")?;
         if !names_identity(name) {
             check_may_set(&self.catalog, name)?;
+            value.map_or(Ok(()), |value| self.catalog.check_tablespace_setting(name, value))?;
             return self.change_scope(|scope| scope.set(name, value, is_local));
         } else if self.catalog.is_acting_as_another() {
             let name = name.to_ascii_lowercase();

@@ -100,7 +100,7 @@ impl Context {
         let (snapshot, is_kept) = session.scope().snapshot(&session.transaction);
         Execution {
             host: self.clone(),
-            resources: session.resources.clone(),
+            resources: self.resources(),
             settings: stampede_executor::Settings {
                 work_mem_bytes: settings.work_mem.bytes(),
                 maintenance_work_mem_bytes: settings.maintenance_work_mem.bytes(),
@@ -121,9 +121,17 @@ impl Context {
         }
     }
 
+    fn resources(&self) -> Arc<stampede_executor::Resources> {
+        let mut resources = self.session.resources.clone();
+        if let Some(location) = self.session.catalog.spill_location(&self.settings.temp_tablespaces) {
+            Arc::make_mut(&mut resources).temp.directory = location.into();
+        }
+        resources
+    }
+
     /// Room for rows that go to disk past `work_mem`.
     pub fn spill_space(&self) -> Arc<stampede_executor::SpillSpace> {
-        let resources = &self.session.resources;
+        let resources = self.resources();
         stampede_executor::SpillSpace::new(
             resources.memory.operator(self.settings.work_mem.bytes()),
             resources.temp.clone(),

@@ -8,13 +8,12 @@ use stampede_base::progress::{self, Command, Count};
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_OBJECT, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Oid, Result};
 use stampede_binder::TableScope;
-use stampede_catalog::{AccessMethod, Column, Index, Namespace, Object, Table};
+use stampede_catalog::{AccessMethod, Column, File, Index, Namespace, Object, Table};
 use stampede_executor::{Execution, Loader, maintenance_helpers, open_table};
 use stampede_locks::Mode;
 use stampede_plan::{Expr, Operator, Plan, SortKey};
 use stampede_syntax::ast::{Ident, NamedOption, ObjectKind, QualifiedName};
 
-use super::index::persistence_of;
 use super::options::{boolean, unrecognized};
 use super::{Ddl, inform, is_not_a, scan_plan};
 use crate::schema::is_system_catalog;
@@ -61,7 +60,7 @@ impl Ddl<'_> {
     pub(super) fn vacuum_full(&self, table: &Table) -> Result<Arc<Table>> {
         self.context.check_not_in_use(table.oid, &table.name, "VACUUM")?;
         let _shown = progress::announce(Command::VacuumFull, table.oid, Oid(0));
-        self.repack(table, None)
+        self.repack(table, None, None)
     }
 
     /// Commits after each table, so as to hold one at a time.
@@ -89,7 +88,7 @@ impl Ddl<'_> {
         }
         let _shown = progress::announce(Command::Cluster, table.oid, index.oid);
         let was_sampled = self.catalog.last_statistics(table).is_some();
-        let table = self.repack(table, Some(index))?;
+        let table = self.repack(table, Some(index), None)?;
         if was_sampled { self.catalog.analyze(&table) } else { Ok(()) }
     }
 
@@ -121,12 +120,17 @@ impl Ddl<'_> {
     }
 
     /// Returns the table in its new file. Its columns keep their `missing` values, which the old file needs.
-    fn repack(&self, table: &Table, order: Option<&Index>) -> Result<Arc<Table>> {
+    pub(super) fn repack(
+        &self,
+        table: &Table,
+        order: Option<&Index>,
+        tablespace: Option<Oid>,
+    ) -> Result<Arc<Table>> {
         let transaction = &self.context.session.transaction;
         let _acting = self.catalog.maintain_as(table.owner);
         let old = open_table(transaction.storage(), table)?;
-        let new =
-            Arc::new(Table { file: Some(self.catalog.new_file(persistence_of(table))?), ..table.clone() });
+        let renew = |old: File| self.catalog.new_file(tablespace.unwrap_or(old.tablespace), old.persistence);
+        let new = Arc::new(Table { file: table.file.map(renew).transpose()?, ..table.clone() });
         let mut execution = self.execution()?;
         execution.settings.work_mem_bytes = execution.settings.maintenance_work_mem_bytes;
         progress::set(Count::TablePages, old.page_count().into());

@@ -26,7 +26,7 @@ impl Ddl<'_> {
         };
         let object = self.catalog.lock(&object, MODE)?.ok_or_else(gone)?;
         self.catalog.require_owner(&object)?;
-        let is_shared = matches!(object, Object::Database(_) | Object::Role(_));
+        let is_shared = object.is_shared();
         let catalog = if is_shared { self.catalog.shared() } else { self.catalog.current() };
         let (oid, mut texts) = match catalog.comments(object.oid()) {
             Some(comments) => (comments.oid, comments.texts.clone()),
@@ -99,6 +99,7 @@ impl Ddl<'_> {
                     )
                 })?
             }
+            Commented::Tablespace(name) => self.catalog.tablespace_named(&name.name)?,
             Commented::Role(name) => Object::Role(role_named(&self.catalog.shared(), &name.name)?),
         };
         Ok((object, Subject::Itself))

@@ -15,13 +15,12 @@ use stampede_syntax::ast::{self, NamedOption};
 use stampede_types::Encoding;
 
 use super::access::set_database_option;
-use super::place::check_tablespace_named;
 use super::{Ddl, missing};
 use crate::access::denied;
 
-/// How long DROP DATABASE gives sessions that are on their way out.
-const PATIENCE: Duration = Duration::from_secs(5);
-const POLL_INTERVAL: Duration = Duration::from_millis(10);
+/// How long DROP gives sessions and snapshots that are on their way out.
+pub(super) const PATIENCE: Duration = Duration::from_secs(5);
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 impl Ddl<'_> {
     pub(super) fn create_database(&self, name: &str, options: &[NamedOption]) -> Result<()> {
@@ -41,6 +40,9 @@ impl Ddl<'_> {
                     offset: option.offset,
                 }))?;
                 database.owner = self.catalog.require_able_to_become(&owner).map(|()| owner.oid)?;
+            } else if let ("tablespace", Some(name)) = (&*option.name, &option.value) {
+                database.tablespace =
+                    self.hold_tablespace(&self.catalog.tablespace_named(&name.to_string())?)?;
             } else if !set_database_option(&mut database, option)? {
                 self.check_database_option(option)?;
             }
@@ -79,10 +81,7 @@ impl Ddl<'_> {
             value.as_ref().is_none_or(|it| choices.iter().any(|choice| it.eq_ignore_ascii_case(choice)))
         };
         let is_met = match &*option.name {
-            "owner" => true,
-            "tablespace" => {
-                value.as_ref().map_or(Ok(()), |name| check_tablespace_named(name)).map(|()| true)?
-            }
+            "owner" | "tablespace" => true,
             "encoding" => value.as_ref().is_none_or(|name| Encoding::from_name(name) == Some(Encoding::UTF8)),
             "template" => is_one_of(&["template0", "template1"]),
             "lc_collate" | "lc_ctype" | "locale" | "builtin_locale" | "icu_locale" | "locale_provider" => {

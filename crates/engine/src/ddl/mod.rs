@@ -17,6 +17,7 @@ mod rename;
 mod schema;
 mod sequence;
 mod table;
+mod tablespace;
 mod trigger;
 mod truncate;
 mod types;

@@ -48,6 +48,14 @@ pub(super) const TABLE_OPTIONS: Known = &[
     ("autovacuum_vacuum_threshold", Integer(0, i32::MAX)),
 ];
 
+/// These are checked and kept, and the planner goes by its own settings.
+pub(super) const TABLESPACE_OPTIONS: Known = &[
+    ("seq_page_cost", Real(0.0, f64::MAX)),
+    ("random_page_cost", Real(0.0, f64::MAX)),
+    ("effective_io_concurrency", Integer(0, 1000)),
+    ("maintenance_io_concurrency", Integer(0, 1000)),
+];
+
 const BTREE_OPTIONS: Known = &[
     ("fillfactor", Integer(10, 100)),
     ("parallel_workers", Integer(0, 1024)),

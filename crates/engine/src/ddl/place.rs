@@ -1,13 +1,12 @@
-//! Where a new relation goes: its schema, its name and its tablespace.
+//! Where a new relation goes: its schema and its name.
 
 use stampede_base::sqlstate::{
-    DUPLICATE_TABLE, INSUFFICIENT_PRIVILEGE, INVALID_PARAMETER_VALUE, INVALID_SCHEMA_NAME,
-    INVALID_TABLE_DEFINITION, UNDEFINED_OBJECT,
+    DUPLICATE_TABLE, INSUFFICIENT_PRIVILEGE, INVALID_SCHEMA_NAME, INVALID_TABLE_DEFINITION, UNDEFINED_OBJECT,
 };
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Namespace, Object, PG_CATALOG_SCHEMA, Persistence, choose_name};
 use stampede_locks::Mode;
-use stampede_syntax::ast::{self, Ident, QualifiedName};
+use stampede_syntax::ast::{self, QualifiedName};
 
 use stampede_types::acl::Privileges;
 
@@ -114,22 +113,6 @@ impl Ddl<'_> {
                 None => Err(Error::new(INVALID_SCHEMA_NAME, "no schema has been selected to create in")),
             },
         }
-    }
-}
-
-/// The default tablespace is the only one that holds relations.
-pub(super) fn check_tablespace(tablespace: Option<&Ident>) -> Result<()> {
-    tablespace.map_or(Ok(()), |tablespace| check_tablespace_named(&tablespace.name))
-}
-
-pub(super) fn check_tablespace_named(name: &str) -> Result<()> {
-    match name {
-        "pg_default" => Ok(()),
-        "pg_global" => Err(Error::new(
-            INVALID_PARAMETER_VALUE,
-            "only shared relations can be placed in pg_global tablespace",
-        )),
-        _ => Err(Error::new(UNDEFINED_OBJECT, format!("tablespace \"{name}\" does not exist"))),
     }
 }
 

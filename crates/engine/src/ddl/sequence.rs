@@ -85,7 +85,7 @@ impl Ddl<'_> {
             schema: place.schema,
             name: place.name,
             owner: column.map_or_else(|| self.catalog.role().oid, |(table, _)| table.owner),
-            file: self.catalog.new_file(place.persistence)?,
+            file: self.catalog.new_file(self.catalog.database().tablespace, place.persistence)?,
             ty,
             start: 1,
             increment: 1,

@@ -115,7 +115,7 @@ impl SessionCatalog {
             self.transaction.locks().acquire(tag, mode, Scope::Transaction)?;
         }
         Ok(match object {
-            Object::Database(_) | Object::Role(_) => self.shared().get(object.oid()).cloned(),
+            _ if object.is_shared() => self.shared().get(object.oid()).cloned(),
             _ => self.get(object.oid()),
         })
     }
@@ -231,7 +231,9 @@ impl SessionCatalog {
     /// Takes no lock.
     pub fn find(&self, namespace: Namespace, name: &str) -> Option<Object> {
         match namespace {
-            Namespace::Databases | Namespace::Roles => self.shared().find(namespace, name).cloned(),
+            Namespace::Databases | Namespace::Roles | Namespace::Tablespaces => {
+                self.shared().find(namespace, name).cloned()
+            }
             _ => self.state().view.find(namespace, name).cloned(),
         }
     }
@@ -239,6 +241,7 @@ impl SessionCatalog {
     fn name_tag(&self, namespace: Namespace, name: &str) -> Tag {
         let (database, class) = match namespace {
             Namespace::Databases => (SHARED, class::DATABASE),
+            Namespace::Tablespaces => (SHARED, class::TABLESPACE),
             Namespace::Roles => (SHARED, class::ROLE),
             Namespace::Schemas => (self.database().oid, class::SCHEMA),
             Namespace::Relations(_) | Namespace::Comments(_) => (self.database().oid, class::RELATION),
@@ -257,8 +260,7 @@ impl SessionCatalog {
     fn tags_of(&self, object: &Object) -> impl Iterator<Item = Tag> + use<> {
         let table = if let Object::Index(index) = object { Some(self.lock_tag(index.table)) } else { None };
         let own = match object {
-            Object::Database(it) => object_tag(SHARED, class::DATABASE, it.oid),
-            Object::Role(it) => object_tag(SHARED, class::ROLE, it.oid),
+            _ if object.is_shared() => object_tag(SHARED, class::of(object), object.oid()),
             Object::Schema(it) => object_tag(self.database().oid, class::SCHEMA, it.oid),
             _ => self.lock_tag(object.oid()),
         };

@@ -15,6 +15,7 @@ mod session;
 mod sizes;
 mod statistics;
 mod store;
+mod tablespaces;
 #[cfg(test)]
 mod tests;
 mod types;
@@ -26,6 +27,7 @@ pub(crate) use replayed::Replayed;
 pub(crate) use session::{CatalogSavepoint, CatalogVersion, SessionCatalog};
 pub(crate) use stampede_types::acl::FIRST_ROLE;
 pub(crate) use store::{CatalogStore, FIRST_DATABASE, open_schema_acl};
+pub(crate) use tablespaces::no_such_tablespace;
 
 use stampede_base::Oid;
 
@@ -33,6 +35,7 @@ use stampede_base::Oid;
 pub(crate) mod class {
     use super::Oid;
 
+    pub const TABLESPACE: Oid = Oid(1213);
     pub const TYPE: Oid = Oid(1247);
     pub const DEFAULT_ACL: Oid = Oid(826);
     pub const FUNCTION: Oid = Oid(1255);
@@ -53,6 +56,7 @@ pub(crate) mod class {
         match object {
             Database(_) => DATABASE,
             Role(_) => ROLE,
+            Tablespace(_) => TABLESPACE,
             Schema(_) => SCHEMA,
             Function(_) => FUNCTION,
             Type(_) => TYPE,
@@ -64,5 +68,5 @@ pub(crate) mod class {
     }
 }
 
-/// Stands for the database of the objects that belong to none: roles, and databases themselves.
+/// Stands for the database of the objects that belong to none: roles, tablespaces, and databases themselves.
 const SHARED: Oid = Oid(0);

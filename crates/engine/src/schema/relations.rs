@@ -32,14 +32,14 @@ impl SessionCatalog {
         self.state().view.get(relation).is_some_and(Object::is_temporary)
     }
 
-    pub fn new_file(&self, persistence: Persistence) -> Result<File> {
-        create_file(&self.transaction, Oid(0), self.database().oid, persistence)
+    pub fn new_file(&self, tablespace: Oid, persistence: Persistence) -> Result<File> {
+        create_file(&self.transaction, tablespace, self.database().oid, persistence)
     }
 
-    /// A new file, to take the place of `old` if the transaction commits.
+    /// A new file in the same tablespace, to take the place of `old` if the transaction commits.
     pub fn replace_file(&self, old: File, persistence: Persistence) -> Result<File> {
         self.transaction.drop_file(FileId(old.id))?;
-        self.new_file(persistence)
+        self.new_file(old.tablespace, persistence)
     }
 
     /// Whether the table's file has never held a row.

@@ -114,6 +114,9 @@ impl CatalogStore {
         if objects.is_empty() {
             store.commit(&transaction, &first_objects(), true, || ())?;
         }
+        if !storage.is_in_recovery() {
+            store.release_stray_tablespaces()?;
+        }
         Ok(Arc::new(store))
     }
 
@@ -267,6 +270,7 @@ fn built_in() -> Result<Catalog> {
 fn first_objects() -> Vec<Change> {
     let database = Object::Database(Arc::new(Database::new(FIRST_DATABASE, FIRST_NAME, FIRST_ROLE)));
     let roles = Role::initial(FIRST_NAME).map(|role| Object::Role(Arc::new(role)));
-    let shared = roles.chain([database]).map(|object| creation(SHARED, object));
+    let tablespaces = stampede_catalog::Tablespace::initial().map(|it| Object::Tablespace(Arc::new(it)));
+    let shared = roles.chain([database]).chain(tablespaces).map(|object| creation(SHARED, object));
     shared.chain(new_database_contents(FIRST_DATABASE)).collect()
 }

@@ -97,6 +97,12 @@ typed! {
         client_min_messages: MessageLevel = (User, Choice(CLIENT_LEVELS), "notice");
         /// The schemas in which an unqualified name is looked up.
         search_path: String = (User, Names, "\"$user\", public").reported();
+        /// The tablespace for new tables and indexes. Empty for the database's own.
+        default_tablespace: String = (User, Text, "");
+        /// The tablespaces that take turns to hold temporary tables, sorts and spills.
+        temp_tablespaces: String = (User, Names, "");
+        /// Whether an empty LOCATION makes a tablespace inside the data directory, for tests.
+        allow_in_place_tablespaces: bool = (Superuser, Bool, "off");
     }
     "Security" {
         /// How long a client may take to log in.

@@ -40,7 +40,7 @@ pub(super) fn declare(registry: &mut Registry) {
             rows(|host: &dyn Host, object| host.is_visible(object));
         "pg_relation_is_publishable" (REGCLASS) -> BOOL = rows(|_: Oid| false);
         "pg_is_other_temp_schema" (OID) -> BOOL = rows(|_: Oid| false);
-        "pg_tablespace_location" (OID) -> TEXT = rows(|_: Oid| "");
+        "pg_tablespace_location" (OID) -> TEXT = rows(|host: &dyn Host, oid| host.tablespace_location(oid));
         "pg_relation_is_updatable" (REGCLASS, BOOL) -> INT4 =
             rows(|host: &dyn Host, relation, counts_triggers| host.writes_taken_by(relation, None, counts_triggers));
         "pg_column_is_updatable" (REGCLASS, INT2, BOOL) -> BOOL = rows(is_updatable);

@@ -71,6 +71,10 @@ pub enum Administration {
         change: SettingChange,
     },
     AlterSystem(SettingChange),
+    Tablespace {
+        name: Ident,
+        action: super::TablespaceAction,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -150,6 +154,7 @@ pub enum GrantedKind {
     Database,
     Schema,
     Language,
+    Tablespace,
     Type,
     Domain,
 }
@@ -211,6 +216,7 @@ impl Administration {
             | Self::SetDatabaseOptions { .. }
             | Self::AlterDatabaseSettings { .. } => "ALTER DATABASE",
             Self::AlterSystem(_) => "ALTER SYSTEM",
+            Self::Tablespace { action, .. } => action.tag(),
         }
     }
 }

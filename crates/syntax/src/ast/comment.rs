@@ -26,4 +26,5 @@ pub enum Commented {
     Collation(QualifiedName),
     Database(Ident),
     Role(Ident),
+    Tablespace(Ident),
 }

@@ -17,6 +17,7 @@ pub mod program;
 mod query;
 mod statement;
 mod table;
+mod tablespace;
 mod trigger;
 mod user_type;
 
@@ -31,5 +32,6 @@ pub use name::*;
 pub use query::*;
 pub use statement::*;
 pub use table::*;
+pub use tablespace::*;
 pub use trigger::*;
 pub use user_type::*;

@@ -105,9 +105,7 @@ impl Ddl<'_> {
                 _ if object.owner() == Some(role) => "owner of",
                 Object::DefaultGrants(it) if it.role == role => "owner of",
                 Object::DefaultGrants(it) if names(&it.acl, role) => "privileges for",
-                Object::Database(it) if it.acl.as_ref().is_some_and(|acl| names(acl, role)) => {
-                    "privileges for"
-                }
+                _ if object.own_acl().is_some_and(|acl| names(acl, role)) => "privileges for",
                 _ => continue,
             };
             reasons.push((object.oid(), format!("{relation} {}", self.describe_with_defaults(object))));

@@ -1,14 +1,12 @@
 //! GRANT and REVOKE on objects and columns.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use stampede_base::sqlstate::*;
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{Acl, AclClass, Database, Grants, Namespace, Object};
+use stampede_catalog::{Acl, AclClass, Grants, Namespace, Object};
 use stampede_locks::Mode;
 use stampede_syntax::ast::{Grant, GrantedKind, GrantedObjects};
 use stampede_types::acl::{AclItem, Privileges};
+use std::collections::BTreeMap;
 
 use super::grant_targets::{Target, class_of, privilege_named};
 use super::warn;
@@ -54,11 +52,16 @@ impl Ddl<'_> {
             }
         };
         let mut grants = self.catalog.grants_on(&target.securable()?);
-        if let Target::Stored(Object::Database(database)) = &target {
-            grants = Grants { acl: database.acl.clone(), columns: [].into(), ..grants };
+        if let Target::Stored(object) = &target
+            && object.is_shared()
+        {
+            grants = Grants { acl: object.own_acl().cloned(), columns: [].into(), ..grants };
             change(&target, &mut grants)?;
-            self.catalog
-                .put(Object::Database(Arc::new(Database { acl: grants.acl, ..(**database).clone() })));
+            let mut object = object.clone();
+            if let Some(acl) = object.own_acl_mut() {
+                *acl = grants.acl;
+            }
+            self.catalog.put(object);
         } else {
             change(&target, &mut grants)?;
             grants.columns.retain(|_, acl| !acl.is_empty());

@@ -93,6 +93,7 @@ impl Ddl<'_> {
     fn granted_object(&self, kind: GrantedKind, name: &QualifiedName) -> Result<Target> {
         Ok(Target::Stored(match kind {
             GrantedKind::Database => self.database_named(&name.to_string())?,
+            GrantedKind::Tablespace => self.catalog.tablespace_named(&name.to_string())?,
             GrantedKind::Schema => self.schema_named(&name.to_string())?,
             GrantedKind::Language => return language_named(&name.to_string()),
             GrantedKind::Type | GrantedKind::Domain => return self.granted_type(kind, name),
@@ -152,6 +153,7 @@ pub(super) fn class_of(kind: GrantedKind) -> AclClass {
         GrantedKind::Sequence => AclClass::Sequence,
         GrantedKind::Function | GrantedKind::Procedure | GrantedKind::Routine => AclClass::Function,
         GrantedKind::Database => AclClass::Database,
+        GrantedKind::Tablespace => AclClass::Tablespace,
         GrantedKind::Schema => AclClass::Schema,
         GrantedKind::Language => AclClass::Language,
         GrantedKind::Type | GrantedKind::Domain => AclClass::Type,

@@ -50,6 +50,7 @@ impl Ddl<'_> {
             AlterRoleSettings { role, database, change } => {
                 self.alter_role_settings(role.as_ref(), database.as_ref().map(|it| &*it.name), change)
             }
+            Tablespace { name, action } => self.tablespace_statement(&name.name, action),
             AlterSystem(change) => self.alter_system(change),
         }
     }

@@ -117,8 +117,8 @@ impl Ddl<'_> {
     /// A table takes its sequences along.
     fn hand_over(&self, object: &Object, owner: Oid) -> Result<()> {
         let mut changed = object.clone().with_owner(owner);
-        if let (Object::Database(database), Some(old)) = (&mut changed, object.owner()) {
-            Arc::make_mut(database).acl.iter_mut().for_each(|acl| edit::hand_over(acl, old, owner));
+        if let (Some(acl), Some(old)) = (changed.own_acl_mut(), object.owner()) {
+            acl.iter_mut().for_each(|acl| edit::hand_over(acl, old, owner));
         } else {
             for child in self.catalog.children(object.oid()).iter().filter(|child| child.owner().is_some()) {
                 let locked = self.catalog.lock(child, Mode::AccessExclusive)?;
@@ -139,15 +139,14 @@ impl Ddl<'_> {
     }
 
     /// Locks the role's objects that are not part of another.
-    fn owned_by(&self, role: Oid, with_databases: bool) -> Result<Vec<Object>> {
+    fn owned_by(&self, role: Oid, with_shared: bool) -> Result<Vec<Object>> {
         let (here, shared, mut owned) = (self.catalog.current(), self.catalog.shared(), Vec::new());
         let is_owned = |it: &Object| {
             it.owner() == Some(role)
                 && it.parent().is_none()
                 && !(matches!(it, Object::Schema(_)) && it.is_temporary())
         };
-        for object in
-            here.objects().chain(shared.objects().filter(|_| with_databases)).filter(|it| is_owned(it))
+        for object in here.objects().chain(shared.objects().filter(|_| with_shared)).filter(|it| is_owned(it))
         {
             self.context.check_not_in_use(object.oid(), object.name(), "change")?;
             owned.extend(self.catalog.lock(object, Mode::AccessExclusive)?.filter(is_owned));
@@ -175,7 +174,7 @@ impl Ddl<'_> {
                     };
                     here.get(it.object).cloned().map(Target::Stored).or_else(language)
                 }
-                Object::Database(it) if it.acl.iter().any(|acl| names(acl, role)) => {
+                _ if object.own_acl().is_some_and(|acl| names(acl, role)) => {
                     Some(Target::Stored(object.clone()))
                 }
                 _ => None,

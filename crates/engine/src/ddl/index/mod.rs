@@ -21,7 +21,7 @@ use stampede_locks::Mode;
 use stampede_syntax::ast;
 
 use super::options::{index_options, new_options};
-use super::place::{check_tablespace, no_such_access_method};
+use super::place::no_such_access_method;
 use super::{Ddl, stored_text};
 use crate::schema::{cannot_open, is_system_catalog, not_supported_for};
 
@@ -40,6 +40,8 @@ pub(super) struct NewIndex {
     pub constraint: Option<Constraint>,
     pub deferral: Deferral,
     pub options: Options,
+    /// If one was asked for.
+    pub tablespace: Option<Oid>,
 }
 
 impl NewIndex {
@@ -104,7 +106,7 @@ impl Ddl<'_> {
         self.hold_schema(&self.catalog.schema_name(table.schema))?;
         check_width(create.keys.len() + create.include.len())?;
         let method = access_method(create)?;
-        check_tablespace(create.tablespace.as_ref())?;
+        let tablespace = self.tablespace_asked_for(create.tablespace.as_ref())?;
         let mut scope = self.scope(&table)?;
         let predicate = create.predicate.as_ref().map(|it| scope.condition(it, Condition::IndexPredicate));
         let new = NewIndex {
@@ -118,6 +120,7 @@ impl Ddl<'_> {
             is_unique: create.unique,
             nulls_are_distinct: !create.nulls_not_distinct,
             constraint: None,
+            tablespace,
             deferral: Deferral::NotDeferrable,
         };
         if !create.concurrently {
@@ -168,7 +171,7 @@ impl Ddl<'_> {
             schema: table.schema,
             name,
             table: table.oid,
-            file: self.catalog.new_file(persistence_of(table))?,
+            file: self.first_file(new.tablespace, persistence_of(table))?,
             keys,
             included,
             predicate,

@@ -12,7 +12,6 @@ use stampede_syntax::ast::{self, ObjectKind, ReindexTarget};
 use stampede_types::acl::Privileges;
 
 use crate::ddl::options::{boolean, unrecognized};
-use crate::ddl::place::check_tablespace_named;
 use crate::ddl::{Ddl, inform, is_not_a, notify};
 use crate::schema::no_such_schema;
 
@@ -20,18 +19,21 @@ use crate::schema::no_such_schema;
 struct Manner {
     is_verbose: bool,
     is_concurrent: bool,
+    /// Where the indexes move to.
+    tablespace: Option<Oid>,
 }
 
 impl Manner {
-    fn parse(options: &[ast::NamedOption]) -> Result<Self> {
+    fn parse(ddl: &Ddl, options: &[ast::NamedOption]) -> Result<Self> {
         let mut manner = Self::default();
         for option in options {
             match &*option.name {
                 "verbose" => manner.is_verbose = boolean(option)?,
                 "concurrently" => manner.is_concurrent = boolean(option)?,
-                "tablespace" => check_tablespace_named(
-                    &option.value.as_ref().map(ToString::to_string).unwrap_or_default(),
-                )?,
+                "tablespace" => {
+                    let name = option.value.as_ref().map(ToString::to_string).unwrap_or_default();
+                    manner.tablespace = Some(ddl.catalog.tablespace_named(&name)?.oid());
+                }
                 _ => return Err(unrecognized("REINDEX", option)),
             }
         }
@@ -45,7 +47,7 @@ impl Manner {
 
 impl Ddl<'_> {
     pub(in crate::ddl) fn reindex(&self, reindex: &ast::Reindex) -> Result<()> {
-        let manner = Manner::parse(&reindex.options)?;
+        let manner = Manner::parse(self, &reindex.options)?;
         if manner.is_concurrent {
             self.context.check_outside_block("REINDEX CONCURRENTLY")?;
         }
@@ -134,7 +136,11 @@ impl Ddl<'_> {
         let Some(index) = self.lock_to_renew(index.table, index.oid, manner)? else { return Ok(false) };
         let (table, transaction) = (self.table_of(&index)?, &self.context.session.transaction);
         self.context.check_not_in_use(table.oid, &index.name, "REINDEX INDEX")?;
-        let renewed = Index { file: self.catalog.new_file(index.file.persistence)?, ..(*index).clone() };
+        let file = match manner.tablespace {
+            Some(_) => self.first_file(manner.tablespace, index.file.persistence)?,
+            None => self.catalog.new_file(index.file.tablespace, index.file.persistence)?,
+        };
+        let renewed = Index { file, ..(*index).clone() };
         if manner.is_concurrent {
             let _shown = progress::announce(Command::ReindexConcurrently, table.oid, index.oid);
             self.build_concurrently(&table, renewed)?;

@@ -11,7 +11,7 @@ use stampede_syntax::ast::{self, AlterAction, ColumnChange, ConstraintKind, Obje
 use super::Editor;
 use crate::ddl::index::persistence_of;
 use crate::ddl::options::{TABLE_OPTIONS, reset_options, set_options};
-use crate::ddl::place::{check_tablespace, no_such_access_method};
+use crate::ddl::place::no_such_access_method;
 use crate::ddl::{Ddl, is_not_a, kind_name};
 use crate::schema::not_supported_for;
 
@@ -56,7 +56,9 @@ impl Ddl<'_> {
             (AlterAction::Rename(name), _) => self.rename_relation(relation, &name.name),
             (AlterAction::SetSchema(schema), _) => self.move_relation(relation, &schema.name),
             (AlterAction::SetOwner(role), _) => self.set_owner(relation, role),
-            (AlterAction::SetTablespace(name), _) => check_tablespace(Some(name)),
+            (AlterAction::SetTablespace(name), Object::Table(_) | Object::Index(_)) => {
+                self.set_tablespace(relation, name)
+            }
             (AlterAction::SetOptions(given) | AlterAction::ResetOptions(given), Object::Index(index)) => {
                 self.change_index_options(index, given, matches!(action, AlterAction::ResetOptions(_)))
             }

@@ -15,7 +15,7 @@ use super::column::new_column;
 use crate::ddl::Ddl;
 use crate::ddl::index::NewIndex;
 use crate::ddl::options::{TABLE_OPTIONS, new_options};
-use crate::ddl::place::{check_tablespace, no_such_access_method};
+use crate::ddl::place::no_such_access_method;
 use crate::schema::not_supported_for;
 
 /// A LIKE clause whose columns have been added, from `first` on.
@@ -112,10 +112,10 @@ impl Ddl<'_> {
         if let Some(method) = new.access_method.as_ref().filter(|method| method.name != "heap") {
             return Err(no_such_access_method(&method.name));
         }
-        check_tablespace(new.tablespace.as_ref())?;
+        let tablespace = self.tablespace_asked_for(new.tablespace.as_ref())?;
         let table = Table {
             options: new_options(&new.options, TABLE_OPTIONS)?,
-            file: Some(self.catalog.new_file(place.persistence)?),
+            file: Some(self.first_file(tablespace, place.persistence)?),
             on_commit: match new.on_commit {
                 None | Some(ast::OnCommit::PreserveRows) => OnCommit::PreserveRows,
                 Some(ast::OnCommit::DeleteRows) => OnCommit::DeleteRows,
@@ -207,7 +207,8 @@ impl Editor<'_> {
             .iter()
             .filter(|_| including.contains(&LikeOption::Indexes))
         {
-            self.add_key(NewIndex::like(index, position_of))?;
+            let tablespace = self.ddl.catalog.tablespace_of(index.file);
+            self.add_key(NewIndex { tablespace, ..NewIndex::like(index, position_of) })?;
         }
         Ok(())
     }

@@ -14,7 +14,6 @@ use super::Editor;
 use crate::ddl::index::{NewIndex, column_key};
 use crate::ddl::notify;
 use crate::ddl::options::{index_options, new_options};
-use crate::ddl::place::check_tablespace;
 
 impl Editor<'_> {
     /// Adds the keys among `constraints`, the primary one first. Keys that are alike share one index.
@@ -110,7 +109,6 @@ impl Editor<'_> {
     }
 
     fn index_for(&self, key: &KeyConstraint, offset: u32) -> Result<NewIndex> {
-        check_tablespace(key.tablespace.as_ref())?;
         let position_of = |Ident { name, .. }: &Ident| {
             let missing = || {
                 Error::new(UNDEFINED_COLUMN, format!("column \"{name}\" named in key does not exist"))
@@ -131,6 +129,7 @@ impl Editor<'_> {
         Ok(NewIndex {
             keys,
             included: key.include.iter().map(position_of).collect::<Result<_>>()?,
+            tablespace: self.ddl.tablespace_asked_for(key.tablespace.as_ref())?,
             is_unique: true,
             nulls_are_distinct: !key.nulls_not_distinct,
             constraint: Some(constraint_of(key.primary)),

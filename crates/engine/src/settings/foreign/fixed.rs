@@ -12,7 +12,6 @@ pub(super) fn all() -> Vec<Setting> {
             .about("Fixed", "Takes only the values that describe what the server does.")
     };
     vec![
-        only("allow_in_place_tablespaces", Superuser, Bool, "off", &["off"]),
         only("allow_system_table_mods", Superuser, Bool, "off", &["off"]),
         only("archive_library", Reload, Text, "", &[""]),
         only("array_nulls", User, Bool, "on", &["on"]),
@@ -26,7 +25,6 @@ pub(super) fn all() -> Vec<Setting> {
         only("bonjour", Start, Bool, "off", &["off"]),
         only("data_sync_retry", Start, Bool, "off", &["off"]),
         only("default_table_access_method", User, Text, "heap", &["heap"]),
-        only("default_tablespace", User, Text, "", &["", "pg_default"]),
         only("default_with_oids", User, Bool, "off", &["off"]),
         only("exit_on_error", User, Bool, "off", &["off"]),
         only("external_pid_file", Start, Text, "", &[""]),
@@ -51,7 +49,6 @@ pub(super) fn all() -> Vec<Setting> {
         only("synchronized_standby_slots", Reload, Text, "", &[""]),
         only("synchronous_standby_names", Reload, Text, "", &[""]),
         only("temp_file_limit", Superuser, Quantity(KILOBYTES, -1, MAX), "-1", &["-1"]),
-        only("temp_tablespaces", User, List, "", &["", "pg_default"]),
         only("timezone_abbreviations", User, Text, "Default", &["Default"]),
         only("track_commit_timestamp", Start, Bool, "off", &["off"]),
         only("transform_null_equals", User, Bool, "off", &["off"]),

@@ -36,6 +36,11 @@ fn classes(reading: &Reading) -> Vec<PgClass> {
             relnamespace: object.home()?,
             reltype: object.ty().map_or(Oid(0), Type::oid),
             relfilenode: Oid(file.map_or(0, |file| file.id as u32)),
+            reltablespace: match file {
+                Some(file) => reading.context.session.catalog.tablespace_of(file).unwrap_or_default(),
+                None if own.relisshared => stampede_catalog::Tablespace::GLOBAL,
+                None => Oid(0),
+            },
             relpages: pages.try_into().unwrap_or(i32::MAX),
             relpersistence: Char(match file.map(|file| file.persistence) {
                 _ if object.is_temporary() => b't',

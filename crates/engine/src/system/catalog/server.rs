@@ -10,7 +10,6 @@ use crate::context::Context;
 use crate::schema::{FIRST_ROLE, class, open_schema_acl};
 use crate::system::{Char, Name, Reading, Xid};
 
-const DEFAULT_TABLESPACE: Oid = Oid(1663);
 const PLAIN_LOCALE: &str = "C.UTF-8";
 
 system_relation! {
@@ -37,7 +36,7 @@ fn database(database: &Database) -> PgDatabase {
         datistemplate: database.is_template,
         datallowconn: database.allows_connections,
         datconnlimit: database.connection_limit,
-        dattablespace: DEFAULT_TABLESPACE,
+        dattablespace: database.tablespace,
         datcollate: libc_locale.into(),
         datctype: libc_locale.into(),
         datlocale: (spec.provider != Provider::Libc).then(|| spec.locale.clone()),
@@ -85,18 +84,20 @@ fn initial_privileges(_: &Reading) -> Vec<PgInitPrivs> {
 }
 
 system_relation! {
-    PgTablespace "pg_tablespace" oid 1213 from tablespaces, by;
+    PgTablespace "pg_tablespace" oid 1213 reader tablespaces;
     oid: Oid, spcname: Name, spcowner: Oid, spcacl: Privileges, spcoptions: Option<Vec<String>>,
 }
 
-fn tablespaces(_: &Reading) -> Vec<PgTablespace> {
-    let row = |(oid, name): (Oid, &str)| PgTablespace {
-        oid,
-        spcname: Name(name.into()),
-        spcowner: FIRST_ROLE,
-        ..Default::default()
-    };
-    [(DEFAULT_TABLESPACE, "pg_default"), (Oid(1664), "pg_global")].map(row).into()
+fn tablespaces(context: &Context) -> Result<Vec<PgTablespace>> {
+    let shared = context.session.catalog.shared();
+    let rows = shared.tablespaces().map(|it| PgTablespace {
+        oid: it.oid,
+        spcname: Name(it.name.clone()),
+        spcowner: it.owner,
+        spcacl: it.acl.clone(),
+        spcoptions: super::listed(&it.options),
+    });
+    Ok(rows.collect())
 }
 
 system_relation! {

@@ -2,7 +2,8 @@
 
 CREATE VIEW pg_tables WITH (oid = 12033) AS
 SELECT n.nspname::name AS schemaname, c.relname::name AS tablename, pg_get_userbyid(c.relowner)::name AS tableowner,
-    NULL::name AS tablespace, c.relhasindex::bool AS hasindexes, c.relhasrules::bool AS hasrules,
+    (SELECT s.spcname FROM pg_catalog.pg_tablespace s WHERE s.oid = c.reltablespace)::name AS tablespace,
+    c.relhasindex::bool AS hasindexes, c.relhasrules::bool AS hasrules,
     c.relhastriggers::bool AS hastriggers, c.relrowsecurity::bool AS rowsecurity
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 WHERE c.relkind = 'r';
@@ -15,14 +16,16 @@ WHERE c.relkind = 'v';
 
 CREATE VIEW pg_matviews WITH (oid = 12038) AS
 SELECT n.nspname::name AS schemaname, c.relname::name AS matviewname, pg_get_userbyid(c.relowner)::name AS matviewowner,
-    NULL::name AS tablespace, c.relhasindex::bool AS hasindexes, c.relispopulated::bool AS ispopulated,
+    (SELECT s.spcname FROM pg_catalog.pg_tablespace s WHERE s.oid = c.reltablespace)::name AS tablespace,
+    c.relhasindex::bool AS hasindexes, c.relispopulated::bool AS ispopulated,
     pg_get_viewdef(c.oid)::text AS definition
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 WHERE c.relkind = 'm';
 
 CREATE VIEW pg_indexes WITH (oid = 12043) AS
 SELECT n.nspname::name AS schemaname, t.relname::name AS tablename, c.relname::name AS indexname,
-    NULL::name AS tablespace, pg_get_indexdef(i.indexrelid)::text AS indexdef
+    (SELECT s.spcname FROM pg_catalog.pg_tablespace s WHERE s.oid = c.reltablespace)::name AS tablespace,
+    pg_get_indexdef(i.indexrelid)::text AS indexdef
 FROM pg_catalog.pg_index i JOIN pg_catalog.pg_class c ON c.oid = i.indexrelid
     JOIN pg_catalog.pg_class t ON t.oid = i.indrelid JOIN pg_catalog.pg_namespace n ON n.oid = t.relnamespace;
 

@@ -16,6 +16,9 @@ impl Parser<'_> {
             (CREATE, _) if self.at_role_keyword() => Self::create_role,
             (ALTER, _) if self.at_role_keyword() => Self::alter_role,
             (DROP, _) if self.at_role_keyword() => Self::drop_roles,
+            (CREATE, TABLESPACE) => Self::create_tablespace,
+            (ALTER, TABLESPACE) => Self::alter_tablespace,
+            (DROP, TABLESPACE) => Self::drop_tablespace,
             (DROP, OWNED) => Self::drop_owned,
             (ALTER, DATABASE) => Self::alter_database,
             (ALTER, SCHEMA) => Self::alter_schema,
@@ -101,7 +104,7 @@ impl Parser<'_> {
         self.setting_change().map(Administration::AlterSystem)
     }
 
-    fn handover(&mut self) -> Result<Handover> {
+    pub(super) fn handover(&mut self) -> Result<Handover> {
         if self.eat_phrase(&[RENAME, TO])? {
             return self.ident().map(Handover::Rename);
         }

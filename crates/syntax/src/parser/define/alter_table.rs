@@ -4,8 +4,8 @@ use super::*;
 
 impl Parser<'_> {
     pub(super) fn alter_relation(&mut self, kind: ObjectKind) -> Result<Statement> {
-        if self.at(ALL) {
-            return self.unbuilt("ALTER ... ", "ALL IN TABLESPACE");
+        if self.at(ALL) && !matches!(kind, ObjectKind::View | ObjectKind::Sequence) {
+            return self.move_all(kind).map(|it| Statement::Administration(Box::new(it)));
         }
         let (if_exists, name) = (self.if_exists(), self.relation()?);
         if kind == ObjectKind::Sequence {

@@ -37,6 +37,7 @@ impl Parser<'_> {
                 Ok(Commented::Cast(it.followed_by(Self::type_name, AS)?, it.type_name()?))
             })?,
             () if self.eat(COLLATION) => Commented::Collation(self.qualified_name()?),
+            () if self.eat(TABLESPACE) => Commented::Tablespace(self.ident()?),
             () if self.eat(DATABASE) => Commented::Database(self.ident()?),
             () if self.eat_words("ROLE") => Commented::Role(self.ident()?),
             () => return self.unbuilt("COMMENT ON ", unbuilt::OBJECTS),

@@ -4,7 +4,7 @@ use stampede_base::sqlstate::INVALID_GRANT_OPERATION;
 
 use super::*;
 
-const KINDS: [(&str, GrantedKind); 10] = [
+const KINDS: [(&str, GrantedKind); 11] = [
     ("TABLE", GrantedKind::Table),
     ("SEQUENCE", GrantedKind::Sequence),
     ("FUNCTION", GrantedKind::Function),
@@ -13,6 +13,7 @@ const KINDS: [(&str, GrantedKind); 10] = [
     ("DATABASE", GrantedKind::Database),
     ("SCHEMA", GrantedKind::Schema),
     ("LANGUAGE", GrantedKind::Language),
+    ("TABLESPACE", GrantedKind::Tablespace),
     ("TYPE", GrantedKind::Type),
     ("DOMAIN", GrantedKind::Domain),
 ];
@@ -28,8 +29,7 @@ const PLURALS: [(&str, GrantedKind); 7] = [
     ("SCHEMAS", GrantedKind::Schema),
 ];
 
-const UNBUILT_KINDS: &str =
-    "FOREIGN DATA WRAPPER, FOREIGN SERVER, LARGE OBJECTS, LARGE OBJECT, PARAMETER, TABLESPACE";
+const UNBUILT_KINDS: &str = "FOREIGN DATA WRAPPER, FOREIGN SERVER, LARGE OBJECTS, LARGE OBJECT, PARAMETER";
 
 impl Parser<'_> {
     /// From GRANT or REVOKE.

@@ -12,6 +12,7 @@ mod index;
 mod role;
 mod sequence;
 mod table;
+mod tablespace;
 mod trigger;
 mod user_type;
 mod view;
