@@ -22,7 +22,7 @@ use crate::tools::{self, Postgres};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// index, hash, maintenance, sort, copy, pgbench, limits, scan or tpch [default: all]
+    /// index, hash, maintenance, sort, copy, pgbench, limits, scan, tpch or features [default: all]
     group: Option<String>,
     /// Run only the workloads whose titles contain any of these
     filters: Vec<String>,

@@ -6,7 +6,10 @@ use anyhow::{Context, Result};
 
 use super::{Arguments, tpch};
 
-pub fn expand(mut text: &str, arguments: &Arguments, script: &Path) -> Result<String> {
+/// The name of pgbench's script in the scratch folder.
+pub const SCRIPT: &str = "script";
+
+pub fn expand(mut text: &str, arguments: &Arguments, scratch: &Path) -> Result<String> {
     let mut expanded = String::new();
     while let Some((before, rest)) = text.split_once('{') {
         let inside;
@@ -14,7 +17,8 @@ pub fn expand(mut text: &str, arguments: &Arguments, script: &Path) -> Result<St
         expanded += before;
         expanded += &match inside.split_once(' ').unwrap_or((inside, "")) {
             ("seconds", _) => arguments.seconds.to_string(),
-            ("script", _) => script.display().to_string(),
+            ("script", _) => scratch.join(SCRIPT).display().to_string(),
+            ("scratch", _) => scratch.display().to_string(),
             ("csv", table) => tpch::csv_file(table, arguments.scale)?.display().to_string(),
             ("query", parameters) => tpch::query(parameters)?,
             (count, _) => {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
-use tempfile::NamedTempFile;
+use tempfile::TempDir;
 
 use super::console::{Console, TIME_LIMIT};
 use super::figure::{Figure, Measurement, Unit, median};
@@ -61,7 +61,8 @@ pub struct Subject<'a> {
     /// Present if the server is for one run alone.
     own_settings: Option<&'a str>,
     loaded: HashSet<&'a str>,
-    script: NamedTempFile,
+    /// Empty at the start of each run.
+    scratch: TempDir,
     /// Each finished workload's title and first figure.
     history: Vec<(&'a str, f64)>,
 }
@@ -77,7 +78,7 @@ impl<'a> Subject<'a> {
             server: None,
             own_settings: None,
             loaded: HashSet::new(),
-            script: NamedTempFile::new()?,
+            scratch: TempDir::new()?,
             history: Vec::new(),
         })
     }
@@ -100,6 +101,7 @@ impl<'a> Subject<'a> {
     fn run_repeatedly(&mut self, workload: &Workload) -> Result<Measurement> {
         let mut runs = Vec::new();
         for _ in 0..self.setup.arguments.runs {
+            self.scratch = TempDir::new()?;
             runs.push(match workload.argument_of(Verb::Server) {
                 own_settings @ Some(_) => {
                     Subject { own_settings, ..Subject::new(self.system, self.setup, self.group)? }
@@ -132,7 +134,7 @@ impl<'a> Subject<'a> {
     }
 
     fn take(&mut self, step: &Step, measured: &mut Measurement) -> Result<()> {
-        let argument = placeholders::expand(&step.argument, self.setup.arguments, self.script.path())?;
+        let argument = placeholders::expand(&step.argument, self.setup.arguments, self.scratch.path())?;
         let (unit, value) = match step.verb {
             Verb::On | Verb::Server => return Ok(()),
             Verb::Needs => {
@@ -143,15 +145,31 @@ impl<'a> Subject<'a> {
             }
             Verb::Run | Verb::Finally => return self.sql(&argument).map(drop),
             Verb::Answer => return self.sql(&argument).map(|answer| measured.answer += &answer),
-            Verb::Script => return Ok(fs::write(&self.script, argument + "\n")?),
+            Verb::Script => {
+                return Ok(fs::write(self.scratch.path().join(placeholders::SCRIPT), argument + "\n")?);
+            }
             Verb::Pgbench => return self.pgbench(step, &argument, measured),
             Verb::Hold => return self.hold(argument),
-            Verb::Release => return self.release(),
+            Verb::Release => {
+                let started = Instant::now();
+                self.release()?;
+                if step.label.is_empty() {
+                    return Ok(());
+                }
+                (Unit::Seconds, started.elapsed().as_secs_f64())
+            }
             Verb::Time => {
                 self.console()?;
                 let started = Instant::now();
                 measured.answer += &self.sql(&argument)?;
                 (Unit::Seconds, started.elapsed().as_secs_f64())
+            }
+            Verb::Client => {
+                let (program, arguments) = argument.split_once(' ').context("a client needs arguments")?;
+                let mut client = self.server()?.client(program, "postgres", TIME_LIMIT);
+                client.args(arguments.split_whitespace());
+                let started = Instant::now();
+                transcript(client, b"").map(|_| (Unit::Seconds, started.elapsed().as_secs_f64()))?
             }
             Verb::Stall => {
                 let pgbench = self.server()?.client("pgbench", "postgres", TIME_LIMIT);
