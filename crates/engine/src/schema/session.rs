@@ -148,10 +148,10 @@ impl SessionCatalog {
         // Once ids are exhausted, no object can be made either, so a part's goes unmissed.
         object.identify_parts(&self.current(), || self.new_oid().unwrap_or_default());
         let oid = object.oid();
-        let (database, before) = match &object {
-            Object::Comments(it) if it.is_shared => (SHARED, self.shared().get(oid).cloned()),
-            Object::Database(_) | Object::Role(_) => (SHARED, self.shared().get(oid).cloned()),
-            _ => (self.database.oid, self.get(oid)),
+        let (database, before) = if object.is_shared() {
+            (SHARED, self.shared().get(oid).cloned())
+        } else {
+            (self.database.oid, self.get(oid))
         };
         if database != SHARED {
             self.follow_with_grants(before.as_ref(), &object);
@@ -166,9 +166,9 @@ impl SessionCatalog {
         self.remove_from(self.database.oid, object)
     }
 
-    /// The caller has locked the role, and nothing names it.
-    pub fn drop_role(&self, role: Oid) -> Result<()> {
-        self.shared().get(role).map_or(Ok(()), |role| self.remove_from(SHARED, role.clone()))
+    /// Drops a role or a tablespace. The caller has locked it, and nothing names it.
+    pub fn remove_shared(&self, oid: Oid) -> Result<()> {
+        self.shared().get(oid).map_or(Ok(()), |object| self.remove_from(SHARED, object.clone()))
     }
 
     /// The committed objects of any database.

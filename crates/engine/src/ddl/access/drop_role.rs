@@ -45,7 +45,7 @@ impl Ddl<'_> {
             self.put_role(Role { memberships: Vec::new(), ..(**role).clone() });
         }
         doomed.iter().try_for_each(|role| self.check_nothing_names(role))?;
-        doomed.iter().try_for_each(|role| self.catalog.drop_role(role.oid))
+        doomed.iter().try_for_each(|role| self.catalog.remove_shared(role.oid))
     }
 
     fn lock_role_to_drop(&self, role: &Arc<Role>) -> Result<Arc<Role>> {

@@ -32,9 +32,7 @@ impl Ddl<'_> {
             TablespaceAction::Alter(Handover::SetOwner(role)) => {
                 self.set_owner(&self.own_tablespace(name)?, role)
             }
-            TablespaceAction::Alter(Handover::Rename(new)) => self.change_tablespace(name, |it| {
-                self.claim_tablespace_name(&new.name).map(|()| it.name.clone_from(&new.name))
-            }),
+            TablespaceAction::Alter(Handover::Rename(new)) => self.rename_tablespace(name, &new.name),
             TablespaceAction::SetOptions(given) => {
                 self.change_tablespace(name, |it| set_options(&mut it.options, given, TABLESPACE_OPTIONS))
             }
@@ -110,6 +108,13 @@ impl Ddl<'_> {
         }
     }
 
+    fn rename_tablespace(&self, name: &str, new_name: &str) -> Result<()> {
+        self.catalog.require_owner(&self.catalog.tablespace_named(name)?).map_err(|_| refusal(name))?;
+        self.change_tablespace(name, |it| {
+            self.claim_tablespace_name(new_name).map(|()| it.name = new_name.into())
+        })
+    }
+
     fn own_tablespace(&self, name: &str) -> Result<Object> {
         self.lock_owned(&self.catalog.tablespace_named(name)?, Mode::ShareUpdateExclusive)
     }
@@ -134,12 +139,12 @@ impl Ddl<'_> {
         let oid = tablespace.oid();
         self.catalog.require_owner(&tablespace)?;
         if oid < FIRST_USER_OID {
-            return Err(denied(format!("permission denied for tablespace {name}")));
+            return Err(refusal(name));
         }
         // The first look spares the wait for a transaction that is filling it.
         self.wait_until_empty(&tablespace)?;
         self.wait_until_empty(&self.lock_owned(&tablespace, Mode::AccessExclusive)?)?;
-        self.catalog.drop_role(oid)?;
+        self.catalog.remove_shared(oid)?;
         self.context.commit_and_continue()?;
         self.storage().pager().drop_tablespace(oid).map(drop)
     }
@@ -176,4 +181,8 @@ impl Ddl<'_> {
     fn storage(&self) -> &Storage {
         self.context.session.transaction.storage()
     }
+}
+
+fn refusal(name: &str) -> Error {
+    denied(format!("permission denied for tablespace {name}"))
 }
