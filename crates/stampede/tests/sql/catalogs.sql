@@ -12,3 +12,7 @@ SELECT relname, relkind FROM pg_class WHERE relname IN ('pg_class', 'pg_locks') 
 
 -- The way that pgbench looks for partitions.
 SELECT o.n, p.partstrat, count(i.inhparent) FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace CROSS JOIN LATERAL (SELECT array_position(current_schemas(true), n.nspname)) o(n) LEFT JOIN pg_partitioned_table p ON p.partrelid = c.oid LEFT JOIN pg_inherits i ON c.oid = i.inhparent WHERE c.relname = 't' AND o.n IS NOT NULL GROUP BY 1, 2 ORDER BY 1 LIMIT 1;
+
+-- A call that was spelled with keywords is shown with them.
+CREATE TABLE spelled (a int CHECK (extract(year FROM current_date) > a));
+SELECT pg_get_expr(conbin, conrelid) FROM pg_constraint WHERE conrelid = 'spelled'::regclass;

@@ -25,7 +25,7 @@ fn syntax_errors_name_the_token_and_its_offset() {
 #[test]
 fn what_is_not_built_is_refused_by_name_and_spares_its_neighbours() {
     for (sql, feature) in [
-        ("create or replace procedure f() begin atomic select 1; end", "CREATE PROCEDURE"),
+        ("create server s foreign data wrapper w", "CREATE SERVER"),
         ("create rule r as on insert to t do (select 1; select 2)", "CREATE RULE"),
         ("create table t (a int) partition by hash (a)", "CREATE TABLE ... PARTITION BY"),
         ("load 'x'", "LOAD"),

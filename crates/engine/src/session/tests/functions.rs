@@ -28,18 +28,12 @@ fn a_function_cannot_alter_the_table_that_its_statement_writes() {
 
 #[test]
 fn what_is_not_built_is_refused() {
-    let mut connection = Connection::with("create table t (a int); create view v as table t");
+    let mut connection = Connection::with("create table t (a int)");
     for sql in [
-        "insert into v values (1)",
-        "update v set a = 1",
-        "delete from v",
         "select pg_stat_reset_slru('x')",
-        "create function f() returns trigger language plpgsql as 'begin end'",
-        "create function f(anyelement) returns int return 1",
-        "create function f(variadic int[]) returns int return 1",
-        "create function f() returns int set role = postgres return 1",
-        "do 'declare c cursor for table t; begin end'",
-        "do 'begin commit; end'",
+        "select xmlcomment('x')",
+        "create index on t using gin (a)",
+        "create function f() returns int language c as 'f'",
     ] {
         connection.expect(&[(sql, "ERROR 0A000")]);
     }
