@@ -1,8 +1,10 @@
 //! Development commands, run as `cargo xtask`. They drive Stampede and its peers through real clients.
 
+mod answers;
 mod bench;
 mod compat;
 mod expect;
+mod fuzz;
 mod process;
 mod server;
 mod soak;
@@ -23,6 +25,8 @@ enum Task {
     Bench(bench::Arguments),
     /// Run psql, pgbench and the public test suites against Stampede
     Compat(compat::Arguments),
+    /// Compare Stampede with PostgreSQL on random schemas and statements
+    Fuzz(fuzz::Arguments),
     /// Run a mixed load for half an hour, and check that memory, files, undo and the log do not grow
     Soak(soak::Arguments),
     /// Write the SQL tests' expected output by running them on PostgreSQL
@@ -36,6 +40,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Compat(arguments) => compat::run(&arguments),
+        Task::Fuzz(arguments) => fuzz::run(&arguments),
         Task::Soak(arguments) => soak::run(&arguments),
         Task::Expect { names } => expect::run(&names),
     };

@@ -92,6 +92,11 @@ impl Server {
         Self::start(program("postgres"), site, settings)
     }
 
+    /// A PostgreSQL that is only asked for its answers.
+    pub fn peer(postgres: &Postgres) -> Result<Self> {
+        Self::postgres(postgres, &["fsync=off", "jit=off"])
+    }
+
     fn start(mut command: Command, site: Site, settings: &[&str]) -> Result<Self> {
         let (port, host) = (format!("port={}", site.port), format!("listen_addresses={HOST}"));
         for setting in [&port, &host, "unix_socket_directories="].iter().chain(settings) {
@@ -152,11 +157,15 @@ impl Server {
         command
     }
 
+    pub fn create_database(&self, name: &str) -> Result<()> {
+        let mut create = self.client("psql", "postgres", START_TIME_LIMIT);
+        create.args(["-X", "-c", &format!("CREATE DATABASE \"{name}\"")]);
+        transcript(create, b"").map(drop)
+    }
+
     /// A client connected to a database that nothing has used.
     pub fn client_in_new_database(&self, program: &str, name: &str, time_limit: Duration) -> Result<Command> {
-        let mut create = self.client("psql", "postgres", time_limit);
-        create.args(["-X", "-c", &format!("CREATE DATABASE \"{name}\"")]);
-        transcript(create, b"")?;
+        self.create_database(name)?;
         Ok(self.client(program, name, time_limit))
     }
 

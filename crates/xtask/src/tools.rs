@@ -46,6 +46,13 @@ pub fn build_stampede(is_release: bool) -> Result<PathBuf> {
     Ok(target().join(if is_release { "release" } else { "debug" }).join("stampede"))
 }
 
+/// Runs `stampede check` on the data of a server that has stopped.
+pub fn check_data(binary: &Path, dir: &Path) -> Result<()> {
+    let mut check = Command::new(binary);
+    check.arg("check").arg(dir);
+    transcript(check, b"").map(drop)
+}
+
 /// An installation of PostgreSQL 18.
 #[derive(Clone)]
 pub struct Postgres {

@@ -7,22 +7,24 @@ mod drivers;
 mod login;
 mod moving;
 mod recovery;
+mod regress;
 mod sqllogictest;
 mod suites;
 
+use std::ops::Range;
 use std::path::PathBuf;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use similar::TextDiff;
 
-use crate::process::transcript;
+use crate::fuzz;
 use crate::server::Server;
 use crate::tools::{self, Postgres};
 
 const UNBUILT: &str = include_str!("unbuilt.txt");
 const TIME_LIMIT: Duration = Duration::from_secs(180);
+const FUZZ_SEEDS: Range<u64> = 0..3;
 const MAX_FAILURE_LINES: usize = 40;
 
 #[derive(clap::Args)]
@@ -32,6 +34,9 @@ pub struct Arguments {
     /// The folder that holds cases/ and suites/ [default: ../shared, from the workspace]
     #[arg(long, value_name = "DIR")]
     shared: Option<PathBuf>,
+    /// List the regress statements that fail from a cause, or a class of causes, that contains this
+    #[arg(long, value_name = "TEXT")]
+    cause: Option<String>,
     /// Run the checks against PostgreSQL, to show that they are right
     #[arg(long, conflicts_with_all = ["release", "binary"])]
     peer: bool,
@@ -52,6 +57,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         None => Server::postgres(&postgres, &[]),
     };
     let server = start()?;
+    let peer = Server::peer(&postgres)?;
     let mut checks = Checks { filter: arguments.filter.clone().unwrap_or_default(), ..Checks::default() };
 
     clients::run(&server, &mut checks);
@@ -60,20 +66,23 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     login::run(start, &mut checks)?;
     suites::run_isolation(&server, &tools::isolation_tests(), &mut checks)?;
     binary.iter().for_each(|binary| recovery::run(binary, &postgres, &mut checks));
+    checks.run("fuzz", || fuzz::compare(&server, &peer, FUZZ_SEEDS));
     let shared = arguments.shared.clone().unwrap_or_else(|| tools::workspace().join("../shared"));
     if shared.join("suites").is_dir() {
         suites::run_cases(&server, &shared.join("cases"), &mut checks)?;
         suites::run_isolation(&server, &shared.join("suites/isolation"), &mut checks)?;
-        sqllogictest::run(&server, &postgres, &shared.join("suites/sqllogictest"), &mut checks)?;
+        sqllogictest::run(&server, &peer, &shared.join("suites/sqllogictest"), &mut checks)?;
+        regress::run(
+            &server,
+            &peer,
+            &shared.join("suites/regress"),
+            arguments.cause.as_deref(),
+            &mut checks,
+        )?;
     } else {
-        println!("skipped  the cases, isolation specs and sqllogictest: {} has no suites", shared.display());
+        println!("skipped  the cases and the public suites: {} has no suites", shared.display());
     }
-    let checked = server.stop(|dir| {
-        let Some(binary) = &binary else { return Ok(()) };
-        let mut check = Command::new(binary);
-        check.arg("check").arg(dir);
-        transcript(check, b"").map(drop)
-    });
+    let checked = server.stop(|dir| binary.as_ref().map_or(Ok(()), |binary| tools::check_data(binary, dir)));
     checks.record("stampede check", checked, "");
 
     let Checks { passed, unbuilt, failed, .. } = checks;

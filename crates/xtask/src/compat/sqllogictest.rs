@@ -12,7 +12,6 @@ use anyhow::{Result, anyhow, ensure};
 use super::Checks;
 use crate::process::files_in;
 use crate::server::{Server, without_places};
-use crate::tools::Postgres;
 
 const TIME_LIMIT: Duration = Duration::from_secs(900);
 const PREAMBLE: &str = "SET synchronous_commit = off; SET statement_timeout = '30s';\n";
@@ -26,18 +25,14 @@ struct Record {
     is_ordered: bool,
 }
 
-pub fn run(stampede: &Server, postgres: &Postgres, dir: &Path, checks: &mut Checks) -> Result<()> {
+pub fn run(stampede: &Server, peer: &Server, dir: &Path, checks: &mut Checks) -> Result<()> {
     let mut files = files_in(dir, "test")?;
     files.retain(|(name, _)| checks.wants(&format!("sqllogictest/{name}")));
-    if files.is_empty() {
-        return Ok(());
-    }
-    let peer = Server::postgres(postgres, &["fsync=off", "jit=off"])?;
     for (name, path) in files {
         let records = parse(&fs::read_to_string(path)?);
         let started = Instant::now();
         let (expected, actual) = thread::scope(|scope| {
-            let expected = scope.spawn(|| answers(&peer, &name, &records));
+            let expected = scope.spawn(|| answers(peer, &name, &records));
             let actual = answers(stampede, &name, &records);
             (expected.join(), actual)
         });
