@@ -87,7 +87,12 @@ impl Session {
             Block::Idle | Block::Failed => Ok(()),
             Block::Single | Block::Implicit => self.rollback(),
             Block::Explicit => {
+                let modes = self.state.scope().modes();
                 let undone = self.undo_last_level();
+                if self.savepoints.is_empty() {
+                    // They are kept for ROLLBACK AND CHAIN.
+                    self.state.scope().chain(modes);
+                }
                 self.block = Block::Failed;
                 undone
             }

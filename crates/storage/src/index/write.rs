@@ -159,10 +159,9 @@ impl Transaction {
             let mut holders = 0;
             found.clear();
             self.storage().tree(index).find(key, found)?;
-            for entry in
-                (0..found.len()).map(|position| found.entry(position)).filter(|entry| entry.key == key)
-            {
-                match self.entry_state(index, entry)? {
+            for position in (0..found.len()).filter(|&position| found.key(position) == key) {
+                let entry = found.entry(position);
+                match self.entry_state(index, entry, found.marks()[position])? {
                     EntryState::Dead => {}
                     EntryState::Live(_) if holders < allowed => holders += 1,
                     EntryState::Live(header) => return Ok(KeyState::Taken(entry.row, header)),
@@ -177,10 +176,14 @@ impl Transaction {
         }
     }
 
-    fn entry_state(&self, index: &Index, entry: Entry) -> Result<EntryState> {
+    fn entry_state(&self, index: &Index, entry: Entry, was_marked: bool) -> Result<EntryState> {
         let storage = self.storage();
         let page = storage.pager.read(&index.table.heap().file, entry.row.page())?;
         let header = PageView::new(&page).header(entry.row.slot().into());
+        if was_marked && self.id() == Some(header.writer) {
+            // Nobody else can have taken the mark off.
+            return Ok(EntryState::Dead);
+        }
         let is_changing =
             self.id() != Some(header.writer) && storage.state.registry.is_running(header.writer);
         // The mark is read again, now that the latch keeps the row's writer from changing or rolling back.
