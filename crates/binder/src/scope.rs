@@ -54,6 +54,19 @@ pub(crate) struct Range {
     pub presence: Option<ColumnId>,
     /// What it is, if a locking clause may not name it.
     pub unlockable: Option<&'static str>,
+    pub version: Version,
+}
+
+/// Which version of their rows a range shows.
+#[derive(Clone, Copy)]
+pub(crate) enum Version {
+    Stored,
+    /// What the statement has written. In an upsert, `conflict` is the id of the row that was there, or NULL.
+    Written {
+        conflict: Option<ColumnId>,
+    },
+    /// The `old` of an INSERT or the `new` of a DELETE, which is NULL in every part and as a whole.
+    Absent,
 }
 
 #[derive(Clone)]
@@ -88,6 +101,7 @@ impl Range {
             is_nullable: false,
             presence: None,
             unlockable: None,
+            version: Version::Stored,
         }
     }
 
@@ -128,7 +142,12 @@ impl Range {
         let Some(table) = self.table.as_ref().filter(|_| found.is_none()) else { return Ok(found.cloned()) };
         match name {
             "ctid" if table.table.file.is_some() => {
-                Ok(Some(Field::new(name, Expr::column(table.row_id, Type::TID))))
+                let row_id = Expr::column(table.row_id, Type::TID);
+                Ok(Some(Field::new(name, if self.is_absent() { Expr::null(Type::TID) } else { row_id })))
+            }
+            "xmin" | "xmax" if self.is_absent() => Ok(Some(Field::new(name, Expr::null(Type::XID)))),
+            "xmax" if let Version::Written { conflict } = self.version => {
+                Ok(Some(Field::new(name, self.unless_missing(locker(conflict)?))))
             }
             "xmin" if table.table.file.is_some() => {
                 let stored = table.writer.map(|writer| Expr::column(writer, Type::XID));
@@ -157,9 +176,16 @@ impl Range {
 
     /// `value`, or NULL where an outer join found no row of this range.
     fn unless_missing(&self, value: Expr) -> Expr {
+        if self.is_absent() {
+            return Expr::null(value.ty);
+        }
         let Some(witness) = self.witness() else { return value };
         let (is_missing, ty) = (Expr::new(ExprOp::IsNull, [witness], Type::BOOL), value.ty);
         Expr::new(ExprOp::Case, [is_missing, Expr::null(ty), value], ty)
+    }
+
+    fn is_absent(&self) -> bool {
+        matches!(self.version, Version::Absent)
     }
 
     fn answers_to(&self, qualifiers: &[String]) -> bool {
@@ -353,6 +379,14 @@ fn own_transaction() -> Result<Expr> {
         Ok(Expr::new(ExprOp::Call(Routine { function, collation: Collation::Default }), args, ty))
     };
     call("pg_current_xact_id", Vec::new(), Type::XID8).and_then(|id| call("xid", vec![id], Type::XID))
+}
+
+/// The `xmax` of a new row. Applications read it to tell whether an upsert inserted, which leaves it zero.
+fn locker(conflict: Option<ColumnId>) -> Result<Expr> {
+    let none = Expr::constant(stampede_vector::Datum::from_fixed(0_u32), Type::XID);
+    let Some(conflict) = conflict else { return Ok(none) };
+    let is_inserted = Expr::new(ExprOp::IsNull, [Expr::column(conflict, Type::TID)], Type::BOOL);
+    Ok(Expr::new(ExprOp::Case, [is_inserted, none, own_transaction()?], Type::XID))
 }
 
 fn ambiguous_column(name: &str) -> Error {

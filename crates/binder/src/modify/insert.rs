@@ -65,7 +65,7 @@ impl Binder<'_> {
             node,
             &insert.returning,
             written,
-            Versions::Written { old: old.as_ref(), new: &target },
+            Versions::Inserted { old: old.as_ref(), new: &target },
         )
     }
 

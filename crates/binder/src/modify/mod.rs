@@ -24,12 +24,17 @@ use self::written::Written;
 use crate::binder::{Binder, Relation};
 use crate::clause::Clause;
 use crate::query::{Source, Stack, recheck};
-use crate::scope::{Field, Range};
+use crate::scope::{Field, Range, Version};
 
 /// The versions of a changed row that RETURNING can name. One that is absent reads as NULLs.
 enum Versions<'a> {
-    Written {
+    /// `old` is the row that ON CONFLICT found.
+    Inserted {
         old: Option<&'a Arc<BoundTable>>,
+        new: &'a Arc<BoundTable>,
+    },
+    Updated {
+        old: &'a Arc<BoundTable>,
         new: &'a Arc<BoundTable>,
     },
     Deleted(&'a Arc<BoundTable>),
@@ -59,12 +64,7 @@ impl Binder<'_> {
             }))
         };
         let node = self.checking_options(node, written, &target)?;
-        self.returning(
-            node,
-            &update.returning,
-            written,
-            Versions::Written { old: Some(&source), new: &target },
-        )
+        self.returning(node, &update.returning, written, Versions::Updated { old: &source, new: &target })
     }
 
     pub fn delete(&mut self, delete: &ast::Delete) -> Result<Relation> {
@@ -107,13 +107,15 @@ impl Binder<'_> {
             return Ok(Relation { node, fields: Vec::new() });
         }
         let (old, new) = match versions {
-            Versions::Written { old, new } => (old, Some(new)),
+            Versions::Inserted { old, new } => (old, Some(new)),
             Versions::Deleted(old) => (Some(old), None),
-            Versions::Merged { old, new } => (Some(old), Some(new)),
+            Versions::Updated { old, new } | Versions::Merged { old, new } => (Some(old), Some(new)),
         };
+        let conflict = old.filter(|_| matches!(versions, Versions::Inserted { .. })).map(|old| old.row_id);
         let mut seen =
             |version: Option<_>| version.map(|it| self.seen(written, it).map(|(range, _)| range)).transpose();
-        let (old, new) = (seen(old)?, seen(new)?);
+        let (old, new) =
+            (seen(old)?, seen(new)?.map(|range| Range { version: Version::Written { conflict }, ..range }));
         let level = self.level();
         if let Some(latest) = new.as_ref().or(old.as_ref()) {
             level.ranges[0] = latest.clone();
@@ -122,7 +124,7 @@ impl Binder<'_> {
             show_deleted(&mut level.ranges[0], old, new);
             level.ranges.rotate_left(1);
         }
-        let model = new.as_ref().or(old.as_ref()).map_or(Vec::new(), |range| range.fields.clone());
+        let model = new.as_ref().or(old.as_ref()).map_or_else(|| Range::new(None, Vec::new()), Range::clone);
         for (default, alias, version) in
             [("old", &returning.old_alias, old), ("new", &returning.new_alias, new)]
         {
@@ -153,9 +155,7 @@ fn show_deleted(latest: &mut Range, old: &Range, new: &BoundTable) {
 }
 
 /// A range with the fields of `model`, all NULL.
-fn absent(model: &[Field]) -> Range {
-    Range::new(
-        None,
-        model.iter().map(|field| Field { value: Expr::null(field.value.ty), ..field.clone() }).collect(),
-    )
+fn absent(model: &Range) -> Range {
+    let nulls = model.fields.iter().map(|field| Field { value: Expr::null(field.value.ty), ..field.clone() });
+    Range { fields: nulls.collect(), version: Version::Absent, ..model.clone() }
 }

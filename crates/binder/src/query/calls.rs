@@ -4,7 +4,7 @@
 
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, GROUPING_ERROR, INVALID_COLUMN_REFERENCE};
 use stampede_base::{Error, Result};
-use stampede_plan::{AggregateCall, ColumnId, ColumnSet, Expand, Expr, Operator, SetCall};
+use stampede_plan::{AggregateCall, ColumnId, ColumnSet, Expand, Expr, ExprOp, Operator, SetCall};
 use stampede_syntax::ast;
 use stampede_types::{SortOrder, Type};
 
@@ -22,6 +22,8 @@ pub(crate) struct Calls {
     pub aggregates: Vec<AggregateCall>,
     /// The column that stands for each GROUPING, and its arguments.
     pub groupings: Vec<(ColumnId, Vec<Expr>)>,
+    /// The rows that hypothetical-set aggregates are given.
+    pub hypothetical_rows: Vec<Expr>,
     pub windows: Vec<WindowGroup>,
     pub named_windows: Vec<(ast::Ident, ast::Window)>,
     pub sets: Vec<SetCall>,
@@ -73,6 +75,13 @@ impl Calls {
     }
 }
 
+/// Whether `arg` is `key` under a cast that nobody wrote.
+fn is_coerced(arg: &Expr, written: &ast::Expr, key: &Expr) -> bool {
+    matches!(arg.op, ExprOp::Cast { .. })
+        && !matches!(written.kind, ast::ExprKind::Cast { .. })
+        && arg.args == std::slice::from_ref(key)
+}
+
 /// Expands the rows by `calls`. Those that are nested equally deeply run in step.
 pub(crate) fn expand(stack: &mut Stack, mut calls: Vec<SetCall>) {
     while !calls.is_empty() {
@@ -91,7 +100,11 @@ impl Binder<'_> {
             let offset = term.offset;
             let key = self.resolved(term)?;
             if call.distinct
-                && !applied.args.iter().any(|arg| *arg == key || arg.args == std::slice::from_ref(&key))
+                && !applied
+                    .args
+                    .iter()
+                    .zip(&call.args)
+                    .any(|(arg, written)| *arg == key || is_coerced(arg, written, &key))
             {
                 let message =
                     "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list";

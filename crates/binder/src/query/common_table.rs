@@ -6,6 +6,7 @@ use stampede_base::sqlstate::*;
 use stampede_base::{Error, Result, stack};
 use stampede_plan::{Command, Cte, CteId, JoinKind, Node, Operator};
 use stampede_syntax::ast::{self, QueryBody, SetOperator, Statement};
+use stampede_types::Kind;
 
 use super::set_operation::{compares_sides, width_mismatch};
 use super::traversal::added_columns;
@@ -220,6 +221,10 @@ impl Binder<'_> {
                 return Err(Error::new(DATATYPE_MISMATCH, message)
                     .hint("Cast the output of the non-recursive term to the correct type.")
                     .at(first.offset));
+            } else if is_distinct && matches!(ty.kind, Kind::Bit | Kind::Varbit | Kind::Money) {
+                // PostgreSQL cannot hash these, so a query that relies on its refusal might never end here.
+                return Err(Error::new(FEATURE_NOT_SUPPORTED, "could not implement recursive UNION")
+                    .detail("All column datatypes must be hashable."));
             }
             values.extend(unified.pop());
         }

@@ -128,6 +128,7 @@ impl Binder<'_> {
         mut exprs: Vec<&mut Expr>,
     ) -> Result<Aggregate> {
         let Grouping { keys, twins, sets } = grouping;
+        self.refuse_hypothetical_keys(&keys, &sets)?;
         let always_grouped =
             keys.iter().enumerate().filter(|(position, _)| sets.iter().all(|set| set.contains(position)));
         let dependents =
@@ -184,6 +185,18 @@ impl Binder<'_> {
         let sets = (sets.len() > 1)
             .then(|| GroupingSets { sets: sets.iter().map(with_dependents).collect(), set_number });
         Ok(Aggregate { sets, ..Aggregate::new(keys, std::mem::take(&mut self.level().calls.aggregates)) })
+    }
+
+    /// A hypothetical row is compared with each input row, so it cannot see a grouping set turn a key into NULL.
+    fn refuse_hypothetical_keys(&mut self, keys: &[Expr], sets: &[Set]) -> Result<()> {
+        let read: ColumnSet = self.level().calls.hypothetical_rows.iter().flat_map(Expr::columns).collect();
+        let mut nulled = keys.iter().enumerate().filter(|(at, _)| !sets.iter().all(|set| set.contains(at)));
+        if nulled.any(|(_, key)| !key.columns().is_disjoint(&read)) {
+            return Err(Error::unsupported(
+                "a hypothetical row with a key that some grouping set leaves out",
+            ));
+        }
+        Ok(())
     }
 
     /// A key, and the column that holds it in the grouped rows.

@@ -47,6 +47,7 @@ impl Binder<'_> {
         } else {
             self.binary("+", before, one())?
         };
+        self.level().calls.hypothetical_rows.push(given.clone());
         // This never holds. It shows the given values outside the counts, where they must be grouped.
         let (never, ty) = (Expr::new(ExprOp::IsNull, [given], Type::BOOL), value.ty);
         Ok(Expr::new(ExprOp::Case, [never, Expr::null(ty), value], ty))
