@@ -22,6 +22,7 @@ mod point;
 mod registry;
 mod resolve;
 mod sample;
+mod send;
 mod set;
 mod system;
 #[cfg(test)]

@@ -12,6 +12,7 @@ const FAMILIES: &[fn(&mut Registry)] = &[
     crate::number::declare,
     crate::text::declare,
     crate::datetime::declare,
+    crate::send::declare,
     crate::uuid::declare,
     crate::json::declare,
     crate::network::declare,

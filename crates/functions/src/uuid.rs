@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use stampede_base::{Error, Result};
-use stampede_types::datetime::{self, UNIX_EPOCH};
+use stampede_types::datetime::{self, Interval, UNIX_EPOCH, timestamp};
 use stampede_vector::Vector;
 
 use crate::Call;
@@ -20,6 +20,7 @@ pub(crate) fn declare(registry: &mut Registry) {
     scalars! { registry, VOLATILE;
         "gen_random_uuid" | "uuidv4" () -> UUID = batch(|call| generate(call, 4, |_| ()));
         "uuidv7" () -> UUID = batch(|call| generate(call, 7, stamp));
+        "uuidv7" (INTERVAL) -> UUID = rows(shifted);
     }
     scalars! { registry, IMMUTABLE;
         "uuid_extract_timestamp" (UUID) -> TIMESTAMPTZ = rows(timestamp_of);
@@ -49,6 +50,15 @@ fn stamp(id: &mut [u8; 16]) {
     id[..8].copy_from_slice(
         &((tick / TICKS_PER_MILLISECOND) << 16 | (tick % TICKS_PER_MILLISECOND)).to_be_bytes(),
     );
+}
+
+/// A version 7 id whose time is `shift` from now.
+fn shifted(call: &Call, shift: Interval) -> Result<[u8; 16]> {
+    let mut id = [0; 16];
+    id.copy_from_slice(generate(&Call { rows: 1, ..*call }, 7, stamp)?.get(0).unwrap_or(&[0; 16]));
+    let moment = timestamp::add_interval(timestamp_of(id).unwrap_or_default(), shift, Some(call.zone()))?;
+    id[..6].copy_from_slice(&(moment.saturating_sub(UNIX_EPOCH) / 1000).to_be_bytes()[2..]);
+    Ok(id)
 }
 
 fn timestamp_of(id: [u8; 16]) -> Option<i64> {

@@ -186,9 +186,8 @@ impl Type {
             Bit | Varbit => Category::BitString,
             Point => Category::Geometric,
             Interval => Category::Timespan,
-            AclItem | Json | Jsonb | Macaddr | Macaddr8 | Bytea | Uuid | Tid | Xid | Lsn | Refcursor => {
-                Category::User
-            }
+            AclItem | Json | Jsonb | Jsonpath | Macaddr | Macaddr8 | Bytea | Uuid | Tid | Xid | Lsn
+            | Refcursor => Category::User,
             Xid8 | PgSnapshot | TxidSnapshot => Category::User,
             Unknown => Category::Unknown,
         }

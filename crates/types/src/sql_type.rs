@@ -108,6 +108,8 @@ kinds! {
     Timetz TIMETZ "timetz" "time with time zone" 1266 1270 Fixed8,
     Json JSON "json" "json" 114 199 Varying,
     Jsonb JSONB "jsonb" "jsonb" 3802 3807 Varying,
+    /// Held as the text that it prints as.
+    Jsonpath JSONPATH "jsonpath" "jsonpath" 4072 4073 Varying,
     Inet INET "inet" "inet" 869 1041 Varying,
     Cidr CIDR "cidr" "cidr" 650 651 Varying,
     Macaddr MACADDR "macaddr" "macaddr" 829 1040 Fixed8,
@@ -203,7 +205,10 @@ impl Type {
 
     /// Whether SQL can group values of this type.
     pub const fn has_equality(self) -> bool {
-        !matches!(self.kind, Kind::Void | Kind::Json | Kind::Point | Kind::PgSnapshot | Kind::TxidSnapshot)
+        !matches!(
+            self.kind,
+            Kind::Void | Kind::Json | Kind::Jsonpath | Kind::Point | Kind::PgSnapshot | Kind::TxidSnapshot
+        )
     }
 
     /// Whether SQL can sort values of this type.

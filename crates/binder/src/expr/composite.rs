@@ -108,7 +108,9 @@ impl Binder<'_> {
         }
         let ty = array.ty.as_array();
         let array = self.coerce(Term::new(array, 0), ty)?;
-        if !ty.is_array {
+        if ty == Type::POINT {
+            return Err(Error::unsupported("a subscript of a point"));
+        } else if !ty.is_array {
             let message = format!(
                 "cannot subscript type {} because it does not support subscripting",
                 ty.without_modifier()

@@ -11,11 +11,9 @@ use crate::binder::Binder;
 use crate::stored::{Naming, parts_of};
 
 /// Types that PostgreSQL has built in and Stampede does not, so that naming one is refused as such.
-const UNBUILT_TYPES: &str = "aclitem bit box cid cidr circle datemultirange daterange inet \
-    int4multirange int4range int8multirange int8range json jsonb jsonpath line lseg macaddr macaddr8 money \
-    nummultirange numrange path pg_snapshot point polygon regconfig \
-    regdictionary timetz tsmultirange tsquery \
-    tsrange tstzmultirange tstzrange tsvector txid_snapshot varbit xid8 xml";
+const UNBUILT_TYPES: &str = "box cid circle datemultirange daterange int4multirange int4range int8multirange \
+    int8range line lseg nummultirange numrange path polygon regconfig regdictionary tsmultirange tsquery \
+    tsrange tstzmultirange tstzrange tsvector xml";
 
 pub fn resolve_type(written: &ast::TypeName) -> Result<Type> {
     type_as(written, definition_in_name(&written.name.name))

@@ -57,6 +57,7 @@ mod replication;
 mod roles;
 mod session;
 mod statistics;
+mod zones;
 
 use std::sync::Arc;
 
@@ -131,6 +132,7 @@ const RELATIONS: &[Relation] = &[
     statistics::PgStatAllTables::RELATION,
     statistics::PgStatDatabase::RELATION,
     statistics::PgStats::RELATION,
+    zones::PgTimezoneNames::RELATION,
 ];
 
 pub(crate) struct Relation {

@@ -46,6 +46,7 @@ fn patterns(kind: Kind) -> &'static str {
         Kind::Macaddr | Kind::Macaddr8 => "000000000000|ffffff000001",
         Kind::Bit | Kind::Varbit => "|0|00|1|x#",
         Kind::Money => "0|#|-#.05",
+        Kind::Jsonpath => "$|$[#]",
         Kind::Point => "0,0|#,1",
         Kind::Tid => "(0,#)|(#,1)",
         Kind::Xid8 => "0|#|-1",

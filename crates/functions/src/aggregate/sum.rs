@@ -26,6 +26,7 @@ pub(super) fn declare(registry: &mut Registry) {
         add("sum", large, NUMERIC, |types| DecimalSum { ty: types[0], is_average: false }.start());
         add("avg", large, NUMERIC, |types| DecimalSum { ty: types[0], is_average: true }.start());
     }
+    add("sum", MONEY, MONEY, |types| IntegerSum { ty: types[0], is_average: false }.start());
     add("sum", INTERVAL, INTERVAL, |_| IntervalSum { is_average: false }.start());
     add("avg", INTERVAL, INTERVAL, |_| IntervalSum { is_average: true }.start());
     registry
@@ -53,7 +54,7 @@ impl<T> Counted<T> {
     }
 }
 
-/// Of `smallint` and `integer`.
+/// Of `smallint`, `integer` and `money`.
 struct IntegerSum {
     ty: Type,
     is_average: bool,
@@ -66,6 +67,7 @@ impl Fold for IntegerSum {
         let add = |state: &mut Self::State, value: i128| self.merge(state, &Counted::one(value));
         match self.ty.kind {
             Kind::Int2 => targets.each_fixed(args[0], |state, value: i16| add(state, value.into())),
+            Kind::Money => targets.each_fixed(args[0], |state, value: i64| add(state, value.into())),
             _ => targets.each_fixed(args[0], |state, value: i32| add(state, value.into())),
         }
     }
@@ -77,10 +79,11 @@ impl Fold for IntegerSum {
     }
 
     fn finish(&self, state: &Self::State, out: &mut Vector) -> Result<()> {
+        let result = if self.ty.kind == Kind::Money { self.ty } else { Type::INT8 };
         if self.is_average {
             state.finish(out, |&sum| Numeric::from(sum).div(&state.count.into()))
         } else {
-            state.finish(out, |&sum| i64::try_from(sum).map_err(|_| Fault::Overflow.error(Type::INT8)))
+            state.finish(out, |&sum| i64::try_from(sum).map_err(|_| Fault::Overflow.error(result)))
         }
     }
 }

@@ -9,6 +9,7 @@ pub(crate) mod compose;
 mod contain;
 pub(crate) mod convert;
 mod expand;
+mod path;
 mod populate;
 mod set_path;
 
@@ -26,6 +27,7 @@ pub(crate) fn declare(registry: &mut Registry) {
     change::declare(registry);
     set_path::declare(registry);
     expand::declare(registry);
+    path::declare(registry);
     populate::declare(registry);
 }
 

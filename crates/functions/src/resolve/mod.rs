@@ -28,9 +28,6 @@ const MAX_ARGUMENTS: usize = 100;
 /// The names of PostgreSQL's functions, so that one that isn't built is refused as such.
 const DOCUMENTED: &str = include_str!("documented.txt");
 
-/// Functions that are built, and numbers of arguments with which PostgreSQL has further forms of them.
-const UNBUILT_FORMS: [(&str, usize); 1] = [("uuidv7", 1)];
-
 #[derive(Clone, Debug)]
 pub struct Resolved {
     pub function: &'static Function,
@@ -57,9 +54,6 @@ pub fn resolve_function(name: &str, arguments: &[Type]) -> Result<Resolved> {
         Ok(function) => instantiate(function, arguments),
         Err(_) if overloads.is_empty() && DOCUMENTED.split_ascii_whitespace().any(|known| known == name) => {
             Err(Error::unsupported(format!("function {name}")))
-        }
-        Err(_) if UNBUILT_FORMS.contains(&(name, arguments.len())) => {
-            Err(Error::unsupported(format!("this form of function {name}")))
         }
         Err(failure) => Err(unresolved(&name, arguments, failure)),
     }

@@ -67,6 +67,8 @@ pub(crate) fn declare(registry: &mut Registry) {
     for (ty, traits) in [(TIMESTAMP, IMMUTABLE), (TIMESTAMPTZ, STABLE)] {
         add("generate_series", &[ty, ty, INTERVAL], ty, traits, stepped::timestamps);
     }
+    let in_zone = [TIMESTAMPTZ, TIMESTAMPTZ, INTERVAL, TEXT];
+    add("generate_series", &in_zone, TIMESTAMPTZ, IMMUTABLE, stepped::timestamps);
     for (name, snapshot, id) in
         [("pg_snapshot_xip", PG_SNAPSHOT, XID8), ("txid_snapshot_xip", TXID_SNAPSHOT, INT8)]
     {

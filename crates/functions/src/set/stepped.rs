@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use stampede_base::sqlstate::INVALID_PARAMETER_VALUE;
 use stampede_base::{Error, Result};
 use stampede_types::Type;
-use stampede_types::datetime::{Interval, timestamp};
+use stampede_types::datetime::{Interval, TimeZone, timestamp};
 use stampede_types::numeric::Numeric;
 use stampede_vector::Vector;
 
@@ -56,7 +56,8 @@ pub(super) fn timestamps(mut row: Row) -> Result<Box<dyn RowStream>> {
         return Err(Error::new(INVALID_PARAMETER_VALUE, "step size cannot be infinite"));
     }
     let ty = row.call.result;
-    let zone = (ty == Type::TIMESTAMPTZ).then(|| row.call.zone().clone());
+    let named = row.read::<Option<&str>>().map(TimeZone::lookup).transpose()?;
+    let zone = named.or_else(|| (ty == Type::TIMESTAMPTZ).then(|| row.call.zone().clone()));
     let advance = move |&value: &i64| timestamp::add_interval(value, step, zone.as_ref());
     let estimated_rows = ((stop as f64 - start as f64) / step.length_micros() as f64 + 1.0) as u64;
     Ok(Box::new(Stepped { ty, current: start, stop, past_end, advance, estimated_rows }))

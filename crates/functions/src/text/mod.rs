@@ -7,7 +7,7 @@ mod digest;
 mod encode;
 mod format;
 mod like;
-mod regex;
+pub(crate) mod regex;
 mod search;
 mod slice;
 mod unicode;

@@ -14,7 +14,7 @@ use crate::reader::Reader;
 use crate::scalar::{clip_name, receive_bits, send_bits};
 use crate::{Array, Coercion, Inet, Kind, Record, TransactionSnapshot, nested};
 
-/// Comes before the text of a `jsonb`.
+/// Comes before the text of a `jsonb` or a `jsonpath`.
 const JSONB_VERSION: u8 = 1;
 
 impl Codec {
@@ -40,6 +40,7 @@ impl Codec {
                 out.push(JSONB_VERSION);
                 Jsonb::read(value).print(out)?;
             }
+            Kind::Jsonpath => out.extend([JSONB_VERSION].iter().chain(value)),
             Kind::Inet | Kind::Cidr => Inet::read(value).send(self.ty.kind, out),
             Kind::Macaddr => out.extend(value[..6].iter().rev()),
             Kind::Bit | Kind::Varbit => send_bits(value, out),
@@ -132,7 +133,7 @@ impl Codec {
             Kind::Int2Vector | Kind::OidVector => Datum::from_bytes(&catalog::receive_list(self.ty, input)?),
             Kind::NodeTree => return Err(catalog::refuse_expression_input()),
             Kind::Timetz => Datum::from_fixed(TimeTz::checked(input.int8()?, input.int4()?)?.pack()),
-            Kind::Json | Kind::Jsonb => receive_json(self.ty.kind, input)?,
+            Kind::Json | Kind::Jsonb | Kind::Jsonpath => receive_json(self.ty.kind, input)?,
             Kind::Inet | Kind::Cidr => Inet::receive(input, self.ty.kind)?.to_datum(),
             Kind::Macaddr => Datum::from_fixed(
                 input.array::<6>()?.into_iter().fold(0, |sum, byte| sum << 8 | u64::from(byte)),
@@ -158,7 +159,8 @@ fn receive_json(kind: Kind, input: &mut Reader) -> Result<Datum> {
     }
     let ([version], mut stored) = (input.array()?, Vec::new());
     if version != JSONB_VERSION {
-        return Err(Error::internal(format!("unsupported jsonb version number {version}")));
+        return Err(Error::internal(format!("unsupported {} version number {version}", kind.name())));
     }
-    json::parse(utf8::check(input.rest())?.as_bytes(), &mut stored).map(|()| Datum::from_bytes(&stored))
+    let parse = if kind == Kind::Jsonb { json::parse } else { json::path::normalize };
+    parse(utf8::check(input.rest())?.as_bytes(), &mut stored).map(|()| Datum::from_bytes(&stored))
 }

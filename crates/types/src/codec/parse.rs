@@ -66,6 +66,7 @@ impl Codec {
             }
             Kind::Json => json::validate(text).map(|()| out.strings_mut().push(text))?,
             Kind::Jsonb => out.strings_mut().push_with(|out| json::parse(text, out))?,
+            Kind::Jsonpath => out.strings_mut().push_with(|out| json::path::normalize(text, out))?,
             Kind::Inet | Kind::Cidr => out.push(Inet::parse(text, ty.kind)?.to_datum().bytes()),
             Kind::Macaddr => out.push_fixed(scalar::parse_mac(text).ok_or_else(invalid)?),
             Kind::Macaddr8 => out.push_fixed(scalar::parse_mac8(text).ok_or_else(invalid)?),

@@ -62,7 +62,7 @@ impl Codec {
                 out.extend(format!("{high:X}/{low:X}").bytes());
             }
             Kind::Timetz => TimeTz::unpack(read(value)).print(out),
-            Kind::Json | Kind::Bit | Kind::Varbit => out.extend_from_slice(value),
+            Kind::Json | Kind::Jsonpath | Kind::Bit | Kind::Varbit => out.extend_from_slice(value),
             Kind::Jsonb => Jsonb::read(value).print(out)?,
             Kind::Inet | Kind::Cidr => Inet::read(value).print(self.ty.kind, out),
             Kind::Macaddr | Kind::Macaddr8 => scalar::print_mac(read(value), self.ty.typlen() as usize, out),

@@ -31,8 +31,13 @@ struct Zone {
 
 #[derive(Debug)]
 enum Rules {
-    Fixed { offset_seconds: i32, abbreviation: String },
+    Fixed {
+        offset_seconds: i32,
+        abbreviation: String,
+    },
     Changing(jiff::tz::TimeZone),
+    /// What an abbreviation has meant in a zone.
+    Abbreviated(jiff::tz::TimeZone, String),
 }
 
 impl TimeZone {
@@ -61,8 +66,22 @@ impl TimeZone {
 
     /// Reads the zone of `AT TIME ZONE`: an abbreviation, or a zone's name.
     pub fn lookup(name: &str) -> Result<Self> {
-        let abbreviated = abbreviations::offset_seconds(&name.to_ascii_lowercase()).map(Self::fixed);
-        abbreviated.or_else(|| Self::named(name)).ok_or_else(|| not_recognized(name))
+        let word = name.to_ascii_lowercase();
+        let fixed = abbreviations::offset_seconds(&word).map(Self::fixed);
+        fixed
+            .or_else(|| Self::abbreviated(&word))
+            .or_else(|| Self::named(name))
+            .ok_or_else(|| not_recognized(name))
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        DATABASE.available().filter_map(|name| Self::named(name.as_str()))
+    }
+
+    /// An abbreviation, in lower case, whose offset has changed over the years.
+    pub(super) fn abbreviated(word: &str) -> Option<Self> {
+        let (rules, name) = (DATABASE.get(abbreviations::zone_of(word)?).ok()?, word.to_ascii_uppercase());
+        Some(Self::new(name.clone(), Rules::Abbreviated(rules, name)))
     }
 
     pub(super) fn named(name: &str) -> Option<Self> {
@@ -120,24 +139,33 @@ impl TimeZone {
             None => 0,
             Some(Rules::Fixed { offset_seconds, .. }) => *offset_seconds,
             Some(Rules::Changing(rules)) => rules.to_offset(instant(utc)).seconds(),
+            Some(Rules::Abbreviated(rules, name)) => offset_named(rules, name, instant(utc)),
         }
     }
 
     /// A local time that is skipped takes the offset before the change, and one that repeats the one after.
     #[inline]
     pub(super) fn offset_of_local(&self, local: i64) -> i32 {
-        let Some(Rules::Changing(rules)) = self.rules() else { return self.offset_seconds(local) };
-        match rules.to_ambiguous_timestamp(Offset::UTC.to_datetime(instant(local))).offset() {
-            AmbiguousOffset::Unambiguous { offset }
-            | AmbiguousOffset::Gap { before: offset, .. }
-            | AmbiguousOffset::Fold { after: offset, .. } => offset.seconds(),
+        match self.rules() {
+            Some(Rules::Changing(rules)) => offset_of_local(rules, local),
+            Some(Rules::Abbreviated(rules, _)) => {
+                let east_micros = i64::from(offset_of_local(rules, local)) * MICROS_PER_SECOND;
+                self.offset_seconds(local.saturating_sub(east_micros))
+            }
+            _ => self.offset_seconds(local),
         }
+    }
+
+    pub fn is_summer(&self, utc: i64) -> bool {
+        matches!(self.rules(), Some(Rules::Changing(rules)) if rules.to_offset_info(instant(utc)).dst().is_dst())
     }
 
     pub fn abbreviation(&self, utc: i64) -> Cow<'_, str> {
         match self.rules() {
             None => "UTC".into(),
-            Some(Rules::Fixed { abbreviation, .. }) => abbreviation.into(),
+            Some(Rules::Fixed { abbreviation, .. } | Rules::Abbreviated(_, abbreviation)) => {
+                abbreviation.into()
+            }
             Some(Rules::Changing(rules)) => {
                 rules.to_offset_info(instant(utc)).abbreviation().to_owned().into()
             }
@@ -145,8 +173,11 @@ impl TimeZone {
     }
 
     /// What an abbreviation means to a session in this zone: the zone's own use of it comes first.
+    /// One whose offset changes has none here, as it is a zone of its own.
     pub(super) fn offset_of_abbreviation(&self, name: &str, near: i64) -> Option<i32> {
-        if self.abbreviation(near).eq_ignore_ascii_case(name) {
+        if abbreviations::zone_of(name).is_some() {
+            return None;
+        } else if self.abbreviation(near).eq_ignore_ascii_case(name) {
             return Some(self.offset_seconds(near));
         }
         abbreviations::offset_seconds(name).or_else(|| {
@@ -169,6 +200,25 @@ impl TimeZone {
     fn rules(&self) -> Option<&Rules> {
         self.0.as_ref().map(|zone| &zone.rules)
     }
+}
+
+fn offset_of_local(rules: &jiff::tz::TimeZone, local: i64) -> i32 {
+    match rules.to_ambiguous_timestamp(Offset::UTC.to_datetime(instant(local))).offset() {
+        AmbiguousOffset::Unambiguous { offset }
+        | AmbiguousOffset::Gap { before: offset, .. }
+        | AmbiguousOffset::Fold { after: offset, .. } => offset.seconds(),
+    }
+}
+
+/// The offset that went by `name` at the time, or else last before it, or else first after it. A zone that never
+/// used the name gives its own offset.
+fn offset_named(rules: &jiff::tz::TimeZone, name: &str, at: Timestamp) -> i32 {
+    /// Later changes only repeat.
+    const MAX_CHANGES: usize = 400;
+    let just_after = at + jiff::SignedDuration::from_secs(1);
+    let mut changes = rules.preceding(just_after).chain(rules.following(at).take(MAX_CHANGES));
+    let named = changes.find(|change| change.abbreviation() == name);
+    named.map_or_else(|| rules.to_offset(at), |change| change.offset()).seconds()
 }
 
 pub(super) fn not_recognized(name: &str) -> Error {

@@ -5,6 +5,7 @@
 mod errors;
 pub(crate) mod order;
 mod parse;
+pub mod path;
 mod print;
 mod stored;
 mod text;

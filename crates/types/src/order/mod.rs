@@ -59,7 +59,7 @@ impl Form {
             Kind::Uuid | Kind::Point | Kind::AclItem => Fixed::Uuid,
             Kind::Timetz | Kind::Money => Fixed::I64,
             Kind::Macaddr | Kind::Macaddr8 => Fixed::U64,
-            Kind::Json | Kind::Bit | Kind::Varbit => return Self::Text,
+            Kind::Json | Kind::Jsonpath | Kind::Bit | Kind::Varbit => return Self::Text,
             Kind::Inet | Kind::Cidr => return Self::Bytes,
             Kind::Jsonb => return Self::Jsonb,
             Kind::Interval => Fixed::Interval,

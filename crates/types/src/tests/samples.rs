@@ -105,6 +105,7 @@ pub fn text(kind: Kind, rng: &mut Rng) -> String {
         Kind::Macaddr | Kind::Macaddr8 => (0..3).map(|_| join("0000|8000|00ff", 1)).collect(),
         Kind::Bit | Kind::Varbit => join("0|1|00000000|1111111", 4),
         Kind::Money => join("-||$", 1) + &join("0|0.005|1,000|92233720368547758.07|92233720368547758.08", 1),
+        Kind::Jsonpath => join("$|strict $.a[*]|$ ? (@ > 1)", 1),
         Kind::Point => join("(0,0)|1,-1|(1e300,inf)|(0.1,0)", 1),
         Kind::Tid => join("(0,0)|(0,65535)|(1,0)|(4294967295,1)", 1),
         Kind::Xid8 => join("0|1|010|-1|18446744073709551616", 1),

@@ -11,7 +11,7 @@ use stampede_base::backend::check_interrupts;
 use stampede_types::{Array, Type};
 
 use self::compile::{Options, compile, failure};
-use self::similar::similar_to_regex;
+use self::similar::{similar_parts, similar_to_regex};
 use crate::Call;
 use crate::array::list;
 use crate::declare::*;
@@ -46,7 +46,7 @@ pub(super) fn declare(registry: &mut Registry) {
     }
 }
 
-fn is_match(call: &Call, text: &str, pattern: &str, flags: Option<&str>) -> Result<bool> {
+pub(crate) fn is_match(call: &Call, text: &str, pattern: &str, flags: Option<&str>) -> Result<bool> {
     let options = Options { needs_extent: false, ..Options::parse(call, flags)?.not_global("regexp_like")? };
     compile(pattern, options)?.is_match(text).map_err(failure)
 }
@@ -64,8 +64,23 @@ fn substring<'a>(call: &Call, text: &'a str, pattern: &str) -> Result<Option<&'a
     Ok(first_match(text, pattern, Options::parse(call, None)?)?.and_then(|groups| groups[0]))
 }
 
+/// The part before the first separator takes as little as it can, and the one after it as much.
 fn similar_substring<'a>(call: &Call, text: &'a str, pattern: &str, escape: &str) -> Result<Option<&'a str>> {
-    substring(call, text, &similar_to_regex(pattern, Some(escape))?)
+    let (whole, parts) = (similar_to_regex(pattern, Some(escape))?, similar_parts(pattern, Some(escape))?);
+    let [before, wanted, after @ ..] = &parts[..] else { return substring(call, text, &whole) };
+    if !is_match(call, text, &whole, None)? {
+        return Ok(None);
+    }
+    let (before, rest) = (format!("^(?:{before})$"), format!("^({wanted})(?:{})$", after.concat()));
+    for start in (0..=text.len()).filter(|&start| text.is_char_boundary(start)) {
+        check_interrupts()?;
+        if is_match(call, &text[..start], &before, None)?
+            && let Some(part) = substring(call, &text[start..], &rest)?
+        {
+            return Ok(Some(part));
+        }
+    }
+    Ok(None)
 }
 
 fn groups(call: &Call, text: &str, pattern: &str, flags: Option<&str>) -> Result<Option<Vec<u8>>> {

@@ -1,18 +1,23 @@
 //! Rewrites the pattern of a SIMILAR TO as a regular expression.
 
+use stampede_base::sqlstate::INVALID_USE_OF_ESCAPE_CHARACTER;
 use stampede_base::{Error, Result};
 
 use crate::text::like::escape_char;
 
 pub(super) fn similar_to_regex(pattern: &str, escape: Option<&str>) -> Result<String> {
+    Ok(format!("^(?:{})$", similar_parts(pattern, escape)?.join(")(?:")))
+}
+
+/// A regular expression for each of the parts that escaped double quotes cut the pattern into.
+pub(super) fn similar_parts(pattern: &str, escape: Option<&str>) -> Result<Vec<String>> {
     let escape = escape_char(escape.unwrap_or("\\"))?;
-    let (mut regex, mut characters, mut open_brackets) = (String::from("^(?:"), pattern.chars(), 0);
+    let (mut regex, mut characters, mut open_brackets) = (String::new(), pattern.chars(), 0);
+    let mut parts = Vec::new();
     while let Some(character) = characters.next() {
         match character {
             _ if Some(character) == escape => match characters.next() {
-                Some('"') if open_brackets == 0 => {
-                    return Err(Error::unsupported("an escape-double-quote separator in SIMILAR TO"));
-                }
+                Some('"') if open_brackets == 0 => parts.push(std::mem::take(&mut regex)),
                 escaped => regex.extend(escaped.into_iter().flat_map(|escaped| ['\\', escaped])),
             },
             '\\' => regex += r"\\",
@@ -33,5 +38,11 @@ pub(super) fn similar_to_regex(pattern: &str, escape: Option<&str>) -> Result<St
             _ => regex.push(character),
         }
     }
-    Ok(regex + ")$")
+    parts.push(regex);
+    if parts.len() > 3 { Err(too_many_separators()) } else { Ok(parts) }
+}
+
+fn too_many_separators() -> Error {
+    let message = "SQL regular expression may not contain more than two escape-double-quote separators";
+    Error::new(INVALID_USE_OF_ESCAPE_CHARACTER, message)
 }

@@ -251,7 +251,9 @@ impl<'a> State<'a> {
         self.zone =
             match self.formats.time_zone.offset_of_abbreviation(word, near.saturating_mul(MICROS_PER_DAY)) {
                 Some(east_seconds) => Zone::Offset(east_seconds),
-                None => Zone::Named(TimeZone::named(word).ok_or(Problem::Syntax)?),
+                None => Zone::Named(
+                    TimeZone::abbreviated(word).or_else(|| TimeZone::named(word)).ok_or(Problem::Syntax)?,
+                ),
             };
         Ok(ZONE)
     }

@@ -1,0 +1,117 @@
+//! The functions and operators that apply a `jsonpath`.
+
+mod method;
+mod predicate;
+mod walk;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use stampede_base::sqlstate::SINGLETON_SQL_JSON_ITEM_REQUIRED;
+use stampede_base::{Error, Result};
+use stampede_types::json::path::Path;
+use stampede_types::json::{ArrayWriter, Document, Jsonb, Shape};
+use stampede_vector::Vector;
+
+use self::walk::{Items, Walk, unless_suppressed};
+use super::invalid;
+use crate::Call;
+use crate::declare::*;
+use crate::kernel::{Argument, Row};
+use crate::set::Listed;
+
+thread_local! {
+    /// A path is nearly always the same for every row.
+    static LATEST: RefCell<Option<(String, Rc<Path>)>> = const { RefCell::new(None) };
+}
+
+pub(super) fn declare(registry: &mut Registry) {
+    scalars! { registry, IMMUTABLE;
+        "@?" (JSONB, JSONPATH) -> BOOL = rows(|query: Query| exists(Query { is_silent: true, ..query }));
+        "@@" (JSONB, JSONPATH) -> BOOL = rows(|query: Query| matches(Query { is_silent: true, ..query }));
+    }
+    for count in 2..=4 {
+        let parameters = &[JSONB, JSONPATH, JSONB, BOOL][..count];
+        let mut add = |name, result, kernel| {
+            registry.add(&[name], parameters, result, IMMUTABLE, crate::Body::Scalar(kernel))
+        };
+        add("jsonb_path_exists", BOOL, |call| crate::kernel::rows(call, exists));
+        add("jsonb_path_match", BOOL, |call| crate::kernel::rows(call, matches));
+        add("jsonb_path_query_array", JSONB, |call| crate::kernel::writes(call, as_array));
+        add("jsonb_path_query_first", JSONB, |call| crate::kernel::rows(call, first));
+        registry.set("jsonb_path_query", parameters, JSONB, IMMUTABLE, |mut row| {
+            Ok(Listed::stream(Vector::from(row.read::<Query>().items()?)))
+        });
+    }
+}
+
+/// The arguments that all of these take.
+#[derive(Clone, Copy)]
+struct Query<'a> {
+    call: &'a Call<'a>,
+    document: Jsonb<'a>,
+    path: &'a str,
+    variables: Option<Jsonb<'a>>,
+    is_silent: bool,
+}
+
+impl<'a> Argument<'a> for Query<'a> {
+    fn read(row: &mut Row<'a>) -> Self {
+        let (document, path, variables) = (row.read(), row.read(), row.read());
+        Self {
+            call: row.call,
+            document,
+            path,
+            variables,
+            is_silent: row.read::<Option<bool>>() == Some(true),
+        }
+    }
+}
+
+impl Query<'_> {
+    fn apply<T>(self, run: impl FnOnce(Walk, &Path) -> Result<T>) -> Result<Option<T>> {
+        if self.variables.is_some_and(|variables| variables.shape() != Shape::Object) {
+            return Err(invalid("\"vars\" argument is not an object")
+                .detail("Jsonpath parameters should be encoded as key-value pairs of \"vars\" object."));
+        }
+        let path = parsed(self.path)?;
+        let outcome = run(Walk::new(self, &path), &path);
+        if self.is_silent { unless_suppressed(outcome) } else { outcome.map(Some) }
+    }
+
+    /// A silent query keeps the items that it found before an error.
+    fn items(self) -> Result<Items> {
+        let mut items = Items::default();
+        self.apply(|walk, path| walk.evaluate(&path.body, &mut items)).map(|_| items)
+    }
+}
+
+fn parsed(text: &str) -> Result<Rc<Path>> {
+    LATEST.with_borrow_mut(|latest| match latest {
+        Some((known, path)) if known == text => Ok(path.clone()),
+        _ => Ok(latest.insert((text.into(), Path::parse(text)?.into())).1.clone()),
+    })
+}
+
+fn exists(query: Query) -> Result<Option<bool>> {
+    query.apply(|walk, path| walk.exists(&path.body))
+}
+
+fn matches(query: Query) -> Result<Option<bool>> {
+    match query.items()?.single().map(|item| (item.shape(), item.as_bool())) {
+        Some((Shape::Boolean | Shape::Null, value)) => Ok(value),
+        _ if query.is_silent => Ok(None),
+        _ => Err(Error::new(SINGLETON_SQL_JSON_ITEM_REQUIRED, "single boolean result is expected")),
+    }
+}
+
+fn first(query: Query) -> Result<Option<Vec<u8>>> {
+    Ok(query.items()?.iter().next().map(|item| item.bytes().to_vec()))
+}
+
+fn as_array(query: Query, out: &mut Vec<u8>) -> Result<()> {
+    let mut array = ArrayWriter::new(out);
+    query.items()?.iter().try_for_each(|item| array.push(item.bytes(), out))?;
+    array.finish(out);
+    Ok(())
+}
