@@ -4,6 +4,7 @@
 //! thread that sends events to the one that draws, so a server that hangs never freezes the screen.
 
 mod blocking;
+mod keys;
 mod sample;
 mod server;
 mod terminal;
@@ -18,7 +19,6 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use ratatui::termion::event::Key;
-use ratatui::termion::input::TermRead;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
 use signal_hook::iterator::Signals;
 use stampede_base::sqlstate::OBJECT_NOT_IN_PREREQUISITE_STATE;
@@ -60,8 +60,7 @@ pub fn run(options: Options, prompt: Prompt, interval: Duration) -> Result<()> {
     let mut screen = terminal::take_over().map_err(terminal::failed)?;
 
     let (sender, events) = mpsc::sync_channel(MAX_QUEUED_EVENTS);
-    let mut keys = io::stdin().keys();
-    forward(&sender, move || keys.next()?.ok().map(Event::Pressed))?;
+    forward(&sender, || keys::read(&mut io::stdin().lock()).map(Event::Pressed))?;
     forward(&sender, move || (signals.forever().next()? == SIGWINCH).then_some(Event::Resized))?;
     forward(&sender, move || {
         thread::sleep(interval);
@@ -79,7 +78,7 @@ pub fn run(options: Options, prompt: Prompt, interval: Duration) -> Result<()> {
                 sampled_at = Instant::now();
                 view.update(sample);
             }
-            Ok(Event::Pressed(Key::Char('q') | Key::Ctrl('c') | Key::Esc)) => return Ok(()),
+            Ok(Event::Pressed(Key::Char('q') | Key::Ctrl('c'))) => return Ok(()),
             Ok(Event::Pressed(key)) => view.press(key),
             Ok(Event::Ended(outcome)) => return outcome,
             Ok(Event::Resized) | Err(_) => {}

@@ -4,7 +4,12 @@ use stampede_base::printable::escape_line;
 
 /// One line, with each run of white space as a blank, and other control characters spelled out.
 pub fn plain(text: &str) -> String {
-    escape_line(&Vec::from_iter(text.split_whitespace()).join(" ")).into_owned()
+    escape_line(&Vec::from_iter(text.split_whitespace()).join(" ")).replace(reorders_text, "\u{FFFD}")
+}
+
+/// Unicode's marks of direction, with which one value could rearrange the rest of its line.
+fn reorders_text(character: char) -> bool {
+    matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
 /// At most six characters, up to 99 days.
