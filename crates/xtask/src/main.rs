@@ -5,6 +5,7 @@ mod bench;
 mod compat;
 mod expect;
 mod fuzz;
+mod package;
 mod process;
 mod server;
 mod soak;
@@ -29,6 +30,12 @@ enum Task {
     Fuzz(fuzz::Arguments),
     /// Run a mixed load for half an hour, and check that memory, files, undo and the log do not grow
     Soak(soak::Arguments),
+    /// Build an archive with the binary, shell completions, a systemd unit and the licence
+    Package {
+        /// Package an unoptimised build, which is quicker to make
+        #[arg(long)]
+        debug: bool,
+    },
     /// Write the SQL tests' expected output by running them on PostgreSQL
     Expect {
         /// Scripts in crates/stampede/tests/sql, by any part of their names [default: all]
@@ -42,6 +49,7 @@ fn main() -> ExitCode {
         Task::Compat(arguments) => compat::run(&arguments),
         Task::Fuzz(arguments) => fuzz::run(&arguments),
         Task::Soak(arguments) => soak::run(&arguments),
+        Task::Package { debug } => package::run(!debug),
         Task::Expect { names } => expect::run(&names),
     };
     outcome

@@ -32,7 +32,8 @@ pub fn run(is_release: bool) -> Result<()> {
     let path = target().join(format!("{name}.tar"));
 
     let mut archive = tar::Builder::new(File::create(&path)?);
-    let mut add = |place, mode, content: &[u8]| append(&mut archive, &Path::new(&name).join(place), mode, content);
+    let mut add =
+        |place, mode, content: &[u8]| append(&mut archive, &Path::new(&name).join(place), mode, content);
     add("bin/stampede", 0o755, &fs::read(&binary)?)?;
     for (shell, place) in COMPLETIONS {
         let mut command = Command::new(&binary);
