@@ -23,6 +23,12 @@ pub fn parameter_names(function: &str) -> impl Iterator<Item = (&'static str, Op
         "regexp_count" => "string pattern start flags",
         "regexp_instr" => "string pattern start N endoption flags subexpr",
         "regexp_substr" => "string pattern start N flags subexpr",
+        "pg_backup_start" => "label fast",
+        "pg_backup_stop" => "wait_for_archive",
+        "pg_promote" => "wait=true wait_seconds",
+        "pg_create_physical_replication_slot" => "slot_name immediately_reserve=false temporary",
+        "pg_drop_replication_slot" => "slot_name",
+        "pg_replication_slot_advance" => "slot_name upto_lsn",
         _ => "",
     };
     list.split_terminator(' ')
