@@ -66,11 +66,12 @@ impl Replication {
 
     /// For when no session writes any more: gives replicas and the archive the rest of the log, and ends replay.
     pub fn stop(&self) {
-        self.drain_senders();
         self.update(|state| state.is_stopping = true);
         for thread in std::mem::take(&mut *self.threads.lock()) {
             let _panic_was_printed = thread.join();
         }
+        // After the archiver's last switch of segments. With log that they lack, this server could not follow them.
+        self.drain_senders();
     }
 
     fn is_stopping(&self) -> bool {

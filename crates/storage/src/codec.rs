@@ -1,5 +1,7 @@
 //! The few shapes that log records, undo records and checkpoints are written in.
 
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
 use stampede_base::sqlstate::DATA_CORRUPTED;
 use stampede_base::{Error, PageNo, Result, RowId};
 use stampede_pager::{FileId, varint};
@@ -7,6 +9,14 @@ use stampede_pager::{FileId, varint};
 #[cold]
 pub(crate) fn corrupted(message: impl Into<String>) -> Error {
     Error::new(DATA_CORRUPTED, message)
+}
+
+pub(crate) fn to_micros(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as u64
+}
+
+pub(crate) fn from_micros(micros: u64) -> SystemTime {
+    UNIX_EPOCH + Duration::from_micros(micros)
 }
 
 pub(crate) trait Encoder {

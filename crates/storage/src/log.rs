@@ -1,12 +1,12 @@
 //! This crate's log records. One function applies each to a page, both live and in recovery.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use stampede_base::{Result, TxnId};
 use stampede_pager::{FileId, Page, Record};
 
 use crate::SequenceState;
-use crate::codec::{Decoder, Encoder, malformed};
+use crate::codec::{Decoder, Encoder, from_micros, malformed, to_micros};
 use crate::page::{PageEditor, RowHeader};
 use crate::undo::{Framed, UndoAddress};
 
@@ -103,7 +103,7 @@ impl Record for LogRecord<'_> {
             Self::End { writer, committed_at, created, dropped } => {
                 out.number(writer.0).files(created.iter()).files(dropped.iter());
                 if let Some(time) = committed_at {
-                    out.number(time.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as u64);
+                    out.number(to_micros(*time));
                 }
             }
             Self::Horizon(horizon) => _ = out.number(horizon.0),
@@ -150,9 +150,7 @@ impl<'a> LogRecord<'a> {
                 writer: TxnId(input.number()?),
                 created: input.files()?,
                 dropped: input.files()?,
-                committed_at: (!input.is_empty())
-                    .then(|| input.number().map(|micros| UNIX_EPOCH + Duration::from_micros(micros)))
-                    .transpose()?,
+                committed_at: (!input.is_empty()).then(|| input.number().map(from_micros)).transpose()?,
             },
             HORIZON => Self::Horizon(TxnId(input.number()?)),
             RESTORE_POINT => Self::RestorePoint(str::from_utf8(payload).map_err(|_| malformed())?),

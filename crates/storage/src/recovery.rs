@@ -2,6 +2,7 @@
 //! the files that no commit claims, then undo the transactions that had not ended.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
@@ -9,7 +10,7 @@ use stampede_base::backend::Backend;
 use stampede_base::{Pid, Result, TxnId};
 use stampede_pager::{FileId, Pager, Recovery, Redo};
 
-use crate::codec::{Decoder, Encoder, malformed};
+use crate::codec::{Decoder, Encoder, from_micros, malformed, to_micros};
 use crate::log::LogRecord;
 use crate::sequence::Sequences;
 use crate::store::CATALOG_DATABASE;
@@ -62,7 +63,8 @@ impl State {
         let next_id = self.registry.next_id();
         let unfinished = self.registry.unfinished();
         let files = self.committed_files.lock().clone();
-        Image { next_id, unfinished, files, sequences: self.sequences.logged_states() }.encode()
+        let sequences = self.sequences.logged_states();
+        Image { next_id, unfinished, files, sequences, last_commit_time: None }.encode()
     }
 }
 
@@ -74,6 +76,8 @@ pub(crate) struct Image {
     unfinished: HashMap<TxnId, UndoAddress>,
     files: CommittedFiles,
     sequences: HashMap<u64, SequenceState>,
+    /// The latest among the commits that have been replayed.
+    pub last_commit_time: Option<SystemTime>,
 }
 
 impl Image {
@@ -96,6 +100,7 @@ impl Image {
         for (id, last_undo) in &self.unfinished {
             out.number(id.0).number(last_undo.0);
         }
+        out.number(self.last_commit_time.map_or(0, to_micros));
         for (&id, state) in &self.sequences {
             state.encode(out.number(id));
         }
@@ -113,6 +118,7 @@ impl Image {
         for _ in 0..input.number::<u64>()? {
             image.note(TxnId(input.number()?), Some(UndoAddress(input.number()?)));
         }
+        image.last_commit_time = Some(input.number::<u64>()?).filter(|&micros| micros != 0).map(from_micros);
         while !input.is_empty() {
             image.sequences.insert(input.number()?, SequenceState::decode(&mut input)?);
         }
@@ -126,7 +132,8 @@ impl Image {
                 self.note(writer, Some(UndoAddress::new(segment, page, undo_offset)));
             }
             LogRecord::Compensation { writer, next, .. } => self.note(writer, Some(next)),
-            LogRecord::End { writer, ref created, ref dropped, .. } => {
+            LogRecord::End { writer, committed_at, ref created, ref dropped } => {
+                self.last_commit_time = self.last_commit_time.max(committed_at);
                 self.note(writer, None);
                 self.files.commit(created, dropped);
             }

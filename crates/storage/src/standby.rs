@@ -83,6 +83,11 @@ impl Standby {
         self.replayer.settle().map(|()| halt)
     }
 
+    /// The latest among the commits that have been replayed since the backup began.
+    pub fn last_commit_time(&self) -> Option<SystemTime> {
+        self.replayer.storage.state.followed.lock().as_ref()?.last_commit_time
+    }
+
     /// Ends recovery: rolls back what has not committed, and lets sessions write. `confirm` is called once the
     /// log is this server's own, and before anything is written to it.
     pub fn promote(self, timeline: u32, confirm: &dyn Fn() -> Result<()>) -> Result<()> {
@@ -211,6 +216,15 @@ impl Storage {
             .collect()
     }
 
+    /// A standby's copy of an unlogged table has no pages, and must not pass for an empty table.
+    pub fn check_has_rows_of(&self, table: &Table) -> Result<()> {
+        if self.is_in_recovery() && !is_logged(&table.heap().file) {
+            Err(unlogged_on_standby())
+        } else {
+            Ok(())
+        }
+    }
+
     /// Logs a name at which a recovery can be told to stop.
     pub fn create_restore_point(&self, name: &str) -> Result<Lsn> {
         self.pager.apply(&LogRecord::RestorePoint(name), &mut [])
@@ -220,9 +234,7 @@ impl Storage {
 impl Transaction {
     /// A standby has neither the rows of an unlogged table, nor those that a table had before it was rewritten.
     pub(crate) fn check_readable_on_standby(&self, table: &Table, snapshot: &Snapshot) -> Result<()> {
-        if !is_logged(&table.heap().file) {
-            return Err(unlogged_on_standby());
-        }
+        self.storage().check_has_rows_of(table)?;
         match self.storage().rewriters.lock().get(&table.file()) {
             Some(&rewriter) if !self.sees(snapshot, rewriter) => Err(Error::new(
                 SERIALIZATION_FAILURE,

@@ -73,6 +73,7 @@ impl SessionState {
         }
         match statement {
             Messaging::Listen(channel) => {
+                self.check_not_in_recovery("LISTEN")?;
                 self.scope().outbox.requests.push(Request::Listen(channel.name.clone()))
             }
             Messaging::Unlisten(channel) => {
@@ -87,6 +88,7 @@ impl SessionState {
     }
 
     pub fn notify(&self, channel: &str, payload: &str) -> Result<()> {
+        self.check_not_in_recovery("NOTIFY")?;
         let invalid = |message| Err(Error::new(INVALID_PARAMETER_VALUE, message));
         if channel.is_empty() {
             return invalid("channel name cannot be empty");

@@ -56,6 +56,17 @@ pub(crate) struct Context {
     was_refused_index: AtomicBool,
 }
 
+impl SessionState {
+    /// For what a read-only transaction may do, but a standby may not.
+    pub fn check_not_in_recovery(&self, command: &str) -> Result<()> {
+        if self.engine.storage.is_in_recovery() {
+            let message = format!("cannot execute {command} during recovery");
+            return Err(Error::new(READ_ONLY_SQL_TRANSACTION, message));
+        }
+        Ok(())
+    }
+}
+
 impl Context {
     pub fn new(session: &Arc<SessionState>, times: Times, is_in_block: bool) -> Self {
         let settings = session.scope().settings().clone();

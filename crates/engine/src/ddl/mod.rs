@@ -69,15 +69,13 @@ pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Compl
     context.begin_query()?;
     let ddl = Ddl::new(context);
     let tag = tag_of(statement)?;
-    if !matches!(
-        statement,
-        Statement::Vacuum { .. }
-            | Statement::Analyze { .. }
-            | Statement::Reindex(_)
-            | Statement::Cluster { .. }
-    ) && !matches!(statement, Statement::Administration(it) if matches!(**it, Administration::AlterSystem(_)))
-    {
-        context.check_writable(tag)?;
+    match statement {
+        Statement::Vacuum { .. } | Statement::Reindex(_) | Statement::Cluster { .. } => {
+            context.session.check_not_in_recovery(tag)?
+        }
+        Statement::Analyze { .. } => {}
+        Statement::Administration(it) if matches!(**it, Administration::AlterSystem(_)) => {}
+        _ => context.check_writable(tag)?,
     }
     ddl.admit(statement, tag)?;
     let (start, mut completion) = (ddl.catalog.savepoint(), Completion::new(tag));

@@ -1,6 +1,7 @@
 //! Drives a standby: takes the log from the archive, from what the backup brought, or from the primary, until the
 //! target, the end of the log or a request for promotion.
 
+mod bookmark;
 mod receiver;
 mod restorer;
 mod target;
@@ -11,7 +12,7 @@ use std::time::Duration;
 
 use stampede_base::sqlstate::{ADMIN_SHUTDOWN, CONFIG_FILE_ERROR, OBJECT_NOT_IN_PREREQUISITE_STATE};
 use stampede_base::wait::{self, WaitEvent};
-use stampede_base::{Error, Result, backend};
+use stampede_base::{Error, Lsn, Result, backend};
 use stampede_pager::Halt;
 use stampede_storage::{Landmark, Readers, Standby};
 
@@ -19,6 +20,7 @@ pub use target::{Purpose, Target, TargetAction, TargetTimeline};
 
 use crate::archive::timeline::{self, Timelines};
 use crate::{Pause, Replication, State};
+use bookmark::BOOKMARK;
 use target::{RECOVERY_SIGNAL, STANDBY_SIGNAL, Verdict};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -47,11 +49,16 @@ impl Replication {
     ) -> Result<()> {
         let pager = self.storage.pager();
         tracing::info!("consistent recovery state reached at {}", pager.log_end().to_text());
-        self.update(|state| state.recovery.replayed = Some(pager.log_end()));
+        let last_commit_time = standby.last_commit_time();
+        let was_at_target = bookmark::resume(pager, &purpose, last_commit_time)?;
+        self.update(|state| {
+            state.recovery.replayed = Some(pager.log_end());
+            state.recovery.last_commit_time = last_commit_time;
+        });
         let mut recovery = Recovery {
             replication: self.clone(),
             timelines: Timelines::after(pager.timeline()),
-            is_at_target: purpose.target == Some(Target::Immediate),
+            is_at_target: was_at_target || purpose.target == Some(Target::Immediate),
             complaint: String::new(),
             standby,
             readers,
@@ -139,21 +146,26 @@ impl Recovery {
 
     /// Replays what has been received.
     fn replay(&mut self) -> Result<Halt> {
-        let (pager, mut last_commit_time) = (self.replication.storage.pager(), None);
+        let (pager, mut marked) = (self.replication.storage.pager(), Ok(()));
         let Self { purpose, is_at_target, .. } = self;
         let mut admits = |landmark: Landmark<'_>| {
-            let verdict =
-                if *is_at_target { Verdict::StopBefore } else { purpose.judge(landmark, pager.log_end()) };
-            *is_at_target = verdict != Verdict::Replay;
-            if let (Landmark::Commit(_, time), Verdict::Replay | Verdict::StopAfter) = (landmark, verdict) {
-                last_commit_time = Some(time);
+            if *is_at_target {
+                return false;
             }
-            verdict != Verdict::StopBefore
+            let verdict = purpose.judge(landmark, pager.log_end());
+            *is_at_target = verdict != Verdict::Replay;
+            if *is_at_target {
+                let end = Lsn(pager.log_end().0 + u64::from(verdict == Verdict::StopAfter));
+                marked = bookmark::mark(pager, purpose, end);
+            }
+            marked.is_ok() && verdict != Verdict::StopBefore
         };
         let halt = self.standby.replay(&mut admits, &mut *self.readers)?;
+        marked.map_err(|error| pager.stop(error))?;
+        let last_commit_time = self.standby.last_commit_time();
         self.replication.update(|state| {
             state.recovery.replayed = Some(pager.log_end());
-            state.recovery.last_commit_time = last_commit_time.or(state.recovery.last_commit_time);
+            state.recovery.last_commit_time = last_commit_time;
         });
         Ok(halt)
     }
@@ -205,7 +217,8 @@ impl Recovery {
         replication.archive_from_here()?;
         standby.promote(timeline, &|| {
             on_promotion()?;
-            for signal in [STANDBY_SIGNAL, RECOVERY_SIGNAL].map(|name| pager.data_dir().join(name)) {
+            for signal in [STANDBY_SIGNAL, RECOVERY_SIGNAL, BOOKMARK].map(|name| pager.data_dir().join(name))
+            {
                 if signal.exists() {
                     fs::remove_file(&signal)
                         .map_err(|cause| Error::io("could not remove a signal file", &cause))?;

@@ -9,6 +9,7 @@ use stampede_base::{Error, Lsn, Result, TxnId};
 use stampede_pager::Role;
 use stampede_storage::Landmark;
 
+use super::bookmark::BOOKMARK;
 use crate::Settings;
 use crate::archive::shell;
 
@@ -67,7 +68,7 @@ impl Purpose {
     }
 
     pub(crate) fn is_signal(name: &str) -> bool {
-        [STANDBY_SIGNAL, RECOVERY_SIGNAL].contains(&name)
+        [STANDBY_SIGNAL, RECOVERY_SIGNAL, BOOKMARK].contains(&name)
     }
 
     /// How the pager is to be opened.
@@ -86,6 +87,19 @@ impl Purpose {
         ))
     }
 
+    /// Whether the target is known to lie in a log that has been replayed up to `end`.
+    pub(super) fn is_passed(&self, end: Lsn, last_commit_time: Option<SystemTime>) -> bool {
+        match self.target {
+            Some(Target::Position(position)) => position < end,
+            Some(Target::Time(time)) => last_commit_time.is_some_and(|at| self.is_too_late(at, time)),
+            _ => false,
+        }
+    }
+
+    fn is_too_late(&self, commit_time: SystemTime, target: SystemTime) -> bool {
+        commit_time > target || (commit_time == target && !self.is_inclusive)
+    }
+
     /// Judges the record that lies between `start` and the next.
     pub(super) fn judge(&self, landmark: Landmark<'_>, start: Lsn) -> Verdict {
         let at_target = if self.is_inclusive { Verdict::StopAfter } else { Verdict::StopBefore };
@@ -97,9 +111,7 @@ impl Purpose {
                 Verdict::StopAfter
             }
             // Several commits may have the target's own time, so only a later one shows that they are all in.
-            (Some(Target::Time(time)), Landmark::Commit(_, at))
-                if at > *time || (at == *time && !self.is_inclusive) =>
-            {
+            (Some(Target::Time(time)), Landmark::Commit(_, at)) if self.is_too_late(at, *time) => {
                 Verdict::StopBefore
             }
             _ => Verdict::Replay,

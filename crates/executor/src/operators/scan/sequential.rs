@@ -133,9 +133,11 @@ pub(super) fn compile(
 ) -> Result<Arc<dyn Operator>> {
     let tested = own_columns(&scan.table, early);
     let sought = scan.filter.iter().find_map(|condition| scan.table.sought_row(condition));
+    let table = open_table(compiler.storage, &scan.table.table)?;
+    compiler.storage.check_has_rows_of(&table)?;
     Ok(Arc::new(SequentialScan {
         bound: scan.table.clone(),
-        table: open_table(compiler.storage, &scan.table.table)?,
+        table,
         page_tests: scan.filter.iter().filter_map(|condition| PageTest::of(&scan.table, condition)).collect(),
         sought_row: sought.map(|value| stampede_eval::Scalar::compile(value, compiler)).transpose()?,
         identity: Actuals::key_of(node),

@@ -37,6 +37,8 @@ pub fn run(binary: &Path, postgres: &Postgres, checks: &mut Checks) {
     checks.run("replica/catches-up", || replica::catches_up_and_is_promoted(&lab));
     checks.run("replica/conflicts", || replica::keeps_or_cancels_old_snapshots(&lab));
     checks.run("replica/slot-limit", || replica::loses_a_slot_past_its_limit(&lab));
+    checks.run("replica/switchover", || replica::changes_places_with_its_primary(&lab));
+    checks.run("archive/targets", || archive::stays_at_its_target_across_restarts(&lab));
     checks.run("archive/point-in-time", || archive::brings_a_dropped_table_back(&lab));
 }
 

@@ -1,8 +1,10 @@
 //! A streaming replica: what it sees, what it survives, and its promotion.
 
+use std::fs;
+
 use anyhow::Result;
 
-use super::{IS_BALANCED, Lab, Writers, back_up, expect, expect_failure, query, wait_until};
+use super::{IS_BALANCED, Lab, Writers, back_up, expect, expect_failure, query, run_shell, wait_until};
 use crate::server::Server;
 
 const WITH_SLOT: [&str; 4] = ["--write-recovery-conf", "--create-slot", "--slot", "replica"];
@@ -45,7 +47,8 @@ pub fn catches_up_and_is_promoted(lab: &Lab) -> Result<()> {
     let received = query(&replica, "SELECT count(*) FROM pgbench_history")?;
     primary.kill()?;
     drop(writers);
-    let promote = "SELECT pg_promote(); INSERT INTO loaded VALUES (0); SELECT pg_is_in_recovery()";
+    let promote =
+        "SELECT pg_promote(wait_seconds => 40); INSERT INTO loaded VALUES (0); SELECT pg_is_in_recovery()";
     expect(&replica, promote, "t\nf")?;
     let promoted = lab.start(replica.kill()?, &[])?;
     expect(
@@ -82,6 +85,29 @@ pub fn loses_a_slot_past_its_limit(lab: &Lab) -> Result<()> {
     let primary = lab.primary(&["max_slot_wal_keep_size=40MB"])?;
     let advance = "DELETE FROM pgbench_history; UPDATE pgbench_branches SET bid = bid; SELECT pg_switch_wal() \\gset\n\
         CHECKPOINT; SELECT wal_status FROM pg_replication_slots;";
-    query(&primary, "SELECT pg_create_physical_replication_slot('down', true)")?;
+    query(&primary, "SELECT pg_create_physical_replication_slot('down', immediately_reserve => true)")?;
     expect(&primary, &advance.repeat(4), "reserved\nreserved\nunreserved\nlost")
+}
+
+pub fn changes_places_with_its_primary(lab: &Lab) -> Result<()> {
+    let primary = lab.primary(&["archive_mode=on", "archive_command=true"])?;
+    query(&primary, "CREATE UNLOGGED TABLE scratch AS SELECT 1")?;
+    let replica = lab.start(back_up(&primary, &WITH_SLOT)?, &[])?;
+    expect_failure(query(&replica, "TABLE scratch"), "unlogged relations during recovery")?;
+    for statement in ["LISTEN news", "NOTIFY news", "VACUUM", "REINDEX TABLE pgbench_tellers", "CLUSTER"] {
+        expect_failure(query(&replica, statement), "25006: cannot execute")?;
+    }
+    query(&primary, "UPDATE pgbench_tellers SET bid = 2")?;
+    catch_up(&replica, &primary)?;
+
+    let site = primary.site().sibling()?;
+    primary.stop(|dir| run_shell(&site.path(""), &format!("cp -a {} data", dir.display())))?;
+    query(&replica, "SELECT pg_promote(); UPDATE pgbench_tellers SET bid = bid + 1")?;
+    fs::write(site.path("data/standby.signal"), "")?;
+    let (port, password) = (replica.port(), replica.password());
+    let source = format!("primary_conninfo=host=127.0.0.1 port={port} user=postgres password={password}");
+    let former = lab.start(site, &[&source])?;
+    catch_up(&former, &replica)?;
+    expect(&former, "SELECT sum(bid) FROM pgbench_tellers", "30")?;
+    lab.finish(former)
 }
