@@ -134,7 +134,9 @@ impl Ddl<'_> {
         let mut execution = self.execution()?;
         execution.settings.work_mem_bytes = execution.settings.maintenance_work_mem_bytes;
         progress::set(Count::TablePages, old.page_count().into());
-        let plan = self.reading_plan(table, order, &execution, old.page_count())?;
+        // A materialised view that is not populated may be rewritten, though not read.
+        let readable = Table { materialized: None, ..table.clone() };
+        let plan = self.reading_plan(&readable, order, &execution, old.page_count())?;
         let loader = Loader::new(self.scope(&without_rules(&new))?.table(), execution.clone())?;
         let rows = self.context.compile(&plan)?.load_into(execution, &loader)?;
         progress::set(Count::Rows, rows);
