@@ -36,6 +36,8 @@ enum Task {
         #[arg(long)]
         debug: bool,
     },
+    /// Run Apache Spark with Stampede as its JDBC source and sink
+    Spark,
     /// Write the SQL tests' expected output by running them on PostgreSQL
     Expect {
         /// Scripts in crates/stampede/tests/sql, by any part of their names [default: all]
@@ -50,6 +52,7 @@ fn main() -> ExitCode {
         Task::Fuzz(arguments) => fuzz::run(&arguments),
         Task::Soak(arguments) => soak::run(&arguments),
         Task::Package { debug } => package::run(!debug),
+        Task::Spark => compat::spark::run(),
         Task::Expect { names } => expect::run(&names),
     };
     outcome

@@ -62,13 +62,18 @@ fn installed(manifest: &str, install: impl FnOnce(&Path) -> Result<()>) -> Resul
 }
 
 fn python(script: &str) -> Result<Command> {
-    let folder = installed("python/requirements.txt", |folder| {
+    python_in("python", script)
+}
+
+/// Runs a script of the folder `name`, with the requirements there.
+pub(super) fn python_in(name: &str, script: &str) -> Result<Command> {
+    let folder = installed(&format!("{name}/requirements.txt"), |folder| {
         run_visibly(Command::new("python3").args(["-m", "venv"]).arg(folder))?;
         let mut pip = Command::new(folder.join("bin/pip"));
         run_visibly(pip.args(["install", "--quiet", "-r", "requirements.txt"]).current_dir(folder))
     })?;
     let mut command = Command::new(folder.join("bin/python"));
-    command.arg(source("python").join(script));
+    command.arg(source(name).join(script));
     Ok(command)
 }
 
@@ -87,13 +92,18 @@ fn node() -> Result<Command> {
     Ok(command)
 }
 
-fn java() -> Result<Command> {
+/// The JDBC driver, as a class path.
+pub(super) fn java_jars() -> Result<PathBuf> {
     let folder = installed("java/pom.xml", |folder| {
         let goal = ["--quiet", "--batch-mode", "dependency:copy-dependencies", "-DoutputDirectory=jars"];
         run_visibly(Command::new("mvn").args(goal).current_dir(folder))
     })?;
+    Ok(folder.join("jars/*"))
+}
+
+fn java() -> Result<Command> {
     let mut command = Command::new("java");
-    command.arg("-cp").args([folder.join("jars/*"), source("java/Check.java"), source("values.txt")]);
+    command.arg("-cp").args([java_jars()?, source("java/Check.java"), source("values.txt")]);
     Ok(command)
 }
 

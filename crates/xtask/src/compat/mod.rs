@@ -8,6 +8,8 @@ mod login;
 mod moving;
 mod recovery;
 mod regress;
+mod shards;
+pub mod spark;
 mod sqllogictest;
 mod suites;
 
@@ -63,6 +65,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     clients::run(&server, &mut checks);
     moving::run(&binary, &postgres, &mut checks)?;
     drivers::run(&server, &mut checks);
+    if !arguments.peer {
+        checks.run("shards", || shards::check(start, &postgres));
+    }
     login::run(start, &mut checks)?;
     suites::run_isolation(&server, &tools::isolation_tests(), &mut checks)?;
     binary.iter().for_each(|binary| recovery::run(binary, &postgres, &mut checks));
