@@ -4,6 +4,8 @@
 //! can notice a cancel, report a wait or raise a notice without a handle being passed down to it. A thread
 //! with none installed is never interrupted.
 
+mod notices;
+
 use std::any::Any;
 use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,6 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
+use self::notices::Notices;
 use crate::progress::Progress;
 use crate::sqlstate::{ADMIN_SHUTDOWN, QUERY_CANCELED, SERIALIZATION_FAILURE};
 use crate::sync::{Condvar, Mutex};
@@ -40,7 +43,7 @@ pub struct Backend {
     pub(crate) waiting: WaitSlot,
     interrupts: AtomicU8,
     deadline_nanos: AtomicU64,
-    notices: Mutex<Vec<Notice>>,
+    notices: Mutex<Notices>,
     /// Spares each message of a short statement the lock on `notices`.
     has_notices: AtomicBool,
     /// Counts wake-ups, so that one that comes between a test and the sleep after it is not lost.
@@ -166,7 +169,7 @@ impl Backend {
         }
         let mut notices = self.notices.lock();
         self.has_notices.store(false, Relaxed);
-        std::mem::take(&mut notices)
+        notices.take()
     }
 
     fn deadline(&self) -> Option<Instant> {

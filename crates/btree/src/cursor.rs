@@ -10,7 +10,7 @@ use crate::descend::Seek;
 use crate::entry::Place;
 use crate::node::Node;
 use crate::overflow::{INLINE_BYTES, Tails};
-use crate::tree::as_node;
+use crate::tree::{ROOT, as_node, corrupted};
 use crate::{Entry, Found, Range, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,14 +87,18 @@ impl Cursor {
     ) -> Result<()> {
         let stop = wanted.end.min(wanted.start.saturating_add(limit));
         out.copy(tree, leaf, wanted.start..stop, Direction::Forward)?;
-        if stop < wanted.end {
-            self.unread.low = tree.place_at(leaf, stop - 1)?;
-            self.unread.low.push(0);
+        let low = if stop < wanted.end {
+            let mut after_last = tree.place_at(leaf, stop - 1)?;
+            after_last.push(0);
+            after_last
         } else if let Some(fence) = fence {
-            self.unread.low = fence;
+            fence
         } else {
             self.unread.clear();
-        }
+            return Ok(());
+        };
+        check_progress(low > self.unread.low)?;
+        self.unread.low = low;
         Ok(())
     }
 
@@ -107,9 +111,17 @@ impl Cursor {
         let end = tree.count_below(&leaf, high.as_deref())?;
         let stop = start.max(end.saturating_sub(limit));
         out.copy(tree, &leaf, stop..end, Direction::Backward)?;
-        *high = Some(if stop > start { tree.place_at(&leaf, stop)? } else { floor });
+        let lower = if stop > start { tree.place_at(&leaf, stop)? } else { floor };
+        check_progress(high.as_ref().is_none_or(|high| lower < *high))?;
+        *high = Some(lower);
         Ok(())
     }
+}
+
+/// In a tree whose keys are out of order, a cursor could come back to the same leaf for ever.
+#[inline]
+fn check_progress(has_moved_on: bool) -> Result<()> {
+    if has_moved_on { Ok(()) } else { Err(corrupted(ROOT, "leads to keys that are out of order")) }
 }
 
 impl Tree<'_> {

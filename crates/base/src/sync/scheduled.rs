@@ -93,6 +93,10 @@ impl Condvar {
         MutexGuard::unlocked(guard, thread::yield_now);
     }
 
+    pub fn wait_for<T>(&self, guard: &mut MutexGuard<'_, T>, _: Duration) {
+        self.wait_until(guard, Instant::now());
+    }
+
     pub fn notify_all(&self) {
         self.0.notify_all();
     }

@@ -1,8 +1,8 @@
 //! Values in the forms that they have on the wire: rows going out, and parameters coming in.
 
 use smallvec::SmallVec;
-use stampede_base::Result;
-use stampede_base::sqlstate::INVALID_BINARY_REPRESENTATION;
+use stampede_base::sqlstate::{INVALID_BINARY_REPRESENTATION, PROGRAM_LIMIT_EXCEEDED};
+use stampede_base::{Error, Result};
 use stampede_types::{Codec, Encoding, Formats, Type};
 use stampede_vector::{Batch, Datum};
 use stampede_wire::backend::DataRow;
@@ -13,6 +13,8 @@ use crate::context::Context;
 
 /// A first guess at the size of a value with its length word, or of a row's header.
 const VALUE_BYTES: usize = 16;
+/// A message's length is a signed 32-bit number, which a larger row would soon overflow.
+const MAX_ROW_BYTES: usize = 1 << 30;
 
 /// Turns batches into DataRow messages, on any thread.
 pub(super) struct RowEncoder<'a> {
@@ -31,11 +33,15 @@ impl<'a> RowEncoder<'a> {
     pub fn encode(&self, batch: &Batch) -> Result<Vec<u8>> {
         let mut frames = Vec::with_capacity(batch.rows * (self.columns.len() + 1) * VALUE_BYTES);
         for row in 0..batch.rows {
+            let limit = frames.len() + MAX_ROW_BYTES;
             let mut frame = DataRow::begin(&mut frames, self.columns.len());
             for ((codec, format), column) in self.columns.iter().zip(&batch.columns) {
                 match column.get(row) {
                     None => frame.null(),
-                    Some(value) => frame.value_with(|out| self.write(codec, *format, value, out))?,
+                    Some(value) => frame.value_with(|out| {
+                        self.write(codec, *format, value, out)?;
+                        if out.len() > limit { Err(row_too_large()) } else { Ok(()) }
+                    })?,
                 }
             }
         }
@@ -84,4 +90,9 @@ fn read_parameter(context: &Context, parameter: Parameter<'_>, codec: Codec) -> 
         }
         Parameter::Binary(bytes) => codec.receive_datum(bytes),
     }
+}
+
+#[cold]
+fn row_too_large() -> Error {
+    Error::new(PROGRAM_LIMIT_EXCEEDED, "row is too large to send").detail("A row may be at most 1 GB.")
 }

@@ -104,7 +104,10 @@ fn in_named_zone(call: &Call, convert: fn(&TimeZone, i64) -> Result<i64>) -> Res
 
 pub(super) fn fixed_zone(call: &Call, east: Interval) -> Result<TimeZone> {
     let rule = match (east.is_finite(), east.months | east.days) {
-        (true, 0) => return Ok(TimeZone::fixed((east.micros / MICROS_PER_SECOND) as i32)),
+        (true, 0) => match i32::try_from(east.micros / MICROS_PER_SECOND) {
+            Ok(seconds) if seconds != i32::MIN => return Ok(TimeZone::fixed(seconds)),
+            _ => "is out of range",
+        },
         (true, _) => "must not include months or days",
         (false, _) => "must be finite",
     };

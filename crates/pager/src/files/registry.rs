@@ -60,7 +60,9 @@ impl Registry {
 
     /// The file must be marked as removed, so that nobody opens it again.
     pub fn remove_from_disk(&self, file: &File) -> Result<()> {
-        self.descriptors.lock().open.retain(|(id, _), _| *id != file.id);
+        for mode in [Mode::Existing, Mode::Direct] {
+            self.descriptors.lock().open.remove(&(file.id, mode));
+        }
         self.directory.remove(&self.path(file.id, file.spec))
     }
 

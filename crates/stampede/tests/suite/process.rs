@@ -149,7 +149,10 @@ pub fn wait_until(mut condition: impl FnMut() -> bool) {
     }
 }
 
-/// The `full` size if `STAMPEDE_FULL_SIZE` is set.
+pub fn is_full_size() -> bool {
+    std::env::var_os("STAMPEDE_FULL_SIZE").is_some()
+}
+
 pub fn size(quick: usize, full: usize) -> usize {
-    if std::env::var_os("STAMPEDE_FULL_SIZE").is_some() { full } else { quick }
+    if is_full_size() { full } else { quick }
 }

@@ -18,6 +18,8 @@ pub fn trials() -> Vec<Trial> {
         sigint_and_sigterm_stop_cleanly,
         sigquit_stops_at_once_and_loses_nothing,
         a_client_that_does_not_read_cannot_hold_up_shutdown,
+        a_hung_archive_command_cannot_hold_up_shutdown,
+        terminate_is_heeded_while_skipping_to_sync,
         only_the_right_key_cancels,
         an_idle_session_can_be_terminated_or_time_out,
         a_vanished_client_is_rolled_back,
@@ -130,6 +132,25 @@ fn a_client_that_does_not_read_cannot_hold_up_shutdown() {
     deaf.start_query("SELECT repeat('x', 1000) FROM generate_series(1, 1000000)").unwrap();
     wait_for_event(&mut server.connect(), "ClientWrite");
     assert!(server.stop(Signal::TERM).success());
+}
+
+fn a_hung_archive_command_cannot_hold_up_shutdown() {
+    let site = Site::new();
+    let mut server = site.serve(&["archive_mode=on", "archive_command=sleep 200"]);
+    server.connect().query("CREATE TABLE t ()").unwrap();
+    assert!(server.stop(Signal::TERM).success());
+    let mut server = site.serve(&["archive_mode=on", "archive_command=touch ../archived"]);
+    wait_until(|| site.path("archived").exists());
+    assert!(server.stop(Signal::TERM).success());
+}
+
+fn terminate_is_heeded_while_skipping_to_sync() {
+    let site = Site::new();
+    let server = site.serve(&[]);
+    let mut client = server.connect();
+    client.start_extended("SELECT 1 / 0").and_then(|()| client.send(b'X', b"")).unwrap();
+    assert_eq!(client.read_until_ready().unwrap_err(), "22012");
+    assert_eq!(client.receive().unwrap_err(), DISCONNECTED);
 }
 
 fn only_the_right_key_cancels() {

@@ -25,7 +25,8 @@ struct Arguments {
 
 impl Arguments {
     fn new() -> Self {
-        let is_pseudo = |kind: &&Kind| matches!(kind, Kind::Enum | Kind::Polymorphic | Kind::Record);
+        let is_pseudo =
+            |kind: &&Kind| matches!(kind, Kind::Enum | Kind::Polymorphic | Kind::Record | Kind::Unknown);
         let types = Kind::ALL.iter().filter(|kind| !is_pseudo(kind)).map(|&kind| Type::of(kind));
         let types = types.chain([Type::numeric(18, 0), Type::numeric(18, 17)]).collect();
         Self { random: stampede_fuzz::random(), types, values: HashMap::new() }

@@ -5,17 +5,22 @@ use std::time::Duration;
 use libtest_mimic::Trial;
 
 use super::target::Target;
+use crate::process::{Site, is_full_size, size};
 
 /// Clock ticks are coarse, and caches are cold.
 const NOISE: Duration = Duration::from_millis(500);
 
 pub fn trials() -> Vec<Trial> {
-    crate::trials![
+    let mut trials = crate::trials![
         huge_input_is_refused_and_other_sessions_go_on,
         a_false_length_or_invalid_text_is_refused,
         long_queries_take_linear_time,
         large_schemas_take_linear_time,
-    ]
+    ];
+    if is_full_size() {
+        trials.extend(crate::trials![a_row_too_large_for_a_message_is_refused]);
+    }
+    trials
 }
 
 /// `count` copies of `item`, with each one's number for `#`.
@@ -54,6 +59,7 @@ fn huge_input_is_refused_and_other_sessions_go_on() {
         ("SELECT replace(repeat('a', 50000), 'a', repeat('b', 50000))".into(), "54000"),
         ("SELECT array_fill(1, ARRAY[2000000000])".into(), "54000"),
         ("SELECT 10::numeric ^ 2000000000".into(), "22003"),
+        ("SELECT localtimestamp AT TIME ZONE interval '-2147483648 s'".into(), "22023"),
         ("SELECT 9::float8 ^ 9999".into(), "22003"),
         ("SELECT factorial(1000000000)".into(), "22003"),
     ];
@@ -80,6 +86,13 @@ fn a_false_length_or_invalid_text_is_refused() {
     assert_eq!(client.query("SELECT 1").unwrap(), ["1"]);
     assert!(target.server.memory_bytes() < 200 << 20);
     target.finish();
+}
+
+/// This takes 2 GB of memory.
+fn a_row_too_large_for_a_message_is_refused() {
+    let site = Site::new();
+    let sql = format!("SELECT {} FROM repeat('x', 1000000) AS r", list(1100, "r", ","));
+    assert_eq!(site.serve(&[]).connect().query(&sql).map(drop), Err("54000".into()));
 }
 
 /// Runs `sql` of a tenth of `size`, and then of all of it. Quadratic work would take a hundred times as long.
@@ -117,7 +130,7 @@ fn long_queries_take_linear_time() {
 fn large_schemas_take_linear_time() {
     let in_schema = |objects: String| format!("CREATE SCHEMA s; {objects}; DROP SCHEMA s CASCADE");
     assert_linear(&[
-        (2000, &|size| in_schema(list(size, "CREATE VIEW s.v# AS TABLE t", ";"))),
-        (500, &|size| in_schema(list(size, "CREATE TABLE s.t# (a serial PRIMARY KEY)", ";"))),
+        (size(1000, 18_000), &|count| in_schema(list(count, "CREATE VIEW s.v# AS TABLE t", ";"))),
+        (size(300, 6000), &|count| in_schema(list(count, "CREATE TABLE s.t# (a serial PRIMARY KEY)", ";"))),
     ]);
 }

@@ -47,9 +47,10 @@ fn points() -> Vec<u64> {
 
 fn try_points(test: impl Fn(u64) -> Result<()>) {
     let points = points().into_iter().take(size(stampede_fuzz::rounds(QUICK_POINTS), usize::MAX));
+    println!("{} of {} calls", points.len(), *CALLS);
     let failures: Vec<_> =
         points.filter_map(|call| Some(format!("call {call}: {}", test(call).err()?))).take(10).collect();
-    assert!(failures.is_empty(), "of {} calls: {failures:#?}", *CALLS);
+    assert!(failures.is_empty(), "{failures:#?}");
 }
 
 /// Checks that the database is sound, and as it was after one of these numbers of steps.
