@@ -7,7 +7,7 @@ use stampede_base::sqlstate::{
 };
 use stampede_base::{Error, Oid, Result};
 use stampede_binder::resolve_type;
-use stampede_catalog::{Object, Sequence, Table};
+use stampede_catalog::{Object, Persistence, Sequence, Table};
 use stampede_locks::Mode;
 use stampede_storage::SequenceState;
 use stampede_syntax::ast::{self, ObjectKind, SequenceOption};
@@ -19,7 +19,7 @@ use super::{Ddl, find_column, is_not_a};
 
 impl Ddl<'_> {
     pub(super) fn create_sequence(&self, create: &ast::CreateSequence) -> Result<()> {
-        refuse_name_option(&create.options)?;
+        refuse_identity_options(&create.options)?;
         match self.place(&create.name, create.persistence, create.if_not_exists)? {
             Some(place) => self.add_sequence(place, Type::INT8, None, &create.options).map(drop),
             None => Ok(()),
@@ -42,12 +42,16 @@ impl Ddl<'_> {
             }
             None => self.choose_relation_name(table, &[&column.name], "seq"),
         };
-        let place = Place { schema: table.schema, name, persistence: persistence_of(table) };
+        let place = Place {
+            schema: table.schema,
+            name,
+            persistence: chosen_persistence(persistence_of(table), options),
+        };
         self.add_sequence(place, column.ty, Some((table, position)), options)
     }
 
     pub(super) fn alter_sequence(&self, alter: &ast::AlterSequence) -> Result<()> {
-        refuse_name_option(&alter.options)?;
+        refuse_identity_options(&alter.options)?;
         match self.lock_to_alter(&alter.name, Mode::ShareRowExclusive, alter.if_exists)? {
             Some(Object::Sequence(sequence)) => self.change_sequence(&sequence, &alter.options),
             Some(other) => Err(is_not_a(ObjectKind::Sequence, &other)),
@@ -59,7 +63,9 @@ impl Ddl<'_> {
     pub(super) fn change_sequence(&self, sequence: &Sequence, options: &[SequenceOption]) -> Result<()> {
         let state = self.context.session.engine.storage.sequence_state(sequence.file.id);
         let state = state.unwrap_or(SequenceState { last: sequence.start, is_called: false });
-        let file = self.catalog.replace_file(sequence.file, sequence.file.persistence)?;
+        let file = self
+            .catalog
+            .replace_file(sequence.file, chosen_persistence(sequence.file.persistence, options))?;
         self.define(Sequence { file, ..sequence.clone() }, Some(state), options)
     }
 
@@ -182,7 +188,10 @@ fn apply_rule(sequence: &mut Sequence, options: &[SequenceOption], is_new: bool)
             SequenceOption::Start(value) => start = Some(*value),
             SequenceOption::Cache(values) => sequence.cache = *values,
             SequenceOption::Cycle(cycles) => sequence.cycles = *cycles,
-            SequenceOption::Restart(_) | SequenceOption::OwnedBy(_) | SequenceOption::Name(_) => {}
+            SequenceOption::Restart(_)
+            | SequenceOption::OwnedBy(_)
+            | SequenceOption::Name(_)
+            | SequenceOption::Logged(_) => {}
         }
     }
     let (lowest, highest) = limits(sequence.ty)?;
@@ -221,11 +230,24 @@ fn check_within_bounds(name: &str, value: i64, sequence: &Sequence) -> Result<()
     }
 }
 
-fn refuse_name_option(options: &[SequenceOption]) -> Result<()> {
-    if options.iter().any(|option| matches!(option, SequenceOption::Name(_))) {
-        return Err(Error::new(SYNTAX_ERROR, "invalid sequence option SEQUENCE NAME"));
-    }
-    Ok(())
+/// What is temporary stays so.
+fn chosen_persistence(otherwise: Persistence, options: &[SequenceOption]) -> Persistence {
+    let chosen = options.iter().find_map(|option| match option {
+        SequenceOption::Logged(true) => Some(Persistence::Permanent),
+        SequenceOption::Logged(false) => Some(Persistence::Unlogged),
+        _ => None,
+    });
+    chosen.filter(|_| otherwise != Persistence::Temporary).unwrap_or(otherwise)
+}
+
+fn refuse_identity_options(options: &[SequenceOption]) -> Result<()> {
+    let misplaced = options.iter().find_map(|option| match option {
+        SequenceOption::Name(_) => Some("SEQUENCE NAME"),
+        SequenceOption::Logged(true) => Some("LOGGED"),
+        SequenceOption::Logged(false) => Some("UNLOGGED"),
+        _ => None,
+    });
+    misplaced.map_or(Ok(()), |name| Err(Error::new(SYNTAX_ERROR, format!("invalid sequence option {name}"))))
 }
 
 fn invalid(message: String) -> Error {

@@ -102,6 +102,8 @@ pub enum SequenceOption {
     OwnedBy(Option<(QualifiedName, String)>),
     /// SEQUENCE NAME, for an identity column.
     Name(QualifiedName),
+    /// LOGGED or UNLOGGED, for an identity column.
+    Logged(bool),
 }
 
 #[derive(Clone, Debug)]

@@ -78,8 +78,9 @@ impl Ddl<'_> {
                 Object::View(view),
             ) => self.alter_view(view, action),
             (AlterAction::ClusterOn(index), Object::Table(table)) => self.cluster_on(table, index.as_ref()),
-            (AlterAction::SetPersistence(_), Object::Sequence(_)) => {
-                Err(Error::unsupported("changing whether a sequence is logged"))
+            (AlterAction::SetPersistence(wanted), Object::Sequence(sequence)) => {
+                let is_logged = *wanted != ast::Persistence::Unlogged;
+                self.change_sequence(sequence, &[ast::SequenceOption::Logged(is_logged)])
             }
             _ => Err(cannot_alter(relation)),
         }
@@ -164,6 +165,15 @@ impl Editor<'_> {
             return Ok(());
         }
         self.check_keys_allow(persistence)?;
+        let logged = [ast::SequenceOption::Logged(persistence == Persistence::Permanent)];
+        for child in self.ddl.catalog.children(self.table.oid) {
+            if matches!(child, Object::Sequence(_))
+                && let Some(Object::Sequence(sequence)) =
+                    self.ddl.catalog.lock(&child, Mode::AccessExclusive)?
+            {
+                self.ddl.change_sequence(&sequence, &logged)?;
+            }
+        }
         self.rewrite(self.ddl.scope(&self.table)?, None, Some(persistence))?;
         self.rebuild_indexes()
     }

@@ -49,8 +49,8 @@ impl Parser<'_> {
             OwnedBy(self.owning_column()?)
         } else if self.eat_phrase(&[SEQUENCE, NAME])? {
             Name(self.qualified_name()?)
-        } else if let LOGGED | UNLOGGED = self.peek() {
-            return self.unsupported("LOGGED or UNLOGGED as a sequence option");
+        } else if let Some(is_logged) = self.eat_choice(&[(LOGGED, true), (UNLOGGED, false)]) {
+            Logged(is_logged)
         } else {
             return Ok(None);
         }))
