@@ -1,5 +1,7 @@
 //! What the server's sessions are doing and waiting for, and what that leaves in undo and in the log.
 
+use std::net::IpAddr;
+
 use stampede_base::wait::WaitEvent;
 use stampede_base::{Oid, Pid, Result};
 use stampede_catalog::Role;
@@ -20,7 +22,7 @@ system_relation! {
     usesysid: Oid,
     usename: Name,
     application_name: String,
-    client_addr: Option<String>,
+    client_addr: Option<IpAddr>,
     client_hostname: Option<String>,
     client_port: Option<i32>,
     backend_start: Option<Timestamp>,
@@ -60,7 +62,7 @@ fn read_activity(context: &Context) -> Result<Vec<PgStatActivity>> {
             return open;
         }
         PgStatActivity {
-            client_addr: session.address.map(|address| address.ip().to_string()),
+            client_addr: session.address.map(|address| address.ip()),
             client_port: Some(session.address.map_or(-1, |address| address.port().into())),
             backend_start: Some(Timestamp(session.started_at)),
             xact_start: status.transaction_start.map(Timestamp),

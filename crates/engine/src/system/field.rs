@@ -1,10 +1,13 @@
 //! The Rust types of a system relation's fields, and the SQL types that they stand for.
 
+use std::net::IpAddr;
+
 use stampede_base::{Lsn, Oid, Pid, Result, TxnId};
 use stampede_types::acl::AclItem;
 use stampede_types::datetime::Interval;
+
 use stampede_types::numeric::Numeric;
-use stampede_types::{Array, Dimension, Kind, Type};
+use stampede_types::{Array, Dimension, Inet, Kind, Type};
 use stampede_vector::{Batch, Vector};
 
 pub(crate) trait Field {
@@ -76,6 +79,13 @@ pub(crate) struct Timestamp(pub i64);
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Xid(pub TxnId);
 
+fn inet(address: IpAddr) -> Inet {
+    match address {
+        IpAddr::V4(it) => Inet { is_v6: false, address: it.to_bits().into(), prefix_bits: 32 },
+        IpAddr::V6(it) => Inet { is_v6: true, address: it.to_bits(), prefix_bits: 128 },
+    }
+}
+
 macro_rules! fields {
     ($($rust:ty: $sql:ident |$value:ident| $bytes:expr,)*) => {$(
         impl Field for $rust {
@@ -112,6 +122,7 @@ fields! {
     Regproc: REGPROC |function| &function.0.0.to_le_bytes(),
     NodeTree: NODE_TREE |sql| sql.0.as_bytes(),
     Bytes: BYTEA |bytes| &bytes.0,
+    IpAddr: INET |address| inet(*address).to_datum().bytes().unwrap_or_default(),
     Name: NAME |name| name.0.as_bytes(),
 }
 

@@ -1,5 +1,7 @@
 //! The views of replicas, slots and the archive.
 
+use std::net::IpAddr;
+
 use stampede_base::{Lsn, Oid, Pid, Result};
 use stampede_catalog::Role;
 use stampede_types::datetime::Interval;
@@ -15,7 +17,7 @@ system_relation! {
     usesysid: Oid,
     usename: Name,
     application_name: String,
-    client_addr: Option<String>,
+    client_addr: Option<IpAddr>,
     client_hostname: Option<String>,
     client_port: Option<i32>,
     backend_start: Timestamp,
@@ -114,7 +116,7 @@ fn senders(context: &Context) -> Result<Vec<PgStatReplication>> {
         // A replica reports a piece of the log once, when it has written, flushed and replayed it.
         let lag = sender.lag.map(|lag| Interval { micros: lag.as_micros() as i64, days: 0, months: 0 });
         Some(PgStatReplication {
-            client_addr: session.address.map(|address| address.ip().to_string()),
+            client_addr: session.address.map(|address| address.ip()),
             client_port: Some(session.address.map_or(-1, |address| address.port().into())),
             backend_xmin: needs.iter().find(|it| it.pid == pid).and_then(|it| it.oldest_needed).map(Xid),
             state: Some(sender.state),

@@ -16,3 +16,4 @@ SELECT o.n, p.partstrat, count(i.inhparent) FROM pg_class c JOIN pg_namespace n 
 -- A call that was spelled with keywords is shown with them.
 CREATE TABLE spelled (a int CHECK (extract(year FROM current_date) > a));
 SELECT pg_get_expr(conbin, conrelid) FROM pg_constraint WHERE conrelid = 'spelled'::regclass;
+SELECT pg_typeof(client_addr) FROM pg_stat_activity WHERE pid = pg_backend_pid();
