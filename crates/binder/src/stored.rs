@@ -123,6 +123,18 @@ impl<'a> Binder<'a> {
         }
     }
 
+    /// Whether a composite type has gained the field since the text was written. No `*` in the text stands for it.
+    pub fn is_later_field(&self, ty: Type, name: &str) -> bool {
+        let (Naming::Recorded(references), Some(oid)) = (&self.naming, ty.base().defined_by()) else {
+            return false;
+        };
+        references.named.contains(&oid)
+            && self.resolver.object(oid, Intent::Read).is_ok_and(|object| {
+                let position = object.columns().iter().position(|it| it.name == name);
+                position.is_some_and(|at| !references.columns.contains(&(oid, at)))
+            })
+    }
+
     pub fn note_used(&mut self, object: Oid) {
         if let Naming::Recording(references) = &mut self.naming {
             references.named.insert(object);

@@ -109,6 +109,16 @@ impl Rewriter<'_> {
         node(ExprKind::Column(vec![name]))
     }
 
+    /// Casts a whole row to its type, as `t.*` alone among the outputs would be read back as its columns.
+    pub(super) fn keep_whole(&self, output: &mut ast::Expr, ty: Type) -> Result<()> {
+        if matches!(self.parts.resolve(output).kind, ExprKind::Star(_))
+            && let ExprKind::Cast { to, .. } = self.written(&Expr::null(ty))?.kind
+        {
+            *output = node(ExprKind::Cast { operand: Box::new(output.clone()), to });
+        }
+        Ok(())
+    }
+
     fn without_stars(&mut self, exprs: Vec<ast::Expr>) -> Result<Vec<ast::Expr>> {
         let mut expanded = Vec::new();
         for expr in exprs {
@@ -200,7 +210,7 @@ impl Rewriter<'_> {
             let mut siblings = self.scopes.last().into_iter().flat_map(|scope| &scope.items);
             let is_sibling = siblings.any(|item| item.column(name).is_some_and(|it| std::ptr::eq(it, slot)));
             self.sibling_reads.update(|reads| reads + usize::from(is_sibling));
-            return Ok((ExprKind::Column(slot.shown.clone()), slot.ty));
+            return Ok((self.shown(slot), slot.ty));
         }
         match self.inputs.parameters.iter().position(|input| input.0 == *name) {
             Some(position) => self.input(position),

@@ -146,13 +146,12 @@ impl<'a> Rewriter<'a> {
         alias.iter_mut().for_each(|alias| alias.columns.clear());
         self.add(&name.name, outputs, alias, Some(relation.name()), is_renamed);
 
-        let qualifies_columns = self.scope().qualifies_columns;
         let item = self.scope().items.last_mut().expect("it was just added");
         let slots = std::mem::take(&mut item.columns).into_iter().zip(written);
         item.columns = slots.filter_map(|(slot, written)| Some(Slot { written: written?, ..slot })).collect();
         item.row_type = relation.ty();
         item.system_columns = [("ctid", Type::TID), ("xmin", Type::XID), ("tableoid", Type::OID)]
-            .map(|(name, ty)| slot(qualifies_columns.then_some(&item.shown), name, name, ty))
+            .map(|(name, ty)| slot(Some(&item.shown), name, name, ty))
             .into();
         let names = self.binder.resolver.host().formats().relations.as_ref();
         let shown = names.and_then(|names| names.name_of(Kind::Regclass, relation.oid()));
@@ -179,9 +178,7 @@ impl<'a> Rewriter<'a> {
                 let column = |(name, ty): &(ast::Ident, _)| Ok((name.name.clone(), crate::resolve_type(ty)?));
                 function.columns.iter().map(column).collect::<Result<_>>()?
             }
-            _ if let Some(fields) = ty.fields() => {
-                fields.iter().map(|field| (field.name.clone(), field.ty)).collect()
-            }
+            _ if ty.fields().is_some() => self.known_fields(ty),
             ExprKind::Call(call) if let Some(oid) = function_in_name(&call.name.name) => {
                 let Object::Function(function) = self.binder.resolver.object(oid, Intent::Read)? else {
                     return Ok(Vec::new());
@@ -209,7 +206,7 @@ impl<'a> Rewriter<'a> {
         let (mut taken, mut columns, mut names) = (HashSet::new(), Vec::new(), Vec::new());
         for (written, ty) in renamed(outputs, given_columns) {
             let name = unique_name(&written, |name| taken.contains(name));
-            columns.push(slot(scope.qualifies_columns.then_some(&shown), &written, &name, ty));
+            columns.push(slot(Some(&shown), &written, &name, ty));
             names.push(ident(&name));
             taken.insert(name);
         }

@@ -103,7 +103,7 @@ struct Item {
 #[derive(Clone)]
 struct Slot {
     written: String,
-    /// The qualifier, if one is needed, and the name.
+    /// The qualifier and the name. A column that a join merges may have no qualifier.
     shown: Vec<String>,
     ty: Type,
 }
@@ -122,6 +122,12 @@ impl<'a> Rewriter<'a> {
             scopes: Vec::new(),
             sibling_reads: Cell::new(0),
         }
+    }
+
+    /// Only the outermost query may leave out a qualifier: in a subquery, the bare name could mean another column.
+    fn shown(&self, slot: &Slot) -> ExprKind {
+        let is_bare = matches!(&self.scopes[..], [only] if !only.qualifies_columns);
+        ExprKind::Column(slot.shown[if is_bare { slot.shown.len() - 1 } else { 0 }..].to_vec())
     }
 
     fn scope(&mut self) -> &mut Scope {

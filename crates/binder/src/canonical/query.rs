@@ -184,15 +184,25 @@ impl Rewriter<'_> {
                     items.flat_map(|item| item.columns.clone()).collect()
                 }
                 ExprKind::Star(names) => self.item_named(names)?.columns.clone(),
+                ExprKind::Access { path, .. } if matches!(path.last(), Some(ast::Accessor::Star)) => {
+                    for (field, output) in self.spread(expr)? {
+                        exprs.push(field);
+                        outputs.push(output);
+                    }
+                    continue;
+                }
                 _ => {
                     let name = alias.or_else(|| column_name(&expr)).unwrap_or_else(|| NO_NAME.into());
-                    outputs.push((name, self.open_expr(&mut expr)?));
+                    let ty = self.open_expr(&mut expr)?;
+                    self.keep_whole(&mut expr, ty)?;
+                    outputs.push((name, ty));
                     exprs.push(expr);
                     continue;
                 }
             };
             for slot in slots {
-                exprs.push(node(ExprKind::Column(vec![self.parts.add(node(ExprKind::Column(slot.shown)))])));
+                let column = node(self.shown(&slot));
+                exprs.push(node(ExprKind::Column(vec![self.parts.add(column)])));
                 outputs.push((slot.written, slot.ty));
             }
         }
@@ -203,6 +213,29 @@ impl Rewriter<'_> {
             targets.push(Target { alias: (implied != Some(name)).then(|| name.clone()), expr });
         }
         Ok(outputs)
+    }
+
+    /// The fields that `(row).*` stands for.
+    fn spread(&mut self, mut row: ast::Expr) -> Result<Vec<(ast::Expr, Output)>> {
+        if let ExprKind::Access { operand, path } = &mut row.kind {
+            path.pop();
+            if path.is_empty() {
+                row = (**operand).clone();
+            }
+        }
+        let ty = self.open_expr(&mut row)?;
+        let spread = self.known_fields(ty).into_iter().map(|field| {
+            let path = vec![ast::Accessor::Field(field.0.clone())];
+            (node(ExprKind::Access { operand: Box::new(row.clone()), path }), field)
+        });
+        Ok(spread.collect())
+    }
+
+    /// The fields that a row type had when the query was written.
+    pub(super) fn known_fields(&self, ty: Type) -> Vec<Output> {
+        let fields = ty.fields().unwrap_or_default();
+        let known = fields.iter().filter(|field| !self.binder.is_later_field(ty, &field.name));
+        known.map(|field| (field.name.clone(), field.ty)).collect()
     }
 
     fn shown_column<'e>(&'e self, expr: &'e ast::Expr) -> Option<&'e String> {

@@ -85,7 +85,11 @@ impl Binder<'_> {
     pub fn expanded(&mut self, expr: &ast::Expr) -> Result<Option<Vec<Field>>> {
         let ast::ExprKind::Access { operand, path } = &expr.kind else { return Ok(None) };
         let [path @ .., ast::Accessor::Star] = &path[..] else { return Ok(None) };
-        let fields = self.access(operand, path).and_then(|row| self.fields_of(&row));
+        let fields = self.access(operand, path).and_then(|row| {
+            let mut fields = self.fields_of(&row)?;
+            fields.retain(|field| !self.is_later_field(row.ty, &field.name));
+            Ok(fields)
+        });
         fields.map(Some).map_err(|error| error.at(expr.offset))
     }
 

@@ -49,6 +49,10 @@ impl Printer<'_> {
             _ if KEYWORD_FUNCTIONS.contains(&name) && args.iter().all(|arg| arg.as_constant().is_some()) => {
                 self.list(&format!("{}(", name.to_uppercase()), args, "", ")")
             }
+            [value, position] if name == "name_byte" => {
+                self.list("(", [value], "", ")")?;
+                self.list("[", [position], "", "]")
+            }
             [field, value]
                 if name == "extract"
                     && let Some(field) = lowercase_word(field) =>

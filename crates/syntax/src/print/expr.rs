@@ -164,6 +164,7 @@ impl Writer<'_> {
             ExprKind::Literal(Literal::Null) => self.expr(operand)?,
             ExprKind::Literal(Literal::Numeric(_)) if to.name.name == "numeric" => self.expr(operand)?,
             ExprKind::Array(elements) if elements.is_empty() => self.expr(operand)?,
+            _ if matches!(self.parts.resolve(operand).kind, ExprKind::Star(_)) => self.expr(operand)?,
             _ => self.enclosed(!self.style.is_pretty, |writer| writer.operand(operand, Parent::Other))?,
         }
         self.push(&format!("::{}", self.lexicon.type_name(to)?));

@@ -203,6 +203,7 @@ impl Editor<'_> {
             Err(error) => return missing(error, if_exists),
         };
 
+        self.ddl.check_unread_by_expressions(self.table.oid, name)?;
         self.drop_users_of(position, behavior)?;
         self.erase_column(position, behavior)?;
         self.reshape_row_values(position)

@@ -98,8 +98,27 @@ impl Ddl<'_> {
         self.reshape_values(ty, attributes, position)
     }
 
+    /// A view follows a column's new name only where it reads the column from the table, and not from a row value.
+    pub(in crate::ddl) fn check_unread_as_field(
+        &self,
+        table: Oid,
+        position: usize,
+        name: &str,
+    ) -> Result<()> {
+        let access = format!(").{}", quote_identifier(name)).to_lowercase();
+        let reads_field = |reader: &Object| {
+            let Object::View(view) = reader else { return false };
+            view.references.relations.iter().all(|it| it.oid != table)
+                || view.sql.to_lowercase().contains(&access)
+        };
+        if self.readers_of(table, position).iter().any(reads_field) {
+            return Err(Error::unsupported("renaming a column that a view reads as a field of a row"));
+        }
+        Ok(())
+    }
+
     /// Stored expressions name a field as it was called when they were written.
-    fn check_unread_by_expressions(&self, ty: Oid, name: &str) -> Result<()> {
+    pub(in crate::ddl) fn check_unread_by_expressions(&self, ty: Oid, name: &str) -> Result<()> {
         let (catalog, access) = (self.catalog.current(), format!(").{}", quote_identifier(name)));
         let holders = self.types_holding(ty).into_iter().filter_map(Type::defined_by);
         let mut users = holders.flat_map(|oid| catalog.dependents(oid).chain(catalog.children(oid)));
