@@ -1,20 +1,17 @@
 //! Backups that are taken under writes, and restored.
 
-use std::{fs, thread};
+use std::fs;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 
-use super::{Lab, Writers, back_up, expect, expect_failure, query, run_client, run_shell};
+use super::{Lab, Writers, back_up, beside, expect, expect_failure, query, run_client, run_shell};
 
 pub fn restores_from_tars(lab: &Lab) -> Result<()> {
     let primary = lab.primary(&[])?;
     let _writers = Writers::start(&primary)?;
     let tars = primary.site().path("tars");
-    thread::scope(|scope| {
-        let build =
-            scope.spawn(|| query(&primary, "CREATE INDEX CONCURRENTLY ON pgbench_accounts (abalance, aid)"));
-        run_client(&primary, "pg_basebackup", &["-D", &tars.to_string_lossy(), "-Ft", "-z", "-P"])?;
-        build.join().map_err(|_| anyhow!("the build panicked"))?
+    beside(&primary, "CREATE INDEX CONCURRENTLY ON pgbench_accounts (abalance, aid)", || {
+        run_client(&primary, "pg_basebackup", &["-D", &tars.to_string_lossy(), "-Ft", "-z", "-P"])
     })?;
     run_client(&primary, "pg_verifybackup", &["--no-parse-wal", &tars.to_string_lossy()])?;
 

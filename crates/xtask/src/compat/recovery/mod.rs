@@ -3,6 +3,7 @@
 mod archive;
 mod backup;
 mod replica;
+mod tablespaces;
 
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -38,6 +39,11 @@ pub fn run(binary: &Path, postgres: &Postgres, checks: &mut Checks) {
     checks.run("replica/conflicts", || replica::keeps_or_cancels_old_snapshots(&lab));
     checks.run("replica/slot-limit", || replica::loses_a_slot_past_its_limit(&lab));
     checks.run("replica/switchover", || replica::changes_places_with_its_primary(&lab));
+    checks.run("tablespaces/tar", || tablespaces::move_by_an_edit_of_the_map(&lab));
+    checks.run("tablespaces/plain", || tablespaces::move_by_a_mapping(&lab));
+    checks.run("tablespaces/replica", || tablespaces::reach_a_replica(&lab));
+    checks.run("tablespaces/spills", || tablespaces::hold_spills(&lab));
+    checks.run("tablespaces/dump", || tablespaces::survive_a_dump(&lab));
     checks.run("archive/targets", || archive::stays_at_its_target_across_restarts(&lab));
     checks.run("archive/point-in-time", || archive::brings_a_dropped_table_back(&lab));
 }
@@ -80,6 +86,14 @@ fn run_client(server: &Server, program: &str, arguments: &[&str]) -> Result<Stri
     let mut client = server.client(program, "postgres", TIME_LIMIT);
     client.args(arguments);
     transcript(client, b"")
+}
+
+/// Does `work` while another session runs `sql`.
+fn beside<T>(server: &Server, sql: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    thread::scope(|scope| {
+        let (other, outcome) = (scope.spawn(|| query(server, sql)), work());
+        other.join().map_err(|_| anyhow::anyhow!("the other session panicked"))?.and(outcome)
+    })
 }
 
 fn run_shell(dir: &Path, script: &str) -> Result<()> {

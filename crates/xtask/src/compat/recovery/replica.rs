@@ -7,9 +7,9 @@ use anyhow::Result;
 use super::{IS_BALANCED, Lab, Writers, back_up, expect, expect_failure, query, run_shell, wait_until};
 use crate::server::Server;
 
-const WITH_SLOT: [&str; 4] = ["--write-recovery-conf", "--create-slot", "--slot", "replica"];
+pub const WITH_SLOT: [&str; 4] = ["--write-recovery-conf", "--create-slot", "--slot", "replica"];
 
-fn catch_up(replica: &Server, primary: &Server) -> Result<()> {
+pub fn catch_up(replica: &Server, primary: &Server) -> Result<()> {
     let end = query(primary, "SELECT pg_current_wal_insert_lsn()")?;
     wait_until(replica, &format!("pg_last_wal_replay_lsn() >= '{end}'"))
 }
