@@ -12,7 +12,7 @@ use stampede_locks::Mode;
 
 use crate::context::{Context, SessionState, Times};
 use crate::ddl::scan_plan;
-use crate::{Engine, Login};
+use crate::Engine;
 
 /// What [`Engine::check`] looked at, and what it found.
 #[derive(Debug, Default)]
@@ -35,8 +35,7 @@ impl Engine {
         for database in
             self.catalogs.shared().objects().filter(|object| matches!(object, Object::Database(_)))
         {
-            let session =
-                SessionState::connect(self, Login { database: database.name().into(), ..Login::default() })?;
+            let session = SessionState::inspect(self, database.name())?;
             let _installed = session.backend.install();
             for table in session.catalog.current().objects().filter(|object| object.kind_name() == "table") {
                 if let Some(Object::Table(table)) = session.catalog.lock(table, Mode::Share)? {

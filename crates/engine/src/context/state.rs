@@ -64,6 +64,19 @@ pub(crate) struct ListedPortal {
 
 impl SessionState {
     pub fn connect(engine: &Arc<Engine>, login: Login) -> Result<Arc<Self>> {
+        Self::open(engine, login, |catalog| admission::check(catalog, &engine.configuration.settings()))
+    }
+
+    /// For the checker, which also reads databases that allow no connections.
+    pub fn inspect(engine: &Arc<Engine>, database: &str) -> Result<Arc<Self>> {
+        Self::open(engine, Login { database: database.into(), ..Login::default() }, |_| Ok(()))
+    }
+
+    fn open(
+        engine: &Arc<Engine>,
+        login: Login,
+        admit: impl FnOnce(&SessionCatalog) -> Result<()>,
+    ) -> Result<Arc<Self>> {
         let backend = Backend::new(engine.sessions.new_pid());
         let _installed = backend.install();
         let transaction = Arc::new(engine.storage.connect(&backend));
@@ -74,7 +87,7 @@ impl SessionState {
             &login.database,
             &login.user,
         )?;
-        admission::check(&catalog, &engine.configuration.settings())?;
+        admit(&catalog)?;
         let reloads = engine.configuration.reloads().into();
         let settings =
             admission::first_settings(&engine.configuration.settings(), &catalog, &login.settings)?;

@@ -47,6 +47,7 @@ impl Ddl<'_> {
                 self.check_database_option(option)?;
             }
         }
+        self.check_template(options)?;
         if self.catalog.claim_name(Namespace::Databases, name)?.is_some() {
             return Err(Error::new(DUPLICATE_DATABASE, format!("database \"{name}\" already exists")));
         }
@@ -74,6 +75,24 @@ impl Ddl<'_> {
         self.catalog.drop_database(&database)
     }
 
+    /// Nothing is copied, so the template must hold nothing that a new database lacks.
+    fn check_template(&self, options: &[NamedOption]) -> Result<()> {
+        let given = options.iter().find(|option| option.name == "template").and_then(|it| it.value.as_ref());
+        let name = given.map_or("template1".to_owned(), ToString::to_string);
+        let Some(Object::Database(template)) = self.catalog.find(Namespace::Databases, &name) else {
+            let message = format!("template database \"{name}\" does not exist");
+            return Err(Error::new(INVALID_CATALOG_NAME, message));
+        };
+        if template.is_template
+            && template.collation == Default::default()
+            && self.catalog.is_as_new(template.oid)
+        {
+            return Ok(());
+        }
+        Err(Error::unsupported(format!("CREATE DATABASE as a copy of \"{name}\""))
+            .hint("Use TEMPLATE template0, and restore a dump into the new database."))
+    }
+
     /// All databases are alike, so an option is taken only if it asks for what they have.
     fn check_database_option(&self, option: &NamedOption) -> Result<()> {
         let value = option.value.as_ref().map(ToString::to_string);
@@ -81,9 +100,8 @@ impl Ddl<'_> {
             value.as_ref().is_none_or(|it| choices.iter().any(|choice| it.eq_ignore_ascii_case(choice)))
         };
         let is_met = match &*option.name {
-            "owner" | "tablespace" => true,
+            "owner" | "tablespace" | "template" => true,
             "encoding" => value.as_ref().is_none_or(|name| Encoding::from_name(name) == Some(Encoding::UTF8)),
-            "template" => is_one_of(&["template0", "template1"]),
             "lc_collate" | "lc_ctype" | "locale" | "builtin_locale" | "icu_locale" | "locale_provider" => {
                 true
             }

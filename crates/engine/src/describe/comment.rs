@@ -3,13 +3,15 @@
 use stampede_base::Oid;
 use stampede_catalog::{Catalog, Object, PUBLIC_SCHEMA, Subject};
 
-use crate::schema::{FIRST_DATABASE, class};
+use crate::schema::{FIRST_DATABASE, TEMPLATE0, TEMPLATE1, class};
 
 /// The comments that objects have until a user gives them another.
-const INITIAL: [(Oid, &str); 3] = [
+const INITIAL: [(Oid, &str); 5] = [
     (stampede_catalog::PG_CATALOG_SCHEMA, "system catalog schema"),
     (PUBLIC_SCHEMA, "standard public schema"),
     (FIRST_DATABASE, "default administrative connection database"),
+    (TEMPLATE0, "unmodifiable empty database"),
+    (TEMPLATE1, "default template for new databases"),
 ];
 
 pub(crate) struct Comment<'a> {

@@ -26,7 +26,7 @@ pub(crate) use names::{Names, cannot_open, is_system_catalog, not_supported_for}
 pub(crate) use replayed::Replayed;
 pub(crate) use session::{CatalogSavepoint, CatalogVersion, SessionCatalog};
 pub(crate) use stampede_types::acl::FIRST_ROLE;
-pub(crate) use store::{CatalogStore, FIRST_DATABASE, open_schema_acl};
+pub(crate) use store::{CatalogStore, FIRST_DATABASE, TEMPLATE0, TEMPLATE1, open_schema_acl};
 pub(crate) use tablespaces::no_such_tablespace;
 
 use stampede_base::Oid;

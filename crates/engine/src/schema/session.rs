@@ -176,6 +176,10 @@ impl SessionCatalog {
         self.store.published(database).read().0
     }
 
+    pub fn is_as_new(&self, database: Oid) -> bool {
+        self.store.is_as_new(database)
+    }
+
     pub fn create_database(&self, database: Database) {
         new_database_contents(database.oid).into_iter().for_each(|change| self.record(change));
         self.put(Object::Database(Arc::new(database)));

@@ -25,6 +25,8 @@ use super::statistics::StatisticsStore;
 use super::{FIRST_ROLE, SHARED, class};
 
 pub(crate) const FIRST_DATABASE: Oid = Oid(5);
+pub(crate) const TEMPLATE0: Oid = Oid(4);
+pub(crate) const TEMPLATE1: Oid = Oid(1);
 const FIRST_NAME: &str = "postgres";
 
 pub(crate) struct CatalogStore {
@@ -134,6 +136,15 @@ impl CatalogStore {
     /// The committed roles and databases.
     pub fn shared(&self) -> Catalog {
         self.published(SHARED).read().0
+    }
+
+    /// Whether the database holds exactly what a new one does.
+    pub(super) fn is_as_new(&self, database: Oid) -> bool {
+        let mut new = self.built_in.clone();
+        new_database_contents(database).iter().for_each(|change| change.apply(&mut new));
+        let now = self.published(database).read().0;
+        now.objects().count() == new.objects().count()
+            && now.objects().all(|object| new.get(object.oid()) == Some(object))
     }
 
     /// Checks the pages of the catalog's own table.
@@ -268,9 +279,23 @@ fn built_in() -> Result<Catalog> {
 }
 
 fn first_objects() -> Vec<Change> {
-    let database = Object::Database(Arc::new(Database::new(FIRST_DATABASE, FIRST_NAME, FIRST_ROLE)));
+    let databases = [
+        Database::new(FIRST_DATABASE, FIRST_NAME, FIRST_ROLE),
+        Database { allows_connections: false, ..template(TEMPLATE0, "template0") },
+        template(TEMPLATE1, "template1"),
+    ];
+    let contents = databases.each_ref().map(|database| new_database_contents(database.oid));
+    let databases = databases.map(|database| Object::Database(Arc::new(database)));
     let roles = Role::initial(FIRST_NAME).map(|role| Object::Role(Arc::new(role)));
     let tablespaces = stampede_catalog::Tablespace::initial().map(|it| Object::Tablespace(Arc::new(it)));
-    let shared = roles.chain([database]).chain(tablespaces).map(|object| creation(SHARED, object));
-    shared.chain(new_database_contents(FIRST_DATABASE)).collect()
+    let shared = roles.chain(databases).chain(tablespaces).map(|object| creation(SHARED, object));
+    shared.chain(contents.into_iter().flatten()).collect()
+}
+
+fn template(oid: Oid, name: &str) -> Database {
+    let mut acl = AclClass::Database.default_acl(FIRST_ROLE);
+    acl.iter_mut()
+        .filter(|item| item.grantee == PUBLIC)
+        .for_each(|item| item.privileges = Privileges::CONNECT);
+    Database { is_template: true, acl: Some(acl), ..Database::new(oid, name, FIRST_ROLE) }
 }

@@ -14,13 +14,14 @@ This page is made from the declarations in `crates/engine/src/settings`. To brin
 `UPDATE_DOCS=1 cargo test -p stampede-engine reference`.
 ";
 
-const CATEGORIES: [&str; 13] = [
+const CATEGORIES: [&str; 14] = [
     "Connections",
     "Security",
     "Logging",
     "Memory",
     "Parallelism",
     "Storage",
+    "Replication",
     "Transactions",
     "Timeouts",
     "Planner",

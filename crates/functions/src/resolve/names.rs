@@ -14,6 +14,7 @@ pub fn parameter_names(function: &str) -> impl Iterator<Item = (&'static str, Op
         "jsonb_set" => "jsonb_in path replacement create_if_missing",
         "jsonb_set_lax" => "jsonb_in path replacement create_if_missing=true null_value_treatment",
         "jsonb_insert" => "jsonb_in path replacement insert_after",
+        _ if function.starts_with("jsonb_path_") => "target path vars={} silent",
         "array_sort" => "array descending nulls_first",
         "regexp_like"
         | "regexp_match"

@@ -17,3 +17,5 @@ SELECT o.n, p.partstrat, count(i.inhparent) FROM pg_class c JOIN pg_namespace n 
 CREATE TABLE spelled (a int CHECK (extract(year FROM current_date) > a));
 SELECT pg_get_expr(conbin, conrelid) FROM pg_constraint WHERE conrelid = 'spelled'::regclass;
 SELECT pg_typeof(client_addr) FROM pg_stat_activity WHERE pid = pg_backend_pid();
+SELECT oid, datname, datistemplate, datallowconn, datacl FROM pg_database WHERE datname LIKE 'template_' ORDER BY 1;
+CREATE DATABASE orphan TEMPLATE absent;

@@ -1,9 +1,9 @@
 //! The client that replicas and `stampede top` use, against a server with TLS.
 
 use std::fs;
-use std::process::Command;
 
 use libtest_mimic::Trial;
+use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
 use stampede_client::{Connection, Options};
 
 use crate::process::{PASSWORD, Server, Site};
@@ -23,14 +23,20 @@ const RULES: &str = "
     host      all clear    127.0.0.1/32 password
     host      all postgres 127.0.0.1/32 scram-sha-256";
 
-/// Makes NAME.crt and NAME.key for `db.test`.
-fn certify(site: &Site, name: &str, extra: &str) {
-    let request = format!(
-        "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN={name} \
-         -addext subjectAltName=DNS:db.test -keyout {name}.key -out {name}.crt {extra}"
-    );
-    let made = Command::new("openssl").args(request.split_whitespace()).current_dir(site.path("")).output();
-    assert!(made.unwrap().status.success());
+/// Makes NAME.crt and NAME.key for `db.test`. Without an issuer it is a root, and signs itself.
+fn certify(site: &Site, name: &str, issuer: Option<&Issuer<KeyPair>>) -> Issuer<'static, KeyPair> {
+    let (mut subject, key) =
+        (CertificateParams::new(["db.test".to_owned()]).unwrap(), KeyPair::generate().unwrap());
+    subject.distinguished_name.push(DnType::CommonName, name);
+    let certificate = if let Some(issuer) = issuer {
+        subject.signed_by(&key, issuer)
+    } else {
+        subject.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        subject.self_signed(&key)
+    };
+    fs::write(site.path(&format!("{name}.crt")), certificate.unwrap().pem()).unwrap();
+    fs::write(site.path(&format!("{name}.key")), key.serialize_pem()).unwrap();
+    Issuer::new(subject, key)
 }
 
 fn serve_tls(site: &Site, extra: &[&str]) -> Server {
@@ -59,9 +65,9 @@ fn check(site: &Site, server: &Server, cases: &[(&str, Result<&str, &str>)]) {
 
 fn each_sslmode_checks_what_it_promises() {
     let site = Site::new();
-    certify(&site, "root", "");
-    certify(&site, "stranger", "");
-    certify(&site, "server", "-CA root.crt -CAkey root.key -addext basicConstraints=CA:FALSE");
+    let root = certify(&site, "root", None);
+    certify(&site, "stranger", None);
+    certify(&site, "server", Some(&root));
     let server = serve_tls(&site, &[]);
     let mut owner = server.connect();
     for role in ["secure", "open", "clear"] {
@@ -94,8 +100,8 @@ fn each_sslmode_checks_what_it_promises() {
 
 fn a_self_signed_certificate_can_be_its_own_root() {
     let site = Site::new();
-    certify(&site, "server", "");
-    certify(&site, "stranger", "");
+    certify(&site, "server", None);
+    certify(&site, "stranger", None);
     let server = serve_tls(&site, &["ssl_max_protocol_version=TLSv1.2"]);
     let cases = [
         ("sslmode=verify-full sslrootcert=server.crt channel_binding=require", Ok("TLSv1.2")),

@@ -40,6 +40,7 @@ SET search_path = shop;
 \sf twice
 \sv report
 \l application
+\l template*
 RESET search_path;
 \d shop.orders
 \d+ shop.report
