@@ -10,9 +10,9 @@ use stampede_catalog::{Object, Table};
 use stampede_executor::{check_index, open_table};
 use stampede_locks::Mode;
 
+use crate::Engine;
 use crate::context::{Context, SessionState, Times};
 use crate::ddl::scan_plan;
-use crate::Engine;
 
 /// What [`Engine::check`] looked at, and what it found.
 #[derive(Debug, Default)]

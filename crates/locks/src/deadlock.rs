@@ -45,26 +45,50 @@ pub(crate) fn check(table: &mut Table, pid: Pid) -> Result<()> {
 impl Table {
     pub(crate) fn blocking_pids(&self, pid: Pid) -> Vec<Pid> {
         let mut seen = HashSet::new();
-        let blockers = edges_from(self, &Orders::new(), pid).into_iter().map(|edge| edge.blocker);
+        let blockers = Graph::new(self, &Orders::new()).edges_from(pid).into_iter().map(|edge| edge.blocker);
         blockers.filter(|&blocker| seen.insert(blocker)).collect()
     }
 }
 
-/// Hard edges come first, so that a blocker with both kinds is reached by the one that cannot be reversed.
-fn edges_from(table: &Table, orders: &Orders, waiter: Pid) -> Vec<Edge> {
-    let Some(&(tag, mode)) = table.waits.get(&waiter) else { return Vec::new() };
-    let Some(lock) = table.locks.get(&tag) else { return Vec::new() };
-    let edge = |blocker, is_soft| Edge { waiter, blocker, tag, mode, is_soft };
-    let ahead = orders.get(&tag).unwrap_or(&lock.queue).iter().take_while(|other| other.pid() != waiter);
-    let soft = ahead.filter(|other| other.mode.conflicts_with(mode)).map(|other| edge(other.pid(), true));
-    lock.conflicting_holders(waiter, mode).map(|holder| edge(holder, false)).chain(soft).collect()
+/// Hands out edges for one search, which needs only one soft edge to each waiter for each mode. Without that, a
+/// queue of n waiters would have n² edges.
+struct Graph<'a> {
+    table: &'a Table,
+    orders: &'a Orders,
+    /// The front of each queue that waiters in this mode have already been given edges to.
+    passed: HashMap<(Tag, Mode), HashSet<Pid>>,
+}
+
+impl<'a> Graph<'a> {
+    fn new(table: &'a Table, orders: &'a Orders) -> Self {
+        Self { table, orders, passed: HashMap::new() }
+    }
+
+    /// Hard edges come first, so that a blocker with both kinds is reached by the one that cannot be reversed.
+    fn edges_from(&mut self, waiter: Pid) -> Vec<Edge> {
+        let Some(&(tag, mode)) = self.table.waits.get(&waiter) else { return Vec::new() };
+        let Some(lock) = self.table.locks.get(&tag) else { return Vec::new() };
+        let edge = |blocker, is_soft| Edge { waiter, blocker, tag, mode, is_soft };
+        let mut edges: Vec<_> =
+            lock.conflicting_holders(waiter, mode).map(|holder| edge(holder, false)).collect();
+        let passed = self.passed.entry((tag, mode)).or_default();
+        if !passed.contains(&waiter) {
+            let queue = self.orders.get(&tag).unwrap_or(&lock.queue);
+            for other in queue.range(passed.len()..).take_while(|other| other.pid() != waiter) {
+                passed.insert(other.pid());
+                edges.extend(other.mode.conflicts_with(mode).then(|| edge(other.pid(), true)));
+            }
+        }
+        edges
+    }
 }
 
 /// A path of edges from `start` back to it, found depth first.
 fn find_cycle(table: &Table, orders: &Orders, start: Pid) -> Option<Vec<Edge>> {
+    let mut graph = Graph::new(table, orders);
     let mut visited = HashSet::new();
     let mut path = Vec::new();
-    let mut untried = vec![edges_from(table, orders, start).into_iter()];
+    let mut untried = vec![graph.edges_from(start).into_iter()];
     while let Some(edges) = untried.last_mut() {
         match edges.next() {
             Some(edge) if edge.blocker == start => {
@@ -73,7 +97,7 @@ fn find_cycle(table: &Table, orders: &Orders, start: Pid) -> Option<Vec<Edge>> {
             }
             Some(edge) if visited.insert(edge.blocker) => {
                 path.push(edge);
-                untried.push(edges_from(table, orders, edge.blocker).into_iter());
+                untried.push(graph.edges_from(edge.blocker).into_iter());
             }
             Some(_) => {}
             None => {
