@@ -14,7 +14,7 @@ This page is made from the declarations in `crates/engine/src/settings`. To brin
 `UPDATE_DOCS=1 cargo test -p stampede-engine reference`.
 ";
 
-const CATEGORIES: [&str; 14] = [
+const CATEGORIES: [&str; 15] = [
     "Connections",
     "Security",
     "Logging",
@@ -22,6 +22,7 @@ const CATEGORIES: [&str; 14] = [
     "Parallelism",
     "Storage",
     "Replication",
+    "Archive",
     "Transactions",
     "Timeouts",
     "Planner",

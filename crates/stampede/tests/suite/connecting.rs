@@ -1,6 +1,7 @@
 //! The client that replicas and `stampede top` use, against a server with TLS.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 use libtest_mimic::Trial;
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
@@ -35,7 +36,9 @@ fn certify(site: &Site, name: &str, issuer: Option<&Issuer<KeyPair>>) -> Issuer<
         subject.self_signed(&key)
     };
     fs::write(site.path(&format!("{name}.crt")), certificate.unwrap().pem()).unwrap();
-    fs::write(site.path(&format!("{name}.key")), key.serialize_pem()).unwrap();
+    let key_file = site.path(&format!("{name}.key"));
+    fs::write(&key_file, key.serialize_pem()).unwrap();
+    fs::set_permissions(key_file, fs::Permissions::from_mode(0o600)).unwrap();
     Issuer::new(subject, key)
 }
 
