@@ -40,7 +40,8 @@ fn a_crowd_of_connections_is_served() {
     clients.iter_mut().for_each(|client| client.start_query("UPDATE hot SET n = n + 1").unwrap());
     clients.iter_mut().for_each(|client| drop(client.read_until_ready().unwrap()));
     assert_eq!(clients[0].query("TABLE hot").unwrap(), [count.to_string()]);
-    assert!(server.memory_bytes() < (100 << 20) + count as u64 * (1 << 20), "{}", server.memory_bytes());
+    // Each thread has an allocator page for each size that it uses, and huge pages make all of it resident.
+    assert!(server.memory_bytes() < (100 << 20) + count as u64 * (3 << 20), "{}", server.memory_bytes());
 }
 
 fn connections_cannot_take_the_descriptors_that_the_log_needs() {
