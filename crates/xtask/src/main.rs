@@ -5,6 +5,7 @@ mod bench;
 mod compat;
 mod expect;
 mod fuzz;
+mod leftovers;
 mod package;
 mod process;
 mod server;
@@ -24,6 +25,8 @@ use clap::Parser;
 enum Task {
     /// Time Stampede beside PostgreSQL and DuckDB, and print a Markdown table
     Bench(bench::Arguments),
+    /// Draw the README's chart from the tables in docs/benchmarks.md
+    Chart,
     /// Run psql, pgbench and the public test suites against Stampede
     Compat(compat::Arguments),
     /// Compare Stampede with PostgreSQL on random schemas and statements
@@ -46,15 +49,17 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Task::parse() {
+    let task = Task::parse();
+    let outcome = leftovers::clear_after(|| match task {
         Task::Bench(arguments) => bench::run(&arguments),
+        Task::Chart => bench::Page::read().and_then(|page| page.write_chart()),
         Task::Compat(arguments) => compat::run(&arguments),
         Task::Fuzz(arguments) => fuzz::run(&arguments),
         Task::Soak(arguments) => soak::run(&arguments),
         Task::Package { debug } => package::run(!debug),
         Task::Spark => compat::spark::run(),
         Task::Expect { names } => expect::run(&names),
-    };
+    });
     outcome
         .inspect_err(|error| eprintln!("error: {error:#}"))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::net::TcpListener;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -14,6 +14,7 @@ use anyhow::{Result, ensure};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
+use crate::leftovers::Process;
 use crate::process::{last_lines, transcript};
 use crate::tools::{self, Postgres};
 
@@ -27,8 +28,6 @@ pub struct Server {
     process: Process,
     site: Site,
 }
-
-struct Process(Child);
 
 /// Where a server runs, and how to reach it.
 pub struct Site {
@@ -102,7 +101,7 @@ impl Server {
         for setting in [&port, &host, "unix_socket_directories="].iter().chain(settings) {
             command.args(["-c", setting]);
         }
-        let process = Process(command.stderr(File::create(site.path("log"))?).spawn()?);
+        let process = Process::spawn(command.stderr(File::create(site.path("log"))?))?;
         let mut server = Self { process, site };
         let started = Instant::now();
         while !server.log().contains("ready to accept connections") {
@@ -207,17 +206,6 @@ impl Server {
     pub fn kill(mut self) -> Result<Site> {
         self.process.0.kill()?;
         Ok(self.process.0.wait().map(|_| self.site)?)
-    }
-}
-
-impl Drop for Process {
-    /// The data is about to be removed, so it needs no checkpoint.
-    fn drop(&mut self) {
-        if matches!(self.0.try_wait(), Ok(None))
-            && kill_process(Pid::from_child(&self.0), Signal::QUIT).is_ok()
-        {
-            let _ = self.0.wait();
-        }
     }
 }
 

@@ -1,42 +1,52 @@
-//! Lays a group's figures out as Markdown, and finds those that don't count.
+//! Lays a workload's figures out as rows, and finds those that don't count.
 
 use anyhow::Result;
 
 use super::figure::{Figure, Measurement};
 use super::subject::System;
-use super::workload::Workload;
+use super::table::Row;
 
 /// DuckDB averages and divides in floating point.
 const DUCKDB_TOLERANCE: f64 = 1e-9;
 
-/// A system's outcome for each workload, or `None` where it took no part. Stampede's column is the first.
-pub type Column = (System, Vec<Option<Result<Measurement>>>);
+/// One workload's outcome on each system that took part.
+#[derive(Default)]
+pub struct Outcomes(pub Vec<(System, Result<Measurement>)>);
 
-pub fn table(workloads: &[Workload], columns: &[Column]) -> String {
-    let mut header = vec!["workload"];
-    for (system, _) in columns {
-        header.push(system.name());
-        header.extend((*system != System::Stampede).then_some("ratio"));
+impl Outcomes {
+    fn on(&self, system: System) -> Option<&Measurement> {
+        self.0.iter().find(|(other, _)| *other == system)?.1.as_ref().ok()
     }
-    header.push("goal");
-    let mut rows = vec![header.join(" | "), vec!["---"; header.len()].join(" | ")];
-    for (index, workload) in workloads.iter().enumerate() {
-        let Some(ours) = measurement(&columns[0], index) else {
-            rows.push(format!("{} | failed{}", workload.title, " |".repeat(header.len() - 2)));
-            continue;
+
+    pub fn rows(&self, title: &str, peers: &[System]) -> Vec<Row> {
+        let Some(ours) = self.on(System::Stampede) else {
+            return vec![Row(vec![title.to_owned(), "failed".to_owned()])];
         };
-        for figure in ours.figures.iter().filter(|figure| figure.is_shown()) {
+        let row = |figure: &Figure| {
             let separator = if figure.label.is_empty() { "" } else { ": " };
-            let mut cells =
-                vec![format!("{}{separator}{}", workload.title, figure.label), figure.to_string()];
-            for peer in &columns[1..] {
-                cells.extend(peer_cells(figure, &ours.answer, peer.0, measurement(peer, index)));
-            }
+            let mut cells = vec![format!("{title}{separator}{}", figure.label), figure.to_string()];
+            cells
+                .extend(peers.iter().flat_map(|&peer| peer_cells(figure, &ours.answer, peer, self.on(peer))));
             cells.push(figure.goal.clone());
-            rows.push(cells.join(" | "));
-        }
+            Row(cells)
+        };
+        ours.figures.iter().filter(|figure| figure.is_shown()).map(row).collect()
     }
-    rows.iter().map(|row| format!("| {row} |")).collect::<Vec<_>>().join("\n")
+
+    /// Why these figures don't count, if they don't.
+    pub fn problems(&self, title: &str) -> Vec<String> {
+        let problem = |(system, outcome): &(System, Result<Measurement>)| {
+            let name = system.name();
+            let theirs = match outcome {
+                Ok(theirs) => &theirs.answer,
+                Err(error) => return Some(format!("{title}: {name} failed: {error:#}")),
+            };
+            let ours = &self.on(System::Stampede)?.answer;
+            (!agree(ours, theirs, *system))
+                .then(|| format!("{title}: {name} answered\n{theirs:.400}\nbut Stampede\n{ours:.400}"))
+        };
+        self.0.iter().filter_map(problem).collect()
+    }
 }
 
 fn peer_cells(ours: &Figure, answer: &str, system: System, peer: Option<&Measurement>) -> [String; 2] {
@@ -48,29 +58,6 @@ fn peer_cells(ours: &Figure, answer: &str, system: System, peer: Option<&Measure
         ratio => ratio.map(|ratio| format!("{ratio:.2}x")).unwrap_or_default(),
     };
     [theirs.to_string(), ratio]
-}
-
-pub fn problems(workloads: &[Workload], columns: &[Column]) -> Vec<String> {
-    let mut problems = Vec::new();
-    for (index, Workload { title, .. }) in workloads.iter().enumerate() {
-        for (system, outcomes) in columns {
-            let name = system.name();
-            match (&outcomes[index], measurement(&columns[0], index)) {
-                (Some(Err(error)), _) => problems.push(format!("{title}: {name} failed: {error:#}")),
-                (Some(Ok(theirs)), Some(ours)) if !agree(&ours.answer, &theirs.answer, *system) => {
-                    let (theirs, ours) = (&theirs.answer, &ours.answer);
-                    problems
-                        .push(format!("{title}: {name} answered\n{theirs:.400}\nbut Stampede\n{ours:.400}"));
-                }
-                _ => {}
-            }
-        }
-    }
-    problems
-}
-
-fn measurement((_, outcomes): &Column, index: usize) -> Option<&Measurement> {
-    outcomes[index].as_ref()?.as_ref().ok()
 }
 
 /// PostgreSQL must agree to the last digit. DuckDB neither pads `char(n)` nor keeps every digit.

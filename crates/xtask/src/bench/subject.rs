@@ -8,12 +8,12 @@ use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
 use super::console::{Console, TIME_LIMIT};
-use super::figure::{Figure, Measurement, Unit, median};
+use super::figure::{Figure, Measurement, Unit, geometric_mean, median};
 use super::workload::{Group, Step, Verb, Workload};
 use super::{Setup, placeholders, stall};
 use crate::process::transcript;
 use crate::server::Server;
-use crate::usage;
+use crate::{leftovers, usage};
 
 const SHARED_SETTINGS: [&str; 3] = ["shared_buffers=6GB", "work_mem=1GB", "maintenance_work_mem=1GB"];
 const POSTGRES_SETTINGS: [&str; 8] = [
@@ -86,11 +86,15 @@ impl<'a> Subject<'a> {
     /// The medians of the workload's runs, or `None` if it is not for this system.
     pub fn measure(&mut self, workload: &'a Workload) -> Option<Result<Measurement>> {
         let medians = workload.runs_on(self.system).then(|| self.run_repeatedly(workload))?;
+        leftovers::halt_if_interrupted();
         let summary = match &medians {
             Ok(medians) => {
                 self.history.extend(medians.figures.first().map(|figure| (&*workload.title, figure.value)));
                 let shown = medians.figures.iter().filter(|figure| figure.is_shown());
-                shown.map(Figure::to_string).collect::<Vec<_>>().join(", ")
+                shown
+                    .map(|figure| format!("{} {figure}", figure.label).trim().to_owned())
+                    .collect::<Vec<_>>()
+                    .join(", ")
             }
             Err(error) => format!("{error:#}"),
         };
@@ -179,7 +183,7 @@ impl<'a> Subject<'a> {
             Verb::Directory => (Unit::Bytes, usage::data_bytes(&self.server()?.data_dir()) as f64),
             Verb::Memory => (Unit::Bytes, usage::peak_memory_bytes(self.server()?.pid())?),
             Verb::Derive => derive(&argument, measured)?,
-            Verb::Mean => (Unit::Seconds, self.geometric_mean(&argument)?),
+            Verb::Mean => (Unit::Seconds, self.mean_of(&argument)?),
         };
         measured.figures.push(Figure { label: step.label.clone(), goal: step.goal.clone(), unit, value });
         Ok(())
@@ -272,12 +276,12 @@ impl<'a> Subject<'a> {
         Ok(())
     }
 
-    fn geometric_mean(&self, prefix: &str) -> Result<f64> {
+    fn mean_of(&self, prefix: &str) -> Result<f64> {
         let chosen = self.history.iter().filter(|(title, _)| title.starts_with(prefix));
-        let logarithms: Vec<_> = chosen.map(|(_, value)| value.ln()).collect();
+        let values: Vec<_> = chosen.map(|(_, value)| *value).collect();
         let count = self.group.workloads.iter().filter(|workload| workload.title.starts_with(prefix)).count();
-        ensure!(count > 0 && logarithms.len() == count, "{} of {count} workloads finished", logarithms.len());
-        Ok((logarithms.iter().sum::<f64>() / count as f64).exp())
+        ensure!(count > 0 && values.len() == count, "{} of {count} workloads finished", values.len());
+        Ok(geometric_mean(&values))
     }
 }
 
