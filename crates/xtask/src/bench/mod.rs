@@ -54,7 +54,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     binary: Option<PathBuf>,
     /// Write each row into docs/benchmarks.md as it is measured, and draw the README's chart
-    #[arg(long, conflicts_with_all = ["only_stampede", "settings"])]
+    #[arg(long, conflicts_with_all = ["only_stampede", "scale", "settings"])]
     record: bool,
 }
 
