@@ -101,6 +101,14 @@ impl Catalog {
             .filter_map(|&oid| self.get(oid))
     }
 
+    /// The relations, functions, types and collations of a schema, in no particular order.
+    pub fn contents_of(&self, schema: Oid) -> impl Iterator<Item = &Object> {
+        use Namespace::{Collations, Functions, Relations, Types};
+        [Relations, Functions, Types, Collations]
+            .into_iter()
+            .flat_map(move |kind| self.objects_in(kind(schema)))
+    }
+
     /// The objects whose [`Object::parent`] is `table`, oldest first.
     pub fn children(&self, table: Oid) -> impl Iterator<Item = &Object> {
         self.related(&self.families, table)

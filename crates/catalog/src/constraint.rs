@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use stampede_base::Oid;
 
-use crate::{Catalog, Constraint, Deferral, ForeignKey, Index, Object, Trigger, Validity, choose_name};
+use crate::{Catalog, Constraint, Deferral, ForeignKey, Index, Object, Trigger, Validity};
 
 pub struct NamedConstraint<'a> {
     pub oid: Oid,
@@ -37,8 +37,7 @@ impl Catalog {
         match object {
             Object::Table(table) if table.file.is_some() => {
                 for (position, column) in table.live_columns().filter(|(_, column)| column.not_null) {
-                    let chosen = || choose_name(&table.name, &[&column.name], "not_null", |_| false).into();
-                    let name = column.not_null_name.as_ref().map_or_else(chosen, Cow::from);
+                    let name = table.not_null_name(position);
                     add(
                         column.oid,
                         name,

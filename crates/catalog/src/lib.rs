@@ -7,6 +7,7 @@
 mod acl;
 mod aggregate;
 mod catalog;
+mod column;
 mod comment;
 mod constraint;
 mod foreign_key;
@@ -32,6 +33,7 @@ mod view;
 pub use acl::{Acl, AclClass, DefaultGrants, Grants};
 pub use aggregate::{Accumulation, Aggregate, Support};
 pub use catalog::{Catalog, Namespace};
+pub use column::{Column, ColumnTuning, Generated, Generation};
 pub use comment::{Comments, Subject};
 pub use constraint::{NamedConstraint, Rule};
 pub use foreign_key::{Deferral, ForeignKey, ReferentialAction, Validity};
@@ -45,10 +47,7 @@ pub use object::{FIRST_USER_OID, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Schem
 pub use options::Options;
 pub use role::{Database, Membership, Role, SettingList};
 pub use sequence::Sequence;
-pub use table::{
-    Check, Column, ColumnTuning, File, Generated, Generation, Materialized, OnCommit, Persistence,
-    ReplicaIdentity, Table,
-};
+pub use table::{Check, File, Materialized, OnCommit, Persistence, ReplicaIdentity, Table};
 pub use tablespace::Tablespace;
 pub use trigger::{Firing, Trigger, TriggerEvent, TriggerTiming};
 pub use user_type::{

@@ -111,12 +111,7 @@ impl Object {
 
     /// The schema of an object of any kind that is in one.
     pub fn home(&self) -> Option<Oid> {
-        use Namespace::*;
-        if let Relations(it) | Functions(it) | Types(it) | Collations(it) = self.namespace() {
-            Some(it)
-        } else {
-            None
-        }
+        self.namespace().schema()
     }
 
     /// The text of the query of a view, materialised or not.
@@ -174,6 +169,10 @@ impl Object {
             Self::Type(it) if let TypeForm::Composite(attributes) = &it.form => attributes,
             _ => &[],
         }
+    }
+
+    pub fn find_column(&self, name: &str) -> Result<usize> {
+        Column::find(self.columns(), name, self.name())
     }
 
     /// The names and types of the columns that statements see.

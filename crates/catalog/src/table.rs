@@ -1,10 +1,11 @@
 //! Tables and their columns.
 
-use serde::{Deserialize, Serialize};
-use stampede_base::Oid;
-use stampede_types::{Collation, Type};
+use std::borrow::Cow;
 
-use crate::{ForeignKey, Options, References, Trigger, Validity};
+use serde::{Deserialize, Serialize};
+use stampede_base::{Oid, Result};
+
+use crate::{Column, ForeignKey, Options, References, Trigger, Validity, choose_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Persistence {
@@ -71,54 +72,6 @@ pub enum ReplicaIdentity {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Column {
-    /// What clients know its default and its NOT NULL constraint by. The catalog assigns it.
-    pub oid: Oid,
-    pub name: String,
-    pub ty: Type,
-    pub collation: Collation,
-    pub not_null: bool,
-    /// The name of the NOT NULL constraint, if one was given.
-    pub not_null_name: Option<String>,
-    pub not_null_validity: Validity,
-    /// SQL text. For an identity column it draws from the column's sequence, and for a generated column it reads
-    /// the other columns.
-    pub default: Option<String>,
-    pub identity: Option<Generation>,
-    pub generated: Option<Generated>,
-    pub tuning: ColumnTuning,
-    /// A dropped column keeps its place, and holds NULL in new rows.
-    pub is_dropped: bool,
-    /// The value's bytes for rows stored before the column was added, unless that value is NULL.
-    pub missing: Option<Vec<u8>>,
-}
-
-/// Both kinds of generated column are computed as rows are written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Generated {
-    Stored,
-    Virtual,
-}
-
-/// What ALTER COLUMN has set for the sake of speed. It is kept for the catalogs and dumps.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ColumnTuning {
-    pub statistics_target: Option<i16>,
-    /// As `pg_attribute.attstorage` has it. Absent for the type's own.
-    pub storage: Option<char>,
-    /// As `pg_attribute.attcompression` has it.
-    pub compression: Option<char>,
-    pub options: Options,
-}
-
-/// When an identity column takes its value from its sequence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Generation {
-    Always,
-    ByDefault,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Check {
     /// Zero until the catalog assigns it.
     pub oid: Oid,
@@ -159,28 +112,18 @@ impl Table {
         self.live_columns().find(|(_, column)| column.name == name)
     }
 
+    pub fn find_column(&self, name: &str) -> Result<usize> {
+        Column::find(&self.columns, name, &self.name)
+    }
+
+    /// The name of the NOT NULL constraint that a column has, or would have.
+    pub fn not_null_name(&self, position: usize) -> Cow<'_, str> {
+        let column = &self.columns[position];
+        let chosen = || choose_name(&self.name, &[&column.name], "not_null", |_| false).into();
+        column.not_null_name.as_ref().map_or_else(chosen, Cow::from)
+    }
+
     pub fn is_temporary(&self) -> bool {
         self.file.is_some_and(|file| file.persistence == Persistence::Temporary)
-    }
-}
-
-impl Column {
-    /// A column that takes NULLs and has no default.
-    pub fn new(name: impl Into<String>, ty: Type) -> Self {
-        Self {
-            oid: Oid(0),
-            name: name.into(),
-            ty,
-            collation: Collation::Default,
-            not_null: false,
-            not_null_name: None,
-            not_null_validity: Validity::Valid,
-            default: None,
-            identity: None,
-            generated: None,
-            tuning: ColumnTuning::default(),
-            is_dropped: false,
-            missing: None,
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stampede_base::sqlstate::{DUPLICATE_COLUMN, SYNTAX_ERROR};
+use stampede_base::sqlstate::SYNTAX_ERROR;
 use stampede_base::{Error, Result};
 use stampede_catalog::{Column, Generation, TriggerEvent};
 use stampede_plan::{ColumnId, ConflictAction, Expr, Insert, MergeAction, Node, Operator};
@@ -184,8 +184,7 @@ impl Destination<'_> {
             if self.columns[..number].iter().any(|earlier| {
                 earlier.name.name == target.name.name && (earlier.path.is_empty() || target.path.is_empty())
             }) {
-                let message = format!("column \"{}\" specified more than once", target.name.name);
-                return Err(Error::new(DUPLICATE_COLUMN, message).at(target.name.offset));
+                return Err(Column::listed_twice(&target.name.name).at(target.name.offset));
             }
         }
         Ok(())

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_COLUMN, WRONG_OBJECT_TYPE};
+use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Result};
 use stampede_catalog::{Column, Object, Table, TriggerEvent, TriggerTiming, View};
 use stampede_plan::{BoundCheck, BoundTable, CheckOption, Expr, ExprOp, Needs, Node, Operator};
@@ -43,11 +43,7 @@ impl Written {
             Some(layer) => (&layer.view.name, &layer.view.columns),
             None => (&self.table.name, &self.table.columns),
         };
-        let Some(position) = columns.iter().position(|column| !column.is_dropped && column.name == *name)
-        else {
-            let message = format!("column \"{name}\" of relation \"{relation}\" does not exist");
-            return Err(Error::new(UNDEFINED_COLUMN, message).at(*offset));
-        };
+        let position = Column::find(columns, name, relation).map_err(|error| error.at(*offset))?;
         self.column_at(position, verb)
     }
 

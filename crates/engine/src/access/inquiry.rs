@@ -2,7 +2,7 @@
 
 use stampede_base::sqlstate::*;
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{AclClass, Catalog, FIRST_USER_OID, Object};
+use stampede_catalog::{AclClass, Catalog, Column, FIRST_USER_OID, Object};
 use stampede_functions::{Given, Inquiry, Subject, unrecognized_privilege};
 use stampede_types::acl::{PUBLIC, Privileges};
 use stampede_types::{Codec, Type};
@@ -78,22 +78,15 @@ fn oid_of(context: &Context, subject: Subject, given: Given) -> Result<Oid> {
     let catalog = &context.session.catalog;
     let parsed =
         |ty| Ok(Oid(Codec::new(ty).parse_datum(name, &context.formats)?.fixed().unwrap_or_default()));
-    let missing = |code, kind| Error::new(code, format!("{kind} \"{name}\" does not exist"));
+
     match subject {
         Subject::Table | Subject::Sequence | Subject::Column | Subject::AnyColumn => parsed(Type::REGCLASS),
         Subject::Function => parsed(Type::REGPROCEDURE),
         Subject::Type => parsed(Type::REGTYPE),
         Subject::Role => role_named(&catalog.shared(), name).map(|role| role.oid),
         Subject::Schema => catalog.find_schema(name).ok_or_else(|| no_such_schema(name)),
-        Subject::Database => catalog
-            .shared()
-            .database_named(name)
-            .map(|it| it.oid)
-            .ok_or_else(|| missing(INVALID_CATALOG_NAME, "database")),
-        Subject::Language => Securable::languages()
-            .find(|it| it.name == name)
-            .map(|it| it.oid)
-            .ok_or_else(|| missing(UNDEFINED_OBJECT, "language")),
+        Subject::Database => catalog.database_named(name).map(|it| it.oid()),
+        Subject::Language => Securable::language_named(name).map(|it| it.oid),
         Subject::Tablespace => catalog.tablespace_named(name).map(|it| it.oid()),
     }
 }
@@ -121,18 +114,9 @@ fn securable(catalog: &Catalog, subject: Subject, oid: Oid) -> Result<Option<Sec
 fn position_of(relation: Option<&Object>, column: Given) -> Result<Option<usize>> {
     let (columns, relation) = relation.map(|it| (it.columns(), it.name())).unwrap_or_default();
     let position = match column {
-        Given::Name("ctid" | "xmin" | "cmin" | "xmax" | "cmax" | "tableoid") | Given::Number(-6..=-1) => {
-            return Ok(Some(usize::MAX));
-        }
-        Given::Name(name) => {
-            let missing = || {
-                Error::new(
-                    UNDEFINED_COLUMN,
-                    format!("column \"{name}\" of relation \"{relation}\" does not exist"),
-                )
-            };
-            Some(columns.iter().position(|it| !it.is_dropped && it.name == name).ok_or_else(missing)?)
-        }
+        Given::Name(name) if Column::is_system_name(name) => return Ok(Some(usize::MAX)),
+        Given::Number(-6..=-1) => return Ok(Some(usize::MAX)),
+        Given::Name(name) => Some(Column::find(columns, name, relation)?),
         Given::Number(number) => usize::try_from(i32::from(number) - 1).ok(),
         Given::Oid(_) => None,
     };

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use stampede_base::{Error, Oid};
+use stampede_base::sqlstate::UNDEFINED_OBJECT;
+use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Acl, AclClass, Catalog, FIRST_USER_OID, Language, Object};
 use stampede_types::acl::{AclItem, FIRST_ROLE, PUBLIC, Privileges};
 
@@ -55,6 +56,11 @@ impl<'a> Securable<'a> {
 
     pub fn languages() -> impl Iterator<Item = Self> {
         LANGUAGES.into_iter().map(|(name, oid)| Self::built_in(Oid(oid), AclClass::Language, name))
+    }
+
+    pub fn language_named(name: &str) -> Result<Self> {
+        let missing = || Error::new(UNDEFINED_OBJECT, format!("language \"{name}\" does not exist"));
+        Self::languages().find(|language| language.name == name).ok_or_else(missing)
     }
 
     pub fn language(language: Language) -> Self {

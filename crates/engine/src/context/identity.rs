@@ -48,6 +48,10 @@ impl SessionState {
         Ok(self.scope().show(name))
     }
 
+    pub fn show_known(&self, name: &str) -> Result<String> {
+        self.show(name)?.ok_or_else(|| settings::unrecognized(name))
+    }
+
     /// The settings that SHOW ALL and `pg_settings` list.
     pub fn visible_settings(&self) -> impl Iterator<Item = &'static settings::Setting> + use<> {
         let sees_all = self.catalog.authority().acts_for(Role::READ_ALL_SETTINGS);

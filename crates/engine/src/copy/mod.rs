@@ -11,7 +11,7 @@ mod to;
 use std::sync::Arc;
 
 use stampede_base::progress::{self, Announced, Command, Count};
-use stampede_base::sqlstate::{DUPLICATE_COLUMN, INVALID_COLUMN_REFERENCE, WRONG_OBJECT_TYPE};
+use stampede_base::sqlstate::{INVALID_COLUMN_REFERENCE, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Oid, Result};
 
 use stampede_catalog::{Object, Role, Table};
@@ -22,7 +22,6 @@ use stampede_types::acl::Privileges;
 
 use crate::client::Client;
 use crate::context::Context;
-use crate::ddl::find_column;
 use crate::schema::cannot_open;
 
 /// Returns the number of rows copied.
@@ -105,7 +104,7 @@ impl Copy<'_> {
         let mut options =
             Options::parse(if self.statement.is_from { Direction::From } else { Direction::To }, &given)?;
         if let Some(table) = table {
-            options.named_columns().try_for_each(|name| find_column(table, name).map(drop))?;
+            options.named_columns().try_for_each(|name| table.find_column(name).map(drop))?;
         }
         options.encoding.get_or_insert(self.context.settings.client_encoding);
         Ok(options)
@@ -133,7 +132,7 @@ fn positions_of(table: &Table, columns: &[Ident]) -> Result<Vec<usize>> {
     }
     let mut positions = Vec::new();
     for Ident { name, .. } in columns {
-        let position = find_column(table, name)?;
+        let position = table.find_column(name)?;
         if table.columns[position].generated.is_some() {
             return Err(Error::new(
                 INVALID_COLUMN_REFERENCE,
@@ -141,7 +140,7 @@ fn positions_of(table: &Table, columns: &[Ident]) -> Result<Vec<usize>> {
             )
             .detail("Generated columns cannot be used in COPY."));
         } else if positions.contains(&position) {
-            return Err(Error::new(DUPLICATE_COLUMN, format!("column \"{name}\" specified more than once")));
+            return Err(stampede_catalog::Column::listed_twice(name));
         }
         positions.push(position);
     }

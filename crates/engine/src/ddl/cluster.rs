@@ -5,17 +5,17 @@
 use std::sync::Arc;
 
 use stampede_base::progress::{self, Command, Count};
-use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_OBJECT, WRONG_OBJECT_TYPE};
+use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_OBJECT};
 use stampede_base::{Error, Oid, Result};
 use stampede_binder::TableScope;
-use stampede_catalog::{AccessMethod, Column, File, Index, Namespace, Object, Table};
+use stampede_catalog::{AccessMethod, Column, File, Index, Object, Table};
 use stampede_executor::{Execution, Loader, maintenance_helpers, open_table};
 use stampede_locks::Mode;
 use stampede_plan::{Expr, Operator, Plan, SortKey};
-use stampede_syntax::ast::{Ident, NamedOption, ObjectKind, QualifiedName};
+use stampede_syntax::ast::{Ident, NamedOption, QualifiedName};
 
 use super::options::{boolean, unrecognized};
-use super::{Ddl, inform, is_not_a, scan_plan};
+use super::{Ddl, inform, scan_plan};
 use crate::schema::is_system_catalog;
 
 impl Ddl<'_> {
@@ -97,26 +97,15 @@ impl Ddl<'_> {
     }
 
     fn index_to_cluster_on(&self, table: &Table, name: &str) -> Result<Oid> {
-        let (code, message) = match self.catalog.find(Namespace::Relations(table.schema), name) {
-            None => {
-                (UNDEFINED_OBJECT, format!("index \"{name}\" for table \"{}\" does not exist", table.name))
-            }
-            Some(Object::Index(index)) if index.table != table.oid => {
-                (WRONG_OBJECT_TYPE, format!("\"{name}\" is not an index for table \"{}\"", table.name))
-            }
-            Some(Object::Index(index)) if index.method != AccessMethod::BTree => (
-                FEATURE_NOT_SUPPORTED,
-                format!(
-                    "cannot cluster on index \"{name}\" because access method does not support clustering"
-                ),
-            ),
-            Some(Object::Index(index)) if index.predicate.is_some() => {
-                (FEATURE_NOT_SUPPORTED, format!("cannot cluster on partial index \"{name}\""))
-            }
-            Some(Object::Index(index)) => return Ok(index.oid),
-            Some(other) => return Err(is_not_a(ObjectKind::Index, &other)),
+        let index = self.index_of(table, name)?;
+        let message = if index.method != AccessMethod::BTree {
+            format!("cannot cluster on index \"{name}\" because access method does not support clustering")
+        } else if index.predicate.is_some() {
+            format!("cannot cluster on partial index \"{name}\"")
+        } else {
+            return Ok(index.oid);
         };
-        Err(Error::new(code, message))
+        Err(Error::new(FEATURE_NOT_SUPPORTED, message))
     }
 
     /// Returns the table in its new file. Its columns keep their `missing` values, which the old file needs.

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use stampede_base::sqlstate::{UNDEFINED_COLUMN, UNDEFINED_OBJECT, WRONG_OBJECT_TYPE};
+use stampede_base::sqlstate::{UNDEFINED_OBJECT, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Result};
-use stampede_catalog::{Comments, Namespace, Object, Subject, UserCast};
+use stampede_binder::resolve_type;
+use stampede_catalog::{Column, Comments, Namespace, Object, Subject, UserCast};
 use stampede_locks::Mode;
 use stampede_syntax::ast::{self, Commented, ObjectKind, QualifiedName, TypeName};
-use stampede_types::{Kind, RelationNames, Type};
+use stampede_types::{Kind, RelationNames};
 
-use super::{Ddl, is_not_a};
-use crate::schema::{no_such_schema, role_named};
+use super::trigger::no_such_trigger;
+use super::{Ddl, is_not_a, kind_name};
+use crate::schema::role_named;
 
 /// It conflicts with itself, so two transactions never change one object's comments at once.
 const MODE: Mode = Mode::ShareUpdateExclusive;
@@ -43,11 +45,9 @@ impl Ddl<'_> {
     fn commented(&self, on: &Commented) -> Result<(Object, Subject)> {
         let missing = |what: String| Error::new(UNDEFINED_OBJECT, format!("{what} does not exist"));
         let object = match on {
-            Commented::Object(ObjectKind::Schema, name) => {
-                self.catalog.find(Namespace::Schemas, &name.name).ok_or_else(|| no_such_schema(&name.name))?
-            }
+            Commented::Object(ObjectKind::Schema, name) => self.schema_named(&name.name)?,
             Commented::Object(kind, name) => match self.catalog.lock_relation(name, MODE)? {
-                relation if is_a(*kind, &relation) => relation,
+                relation if relation.kind_name() == kind_name(*kind) => relation,
                 other => return Err(is_not_a(*kind, &other)),
             },
             Commented::Column(relation, column) => return self.commented_column(relation, column),
@@ -63,22 +63,11 @@ impl Ddl<'_> {
                     missing(format!("constraint \"{}\" for domain {}", name.name, domain.name))
                 });
             }
-            Commented::Trigger(table, name) => {
-                let relation = self.catalog.lock_relation(table, MODE)?;
-                let found = relation
-                    .triggers()
-                    .iter()
-                    .find(|it| it.name == name.name)
-                    .map(|it| Subject::Trigger(it.oid));
-                let subject = found.ok_or_else(|| {
-                    missing(format!("trigger \"{}\" for table \"{}\"", name.name, table.name))
-                })?;
-                return Ok((relation, subject));
-            }
+            Commented::Trigger(table, name) => return self.commented_trigger(table, &name.name),
             Commented::Function(signature) => Object::Function(self.find_function(signature)?),
             Commented::Type { name, is_domain } => self.commented_type(name, *is_domain)?,
             Commented::Cast(source, target) => {
-                let (source, target) = (self.type_named(source)?, self.type_named(target)?);
+                let (source, target) = (resolve_type(source)?, resolve_type(target)?);
                 let found = self.catalog.find(Namespace::Casts, &UserCast::name_of(source, target));
                 found.ok_or_else(|| missing(format!("cast from type {source} to type {target}")))?
             }
@@ -91,18 +80,17 @@ impl Ddl<'_> {
                 let oid = self.catalog.oid_of(Kind::Regcollation, &parts.collect::<Vec<_>>().join("."))?;
                 self.catalog.get(oid).ok_or_else(built_in)?
             }
-            Commented::Database(name) => {
-                self.catalog.find(Namespace::Databases, &name.name).ok_or_else(|| {
-                    Error::new(
-                        stampede_base::sqlstate::INVALID_CATALOG_NAME,
-                        format!("database \"{}\" does not exist", name.name),
-                    )
-                })?
-            }
+            Commented::Database(name) => self.catalog.database_named(&name.name)?,
             Commented::Tablespace(name) => self.catalog.tablespace_named(&name.name)?,
             Commented::Role(name) => Object::Role(role_named(&self.catalog.shared(), &name.name)?),
         };
         Ok((object, Subject::Itself))
+    }
+
+    fn commented_trigger(&self, table: &QualifiedName, name: &str) -> Result<(Object, Subject)> {
+        let relation = self.catalog.lock_relation(table, MODE)?;
+        let found = relation.triggers().iter().find(|it| it.name == name).map(|it| Subject::Trigger(it.oid));
+        Ok((relation, found.ok_or_else(|| no_such_trigger(name, &table.name))?))
     }
 
     fn commented_column(&self, name: &QualifiedName, column: &str) -> Result<(Object, Subject)> {
@@ -116,11 +104,8 @@ impl Ddl<'_> {
             Some(relation) => relation,
             None => composite().map_err(|_| self.catalog.missing_relation(name))?,
         };
-        let position = relation.columns().iter().position(|it| it.name == column && !it.is_dropped);
-        let missing = || {
-            Error::new(UNDEFINED_COLUMN, format!("column \"{column}\" of relation \"{name}\" does not exist"))
-        };
-        Ok((relation, Subject::Column(position.ok_or_else(missing)?)))
+        let position = Column::find(relation.columns(), column, &name.to_string())?;
+        Ok((relation, Subject::Column(position)))
     }
 
     /// The comment on a key's constraint is kept with its index.
@@ -131,28 +116,12 @@ impl Ddl<'_> {
     }
 
     fn commented_type(&self, name: &TypeName, is_domain: bool) -> Result<Object> {
-        let ty = self.type_named(name)?;
+        let ty = resolve_type(name)?;
         if is_domain && !ty.is_domain() {
             return Err(Error::new(WRONG_OBJECT_TYPE, format!("\"{}\" is not a domain", name.name)));
         }
         self.catalog.get(ty.oid()).filter(|it| matches!(it, Object::Type(_))).ok_or_else(built_in)
     }
-
-    fn type_named(&self, name: &TypeName) -> Result<Type> {
-        stampede_binder::resolve_type(name)
-    }
-}
-
-fn is_a(kind: ObjectKind, relation: &Object) -> bool {
-    relation.kind_name()
-        == match kind {
-            ObjectKind::Table => "table",
-            ObjectKind::Index => "index",
-            ObjectKind::View => "view",
-            ObjectKind::MaterializedView => "materialized view",
-            ObjectKind::Sequence => "sequence",
-            _ => return false,
-        }
 }
 
 fn built_in() -> Error {

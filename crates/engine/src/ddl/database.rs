@@ -15,8 +15,10 @@ use stampede_syntax::ast::{self, NamedOption};
 use stampede_types::Encoding;
 
 use super::access::set_database_option;
+use super::options::{conflicting_options, value_of};
 use super::{Ddl, missing};
 use crate::access::denied;
+use crate::schema::no_such_database;
 
 /// How long DROP gives sessions and snapshots that are on their way out.
 pub(super) const PATIENCE: Duration = Duration::from_secs(5);
@@ -32,7 +34,7 @@ impl Ddl<'_> {
         let mut database = Database::new(self.catalog.new_oid()?, name, creator.oid);
         for (at, option) in options.iter().enumerate() {
             if options[..at].iter().any(|earlier| earlier.name == option.name) {
-                return Err(Error::new(SYNTAX_ERROR, "conflicting or redundant options").at(option.offset));
+                return Err(conflicting_options().at(option.offset));
             }
             if let ("owner", Some(name)) = (&*option.name, &option.value) {
                 let owner = self.find_role(&ast::Role::Named(ast::Ident {
@@ -61,10 +63,7 @@ impl Ddl<'_> {
         let found = self.catalog.find(Namespace::Databases, name);
         let locked = found.map(|database| self.lock_owned(&database, Mode::AccessExclusive)).transpose()?;
         let Some(Object::Database(database)) = locked else {
-            return missing(
-                Error::new(INVALID_CATALOG_NAME, format!("database \"{name}\" does not exist")),
-                if_exists,
-            );
+            return missing(no_such_database(name), if_exists);
         };
         if database.is_template {
             return Err(Error::new(WRONG_OBJECT_TYPE, "cannot drop a template database"));
@@ -77,8 +76,7 @@ impl Ddl<'_> {
 
     /// Nothing is copied, so the template must hold nothing that a new database lacks.
     fn check_template(&self, options: &[NamedOption]) -> Result<()> {
-        let given = options.iter().find(|option| option.name == "template").and_then(|it| it.value.as_ref());
-        let name = given.map_or("template1".to_owned(), ToString::to_string);
+        let name = value_of(options, "template").unwrap_or_else(|| "template1".into());
         let Some(Object::Database(template)) = self.catalog.find(Namespace::Databases, &name) else {
             let message = format!("template database \"{name}\" does not exist");
             return Err(Error::new(INVALID_CATALOG_NAME, message));

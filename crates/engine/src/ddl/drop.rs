@@ -14,7 +14,7 @@ use super::{Ddl, is_not_a, kind_name, missing, notify, with_article};
 use crate::schema::{is_system_catalog, no_such_schema};
 
 /// PostgreSQL lists no more dependents than this in one message.
-const MAX_LISTED: usize = 100;
+pub(super) const MAX_LISTED: usize = 100;
 
 /// Everything that one statement drops. All of it is locked.
 #[derive(Default)]
@@ -186,12 +186,7 @@ impl Ddl<'_> {
 
     fn doom_contents(&self, schema: &Object, doomed: &mut Doomed) -> Result<()> {
         let catalog = self.catalog.current();
-        let mut relations: Vec<_> = catalog
-            .objects_in(Namespace::Relations(schema.oid()))
-            .chain(catalog.objects_in(Namespace::Functions(schema.oid())))
-            .chain(catalog.objects_in(Namespace::Types(schema.oid())))
-            .chain(catalog.objects_in(Namespace::Collations(schema.oid())))
-            .collect();
+        let mut relations: Vec<_> = catalog.contents_of(schema.oid()).collect();
         relations.sort_by_key(|relation| relation.oid());
         for relation in relations.into_iter().filter(|relation| relation.parent().is_none()) {
             self.context.check_not_in_use(relation.oid(), relation.name(), "DROP TABLE")?;

@@ -10,7 +10,7 @@ mod database;
 mod drop;
 mod function;
 mod index;
-mod options;
+pub(crate) mod options;
 mod parts;
 mod place;
 mod rename;
@@ -27,7 +27,7 @@ mod view;
 use std::sync::Arc;
 
 use stampede_base::sqlstate::WRONG_OBJECT_TYPE;
-use stampede_base::{Error, Result, Severity, backend};
+use stampede_base::{Error, Result, Severity, SqlState, backend};
 use stampede_binder::TableScope;
 use stampede_catalog::{Object, Table};
 use stampede_executor::{Execution, Loader};
@@ -36,7 +36,7 @@ use stampede_plan::{Expr, Plan};
 use stampede_syntax::ast::{
     Administration, CreateTableAs, ObjectKind, QualifiedName, Statement, TriggerAction,
 };
-pub(crate) use table::{find_column, scan_plan};
+pub(crate) use table::scan_plan;
 
 use crate::client::Completion;
 use crate::context::Context;
@@ -122,7 +122,7 @@ pub(crate) fn tag_of(statement: &Statement) -> Result<&'static str> {
         Statement::CreateTableAs(create) if create.view_sql.is_some() => "CREATE MATERIALIZED VIEW",
         Statement::CreateTableAs(_) => "CREATE TABLE AS",
         Statement::Refresh { .. } => "REFRESH MATERIALIZED VIEW",
-        Statement::Merge(_) => "MERGE",
+
         Statement::Trigger(trigger) => match trigger.action {
             TriggerAction::Create(_) => "CREATE TRIGGER",
             TriggerAction::Rename(_) => "ALTER TRIGGER",
@@ -224,6 +224,10 @@ fn stored_text(expr: &Expr, scope: &TableScope) -> Result<String> {
 
 fn notify(message: String) {
     backend::raise(Error::notice(message));
+}
+
+fn warn(code: SqlState, message: impl Into<String>) {
+    backend::raise(Error::new(code, message).severity(Severity::Warning));
 }
 
 /// For VERBOSE.

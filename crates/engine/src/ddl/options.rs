@@ -123,7 +123,7 @@ pub(super) fn reset_options(options: &mut Options, given: &[NamedOption]) -> Res
 }
 
 /// The value of a statement's option that is on if it is merely named.
-pub(super) fn boolean(option: &NamedOption) -> Result<bool> {
+pub(crate) fn boolean(option: &NamedOption) -> Result<bool> {
     let text = option.value.as_ref().map(OptionValue::to_string).map(|text| text.to_ascii_lowercase());
     match text.as_deref() {
         None | Some("true" | "on" | "1") => Ok(true),
@@ -132,7 +132,15 @@ pub(super) fn boolean(option: &NamedOption) -> Result<bool> {
     }
 }
 
-pub(super) fn unrecognized(command: &str, option: &NamedOption) -> Error {
+pub(super) fn value_of(options: &[NamedOption], name: &str) -> Option<String> {
+    options.iter().find(|option| option.name == name)?.value.as_ref().map(ToString::to_string)
+}
+
+pub(super) fn conflicting_options() -> Error {
+    Error::new(SYNTAX_ERROR, "conflicting or redundant options")
+}
+
+pub(crate) fn unrecognized(command: &str, option: &NamedOption) -> Error {
     Error::new(SYNTAX_ERROR, format!("unrecognized {command} option \"{}\"", option.name)).at(option.offset)
 }
 

@@ -1,7 +1,8 @@
 //! Where a new relation goes: its schema and its name.
 
 use stampede_base::sqlstate::{
-    DUPLICATE_TABLE, INSUFFICIENT_PRIVILEGE, INVALID_SCHEMA_NAME, INVALID_TABLE_DEFINITION, UNDEFINED_OBJECT,
+    DUPLICATE_TABLE, FEATURE_NOT_SUPPORTED, INSUFFICIENT_PRIVILEGE, INVALID_SCHEMA_NAME,
+    INVALID_TABLE_DEFINITION, UNDEFINED_OBJECT,
 };
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Namespace, Object, PG_CATALOG_SCHEMA, Persistence, choose_name};
@@ -118,4 +119,15 @@ impl Ddl<'_> {
 
 pub(super) fn no_such_access_method(name: &str) -> Error {
     Error::new(UNDEFINED_OBJECT, format!("access method \"{name}\" does not exist"))
+}
+
+/// For SET SCHEMA.
+pub(super) fn check_movable(is_temporary: bool, to: &Object) -> Result<()> {
+    if is_temporary || to.is_temporary() {
+        return Err(Error::new(
+            FEATURE_NOT_SUPPORTED,
+            "cannot move objects into or out of temporary schemas",
+        ));
+    }
+    Ok(())
 }

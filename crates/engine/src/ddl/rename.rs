@@ -8,6 +8,7 @@ use stampede_catalog::{Index, Namespace, Object, Sequence, Table, View};
 use stampede_locks::Mode;
 
 use super::Ddl;
+use super::place::check_movable;
 
 impl Ddl<'_> {
     pub(super) fn rename_relation(&self, relation: &Object, name: &str) -> Result<()> {
@@ -37,12 +38,7 @@ impl Ddl<'_> {
             _ => {}
         }
         let schema = self.hold_schema(schema)?;
-        if schema.is_temporary() || relation.is_temporary() {
-            return Err(Error::new(
-                FEATURE_NOT_SUPPORTED,
-                "cannot move objects into or out of temporary schemas",
-            ));
-        }
+        check_movable(relation.is_temporary(), &schema)?;
         if relation.schema() == Some(schema.oid()) {
             return Ok(());
         }

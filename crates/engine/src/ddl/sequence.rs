@@ -15,7 +15,7 @@ use stampede_types::Type;
 
 use super::index::persistence_of;
 use super::place::Place;
-use super::{Ddl, find_column, is_not_a};
+use super::{Ddl, is_not_a};
 
 impl Ddl<'_> {
     pub(super) fn create_sequence(&self, create: &ast::CreateSequence) -> Result<()> {
@@ -151,7 +151,7 @@ impl Ddl<'_> {
             let message = "sequence must be in same schema as table it is linked to";
             return Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, message));
         }
-        Ok(Some((table.oid, find_column(&table, column)?)))
+        Ok(Some((table.oid, table.find_column(column)?)))
     }
 }
 

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::*;
 use stampede_base::{Error, Result};
-use stampede_catalog::{Deferral, Firing, Function, Object, Table, Trigger, TriggerEvent, TriggerTiming};
+use stampede_catalog::{
+    Column, Deferral, Firing, Function, Object, Table, Trigger, TriggerEvent, TriggerTiming,
+};
 use stampede_locks::Mode;
 use stampede_plan::{BoundTable, ColumnInfo, Columns, Expr, ExprOp, Then};
 use stampede_syntax::ast::{self, TriggerAction, TriggerDefinition, TriggerStatement};
 use stampede_types::acl::Privileges;
 
-use super::{Ddl, find_column, missing, notify};
+use super::{Ddl, missing, notify};
 use crate::schema::{is_system_catalog, not_supported_for};
 
 impl Ddl<'_> {
@@ -61,7 +63,7 @@ impl Ddl<'_> {
                 ));
                 return Ok(());
             }
-            (_, None) => return Err(no_such_trigger(name, &table)),
+            (_, None) => return Err(no_such_trigger(name, &table.name)),
         }
         table.triggers.sort_by(|a, b| a.name.cmp(&b.name));
         match &mut relation {
@@ -102,12 +104,9 @@ impl Ddl<'_> {
             written.condition.as_ref().map(|it| self.trigger_condition(it, &trigger, table)).transpose()?;
         trigger.function = self.trigger_function(&written.function)?.oid;
         for ast::Ident { name, .. } in &written.columns {
-            let position = find_column(table, name)?;
+            let position = table.find_column(name)?;
             if trigger.columns.contains(&position) {
-                return Err(Error::new(
-                    DUPLICATE_COLUMN,
-                    format!("column \"{name}\" specified more than once"),
-                ));
+                return Err(Column::listed_twice(name));
             }
             trigger.columns.push(position);
         }
@@ -188,17 +187,13 @@ pub(super) fn keep_whole_rows(condition: &mut Expr, versions: [&BoundTable; 2], 
     });
 }
 
-pub(super) fn condition_text(
-    mut condition: Expr,
-    versions: [&BoundTable; 2],
-    mut columns: Columns,
-) -> Result<String> {
+fn condition_text(mut condition: Expr, versions: [&BoundTable; 2], mut columns: Columns) -> Result<String> {
     keep_whole_rows(&mut condition, versions, &mut columns);
     stampede_plan::sql::stored_qualified(&condition, &columns)
 }
 
-pub(super) fn no_such_trigger(name: &str, table: &Table) -> Error {
-    Error::new(UNDEFINED_OBJECT, format!("trigger \"{name}\" for table \"{}\" does not exist", table.name))
+pub(super) fn no_such_trigger(name: &str, table: &str) -> Error {
+    Error::new(UNDEFINED_OBJECT, format!("trigger \"{name}\" for table \"{table}\" does not exist"))
 }
 
 /// A view's has no file.

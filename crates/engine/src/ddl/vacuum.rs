@@ -6,14 +6,14 @@ use std::sync::Arc;
 use stampede_base::sqlstate::{
     DUPLICATE_COLUMN, FEATURE_NOT_SUPPORTED, LOCK_NOT_AVAILABLE, UNDEFINED_TABLE, WARNING, WRONG_OBJECT_TYPE,
 };
-use stampede_base::{Error, Result, Severity, backend};
+use stampede_base::{Error, Result};
 use stampede_catalog::{Object, Table};
 use stampede_locks::Mode;
 use stampede_syntax::ast::{Ident, NamedOption, QualifiedName, VacuumTable};
 use stampede_types::acl::Privileges;
 
 use super::options::{boolean, unrecognized};
-use super::{Ddl, find_column, inform};
+use super::{Ddl, inform, warn};
 
 #[derive(Default)]
 struct Visit {
@@ -64,7 +64,7 @@ impl Ddl<'_> {
                 "permission denied to {verb} \"{}\", skipping it",
                 table.as_ref().unwrap_or(relation).name()
             );
-            backend::raise(Error::new(WARNING, message).severity(Severity::Warning));
+            warn(WARNING, message);
         }
         may
     }
@@ -94,8 +94,7 @@ impl Ddl<'_> {
 
     fn visit_one(&self, visit: &Visit, relation: &Object, columns: &[Ident], is_named: bool) -> Result<()> {
         let (name, verb) = (relation.name(), if visit.is_vacuum { "vacuum" } else { "analyze" });
-        let warn =
-            |code, message: String| backend::raise(Error::new(code, message).severity(Severity::Warning));
+
         if !self.may_maintain(relation, verb) {
             return Ok(());
         }
@@ -166,7 +165,7 @@ impl Visit {
 fn check_columns(table: &Table, columns: &[Ident]) -> Result<()> {
     let mut is_listed = vec![false; table.columns.len()];
     for Ident { name, .. } in columns {
-        if std::mem::replace(&mut is_listed[find_column(table, name)?], true) {
+        if std::mem::replace(&mut is_listed[table.find_column(name)?], true) {
             let message = format!("column \"{name}\" of relation \"{}\" appears more than once", table.name);
             return Err(Error::new(DUPLICATE_COLUMN, message));
         }

@@ -13,7 +13,7 @@ use stampede_syntax::ast::{self, AlterAction, ColumnChange, ObjectKind, Persiste
 
 use super::options::{VIEW_OPTIONS, new_options, reset_options, set_options};
 use super::table::check_storable;
-use super::{Ddl, find_column, is_not_a, notify};
+use super::{Ddl, is_not_a, notify};
 
 impl Ddl<'_> {
     pub(super) fn create_view(&self, create: &ast::CreateView) -> Result<()> {
@@ -40,10 +40,9 @@ impl Ddl<'_> {
         let owner = existing.as_ref().and_then(Object::owner).unwrap_or(self.catalog.role().oid);
         let oid = match existing {
             Some(Object::View(old)) if is_temporary || persistence == Persistence::Permanent => {
-                columns
-                    .iter_mut()
-                    .zip(&old.columns)
-                    .for_each(|(new, old)| new.default.clone_from(&old.default));
+                for (new, old) in columns.iter_mut().zip(&old.columns) {
+                    (new.oid, new.default) = (old.oid, old.default.clone());
+                }
                 triggers.clone_from(&old.triggers);
                 check_replaces(&old.columns, &columns).map(|()| old.oid)?
             }
@@ -74,7 +73,7 @@ impl Ddl<'_> {
             AlterAction::SetOptions(given) => set_options(&mut view.options, given, VIEW_OPTIONS)?,
             AlterAction::ResetOptions(given) => reset_options(&mut view.options, given)?,
             AlterAction::AlterColumn { name, change } => {
-                let position = find_column(&view.as_table(), &name.name)?;
+                let position = view.as_table().find_column(&name.name)?;
                 let column = &mut view.columns[position];
                 column.default = if let ColumnChange::SetDefault(expr) = change {
                     self.default_text(expr, column)?
@@ -116,10 +115,9 @@ impl Ddl<'_> {
     /// Keeps the objects that a new one rests on from being dropped meanwhile. Says whether any is temporary.
     pub(super) fn hold_all(&self, objects: impl IntoIterator<Item = Oid>) -> Result<bool> {
         objects.into_iter().try_fold(false, |has_temporary, oid| {
-            let held =
-                self.catalog.get(oid).map(|it| self.catalog.lock(&it, Mode::AccessShare)).transpose()?;
+            let held = self.catalog.lock_found(self.catalog.get(oid), Mode::AccessShare)?;
             let gone = || Error::new(UNDEFINED_OBJECT, format!("object with OID {oid} does not exist"));
-            Ok(has_temporary | held.flatten().ok_or_else(gone)?.is_temporary())
+            Ok(has_temporary | held.ok_or_else(gone)?.is_temporary())
         })
     }
 
@@ -157,7 +155,7 @@ fn columns_of(create: &ast::CreateView, plan: &Plan) -> Result<Vec<Column>> {
     for (position, output) in outputs.iter().enumerate() {
         let name = create.columns.get(position).map_or(&output.name, |given| &given.name);
         if !names.insert(name) {
-            return Err(Error::new(DUPLICATE_COLUMN, format!("column \"{name}\" specified more than once")));
+            return Err(Column::listed_twice(name));
         }
         let column = Column { collation: output.collation, ..Column::new(name, output.ty) };
         check_storable(&column)?;
@@ -172,7 +170,13 @@ fn check_replaces(old: &[Column], new: &[Column]) -> Result<()> {
     if new.len() < old.len() {
         return Err(refusal("cannot drop columns from view".into()));
     }
-    let Some((old, new)) = old.iter().zip(new).find(|(old, new)| old != new) else { return Ok(()) };
+    let Some((old, new)) = old
+        .iter()
+        .zip(new)
+        .find(|(old, new)| (&old.name, old.ty, old.collation) != (&new.name, new.ty, new.collation))
+    else {
+        return Ok(());
+    };
     let name = &old.name;
     Err(if *name != new.name {
         refusal(format!("cannot change name of view column \"{name}\" to \"{}\"", new.name))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::{UNDEFINED_OBJECT, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{Deferral, Namespace, Object};
+use stampede_catalog::Deferral;
 use stampede_executor::{EventQueue, EventRun, Events, Reaction};
 use stampede_syntax::ast::QualifiedName;
 
@@ -170,28 +170,9 @@ fn constraints_named(context: &Context, name: &QualifiedName) -> Result<Vec<(Oid
     let schemas = name.schema().map_or_else(|| session.schemas(true), |schema| Ok(vec![schema.into()]))?;
     for schema in schemas {
         let schema = session.find_schema(&schema).ok_or_else(|| no_such_schema(&schema))?;
-        let mut found = Vec::new();
-        let mut consider = |candidate: &str, oid, deferral| {
-            found.extend((candidate == name.name).then_some((oid, deferral)))
-        };
-        for relation in catalog.objects_in(Namespace::Relations(schema)) {
-            match relation {
-                Object::Index(index) if index.constraint.is_some() => {
-                    consider(&index.name, index.oid, index.deferral)
-                }
-                Object::Table(table) => {
-                    table.foreign_keys.iter().for_each(|key| consider(&key.name, key.oid, key.deferral));
-                    table
-                        .checks
-                        .iter()
-                        .for_each(|check| consider(&check.name, check.oid, Deferral::NotDeferrable));
-                    for trigger in &table.triggers {
-                        trigger.deferral.inspect(|&deferral| consider(&trigger.name, trigger.oid, deferral));
-                    }
-                }
-                _ => {}
-            }
-        }
+        let constraints = catalog.contents_of(schema).flat_map(|object| catalog.constraints_in(object));
+        let found: Vec<_> =
+            constraints.filter(|it| it.name == name.name).map(|it| (it.oid, it.deferral)).collect();
         if !found.is_empty() {
             return Ok(found);
         }

@@ -147,7 +147,7 @@ impl<'a> Reactor<'a> {
 
     fn lock_table(&self, table: Oid, mode: Mode) -> Result<Option<Arc<Table>>> {
         let catalog = &self.context.session.catalog;
-        let locked = catalog.get(table).map(|table| catalog.lock(&table, mode)).transpose()?.flatten();
+        let locked = catalog.lock_found(catalog.get(table), mode)?;
         Ok(if let Some(Object::Table(table)) = locked { Some(table) } else { None })
     }
 }

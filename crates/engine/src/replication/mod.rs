@@ -20,7 +20,7 @@ pub(crate) use functions::SessionBackup;
 pub(crate) use readers::StandbyReaders;
 pub use sender::Sender;
 
-use crate::settings::Settings;
+use crate::settings::{Settings, invalid_value};
 
 /// A `timestamptz` counts from here.
 const YEAR_2000: Duration = Duration::from_secs(946_684_800);
@@ -58,9 +58,9 @@ pub(crate) fn purpose(disk: &dyn Disk, dir: &Path, settings: &Settings) -> Resul
     let timeline = match settings.recovery_target_timeline.as_str() {
         "latest" => TargetTimeline::Latest,
         "current" => TargetTimeline::Current,
-        text => {
-            TargetTimeline::Numbered(text.parse().map_err(|_| invalid("recovery_target_timeline", text))?)
-        }
+        text => TargetTimeline::Numbered(
+            text.parse().map_err(|_| invalid_value("recovery_target_timeline", text))?,
+        ),
     };
     let action = match settings.recovery_target_action.as_str() {
         "promote" => TargetAction::Promote,
@@ -82,7 +82,7 @@ fn target(settings: &Settings) -> Result<Option<Target>> {
     ];
     let mut targets = kinds.into_iter().filter_map(|(name, read)| {
         let text = settings.show(name).filter(|text| !text.is_empty())?;
-        Some(read(&text, settings).ok_or_else(|| invalid(name, &text)))
+        Some(read(&text, settings).ok_or_else(|| invalid_value(name, &text)))
     });
     match (targets.next(), targets.next()) {
         (target, None) => target.transpose(),
@@ -96,8 +96,4 @@ fn read_time(text: &str, settings: &Settings) -> Option<SystemTime> {
     Codec::new(Type::TIMESTAMPTZ).parse(text.as_bytes(), &formats, &mut value).ok()?;
     let micros = u64::try_from(value.fixed::<i64>()[0]).ok().filter(|&micros| micros != i64::MAX as u64)?;
     UNIX_EPOCH.checked_add(YEAR_2000 + Duration::from_micros(micros))
-}
-
-fn invalid(name: &str, text: &str) -> Error {
-    Error::new(INVALID_PARAMETER_VALUE, format!("invalid value for parameter \"{name}\": \"{text}\""))
 }

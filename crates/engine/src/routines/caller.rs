@@ -50,9 +50,9 @@ impl Caller {
     /// For a procedure or DO.
     pub fn of_procedure(outer: &Context, procedure: &Function) -> Result<Self> {
         let mut nesting = outer.nesting.calling(procedure)?;
-        let keeps_state = procedure.is_security_definer || !procedure.settings.is_empty();
+
         nesting.may_end_transaction =
-            (!outer.is_in_block() || outer.nesting.may_end_transaction) && !keeps_state;
+            (!outer.is_in_block() || outer.nesting.may_end_transaction) && !procedure.changes_session();
         Ok(Self { context: Arc::new(outer.nested(nesting)), is_volatile: true })
     }
 

@@ -21,7 +21,7 @@ pub(crate) use nesting::{Nesting, TablesInUse};
 pub(crate) use pool::Routines;
 pub(crate) use procedure::{call_columns, call_procedure};
 pub(crate) use set::call_set;
-use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_OBJECT};
+use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Function, Language, TriggerEvent};
 use stampede_functions::Call;
@@ -30,6 +30,7 @@ use stampede_types::{Collation, Type};
 use stampede_vector::{Batch, Vector};
 
 use self::caller::Caller;
+use crate::access::Securable;
 use crate::context::Context;
 use crate::reactions::Transient;
 
@@ -80,10 +81,9 @@ pub(crate) fn run_block(context: &Context, language: Option<&str>, source: &str)
 }
 
 pub(crate) fn language_named(name: &str) -> Result<Language> {
-    match name {
+    match &*Securable::language_named(name)?.name {
         "sql" => Ok(Language::Sql),
         "plpgsql" => Ok(Language::PlPgSql),
-        "c" | "internal" => Err(Error::unsupported(format!("language \"{name}\""))),
-        _ => Err(Error::new(UNDEFINED_OBJECT, format!("language \"{name}\" does not exist"))),
+        _ => Err(Error::unsupported(format!("language \"{name}\""))),
     }
 }

@@ -51,11 +51,8 @@ impl Routines {
             None => match catalog.get(oid) {
                 Some(Object::Function(function)) => {
                     // The right to run a trigger's function is checked when the trigger is made.
-                    if user == oid {
-                        // A trigger's function was checked when the trigger was made.
-                        if !function.returns_trigger {
-                            catalog.require(&Object::Function(function.clone()), Privileges::EXECUTE)?;
-                        }
+                    if !function.returns_trigger {
+                        catalog.require(&Object::Function(function.clone()), Privileges::EXECUTE)?;
                     }
                     within(context, &function.clone(), || Routine::compile(function, &context.names()))?
                 }

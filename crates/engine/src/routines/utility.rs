@@ -13,7 +13,7 @@ use stampede_vector::{Batch, Datum, Vector};
 use super::caller::Caller;
 use super::procedure::end_transaction;
 use crate::session::explain;
-use crate::settings::{self, Domain};
+use crate::settings::{self};
 
 pub(super) fn run(caller: &Caller, statement: &Statement, inner: Option<(Plan, Vec<Datum>)>) -> Result<Rows> {
     let command = command_of(statement)?;
@@ -27,11 +27,10 @@ pub(super) fn run(caller: &Caller, statement: &Statement, inner: Option<(Plan, V
             return Ok(texts("QUERY PLAN", &explain::lines(context, options, statement)?));
         }
         Statement::Show(Some(name)) => {
-            return Ok(texts(name, &[session.show(name)?.ok_or_else(|| settings::unrecognized(name))?]));
+            return Ok(texts(name, &[session.show_known(name)?]));
         }
         Statement::Set { name, values, local } => {
-            let text =
-                settings::find(name).map_or(Domain::Text, |setting| setting.domain).join(name, values)?;
+            let text = settings::text_of(name, values)?;
             session.set(name, (!values.is_empty()).then_some(&*text), *local)?;
         }
         Statement::Reset(Some(name)) => session.set(name, None, false)?,

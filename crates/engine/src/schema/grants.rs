@@ -44,7 +44,7 @@ impl SessionCatalog {
         let old = self.grants_on(&object);
         let mut new = old.clone();
         match before.and_then(Object::owner) {
-            None => new.acl = self.first_acl(&object, after.namespace().schema()),
+            None => new.acl = self.first_acl(&object, after.home()),
             Some(owner) if owner != object.owner => {
                 let acls = new.acl.iter_mut().chain(new.columns.values_mut());
                 acls.for_each(|acl| edit::hand_over(acl, owner, object.owner));

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use stampede_base::sqlstate::{
-    FEATURE_NOT_SUPPORTED, INVALID_SCHEMA_NAME, LOCK_NOT_AVAILABLE, UNDEFINED_OBJECT, UNDEFINED_TABLE,
-    WRONG_OBJECT_TYPE,
+    FEATURE_NOT_SUPPORTED, INVALID_CATALOG_NAME, INVALID_SCHEMA_NAME, LOCK_NOT_AVAILABLE, UNDEFINED_OBJECT,
+    UNDEFINED_TABLE, WRONG_OBJECT_TYPE,
 };
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Catalog, Namespace, Object, PG_CATALOG_SCHEMA, Role, Schema};
@@ -34,6 +34,11 @@ impl SessionCatalog {
 
     pub fn schema_name(&self, schema: Oid) -> String {
         self.state().view.schema(schema).map(|schema| schema.name.clone()).unwrap_or_default()
+    }
+
+    /// Takes no lock.
+    pub fn database_named(&self, name: &str) -> Result<Object> {
+        self.find(Namespace::Databases, name).ok_or_else(|| no_such_database(name))
     }
 
     /// The schemas of the search path that exist.
@@ -118,6 +123,11 @@ impl SessionCatalog {
             _ if object.is_shared() => self.shared().get(object.oid()).cloned(),
             _ => self.get(object.oid()),
         })
+    }
+
+    /// [`Self::lock`], for the outcome of a search.
+    pub fn lock_found(&self, found: Option<Object>, mode: Mode) -> Result<Option<Object>> {
+        found.map_or(Ok(None), |object| self.lock(&object, mode))
     }
 
     /// Locks an object if that takes no wait.
@@ -324,4 +334,8 @@ pub(super) fn no_such_relation(name: &QualifiedName) -> Error {
 
 pub(crate) fn no_such_schema(name: &str) -> Error {
     Error::new(INVALID_SCHEMA_NAME, format!("schema \"{name}\" does not exist"))
+}
+
+pub(crate) fn no_such_database(name: &str) -> Error {
+    Error::new(INVALID_CATALOG_NAME, format!("database \"{name}\" does not exist"))
 }

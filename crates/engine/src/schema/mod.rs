@@ -21,7 +21,7 @@ mod tests;
 mod types;
 mod viewpoint;
 
-pub(crate) use lookup::{TEMPORARY_ALIAS, no_such_schema, role_named};
+pub(crate) use lookup::{TEMPORARY_ALIAS, no_such_database, no_such_schema, role_named};
 pub(crate) use names::{Names, cannot_open, is_system_catalog, not_supported_for};
 pub(crate) use replayed::Replayed;
 pub(crate) use session::{CatalogSavepoint, CatalogVersion, SessionCatalog};

@@ -46,7 +46,7 @@ impl SessionCatalog {
 
     /// The owner of a schema may drop anything in it.
     pub fn require_dropper(&self, object: &Object) -> Result<()> {
-        let schema = object.namespace().schema().and_then(|schema| self.get(schema));
+        let schema = object.home().and_then(|schema| self.get(schema));
         if schema.is_some_and(|schema| self.require_owner(&schema).is_ok()) {
             return Ok(());
         }

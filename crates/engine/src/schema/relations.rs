@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
 use stampede_base::{Error, Oid, Result, TxnId};
-use stampede_catalog::{File, Index, Namespace, Object, OnCommit, Persistence, Table};
+use stampede_catalog::{File, Index, Object, OnCommit, Persistence, Table};
 use stampede_executor::{create_file, open_table};
 use stampede_storage::FileId;
 
@@ -71,11 +71,7 @@ impl SessionCatalog {
     /// Drops everything in the session's temporary schema.
     pub fn drop_temporary(&self) -> Result<()> {
         let Some(schema) = self.find_schema(TEMPORARY_ALIAS) else { return Ok(()) };
-        let catalog = self.current();
-        catalog
-            .objects_in(Namespace::Relations(schema))
-            .chain(catalog.objects_in(Namespace::Functions(schema)))
-            .try_for_each(|relation| self.remove(relation.oid()))
+        self.current().contents_of(schema).try_for_each(|object| self.remove(object.oid()))
     }
 
     pub(super) fn act_at_commit(&self, table: Oid) -> Result<()> {

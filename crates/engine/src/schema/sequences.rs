@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::{
     NUMERIC_VALUE_OUT_OF_RANGE, OBJECT_NOT_IN_PREREQUISITE_STATE, SEQUENCE_GENERATOR_LIMIT_EXCEEDED,
-    UNDEFINED_COLUMN,
 };
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Object, Sequence};
@@ -85,12 +84,7 @@ impl SessionCatalog {
 
     /// The qualified name of the sequence that a column owns.
     pub fn serial_sequence(&self, table: Oid, column: &str) -> Result<Option<String>> {
-        let relation = self.get(table).ok_or_else(|| no_such_oid(table))?;
-        let position = if let Object::Table(table) = &relation { table.column_named(column) } else { None };
-        let Some((position, _)) = position else {
-            let message = format!("column \"{column}\" of relation \"{}\" does not exist", relation.name());
-            return Err(Error::new(UNDEFINED_COLUMN, message));
-        };
+        let position = self.get(table).ok_or_else(|| no_such_oid(table))?.find_column(column)?;
         let sequence = self.sequences_of(table, position).into_iter().next();
         Ok(sequence.map(|sequence| self.qualified_name(&Object::Sequence(sequence))))
     }

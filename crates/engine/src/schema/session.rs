@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::{Mutex, MutexGuard};
-use stampede_base::sqlstate::{INVALID_AUTHORIZATION_SPECIFICATION, INVALID_CATALOG_NAME};
+use stampede_base::sqlstate::INVALID_AUTHORIZATION_SPECIFICATION;
 use stampede_base::usage::Use;
 use stampede_base::{Error, Oid, Pid, Result, Severity};
 use stampede_catalog::{Catalog, Database, Namespace, Object, OnCommit, TEMPORARY_SCHEMA_PREFIX};
@@ -83,15 +83,12 @@ impl SessionCatalog {
         database: &str,
         user: &str,
     ) -> Result<Arc<Self>> {
-        let fatal = |code, message: String| Error::new(code, message).severity(Severity::Fatal);
         let Some(Object::Role(role)) = store.shared().find(Namespace::Roles, user).cloned() else {
-            return Err(fatal(
-                INVALID_AUTHORIZATION_SPECIFICATION,
-                format!("role \"{user}\" does not exist"),
-            ));
+            let message = format!("role \"{user}\" does not exist");
+            return Err(Error::new(INVALID_AUTHORIZATION_SPECIFICATION, message).severity(Severity::Fatal));
         };
         let Some((database, published)) = enter_database(store, transaction, database)? else {
-            return Err(fatal(INVALID_CATALOG_NAME, format!("database \"{database}\" does not exist")));
+            return Err(super::no_such_database(database).severity(Severity::Fatal));
         };
         transaction.usage().count(database.oid, Use::Sessions, 1);
         let (view, view_version) = published.read();

@@ -1,8 +1,8 @@
 //! The sizes of relations and databases on disk.
 
-use stampede_base::sqlstate::{INVALID_CATALOG_NAME, UNDEFINED_OBJECT};
+use stampede_base::sqlstate::UNDEFINED_OBJECT;
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{File, Namespace, Object, Role};
+use stampede_catalog::{File, Object, Role};
 use stampede_functions::DatabaseRef;
 use stampede_locks::{Acquired, Mode, Scope};
 use stampede_storage::FileId;
@@ -24,11 +24,7 @@ impl SessionCatalog {
     pub fn database_size_bytes(&self, database: DatabaseRef) -> Result<u64> {
         let shared = self.shared();
         let oid = match database {
-            DatabaseRef::Name(name) => {
-                shared.find(Namespace::Databases, name).map(Object::oid).ok_or_else(|| {
-                    Error::new(INVALID_CATALOG_NAME, format!("database \"{name}\" does not exist"))
-                })?
-            }
+            DatabaseRef::Name(name) => self.database_named(name)?.oid(),
             DatabaseRef::Oid(oid) if matches!(shared.get(oid), Some(Object::Database(_))) => oid,
             DatabaseRef::Oid(oid) => {
                 return Err(Error::new(UNDEFINED_OBJECT, format!("database with OID {oid} does not exist")));

@@ -145,10 +145,6 @@ impl SessionCatalog {
             .move_to(self.past_usage(), |oid| oid == database || catalog.get(oid).is_some());
     }
 
-    pub fn committed_in(&self, database: stampede_base::Oid) -> stampede_catalog::Catalog {
-        self.store.published(database).read().0
-    }
-
     /// The statistics that there are, however old.
     pub fn last_statistics(&self, table: &Table) -> Option<Arc<Statistics>> {
         Some(self.store.statistics.get(FileId(table.file?.id))?.statistics)

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use stampede_base::sqlstate::{INVALID_PARAMETER_VALUE, UNDEFINED_OBJECT};
+use stampede_base::sqlstate::UNDEFINED_OBJECT;
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{File, Namespace, Object, Role, Tablespace};
 use stampede_functions::Given;
@@ -15,6 +15,7 @@ use stampede_syntax::split_names;
 use stampede_types::acl::Privileges;
 
 use super::{CatalogStore, SessionCatalog};
+use crate::settings::invalid_value;
 
 impl SessionCatalog {
     /// Takes no lock.
@@ -70,8 +71,7 @@ impl SessionCatalog {
             && !value.is_empty()
             && self.find(Namespace::Tablespaces, value).is_none()
         {
-            let message = format!("invalid value for parameter \"default_tablespace\": \"{value}\"");
-            return Err(Error::new(INVALID_PARAMETER_VALUE, message)
+            return Err(invalid_value("default_tablespace", value)
                 .detail(format!("Tablespace \"{value}\" does not exist.")));
         }
         Ok(())

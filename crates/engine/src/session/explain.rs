@@ -15,6 +15,7 @@ use stampede_vector::Datum;
 use super::result::ResultSet;
 use crate::ResultColumn;
 use crate::context::Context;
+use crate::ddl::options::{boolean, unrecognized};
 
 #[derive(Default)]
 struct Options {
@@ -107,22 +108,19 @@ impl Options {
         let mut options = Self::default();
         for option in given {
             match option.name.as_str() {
-                "analyze" => options.analyze = switch(option)?,
-                "verbose" => options.printing.verbose = switch(option)?,
-                "costs" => options.printing.costs = switch(option)?,
-                "timing" => options.timing = Some(switch(option)?),
-                "summary" => options.summary = Some(switch(option)?),
-                "generic_plan" => options.is_generic = switch(option)?,
+                "analyze" => options.analyze = boolean(option)?,
+                "verbose" => options.printing.verbose = boolean(option)?,
+                "costs" => options.printing.costs = boolean(option)?,
+                "timing" => options.timing = Some(boolean(option)?),
+                "summary" => options.summary = Some(boolean(option)?),
+                "generic_plan" => options.is_generic = boolean(option)?,
                 "format" => options.printing.format = format(option)?,
-                "settings" => options.lists_settings = switch(option)?,
+                "settings" => options.lists_settings = boolean(option)?,
+                "wal" => options.counts_log = boolean(option)?,
                 // They would add counters that are not kept, and the plan is the same without them.
-                "wal" => options.counts_log = switch(option)?,
-                "buffers" | "memory" => drop(switch(option)?),
+                "buffers" | "memory" => drop(boolean(option)?),
                 "serialize" => return Err(Error::unsupported("EXPLAIN option SERIALIZE").at(option.offset)),
-                name => {
-                    return Err(Error::new(SYNTAX_ERROR, format!("unrecognized EXPLAIN option \"{name}\""))
-                        .at(option.offset));
-                }
+                _ => return Err(unrecognized("EXPLAIN", option)),
             }
         }
         options.printing.timing = options.timing.unwrap_or(options.analyze);
@@ -134,14 +132,6 @@ impl Options {
             }
             _ => Ok(options),
         }
-    }
-}
-
-fn switch(option: &NamedOption) -> Result<bool> {
-    match option.value.as_ref().map(|value| value.to_string().to_ascii_lowercase()).as_deref() {
-        None | Some("true" | "on" | "1") => Ok(true),
-        Some("false" | "off" | "0") => Ok(false),
-        _ => Err(Error::new(SYNTAX_ERROR, format!("{} requires a Boolean value", option.name))),
     }
 }
 

@@ -9,17 +9,17 @@ use super::Session;
 use super::result::ResultSet;
 use crate::ResultColumn;
 use crate::context::Context;
-use crate::settings::{self, Domain, Isolation};
+use crate::settings::{self, Isolation};
 
 impl Session {
     /// No values stand for the default.
     pub(super) fn set(&self, name: &str, values: &[OptionValue], is_local: bool) -> Result<()> {
-        let text = settings::find(name).map_or(Domain::Text, |setting| setting.domain).join(name, values)?;
+        let text = settings::text_of(name, values)?;
         self.assign(name, (!values.is_empty()).then_some(&text), is_local)
     }
 
     pub(super) fn set_from_current(&self, name: &str, is_local: bool) -> Result<()> {
-        let value = self.state.show(name)?.ok_or_else(|| settings::unrecognized(name))?;
+        let value = self.state.show_known(name)?;
         self.assign(name, Some(&value), is_local)
     }
 
@@ -65,7 +65,7 @@ pub(super) fn columns(name: Option<&str>) -> Arc<[ResultColumn]> {
 pub(super) fn show(context: &Arc<Context>, name: Option<&str>) -> Result<ResultSet> {
     let session = &context.session;
     let values = match name {
-        Some(name) => vec![session.show(name)?.ok_or_else(|| settings::unrecognized(name))?],
+        Some(name) => vec![session.show_known(name)?],
         None => (session.visible_settings())
             .flat_map(|it| {
                 [it.name.into(), session.scope().show(it.name).unwrap_or_default(), it.description.into()]

@@ -34,7 +34,7 @@ pub(super) struct Savepoint {
 }
 
 /// Whether a failed block accepts `statement`.
-pub(super) fn leaves_failed_block(statement: &Statement) -> bool {
+fn leaves_failed_block(statement: &Statement) -> bool {
     use TransactionControl::{Commit, Rollback, RollbackTo};
     matches!(statement, Statement::Transaction(Commit { .. } | Rollback { .. } | RollbackTo(_)))
 }

@@ -23,7 +23,7 @@ pub(crate) enum Domain {
     Names,
 }
 
-pub(super) fn invalid_value(name: &str, text: &str) -> Error {
+pub(crate) fn invalid_value(name: &str, text: &str) -> Error {
     invalid(format!("invalid value for parameter \"{name}\": \"{text}\""))
 }
 
@@ -32,8 +32,7 @@ fn invalid(message: String) -> Error {
 }
 
 impl Domain {
-    /// The text that the values in a SET statement stand for.
-    pub fn join(self, name: &str, values: &[OptionValue]) -> Result<String> {
+    pub(super) fn join(self, name: &str, values: &[OptionValue]) -> Result<String> {
         if values.len() > 1 && !matches!(self, Self::List | Self::Names) {
             return Err(invalid(format!("SET {name} takes only one argument")));
         }

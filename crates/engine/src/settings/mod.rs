@@ -21,9 +21,10 @@ use std::sync::LazyLock;
 
 pub(crate) use declaration::{Access, Effect, Setting};
 pub(crate) use declared::Settings;
-pub(crate) use domain::Domain;
+pub(crate) use domain::{Domain, invalid_value};
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, INVALID_NAME, UNDEFINED_OBJECT};
 use stampede_base::{Error, Result};
+use stampede_syntax::ast::OptionValue;
 pub(crate) use value::{Isolation, Logged, Value};
 
 /// By name, in lower case.
@@ -212,4 +213,9 @@ fn check_custom_name(name: &str) -> Result<()> {
     } else {
         Ok(())
     }
+}
+
+/// The text that the values in a SET statement stand for.
+pub(crate) fn text_of(name: &str, values: &[OptionValue]) -> Result<String> {
+    find(name).map_or(Domain::Text, |setting| setting.domain).join(name, values)
 }

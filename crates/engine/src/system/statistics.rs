@@ -117,7 +117,7 @@ fn databases(context: &Context) -> Result<Vec<PgStatDatabase>> {
     let (session, shared, totals) =
         (&context.session.catalog, context.session.catalog.shared(), totals(context));
     let rows = shared.databases().map(|database| {
-        let (catalog, own) = (session.committed_in(database.oid), counts_of(&totals, database.oid));
+        let (catalog, own) = (session.contents_of(database.oid), counts_of(&totals, database.oid));
         let (mut all, mut of_indexes) = (Counts::default(), Counts::default());
         for (&oid, counts) in totals.iter().filter(|it| catalog.get(*it.0).is_some()) {
             all.add(counts);

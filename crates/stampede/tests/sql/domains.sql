@@ -71,3 +71,17 @@ CREATE TABLE derived (a int, b positive GENERATED ALWAYS AS (a - 1) STORED);
 CREATE INDEX ON derived ((a::positive));
 INSERT INTO derived VALUES (2) RETURNING *;
 INSERT INTO derived VALUES (1);
+
+-- Temporary types go with the other temporary objects.
+CREATE TYPE pg_temp.fleeting AS ENUM ('a');
+CREATE DOMAIN pg_temp.brief AS pg_temp.fleeting;
+DISCARD TEMP;
+SELECT count(*) FROM pg_type WHERE typname IN ('fleeting', 'brief');
+
+-- SET CONSTRAINTS knows constraints of every kind.
+CREATE DOMAIN prompt AS int CONSTRAINT at_once CHECK (VALUE > 0);
+CREATE TABLE required (a int CONSTRAINT present NOT NULL);
+BEGIN;
+SET CONSTRAINTS at_once, present IMMEDIATE;
+SET CONSTRAINTS at_once DEFERRED;
+ROLLBACK;

@@ -245,6 +245,15 @@ INSERT INTO t VALUES (8);
 RESET ROLE;
 COMMIT;
 
+-- Only a superuser can turn a foreign key off.
+CREATE TABLE promised (a int PRIMARY KEY);
+CREATE TABLE promising (a int REFERENCES promised);
+ALTER TABLE promising OWNER TO p_owner;
+SET ROLE p_owner;
+ALTER TABLE promising DISABLE TRIGGER USER;
+ALTER TABLE promising DISABLE TRIGGER ALL;
+RESET ROLE;
+
 SET client_min_messages = warning;
 DROP OWNED BY p_owner, p_user CASCADE;
 DROP ROLE p_owner, p_user;

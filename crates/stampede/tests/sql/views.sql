@@ -77,3 +77,11 @@ CREATE TEMP TABLE scratch (a int);
 CREATE VIEW over_scratch AS SELECT * FROM scratch;
 SELECT relpersistence FROM pg_class WHERE relname = 'over_scratch';
 DROP TABLE scratch CASCADE;
+
+-- A replaced view keeps its defaults.
+CREATE TABLE under_default (a int, b int);
+CREATE VIEW with_default AS SELECT a FROM under_default;
+ALTER VIEW with_default ALTER a SET DEFAULT 7;
+CREATE OR REPLACE VIEW with_default AS SELECT a, b FROM under_default;
+INSERT INTO with_default (b) VALUES (1) RETURNING *;
+SELECT pg_get_serial_sequence('with_default', 'a');

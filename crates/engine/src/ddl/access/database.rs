@@ -55,7 +55,7 @@ impl Ddl<'_> {
 
     /// Locks a database that the current role must own.
     pub(super) fn own_database(&self, name: &str, mode: Mode) -> Result<Database> {
-        match self.lock_owned(&self.database_named(name)?, mode)? {
+        match self.lock_owned(&self.catalog.database_named(name)?, mode)? {
             Object::Database(database) => Ok(Arc::unwrap_or_clone(database)),
             _ => Err(Error::internal("a database became something else")),
         }

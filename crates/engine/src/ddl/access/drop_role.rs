@@ -9,10 +9,8 @@ use stampede_locks::Mode;
 use stampede_syntax::ast;
 
 use crate::access::denied;
+use crate::ddl::drop::MAX_LISTED;
 use crate::ddl::{Ddl, missing};
-
-/// PostgreSQL lists no more dependents than this in one message.
-const MAX_LISTED: usize = 100;
 
 impl Ddl<'_> {
     pub(super) fn drop_roles(&self, roles: &[ast::Role], if_exists: bool) -> Result<()> {

@@ -184,7 +184,7 @@ impl Ddl<'_> {
 }
 
 /// Those that are named without columns. `None` for ALL.
-pub(super) fn whole_privileges(grant: &Grant, kind: GrantedKind) -> Result<Option<Privileges>> {
+fn whole_privileges(grant: &Grant, kind: GrantedKind) -> Result<Option<Privileges>> {
     let (all, mut named) = (class_of(kind).all_privileges(), Privileges::NONE);
     // GRANT ON TABLE takes sequences too.
     let (allowed, noun) = match kind {
@@ -213,11 +213,7 @@ fn column_privileges(grant: &Grant, relation: &Object) -> Result<BTreeMap<usize,
     for privilege in grant.privileges.iter().filter(|privilege| !privilege.columns.is_empty()) {
         let wanted = privilege_named(privilege.name.as_ref(), AclClass::Column.all_privileges(), "column")?;
         for name in privilege.columns.iter().map(|column| &column.name) {
-            let position =
-                relation.columns().iter().position(|column| !column.is_dropped && column.name == *name);
-            let message = || format!("column \"{name}\" of relation \"{}\" does not exist", relation.name());
-            *columns.entry(position.ok_or_else(|| Error::new(UNDEFINED_COLUMN, message()))?).or_default() |=
-                wanted;
+            *columns.entry(relation.find_column(name)?).or_default() |= wanted;
         }
     }
     Ok(columns)

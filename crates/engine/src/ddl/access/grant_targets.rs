@@ -2,7 +2,7 @@
 
 use stampede_base::sqlstate::*;
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{AclClass, Namespace, Object};
+use stampede_catalog::{AclClass, Object};
 use stampede_syntax::ast::{self, Grant, GrantedKind, GrantedObjects, Ident, QualifiedName, TypeName};
 use stampede_types::acl::{PUBLIC, Privileges};
 
@@ -41,7 +41,7 @@ impl Ddl<'_> {
                     let schema = self.usable_schema(schema)?;
                     let is_wanted = |object: &&Object| {
                         let is_procedure = matches!(object, Object::Function(it) if it.is_procedure);
-                        object.namespace().schema() == Some(schema)
+                        object.home() == Some(schema)
                             && (*kind == GrantedKind::Routine
                                 || is_procedure == (*kind == GrantedKind::Procedure))
                             && Securable::of(object).is_some_and(|it| it.class == class_of(*kind))
@@ -85,14 +85,9 @@ impl Ddl<'_> {
             .ok_or_else(|| no_such_schema(name))
     }
 
-    pub(super) fn database_named(&self, name: &str) -> Result<Object> {
-        let missing = || Error::new(INVALID_CATALOG_NAME, format!("database \"{name}\" does not exist"));
-        self.catalog.find(Namespace::Databases, name).ok_or_else(missing)
-    }
-
     fn granted_object(&self, kind: GrantedKind, name: &QualifiedName) -> Result<Target> {
         Ok(Target::Stored(match kind {
-            GrantedKind::Database => self.database_named(&name.to_string())?,
+            GrantedKind::Database => self.catalog.database_named(&name.to_string())?,
             GrantedKind::Tablespace => self.catalog.tablespace_named(&name.to_string())?,
             GrantedKind::Schema => self.schema_named(&name.to_string())?,
             GrantedKind::Language => return language_named(&name.to_string()),
@@ -135,16 +130,12 @@ impl Ddl<'_> {
 }
 
 fn language_named(name: &str) -> Result<Target> {
-    match Securable::languages().find(|language| language.name == name) {
-        Some(_) if matches!(name, "c" | "internal") => {
-            Err(Error::new(WRONG_OBJECT_TYPE, format!("language \"{name}\" is not trusted")).detail(
+    if matches!(name, "c" | "internal") {
+        return Err(Error::new(WRONG_OBJECT_TYPE, format!("language \"{name}\" is not trusted")).detail(
                 "GRANT and REVOKE are not allowed on untrusted languages, because only superusers can use untrusted \
-                 languages.",
-            ))
-        }
-        Some(language) => Ok(Target::BuiltIn(language)),
-        None => Err(Error::new(UNDEFINED_OBJECT, format!("language \"{name}\" does not exist"))),
+                 languages.",));
     }
+    Securable::language_named(name).map(Target::BuiltIn)
 }
 
 pub(super) fn class_of(kind: GrantedKind) -> AclClass {

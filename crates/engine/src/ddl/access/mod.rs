@@ -18,13 +18,13 @@ use std::sync::Arc;
 
 pub(super) use database::set_database_option;
 use stampede_base::sqlstate::RESERVED_NAME;
-use stampede_base::{Error, Result, Severity, SqlState, backend};
+use stampede_base::{Error, Result};
 use stampede_catalog::{Object, Role};
 use stampede_locks::Mode;
 use stampede_syntax::ast::{self, Administration};
 use stampede_types::acl::FIRST_ROLE;
 
-use super::Ddl;
+use super::{Ddl, warn};
 use crate::schema::role_named;
 
 impl Ddl<'_> {
@@ -100,8 +100,4 @@ fn check_not_reserved(name: &str, detail: &str) -> Result<()> {
         return Err(Error::new(RESERVED_NAME, format!("role name \"{name}\" is reserved")).detail(detail));
     }
     Ok(())
-}
-
-fn warn(code: SqlState, message: String) {
-    backend::raise(Error::new(code, message).severity(Severity::Warning));
 }

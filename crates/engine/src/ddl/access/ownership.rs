@@ -24,7 +24,7 @@ impl Ddl<'_> {
         }
         self.catalog.require_owner(object)?;
         self.catalog.require_able_to_become(&role)?;
-        match (object, object.namespace().schema().and_then(|schema| self.catalog.get(schema))) {
+        match (object, object.home().and_then(|schema| self.catalog.get(schema))) {
             (Object::Schema(_), _) => self.catalog.require_on_database(Privileges::CREATE)?,
             (Object::Database(_), _) if !self.catalog.role().can_create_databases => {
                 return Err(denied("permission denied to change owner of database"));

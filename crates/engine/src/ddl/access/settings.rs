@@ -10,7 +10,7 @@ use super::check_not_reserved;
 use crate::access::denied;
 use crate::context::identity::check_may_set;
 use crate::ddl::Ddl;
-use crate::settings::{self, Domain, Settings, Source};
+use crate::settings::{self, Settings, Source};
 
 impl Ddl<'_> {
     pub(super) fn alter_system(&self, change: &SettingChange) -> Result<()> {
@@ -63,7 +63,8 @@ impl Ddl<'_> {
         if role.oid != self.catalog.role().oid {
             self.check_manages(&role, "alter")?;
         }
-        let database = database.map_or(Ok(Oid(0)), |name| self.database_named(name).map(|it| it.oid()))?;
+        let database =
+            database.map_or(Ok(Oid(0)), |name| self.catalog.database_named(name).map(|it| it.oid()))?;
         let mut role = self.own_copy_of(&role)?;
         self.change_settings(role.settings.entry(database).or_default(), change)?;
         role.settings.retain(|_, list| !list.is_empty());
@@ -91,12 +92,8 @@ impl Ddl<'_> {
     /// A setting's own spelling of its name, and its new value if it has one. `None` for RESET ALL.
     fn edit_for(&self, change: &SettingChange) -> Result<Option<(String, Option<String>)>> {
         let (name, value) = match change {
-            SettingChange::Set { name, values } => {
-                (name, Some(settings::find(name).map_or(Domain::Text, |it| it.domain).join(name, values)?))
-            }
-            SettingChange::FromCurrent(name) => {
-                (name, Some(self.context.session.show(name)?.ok_or_else(|| settings::unrecognized(name))?))
-            }
+            SettingChange::Set { name, values } => (name, Some(settings::text_of(name, values)?)),
+            SettingChange::FromCurrent(name) => (name, Some(self.context.session.show_known(name)?)),
             SettingChange::Reset(Some(name)) => (name, None),
             SettingChange::Reset(None) => return Ok(None),
         };

@@ -5,6 +5,8 @@ use stampede_base::{Error, Result};
 use stampede_syntax::ast::NamedOption;
 use stampede_types::{Collation, Locale, LocaleSpec, Provider};
 
+use crate::ddl::options::value_of;
+
 /// What the collation `default` stands for in a new database.
 pub(in crate::ddl) fn default_collation(options: &[NamedOption]) -> Result<Collation> {
     let provider = provider_in(options, "locale_provider", "locale")?;
@@ -55,8 +57,4 @@ pub(in crate::ddl) fn provider_in(options: &[NamedOption], name: &str, noun: &st
             Err(Error::new(INVALID_OBJECT_DEFINITION, format!("unrecognized {noun} provider: {other}")))
         }
     }
-}
-
-pub(in crate::ddl) fn value_of(options: &[NamedOption], name: &str) -> Option<String> {
-    options.iter().find(|option| option.name == name)?.value.as_ref().map(ToString::to_string)
 }

@@ -77,26 +77,25 @@ impl Ddl<'_> {
     pub(super) fn put_new(&self, mut function: Function, or_replace: bool) -> Result<()> {
         let bearer = self.catalog.claim_name(Namespace::Functions(function.schema), &function.signature)?;
         bearer.iter().filter(|_| or_replace).try_for_each(|old| self.catalog.require_owner(old))?;
-        function.oid =
-            match bearer.map(|it| self.catalog.lock(&it, Mode::AccessExclusive)).transpose()?.flatten() {
-                Some(Object::Function(old)) if or_replace => {
-                    self.catalog.require_owner(&Object::Function(old.clone()))?;
-                    function.owner = old.owner;
-                    check_replaces(&old, &function).map(|()| old.oid)?
-                }
-                None if self
-                    .catalog
-                    .claim_name(Namespace::Functions(function.schema), &function.signature)?
-                    .is_none() =>
-                {
-                    self.catalog.new_oid()?
-                }
-                _ => {
-                    let message =
-                        format!("function \"{}\" already exists with same argument types", function.name);
-                    return Err(Error::new(DUPLICATE_FUNCTION, message));
-                }
-            };
+        function.oid = match self.catalog.lock_found(bearer, Mode::AccessExclusive)? {
+            Some(Object::Function(old)) if or_replace => {
+                self.catalog.require_owner(&Object::Function(old.clone()))?;
+                function.owner = old.owner;
+                check_replaces(&old, &function).map(|()| old.oid)?
+            }
+            None if self
+                .catalog
+                .claim_name(Namespace::Functions(function.schema), &function.signature)?
+                .is_none() =>
+            {
+                self.catalog.new_oid()?
+            }
+            _ => {
+                let message =
+                    format!("function \"{}\" already exists with same argument types", function.name);
+                return Err(Error::new(DUPLICATE_FUNCTION, message));
+            }
+        };
         self.put_checked(function)
     }
 

@@ -15,6 +15,7 @@ use stampede_syntax::ast::{
 };
 use stampede_types::{Kind, Parallel, Type, Volatility};
 
+use super::place::check_movable;
 use super::{Ddl, missing};
 use crate::access::denied;
 use crate::schema::SessionCatalog;
@@ -42,12 +43,7 @@ impl Ddl<'_> {
             }
             FunctionAction::SetSchema(name) => {
                 let schema = self.hold_schema(&name.name)?;
-                if schema.is_temporary() || function.is_temporary {
-                    return Err(Error::new(
-                        FEATURE_NOT_SUPPORTED,
-                        "cannot move objects into or out of temporary schemas",
-                    ));
-                }
+                check_movable(function.is_temporary, &schema)?;
                 function.schema = schema.oid();
             }
         }

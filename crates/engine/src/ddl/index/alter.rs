@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, INVALID_PARAMETER_VALUE, UNDEFINED_COLUMN};
+use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_COLUMN};
 use stampede_base::{Error, Result};
 use stampede_catalog::{Index, IndexKey, Object};
 use stampede_syntax::ast::NamedOption;
 
 use crate::ddl::Ddl;
 use crate::ddl::options::{index_options, reset_options, set_options};
+use crate::ddl::table::check_statistics_target;
 
 impl Ddl<'_> {
     /// A new `fillfactor` counts from the next build.
@@ -38,12 +39,7 @@ impl Ddl<'_> {
         let Object::Index(index) = relation else {
             return Err(Error::new(FEATURE_NOT_SUPPORTED, "cannot refer to non-index column by number"));
         };
-        if target < -1 {
-            return Err(Error::new(
-                INVALID_PARAMETER_VALUE,
-                format!("statistics target {target} is too low"),
-            ));
-        }
+        check_statistics_target(target)?;
         let (table, name) = (self.table_of(index)?, &index.name);
         let refusal = |kind: &str, position: usize| {
             let column = &table.columns[position].name;

@@ -6,13 +6,12 @@ use stampede_base::sqlstate::{
 };
 use stampede_base::{Error, Result};
 use stampede_binder::TableScope;
-use stampede_catalog::{AccessMethod, IndexKey, KeySource, Table};
+use stampede_catalog::{AccessMethod, Column, IndexKey, KeySource, Table};
 use stampede_syntax::ast::{self, ExprKind};
 use stampede_types::{Kind, SortOrder, Type};
 
 use super::operator_class;
 use crate::ddl::stored_text;
-use crate::ddl::table::is_system_column;
 
 pub(super) fn bind(key: &ast::IndexKey, method: AccessMethod, scope: &mut TableScope) -> Result<IndexKey> {
     if let Some(name) = bare_column(key) {
@@ -87,7 +86,7 @@ fn bare_column(key: &ast::IndexKey) -> Option<&str> {
 fn position_of(name: &str, table: &Table) -> Result<usize> {
     match table.column_named(name) {
         Some((position, _)) => Ok(position),
-        None if is_system_column(name) => {
+        None if Column::is_system_name(name) => {
             Err(Error::new(FEATURE_NOT_SUPPORTED, "index creation on system columns is not supported"))
         }
         None => Err(Error::new(UNDEFINED_COLUMN, format!("column \"{name}\" does not exist"))),

@@ -10,19 +10,19 @@ use std::sync::Arc;
 
 pub(super) use key::{check_indexable, column_key};
 use stampede_base::progress::{self, Command};
-use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, TOO_MANY_COLUMNS, WRONG_OBJECT_TYPE};
+use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, TOO_MANY_COLUMNS, UNDEFINED_OBJECT, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Oid, Result, TxnId};
 use stampede_binder::{Condition, TableScope, column_name};
 use stampede_catalog::{
-    AccessMethod, Constraint, Deferral, Generated, Index, IndexKey, MAX_NAME_BYTES, Object, Options,
-    Persistence, Table,
+    AccessMethod, Constraint, Deferral, Generated, Index, IndexKey, MAX_NAME_BYTES, Namespace, Object,
+    Options, Persistence, Table,
 };
 use stampede_locks::Mode;
 use stampede_syntax::ast;
 
 use super::options::{index_options, new_options};
 use super::place::no_such_access_method;
-use super::{Ddl, stored_text};
+use super::{Ddl, is_not_a, stored_text};
 use crate::schema::{cannot_open, is_system_catalog, not_supported_for};
 
 /// An index that has no id or file yet.
@@ -205,6 +205,21 @@ impl Ddl<'_> {
             Some(Object::Table(table)) => Ok(table),
             _ => Err(Error::internal(format!("index \"{}\" has no table", index.name))),
         }
+    }
+
+    /// Takes no lock.
+    pub(super) fn index_of(&self, table: &Table, name: &str) -> Result<Arc<Index>> {
+        let (code, message) = match self.catalog.find(Namespace::Relations(table.schema), name) {
+            Some(Object::Index(index)) if index.table == table.oid => return Ok(index),
+            Some(Object::Index(_)) => {
+                (WRONG_OBJECT_TYPE, format!("\"{name}\" is not an index for table \"{}\"", table.name))
+            }
+            Some(other) => return Err(is_not_a(ast::ObjectKind::Index, &other)),
+            None => {
+                (UNDEFINED_OBJECT, format!("index \"{name}\" for table \"{}\" does not exist", table.name))
+            }
+        };
+        Err(Error::new(code, message))
     }
 
     fn default_index_name(&self, table: &Table, new: &NewIndex) -> String {

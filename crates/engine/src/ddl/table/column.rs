@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::{
     DUPLICATE_COLUMN, FEATURE_NOT_SUPPORTED, INVALID_PARAMETER_VALUE, INVALID_TABLE_DEFINITION, SYNTAX_ERROR,
-    TOO_MANY_COLUMNS,
 };
 use stampede_base::{Error, Oid, Result};
 use stampede_binder::{TableScope, resolve_collation, resolve_type};
@@ -14,8 +13,9 @@ use stampede_plan::Expr;
 use stampede_syntax::ast::{self, ColumnDefinition, ConstraintKind, DropBehavior, SequenceOption, TypeName};
 use stampede_types::{Category, Collation, Kind, Type};
 
+use super::Editor;
 use super::tuning::{set_compression, set_storage};
-use super::{Editor, find_column, is_system_column};
+use crate::ddl::options::conflicting_options;
 use crate::ddl::sequence::{limits_of, next_value_of};
 use crate::ddl::{Ddl, missing, skip, stored_text};
 
@@ -100,12 +100,7 @@ impl Ddl<'_> {
 impl Editor<'_> {
     /// Returns its position.
     pub(super) fn push_column(&mut self, column: Column) -> Result<usize> {
-        if self.table.columns.len() == Table::MAX_COLUMNS {
-            return Err(Error::new(
-                TOO_MANY_COLUMNS,
-                format!("tables can have at most {} columns", Table::MAX_COLUMNS),
-            ));
-        }
+        Column::check_room(&self.table.columns)?;
         self.check_column_name_is_free(&column.name)?;
         check_storable(&column)?;
         self.ddl.hold_definitions(&column, self.table.oid, self.table.is_temporary())?;
@@ -116,7 +111,7 @@ impl Editor<'_> {
     pub(super) fn check_column_name_is_free(&self, name: &str) -> Result<()> {
         let message = match self.table.column_named(name) {
             Some((position, _)) => format!("{} already exists", self.describe_column(position)),
-            None if is_system_column(name) => {
+            None if Column::is_system_name(name) => {
                 format!("column name \"{name}\" conflicts with a system column name")
             }
             None => return Ok(()),
@@ -158,7 +153,7 @@ impl Editor<'_> {
         if let Some(SequenceOption::As(name)) =
             options.iter().find(|option| matches!(option, SequenceOption::As(_)))
         {
-            return Err(Error::new(SYNTAX_ERROR, "conflicting or redundant options").at(name.name.offset));
+            return Err(conflicting_options().at(name.name.offset));
         }
         self.table.columns[position].identity = Some(generation);
         self.draw_from_new_sequence(position, options)
@@ -195,10 +190,10 @@ impl Editor<'_> {
 
     /// The column keeps its place, and the indexes, checks and sequences that use it go.
     pub(super) fn drop_column(&mut self, name: &str, if_exists: bool, behavior: DropBehavior) -> Result<()> {
-        if is_system_column(name) {
+        if Column::is_system_name(name) {
             return Err(Error::new(FEATURE_NOT_SUPPORTED, format!("cannot drop system column \"{name}\"")));
         }
-        let position = match find_column(&self.table, name) {
+        let position = match self.table.find_column(name) {
             Ok(position) => position,
             Err(error) => return missing(error, if_exists),
         };
@@ -252,10 +247,7 @@ impl Editor<'_> {
         let users: Vec<_> = indexes.map(|it| Object::Index(it.index.clone())).chain(sequences).collect();
 
         let column = &mut self.table.columns[position];
-        *column = Column {
-            is_dropped: true,
-            ..Column::new(format!("........pg.dropped.{}........", position + 1), column.ty)
-        };
+        *column = Column::dropped(position, column.ty);
         self.through_catalog(|ddl| ddl.drop_all(&users, behavior))
     }
 

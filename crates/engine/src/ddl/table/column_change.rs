@@ -12,18 +12,18 @@ use stampede_locks::Mode;
 use stampede_plan::{ColumnInfo, Expr, Then};
 use stampede_syntax::ast::{self, ColumnChange, DropBehavior};
 
+use super::Editor;
 use super::column::generation;
 use super::tuning::{set_compression, set_statistics, set_storage};
-use super::{Editor, find_column, is_system_column};
 use crate::ddl::missing;
 use crate::ddl::options::{COLUMN_OPTIONS, reset_options, set_options};
 
 impl Editor<'_> {
     pub(super) fn change_column(&mut self, name: &str, change: &ColumnChange) -> Result<()> {
-        if is_system_column(name) {
+        if Column::is_system_name(name) {
             return Err(Error::new(FEATURE_NOT_SUPPORTED, format!("cannot alter system column \"{name}\"")));
         }
-        let position = find_column(&self.table, name)?;
+        let position = self.table.find_column(name)?;
         let is_identity = self.table.columns[position].identity.is_some();
         match change {
             ColumnChange::SetDefault(_) | ColumnChange::DropDefault
@@ -137,7 +137,7 @@ impl Editor<'_> {
 
     pub(super) fn lock_identity_sequence(&self, position: usize) -> Result<Arc<Sequence>> {
         let sequence = self.ddl.identity_sequence(&self.table, position).map(Object::Sequence);
-        match sequence.map(|it| self.ddl.catalog.lock(&it, Mode::ShareRowExclusive)).transpose()?.flatten() {
+        match self.ddl.catalog.lock_found(sequence, Mode::ShareRowExclusive)? {
             Some(Object::Sequence(sequence)) => Ok(sequence),
             _ => Err(self.not_an_identity(position)),
         }

@@ -14,7 +14,7 @@ use stampede_plan::{Expr, ExprOp};
 use stampede_syntax::ast::{self, ConstraintKind, DropBehavior};
 use stampede_types::Type;
 
-use super::{Editor, find_column};
+use super::Editor;
 use crate::ddl::{missing, stored_text};
 
 /// One of a table's constraints.
@@ -40,7 +40,7 @@ impl Editor<'_> {
                     return unsupported("NOT NULL with NOT VALID");
                 }
                 ConstraintKind::NotNull(column) => {
-                    self.add_not_null(find_column(&self.table, &column.name)?, name)?
+                    self.add_not_null(self.table.find_column(&column.name)?, name)?
                 }
                 ConstraintKind::Check(condition) => {
                     self.add_check(name, condition, validity_of(constraint))?
@@ -63,7 +63,7 @@ impl Editor<'_> {
     pub(super) fn add_not_null(&mut self, position: usize, name: Option<&str>) -> Result<()> {
         self.verify_not_null(position)?;
         self.table.columns[position].not_null = true;
-        if let Some(name) = name.filter(|&name| name != self.not_null_name(position)) {
+        if let Some(name) = name.filter(|&name| name != self.table.not_null_name(position)) {
             self.check_constraint_name_is_free(name)?;
             self.table.columns[position].not_null_name = Some(name.into());
         }
@@ -193,7 +193,7 @@ impl Editor<'_> {
             .try_for_each(|check| self.verify_check(check))
     }
 
-    pub(super) fn verify_not_null(&self, position: usize) -> Result<()> {
+    fn verify_not_null(&self, position: usize) -> Result<()> {
         if !self.has_row_where(|scope| {
             Ok(Expr::new(ExprOp::IsNull, [scope.table().column_expr(position)], Type::BOOL))
         })? {
@@ -206,7 +206,7 @@ impl Editor<'_> {
         Err(self.blame(error).in_column(&self.table.columns[position].name))
     }
 
-    pub(super) fn verify_check(&self, check: &Check) -> Result<()> {
+    fn verify_check(&self, check: &Check) -> Result<()> {
         if !self.has_row_where(|scope| {
             Ok(Expr::new(ExprOp::Is(false), [scope.stored(&check.condition)?], Type::BOOL))
         })? {
@@ -223,7 +223,7 @@ impl Editor<'_> {
     pub(super) fn pin_not_null_names(&mut self) {
         for position in 0..self.table.columns.len() {
             if self.table.columns[position].not_null {
-                self.table.columns[position].not_null_name = Some(self.not_null_name(position));
+                self.table.columns[position].not_null_name = Some(self.table.not_null_name(position).into());
             }
         }
     }
@@ -254,7 +254,9 @@ impl Editor<'_> {
         let key =
             || self.indexes().into_iter().find(|index| index.constraint.is_some() && index.name == name);
         let not_null = || {
-            self.table.live_columns().find(|&(at, column)| column.not_null && self.not_null_name(at) == name)
+            self.table
+                .live_columns()
+                .find(|&(at, column)| column.not_null && self.table.not_null_name(at) == name)
         };
         let check = self.table.checks.iter().position(|check| check.name == name).map(Found::Check);
         check
@@ -270,14 +272,6 @@ impl Editor<'_> {
                     .map(Found::Trigger)
             })
             .or_else(|| not_null().map(|(position, _)| Found::NotNull(position)))
-    }
-
-    fn not_null_name(&self, position: usize) -> String {
-        let column = &self.table.columns[position];
-        column
-            .not_null_name
-            .clone()
-            .unwrap_or_else(|| choose_name(&self.table.name, &[&column.name], "not_null", |_| false))
     }
 
     fn no_such_constraint(&self, name: &str) -> Error {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stampede_base::sqlstate::{DUPLICATE_COLUMN, INVALID_TABLE_DEFINITION, SYNTAX_ERROR, WRONG_OBJECT_TYPE};
+use stampede_base::sqlstate::{INVALID_TABLE_DEFINITION, SYNTAX_ERROR, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Result};
 use stampede_catalog::{Column, ColumnTuning, Object, OnCommit, Persistence, Table, Validity};
 use stampede_executor::Loader;
@@ -131,10 +131,7 @@ impl Ddl<'_> {
 impl Editor<'_> {
     fn push_distinct(&mut self, column: Column) -> Result<usize> {
         if self.table.column_named(&column.name).is_some() {
-            return Err(Error::new(
-                DUPLICATE_COLUMN,
-                format!("column \"{}\" specified more than once", column.name),
-            ));
+            return Err(Column::listed_twice(&column.name));
         }
         self.push_column(column)
     }

@@ -13,8 +13,8 @@ use stampede_locks::Mode;
 use stampede_syntax::ast::{self, Ident};
 use stampede_types::acl::Privileges;
 
+use super::Editor;
 use super::constraint::validity_of;
-use super::{Editor, is_system_column};
 use crate::ddl::index::persistence_of;
 use crate::reactions::validate_foreign_key;
 use crate::schema::is_system_catalog;
@@ -162,7 +162,7 @@ impl Editor<'_> {
     /// The table at the other end of a key, which may be this one.
     pub(super) fn lock_related(&self, table: Oid, mode: Mode) -> Result<Arc<Table>> {
         let catalog = self.ddl.catalog;
-        match catalog.get(table).map(|table| catalog.lock(&table, mode)).transpose()?.flatten() {
+        match catalog.lock_found(catalog.get(table), mode)? {
             _ if table == self.table.oid => Ok(Arc::new(self.table.clone())),
             Some(Object::Table(table)) => Ok(table),
             _ => Err(Error::new(UNDEFINED_TABLE, format!("relation with OID {table} does not exist"))),
@@ -296,7 +296,7 @@ fn positions_of(table: &Table, names: &[Ident]) -> Result<Vec<usize>> {
     }
     let position_of = |Ident { name, .. }: &Ident| match table.column_named(name) {
         Some((position, _)) => Ok(position),
-        None if is_system_column(name) => {
+        None if Column::is_system_name(name) => {
             Err(Error::new(FEATURE_NOT_SUPPORTED, "system columns cannot be used in foreign keys"))
         }
         None => Err(Error::new(

@@ -74,7 +74,7 @@ impl Ddl<'_> {
         if concurrently {
             return self.apply_differences(table, view);
         }
-        let mut editor = Editor { ddl: self, table: (**table).clone() };
+        let mut editor = Editor::of(self, table);
         editor.table.materialized = Some(Materialized { is_populated: with_data, ..view.clone() });
         editor.table.file =
             table.file.map(|file| self.catalog.replace_file(file, persistence_of(table))).transpose()?;

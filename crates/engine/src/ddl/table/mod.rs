@@ -22,12 +22,12 @@ pub(super) use column::{check_storable, collation_for};
 use std::sync::Arc;
 
 pub(crate) use rows::scan_plan;
-use stampede_base::sqlstate::UNDEFINED_COLUMN;
 use stampede_base::{Error, Oid, Result};
 use stampede_binder::TableScope;
 use stampede_catalog::{Index, Object, Table};
 use stampede_plan::Expr;
 use stampede_syntax::ast::DropBehavior;
+pub(super) use tuning::check_statistics_target;
 
 use super::Ddl;
 
@@ -86,18 +86,4 @@ impl Ddl<'_> {
     ) -> Result<bool> {
         Editor::of(self, table).has_row_where(condition)
     }
-}
-
-pub(crate) fn find_column(table: &Table, name: &str) -> Result<usize> {
-    let missing = || {
-        Error::new(
-            UNDEFINED_COLUMN,
-            format!("column \"{name}\" of relation \"{}\" does not exist", table.name),
-        )
-    };
-    table.column_named(name).map(|(position, _)| position).ok_or_else(missing)
-}
-
-pub(super) fn is_system_column(name: &str) -> bool {
-    matches!(name, "ctid" | "xmin" | "xmax" | "cmin" | "cmax" | "tableoid")
 }

@@ -34,40 +34,21 @@ impl Editor<'_> {
         self.ddl.hold_definitions(&new, self.table.oid, self.table.is_temporary())?;
         self.ddl.check_row_type_unstored(self.table.oid)?;
         self.check_retypable(position, using.is_some())?;
-        let cannot_cast = |what: &str| {
-            let message = format!(
-                "{what}column \"{}\" cannot be cast automatically to type {}",
-                old.name,
-                ty.without_modifier()
-            );
-            Error::new(DATATYPE_MISMATCH, message)
-        };
+
         let mut scope = self.ddl.scope(&self.table)?;
         let value = match using {
             Some(using) => scope.transform(using, &new)?,
             None => scope
                 .transform(&ast::Expr { kind: ExprKind::Column(vec![old.name.clone()]), offset: 0 }, &new)
                 .map_err(|_| {
-                    cannot_cast("").hint(format!(
+                    cannot_cast("", &new).hint(format!(
                         "You might need to specify \"USING {}::{ty}\".",
                         quote_identifier(&old.name)
                     ))
                 })?,
         };
         self.table.columns[position] = new;
-        if old.identity.is_some() {
-            check_identity_type(ty)?;
-            self.ddl.change_sequence(
-                &*self.lock_identity_sequence(position)?,
-                &[SequenceOption::As(type_name.clone())],
-            )?;
-        } else if let Some(expression) = old.default.as_ref().filter(|_| old.generated.is_some()) {
-            self.set_generation(position, &parse_expression(expression)?)
-                .map_err(|_| cannot_cast("generation expression for "))?;
-        } else if let Some(default) = &old.default {
-            self.set_default(position, &parse_expression(default)?)
-                .map_err(|_| cannot_cast("default for "))?;
-        }
+        self.retype_default(position, type_name)?;
         let is_rewritten = !keeps_bytes(&value, scope.table().columns[position]);
         if is_rewritten {
             self.rewrite(scope, Some((position, value)), None)?;
@@ -75,8 +56,34 @@ impl Editor<'_> {
         self.verify_column(position)?;
         // Binding them finds the checks that make no sense for the new type, rows or no rows.
         TableScope::new(&self.ddl.names, Arc::new(self.table.clone()), Vec::new())?;
+        self.retype_indexes(position, &old, is_rewritten)?;
+        if is_rewritten { self.verify_keys_over(position) } else { Ok(()) }
+    }
+
+    /// Makes whatever fills a column give its new type.
+    fn retype_default(&mut self, position: usize, type_name: &ast::TypeName) -> Result<()> {
+        let column = self.table.columns[position].clone();
+        match &column.default {
+            _ if column.identity.is_some() => {
+                check_identity_type(column.ty)?;
+                self.ddl.change_sequence(
+                    &*self.lock_identity_sequence(position)?,
+                    &[SequenceOption::As(type_name.clone())],
+                )
+            }
+            Some(sql) if column.generated.is_some() => self
+                .set_generation(position, &parse_expression(sql)?)
+                .map_err(|_| cannot_cast("generation expression for ", &column)),
+            Some(sql) => self
+                .set_default(position, &parse_expression(sql)?)
+                .map_err(|_| cannot_cast("default for ", &column)),
+            None => Ok(()),
+        }
+    }
+
+    fn retype_indexes(&self, position: usize, old: &Column, is_rewritten: bool) -> Result<()> {
         for index in self.indexes() {
-            let retyped = self.retyped(&index, position, &old)?;
+            let retyped = self.retyped(&index, position, old)?;
             let keeps_order =
                 retyped.keys.iter().map(|key| key.order).eq(index.keys.iter().map(|key| key.order));
             if is_rewritten || !keeps_order || index.expressions().next().is_some() {
@@ -85,7 +92,7 @@ impl Editor<'_> {
                 self.ddl.catalog.put(Object::Index(Arc::new(retyped)));
             }
         }
-        if is_rewritten { self.verify_keys_over(position) } else { Ok(()) }
+        Ok(())
     }
 
     /// An index, with the types that its keys have now that the column at `position` is no longer `old`.
@@ -130,6 +137,14 @@ impl Editor<'_> {
         }
         self.ddl.check_type_may_change(self.table.oid, position, name)
     }
+}
+
+fn cannot_cast(part: &str, column: &Column) -> Error {
+    let (name, ty) = (&column.name, column.ty.without_modifier());
+    Error::new(
+        DATATYPE_MISMATCH,
+        format!("{part}column \"{name}\" cannot be cast automatically to type {ty}"),
+    )
 }
 
 /// Whether `value` is the column with its bytes as they are, whatever the row.

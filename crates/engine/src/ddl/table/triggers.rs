@@ -1,13 +1,14 @@
 //! What ALTER TABLE does to a table's triggers.
 
 use stampede_base::Result;
-use stampede_catalog::{Firing, Trigger};
+use stampede_catalog::{Firing, Trigger, Validity};
 use stampede_locks::Mode;
 use stampede_plan::{ColumnInfo, Expr, Then};
 use stampede_syntax::ast::{self, TriggerChoice};
 use stampede_syntax::parse_expression;
 
 use super::Editor;
+use crate::access::denied;
 use crate::ddl::trigger::{keep_whole_rows, no_such_trigger};
 
 impl Editor<'_> {
@@ -21,7 +22,7 @@ impl Editor<'_> {
         };
         if let TriggerChoice::Named(ast::Ident { name, .. }) = choice {
             let found = self.table.triggers.iter().position(|trigger| trigger.name == *name);
-            let at = found.ok_or_else(|| no_such_trigger(name, &self.table))?;
+            let at = found.ok_or_else(|| no_such_trigger(name, &self.table.name))?;
             self.table.triggers[at].fires = firing;
             return Ok(());
         }
@@ -29,8 +30,20 @@ impl Editor<'_> {
         if matches!(choice, TriggerChoice::User) {
             return Ok(());
         }
+        let inbound = self.keys_to_self();
+        let checks = self.table.foreign_keys.iter().map(|key| ('c', key));
+        let mut keys = checks.chain(inbound.iter().map(|(_, key)| ('a', key)));
+        // Whoever could turn a foreign key off could break a promise made to another table's owner.
+        if let Some((end, key)) = keys.find(|(_, key)| key.validity != Validity::NotEnforced)
+            && !self.ddl.catalog.is_superuser()
+        {
+            return Err(denied(format!(
+                "permission denied: \"RI_ConstraintTrigger_{end}_{}\" is a system trigger",
+                key.oid
+            )));
+        }
         self.table.foreign_keys.iter_mut().for_each(|key| key.checks_fire = firing);
-        for (table, key) in self.keys_to_self() {
+        for (table, key) in inbound {
             self.change_key(table.oid, Mode::ShareUpdateExclusive, &|keys| {
                 keys.iter_mut().filter(|it| it.oid == key.oid).for_each(|key| key.actions_fire = firing)
             })?;

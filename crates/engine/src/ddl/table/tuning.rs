@@ -1,29 +1,30 @@
 //! The settings of a table and its columns that are checked and kept for dumps, and have nothing to act on here.
 
-use stampede_base::sqlstate::{
-    FEATURE_NOT_SUPPORTED, INVALID_PARAMETER_VALUE, UNDEFINED_OBJECT, WRONG_OBJECT_TYPE,
-};
-use stampede_base::{Error, Result, Severity, backend};
-use stampede_catalog::{Column, Namespace, Object, ReplicaIdentity};
+use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, INVALID_PARAMETER_VALUE, WRONG_OBJECT_TYPE};
+use stampede_base::{Error, Result};
+use stampede_catalog::{Column, ReplicaIdentity};
 use stampede_syntax::ast;
 use stampede_types::{Kind, Type};
 
 use super::Editor;
+use crate::ddl::warn;
 
 const MAX_STATISTICS_TARGET: i32 = 10_000;
 
 /// DEFAULT is -1.
 pub(super) fn set_statistics(column: &mut Column, target: i32) -> Result<()> {
-    let invalid = |message| Error::new(INVALID_PARAMETER_VALUE, message);
-    if target < -1 {
-        return Err(invalid(format!("statistics target {target} is too low")));
-    } else if target > MAX_STATISTICS_TARGET {
-        backend::raise(
-            invalid(format!("lowering statistics target to {MAX_STATISTICS_TARGET}"))
-                .severity(Severity::Warning),
-        );
+    check_statistics_target(target)?;
+    if target > MAX_STATISTICS_TARGET {
+        warn(INVALID_PARAMETER_VALUE, format!("lowering statistics target to {MAX_STATISTICS_TARGET}"));
     }
     column.tuning.statistics_target = (target >= 0).then_some(target.min(MAX_STATISTICS_TARGET) as i16);
+    Ok(())
+}
+
+pub(in crate::ddl) fn check_statistics_target(target: i32) -> Result<()> {
+    if target < -1 {
+        return Err(Error::new(INVALID_PARAMETER_VALUE, format!("statistics target {target} is too low")));
+    }
     Ok(())
 }
 
@@ -83,23 +84,11 @@ impl Editor<'_> {
     }
 
     fn identifying_index(&self, name: &str) -> Result<ReplicaIdentity> {
-        let table = &self.table;
-        let Some(Object::Index(index)) = self.ddl.catalog.find(Namespace::Relations(table.schema), name)
-        else {
-            return Err(Error::new(
-                UNDEFINED_OBJECT,
-                format!("index \"{name}\" for table \"{}\" does not exist", table.name),
-            ));
-        };
+        let (table, index) = (&self.table, self.ddl.index_of(&self.table, name)?);
         let unfit = |code, kind| {
             Err(Error::new(code, format!("cannot use {kind} index \"{name}\" as replica identity")))
         };
-        if index.table != table.oid {
-            return Err(Error::new(
-                WRONG_OBJECT_TYPE,
-                format!("\"{name}\" is not an index for table \"{}\"", table.name),
-            ));
-        }
+
         let mut columns =
             index.keys.iter().filter_map(|key| key.column()).map(|position| &table.columns[position]);
         if !index.is_unique {

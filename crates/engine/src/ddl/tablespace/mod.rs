@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use stampede_base::sqlstate::*;
 use stampede_base::wait::WaitEvent;
-use stampede_base::{Error, Oid, Result, Severity, backend};
+use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{FIRST_USER_OID, Namespace, Object, Tablespace};
 use stampede_locks::Mode;
 use stampede_storage::Storage;
@@ -19,7 +19,7 @@ use stampede_syntax::ast::{self, Handover, NamedOption, TablespaceAction};
 
 use super::database::{PATIENCE, POLL_INTERVAL};
 use super::options::{TABLESPACE_OPTIONS, new_options, reset_options, set_options};
-use super::{Ddl, missing};
+use super::{Ddl, missing, warn};
 use crate::access::denied;
 use crate::schema::no_such_tablespace;
 
@@ -80,8 +80,7 @@ impl Ddl<'_> {
                 "tablespace location must be an absolute path",
             ));
         } else if location.starts_with(self.storage().pager().data_dir()) {
-            let message = "tablespace location should not be inside the data directory";
-            backend::raise(Error::new(INVALID_OBJECT_DEFINITION, message).severity(Severity::Warning));
+            warn(INVALID_OBJECT_DEFINITION, "tablespace location should not be inside the data directory");
         }
         Ok(Some(location))
     }

@@ -11,7 +11,8 @@ use stampede_syntax::ast::{NamedOption, OptionValue, QualifiedName, TypeAction};
 use stampede_types::scalar::parse_bool;
 use stampede_types::{COLLATOR_VERSION, Collation, Locale, LocaleSpec, Provider, Type};
 
-use crate::ddl::database::locale::{provider_in, value_of, with_character_type};
+use crate::ddl::database::locale::{provider_in, with_character_type};
+use crate::ddl::options::{conflicting_options, value_of};
 use crate::ddl::{Ddl, notify, skip};
 
 const OPTIONS: [&str; 8] =
@@ -79,7 +80,7 @@ impl Ddl<'_> {
     pub(super) fn lock_collation(&self, name: &QualifiedName) -> Result<Arc<UserCollation>> {
         let found = self.catalog.find_collation(name.schema(), &name.name)?;
         found.iter().try_for_each(|it| self.catalog.require_owner(it))?;
-        match found.map(|it| self.catalog.lock(&it, Mode::AccessExclusive)).transpose()?.flatten() {
+        match self.catalog.lock_found(found, Mode::AccessExclusive)? {
             Some(Object::Collation(collation)) => Ok(collation),
             _ => {
                 resolve_collation(name, Type::TEXT)?;
@@ -107,7 +108,7 @@ fn locale_in(options: &[NamedOption]) -> Result<(Provider, String)> {
         } else if options[..at].iter().any(|earlier| earlier.name == option.name)
             || option.name == "from" && options.len() > 1
         {
-            return Err(Error::new(SYNTAX_ERROR, "conflicting or redundant options").at(option.offset));
+            return Err(conflicting_options().at(option.offset));
         } else if option.name == "from" {
             return copied(option);
         }
@@ -123,7 +124,7 @@ fn locale_in(options: &[NamedOption]) -> Result<(Provider, String)> {
         |name: &str| Error::new(INVALID_OBJECT_DEFINITION, format!("parameter \"{name}\" must be specified"));
     let locale = match (provider, given("locale")) {
         (_, Some(_)) if given("lc_collate").or(given("lc_ctype")).is_some() => {
-            return Err(Error::new(SYNTAX_ERROR, "conflicting or redundant options")
+            return Err(conflicting_options()
                 .detail("LOCALE cannot be specified together with LC_COLLATE or LC_CTYPE."));
         }
         (_, Some(locale)) => locale,

@@ -1,9 +1,9 @@
 //! The attributes of a composite type.
 
-use stampede_base::sqlstate::{DUPLICATE_COLUMN, TOO_MANY_COLUMNS, UNDEFINED_COLUMN};
+use stampede_base::sqlstate::DUPLICATE_COLUMN;
 use stampede_base::{Error, Oid, Result};
 use stampede_binder::resolve_type;
-use stampede_catalog::{Column, Object, Table, TypeForm, UserType};
+use stampede_catalog::{Column, Object, TypeForm, UserType};
 use stampede_syntax::ast::{AttributeAction, ColumnDefinition, DropBehavior};
 use stampede_syntax::quote_identifier;
 use stampede_types::Type;
@@ -16,7 +16,7 @@ pub(super) fn new_composite(written: &[ColumnDefinition]) -> Result<TypeForm> {
     for definition in written {
         let name = &definition.name.name;
         if attributes.iter().any(|attribute| attribute.name == *name) {
-            return Err(Error::new(DUPLICATE_COLUMN, format!("column \"{name}\" specified more than once")));
+            return Err(Column::listed_twice(name));
         }
         push(&mut attributes, new_attribute(definition)?)?;
     }
@@ -32,14 +32,12 @@ impl Ddl<'_> {
         action: &AttributeAction,
     ) -> Result<()> {
         let oid = ty.defined_by().unwrap_or_default();
-        let described = |name: &str| format!("column \"{name}\" of relation \"{type_name}\"");
-        let find = |name: &str| {
-            let position = attributes.iter().position(|it| it.name == name && !it.is_dropped);
-            position
-                .ok_or_else(|| Error::new(UNDEFINED_COLUMN, format!("{} does not exist", described(name))))
-        };
+        let find = |name: &str| Column::find(attributes, name, type_name);
         let check_free = |name: &str| match find(name) {
-            Ok(_) => Err(Error::new(DUPLICATE_COLUMN, format!("{} already exists", described(name)))),
+            Ok(_) => Err(Error::new(
+                DUPLICATE_COLUMN,
+                format!("column \"{name}\" of relation \"{type_name}\" already exists"),
+            )),
             Err(_) => Ok(()),
         };
         match action {
@@ -86,8 +84,7 @@ impl Ddl<'_> {
         self.check_unread_by_expressions(ty, name)?;
         let subject = format!("column {name} of composite type {}", Type::of_composite(ty));
         self.drop_readers(&subject, &self.readers_of(ty, position), Vec::new(), behavior)?;
-        let name = format!("........pg.dropped.{}........", position + 1);
-        attributes[position] = Column { is_dropped: true, ..Column::new(name, Type::INT4) };
+        attributes[position] = Column::dropped(position, Type::INT4);
         self.reshape(ty, attributes, position)
     }
 
@@ -139,12 +136,7 @@ fn new_attribute(definition: &ColumnDefinition) -> Result<Column> {
 }
 
 fn push(attributes: &mut Vec<Column>, attribute: Column) -> Result<()> {
-    if attributes.len() == Table::MAX_COLUMNS {
-        return Err(Error::new(
-            TOO_MANY_COLUMNS,
-            format!("tables can have at most {} columns", Table::MAX_COLUMNS),
-        ));
-    }
+    Column::check_room(attributes)?;
     attributes.push(attribute);
     Ok(())
 }

@@ -122,10 +122,7 @@ impl Ddl<'_> {
     }
 
     fn domain_default(&self, name: &str, base: Type, expr: &ast::Expr) -> Result<Option<String>> {
-        let mut scope = value_scope(&self.names, base, Default::default())?;
-        let default = scope.new_default(expr, &Column::new(name, base))?;
-        let is_null = default.as_constant().is_some_and(|value| value.is_null());
-        (!is_null).then(|| stored_text(&default, &scope)).transpose()
+        self.default_text(expr, &Column::new(name, base))
     }
 
     /// Adds a check, and returns its condition, or else adds NOT NULL.

@@ -18,6 +18,7 @@ use stampede_syntax::ast::{
 };
 use stampede_types::Type;
 
+use super::place::check_movable;
 use super::{Ddl, missing};
 
 impl Ddl<'_> {
@@ -153,13 +154,7 @@ impl Ddl<'_> {
             qualifiers: vec![name.into()],
             ..QualifiedName::bare("", 0)
         })?;
-        if schema.is_temporary() || is_temporary {
-            return Err(Error::new(
-                FEATURE_NOT_SUPPORTED,
-                "cannot move objects into or out of temporary schemas",
-            ));
-        }
-        Ok(schema.oid())
+        check_movable(is_temporary, &schema).map(|()| schema.oid())
     }
 
     fn drop_definitions(
@@ -198,7 +193,7 @@ impl Ddl<'_> {
     fn lock_type(&self, kind: DefinitionKind, name: &QualifiedName, mode: Mode) -> Result<Object> {
         let found = self.catalog.find_type(name.schema(), &name.name)?;
         found.iter().try_for_each(|it| self.catalog.require_owner(it))?;
-        match found.map(|it| self.catalog.lock(&it, mode)).transpose()?.flatten() {
+        match self.catalog.lock_found(found, mode)? {
             Some(found) if kind == DefinitionKind::Domain && !found.ty().is_some_and(Type::is_domain) => {
                 Err(Error::new(WRONG_OBJECT_TYPE, format!("\"{name}\" is not a domain")))
             }
