@@ -12,7 +12,8 @@ use stampede_types::{Collation, Type};
 use crate::clause::Clause;
 use crate::expr::Term;
 use crate::privileges::Reader;
-use crate::scope::{Field, Level};
+use crate::range::Field;
+use crate::scope::Level;
 use crate::stored::Naming;
 use crate::variables::Outside;
 use crate::{Bound, Parameters, Resolver};
@@ -180,6 +181,10 @@ impl<'a> Binder<'a> {
 
     pub fn expr_in(&mut self, clause: Clause, expr: &ast::Expr) -> Result<Term> {
         self.in_clause(clause, |binder| binder.expr(expr))
+    }
+
+    pub fn condition_in(&mut self, clause: Clause, expr: &ast::Expr, construct: &str) -> Result<Expr> {
+        self.in_clause(clause, |binder| binder.condition(expr, construct))
     }
 
     /// Counts a FROM item or a WITH query against the limit, and returns a number that no other has.

@@ -10,9 +10,11 @@ mod expr;
 mod modify;
 mod privileges;
 mod query;
+mod range;
 mod scope;
 mod stored;
 mod table;
+mod table_scope;
 mod variables;
 
 use std::sync::Arc;
@@ -21,15 +23,14 @@ pub use canonical::{Inputs, canonical_expression, canonical_query};
 pub use expr::{
     column_name, recipe_of, resolve_collation, resolve_type, result_columns, specialized, step_of,
 };
-pub use modify::takes_writes;
-pub use modify::why_not_updatable;
+pub use modify::{takes_writes, why_not_updatable};
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Function, Index, Object, References, Table};
 use stampede_functions::Host;
 use stampede_plan::{Command, Expr, Plan};
 use stampede_syntax::ast;
 use stampede_types::Type;
-pub use table::{Condition, TableScope};
+pub use table_scope::{Condition, TableScope};
 pub use variables::Variables;
 
 use crate::binder::Binder;
@@ -107,7 +108,7 @@ pub struct Bound {
     pub depends_on_time: bool,
 }
 
-/// Binds a query, an INSERT, an UPDATE or a DELETE.
+/// Binds a query, a statement that writes rows, or a CALL.
 pub fn bind(
     statement: &ast::Statement,
     resolver: &dyn Resolver,
@@ -116,12 +117,6 @@ pub fn bind(
     let mut binder = Binder::new(resolver, parameters);
     let (command, relation) = binder.statement(statement)?;
     binder.finish(command, relation)
-}
-
-pub fn bind_query(query: &ast::Query, resolver: &dyn Resolver, parameters: Parameters<'_>) -> Result<Bound> {
-    let mut binder = Binder::new(resolver, parameters);
-    let relation = binder.query(query)?;
-    binder.finish(Command::Select, relation)
 }
 
 /// Binds a statement of a function's body. The caller knows the plan's parameters, which `variables` hands out.

@@ -6,7 +6,7 @@ use stampede_plan::{Needs, Node, Operator};
 use stampede_types::acl::Privileges;
 
 use crate::binder::Binder;
-use crate::scope::Field;
+use crate::range::Field;
 
 /// Whose privileges count for the text that is being bound.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -14,7 +14,8 @@ use crate::Intent;
 use crate::binder::Binder;
 use crate::privileges::{Reader, behind_barrier};
 use crate::query::Source;
-use crate::scope::{Field, Level, Range};
+use crate::range::{Field, Range};
+use crate::scope::Level;
 use crate::variables::Outside;
 
 /// How names are looked up.
@@ -182,8 +183,7 @@ impl<'a> Binder<'a> {
         locking: &[ast::Locking],
     ) -> Result<(Source, Range)> {
         if self.expanding.contains(&view.oid) {
-            let message = format!("infinite recursion detected in rules for relation \"{}\"", view.name);
-            return Err(Error::new(INVALID_OBJECT_DEFINITION, message));
+            return Err(reads_itself(view));
         }
         self.expanding.push(view.oid);
         let relation =
@@ -231,4 +231,11 @@ pub(crate) fn as_recorded(range: Range, recorded: RelationReference, has_own_nam
     };
     let fields = recorded.columns.into_iter().map(field).collect();
     Range { fields, schema: has_own_name.then_some(recorded.schema_name), ..range }
+}
+
+pub(crate) fn reads_itself(view: &View) -> Error {
+    Error::new(
+        INVALID_OBJECT_DEFINITION,
+        format!("infinite recursion detected in rules for relation \"{}\"", view.name),
+    )
 }

@@ -6,7 +6,7 @@ use stampede_plan::Expr;
 
 use crate::binder::Binder;
 use crate::expr::Arguments;
-use crate::scope::Field;
+use crate::range::Field;
 
 pub trait Variables {
     /// The value of `[label.]variable[.field]`.

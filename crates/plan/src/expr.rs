@@ -139,8 +139,20 @@ impl Expr {
         Self::constant(Datum::from_bool(value), Type::BOOL)
     }
 
+    pub fn integer(value: i32) -> Self {
+        Self::constant(Datum::from_fixed(value), Type::INT4)
+    }
+
+    pub fn bigint(value: i64) -> Self {
+        Self::constant(Datum::from_fixed(value), Type::INT8)
+    }
+
     pub fn column(id: ColumnId, ty: Type) -> Self {
         Self::new(ExprOp::Column(id), [], ty)
+    }
+
+    pub fn tested_for_null(self) -> Self {
+        Self::new(ExprOp::IsNull, [self], Type::BOOL)
     }
 
     pub fn negated(self) -> Self {

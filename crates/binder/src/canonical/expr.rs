@@ -9,7 +9,7 @@ use stampede_types::{Collation, Type};
 use super::query::Labels;
 use super::{Item, Rewriter, Slot, node};
 use crate::expr::Term;
-use crate::scope::Field;
+use crate::range::Field;
 
 impl Rewriter<'_> {
     /// A literal of unknown type stays so.

@@ -218,14 +218,7 @@ impl<'a> Rewriter<'a> {
             *alias = Some(Alias { name: ident(&shown), columns: names });
         }
         let written = Some(given.map_or_else(|| own_name.into(), |alias| alias.name.name));
-        scope.items.push(Item {
-            written,
-            shown,
-            columns,
-            system_columns: Vec::new(),
-            row_type: None,
-            offers_columns: true,
-        });
+        scope.items.push(Item::new(written, shown, columns));
     }
 
     fn join(&mut self, join: &mut ast::Join) -> Result<()> {
@@ -270,14 +263,7 @@ impl<'a> Rewriter<'a> {
             self.add("", outputs, &mut join.alias, None, false);
         } else {
             let shown = written.clone().unwrap_or_default();
-            self.scope().items.push(Item {
-                written,
-                shown,
-                columns,
-                system_columns: Vec::new(),
-                row_type: None,
-                offers_columns: true,
-            });
+            self.scope().items.push(Item::new(written, shown, columns));
         }
         Ok(())
     }

@@ -18,7 +18,8 @@ use stampede_syntax::print::Parts;
 use stampede_types::Type;
 
 use crate::binder::Binder;
-use crate::scope::{Level, Range};
+use crate::range::Range;
+use crate::scope::Level;
 use crate::stored::Naming;
 use crate::{Parameters, Resolver};
 
@@ -106,6 +107,12 @@ struct Slot {
     /// The qualifier and the name. A column that a join merges may have no qualifier.
     shown: Vec<String>,
     ty: Type,
+}
+
+impl Item {
+    fn new(written: Option<String>, shown: String, columns: Vec<Slot>) -> Self {
+        Self { written, shown, columns, system_columns: Vec::new(), row_type: None, offers_columns: true }
+    }
 }
 
 impl<'a> Rewriter<'a> {

@@ -279,5 +279,5 @@ fn null_test(value: Expr, negated: bool) -> Expr {
     if value.ty.is_record() {
         return Expr::new(ExprOp::FieldsAreNull(!negated), [value], Type::BOOL);
     }
-    negated_if(negated, Expr::new(ExprOp::IsNull, [value], Type::BOOL))
+    negated_if(negated, value.tested_for_null())
 }

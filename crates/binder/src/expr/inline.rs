@@ -82,8 +82,7 @@ impl Binder<'_> {
             .filter(|body| body.effects().volatility <= inputs.fold(function.volatility, Ord::max))?;
         self.forbids_workers |= function.parallel == Parallel::Unsafe;
         let unguarded = args.iter().filter(|arg| function.is_strict && !is_null_with(&body, arg));
-        let tests: Vec<_> =
-            unguarded.map(|arg| Expr::new(ExprOp::IsNull, [arg.clone()], Type::BOOL)).collect();
+        let tests: Vec<_> = unguarded.map(|arg| arg.clone().tested_for_null()).collect();
         let ty = body.ty;
         Some(if tests.is_empty() {
             body

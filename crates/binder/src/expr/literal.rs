@@ -97,8 +97,7 @@ impl Binder<'_> {
             | SessionValue::LocalTimestamp(digits) => digits,
             _ => None,
         };
-        let args =
-            precision.map(|digits| Term::new(Expr::constant(Datum::from_fixed(digits), Type::INT4), 0));
+        let args = precision.map(|digits| Term::new(Expr::integer(digits), 0));
         Ok(self.function(keyword(value), args.into_iter().collect())?.into_expr())
     }
 

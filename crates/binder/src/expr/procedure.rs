@@ -11,7 +11,7 @@ use stampede_syntax::ast;
 use super::Term;
 use crate::binder::{Binder, Relation};
 use crate::clause::Clause;
-use crate::scope::Field;
+use crate::range::Field;
 
 impl Binder<'_> {
     /// The plan has an output for each of the procedure's parameters.

@@ -9,7 +9,7 @@ use stampede_types::{self as types, Type};
 
 use super::Term;
 use crate::binder::Binder;
-use crate::scope::Field;
+use crate::range::Field;
 
 impl Binder<'_> {
     /// The type of an anonymous row of these values.

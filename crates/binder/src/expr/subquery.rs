@@ -11,7 +11,7 @@ use super::Term;
 use super::compare::{Side, bound_quantifier};
 use crate::binder::{Binder, Relation, id_of};
 use crate::clause::Clause;
-use crate::scope::Field;
+use crate::range::Field;
 
 impl Binder<'_> {
     pub(super) fn exists(&mut self, query: &ast::Query) -> Result<Expr> {

@@ -12,6 +12,7 @@ use super::written::Written;
 use crate::binder::Binder;
 use crate::clause::Clause;
 use crate::expr::Term;
+use crate::privileges::Reader;
 
 pub(super) fn generated_always(column: &Column, message: String) -> Error {
     let kind = if column.generated.is_some() {
@@ -34,21 +35,16 @@ impl Binder<'_> {
                 self.in_clause(Clause::Update, |binder| binder.assigned_values(assignment))?
             {
                 let (position, column) = written.column(target, "update")?;
+                self.need_through(written, Privileges::UPDATE, Some(position));
                 if !target.path.is_empty() && column.generated.is_none() {
                     let whole = match parts.remove(&position) {
                         Some((_, whole)) => whole,
-                        None => {
-                            self.table_column(
-                                &[written.alias.clone(), target.name.name.clone()],
-                                target.name.offset,
-                            )?
-                            .value
-                        }
+                        None => self.value_before(written, &target.name)?,
                     };
                     parts.insert(position, (column, self.assign_part(whole, target, term)?));
                     continue;
                 }
-                self.need_through(written, Privileges::UPDATE, Some(position));
+
                 let value = match term {
                     None => self.default_of(column)?,
                     Some(_) if column.identity == Some(Generation::Always) || column.generated.is_some() => {
@@ -74,6 +70,12 @@ impl Binder<'_> {
             return Err(Error::new(SYNTAX_ERROR, format!("multiple assignments to same column \"{name}\"")));
         }
         Ok(assignments)
+    }
+
+    /// The column of which a part is assigned. The rest is only written back, so it needs no right to read.
+    fn value_before(&mut self, written: &Written, column: &ast::Ident) -> Result<Expr> {
+        let names = [written.alias.clone(), column.name.clone()];
+        Ok(self.as_reader(Reader::Nobody, |binder| binder.table_column(&names, column.offset))?.value)
     }
 
     /// `whole`, with a new value for the part of it that `target` names.

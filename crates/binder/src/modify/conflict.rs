@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::{
     INVALID_COLUMN_REFERENCE, OBJECT_NOT_IN_PREREQUISITE_STATE, SYNTAX_ERROR, UNDEFINED_OBJECT,
+    WRONG_OBJECT_TYPE,
 };
 use stampede_base::{Error, Result};
+use stampede_catalog::Table;
 use stampede_plan::{BoundIndex, BoundTable, ColumnId, ConflictAction, Expr, OnConflict};
 use stampede_syntax::ast::{self, ConflictTarget};
 use stampede_types::acl::Privileges;
@@ -13,7 +15,7 @@ use stampede_types::acl::Privileges;
 use super::written::Written;
 use crate::binder::Binder;
 use crate::clause::Clause;
-use crate::scope::Range;
+use crate::range::Range;
 
 impl Binder<'_> {
     /// `proposed` has a column for each of the table's.
@@ -52,9 +54,7 @@ impl Binder<'_> {
         let excluded = Range::new(Some("excluded".into()), self.seen(written, &proposed)?.0.fields);
         self.level().ranges = vec![self.seen(written, &existing)?.0, excluded];
         let assignments = self.assignments(written, assignments)?;
-        let condition = filter
-            .as_ref()
-            .map(|filter| self.in_clause(Clause::Where, |binder| binder.condition(filter, "WHERE")));
+        let condition = filter.as_ref().map(|filter| self.condition_in(Clause::Where, filter, "WHERE"));
         Ok(OnConflict {
             arbiters,
             action: ConflictAction::Update { existing, assignments, condition: condition.transpose()? },
@@ -74,10 +74,7 @@ impl Binder<'_> {
             None => return Ok(those_where(&|_| true)),
             Some(ConflictTarget::Constraint(ast::Ident { name, .. })) => (
                 those_where(&|bound| bound.index.constraint.is_some() && bound.index.name == *name),
-                Error::new(
-                    UNDEFINED_OBJECT,
-                    format!("constraint \"{name}\" for table \"{}\" does not exist", table.table.name),
-                ),
+                no_arbiter_named(name, &table.table),
             ),
             Some(ConflictTarget::Index { keys, predicate }) => {
                 if keys.iter().any(|key| key.descending.is_some() || key.nulls_first.is_some()) {
@@ -85,9 +82,8 @@ impl Binder<'_> {
                     return Err(Error::new(INVALID_COLUMN_REFERENCE, message));
                 }
                 let keys = keys.iter().map(|key| Ok(self.index_key(key)?.0)).collect::<Result<Vec<_>>>()?;
-                let given = predicate
-                    .as_ref()
-                    .map(|it| self.in_clause(Clause::IndexPredicate, |binder| binder.condition(it, "WHERE")));
+                let given =
+                    predicate.as_ref().map(|it| self.condition_in(Clause::IndexPredicate, it, "WHERE"));
                 let given = given.transpose()?.unwrap_or(Expr::boolean(true));
                 let fits = |bound: &BoundIndex| {
                     is_subset(&keys, &bound.keys)
@@ -104,6 +100,16 @@ impl Binder<'_> {
         };
         if arbiters.is_empty() { Err(error) } else { Ok(arbiters) }
     }
+}
+
+fn no_arbiter_named(name: &str, table: &Table) -> Error {
+    let is_other_kind = table.checks.iter().any(|check| check.name == name)
+        || table.foreign_keys.iter().any(|key| key.name == name)
+        || table.live_columns().any(|(at, column)| column.not_null && table.not_null_name(at) == name);
+    if is_other_kind {
+        return Error::new(WRONG_OBJECT_TYPE, "constraint in ON CONFLICT clause has no associated index");
+    }
+    Error::new(UNDEFINED_OBJECT, format!("constraint \"{name}\" for table \"{}\" does not exist", table.name))
 }
 
 fn is_subset(some: &[Expr], all: &[Expr]) -> bool {

@@ -16,7 +16,7 @@ use crate::binder::{Binder, Relation};
 use crate::clause::Clause;
 use crate::expr::Term;
 use crate::query::Stack;
-use crate::scope::{Field, Range};
+use crate::range::{Field, Range};
 
 /// Where the values that an INSERT lists go.
 pub(super) struct Destination<'a> {
@@ -155,9 +155,7 @@ impl Binder<'_> {
             })
             .collect()
     }
-}
 
-impl Binder<'_> {
     /// The values for the parts of a column become one value, in the place of the last of them.
     fn joined_parts(
         &mut self,
@@ -178,7 +176,7 @@ impl Binder<'_> {
 }
 
 impl Destination<'_> {
-    fn check_columns(&self) -> Result<()> {
+    pub(super) fn check_columns(&self) -> Result<()> {
         for (number, target) in self.columns.iter().enumerate() {
             self.written.column(target, "insert into")?;
             if self.columns[..number].iter().any(|earlier| {

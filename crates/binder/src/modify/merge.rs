@@ -6,7 +6,7 @@ use stampede_base::sqlstate::{DUPLICATE_ALIAS, SYNTAX_ERROR};
 use stampede_base::{Error, Result};
 use stampede_catalog::TriggerEvent;
 use stampede_plan::{
-    BoundTable, ColumnId, Command, Expr, ExprOp, JoinKind, Merge, MergeAction, MergeClause, Node, Operator,
+    BoundTable, ColumnId, Command, Expr, JoinKind, Merge, MergeAction, MergeClause, Node, Operator,
 };
 use stampede_syntax::ast::{self, FromItem, MergeCase};
 use stampede_types::Type;
@@ -35,8 +35,7 @@ impl Binder<'_> {
         let existing = self.existing_rows(&written, source.clone())?;
         let mut given =
             self.hiding_ranges(1, |binder| binder.from(None, std::slice::from_ref(&merge.source), &[]))?;
-        let joined =
-            self.in_clause(Clause::JoinCondition, |binder| binder.condition(&merge.condition, "JOIN/ON"))?;
+        let joined = self.condition_in(Clause::JoinCondition, &merge.condition, "JOIN/ON")?;
 
         let has_case = |case| merge.clauses.iter().any(|clause| clause.case == case);
         let takes_unmatched_targets = has_case(MergeCase::NotMatchedBySource);
@@ -121,10 +120,8 @@ impl Binder<'_> {
             }
         };
         let bound = self.hiding_ranges(hidden, |binder| {
-            let condition = clause
-                .condition
-                .as_ref()
-                .map(|it| binder.in_clause(Clause::MergeCondition, |binder| binder.condition(it, "WHEN")));
+            let condition =
+                clause.condition.as_ref().map(|it| binder.condition_in(Clause::MergeCondition, it, "WHEN"));
             let conditions = Vec::from_iter(condition.transpose()?);
             let action = match &clause.action {
                 ast::MergeAction::Nothing => MergeAction::Nothing,
@@ -133,11 +130,10 @@ impl Binder<'_> {
                     MergeAction::Update(binder.assignments(written, assignments)?)
                 }
                 ast::MergeAction::Insert { columns, overriding, values } => {
+                    let destination = Destination { written, columns, overriding: *overriding };
+                    destination.check_columns()?;
                     let listed = binder.in_clause(Clause::Values, |binder| binder.listed_values(values))?;
-                    MergeAction::Insert(
-                        binder
-                            .full_row(&Destination { written, columns, overriding: *overriding }, listed)?,
-                    )
+                    MergeAction::Insert(binder.full_row(&destination, listed)?)
                 }
             };
             Ok(MergeClause { conditions, action })
@@ -150,7 +146,7 @@ impl Binder<'_> {
 /// What tells the rows of a case. `presence` is NULL where there is no source row, if that can be.
 fn tests_of(case: MergeCase, row_id: ColumnId, presence: Option<ColumnId>) -> impl Iterator<Item = Expr> {
     let is_there = |column: Expr, is_there: bool| {
-        let is_null = Expr::new(ExprOp::IsNull, [column], Type::BOOL);
+        let is_null = column.tested_for_null();
         if is_there { is_null.negated() } else { is_null }
     };
     let source =

@@ -24,7 +24,7 @@ use self::written::Written;
 use crate::binder::{Binder, Relation};
 use crate::clause::Clause;
 use crate::query::{Source, Stack, recheck};
-use crate::scope::{Field, Range, Version};
+use crate::range::{Field, Range, Version};
 
 /// The versions of a changed row that RETURNING can name. One that is absent reads as NULLs.
 enum Versions<'a> {
@@ -144,7 +144,7 @@ impl Binder<'_> {
 
 /// Gives `latest` the values of `old` where MERGE left no `new` row.
 fn show_deleted(latest: &mut Range, old: &Range, new: &BoundTable) {
-    let is_deleted = Expr::new(ExprOp::IsNull, [Expr::column(new.row_id, Type::TID)], Type::BOOL);
+    let is_deleted = Expr::column(new.row_id, Type::TID).tested_for_null();
     for (field, old) in latest.fields.iter_mut().zip(&old.fields) {
         field.value = Expr::new(
             ExprOp::Case,

@@ -11,7 +11,8 @@ use stampede_types::Type;
 use crate::binder::Binder;
 use crate::clause::Clause;
 use crate::privileges::Reader;
-use crate::scope::{Level, Range};
+use crate::range::Range;
+use crate::scope::Level;
 use crate::stored::Naming;
 use crate::variables::Outside;
 

@@ -7,7 +7,7 @@ use stampede_catalog::{Object, TriggerEvent, TriggerTiming};
 
 use super::view::Layer;
 use crate::binder::Binder;
-use crate::scope::Range;
+use crate::range::Range;
 use crate::{Intent, Parameters, Resolver};
 
 /// Whether `relation` takes `event`, and if a column's position is given, takes it in that column.

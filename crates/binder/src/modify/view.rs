@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stampede_base::sqlstate::{INVALID_OBJECT_DEFINITION, OBJECT_NOT_IN_PREREQUISITE_STATE};
+use stampede_base::sqlstate::OBJECT_NOT_IN_PREREQUISITE_STATE;
 use stampede_base::{Error, Result};
 use stampede_catalog::{Object, RelationReference, TriggerEvent, View};
 use stampede_plan::Expr;
@@ -11,8 +11,9 @@ use stampede_syntax::ast::{self, FromItem, QueryBody};
 use crate::binder::Binder;
 use crate::clause::Clause;
 use crate::privileges::Reader;
-use crate::scope::{Field, Level, Range};
-use crate::stored::{Naming, as_recorded, parts_of, query_of};
+use crate::range::{Field, Range};
+use crate::scope::Level;
+use crate::stored::{Naming, as_recorded, parts_of, query_of, reads_itself};
 use crate::variables::Outside;
 use crate::{Intent, Parameters, Resolver};
 
@@ -33,8 +34,7 @@ impl Layer {
     /// `above` are the views that led to this one.
     pub fn of(view: &Arc<View>, above: &[Self]) -> Result<Result<Self, Obstacle>> {
         if above.iter().any(|layer| layer.view.oid == view.oid) {
-            let message = format!("infinite recursion detected in rules for relation \"{}\"", view.name);
-            return Err(Error::new(INVALID_OBJECT_DEFINITION, message));
+            return Err(reads_itself(view));
         }
         let query = query_of(&view.sql)?;
         let select = match query.body {
@@ -69,11 +69,8 @@ impl Binder<'_> {
                 *field =
                     Field { origin: Some((layer.view.oid, position)), ..Field::new(&column.name, value) };
             }
-            let condition = layer
-                .select
-                .filter
-                .as_ref()
-                .map(|it| binder.in_clause(Clause::Where, |binder| binder.condition(it, "WHERE")));
+            let condition =
+                layer.select.filter.as_ref().map(|it| binder.condition_in(Clause::Where, it, "WHERE"));
             Ok((Range::new(None, fields), condition.transpose()?))
         })
     }

@@ -19,7 +19,7 @@ use crate::Intent;
 use crate::binder::Binder;
 use crate::privileges::{Reader, behind_barrier};
 use crate::query::Source;
-use crate::scope::Range;
+use crate::range::Range;
 
 pub(super) struct Written {
     /// For a view with triggers, a table of its columns that has no file.
@@ -229,8 +229,7 @@ impl Binder<'_> {
         let (mut checks, mut is_cascading) = (Vec::new(), false);
         for (layer, condition) in written.layers.iter().zip(self.seen(written, target)?.1.into_iter().rev()) {
             if let Some(condition) = condition.filter(|_| is_cascading || option_of(layer).is_some()) {
-                let is_deleted =
-                    Expr::new(ExprOp::IsNull, [Expr::column(target.row_id, Type::TID)], Type::BOOL);
+                let is_deleted = Expr::column(target.row_id, Type::TID).tested_for_null();
                 let condition = Expr::new(ExprOp::Or, [is_deleted, condition], Type::BOOL);
                 checks.insert(0, BoundCheck { name: layer.view.name.clone(), condition });
             }

@@ -219,7 +219,7 @@ impl Binder<'_> {
     }
 
     pub(super) fn call_filter(&mut self, call: &ast::Call) -> Result<Option<Expr>> {
-        let bind = |filter| self.in_clause(Clause::Filter, |binder| binder.condition(filter, "FILTER"));
+        let bind = |filter| self.condition_in(Clause::Filter, filter, "FILTER");
         call.filter.as_ref().map(bind).transpose()
     }
 

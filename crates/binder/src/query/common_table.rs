@@ -12,7 +12,7 @@ use super::set_operation::{compares_sides, width_mismatch};
 use super::traversal::added_columns;
 use crate::binder::{Binder, Relation};
 use crate::expr::Term;
-use crate::scope::Field;
+use crate::range::Field;
 
 /// A WITH query's name, as the queries after it and inside it see it.
 pub(crate) struct CommonTable {

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use stampede_base::{Result, stack};
-use stampede_plan::{BoundTable, ColumnId, ColumnSet, Expr, JoinKind, Node, Operator, RowLock, Scan};
+use stampede_plan::{BoundTable, ColumnId, ColumnSet, Expr, JoinKind, Node, RowLock};
 use stampede_syntax::ast::{self, FromItem, Locking};
 
 use super::lock::applying_to;
 use crate::binder::{Binder, Relation, id_of};
 use crate::clause::Clause;
-use crate::scope::{Field, Range};
+use crate::range::{Field, Range};
 
 /// The rows that a statement works on.
 pub(crate) struct Source {
@@ -26,10 +26,7 @@ impl Source {
     }
 
     pub fn scan(table: &Arc<BoundTable>) -> Self {
-        Self::of(Node::new(
-            Operator::Scan(Scan { table: table.clone(), filter: Vec::new(), access: None }),
-            [],
-        ))
+        Self::of(Node::scan(table.clone()))
     }
 }
 
@@ -58,8 +55,7 @@ impl Binder<'_> {
         is_rechecked: bool,
     ) -> Result<Source> {
         let Some(filter) = filter else { return Ok(source) };
-        let conditions =
-            self.in_clause(Clause::Where, |binder| binder.condition(filter, "WHERE"))?.into_conjuncts();
+        let conditions = self.condition_in(Clause::Where, filter, "WHERE")?.into_conjuncts();
         if is_rechecked {
             source.conditions.extend_from_slice(&conditions);
         }

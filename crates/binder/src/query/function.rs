@@ -2,15 +2,14 @@
 
 use stampede_base::sqlstate::{DUPLICATE_COLUMN, FEATURE_NOT_SUPPORTED, SYNTAX_ERROR};
 use stampede_base::{Error, Result};
-use stampede_plan::{Expand, Expr, ExprOp, Node, Operator, SetCall};
+use stampede_plan::{ColumnId, Expand, Expr, ExprOp, Node, Operator, SetCall};
 use stampede_syntax::ast::{self, ExprKind};
 use stampede_types::{Collation, Type};
-use stampede_vector::Datum;
 
 use crate::binder::{Binder, id_of};
 use crate::clause::Clause;
 use crate::expr::column_name;
-use crate::scope::{Field, Range};
+use crate::range::{Field, Range};
 
 impl Binder<'_> {
     pub(super) fn functions(
@@ -66,34 +65,39 @@ impl Binder<'_> {
             .then(|| self.named_column(Some(&qualifier), "ordinality", Type::INT8, Collation::Default));
         let ordinality = column.as_ref().map(id_of);
         fields.extend(column.map(|column| Field::new("ordinality", column)));
-        let node = if calls.is_empty() {
-            values.extend(ordinality.map(|id| (id, Expr::constant(Datum::from_fixed(1_i64), Type::INT8))));
-            Node::single_row().compute(values)
-        } else {
-            self.give_once(&mut values, &mut calls)?;
-            let expand = Expand { calls, ordinality, alias: Some(qualifier.clone()) };
-            Node::single_row().then(Operator::Expand(expand)).compute(values)
-        };
+        let node = self.function_rows(calls, values, ordinality, &qualifier)?;
         Ok((node.compute(parts), Range { relation, ..Range::new(Some(qualifier), fields) }))
     }
 
-    /// Beside sets, a plain function is a set of one row. A series of that length tells which row that is.
-    fn give_once(
+    fn function_rows(
         &mut self,
-        values: &mut [(stampede_plan::ColumnId, Expr)],
-        calls: &mut Vec<SetCall>,
-    ) -> Result<()> {
+        mut calls: Vec<SetCall>,
+        mut values: Vec<(ColumnId, Expr)>,
+        ordinality: Option<ColumnId>,
+        alias: &str,
+    ) -> Result<Node> {
+        if calls.is_empty() {
+            values.extend(ordinality.map(|id| (id, Expr::bigint(1))));
+            return Ok(Node::single_row().compute(values));
+        }
+        self.give_once(&mut values, &mut calls)?;
+        let expand = Expand { calls, ordinality, alias: Some(alias.into()) };
+        Ok(Node::single_row().then(Operator::Expand(expand)).compute(values))
+    }
+
+    /// Beside sets, a plain function is a set of one row. A series of that length tells which row that is.
+    fn give_once(&mut self, values: &mut [(ColumnId, Expr)], calls: &mut Vec<SetCall>) -> Result<()> {
         if values.is_empty() {
             return Ok(());
         }
-        let one = crate::expr::Term::new(Expr::constant(Datum::from_fixed(1_i32), Type::INT4), 0);
+        let one = crate::expr::Term::new(Expr::integer(1), 0);
         let (series, output) = (
             self.function("generate_series", vec![one.clone(), one])?,
             self.columns.add_computed(Type::INT4),
         );
         calls.push(SetCall { output, routine: series.routine, args: series.args });
         for (_, value) in values {
-            let is_past = Expr::new(ExprOp::IsNull, [Expr::column(output, Type::INT4)], Type::BOOL);
+            let is_past = Expr::column(output, Type::INT4).tested_for_null();
             *value = Expr::new(ExprOp::Case, [is_past, Expr::null(value.ty), value.clone()], value.ty);
         }
         Ok(())

@@ -12,11 +12,10 @@ use stampede_catalog::{Constraint, IndexKey};
 use stampede_plan::{Aggregate, ColumnId, ColumnSet, Expr, ExprOp, GroupingSets, Subscript, Then};
 use stampede_syntax::ast::{self, GroupItem};
 use stampede_types::Type;
-use stampede_vector::Datum;
 
 use crate::binder::{Binder, id_of};
 use crate::clause::Clause;
-use crate::scope::Field;
+use crate::range::Field;
 
 const MAX_GROUPING_SETS: usize = 4096;
 const MAX_CUBE_ELEMENTS: usize = 12;
@@ -153,16 +152,8 @@ impl Binder<'_> {
         for expr in direct_args.iter_mut().chain(exprs) {
             expr.rewrite(&mut |expr| {
                 let column = expr.as_column();
-                if let Some(id) =
-                    column.filter(|id| input.contains(id) && keys.iter().all(|(_, key)| key != expr))
-                {
-                    let key = if let Some(&primary_key) = dependents.get(&id) {
-                        self.note_used(primary_key);
-                        self.with_column(expr.clone())
-                    } else {
-                        Err(self.ungrouped(id))
-                    };
-                    match key {
+                if column.is_some_and(|id| input.contains(&id)) && keys.iter().all(|(_, key)| key != expr) {
+                    match self.implied_key(expr, &dependents) {
                         Ok(key) => keys.push(key),
                         Err(error) => failure = failure.take().or(Some(error)),
                     }
@@ -206,6 +197,25 @@ impl Binder<'_> {
             return Err(Error::new(UNDEFINED_FUNCTION, message));
         }
         self.with_column(key)
+    }
+
+    /// Makes a key of each field, and has the field read the grouped rows.
+    pub(super) fn keyed_fields(&mut self, fields: &mut [Field]) -> Result<Vec<(ColumnId, Expr)>> {
+        let keys = fields.iter().map(|field| self.keyed(field.value.clone())).collect::<Result<Vec<_>>>()?;
+        fields.iter_mut().zip(&keys).for_each(|(field, (id, key))| field.value = Expr::column(*id, key.ty));
+        Ok(keys)
+    }
+
+    /// A key for a column that is not in GROUP BY, if a primary key there decides it.
+    fn implied_key(
+        &mut self,
+        column: &Expr,
+        dependents: &HashMap<ColumnId, Oid>,
+    ) -> Result<(ColumnId, Expr)> {
+        let id = id_of(column);
+        let Some(&primary_key) = dependents.get(&id) else { return Err(self.ungrouped(id)) };
+        self.note_used(primary_key);
+        self.with_column(column.clone())
     }
 
     fn with_column(&mut self, key: Expr) -> Result<(ColumnId, Expr)> {
@@ -264,9 +274,11 @@ fn grouping_bits(args: &[Expr], keys: &[Expr], sets: &[Set], set_number: ColumnI
             "arguments to GROUPING must be grouping expressions of the associated query level",
         )
     })?;
-    let integer = |value: i32| Expr::constant(Datum::from_fixed(value), Type::INT4);
+
     let bits = |set: &Set| {
-        integer(positions.iter().fold(0, |bits, position| bits << 1 | i32::from(!set.contains(position))))
+        Expr::integer(
+            positions.iter().fold(0, |bits, position| bits << 1 | i32::from(!set.contains(position))),
+        )
     };
     if let [set] = sets {
         return Ok(bits(set));

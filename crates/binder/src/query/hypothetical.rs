@@ -1,14 +1,14 @@
 //! Hypothetical-set aggregates. Each is arithmetic on counts of the rows that sort before the given one, so
 //! nothing is sorted.
 
-use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_FUNCTION};
+use stampede_base::sqlstate::UNDEFINED_FUNCTION;
 use stampede_base::{Error, Result};
 use stampede_plan::{Expr, ExprOp};
 use stampede_syntax::ast;
 use stampede_types::{SortOrder, Type};
-use stampede_vector::Datum;
 
 use super::calls::{Marks, Selection};
+use super::within_group::refuse_over;
 use crate::binder::Binder;
 use crate::expr::Term;
 
@@ -32,8 +32,8 @@ impl Binder<'_> {
         let counted = Some(Expr::all_of(filter.iter().cloned().chain([precedes]).collect()));
         let before =
             self.count(&own, Selection { is_distinct: name == "dense_rank", filter: counted }, marks)?;
-        let one = || Term::new(Expr::constant(Datum::from_fixed(1_i64), Type::INT8), 0);
-        let value = if name.ends_with("percent_rank") || name == "cume_dist" {
+        let one = || Term::new(Expr::bigint(1), 0);
+        let value = if matches!(name, "percent_rank" | "cume_dist") {
             let all = self.count(&own, Selection { is_distinct: false, filter }, marks)?;
             let parts = match name {
                 "cume_dist" => [self.binary("+", before, one())?, self.binary("+", all, one())?],
@@ -49,17 +49,15 @@ impl Binder<'_> {
         };
         self.level().calls.hypothetical_rows.push(given.clone());
         // This never holds. It shows the given values outside the counts, where they must be grouped.
-        let (never, ty) = (Expr::new(ExprOp::IsNull, [given], Type::BOOL), value.ty);
+        let (never, ty) = (given.tested_for_null(), value.ty);
         Ok(Expr::new(ExprOp::Case, [never, Expr::null(ty), value], ty))
     }
 
     fn hypothetical_keys(&mut self, name: &str, call: &ast::Call) -> Result<Vec<Key>> {
         let given = self.exprs(&call.args)?;
         let own = call.order_by.iter().map(|item| self.expr(&item.expr)).collect::<Result<Vec<_>>>()?;
-        if call.over.is_some() {
-            let message = format!("OVER is not supported for ordered-set aggregate {name}");
-            return Err(Error::new(FEATURE_NOT_SUPPORTED, message));
-        } else if given.len() != own.len() {
+        refuse_over(name, call)?;
+        if given.len() != own.len() {
             let types: Vec<_> = given.iter().chain(&own).map(|term| term.expr.ty.plain_name()).collect();
             let hint = format!(
                 "To use the hypothetical-set aggregate {name}, the number of hypothetical direct arguments (here {}) \
@@ -83,13 +81,12 @@ impl Binder<'_> {
 
     /// Whether a row sorts before the given one. `ties` is the answer for an equal row.
     fn precedes(&mut self, keys: &[Key], ties: bool) -> Result<Expr> {
-        let is_null = |value: &Expr| Expr::new(ExprOp::IsNull, [value.clone()], Type::BOOL);
         let mut branches = Vec::new();
         for Key { own, given, order } in keys {
             let sides = || vec![Term::new(own.clone(), 0), Term::new(given.clone(), 0)];
             let equals = self.operator("=", sides())?;
             let is_earlier = self.operator(if order.descending { ">" } else { "<" }, sides())?.into_expr();
-            let by_nulls = is_null(if order.nulls_first { own } else { given });
+            let by_nulls = if order.nulls_first { own } else { given }.clone().tested_for_null();
             branches.push(Expr::new(ExprOp::IsDistinct(equals.routine), equals.args, Type::BOOL));
             branches.push(Expr::new(ExprOp::Coalesce, [is_earlier, by_nulls], Type::BOOL));
         }

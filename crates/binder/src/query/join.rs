@@ -12,7 +12,7 @@ use super::{Source, lock};
 use crate::binder::Binder;
 use crate::clause::Clause;
 use crate::expr::Term;
-use crate::scope::{Field, Range};
+use crate::range::{Field, Range};
 
 impl Source {
     pub fn join(self, kind: JoinKind, right: Self, conditions: Vec<Expr>) -> Self {
@@ -61,9 +61,8 @@ impl Binder<'_> {
         let (conditions, merged) = match &join.condition {
             JoinCondition::Cross => Default::default(),
             JoinCondition::On(condition) => {
-                let bind = |binder: &mut Self| {
-                    binder.in_clause(Clause::JoinCondition, |it| it.condition(condition, "JOIN/ON"))
-                };
+                let bind =
+                    |binder: &mut Self| binder.condition_in(Clause::JoinCondition, condition, "JOIN/ON");
                 (self.hiding_ranges(first, bind)?.into_conjuncts(), Vec::new())
             }
             JoinCondition::Using { columns, .. } => {

@@ -7,7 +7,7 @@ use stampede_syntax::ast::{LockStrength, LockWait, Locking};
 
 use super::{Source, replay};
 use crate::binder::{Binder, Relation};
-use crate::scope::Field;
+use crate::range::Field;
 
 pub(super) const NOT_ON_NULLABLE_SIDE: &str = "cannot be applied to the nullable side of an outer join";
 

@@ -35,7 +35,7 @@ use stampede_types::Type;
 use crate::binder::{Binder, Relation, id_of};
 use crate::clause::Clause;
 use crate::expr::Term;
-use crate::scope::{Field, Range};
+use crate::range::{Field, Range};
 
 impl Binder<'_> {
     pub fn query(&mut self, query: &ast::Query) -> Result<Relation> {

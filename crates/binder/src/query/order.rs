@@ -9,7 +9,7 @@ use stampede_types::{SortOrder, Type};
 use crate::binder::Binder;
 use crate::clause::Clause;
 use crate::expr::Term;
-use crate::scope::Field;
+use crate::range::Field;
 
 impl Binder<'_> {
     /// A key is an output's name, an output's number, or else an expression over the input. Also returns the

@@ -6,7 +6,7 @@
 
 use stampede_base::{Result, stack};
 use stampede_plan::{
-    ColumnId, ColumnSet, Columns, Expr, ExprOp, JoinKind, LockRows, Node, Operator, Replay, RowLock,
+    ColumnId, ColumnSet, Columns, Expr, JoinKind, LockRows, Node, Operator, Replay, RowLock,
 };
 use stampede_types::Type;
 
@@ -97,7 +97,7 @@ impl Walk<'_> {
         let presence = self.columns.add_computed(Type::BOOL);
         *padded =
             std::mem::replace(padded, Node::single_row()).compute(vec![(presence, Expr::boolean(true))]);
-        Expr::new(ExprOp::IsNull, [Expr::column(presence, Type::BOOL)], Type::BOOL).negated()
+        Expr::column(presence, Type::BOOL).tested_for_null().negated()
     }
 
     fn affected(&self, conditions: &[Expr]) -> Vec<Expr> {

@@ -9,7 +9,7 @@ use stampede_types::Type;
 use crate::binder::Binder;
 use crate::clause::Clause;
 use crate::expr::Term;
-use crate::scope::Range;
+use crate::range::Range;
 
 impl Binder<'_> {
     /// The condition that picks the sample from `range`.

@@ -12,7 +12,7 @@ use super::{Source, Stack, lock};
 use crate::binder::{Binder, Relation};
 use crate::clause::Clause;
 use crate::expr::{Term, column_name};
-use crate::scope::Field;
+use crate::range::Field;
 
 /// A key of ORDER BY or DISTINCT ON.
 struct Key {
@@ -94,10 +94,7 @@ impl Binder<'_> {
         locking: &[ast::Locking],
     ) -> Result<Relation> {
         source = self.filtered(source, select.filter.as_ref(), false)?;
-        let having = select
-            .having
-            .as_ref()
-            .map(|having| self.in_clause(Clause::Having, |it| it.condition(having, "HAVING")));
+        let having = select.having.as_ref().map(|having| self.condition_in(Clause::Having, having, "HAVING"));
         let mut having = having.transpose()?;
         let mut ending = self.ending(targets, select, query)?;
         let grouping = self.group_by(select, &mut ending.targets)?;
@@ -229,6 +226,31 @@ impl Binder<'_> {
         Ok(count)
     }
 
+    /// The outputs, with a column for each that must be computed before the sort, after DISTINCT if there is one.
+    /// The others wait: those that are volatile, whose row may never be asked for, or whose row a lock may change.
+    fn outputs_to_sort(
+        &mut self,
+        stack: &mut Stack,
+        ending: &Ending,
+        may_wait: impl Fn(&Expr) -> bool,
+    ) -> Result<Vec<Field>> {
+        let mut outputs = ending.targets.clone();
+        for (position, output) in outputs.iter_mut().enumerate() {
+            let is_key = ending.is_distinct || ending.keys.iter().any(|key| key.target == Some(position));
+            let waits =
+                may_wait(&output.value) || output.value.is_volatile() || output.value.ty == Type::UNKNOWN;
+            if is_key || !waits {
+                let value = self.resolved(Term::new(output.value.clone(), output.offset))?;
+                output.value = stack.own_column(self, &value)?;
+            }
+        }
+        if ending.is_distinct {
+            let keys = self.keyed_fields(&mut outputs)?;
+            stack.push(Operator::Aggregate(Aggregate::new(keys, Vec::new())));
+        }
+        Ok(outputs)
+    }
+
     fn end(
         &mut self,
         mut stack: Stack,
@@ -243,30 +265,8 @@ impl Binder<'_> {
         if ending.is_distinct || ending.keys.iter().any(|key| reads_set(&key.expr)) {
             expand(&mut stack, std::mem::take(&mut self.level().calls.sets));
         }
-        // An output is computed after the sort if it is volatile, if its row may never be asked for, or if a
-        // lock may change the row.
-        let mut outputs = ending.targets.clone();
-        for (position, output) in outputs.iter_mut().enumerate() {
-            let is_key = ending.is_distinct || ending.keys.iter().any(|key| key.target == Some(position));
-            let can_wait = ending.keys.is_empty()
-                || is_limited
-                || lock.is_some()
-                || output.value.is_volatile()
-                || reads_set(&output.value);
-            if is_key || (!can_wait && output.value.ty != Type::UNKNOWN) {
-                let value = self.resolved(Term::new(output.value.clone(), output.offset))?;
-                output.value = stack.own_column(self, &value)?;
-            }
-        }
-        if ending.is_distinct {
-            let keys =
-                outputs.iter().map(|output| self.keyed(output.value.clone())).collect::<Result<Vec<_>>>()?;
-            outputs
-                .iter_mut()
-                .zip(&keys)
-                .for_each(|(output, (id, key))| output.value = Expr::column(*id, key.ty));
-            stack.push(Operator::Aggregate(Aggregate::new(keys, Vec::new())));
-        }
+        let may_wait = ending.keys.is_empty() || is_limited || lock.is_some();
+        let mut outputs = self.outputs_to_sort(&mut stack, &ending, |value| may_wait || reads_set(value))?;
         let keys = ending
             .keys
             .into_iter()

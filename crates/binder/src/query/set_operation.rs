@@ -5,12 +5,11 @@ use stampede_base::{Error, Result};
 use stampede_plan::{Aggregate, AggregateCall, ColumnId, Expand, Expr, ExprOp, Node, Operator, SetCall};
 use stampede_syntax::ast::{self, QueryBody, SetOperator};
 use stampede_types::{Collation, Type};
-use stampede_vector::Datum;
 
 use super::Stack;
 use crate::binder::{Binder, Relation, id_of};
 use crate::expr::Term;
-use crate::scope::Field;
+use crate::range::Field;
 
 impl Binder<'_> {
     pub(super) fn set_operation(&mut self, query: &ast::Query) -> Result<Relation> {
@@ -86,9 +85,7 @@ impl Binder<'_> {
         Relation { node, mut fields }: Relation,
         calls: Vec<AggregateCall>,
     ) -> Result<Relation> {
-        let mut keys =
-            fields.iter().map(|field| self.keyed(field.value.clone())).collect::<Result<Vec<_>>>()?;
-        fields.iter_mut().zip(&keys).for_each(|(field, (id, key))| field.value = Expr::column(*id, key.ty));
+        let mut keys = self.keyed_fields(&mut fields)?;
         if keys.is_empty() {
             // With no key at all, an empty input would give a row.
             keys.push(self.keyed(Expr::boolean(true))?);
@@ -107,7 +104,7 @@ impl Binder<'_> {
         let [left, right] = calls.each_ref().map(|call| Term::new(Expr::column(call.output, Type::INT8), 0));
         let Relation { node, fields } = self.distinct(rows, calls.into())?;
 
-        let number = |value: i64| Term::new(Expr::constant(Datum::from_fixed(value), Type::INT8), 0);
+        let number = |value: i64| Term::new(Expr::bigint(value), 0);
         let least = || {
             Expr::new(ExprOp::Least(Collation::Default), [left.expr.clone(), right.expr.clone()], Type::INT8)
         };

@@ -7,11 +7,10 @@ use stampede_base::{Error, Result};
 use stampede_plan::{CteId, Expr, ExprOp, Node, Operator};
 use stampede_syntax::ast;
 use stampede_types::Type;
-use stampede_vector::Datum;
 
 use crate::binder::{Binder, Relation};
 use crate::expr::Term;
-use crate::scope::Field;
+use crate::range::Field;
 
 /// How many columns the clauses add.
 pub(super) fn added_columns(table: &ast::CommonTable) -> usize {
@@ -119,10 +118,9 @@ impl Binder<'_> {
     }
 
     fn depth(&mut self, earlier: Option<&Expr>) -> Result<Expr> {
-        let number = |value: i64| Expr::constant(Datum::from_fixed(value), Type::INT8);
-        let Some(sequence) = earlier else { return Ok(number(0)) };
+        let Some(sequence) = earlier else { return Ok(Expr::bigint(0)) };
         let depth = Expr::new(ExprOp::Field(0), [sequence.clone()], Type::INT8);
-        self.binary("+", Term::new(depth, 0), Term::new(number(1), 0))
+        self.binary("+", Term::new(depth, 0), Term::new(Expr::bigint(1), 0))
     }
 
     fn path(&mut self, earlier: Option<&Expr>, row: Expr) -> Result<Expr> {

@@ -27,10 +27,8 @@ impl Binder<'_> {
                 false => format!("WITHIN GROUP specified, but {name} is not an aggregate function"),
             };
             return Err(Error::new(WRONG_OBJECT_TYPE, message));
-        } else if call.over.is_some() {
-            let message = format!("OVER is not supported for ordered-set aggregate {name}");
-            return Err(Error::new(FEATURE_NOT_SUPPORTED, message));
         }
+        refuse_over(name, call)?;
         let ([item], Some(key)) = (call.order_by.as_slice(), applied.args.last()) else {
             let types: Vec<_> =
                 applied.args.iter().map(|arg| arg.ty.without_modifier().to_string()).collect();
@@ -41,4 +39,9 @@ impl Binder<'_> {
         let order = vec![self.ordered(key.clone(), item)?];
         self.collect_aggregate(call, applied, order, marks)
     }
+}
+
+pub(super) fn refuse_over(name: &str, call: &ast::Call) -> Result<()> {
+    let message = || format!("OVER is not supported for ordered-set aggregate {name}");
+    if call.over.is_some() { Err(Error::new(FEATURE_NOT_SUPPORTED, message())) } else { Ok(()) }
 }

@@ -4,8 +4,7 @@ use stampede_base::Result;
 use stampede_plan::{
     Aggregate, AggregateCall, ColumnSet, Expr, ExprOp, Node, Operator, SortKey, Subquery, SubqueryKind,
 };
-use stampede_types::{SortOrder, Type};
-use stampede_vector::Datum;
+use stampede_types::SortOrder;
 
 use super::{Planner, Want};
 use crate::estimate::cost::of_first_rows;
@@ -56,11 +55,7 @@ impl Planner<'_> {
         let (column, ty) = (self.columns.add_computed(value.ty), value.ty);
         let root = (rows.filter(vec![is_not_null(value.clone())]).compute(vec![(column, value)]))
             .then(Operator::Sort { keys: vec![SortKey { column, order }], bound: Vec::new() })
-            .then(Operator::Limit {
-                count: Some(Expr::constant(Datum::from_fixed(1_i64), Type::INT8)),
-                offset: None,
-                ties: Vec::new(),
-            });
+            .then(Operator::Limit { count: Some(Expr::bigint(1)), offset: None, ties: Vec::new() });
         Expr::new(
             ExprOp::Subquery(Box::new(Subquery { kind: SubqueryKind::Scalar, root, outputs: vec![column] })),
             [],

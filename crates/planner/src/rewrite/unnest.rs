@@ -156,7 +156,7 @@ impl<'a> Outer<'a> {
             .iter()
             .filter(|call| matches!(call.routine.function.name, "count" | "regr_count"));
         let or_zero = |id| {
-            let args = [Expr::column(id, Type::INT8), Expr::constant(Datum::from_fixed(0_i64), Type::INT8)];
+            let args = [Expr::column(id, Type::INT8), Expr::bigint(0)];
             (id, Expr::new(ExprOp::Coalesce, args, Type::INT8))
         };
         value.rewrite(&mut substitute(&counts.map(|call| or_zero(call.output)).collect::<Vec<_>>()));

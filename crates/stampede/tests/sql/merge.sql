@@ -32,3 +32,6 @@ PREPARE put (int, int) AS MERGE INTO stock USING (SELECT $1 AS i) v ON id = i
 WHEN MATCHED THEN UPDATE SET amount = $2 WHEN NOT MATCHED THEN INSERT VALUES (i, $2) RETURNING merge_action(), amount;
 EXECUTE put(5000, 1);
 EXECUTE put(5000, 2);
+
+CREATE TABLE named_twice (a int);
+MERGE INTO named_twice USING (SELECT 1) AS s ON false WHEN NOT MATCHED THEN INSERT (a, a) VALUES (1, 2);

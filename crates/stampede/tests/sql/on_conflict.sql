@@ -26,3 +26,7 @@ CREATE TABLE tally (k int PRIMARY KEY, n int);
 INSERT INTO tally SELECT i % 700, 1 FROM generate_series(1, 3000) i ON CONFLICT DO NOTHING;
 INSERT INTO tally SELECT i, 1 FROM generate_series(500, 1500) i ON CONFLICT (k) DO UPDATE SET n = tally.n + 1;
 SELECT count(*), sum(n) FROM tally;
+
+-- Only a constraint with an index can arbitrate.
+CREATE TABLE unindexed (a int CONSTRAINT positive CHECK (a > 0));
+INSERT INTO unindexed VALUES (1) ON CONFLICT ON CONSTRAINT positive DO NOTHING;

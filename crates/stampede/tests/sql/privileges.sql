@@ -254,6 +254,18 @@ ALTER TABLE promising DISABLE TRIGGER USER;
 ALTER TABLE promising DISABLE TRIGGER ALL;
 RESET ROLE;
 
+-- A part of a column needs the right to update that column, and no other.
+CREATE TABLE parts (open int[], closed int[], document jsonb);
+INSERT INTO parts VALUES ('{1}', '{1}', '{}');
+GRANT UPDATE (open), SELECT (closed, document) ON parts TO p_user;
+SET ROLE p_user;
+UPDATE parts SET open[2] = 2;
+UPDATE parts SET open[3] = open[1];
+UPDATE parts SET closed[2] = 2;
+UPDATE parts SET document['a'] = '1';
+RESET ROLE;
+SELECT * FROM parts;
+
 SET client_min_messages = warning;
 DROP OWNED BY p_owner, p_user CASCADE;
 DROP ROLE p_owner, p_user;

@@ -194,9 +194,7 @@ impl Editor<'_> {
     }
 
     fn verify_not_null(&self, position: usize) -> Result<()> {
-        if !self.has_row_where(|scope| {
-            Ok(Expr::new(ExprOp::IsNull, [scope.table().column_expr(position)], Type::BOOL))
-        })? {
+        if !self.has_row_where(|scope| Ok(scope.table().column_expr(position).tested_for_null()))? {
             return Ok(());
         }
         let error = Error::new(

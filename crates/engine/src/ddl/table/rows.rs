@@ -6,16 +6,14 @@ use stampede_base::Result;
 use stampede_binder::TableScope;
 use stampede_catalog::{Column, Persistence};
 use stampede_executor::Loader;
-use stampede_plan::{BoundTable, ColumnId, Columns, Command, Expr, Node, Operator, Output, Plan, Scan};
-use stampede_types::Type;
-use stampede_vector::Datum;
+use stampede_plan::{ColumnId, Columns, Command, Expr, Node, Operator, Output, Plan};
 
 use super::Editor;
 use crate::ddl::index::persistence_of;
 
 /// A plan that reads the whole table, and gives `values` for each row.
 pub(crate) fn scan_plan(scope: TableScope, values: Vec<Expr>) -> Plan {
-    let scan = scan(scope.table(), Vec::new());
+    let scan = Node::scan(scope.table().clone());
     let mut columns = scope.into_columns();
     let mut computed = Vec::new();
     let outputs = values.into_iter().map(|value| {
@@ -27,11 +25,6 @@ pub(crate) fn scan_plan(scope: TableScope, values: Vec<Expr>) -> Plan {
     });
     let outputs = outputs.collect();
     select(scan.compute(computed), outputs, columns)
-}
-
-fn scan(table: &Arc<BoundTable>, filter: Vec<Expr>) -> Node {
-    Node::new(Operator::Scan(Scan { table: table.clone(), filter: Vec::new(), access: None }), [])
-        .filter(filter)
 }
 
 fn select(root: Node, outputs: Vec<ColumnId>, columns: Columns) -> Plan {
@@ -64,8 +57,8 @@ impl Editor<'_> {
         }
         let mut scope = self.ddl.scope(&self.table)?;
         let condition = condition(&mut scope)?;
-        let count = Some(Expr::constant(Datum::from_fixed(1_i64), Type::INT8));
-        let root = scan(scope.table(), vec![condition]).then(Operator::Limit {
+        let count = Some(Expr::bigint(1));
+        let root = Node::scan(scope.table().clone()).filter(vec![condition]).then(Operator::Limit {
             count,
             offset: None,
             ties: Vec::new(),

@@ -172,7 +172,7 @@ impl Ddl<'_> {
             }
             let violation = |scope: &mut TableScope| {
                 let value = Expr { ty: ty.base(), ..scope.table().column_expr(position) };
-                let Some(sql) = condition else { return Ok(Expr::new(ExprOp::IsNull, [value], Type::BOOL)) };
+                let Some(sql) = condition else { return Ok(value.tested_for_null()) };
                 let holds = scope.stored_over(
                     sql,
                     Column { collation: domain.collation, ..Column::new("value", value.ty) },
