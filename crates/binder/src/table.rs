@@ -17,7 +17,7 @@ use crate::range::Range;
 use crate::scope::Level;
 use crate::stored::Naming;
 use crate::variables::Outside;
-use crate::{Intent, Resolver};
+use crate::Intent;
 
 impl Binder<'_> {
     /// A mention with columns of its own, and nothing bound to them.
