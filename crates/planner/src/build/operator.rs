@@ -43,6 +43,8 @@ impl Planner<'_> {
         match node.op {
             Operator::Compute(_) => return self.compute(node, conditions(), want),
             Operator::Sort { .. } => return self.sort(node, conditions(), want).map(Built::from),
+            // The barrier of a view, which has conditions to hand down.
+            Operator::Limit { count: None, offset: None, .. } => {}
             Operator::Limit { .. } => return self.limit(node, want).map(Built::from),
             Operator::Aggregate(aggregate) if aggregate.sets.is_none() && !aggregate.keys.is_empty() => {
                 return self.grouping(aggregate, node.inputs.remove(0), conditions(), want);

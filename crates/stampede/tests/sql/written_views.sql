@@ -50,3 +50,13 @@ DROP TABLE summary;
 DROP MATERIALIZED VIEW summary;
 DROP VIEW positive, small, listed, total, limited;
 DROP TABLE base CASCADE;
+-- A condition that may pass a view's barrier still applies.
+CREATE TABLE guarded (key int PRIMARY KEY, label text);
+INSERT INTO guarded VALUES (1, 'open'), (2, 'open'), (3, 'secret'), (4, 'open');
+CREATE VIEW shown WITH (security_barrier) AS SELECT * FROM guarded WHERE label <> 'secret';
+SELECT * FROM shown WHERE key = 2;
+SELECT * FROM shown WHERE key > 1 AND key + 1 < 5 FOR UPDATE;
+SELECT * FROM shown a JOIN shown b USING (key) WHERE a.key = 4;
+UPDATE shown SET label = 'changed' WHERE key = 1;
+DELETE FROM shown WHERE key = 2 OR key = 3;
+SELECT * FROM guarded ORDER BY 1;
