@@ -42,6 +42,15 @@ SELECT count(*) FROM (SELECT x, y FROM l UNION SELECT x, y FROM r) u;
 SELECT x FROM l WHERE id < 0 GROUP BY x;
 RESET enable_hashagg;
 
+-- The same joins on an OR, with more right rows than the memory holds.
+SET work_mem = '64kB';
+CREATE VIEW many AS SELECT n AS id, nullif(n % 1500, 7) AS x, n * 3 AS y FROM generate_series(1, 3000) n;
+SELECT count(*), count(b.id), sum(a.id * b.id) FROM many a LEFT JOIN many b ON a.y = b.x OR a.id = b.y;
+SELECT count(*), count(a.id) FROM many a RIGHT JOIN many b ON a.y = b.x OR a.id = b.y;
+SELECT count(*), sum(id) FROM many a WHERE EXISTS (SELECT FROM many b WHERE a.y = b.x OR a.id = b.y);
+SELECT count(*), sum(id) FROM many a WHERE NOT EXISTS (SELECT FROM many b WHERE a.y = b.x OR a.id = b.y);
+RESET work_mem;
+
 -- Conditions that indexes serve.
 SET enable_seqscan = off;
 SELECT count(*), sum(id) FROM l WHERE x = 1 OR y = 1 OR id < 20;

@@ -9,6 +9,7 @@ mod keys;
 mod marks;
 mod merge;
 mod nested;
+mod piecewise;
 mod probe;
 mod ranges;
 mod shape;

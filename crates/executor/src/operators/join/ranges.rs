@@ -7,7 +7,6 @@ use std::sync::Arc;
 use stampede_base::Result;
 use stampede_vector::Batch;
 
-use super::any_hash::AnyCursor;
 use super::finder::{Demand, Finder, Need, Pairs};
 use super::merge::MergeCursor;
 use crate::spill::{Spool, SpoolReader};
@@ -16,7 +15,6 @@ use crate::spill::{Spool, SpoolReader};
 pub(super) enum Candidates {
     All,
     Merged(MergeCursor),
-    AnyKey(AnyCursor),
 }
 
 pub(super) struct RangeFinder {
@@ -67,7 +65,6 @@ impl Finder for RangeFinder {
         self.open.clear();
         match &mut self.candidates {
             Candidates::Merged(cursor) => cursor.find_ranges(left, &mut self.open)?,
-            Candidates::AnyKey(cursor) => cursor.begin(left),
             Candidates::All if self.right.rows() == 0 => {}
             Candidates::All => self.open.extend((0..left.rows as u32).map(|row| (row, 0..self.right.rows()))),
         }
@@ -75,11 +72,6 @@ impl Finder for RangeFinder {
     }
 
     fn find(&mut self, demand: Demand<'_>, pairs: &mut Pairs) -> Result<()> {
-        let mut seen_rows = self.left_rows;
-        if let Candidates::AnyKey(cursor) = &mut self.candidates {
-            cursor.find_ranges(&mut self.open)?;
-            seen_rows = cursor.unseen.start;
-        }
         match demand.need {
             Need::FirstOfLeft(matched) => {
                 self.open.retain(|(row, it)| !matched[*row as usize] && !it.is_empty())
@@ -94,7 +86,7 @@ impl Finder for RangeFinder {
             self.take(range.start, demand, pairs)?;
         }
         while self.open.pop_front_if(|(_, range)| range.is_empty()).is_some() {}
-        pairs.finished_rows = self.open.front().map_or(seen_rows, |&(row, _)| row as usize);
+        pairs.finished_rows = self.open.front().map_or(self.left_rows, |&(row, _)| row as usize);
         Ok(())
     }
 
@@ -102,7 +94,6 @@ impl Finder for RangeFinder {
         let candidates = match &self.candidates {
             Candidates::All => Candidates::All,
             Candidates::Merged(cursor) => Candidates::Merged(cursor.fork()),
-            Candidates::AnyKey(cursor) => Candidates::AnyKey(cursor.fork()),
         };
         Self::boxed(self.right.clone(), candidates)
     }

@@ -10,6 +10,7 @@ use super::table::{END, Table};
 use crate::operators::join::finder::{Demand, Finder, Need, Pairs};
 use crate::operators::join::keys::Keys;
 use crate::operators::join::marks::Marks;
+use crate::operators::join::piecewise::PiecewiseFinder;
 use crate::spill::Spool;
 
 pub(super) struct TableFinder {
@@ -118,63 +119,11 @@ impl Finder for TableFinder {
     }
 }
 
-/// Hashes each block of the right rows in turn, again for each left batch. Its pairs are in no order.
-pub(super) struct PiecewiseFinder {
-    right: Arc<Spool>,
-    keys: Arc<Keys>,
-    left: Batch,
-    next_block: usize,
-    piece: Option<TableFinder>,
-    next_row: u64,
-}
-
-impl PiecewiseFinder {
-    pub fn new(right: Arc<Spool>, keys: Arc<Keys>) -> Self {
-        Self { right, keys, left: Batch::default(), next_block: 0, piece: None, next_row: 0 }
-    }
-}
-
-impl Finder for PiecewiseFinder {
-    fn begin(&mut self, left: &Batch) -> Result<()> {
-        (self.left, self.next_block, self.next_row, self.piece) = (left.clone(), 0, 0, None);
-        Ok(())
-    }
-
-    fn find(&mut self, demand: Demand<'_>, pairs: &mut Pairs) -> Result<()> {
-        let is_settled = matches!(demand.need, Need::FirstOfLeft(matched) if !matched.contains(&false));
-        let piece = match &mut self.piece {
-            Some(piece) if !is_settled => piece,
-            none if !is_settled && self.next_block < self.right.blocks() => {
-                let table = Table::build(
-                    vec![self.right.block(self.next_block)?],
-                    &self.keys,
-                    &Workers::serial(),
-                    None,
-                )?;
-                let piece = none
-                    .insert(TableFinder { first_row: self.next_row, ..TableFinder::new(Arc::new(table)) });
-                self.next_block += 1;
-                self.next_row += piece.table.rows().rows as u64;
-                piece.begin(&self.left)?;
-                piece
-            }
-            _ => {
-                pairs.finished_rows = self.left.rows;
-                return Ok(());
-            }
-        };
-        piece.find(demand, pairs)?;
-        if std::mem::take(&mut pairs.finished_rows) == self.left.rows {
-            self.piece = None;
-        }
-        Ok(())
-    }
-
-    fn fork(&self) -> Box<dyn Finder> {
-        Box::new(Self::new(self.right.clone(), self.keys.clone()))
-    }
-
-    fn row_bytes(&self) -> usize {
-        self.right.row_bytes()
-    }
+/// Hashes each block of the right rows in turn.
+pub(super) fn piecewise(right: Arc<Spool>, keys: Arc<Keys>) -> Box<dyn Finder> {
+    let search = move |block, first_row| -> Result<Box<dyn Finder>> {
+        let table = Table::build(vec![block], &keys, &Workers::serial(), None)?;
+        Ok(Box::new(TableFinder { first_row, ..TableFinder::new(Arc::new(table)) }))
+    };
+    PiecewiseFinder::boxed(right, Arc::new(search))
 }

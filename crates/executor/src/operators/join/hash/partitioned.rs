@@ -11,7 +11,7 @@ use stampede_plan::Fact;
 use stampede_vector::{Batch, Vector};
 
 use super::HashJoin;
-use super::finders::PiecewiseFinder;
+use super::finders;
 use super::table::Table;
 use crate::context::Context;
 use crate::gather::in_order;
@@ -137,7 +137,7 @@ impl Shared {
             return Ok(None);
         } else {
             join.shape.meter.record("Batches", Fact::Count(1));
-            let finder = Box::new(PiecewiseFinder::new(right.clone(), partitioner.keys.clone()));
+            let finder = finders::piecewise(right.clone(), partitioner.keys.clone());
             probe::open(&join.shape, Spooled::boxed(left), finder, Some(RightRows::Spooled(right)), context)?
         };
         in_order(stream, context).map(Some)
