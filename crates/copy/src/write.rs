@@ -2,7 +2,7 @@
 
 use stampede_base::Result;
 use stampede_types::{Codec, Formats};
-use stampede_vector::{Batch, ByteRows};
+use stampede_vector::Batch;
 
 use crate::options::{Dialect, Header};
 use crate::{BINARY_SIGNATURE, Column, Format, LETTER_ESCAPES, Options};
@@ -42,19 +42,13 @@ impl Encoder {
         if self.options.format == Format::Binary { &[0xff, 0xff] } else { &[] }
     }
 
-    /// Appends each row of the batch, with its line end.
-    pub fn encode(&self, batch: &Batch, out: &mut ByteRows) -> Result<()> {
+    /// A function that appends one of the batch's rows, with its line end, to a buffer.
+    pub fn rows_of(&self, batch: &Batch) -> impl FnMut(usize, &mut Vec<u8>) -> Result<()> {
         let mut printed = Vec::new();
-        (0..batch.rows).try_for_each(|row| {
-            let mut outcome = Ok(());
-            out.push_with(|out| {
-                outcome = match self.options.format {
-                    Format::Binary => self.write_binary_row(batch, row, out),
-                    Format::Text | Format::Csv => self.write_row(batch, row, &mut printed, out),
-                }
-            });
-            outcome
-        })
+        move |row, out| match self.options.format {
+            Format::Binary => self.write_binary_row(batch, row, out),
+            Format::Text | Format::Csv => self.write_row(batch, row, &mut printed, out),
+        }
     }
 
     fn write_binary_row(&self, batch: &Batch, row: usize, out: &mut Vec<u8>) -> Result<()> {

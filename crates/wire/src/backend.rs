@@ -257,8 +257,8 @@ pub fn copy_data(out: &mut Vec<u8>, data: &[u8]) {
 }
 
 /// As [`copy_data`], for what `write` appends to the buffer it is given.
-pub fn copy_data_with(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
-    write(Draft::new(out, b'd').out);
+pub fn copy_data_with<T>(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {
+    write(Draft::new(out, b'd').out)
 }
 
 pub fn copy_done(out: &mut Vec<u8>) {

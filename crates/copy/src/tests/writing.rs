@@ -1,4 +1,4 @@
-use stampede_vector::{Batch, ByteRows, Layout, Vector};
+use stampede_vector::{Batch, Layout, Vector};
 
 use super::*;
 
@@ -11,10 +11,10 @@ fn write(options: &str, rows: &[Vec<Option<&str>>]) -> Vec<u8> {
     });
     let options = parse_options(Direction::To, options).unwrap();
     let encoder = Encoder::new(options, columns(&types), Formats::default()).unwrap();
-    let mut out = ByteRows::default();
-    encoder.encode(&Batch::new(vectors, rows.len()), &mut out).unwrap();
-    assert_eq!(out.len(), rows.len());
-    [&encoder.header().unwrap(), out.bytes(), encoder.trailer()].concat()
+    let (batch, mut out) = (Batch::new(vectors, rows.len()), encoder.header().unwrap());
+    let mut write_row = encoder.rows_of(&batch);
+    (0..batch.rows).for_each(|row| write_row(row, &mut out).unwrap());
+    [&out, encoder.trailer()].concat()
 }
 
 #[test]

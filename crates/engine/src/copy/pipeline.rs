@@ -66,10 +66,13 @@ impl<'a> Pipeline<'a> {
     pub fn run(&self, input: &mut Input, workers: &Workers) -> Result<()> {
         let first = input.next_chunk()?;
         let workers = if input.is_exhausted() { &Workers::serial() } else { workers };
-        workers.assist(&|seat| self.step(seat), |crew| {
-            let read = self.read(first, input, crew, workers.threads() * CHUNKS_PER_THREAD);
-            self.help_until(0).and(read)
-        })?;
+        let fill = || {
+            workers.assist(&|seat| self.step(seat), |crew| {
+                let read = self.read(first, input, crew, workers.threads() * CHUNKS_PER_THREAD);
+                self.help_until(0).and(read)
+            })
+        };
+        if workers.threads() > 1 { self.loader.overlapped(fill) } else { fill() }?;
         // A worker may have failed to write pages after the last chunk was stored.
         self.state.lock().failure.take().map_or(Ok(()), Err)?;
         self.rejects.lock().summary().into_iter().for_each(backend::raise);

@@ -15,8 +15,8 @@ use stampede_copy::{Column, Encoder, Format, Options};
 use stampede_executor::{Executable, Execution};
 use stampede_plan::Plan;
 use stampede_syntax::ast::Statement;
-use stampede_vector::{Batch, ByteRows};
-use stampede_wire::backend::copy_data;
+use stampede_vector::Batch;
+use stampede_wire::backend::{copy_data, copy_data_with};
 
 use super::{Copy, columns_at, wire_format};
 use crate::client::Client;
@@ -94,12 +94,8 @@ impl Export {
             file.write_all(bytes).map_err(|cause| Error::io("could not write to COPY file", &cause))
         };
         write(&self.encoder.header()?)?;
-        let sized = |batch| {
-            encode(&self.encoder, &batch)
-                .map(|rows| (rows.bytes().len(), rows))
-                .map(|(size, rows)| (rows, size))
-        };
-        let rows = self.executable.run(self.execution, &sized, &mut |rows: ByteRows| write(rows.bytes()))?;
+        let lines = |batch| encode(&self.encoder, &batch, 0);
+        let rows = self.executable.run(self.execution, &lines, &mut |lines| write(&lines))?;
         write(self.encoder.trailer()).map(|()| rows)
     }
 
@@ -109,21 +105,14 @@ impl Export {
         if !is_binary {
             send(client, &std::mem::take(&mut header))?;
         }
-        let framed = |batch| {
-            let (rows, mut frames) = (encode(&self.encoder, &batch)?, Vec::new());
-            frames.reserve(rows.bytes().len() + rows.len() * FRAME_BYTES);
-            rows.iter().for_each(|row| copy_data(&mut frames, row));
-            let (first_bytes, size_bytes) = (rows.iter().next().map(<[u8]>::len), frames.len());
-            Ok(((frames, first_bytes), size_bytes))
-        };
-        let rows = self.executable.run(self.execution, &framed, &mut |(frames, first_bytes): (
-            Vec<u8>,
-            Option<usize>,
-        )| {
-            let Some(first_bytes) = first_bytes.filter(|_| !header.is_empty()) else {
+        let framed = |batch| encode(&self.encoder, &batch, FRAME_BYTES);
+        let rows = self.executable.run(self.execution, &framed, &mut |frames| {
+            let Some((&[_, length @ ..], rest)) =
+                frames.split_first_chunk::<FRAME_BYTES>().filter(|_| !header.is_empty())
+            else {
                 return client.copy_data(&frames);
             };
-            let (first, rest) = frames[FRAME_BYTES..].split_at(first_bytes);
+            let (first, rest) = rest.split_at(u32::from_be_bytes(length) as usize - length.len());
             send(client, &[&std::mem::take(&mut header), first].concat())?;
             client.copy_data(rest)
         })?;
@@ -134,13 +123,20 @@ impl Export {
 /// A message's type and length.
 const FRAME_BYTES: usize = 5;
 
-fn encode(encoder: &Encoder, batch: &Batch) -> Result<ByteRows> {
-    let mut rows = ByteRows::default();
-    encoder.encode(batch, &mut rows)?;
+/// The rows end to end, each in a message of its own unless `frame_bytes` is zero, and the memory that they take.
+fn encode(encoder: &Encoder, batch: &Batch, frame_bytes: usize) -> Result<(Vec<u8>, usize)> {
+    let (mut out, mut write_row) = (Vec::with_capacity(batch.memory_bytes()), encoder.rows_of(batch));
+    for row in 0..batch.rows {
+        match frame_bytes {
+            0 => write_row(row, &mut out)?,
+            _ => copy_data_with(&mut out, |out| write_row(row, out))?,
+        }
+    }
     progress::advance(batch.rows as u64);
     progress::add(Count::Rows, batch.rows as u64);
-    progress::add(Count::Bytes, rows.bytes().len() as u64);
-    Ok(rows)
+    progress::add(Count::Bytes, (out.len() - batch.rows * frame_bytes) as u64);
+    let size_bytes = out.capacity();
+    Ok((out, size_bytes))
 }
 
 fn send(client: &mut dyn Client, data: &[u8]) -> Result<()> {

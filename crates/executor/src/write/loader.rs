@@ -8,10 +8,12 @@
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::thread;
 
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use stampede_base::usage::Use;
-use stampede_base::{Error, Result, progress};
+use stampede_base::workers::catch_panic;
+use stampede_base::{Error, Result, backend, progress};
 use stampede_plan::BoundTable;
 use stampede_storage::{Extent, Load, Loaded, Prepared};
 use stampede_vector::Batch;
@@ -32,8 +34,16 @@ pub struct Loader {
     load: Load,
     /// Whether the load is a whole statement, and so must deal with its own events.
     is_statement: bool,
-    pending: Mutex<VecDeque<Extent>>,
+    unwritten: Mutex<Unwritten>,
+    /// Wakes the thread that only writes.
+    changed: Condvar,
     appended: Mutex<Appended>,
+}
+
+#[derive(Default)]
+struct Unwritten {
+    extents: VecDeque<Extent>,
+    has_writer: bool,
 }
 
 /// Rows that are checked and measured.
@@ -87,7 +97,8 @@ impl Loader {
             context,
             load,
             is_statement: false,
-            pending: Mutex::default(),
+            unwritten: Mutex::default(),
+            changed: Condvar::new(),
             appended: Mutex::default(),
         })
     }
@@ -132,21 +143,62 @@ impl Loader {
         appended.rows += rows.count as u64;
         drop(appended);
         let Some(extent) = self.load.claim(self.context.transaction(), packed)? else { return Ok(()) };
-        let mut pending = self.pending.lock();
-        pending.push_back(extent);
-        let is_behind = pending.len() > MAX_PENDING_EXTENTS;
-        drop(pending);
+        let mut unwritten = self.unwritten.lock();
+        unwritten.extents.push_back(extent);
+        let is_behind = unwritten.extents.len() > MAX_PENDING_EXTENTS;
+        drop(unwritten);
+        self.changed.notify_one();
         if is_behind {
             self.write_pending()?;
         }
         Ok(())
     }
 
-    /// Writes one waiting extent and its index entries, if there is one. Any thread may call this.
+    /// Writes one waiting extent and its index entries, if there is one and no thread is better placed to. Any
+    /// thread may call this.
     pub fn write_pending(&self) -> Result<bool> {
-        let Some(extent) = self.pending.lock().pop_front() else { return Ok(false) };
-        self.index(self.load.write(self.context.transaction(), extent)?)?;
-        Ok(true)
+        let mut unwritten = self.unwritten.lock();
+        let is_in_hand = unwritten.has_writer && unwritten.extents.len() <= MAX_PENDING_EXTENTS / 2;
+        let Some(extent) = unwritten.extents.pop_front_if(|_| !is_in_hand) else { return Ok(false) };
+        drop(unwritten);
+        self.write(extent).map(|()| true)
+    }
+
+    /// Runs `fill` beside a thread that waits for the disk in the workers' place, which would leave their cores
+    /// idle for a quarter of the load. Index entries are work for the workers, so a table that has some gets none.
+    pub fn overlapped(&self, fill: impl FnOnce() -> Result<()>) -> Result<()> {
+        if self.has_entries_to_make() {
+            return fill();
+        }
+        self.unwritten.lock().has_writer = true;
+        let session = backend::current();
+        thread::scope(|scope| {
+            let writer = thread::Builder::new().name("bulk-writer".into()).spawn_scoped(scope, || {
+                let _installed = session.as_ref().map(|session| session.install());
+                self.write_until_dismissed()
+            });
+            let writer = writer.map_err(|cause| Error::io("could not start a thread", &cause))?;
+            let filled = catch_panic(fill);
+            self.unwritten.lock().has_writer = false;
+            self.changed.notify_one();
+            writer.join().map_err(|panic| Error::from_panic(&*panic))?.and(filled)
+        })
+    }
+
+    /// After a failure the workers write what is left, and most likely fail in the same way.
+    fn write_until_dismissed(&self) -> Result<()> {
+        let mut unwritten = self.unwritten.lock();
+        while unwritten.has_writer {
+            match unwritten.extents.pop_front() {
+                Some(extent) => MutexGuard::unlocked(&mut unwritten, || self.write(extent))?,
+                None => self.changed.wait(&mut unwritten),
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&self, extent: Extent) -> Result<()> {
+        self.index(self.load.write(self.context.transaction(), extent)?)
     }
 
     /// Ends the load, once no other call is running, and returns the number of rows.
@@ -194,16 +246,19 @@ impl Loader {
                     .map(|rows| (rows.size_bytes, rows))
                     .map(|(size_bytes, rows)| (rows, size_bytes))
             };
-            Gather::new(stream, context).run(&sized, &mut append)?;
+            self.overlapped(|| Gather::new(stream, context).run(&sized, &mut append))?;
         } else {
             in_order(stream, context)?.drain(&mut |batch| append(prepare(batch)?))?;
         }
         self.finish()
     }
 
+    fn has_entries_to_make(&self) -> bool {
+        !self.destination.indexes.list.is_empty() || self.destination.watchers.is_some()
+    }
+
     fn index(&self, stored: Vec<Loaded>) -> Result<()> {
-        let has_work = !self.destination.indexes.list.is_empty() || self.destination.watchers.is_some();
-        for rows in stored.iter().filter(|_| has_work) {
+        for rows in stored.iter().filter(|_| self.has_entries_to_make()) {
             let line_of = |row| self.appended.lock().line_of(rows.first_row() + row as u64);
             self.destination
                 .index(&rows.batch(), &rows.row_ids(), &self.context)

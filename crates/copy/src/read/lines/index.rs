@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Level, Simd, dispatch};
+
 use super::block::{BLOCK_BYTES, Block, before, positions, take_lowest};
 use super::scanner::{LineEnd, Masks, Scanner};
 use crate::options::Dialect;
@@ -92,13 +94,18 @@ impl Index {
 
     /// Indexes up to `max_records` at the front of `bytes`, which start where the last index stopped.
     pub fn build(&mut self, bytes: &[u8], max_records: usize) -> Stop {
+        dispatch!(Level::new(), simd => self.build_with(simd, bytes, max_records))
+    }
+
+    #[inline(always)]
+    fn build_with(&mut self, simd: impl Simd, bytes: &[u8], max_records: usize) -> Stop {
         self.records.clear();
         self.marked.clear();
         (self.field_count, self.field_start, self.next_start, self.next_field) = (0, 0, 0, 0);
         let mut scanner = Scanner::new(self.dialect, self.line_end);
         // One byte past the end is included, where a last carriage return is seen to lack its line feed.
         for base in (0..bytes.len() + 1).step_by(BLOCK_BYTES) {
-            let block = Block::load(&bytes[base..]);
+            let block = Block::load(simd, &bytes[base..]);
             let mut masks = scanner.scan(&block);
             let obstacles = scanner.stray_line_ends(&block, &masks) | masks.end_markers;
             let obstacle = positions(obstacles).next();

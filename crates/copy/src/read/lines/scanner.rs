@@ -2,6 +2,8 @@
 //!
 //! The splitter and the parser both see the file through this, so they agree on where records end.
 
+use fearless_simd::{Level, Simd, dispatch};
+
 use super::block::{BLOCK_BYTES, Block, before, positions, running_parity};
 use crate::options::Dialect;
 use crate::read::Cut;
@@ -17,12 +19,7 @@ pub(in crate::read) enum LineEnd {
 impl LineEnd {
     /// `None` until the first line has certainly ended.
     pub fn of_first_line(bytes: &[u8], dialect: Dialect, is_at_end: bool) -> Option<Self> {
-        let mut scanner = Scanner::new(dialect, Self::Lf);
-        let end = (0..bytes.len()).step_by(BLOCK_BYTES).find_map(|base| {
-            let block = Block::load(&bytes[base..]);
-            let ends = (block.find(b'\n') | block.find(b'\r')) & !scanner.scan(&block).data;
-            positions(ends).next().map(|position| base + position)
-        })?;
+        let end = dispatch!(Level::new(), simd => first_line_end(simd, bytes, dialect))?;
         match bytes[end..] {
             [b'\n', ..] => Some(Self::Lf),
             [_, b'\n', ..] => Some(Self::CrLf),
@@ -38,6 +35,15 @@ impl LineEnd {
             Self::Cr => b"\r",
         }
     }
+}
+
+fn first_line_end(simd: impl Simd, bytes: &[u8], dialect: Dialect) -> Option<usize> {
+    let mut scanner = Scanner::new(dialect, LineEnd::Lf);
+    (0..bytes.len()).step_by(BLOCK_BYTES).find_map(|base| {
+        let block = Block::load(simd, &bytes[base..]);
+        let ends = (block.find(b'\n') | block.find(b'\r')) & !scanner.scan(&block).data;
+        positions(ends).next().map(|position| base + position)
+    })
 }
 
 /// What one block holds.
@@ -74,7 +80,7 @@ impl Scanner {
     }
 
     #[inline(always)]
-    pub fn scan(&mut self, block: &Block) -> Masks {
+    pub fn scan(&mut self, block: &Block<impl Simd>) -> Masks {
         let line_ends = block.find(if self.line_end == LineEnd::Cr { b'\r' } else { b'\n' });
         let escapes = block.find(self.dialect.escape);
         let Some(quote) = self.dialect.quote else {
@@ -96,7 +102,7 @@ impl Scanner {
 
     /// Where the block departs from the file's kind of line end.
     #[inline(always)]
-    pub fn stray_line_ends(&mut self, block: &Block, masks: &Masks) -> u64 {
+    pub fn stray_line_ends(&mut self, block: &Block<impl Simd>, masks: &Masks) -> u64 {
         let others = block.find(if self.line_end == LineEnd::Cr { b'\n' } else { b'\r' }) & !masks.data;
         if self.line_end != LineEnd::CrLf {
             return others;
@@ -136,12 +142,17 @@ impl Scanner {
 
 /// Finds the end of the last whole record.
 pub(in crate::read) fn cut(bytes: &[u8], dialect: Dialect, line_end: LineEnd) -> Cut {
+    dispatch!(Level::new(), simd => cut_with(simd, bytes, dialect, line_end))
+}
+
+#[inline(always)]
+fn cut_with(simd: impl Simd, bytes: &[u8], dialect: Dialect, line_end: LineEnd) -> Cut {
     let mut scanner = Scanner::new(dialect, line_end);
     let (mut lines, mut first_marker) = (0, usize::MAX);
     // The last block in which a record ends: its offset, the lines before it, and two of its masks.
     let mut last = None;
     for base in (0..bytes.len()).step_by(BLOCK_BYTES) {
-        let masks = scanner.scan(&Block::load(&bytes[base..]));
+        let masks = scanner.scan(&Block::load(simd, &bytes[base..]));
         let here = Some((base, lines, masks.record_ends, masks.line_ends));
         last = std::hint::select_unpredictable(masks.record_ends != 0, here, last);
         lines += u64::from(masks.line_ends.count_ones());
