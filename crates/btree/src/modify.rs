@@ -1,4 +1,4 @@
-//! Inserting, marking and removing entries. Each is one log record on one leaf, and may safely be repeated.
+//! Inserting, marking and removing entries. A change to a leaf is one log record, and may safely be repeated.
 
 use stampede_base::{Result, TxnId};
 use stampede_pager::WriteGuard;
@@ -9,6 +9,11 @@ use crate::overflow::{INLINE_BYTES, Tails};
 use crate::record::Change;
 use crate::tree::as_node;
 use crate::{Entry, Tree};
+
+/// Their positions must take less than a page.
+const MAX_MARKS_PER_RECORD: usize = 4096;
+/// Packing this many entries again takes about as long as removing one where it lies.
+const ENTRIES_REPACKED_PER_REMOVAL: usize = 16;
 
 /// Where an entry is or would be, in a latched leaf.
 struct Spot<'a> {
@@ -49,6 +54,49 @@ impl<'a> Tree<'a> {
         self.mark(self.locate(&entry.place())?, is_marked, writer)
     }
 
+    /// As [`Tree::set_mark`] for each entry, with one log record for those that share a leaf.
+    pub fn set_marks(self, entries: &mut [Entry], is_marked: bool, writer: TxnId) -> Result<()> {
+        if let [only] = *entries {
+            return self.set_mark(only, is_marked, writer).map(drop);
+        }
+        entries.sort_unstable();
+        let (mut places, mut positions) = (entries.iter().map(|entry| entry.place()).peekable(), Vec::new());
+        while let Some(first) = places.peek() {
+            let mut fence = None;
+            let (mut leaf, number) = self.find_leaf(Seek::At(first), Some(&mut fence), Self::write)?;
+            let node = as_node(&leaf, number)?;
+            positions.clear();
+            while positions.len() < MAX_MARKS_PER_RECORD
+                && let Some(place) = places.next_if(|place| fence.as_ref().is_none_or(|fence| place < fence))
+            {
+                let (position, is_there) = self.search(&node, &place)?;
+                positions.extend(is_there.then_some((position as u16).to_le_bytes()));
+            }
+            if !positions.is_empty() {
+                let change = Change::Mark { positions: &positions, is_marked, writer };
+                self.apply_reserved(&[change], &mut [&mut leaf])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes a marked entry that no snapshot needs, if its leaf alone shows that: all of the leaf's writers are
+    /// below `horizon`. Many such entries in one leaf go together. Returns false if the entry is marked and stays.
+    pub fn remove_if_settled(self, entry: Entry, horizon: TxnId) -> Result<bool> {
+        let place = entry.place();
+        let spot = self.locate(&place)?;
+        let node = spot.node()?;
+        if spot.is_marked != Some(true) {
+            return Ok(true);
+        } else if node.header.highest_writer >= horizon.0 {
+            return Ok(false);
+        } else if node.marked_count() * ENTRIES_REPACKED_PER_REMOVAL < node.count() {
+            return self.remove_at(spot, &place).map(|()| true);
+        }
+        let bitmap = node.marks().to_vec();
+        self.remove_each(spot.leaf, &bitmap, &place).map(|()| true)
+    }
+
     /// Removes the entry if it is marked and `is_dead` agrees. `is_dead` runs under the leaf's latch, so that
     /// nobody can unmark the entry meanwhile, and must not wait for another latch.
     pub fn remove(self, entry: Entry, is_dead: impl FnOnce() -> bool) -> Result<bool> {
@@ -82,8 +130,8 @@ impl<'a> Tree<'a> {
     fn mark(self, mut spot: Spot, is_marked: bool, writer: TxnId) -> Result<Option<bool>> {
         let Some(earlier) = spot.is_marked else { return Ok(None) };
         if earlier != is_marked || spot.node()?.header.highest_writer < writer.0 {
-            let change = Change::Mark { position: spot.position, is_marked, writer };
-            self.apply_reserved(&[change], &mut [&mut spot.leaf])?;
+            let positions = &[(spot.position as u16).to_le_bytes()];
+            self.apply_reserved(&[Change::Mark { positions, is_marked, writer }], &mut [&mut spot.leaf])?;
         }
         Ok(Some(earlier))
     }

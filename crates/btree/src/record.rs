@@ -17,8 +17,9 @@ pub(crate) enum Change<'a> {
         entry: Entry<'a>,
         writer: TxnId,
     },
+    /// `positions` are little-endian.
     Mark {
-        position: usize,
+        positions: &'a [[u8; 2]],
         is_marked: bool,
         writer: TxnId,
     },
@@ -50,8 +51,8 @@ impl<'a> Change<'a> {
                 edit::insert(page, position, entry);
                 edit::note_writer(page, writer);
             }
-            Self::Mark { position, is_marked, writer } => {
-                edit::set_mark(page, position, is_marked);
+            Self::Mark { positions, is_marked, writer } => {
+                edit::set_marks(page, positions.iter().map(|&it| u16::from_le_bytes(it).into()), is_marked);
                 edit::note_writer(page, writer);
             }
             Self::Remove { position } => edit::remove(page, position),
@@ -78,8 +79,8 @@ impl<'a> Change<'a> {
             Self::Insert { position, entry, writer } => {
                 put(&[0, position as u64, entry.row.to_i64() as u64, writer.0], &[entry.key, entry.payload]);
             }
-            Self::Mark { position, is_marked, writer } => {
-                put(&[1, position as u64, is_marked.into(), writer.0], &[])
+            Self::Mark { positions, is_marked, writer } => {
+                put(&[1, is_marked.into(), writer.0], &[positions.as_flattened()])
             }
             Self::Remove { position } => put(&[2, position as u64], &[]),
             Self::RemoveChild { index } => put(&[3, index as u64], &[]),
@@ -101,9 +102,9 @@ impl<'a> Change<'a> {
                 Self::Insert { position, entry, writer }
             }
             1 => Self::Mark {
-                position,
-                is_marked: varint::take(input)? != 0,
+                is_marked: first != 0,
                 writer: TxnId(varint::take(input)?),
+                positions: take_string(input)?.as_chunks().0,
             },
             2 => Self::Remove { position },
             3 => Self::RemoveChild { index: position },

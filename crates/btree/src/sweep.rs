@@ -1,6 +1,7 @@
 //! Removes the entries of many rows in one pass over the leaves, with one log record for each leaf.
 
 use stampede_base::{Result, RowId};
+use stampede_pager::WriteGuard;
 
 use crate::Tree;
 use crate::descend::Seek;
@@ -22,12 +23,20 @@ impl Tree<'_> {
     /// Returns where the next leaf starts.
     fn sweep_leaf(self, low: &[u8], is_gone: &dyn Fn(RowId) -> bool) -> Result<Option<Place>> {
         let mut fence = None;
-        let (mut leaf, number) = self.find_leaf(Seek::At(low), Some(&mut fence), Self::write)?;
+        let (leaf, number) = self.find_leaf(Seek::At(low), Some(&mut fence), Self::write)?;
         let node = as_node(&leaf, number)?;
-        let (mut bitmap, mut long, mut kept) = (vec![0; node.count().div_ceil(8)], Vec::new(), node.count());
-        let mut suffix_at = node.suffixes();
-        for (position, _) in node.rows(0..node.count()).enumerate().filter(|&(_, row)| is_gone(row)) {
-            bitmap[position / 8] |= 1 << (position % 8);
+        let mut bitmap = vec![0; node.count().div_ceil(8)];
+        for (position, row) in node.rows(0..node.count()).enumerate() {
+            bitmap[position / 8] |= u8::from(is_gone(row)) << (position % 8);
+        }
+        self.remove_each(leaf, &bitmap, low).map(|()| fence)
+    }
+
+    /// Removes the entries whose bits are set, from the leaf that covers `place`.
+    pub(crate) fn remove_each(self, mut leaf: WriteGuard, bitmap: &[u8], place: &[u8]) -> Result<()> {
+        let node = as_node(&leaf, leaf.page_no())?;
+        let (mut long, mut kept, mut suffix_at) = (Vec::new(), node.count(), node.suffixes());
+        for position in (0..node.count()).filter(|position| bitmap[position / 8] >> (position % 8) & 1 != 0) {
             kept -= 1;
             let payload = node.payload(position);
             if (node.prefix().len() + suffix_at(position).len()).max(payload.len()) > INLINE_BYTES {
@@ -38,13 +47,10 @@ impl Tree<'_> {
         match kept {
             _ if kept == node.count() => {}
             0 => self.apply_reserved(&[Change::Truncate { count: 0 }], &mut [&mut leaf])?,
-            _ => self.apply_reserved(&[Change::RemoveEach { bitmap: &bitmap }], &mut [&mut leaf])?,
+            _ => self.apply_reserved(&[Change::RemoveEach { bitmap }], &mut [&mut leaf])?,
         }
         drop(leaf);
         long.iter().try_for_each(|(key, payload)| self.free_tails(key, payload))?;
-        if kept == 0 {
-            self.unlink_if_empty(low)?;
-        }
-        Ok(fence)
+        if kept == 0 { self.unlink_if_empty(place) } else { Ok(()) }
     }
 }

@@ -98,7 +98,7 @@ impl Storage {
             let Undo::Row(old) = record.action else { continue };
             for name in old.marks {
                 if let Some(table) = self.pager.file(record.table) {
-                    self.remove_if_dead(&table, name)?;
+                    self.purge_entry(&table, name)?;
                 }
             }
         }

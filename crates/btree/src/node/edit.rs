@@ -140,11 +140,13 @@ pub fn remove_child(page: &mut Page, index: usize) {
     remove(page, index.saturating_sub(1));
 }
 
-pub fn set_mark(page: &mut Page, position: usize, is_marked: bool) {
-    let Some(node) = Node::new(page).filter(|node| position < node.count()) else { return };
-    let offset = node.at.marks + position / 8;
-    let byte = &mut page.body_mut()[offset];
-    *byte = *byte & !(1 << (position % 8)) | u8::from(is_marked) << (position % 8);
+pub fn set_marks(page: &mut Page, positions: impl Iterator<Item = usize>, is_marked: bool) {
+    let Some((marks_at, count)) = Node::new(page).map(|node| (node.at.marks, node.count())) else { return };
+    let marks = &mut page.body_mut()[marks_at..];
+    for position in positions.filter(|&position| position < count) {
+        let byte = &mut marks[position / 8];
+        *byte = *byte & !(1 << (position % 8)) | u8::from(is_marked) << (position % 8);
+    }
 }
 
 pub fn note_writer(page: &mut Page, writer: TxnId) {

@@ -121,6 +121,15 @@ impl<'a> Node<'a> {
         self.body.get(self.at.marks + position / 8).is_some_and(|byte| byte >> (position % 8) & 1 != 0)
     }
 
+    /// A bit for each entry.
+    pub fn marks(&self) -> &'a [u8] {
+        &self.body[self.at.marks..][..self.count().div_ceil(8)]
+    }
+
+    pub fn marked_count(&self) -> usize {
+        self.marks().iter().map(|byte| byte.count_ones() as usize).sum()
+    }
+
     #[inline]
     pub fn payload(&self, position: usize) -> &'a [u8] {
         self.payloads().get(self.body, position)

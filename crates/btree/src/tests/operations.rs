@@ -70,6 +70,34 @@ fn random_operations_agree_with_the_model() {
 }
 
 #[test]
+fn marking_and_purging_in_bulk_agree_with_the_model() {
+    for (seed, shape) in (0..).zip(Shape::ALL) {
+        let (fixture, mut model) = (Fixture::with_empty_tree(&SimDisk::new(seed)), Model::new());
+        let (tree, random) = (fixture.tree(), &mut Rng::with_seed(seed));
+        for _ in 0..shape.plenty() {
+            Operation::Insert.run(&shape.draw(random), tree, &mut model).unwrap();
+        }
+        for (is_marked, percent) in [(true, 60), (false, 30), (true, 1)] {
+            let mut chosen: Vec<_> = model.keys().filter(|_| random.u32(..100) < percent).cloned().collect();
+            chosen.push(shape.draw(random));
+            random.shuffle(&mut chosen);
+            chosen.iter().for_each(|entry| _ = Operation::SetMark(is_marked).predict(entry, &mut model));
+            tree.set_marks(&mut Vec::from_iter(chosen.iter().map(Owned::entry)), is_marked, WRITER).unwrap();
+            fixture.assert_holds(&model);
+        }
+        for (entry, &is_marked) in &model {
+            assert_eq!(tree.remove_if_settled(entry.entry(), WRITER).unwrap(), !is_marked, "{shape:?}");
+        }
+        fixture.assert_holds(&model);
+        for entry in model.keys() {
+            assert!(tree.remove_if_settled(entry.entry(), TxnId(WRITER.0 + 1)).unwrap());
+        }
+        model.retain(|_, is_marked| !*is_marked);
+        assert_eq!(fixture.assert_holds(&model).lost_pages, 0, "{shape:?}");
+    }
+}
+
+#[test]
 fn a_queue_stops_growing() {
     let fixture = Fixture::with_empty_tree(&SimDisk::new(1));
     let job = |n| Owned::new(padded_key(0, n, 500), nth_row(n % 1000));

@@ -3,15 +3,32 @@
 use stampede_base::sqlstate::DATA_CORRUPTED;
 use stampede_base::{PageNo, Result, TxnId};
 use stampede_btree::{Entry, Found, Tree};
-use stampede_pager::{File, ReadGuard};
+use stampede_pager::{File, FileId, ReadGuard};
 
 use crate::Storage;
 use crate::page::{PageView, RowHeader};
 use crate::undo::EntryName;
 
 impl Storage {
-    pub(crate) fn set_mark(&self, name: EntryName, is_marked: bool, writer: TxnId) -> Result<()> {
-        self.with_entry(name, |tree, entry| tree.set_mark(entry, is_marked, writer).map(drop))
+    /// Works a leaf at a time, but for entries that are named by a digest.
+    pub(crate) fn set_marks(&self, mut names: Vec<EntryName>, is_marked: bool, writer: TxnId) -> Result<()> {
+        for long in names.extract_if(.., |name| name.digest.is_some()) {
+            self.with_entry(long, |tree, entry| tree.set_mark(entry, is_marked, writer).map(drop))?;
+        }
+        names.sort_by_key(|name| name.index.0);
+        names.chunk_by(|a, b| a.index == b.index).try_for_each(|names| {
+            let mut entries: Vec<_> = names.iter().map(|name| name.entry).collect();
+            self.with_tree(names[0].index, |tree| tree.set_marks(&mut entries, is_marked, writer))
+        })
+    }
+
+    /// As [`Storage::remove_if_dead`], for an entry whose leaf may well have had no writer since the horizon.
+    pub(crate) fn purge_entry(&self, table: &File, name: EntryName) -> Result<()> {
+        let (horizon, mut is_settled) = (self.state.registry.horizon(), true);
+        self.with_entry(name, |tree, entry| {
+            tree.remove_if_settled(entry, horizon).map(|it| is_settled = it)
+        })?;
+        if is_settled { Ok(()) } else { self.remove_if_dead(table, name) }
     }
 
     /// Removes a marked entry, unless a change that some snapshot doesn't see has marked it too, as happens
@@ -60,19 +77,19 @@ impl Storage {
     }
 
     fn with_entry(&self, name: EntryName, change: impl FnOnce(Tree, Entry) -> Result<()>) -> Result<()> {
-        let Some(file) = self.pager.file(name.index).filter(|file| file.page_count() > 0) else {
-            return Ok(());
-        };
-        let tree = Tree::new(&self.pager, &file);
-        let changed = match name.digest {
-            None => change(tree, name.entry),
-            Some(_) => {
-                let mut found = Found::default();
-                tree.find(name.entry.key, &mut found).and_then(|()| {
-                    position_of(name, &found).map_or(Ok(()), |position| change(tree, found.entry(position)))
-                })
+        self.with_tree(name.index, |tree| {
+            if name.digest.is_none() {
+                return change(tree, name.entry);
             }
-        };
+            let mut found = Found::default();
+            tree.find(name.entry.key, &mut found)?;
+            position_of(name, &found).map_or(Ok(()), |position| change(tree, found.entry(position)))
+        })
+    }
+
+    fn with_tree(&self, index: FileId, change: impl FnOnce(Tree) -> Result<()>) -> Result<()> {
+        let Some(file) = self.pager.file(index).filter(|file| file.page_count() > 0) else { return Ok(()) };
+        let changed = change(Tree::new(&self.pager, &file));
         if file.is_removed() { Ok(()) } else { changed }
     }
 }

@@ -3,6 +3,7 @@
 //! A row that outgrows its page moves to overflow pages, whole, and comes home at an update that lets it. Its
 //! header stays in its slot all along, and so does its id.
 
+use smallvec::SmallVec;
 use stampede_base::{Result, RowId};
 use stampede_vector::Batch;
 
@@ -114,10 +115,9 @@ impl<'a> Changer<'a> {
         self.gate.unlatch();
         let changed = || rows.iter().enumerate().filter(|&(position, _)| outcomes[position] == Outcome::Done);
         for keys in self.old_keys {
-            let tree = self.transaction.storage().tree(keys.index);
-            for entry in changed().filter_map(|(position, &row)| keys.entry(position, row)) {
-                tree.set_mark(entry, true, self.gate.id)?;
-            }
+            let mut entries: SmallVec<[_; 4]> =
+                changed().filter_map(|(position, &row)| keys.entry(position, row)).collect();
+            self.transaction.storage().tree(keys.index).set_marks(&mut entries, true, self.gate.id)?;
         }
         self.table.heap().count_changes(changed().count());
         self.dead_large.iter().try_for_each(|&first| self.transaction.delete_large(self.table.heap(), first))

@@ -11,18 +11,20 @@ use super::sweep::Swept;
 use super::{Transaction, is_logged};
 use crate::codec::corrupted;
 use crate::log::{Edit, LogRecord};
-
 use crate::table::Heap;
-use crate::undo::{Undo, UndoAddress, UndoRecord};
+use crate::undo::{EntryList, Undo, UndoAddress, UndoRecord};
 
 /// A list of inserted entries that is this long may be a load's.
 const MIN_LOADED_LIST_BYTES: usize = 256;
+/// Bounds on the records whose entries are unmarked together.
+const MAX_RUN_BYTES: usize = 1 << 20;
+const MAX_RUN_ROWS: usize = 8192;
 
 impl Transaction {
     pub(super) fn undo_back_to(&self, stop: UndoAddress) -> Result<()> {
         let Some(writer) = self.id() else { return Ok(()) };
         let (mut bytes, mut heap) = (Vec::new(), None::<Arc<Heap>>);
-        let mut swept = None;
+        let (mut swept, mut unmarked_rows) = (None, 0_usize);
         while self.session.last_undo() != stop {
             let next = self.storage.undo.read(self.session.last_undo(), |framed| {
                 framed.record.clone_into(&mut bytes);
@@ -38,6 +40,12 @@ impl Transaction {
             {
                 swept = Some(Swept::for_records(&self.storage, self.session.last_undo(), stop)?);
             }
+            if let Undo::Row(old) = &record.action {
+                if unmarked_rows == 0 && !old.marks.0.is_empty() {
+                    unmarked_rows = self.unmark_run(stop, writer)?;
+                }
+                unmarked_rows = unmarked_rows.saturating_sub(1);
+            }
             // A crash has emptied an unlogged table already.
             if let Some(heap) =
                 heap.as_ref().filter(|heap| is_logged(&heap.file) || heap.file.page_count() > 0)
@@ -47,6 +55,22 @@ impl Transaction {
             self.session.set_last_undo(next);
         }
         Ok(())
+    }
+
+    /// Takes off the marks of the next records, for as long as they are rows', and returns how many records that
+    /// was. The rows are then as they were just before their statements marked any entry.
+    fn unmark_run(&self, stop: UndoAddress, writer: TxnId) -> Result<usize> {
+        let (mut address, mut marks, mut rows) = (self.session.last_undo(), Vec::new(), 0_usize);
+        while address != stop && marks.len() < MAX_RUN_BYTES && rows < MAX_RUN_ROWS {
+            let previous = self.storage.undo.read(address, |framed| {
+                let Undo::Row(old) = UndoRecord::decode(framed.record)?.action else { return Ok(None) };
+                marks.extend_from_slice(old.marks.0);
+                Ok(Some(framed.previous))
+            })?;
+            let Some(previous) = previous.flatten() else { break };
+            (address, rows) = (previous, rows + 1);
+        }
+        self.storage.set_marks(EntryList(&marks).collect(), false, writer).map(|()| rows)
     }
 }
 
@@ -64,9 +88,6 @@ impl Step<'_> {
         let (storage, table) = (&self.transaction.storage, &self.heap.file);
         match action {
             Undo::Row(old) => {
-                for name in old.marks {
-                    storage.set_mark(name, false, self.writer)?;
-                }
                 let edit = Edit::Row { slot: old.row.slot(), header: old.header, contents: old.contents };
                 self.compensate(old.row.page(), edit, old.header.is_vacant())
             }
@@ -78,13 +99,11 @@ impl Step<'_> {
                 holdings.discarded.note(self.heap, pages);
                 Ok(())
             }
-            Undo::Entries(mut entries) => entries.try_for_each(|name| {
-                if self.swept.is_some_and(|swept| swept.has_removed(&name)) {
-                    return Ok(());
-                }
-                storage.set_mark(name, true, self.writer)?;
-                storage.remove_if_dead(table, name)
-            }),
+            Undo::Entries(entries) => {
+                let left = entries.filter(|name| !self.swept.is_some_and(|swept| swept.has_removed(name)));
+                storage.set_marks(left.clone().collect(), true, self.writer)?;
+                left.clone().try_for_each(|name| storage.remove_if_dead(table, name))
+            }
         }
     }
 
