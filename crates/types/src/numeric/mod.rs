@@ -6,6 +6,7 @@ mod arithmetic;
 mod binary;
 mod decimal;
 mod exact;
+mod fixed_point;
 pub(crate) mod key;
 mod text;
 mod transcendental;

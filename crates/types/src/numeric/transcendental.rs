@@ -5,13 +5,12 @@
 
 use std::f64::consts::{LN_10, LOG10_E};
 
-use dashu_int::IBig;
 use dashu_int::ops::SquareRoot;
 use stampede_base::sqlstate::{INVALID_ARGUMENT_FOR_LOG, INVALID_ARGUMENT_FOR_POWER_FUNCTION};
 use stampede_base::{Error, Result};
 
 use super::arithmetic::{MAX_INEXACT_SCALE, division_by_zero, inexact_scale};
-use super::exact::power_of_ten;
+use super::fixed_point::FixedPoint;
 use super::{Class, Exact, MAX_WHOLE_DIGITS, Numeric, overflow};
 
 const GUARD_DIGITS: i32 = 32;
@@ -19,8 +18,8 @@ const GUARD_DIGITS: i32 = 32;
 /// Beyond this, `exp` overflows or rounds to zero.
 const MAX_EXP_ARGUMENT: f64 = 6000.0;
 
-/// Halvings or square roots that bring an argument close enough for its series to converge quickly.
-const REDUCTIONS: usize = 20;
+/// Past this power of ten, a logarithm is taken of the digits and of the power apart.
+const MAX_PLAIN_EXPONENT: i32 = 15;
 
 impl Numeric {
     pub fn sqrt(&self) -> Result<Self> {
@@ -137,29 +136,13 @@ fn ln_exponent(value: &Exact) -> i32 {
 /// Good to `scale` digits and most of the guard digits after them.
 fn ln(value: &Exact, scale: i32) -> Exact {
     let scale = scale + GUARD_DIGITS;
-    let one = power_of_ten(scale);
-    let exponent = value.exponent();
-    let mut result = ln_fixed(value.rounded(scale - exponent).mantissa, &one);
+    let exponent = Some(value.exponent()).filter(|exponent| exponent.abs() > MAX_PLAIN_EXPONENT).unwrap_or(0);
+    let point = FixedPoint::with_digits(scale + MAX_PLAIN_EXPONENT);
+    let mut result = point.ln(point.of(&Exact::new(value.mantissa.clone(), value.scale + exponent)));
     if exponent != 0 {
-        result += ln_fixed(&one * 10, &one) * exponent;
+        result += point.ln(point.of(&Exact::new(10, 0))) * exponent;
     }
-    Exact::new(result, scale)
-}
-
-/// The logarithm of `value / one`, which is from 1 to 10, as `2 atanh((x - 1) / (x + 1))`.
-fn ln_fixed(mut value: IBig, one: &IBig) -> IBig {
-    for _ in 0..REDUCTIONS {
-        value = (value * one).sqrt().into();
-    }
-    let mut power = (&value - one) * one / (&value + one);
-    let square = &power * &power / one;
-    let (mut sum, mut denominator) = (IBig::ZERO, 1_u32);
-    while !power.is_zero() {
-        sum += &power / denominator;
-        power = power * &square / one;
-        denominator += 2;
-    }
-    sum << (REDUCTIONS + 1)
+    point.to_exact(result, scale)
 }
 
 /// `e^value`, at the scale that suits the result and inputs of `input_scale`.
@@ -173,18 +156,8 @@ fn exp_for_inputs(value: &Exact, input_scale: i32) -> Result<Exact> {
     let exponent = (estimate * LOG10_E) as i32;
     let scale = inexact_scale(exponent, input_scale);
     let working_scale = scale + exponent.max(0) + GUARD_DIGITS;
-    let one = power_of_ten(working_scale);
-    let reduced = value.rounded(working_scale).mantissa >> REDUCTIONS;
-    let (mut sum, mut term, mut count) = (IBig::ZERO, one.clone(), 0_u32);
-    while !term.is_zero() {
-        sum += &term;
-        count += 1;
-        term = term * &reduced / &one / count;
-    }
-    for _ in 0..REDUCTIONS {
-        sum = &sum * &sum / &one;
-    }
-    Ok(Exact::new(sum, working_scale).rounded(scale))
+    let point = FixedPoint::with_digits(working_scale);
+    Ok(point.to_exact(point.exp(point.of(value)), working_scale).rounded(scale))
 }
 
 fn whole_power(base: &Exact, exponent: i32, input_scale: i32) -> Result<Exact> {
