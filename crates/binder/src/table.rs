@@ -9,6 +9,7 @@ use stampede_plan::{BoundCheck, BoundIndex, BoundTable, Expr, ExprOp};
 use stampede_syntax::ast;
 use stampede_types::{Collation, SortOrder, Type};
 
+use crate::Intent;
 use crate::binder::{Binder, id_of};
 use crate::clause::Clause;
 use crate::expr::resolve_collation;
@@ -17,7 +18,6 @@ use crate::range::Range;
 use crate::scope::Level;
 use crate::stored::Naming;
 use crate::variables::Outside;
-use crate::Intent;
 
 impl Binder<'_> {
     /// A mention with columns of its own, and nothing bound to them.

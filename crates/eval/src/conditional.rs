@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use stampede_base::Result;
+use stampede_base::{Result, stack};
 use stampede_functions::Call;
 use stampede_plan::Routine;
 use stampede_types::{Type, comparator, compare_under};
@@ -43,6 +43,9 @@ pub(crate) fn retain(rows: &mut Vec<u32>, flags: &[u8], wanted: bool) {
 }
 
 pub(crate) fn logic(conditions: &[Step], stops_at: bool, rows: Rows<'_>) -> Result<Vector> {
+    if rows.count() == 1 {
+        return logic_of_one_row(conditions, stops_at, rows);
+    }
     let mut open: Vec<u32> = (0..rows.count() as u32).collect();
     let mut unknown = Vec::new();
     for condition in conditions {
@@ -57,6 +60,20 @@ pub(crate) fn logic(conditions: &[Step], stops_at: bool, rows: Rows<'_>) -> Resu
     open.iter().for_each(|&row| flags[row as usize] = u8::from(!stops_at));
     let nulls = unknown.into_iter().filter(|&row| flags[row] != u8::from(stops_at)).collect();
     Ok(Vector { nulls, ..Vector::from_vec(flags) })
+}
+
+/// Short statements and PL/pgSQL come here, and need no lists of rows.
+fn logic_of_one_row(conditions: &[Step], stops_at: bool, row: Rows<'_>) -> Result<Vector> {
+    stack::check_depth()?;
+    let mut result = Vector::from_vec(vec![u8::from(!stops_at)]);
+    for condition in conditions {
+        match condition.lend(row, &mut None)?.get(0) {
+            None => result.nulls.insert(0),
+            Some(flag) if (flag != [0]) == stops_at => return Ok(Vector::from_vec(vec![u8::from(stops_at)])),
+            Some(_) => {}
+        }
+    }
+    Ok(result)
 }
 
 pub(crate) fn case(step: &Step, rows: Rows<'_>) -> Result<Arc<Vector>> {

@@ -11,7 +11,7 @@ pub trait Environment: Sync {
     fn host(&self) -> &dyn Host;
 
     /// A vector of one row.
-    fn parameter(&self, number: usize) -> Result<Arc<Vector>> {
+    fn parameter(&self, number: usize) -> Result<&Arc<Vector>> {
         Err(Error::internal(format!("parameter ${} has no value", number + 1)))
     }
 

@@ -11,8 +11,10 @@ mod membership;
 mod predicate;
 mod projection;
 mod step;
+mod word;
 
 pub use compile::{NoSubqueries, Subqueries};
 pub use environment::{Environment, Standalone};
 pub use predicate::Predicate;
 pub use projection::{Projection, Scalar, constant};
+pub use word::WordExpr;

@@ -58,6 +58,21 @@ pub(crate) enum Eager {
     Field(usize),
 }
 
+pub(crate) enum Made {
+    Own(Vector),
+    Shared(Arc<Vector>),
+}
+
+impl Made {
+    #[inline]
+    fn values(&self) -> &Vector {
+        match self {
+            Self::Own(values) => values,
+            Self::Shared(values) => values,
+        }
+    }
+}
+
 /// Some rows of a batch, and never none.
 #[derive(Clone, Copy)]
 pub(crate) struct Rows<'a> {
@@ -99,7 +114,7 @@ impl Step {
                     .map_or_else(|| column.clone(), |selection| Arc::new(column.take(selection))))
             }
             Op::Outer(column) => rows.env.outer(*column),
-            Op::Parameter(number) => rows.env.parameter(*number),
+            Op::Parameter(number) => rows.env.parameter(*number).cloned(),
             Op::Subquery(number) => rows.env.subquery(*number, &evaluate_each(&self.args, rows)?),
             Op::Let(body) => body.evaluate(Rows::all(&evaluate_each(&self.args, rows)?, rows.env)),
             Op::Logic { stops_at } => conditional::logic(&self.args, *stops_at, rows).map(Arc::new),
@@ -122,14 +137,38 @@ impl Step {
         }
     }
 
+    /// As [`Step::evaluate`], for a reader that keeps nothing, and so needs no reference count. A result that has to be
+    /// computed lives in `made`.
+    #[inline]
+    pub fn lend<'a>(&'a self, rows: Rows<'a>, made: &'a mut Option<Made>) -> Result<&'a Vector> {
+        Ok(match (&self.op, rows.selection) {
+            (Op::Constant(value), _) => value,
+            (Op::Input(position), None) => &rows.batch.columns[*position],
+            (Op::Parameter(number), _) => rows.env.parameter(*number)?,
+            (Op::Eager(op), _) => made.insert(Made::Own(self.evaluate_eager(op, rows)?)).values(),
+            _ => made.insert(Made::Shared(self.evaluate(rows)?)).values(),
+        })
+    }
+
     fn evaluate_eager(&self, op: &Eager, rows: Rows<'_>) -> Result<Vector> {
         stack::check_depth()?;
-        let values = self.args.iter().map(|arg| arg.evaluate(rows)).collect::<Result<SmallVec<[_; 4]>>>()?;
-        let args: SmallVec<[&Vector; 4]> = values.iter().map(Arc::as_ref).collect();
+        match self.args.as_slice() {
+            [only] => self.apply(op, &[only.lend(rows, &mut None)?], rows),
+            [left, right] => {
+                self.apply(op, &[left.lend(rows, &mut None)?, right.lend(rows, &mut None)?], rows)
+            }
+            args => {
+                let values = args.iter().map(|arg| arg.evaluate(rows)).collect::<Result<Vec<_>>>()?;
+                self.apply(op, &values.iter().map(Arc::as_ref).collect::<SmallVec<[_; 8]>>(), rows)
+            }
+        }
+    }
+
+    fn apply(&self, op: &Eager, args: &[&Vector], rows: Rows<'_>) -> Result<Vector> {
         let is_volatile = matches!(op, Eager::Call(it) if it.function.volatility == Volatility::Volatile);
         let varies = is_volatile || args.iter().any(|arg| arg.len() > 1);
         let call = Call {
-            args: &args,
+            args,
             types: &self.arg_types,
             result: self.ty,
             collation: Default::default(),

@@ -314,8 +314,8 @@ impl Environment for Context {
         &*self.execution.host
     }
 
-    fn parameter(&self, number: usize) -> Result<Arc<Vector>> {
-        let value = self.execution.parameters.get(number).cloned();
+    fn parameter(&self, number: usize) -> Result<&Arc<Vector>> {
+        let value = self.execution.parameters.get(number);
         value.ok_or_else(|| Error::internal(format!("parameter ${} has no value", number + 1)))
     }
 

@@ -3,7 +3,7 @@
 use stampede_types::Type;
 
 pub(crate) use crate::registry::Registry;
-use crate::{Body, Function, Parallel, Parameter, Volatility};
+use crate::{Body, Function, Parallel, Parameter, Volatility, WordKernel};
 
 /// Declares scalar functions that share their [`Traits`], one to a line: names, parameters, result, and a
 /// plain function inside the adapter from `kernel` that lifts it to vectors.
@@ -14,7 +14,7 @@ macro_rules! scalars {
             &[$($name),+],
             &[$($parameter),*],
             $result,
-            $traits,
+            $traits.on_words($crate::kernel::word::word_kernel!($lift, $function)),
             $crate::Body::Scalar(|call| $crate::kernel::$lift(call, $function)),
         );)*
     };
@@ -50,6 +50,7 @@ pub(crate) struct Traits {
     parallel: Parallel,
     is_strict: bool,
     is_variadic: bool,
+    word_kernel: Option<WordKernel>,
 }
 
 pub(crate) const IMMUTABLE: Traits = Traits {
@@ -57,6 +58,7 @@ pub(crate) const IMMUTABLE: Traits = Traits {
     parallel: Parallel::Safe,
     is_strict: true,
     is_variadic: false,
+    word_kernel: None,
 };
 pub(crate) const STABLE: Traits = Traits { volatility: Volatility::Stable, ..IMMUTABLE };
 pub(crate) const VOLATILE: Traits = Traits { volatility: Volatility::Volatile, ..IMMUTABLE };
@@ -78,6 +80,10 @@ impl Traits {
         Self { is_variadic: true, ..self }
     }
 
+    pub(crate) const fn on_words(self, word_kernel: Option<WordKernel>) -> Self {
+        Self { word_kernel, ..self }
+    }
+
     pub(crate) const fn function(
         self,
         name: &'static str,
@@ -85,7 +91,7 @@ impl Traits {
         result: Parameter,
         body: Body,
     ) -> Function {
-        let Self { volatility, parallel, is_strict, is_variadic } = self;
+        let Self { volatility, parallel, is_strict, is_variadic, word_kernel } = self;
         Function {
             name,
             parameters,
@@ -96,6 +102,7 @@ impl Traits {
             is_strict,
             comparison: None,
             body,
+            word_kernel,
         }
     }
 }

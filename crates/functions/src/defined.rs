@@ -45,6 +45,7 @@ impl Declaration {
                 parallel: it.parallel,
                 is_strict: it.is_strict,
                 comparison: None,
+                word_kernel: None,
                 body: match &it.recipe {
                     Some(recipe) => {
                         Body::Composed { oid: it.oid, recipe: Box::leak(Box::new(recipe.clone())) }

@@ -9,7 +9,9 @@ use stampede_vector::Vector;
 
 use crate::aggregate::InputOrder;
 use crate::defined::PendingCall;
-use crate::{Accumulator, Aggregate, Call, Comparison, Kernel, RowStream, SetFunction, WindowFunction};
+use crate::{
+    Accumulator, Aggregate, Call, Comparison, Kernel, RowStream, SetFunction, WindowFunction, WordKernel,
+};
 
 /// One overload of a function, an operator or an aggregate, or a cast. Each exists once, so two are equal
 /// when their addresses are.
@@ -27,6 +29,7 @@ pub struct Function {
     /// Set for the operators that follow the order of keys, which indexes and joins can therefore serve.
     pub comparison: Option<Comparison>,
     pub body: Body,
+    pub(crate) word_kernel: Option<WordKernel>,
 }
 
 /// The type of a parameter or a result, as declared.
@@ -78,6 +81,12 @@ impl Function {
     /// What one call costs, as a number of plain operators.
     pub fn cost(&self) -> u32 {
         if let Body::Defined { cost, .. } = self.body { cost } else { 1 }
+    }
+
+    /// Whether this is `array_append`, or the operator that does the same.
+    pub fn is_array_append(&self) -> bool {
+        matches!(self.name, "||" | "array_append")
+            && self.parameters == [Parameter::AnyCompatibleArray, Parameter::AnyCompatible]
     }
 
     pub fn is_aggregate(&self) -> bool {

@@ -39,6 +39,7 @@ pub use function::{Body, Function, Parameter};
 pub use host::{
     AdvisoryKey, AdvisoryLock, DatabaseRef, Detached, Host, LockScope, LogPosition, Transactions,
 };
+pub use kernel::word::{WordKernel, cast_on_words, is_word, word_of};
 pub use kernel::{Call, Kernel};
 pub use number::Random;
 pub use registry::{all, overloads};

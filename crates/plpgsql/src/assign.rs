@@ -1,10 +1,12 @@
 //! Reading variables and assigning to them.
 
+use smallvec::SmallVec;
 use stampede_base::sqlstate::*;
 use stampede_base::{Error, Result};
 use stampede_syntax::ast::Statement;
 use stampede_syntax::ast::program::{FragmentId, Source, Target, VariableId};
 use stampede_types::{Array, Type};
+use stampede_vector::Batch;
 
 use crate::Columns;
 use crate::fragment::count;
@@ -29,18 +31,24 @@ impl Frame<'_> {
         if subscripts.is_empty() {
             return self.assign_expression(variable, field, value);
         }
-        let array = self.read(target)?;
-        if !array.ty.is_array {
-            let ty = array.ty.plain_name();
+        let ty = self.read(target)?.ty;
+        if !ty.is_array {
+            let ty = ty.plain_name();
             let message = format!("cannot subscript type {ty} because it does not support subscripting");
             return Err(Error::new(DATATYPE_MISMATCH, message));
         }
         let null = || Error::new(NULL_VALUE_NOT_ALLOWED, "array subscript in assignment must not be null");
         let numbers =
             subscripts.iter().map(|&id| self.evaluate_as(id, Type::INT4)?.datum().fixed().ok_or_else(null));
-        let numbers = numbers.collect::<Result<Vec<i32>>>()?;
-        let element = self.evaluate_as(value, array.ty.base_element())?;
-        let element = element.convert(array.ty.base_element().without_modifier(), self.host)?;
+        let numbers = numbers.collect::<Result<SmallVec<[i32; 2]>>>()?;
+        let element = self.evaluate_as(value, ty.base_element())?;
+        let element = element.convert(ty.base_element().without_modifier(), self.host)?;
+        if let (None, &[subscript]) = (field, &numbers[..])
+            && self.edit_array(variable, Some(subscript), element.bytes())
+        {
+            return Ok(());
+        }
+        let array = self.read(target)?;
         let mut bytes = Vec::new();
         Array::read(array.bytes().unwrap_or_default()).write_with_element(
             element.ty,
@@ -57,6 +65,9 @@ impl Frame<'_> {
         field: Option<&str>,
         id: FragmentId,
     ) -> Result<()> {
+        if field.is_none() && self.assign_quickly(variable, id)? {
+            return Ok(());
+        }
         let value = self.evaluate(id)?;
         self.assign(variable, field, value)
     }
@@ -89,6 +100,22 @@ impl Frame<'_> {
             }
         }
         Ok(())
+    }
+
+    /// As [`Frame::assign_row`], for a row of a batch.
+    pub fn assign_from(
+        &mut self,
+        targets: &[Target],
+        columns: &Columns,
+        batch: &Batch,
+        row: usize,
+    ) -> Result<()> {
+        if let [Target { variable, field: None }] = targets
+            && let Slot::Record(record) = &mut self.slots[*variable]
+        {
+            return record.set_from(columns, batch, row, self.host);
+        }
+        self.assign_row(targets, columns, Value::row_of(columns, batch, row))
     }
 
     /// Gives a record the whole row, or each target one value. What is left without a value becomes NULL.

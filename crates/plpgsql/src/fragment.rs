@@ -14,21 +14,23 @@ use stampede_functions::{Host, Volatility};
 use stampede_plan::{Expr, Node, Operator, Plan};
 use stampede_syntax::ast::Statement;
 use stampede_syntax::ast::program::{Fragment, FragmentId, FragmentKind, Source, Target};
-use stampede_types::Type;
+use stampede_types::{Kind, Type};
 use stampede_vector::{BATCH_ROWS, Batch, Datum, Vector};
 
 use crate::frame::Frame;
 use crate::routine::without_position;
+use crate::shortcut::Shortcut;
+use crate::slot::Slot;
 use crate::value::Value;
 use crate::variables::{Numbered, Read, Scope};
 use crate::{Columns, Prepared, Rows};
 
 pub(crate) struct Compiled {
     catalog_version: u64,
-    reads: Vec<Read>,
+    pub reads: Vec<Read>,
     columns: Option<Columns>,
-
     form: Form,
+    pub shortcut: Option<Shortcut>,
 }
 
 enum Form {
@@ -47,11 +49,11 @@ enum Started {
 /// A plan, and the values of its parameters.
 type ForOneRun = (Plan, Vec<Datum>);
 
-type Parameters = SmallVec<[Arc<Vector>; 4]>;
+pub(crate) type Parameters = SmallVec<[Arc<Vector>; 4]>;
 
-struct Bound<'a> {
-    host: &'a dyn Host,
-    parameters: &'a [Arc<Vector>],
+pub(crate) struct Bound<'a> {
+    pub host: &'a dyn Host,
+    pub parameters: &'a [Arc<Vector>],
 }
 
 impl Environment for Bound<'_> {
@@ -59,14 +61,50 @@ impl Environment for Bound<'_> {
         self.host
     }
 
-    fn parameter(&self, number: usize) -> Result<Arc<Vector>> {
-        Ok(self.parameters[number].clone())
+    fn parameter(&self, number: usize) -> Result<&Arc<Vector>> {
+        Ok(&self.parameters[number])
+    }
+}
+
+/// Reads each parameter where its variable holds it.
+pub(crate) struct InPlace<'a> {
+    pub host: &'a dyn Host,
+    pub reads: &'a [Read],
+    pub slots: &'a [Slot],
+}
+
+impl<'a> InPlace<'a> {
+    /// `None` for a whole record, and for a variable that no longer has the type that it was bound with.
+    #[inline]
+    pub fn value(&self, number: usize) -> Option<&'a Value> {
+        let Read { source, ty } = &self.reads[number];
+        self.slots[source.variable].peek(source.field.as_deref()).filter(|value| value.ty == *ty)
+    }
+}
+
+impl Environment for InPlace<'_> {
+    fn host(&self) -> &dyn Host {
+        self.host
+    }
+
+    fn parameter(&self, number: usize) -> Result<&Arc<Vector>> {
+        self.value(number).map(|value| &value.data).ok_or_else(|| Error::internal("a variable has changed"))
     }
 }
 
 impl Frame<'_> {
     /// The value of an expression. A query that finds no row gives NULL.
     pub fn evaluate(&mut self, id: FragmentId) -> Result<Value> {
+        if let Some((word, ty)) = self.word(id) {
+            return Ok(Value::of_word(ty, word));
+        }
+        if let Some(Compiled { form: Form::Simple(scalar, ty), .. }) = &self.compiled[id]
+            && self.definition.program.fragments[id].kind != FragmentKind::Statement
+            && let Some(variables) = self.variables_of(id)
+            && (0..variables.reads.len()).all(|number| variables.value(number).is_some())
+        {
+            return Ok(Value { ty: *ty, data: scalar.evaluate(&variables)? });
+        }
         let mut rows = match self.start(id)? {
             Started::Value(value) => return Ok(value),
             Started::Rows(rows) => rows,
@@ -82,11 +120,22 @@ impl Frame<'_> {
         }
     }
 
+    /// `None` unless the fragment is compiled, under the present catalog.
+    #[inline]
+    pub fn variables_of(&self, id: FragmentId) -> Option<InPlace<'_>> {
+        let compiled =
+            self.compiled[id].as_ref().filter(|it| it.catalog_version == self.engine.catalog_version())?;
+        Some(InPlace { host: self.host, reads: &compiled.reads, slots: self.slots })
+    }
+
     pub fn evaluate_as(&mut self, id: FragmentId, ty: Type) -> Result<Value> {
         self.evaluate(id)?.convert(ty, self.host)
     }
 
     pub fn holds(&mut self, condition: FragmentId) -> Result<bool> {
+        if let Some((word, Type { kind: Kind::Bool, .. })) = self.word(condition) {
+            return Ok(word == 1);
+        }
         Ok(self.evaluate_as(condition, Type::BOOL)?.bytes() == Some(&[1]))
     }
 
@@ -223,7 +272,7 @@ impl Frame<'_> {
     }
 
     /// False if a variable no longer has the type that it was bound with.
-    fn gather(&self, reads: &[Read], parameters: &mut Parameters) -> Result<bool> {
+    pub fn gather(&self, reads: &[Read], parameters: &mut Parameters) -> Result<bool> {
         for read in reads {
             let value = self.read(&read.source)?;
             if value.ty != read.ty {
@@ -241,6 +290,7 @@ impl Frame<'_> {
         let prepared = self.engine.prepare(&|resolver| scope.bind(&fragment.statement, resolver))?;
         let (reads, columns) = (scope.reads.into_inner(), columns_of(&prepared.plan));
         let lone = lone_expression(&prepared.plan);
+        let shortcut = lone.map(Shortcut::of).transpose()?.flatten();
         let form = match lone {
             None => Form::Planned(Box::new(prepared)),
             Some(expr) => {
@@ -253,7 +303,7 @@ impl Frame<'_> {
                 }
             }
         };
-        Ok(Compiled { catalog_version, reads, columns, form })
+        Ok(Compiled { catalog_version, reads, columns, form, shortcut })
     }
 
     pub fn quote(&self, id: FragmentId, error: Error) -> Error {

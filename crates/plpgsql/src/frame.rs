@@ -29,6 +29,8 @@ pub(crate) struct Frame<'a> {
     pub keep: Option<Keep<'a>>,
     /// The value of RETURN, which is converted only once every block has been left.
     pub returned: Option<Value>,
+    /// Stands in for that when a trigger returns NEW or OLD, which are then never made into one value.
+    pub returned_version: Option<VariableId>,
     pub row_count: u64,
     /// The error whose handler is running.
     pub handled: Option<Error>,
@@ -62,6 +64,7 @@ impl<'a> Frame<'a> {
             host: engine.host(),
             results: Vector::with_capacity(definition.function.result.layout(), calls),
             returned: None,
+            returned_version: None,
             keep: None,
             row_count: 0,
             handled: None,
@@ -160,6 +163,8 @@ impl<'a> Frame<'a> {
                 }
             }
             Action::Return(value) => {
+                self.returned_version = value.and_then(|value| self.version_named_by(value));
+                let value = value.filter(|_| self.returned_version.is_none());
                 self.returned = value.map(|value| self.evaluate(value)).transpose()?;
                 return Ok(Flow::Return);
             }

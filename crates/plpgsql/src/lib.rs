@@ -18,6 +18,7 @@ mod procedure;
 mod report;
 mod result;
 mod routine;
+mod shortcut;
 mod slot;
 mod trigger;
 mod value;

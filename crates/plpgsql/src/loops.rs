@@ -38,7 +38,7 @@ impl<'a> Frame<'a> {
                     else {
                         return Ok(false);
                     };
-                    value.set(Some(&number.to_le_bytes()));
+                    value.set_word(number.into());
                     Ok(true)
                 })
             }
@@ -126,7 +126,7 @@ impl<'a> Frame<'a> {
                 (batch, row) = (next, 0);
             }
             row += 1;
-            frame.assign_row(targets, &columns, Value::row_of(&columns, &batch, row - 1)).map(|()| true)
+            frame.assign_from(targets, &columns, &batch, row - 1).map(|()| true)
         }))
     }
 

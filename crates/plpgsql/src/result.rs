@@ -1,11 +1,13 @@
 //! What a function returns.
 
+use std::sync::Arc;
+
 use stampede_base::sqlstate::*;
 use stampede_base::{Error, Result};
 use stampede_functions::cast::{self, Context};
 use stampede_syntax::ast::program::{FragmentId, Source, Target};
-use stampede_types::Type;
-use stampede_vector::BATCH_ROWS;
+use stampede_types::{Record, Type};
+use stampede_vector::{BATCH_ROWS, Batch, Strings, Vector};
 
 use crate::frame::Frame;
 use crate::routine::Definition;
@@ -75,24 +77,31 @@ impl Frame<'_> {
                 self.emit(Value { ty: columns[0].1, data: batch.columns[0].clone() })?;
                 continue;
             }
-            for row in 0..batch.rows {
-                let mut fields = Value::row_of(columns, &batch, row);
-                if is_whole_row {
-                    let row = fields.swap_remove(0);
-                    self.emit(if row.ty.is_anonymous_record() {
-                        row.convert(function.result, self.host)?
-                    } else {
-                        row
-                    })?;
-                    continue;
-                }
-                for (field, &(_, ty)) in fields.iter_mut().zip(&*self.definition.columns) {
-                    *field = field.clone().convert(ty, self.host)?;
-                }
-                self.append(&Value::record(&fields)?)?;
+            if !is_whole_row {
+                self.emit_records(columns, batch)?;
+                continue;
+            }
+            for bytes in batch.columns[0].iter() {
+                let row = Value::new(columns[0].1, bytes);
+                self.emit(if row.ty.is_anonymous_record() {
+                    row.convert(function.result, self.host)?
+                } else {
+                    row
+                })?;
             }
         }
         Ok(count)
+    }
+
+    fn emit_records(&mut self, columns: &Columns, batch: Batch) -> Result<()> {
+        let fields = columns.iter().zip(batch.columns).enumerate().map(|(position, (&(_, ty), data))| {
+            Value { ty, data }.convert(self.definition.columns.get(position).map_or(ty, |it| it.1), self.host)
+        });
+        let (fields, mut records) = (fields.collect::<Result<Vec<_>>>()?, Strings::with_capacity(batch.rows));
+        for row in 0..batch.rows {
+            records.push_with(|out| Record::write(fields.iter().map(|it| (it.ty, it.data.get(row))), out))?;
+        }
+        self.append(&Value { ty: Type::RECORD, data: Arc::new(records.into()) })
     }
 
     fn append(&mut self, values: &Value) -> Result<()> {
@@ -103,7 +112,7 @@ impl Frame<'_> {
         }
         values.data.iter().for_each(|bytes| self.results.push(bytes));
         if let Some(keep) = self.keep.as_mut().filter(|_| self.results.memory_bytes() >= PART_BYTES) {
-            let empty = stampede_vector::Vector::new(self.results.layout());
+            let empty = Vector::new(self.results.layout());
             keep(std::mem::replace(&mut self.results, empty))?;
         }
         Ok(())

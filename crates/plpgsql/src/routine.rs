@@ -74,7 +74,7 @@ impl Routine {
         })
     }
 
-    pub fn function(&self) -> &Function {
+    pub fn function(&self) -> &Arc<Function> {
         &self.definition.function
     }
 

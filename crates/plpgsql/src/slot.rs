@@ -1,10 +1,13 @@
 //! What a variable holds.
 
+use std::sync::Arc;
+
 use stampede_base::sqlstate::{OBJECT_NOT_IN_PREREQUISITE_STATE, UNDEFINED_COLUMN};
 use stampede_base::{Error, Result};
 use stampede_functions::Host;
 use stampede_functions::cast::check_domains;
 use stampede_types::Type;
+use stampede_vector::{Batch, Vector};
 
 use crate::Columns;
 use crate::value::Value;
@@ -65,6 +68,15 @@ impl Slot {
             (Self::Record(record), None) => Ok(Value { ty: record.ty, ..Value::record(&record.fields)? }),
         }
     }
+
+    /// A value that is held as it is read: a scalar, or one field.
+    #[inline]
+    pub fn peek(&self, field: Option<&str>) -> Option<&Value> {
+        match (self, field) {
+            (Self::Scalar(value), _) => Some(value),
+            (Self::Record(record), field) => record.fields.get(record.position("", field?).ok()?),
+        }
+    }
 }
 
 impl RecordSlot {
@@ -78,6 +90,28 @@ impl RecordSlot {
     pub fn set_field(&mut self, name: &str, field: &str, value: Value, host: &dyn Host) -> Result<()> {
         let position = self.position(name, field)?;
         self.fields[position] = value.convert(self.fields[position].ty, host)?;
+        self.is_null = false;
+        self.check_domain(host)
+    }
+
+    /// `None` if the row is NULL.
+    pub fn fields(&self) -> Option<&[Value]> {
+        (!self.is_null).then_some(&self.fields)
+    }
+
+    /// Takes a vector of one row for each field, of that field's type.
+    pub fn share<'a>(&mut self, values: impl Iterator<Item = &'a Arc<Vector>>) {
+        self.fields.iter_mut().zip(values).for_each(|(field, value)| field.data = value.clone());
+        self.is_null = false;
+    }
+
+    /// As [`RecordSlot::set_row`], but reuses the fields' memory if they have the right types.
+    pub fn set_from(&mut self, columns: &Columns, batch: &Batch, row: usize, host: &dyn Host) -> Result<()> {
+        let has_names = self.is_fixed || self.columns.as_ref().is_some_and(|own| Arc::ptr_eq(own, columns));
+        if !has_names || !self.fields.iter().map(|field| field.ty).eq(columns.iter().map(|&(_, ty)| ty)) {
+            return self.set_row(columns, Value::row_of(columns, batch, row), host);
+        }
+        self.fields.iter_mut().zip(&batch.columns).for_each(|(field, column)| field.set(column.get(row)));
         self.is_null = false;
         self.check_domain(host)
     }
@@ -126,8 +160,8 @@ impl RecordSlot {
         check_domains(self.ty, &row.data, host)
     }
 
-    fn clear(&mut self) {
-        self.fields.iter_mut().for_each(|field| field.set(None));
+    pub fn clear(&mut self) {
+        self.fields.iter_mut().filter(|field| field.bytes().is_some()).for_each(|field| field.set(None));
         self.is_null = true;
     }
 

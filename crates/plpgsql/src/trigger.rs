@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use stampede_base::sqlstate::{DATATYPE_MISMATCH, FUNCTION_EXECUTED_NO_RETURN_STATEMENT};
 use stampede_base::{Error, Result};
 use stampede_catalog::{FunctionParameter, Table, Trigger, TriggerEvent, TriggerTiming};
+use stampede_syntax::ast::program::{FragmentId, VariableId};
 use stampede_types::{Array, Dimension, Type};
 use stampede_vector::Batch;
 
@@ -12,6 +13,9 @@ use crate::Columns;
 use crate::frame::Frame;
 use crate::slot::Slot;
 use crate::value::Value;
+
+/// NEW and OLD, which are the first variables.
+const VERSIONS: usize = 2;
 
 /// In the order in which [`Frame::fire`] sets them.
 pub(crate) static VARIABLES: LazyLock<[FunctionParameter; 12]> = LazyLock::new(|| {
@@ -79,36 +83,57 @@ impl TriggerSite {
                 "Number of returned columns ({given}) does not match expected column count ({wanted})."
             )));
         }
-        let mut fields = (1..).zip(fields);
-        let columns = self.table.columns.iter().map(|column| match (!column.is_dropped).then(|| fields.next()).flatten() {
-            None => Ok(Value::new(column.ty, None).data),
-            Some((_, field)) if field.ty.is_stored_as(column.ty) => field.fitted(column.ty),
-            Some((number, Value { ty, .. })) => Err(mismatch(format!(
-                "Returned type {ty} does not match expected type {} in column \"{}\" (position {number}).",
-                column.ty, column.name
-            ))),
+        let fitted = (1..).zip(fields).zip(&*self.columns).map(|((number, field), (name, ty))| {
+            if !field.ty.is_stored_as(*ty) {
+                return Err(mismatch(format!(
+                    "Returned type {} does not match expected type {ty} in column \"{name}\" (position {number}).",
+                    field.ty
+                )));
+            }
+            Ok(Value { ty: *ty, data: field.fitted(*ty)? })
         });
-        Ok(Some(Batch { columns: columns.collect::<Result<_>>()?, rows: 1 }))
+        Ok(Some(self.row_with(&fitted.collect::<Result<Vec<_>>>()?)))
+    }
+
+    /// `fields` has a value of the right type for each column that has not been dropped.
+    fn row_with(&self, fields: &[Value]) -> Batch {
+        let mut fields = fields.iter().map(|field| field.data.clone());
+        let columns = self.table.columns.iter().map(|column| {
+            (!column.is_dropped)
+                .then(|| fields.next())
+                .flatten()
+                .unwrap_or_else(|| Value::new(column.ty, None).data)
+        });
+        Batch { columns: columns.collect(), rows: 1 }
     }
 }
 
 impl Frame<'_> {
+    /// NEW or OLD, if this is a trigger and the fragment is that name alone.
+    pub fn version_named_by(&self, id: FragmentId) -> Option<VariableId> {
+        self.lone_variable(id)
+            .filter(|&variable| self.definition.function.returns_trigger && variable < VERSIONS)
+    }
+
     /// Each of `versions`, the new and the old, is one whole row. Gives the row that a BEFORE or INSTEAD OF trigger
     /// returns.
     pub fn fire(
         &mut self,
         site: &TriggerSite,
         event: TriggerEvent,
-        versions: [Option<&Batch>; 2],
+        versions: [Option<&Batch>; VERSIONS],
     ) -> Result<Option<Batch>> {
         let TriggerSite { table, trigger, .. } = site;
         for (slot, row) in self.slots.iter_mut().zip(versions) {
-            *slot = Slot::null_row(Type::of_composite(table.oid), site.columns.clone());
-            if let (Slot::Record(record), Some(row)) = (slot, row) {
-                let values = table
-                    .live_columns()
-                    .map(|(at, column)| Value { ty: column.ty, data: row.columns[at].clone() });
-                record.set_row(&site.columns, values.collect(), self.host)?;
+            if slot.ty() != Type::of_composite(table.oid) {
+                *slot = Slot::null_row(Type::of_composite(table.oid), site.columns.clone());
+            }
+            match (slot, row) {
+                (Slot::Record(record), Some(row)) => {
+                    record.share(table.live_columns().map(|(position, _)| &row.columns[position]))
+                }
+                (Slot::Record(record), None) => record.clear(),
+                (Slot::Scalar(_), _) => {}
             }
         }
         let level = if trigger.for_each_row { "ROW" } else { "STATEMENT" };
@@ -117,20 +142,25 @@ impl Frame<'_> {
         let place =
             [&oid[..], table.name.as_bytes(), table.name.as_bytes(), site.schema_name.as_bytes(), &count];
         let values = texts.into_iter().chain(place).map(Some).chain([site.arguments.as_deref()]);
-        for (slot, bytes) in self.slots[versions.len()..].iter_mut().zip(values) {
-            if let Slot::Scalar(value) = slot {
-                value.set(bytes);
+        for (slot, bytes) in self.slots[VERSIONS..].iter_mut().zip(values) {
+            match slot {
+                Slot::Scalar(value) if value.bytes() != bytes => value.set(bytes),
+                _ => {}
             }
         }
         self.note_rows(0);
         self.steps(&self.definition.program.steps)?;
+        let is_row_wanted = trigger.for_each_row && trigger.timing != TriggerTiming::After;
+        if let Some(Slot::Record(record)) = self.returned_version.map(|variable| &self.slots[variable]) {
+            return Ok(record.fields().filter(|_| is_row_wanted).map(|fields| site.row_with(fields)));
+        }
         let Some(returned) = self.returned.take() else {
             let message = "control reached end of trigger procedure without RETURN";
             return Err(
                 self.place(Error::new(FUNCTION_EXECUTED_NO_RETURN_STATEMENT, message), format_args!(""))
             );
         };
-        if !trigger.for_each_row || trigger.timing == TriggerTiming::After {
+        if !is_row_wanted {
             return Ok(None);
         }
         site.row_of(&returned).map_err(|error| self.place(error, format_args!(" during function exit")))

@@ -6,7 +6,7 @@ use stampede_base::Result;
 use stampede_functions::cast::{self, Cast, Context};
 use stampede_functions::{Call, Host};
 use stampede_types::{Codec, Coercion, Collation, Record, Type, apply_modifier};
-use stampede_vector::{Batch, Datum, Vector};
+use stampede_vector::{Batch, Datum, Values, Vector};
 
 use crate::Columns;
 
@@ -20,6 +20,10 @@ pub(crate) struct Value {
 impl Value {
     pub fn new(ty: Type, bytes: Option<&[u8]>) -> Self {
         Self { ty, data: Arc::new(Vector::repeat(ty.layout(), bytes, 1)) }
+    }
+
+    pub fn of_word(ty: Type, word: i64) -> Self {
+        Self::new(ty, word.to_le_bytes().get(..ty.layout().width_bytes().unwrap_or_default()))
     }
 
     pub fn text(text: &str) -> Self {
@@ -51,6 +55,7 @@ impl Value {
         apply_modifier(&self.data, ty.without_modifier(), ty, Coercion::Assignment).map(Arc::new)
     }
 
+    #[inline]
     pub fn bytes(&self) -> Option<&[u8]> {
         self.data.get(0)
     }
@@ -68,6 +73,21 @@ impl Value {
             }
             None => *self = Self::new(self.ty, bytes),
         }
+    }
+
+    #[inline]
+    pub fn set_word(&mut self, word: i64) {
+        match Arc::get_mut(&mut self.data) {
+            Some(Vector { values: Values::Fixed4(values), nulls }) if !nulls.any() => values[0] = word as i32,
+            Some(Vector { values: Values::Fixed8(values), nulls }) if !nulls.any() => values[0] = word,
+            _ => self.set(word.to_le_bytes().get(..self.data.layout().width_bytes().unwrap_or_default())),
+        }
+    }
+
+    /// Lets `change` work on the value's bytes. Returns whether it ran and succeeded.
+    pub fn edit(&mut self, change: impl FnOnce(&mut Vec<u8>) -> bool) -> bool {
+        let Some(mut bytes) = self.bytes().map(<[u8]>::to_vec) else { return false };
+        change(&mut bytes).then(|| self.set(Some(&bytes))).is_some()
     }
 
     pub fn to_text(&self, host: &dyn Host) -> Result<Option<String>> {

@@ -1,7 +1,6 @@
 //! A session's compiled functions. A call takes one out for as long as it runs.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use parking_lot::Mutex;
 use stampede_base::sqlstate::UNDEFINED_FUNCTION;
 use stampede_base::{Error, Oid, Result};
@@ -78,7 +77,7 @@ impl Routines {
     fn take(&self, oid: Oid, version: CatalogVersion) -> Option<Routine> {
         let mut idle = self.0.lock();
         if idle.version != version.of_objects() {
-            *idle = Idle { version: version.of_objects(), copies: HashMap::new() };
+            *idle = Idle { version: version.of_objects(), copies: HashMap::default() };
         }
         idle.copies.get_mut(&(oid, version.number()))?.pop()
     }

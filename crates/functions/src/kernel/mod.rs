@@ -7,6 +7,7 @@
 mod by_row;
 mod tight;
 mod value;
+pub(crate) mod word;
 
 use stampede_base::Result;
 use stampede_types::datetime::TimeZone;

@@ -223,7 +223,7 @@ pub enum Rounds {
 }
 
 /// A variable, or one field of a record.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
     pub variable: VariableId,
     pub field: Option<String>,

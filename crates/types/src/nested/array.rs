@@ -10,6 +10,8 @@ use crate::Type;
 use crate::reader::Reader;
 
 const MAX_ELEMENTS: usize = 134_217_727;
+/// After the type, the number of dimensions, and whether there are NULLs.
+const FIRST_DIMENSION_AT: usize = 6;
 const END_BYTES: usize = size_of::<u32>();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,6 +99,30 @@ impl<'a> Array<'a> {
         write_elements(element, dimensions.unwrap_or(&flat), &elements, out)
     }
 
+    /// Sets an element of the stored array `bytes`, which has one dimension. Without a subscript, appends one.
+    /// Returns false, having done nothing, unless that leaves the NULLs and the lower bound as they are.
+    pub fn set_in_place(bytes: &mut Vec<u8>, subscript: Option<i32>, value: &[u8]) -> bool {
+        let array = Array::read(bytes);
+        let &[own] = array.dimensions() else { return false };
+        let position =
+            subscript.map_or(own.len.into(), |subscript| i64::from(subscript) - i64::from(own.lower));
+        let data_at = bytes.len() - array.data.len();
+        if let Some(old) = usize::try_from(position).ok().and_then(|position| array.get(position)) {
+            let (start, fits) = (data_at + array.start_of(position as usize), old.len() == value.len());
+            return fits.then(|| bytes[start..][..value.len()].copy_from_slice(value)).is_some();
+        }
+        let grown = Dimension { len: own.len + 1, ..own };
+        let fits = count_elements(&[grown]).is_ok() && check_size(array.data.len() + value.len()).is_ok();
+        if position != own.len.into() || array.has_nulls() || !fits {
+            return false;
+        }
+        let end = (!array.ends.is_empty()).then_some((array.data.len() + value.len()) as u32);
+        bytes[FIRST_DIMENSION_AT..][..4].copy_from_slice(&grown.len.to_le_bytes());
+        bytes.splice(data_at..data_at, end.into_iter().flat_map(u32::to_le_bytes));
+        bytes.extend_from_slice(value);
+        true
+    }
+
     pub fn element_type(&self) -> Type {
         self.element
     }
@@ -125,11 +151,18 @@ impl<'a> Array<'a> {
         {
             return None;
         }
-        let end = |position: usize| u32::from_le_bytes(self.ends[position]) as usize;
-        self.data.get(match self.element.layout().width_bytes() {
-            Some(width) => position * width..(position + 1) * width,
-            None => position.checked_sub(1).map_or(0, end)..end(position),
-        })
+        self.data.get(self.start_of(position)..self.start_of(position + 1))
+    }
+
+    /// Where an element starts in `data`. The position may be that just past the last.
+    #[inline]
+    fn start_of(&self, position: usize) -> usize {
+        match self.element.layout().width_bytes() {
+            Some(width) => position * width,
+            None => {
+                position.checked_sub(1).map_or(0, |before| u32::from_le_bytes(self.ends[before]) as usize)
+            }
+        }
     }
 
     pub fn iter(

@@ -23,7 +23,7 @@ impl<'a> Record<'a> {
     ) -> Result<()> {
         let record_start = out.len();
         for (ty, field) in fields {
-            out.extend([ty.tag(), NULL_LEN].into_iter().flat_map(u32::to_le_bytes));
+            out.extend_from_slice([ty.tag(), NULL_LEN].map(u32::to_le_bytes).as_flattened());
             if let Some(value) = field {
                 let start = out.len();
                 write_member(ty, value, out);
