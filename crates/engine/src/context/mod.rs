@@ -142,11 +142,7 @@ impl Context {
 
     /// Room for rows that go to disk past `work_mem`.
     pub fn spill_space(&self) -> Arc<stampede_executor::SpillSpace> {
-        let resources = self.resources();
-        stampede_executor::SpillSpace::new(
-            resources.memory.operator(self.settings.work_mem.bytes()),
-            resources.temp.clone(),
-        )
+        self.resources().spill_space(self.settings.work_mem.bytes())
     }
 
     pub fn check_writable(&self, command: &str) -> Result<()> {

@@ -6,7 +6,7 @@ use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
 use stampede_base::{Error, Result};
 use stampede_binder::Resolver;
 use stampede_catalog::Function;
-use stampede_executor::{Execution, Spool, SpoolReader};
+use stampede_executor::{Execution, Spool, SpoolReader, Unspooling};
 use stampede_functions::Host;
 use stampede_locks::{Mode, Scope, Tag};
 use stampede_plan::Plan;
@@ -141,16 +141,12 @@ impl Engine for Caller {
         if !self.context.nesting.may_end_transaction {
             return Ok(fetch);
         }
-        let (mut spool, mut reader, mut given_rows) =
-            (Spool::new(self.context.spill_space()), SpoolReader::default(), 0);
+        let mut spool = Spool::new(self.context.spill_space());
         while let Some(batch) = fetch(stampede_vector::BATCH_ROWS)? {
             spool.push(batch)?;
         }
-        Ok(Box::new(move |max_rows| {
-            let batch = reader.read(&spool, given_rows, max_rows)?;
-            given_rows += batch.as_ref().map_or(0, |batch| batch.rows as u64);
-            Ok(batch)
-        }))
+        let mut rows = Unspooling::new(spool);
+        Ok(Box::new(move |max_rows| rows.next(max_rows)))
     }
 
     fn open_cursor(&self, cursor: NewCursor) -> Result<String> {

@@ -1,7 +1,7 @@
 //! The set that a function returns. It is kept until it is read, on disk once it outgrows `work_mem`.
 
 use stampede_base::{Oid, Result};
-use stampede_executor::{Spool, SpoolReader};
+use stampede_executor::{Spool, SpoolReader, Unspooling};
 use stampede_functions::{Call, Host, RowStream};
 use stampede_vector::{Batch, Vector};
 
@@ -17,23 +17,18 @@ pub(crate) fn call_set(context: &Context, function: Oid, call: &Call) -> Result<
     context.session.routines.with(context, function, |routine| {
         routine.call_set(&Caller::new(context, routine.function())?, call, &mut keep)
     })?;
-    Ok(Box::new(KeptSet { spool, reader: SpoolReader::default(), given_rows: 0 }))
+    Ok(Box::new(KeptSet(Unspooling::new(spool))))
 }
 
-struct KeptSet {
-    spool: Spool,
-    reader: SpoolReader,
-    given_rows: u64,
-}
+struct KeptSet(Unspooling);
 
 impl RowStream for KeptSet {
     fn next(&mut self, max_rows: usize, _: &dyn Host) -> Result<Option<Vector>> {
-        let batch = self.reader.read(&self.spool, self.given_rows, max_rows)?;
-        self.given_rows += batch.as_ref().map_or(0, |batch| batch.rows as u64);
+        let batch = self.0.next(max_rows)?;
         Ok(batch.and_then(|mut batch| batch.columns.pop()).map(std::sync::Arc::unwrap_or_clone))
     }
 
     fn remaining_rows(&self) -> Option<u64> {
-        Some(self.spool.rows() - self.given_rows)
+        Some(self.0.remaining_rows())
     }
 }

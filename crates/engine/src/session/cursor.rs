@@ -223,8 +223,7 @@ impl Cursor {
 
     fn start_keeping(&mut self) {
         self.kept = self.origin.as_ref().map(|(_, Execution { resources, settings, .. })| {
-            let space =
-                SpillSpace::new(resources.memory.operator(settings.work_mem_bytes), resources.temp.clone());
+            let space = resources.spill_space(settings.work_mem_bytes);
             Kept { spool: Spool::new(space), reader: SpoolReader::default(), skipped_rows: self.read_rows }
         });
     }

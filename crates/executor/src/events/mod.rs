@@ -79,9 +79,8 @@ pub struct Transition {
 
 impl Events {
     pub fn new(execution: &Execution) -> Arc<Self> {
-        let budget = execution.resources.memory.operator(execution.settings.work_mem_bytes);
         Arc::new(Self {
-            space: SpillSpace::new(budget, execution.resources.temp.clone()),
+            space: execution.resources.spill_space(execution.settings.work_mem_bytes),
             round: Mutex::default(),
         })
     }

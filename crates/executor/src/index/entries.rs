@@ -1,15 +1,16 @@
 //! Turns table rows into an index's entries. Builds, writes, rechecks and checks all go through here, so they
 //! cannot disagree.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use stampede_base::Result;
-use stampede_catalog::{Index, KeySource};
+use stampede_base::definition::Style;
+use stampede_catalog::{Index, KeySource, Table};
 use stampede_eval::{Environment, NoSubqueries, Predicate, Projection};
-use stampede_plan::{BoundIndex, BoundTable, ColumnId, ColumnSet, Expr, ExprOp};
+use stampede_plan::{BoundIndex, BoundTable, ColumnId, ColumnSet};
 use stampede_storage::{self as storage, IndexKeys};
-use stampede_syntax::quote_identifier;
+use stampede_syntax::print::looks_like_call;
+use stampede_syntax::{parse_expression, quote_identifier};
 use stampede_types::Codec;
 use stampede_vector::{Batch, ByteRows, Nulls};
 
@@ -20,8 +21,7 @@ pub(crate) struct EntryMaker {
     pub form: EntryForm,
     fields: Projection,
     predicate: Option<Predicate>,
-    /// The keys as messages name them: `a, lower(b)`.
-    key_names: String,
+    table: Arc<Table>,
 }
 
 /// An entry for each of some rows.
@@ -61,16 +61,13 @@ impl EntryMaker {
         let included: Vec<_> =
             index.index.included.iter().map(|&position| table.column_expr(position)).collect();
         let predicate = |expr| Predicate::compile(std::slice::from_ref(expr), input, &mut NoSubqueries);
-        let names = index.index.keys.iter().zip(&index.keys).map(|(key, expr)| match &key.source {
-            KeySource::Column(position) => quote_identifier(&table.table.columns[*position].name),
-            KeySource::Expression(text) => as_written_in_index(text, expr),
-        });
+
         Ok(Self {
             definition: index.index.clone(),
             form: EntryForm::new(&table.table, &index.index),
             fields: Projection::compile(index.keys.iter().chain(&included), input, &mut NoSubqueries)?,
             predicate: index.predicate.as_ref().map(predicate).transpose()?,
-            key_names: names.collect::<Vec<_>>().join(", "),
+            table: table.table.clone(),
         })
     }
 
@@ -121,21 +118,20 @@ impl EntryMaker {
                 Some(value) => Codec::new(key.ty).to_text(value, env.host().formats()),
                 None => Ok("null".to_owned()),
             });
-        Ok(format!("({})=({})", self.key_names, values.collect::<Result<Vec<_>>>()?.join(", ")))
+        let names = self.definition.keys.iter().map(|key| self.name_of(&key.source, env));
+        let (names, values) = (names.collect::<Result<Vec<_>>>()?, values.collect::<Result<Vec<_>>>()?);
+        Ok(format!("({})=({})", names.join(", "), values.join(", ")))
     }
-}
 
-/// Anything but a function call stands in parentheses in CREATE INDEX.
-fn as_written_in_index<'a>(text: &'a str, expr: &Expr) -> Cow<'a, str> {
-    let is_call = match expr.op {
-        ExprOp::Call(routine) => !routine.function.is_operator(),
-        ExprOp::Coalesce | ExprOp::NullIf(_) | ExprOp::Greatest(_) | ExprOp::Least(_) => true,
-        _ => false,
-    };
-    if is_call || (text.starts_with('(') && text.ends_with(')')) {
-        text.into()
-    } else {
-        format!("({text})").into()
+    /// As in CREATE INDEX, where an expression that is no function call stands in parentheses.
+    fn name_of(&self, key: &KeySource, env: &dyn Environment) -> Result<String> {
+        match key {
+            KeySource::Column(position) => Ok(quote_identifier(&self.table.columns[*position].name).into()),
+            KeySource::Expression(stored) => {
+                let text = env.host().expression_text(stored, Style { is_pretty: true, line_chars: 0 })?;
+                Ok(if looks_like_call(&parse_expression(stored)?) { text } else { format!("({text})") })
+            }
+        }
     }
 }
 

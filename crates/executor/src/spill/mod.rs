@@ -9,4 +9,4 @@ mod tests;
 
 pub use redistribute::{Redistribute, Split};
 pub use space::SpillSpace;
-pub use spool::{Spool, SpoolReader};
+pub use spool::{Spool, SpoolReader, Unspooling};

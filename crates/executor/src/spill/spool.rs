@@ -201,3 +201,26 @@ impl SpoolReader {
         Ok(Some(block.slice(start..start + max_rows.min(block.rows - start))))
     }
 }
+
+/// A complete spool, which is read once from its start.
+pub struct Unspooling {
+    spool: Spool,
+    reader: SpoolReader,
+    given_rows: u64,
+}
+
+impl Unspooling {
+    pub fn new(spool: Spool) -> Self {
+        Self { spool, reader: SpoolReader::default(), given_rows: 0 }
+    }
+
+    pub fn next(&mut self, max_rows: usize) -> Result<Option<Batch>> {
+        let batch = self.reader.read(&self.spool, self.given_rows, max_rows)?;
+        self.given_rows += batch.as_ref().map_or(0, |batch| batch.rows as u64);
+        Ok(batch)
+    }
+
+    pub fn remaining_rows(&self) -> u64 {
+        self.spool.rows() - self.given_rows
+    }
+}

@@ -69,3 +69,13 @@ INSERT INTO t VALUES (13, 3, 'new', 1);
 SELECT c FROM t WHERE a = 13;
 TRUNCATE pattern;
 SELECT * FROM pattern;
+-- A duplicate's detail names the keys as their author would.
+\set VERBOSITY default
+CREATE TYPE mood AS ENUM ('up', 'down');
+CREATE FUNCTION twice(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 * 2; END';
+CREATE TABLE named ("A" int, m mood, v varchar);
+INSERT INTO named VALUES (1, 'up', 'x'), (1, 'up', 'x');
+CREATE UNIQUE INDEX ON named (twice("A"));
+DELETE FROM named;
+CREATE UNIQUE INDEX named_keys ON named ("A", twice("A"), (m = 'up'), (("A" + 1) * ("A" - 1)), lower(v), coalesce(v, ''));
+INSERT INTO named VALUES (1, 'up', 'x'), (1, 'up', 'x');

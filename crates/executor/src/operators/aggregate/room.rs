@@ -68,10 +68,7 @@ impl Room {
     }
 
     fn space(&self) -> &Arc<SpillSpace> {
-        self.space.get_or_init(|| {
-            let resources = &self.context.execution.resources;
-            SpillSpace::new(resources.memory.operator(self.work_mem_bytes() / 4 * 3), resources.temp.clone())
-        })
+        self.space.get_or_init(|| self.context.spill_space(self.work_mem_bytes() / 4 * 3))
     }
 
     fn work_mem_bytes(&self) -> usize {

@@ -122,7 +122,7 @@ impl Window {
 }
 
 fn spill_space(context: &Context) -> Arc<SpillSpace> {
-    SpillSpace::new(context.work_budget(), context.execution.resources.temp.clone())
+    context.spill_space(context.settings().work_mem_bytes)
 }
 
 /// Each morsel of its input holds whole partitions.
