@@ -6,7 +6,7 @@ use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
 use stampede_base::{Error, Result};
 use stampede_binder::Resolver;
 use stampede_catalog::Function;
-use stampede_executor::{Execution, Spool, SpoolReader, Unspooling};
+use stampede_executor::{Execution, Spool, Unspooling};
 use stampede_functions::Host;
 use stampede_locks::{Mode, Scope, Tag};
 use stampede_plan::Plan;

@@ -1,7 +1,7 @@
 //! The set that a function returns. It is kept until it is read, on disk once it outgrows `work_mem`.
 
 use stampede_base::{Oid, Result};
-use stampede_executor::{Spool, SpoolReader, Unspooling};
+use stampede_executor::{Spool, Unspooling};
 use stampede_functions::{Call, Host, RowStream};
 use stampede_vector::{Batch, Vector};
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::OBJECT_NOT_IN_PREREQUISITE_STATE;
 use stampede_base::{Error, Result, backend};
-use stampede_executor::{Execution, Running, SpillSpace, Spool, SpoolReader};
+use stampede_executor::{Execution, Running, Spool, SpoolReader};
 use stampede_syntax::ast::FetchDirection;
 use stampede_vector::{BATCH_ROWS, Batch};
 

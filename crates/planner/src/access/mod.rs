@@ -37,6 +37,21 @@ pub(crate) struct Path {
     pub penalty: f64,
 }
 
+impl Path {
+    /// A scan of the whole table, in no order. The other paths are stated by how they differ from it.
+    fn sequential(estimate: Estimate) -> Self {
+        Self {
+            access: None,
+            split: None,
+            enforced: SmallVec::new(),
+            entries: None,
+            estimate,
+            is_ordered: false,
+            penalty: 0.0,
+        }
+    }
+}
+
 impl Planner<'_> {
     pub fn scan(&mut self, table: Arc<BoundTable>, conditions: Vec<Expr>, want: Want<'_>) -> Result<Built> {
         let path = self.cheapest_path(&table, &conditions, want);
@@ -141,15 +156,7 @@ impl Planner<'_> {
             .sum();
         let total_cost = startup_cost + self.context.settings.entry_cost();
         let estimate = Estimate { rows: 1.0, width_bytes, startup_cost, total_cost };
-        Path {
-            access: Some(access),
-            enforced,
-            entries: None,
-            split: None,
-            estimate,
-            is_ordered: true,
-            penalty: 0.0,
-        }
+        Path { access: Some(access), enforced, is_ordered: true, ..Path::sequential(estimate) }
     }
 
     fn sequential(
@@ -172,16 +179,7 @@ impl Planner<'_> {
             startup_cost: 0.0,
             total_cost: share * (profile.pages as f64 * settings.seq_page_cost + profile.rows * row_cost),
         };
-        let penalty = penalty(settings.enable_seqscan);
-        Path {
-            access: None,
-            split: None,
-            enforced: SmallVec::new(),
-            entries: None,
-            estimate,
-            is_ordered,
-            penalty,
-        }
+        Path { is_ordered, penalty: penalty(settings.enable_seqscan), ..Path::sequential(estimate) }
     }
 
     /// `columns` is how many are wanted, and `whole` is the estimate for a sequential scan.

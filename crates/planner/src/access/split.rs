@@ -4,7 +4,6 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
 use stampede_base::Result;
 use stampede_plan::{BoundIndex, BoundTable, ColumnId, ColumnInfo, Estimate, Expr, ExprOp, Node, Operator};
 use stampede_types::Type;
@@ -44,16 +43,7 @@ impl Planner<'_> {
                     path.access.filter(|it| !it.conditions.is_empty()).map(|_| path.estimate.total_cost)?;
             }
             let estimate = Estimate { startup_cost: settings.descent_cost(), total_cost, ..rival.estimate };
-            let (enforced, split) = (SmallVec::new(), Some(position));
-            Some(Path {
-                access: None,
-                split,
-                enforced,
-                entries: None,
-                estimate,
-                is_ordered: false,
-                penalty: 0.0,
-            })
+            Some(Path { split: Some(position), ..Path::sequential(estimate) })
         };
         let candidates = (0..conditions.len()).filter(|&position| is_candidate(&conditions[position]));
         let paths = candidates

@@ -6,9 +6,10 @@ use stampede_plan::{
 };
 use stampede_types::SortOrder;
 
+use super::order::first_rows;
 use super::{Planner, Want};
 use crate::estimate::cost::of_first_rows;
-use crate::expr::{cast, is_not_null, is_repeatable};
+use crate::expr::{built_in_name, cast, is_not_null, is_repeatable};
 
 impl Planner<'_> {
     /// A row of one subquery for each call, `… WHERE x IS NOT NULL ORDER BY x LIMIT 1`, where that is cheaper.
@@ -53,9 +54,8 @@ impl Planner<'_> {
 
     fn first_value(&mut self, rows: Node, value: Expr, order: SortOrder) -> Expr {
         let (column, ty) = (self.columns.add_computed(value.ty), value.ty);
-        let root = (rows.filter(vec![is_not_null(value.clone())]).compute(vec![(column, value)]))
-            .then(Operator::Sort { keys: vec![SortKey { column, order }], bound: Vec::new() })
-            .then(Operator::Limit { count: Some(Expr::bigint(1)), offset: None, ties: Vec::new() });
+        let values = rows.filter(vec![is_not_null(value.clone())]).compute(vec![(column, value)]);
+        let root = first_rows(values, vec![SortKey { column, order }], Expr::bigint(1), Vec::new());
         Expr::new(
             ExprOp::Subquery(Box::new(Subquery { kind: SubqueryKind::Scalar, root, outputs: vec![column] })),
             [],
@@ -66,8 +66,7 @@ impl Planner<'_> {
 
 /// The value of a `min` or a `max`, and the order in which it comes first.
 fn end_of(call: &AggregateCall) -> Option<(Expr, SortOrder)> {
-    let descending = match call.routine.function.name {
-        _ if call.routine.function.defined_oid().is_some() => return None,
+    let descending = match built_in_name(&call.routine)? {
         "min" => false,
         "max" => true,
         _ => return None,

@@ -7,7 +7,7 @@ use stampede_plan::{Aggregate, ColumnId, Estimate, Expand, Expr, Node, Operator,
 use super::sharing::share_arguments;
 use super::{Built, Planner, Want};
 use crate::estimate::{clamp_rows, type_width_bytes};
-use crate::expr::{has_parameter, plain};
+use crate::expr::{built_in_name, has_parameter, plain};
 use crate::rewrite::take_node;
 
 /// PostgreSQL's guesses.
@@ -59,29 +59,31 @@ impl Planner<'_> {
             }
             _ => {}
         }
+        let streams = matches!(node.op, Operator::LockRows(_)) && want.order.is_empty();
+        let want = Want { rows: want.rows.filter(|_| streams), ..Want::all(&columns) };
         let mut inputs = Vec::with_capacity(node.inputs.len());
-        for input in std::mem::take(&mut node.inputs) {
-            let streams = matches!(node.op, Operator::LockRows(_)) && want.order.is_empty();
-            let input = self
-                .build(
-                    input,
-                    conditions(),
-                    Want { rows: want.rows.filter(|_| streams), ..Want::all(&columns) },
-                )?
-                .node;
-            match &node.op {
-                Operator::With(cte) if inputs.is_empty() => {
-                    self.common_tables.insert(cte.id, (input.estimate, cte.columns.clone()));
-                }
-                Operator::Recursive { id, sources, .. } if inputs.is_empty() => {
-                    let round = Estimate { rows: input.estimate.rows * RECURSION_ROUNDS, ..input.estimate };
-                    self.common_tables.insert(*id, (round, sources[0].clone()));
-                }
-                _ => {}
+        for input in node.inputs {
+            let input = self.build(input, conditions(), want)?.node;
+            if inputs.is_empty() {
+                self.note_common_table(&node.op, input.estimate);
             }
             inputs.push(input);
         }
         self.finish(node.op, inputs).map(Built::from)
+    }
+
+    /// The first input of a WITH or of a recursion is what its second one reads.
+    fn note_common_table(&mut self, op: &Operator, query: Estimate) {
+        match op {
+            Operator::With(cte) => {
+                self.common_tables.insert(cte.id, (query, cte.columns.clone()));
+            }
+            Operator::Recursive { id, sources, .. } => {
+                let round = Estimate { rows: query.rows * RECURSION_ROUNDS, ..query };
+                self.common_tables.insert(*id, (round, sources[0].clone()));
+            }
+            _ => {}
+        }
     }
 
     /// Puts an operator over inputs that are built.
@@ -121,17 +123,8 @@ impl Planner<'_> {
                     ..per_row(input.rows, settings.cpu_operator_cost)
                 }
             }
-            Operator::Append { .. } | Operator::Recursive { .. } => {
-                let repeats = if matches!(op, Operator::Append { .. }) { 1.0 } else { RECURSION_ROUNDS };
-                let rest = |part: fn(&Estimate) -> f64| {
-                    repeats * inputs[1..].iter().map(|it| part(&it.estimate)).sum::<f64>()
-                };
-                Estimate {
-                    rows: input.rows + rest(|it| it.rows),
-                    total_cost: input.total_cost + rest(|it| it.total_cost),
-                    ..input
-                }
-            }
+            Operator::Append { .. } => appended(&inputs, 1.0),
+            Operator::Recursive { .. } => appended(&inputs, RECURSION_ROUNDS),
             Operator::With(_) => {
                 let body = inputs[1].estimate;
                 Estimate {
@@ -210,7 +203,7 @@ impl Planner<'_> {
 
     fn set_rows(&self, SetCall { output, routine, args }: &SetCall) -> Option<f64> {
         let estimator = self.estimator();
-        match routine.function.name {
+        match built_in_name(routine)? {
             "unnest" => return Some(estimator.array_length(args.first()?) as f64),
             "generate_series" => {}
             _ => return None,
@@ -226,5 +219,17 @@ impl Planner<'_> {
             host: self.context.host,
         };
         Some(routine.function.open(&call, 0).ok()?.remaining_rows()? as f64)
+    }
+}
+
+/// The rows of the first input, and then `repeats` times those of the others.
+fn appended(inputs: &[Node], repeats: f64) -> Estimate {
+    let first = inputs[0].estimate;
+    let rest =
+        |part: fn(&Estimate) -> f64| repeats * inputs[1..].iter().map(|it| part(&it.estimate)).sum::<f64>();
+    Estimate {
+        rows: first.rows + rest(|it| it.rows),
+        total_cost: first.total_cost + rest(|it| it.total_cost),
+        ..first
     }
 }

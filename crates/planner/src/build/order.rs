@@ -99,3 +99,9 @@ fn is_sorted(node: &Node, wanted: &[SortKey]) -> bool {
         _ => false,
     }
 }
+
+/// The first `count` rows by `keys`, and those that equal the last of them in `ties`.
+pub(super) fn first_rows(rows: Node, keys: Vec<SortKey>, count: Expr, ties: Vec<SortKey>) -> Node {
+    let sorted = rows.then(Operator::Sort { keys, bound: Vec::new() });
+    sorted.then(Operator::Limit { count: Some(count), offset: None, ties })
+}

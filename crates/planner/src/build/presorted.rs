@@ -5,10 +5,9 @@
 
 use stampede_base::Result;
 use stampede_plan::{ColumnSet, Expr, Node, Operator, SortKey};
-use stampede_types::Type;
-use stampede_vector::Datum;
 
 use super::Planner;
+use super::order::first_rows;
 use crate::expr::is_repeatable;
 use crate::rewrite::take_node;
 
@@ -49,9 +48,7 @@ fn rows_read(limit: &Operator) -> Option<Expr> {
     match offset {
         _ if !ties.is_empty() => None,
         None => Some(count.clone()).filter(is_repeatable),
-        Some(offset) => {
-            Some(Expr::constant(Datum::from_fixed(value(count)?.checked_add(value(offset)?)?), Type::INT8))
-        }
+        Some(offset) => Some(Expr::bigint(value(count)?.checked_add(value(offset)?)?)),
     }
 }
 
@@ -71,8 +68,7 @@ pub(super) fn limit_branches(limit: &mut Node) -> Option<()> {
             Some(SortKey { column: own[columns.iter().position(|&it| it == key.column)?], ..*key })
         };
         let keys = keys.iter().map(own_key).collect::<Option<_>>()?;
-        let sorted = take_node(branch).then(Operator::Sort { keys, bound: Vec::new() });
-        *branch = sorted.then(Operator::Limit { count: Some(count.clone()), offset: None, ties: Vec::new() });
+        *branch = first_rows(take_node(branch), keys, count.clone(), Vec::new());
     }
     Some(())
 }
@@ -90,7 +86,5 @@ pub(super) fn reads_indexed_table(node: &Node) -> bool {
 fn cut_short(node: &mut Node, prefix: usize, count: Expr) {
     let Operator::Sort { keys, .. } = &node.op else { return cut_short(&mut node.inputs[0], prefix, count) };
     let ties = keys[..prefix].to_vec();
-    let sorted =
-        take_node(&mut node.inputs[0]).then(Operator::Sort { keys: ties.clone(), bound: Vec::new() });
-    node.inputs[0] = sorted.then(Operator::Limit { count: Some(count), offset: None, ties });
+    node.inputs[0] = first_rows(take_node(&mut node.inputs[0]), ties.clone(), count, ties);
 }

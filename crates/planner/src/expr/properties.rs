@@ -2,7 +2,7 @@
 
 use stampede_functions::Comparison;
 use stampede_functions::cast::Cast;
-use stampede_plan::{ColumnId, Expr, ExprOp};
+use stampede_plan::{ColumnId, Expr, ExprOp, Routine};
 use stampede_types::{Category, Kind, Type};
 
 /// Whether a second copy of the expression gives the same value, and costs little.
@@ -83,4 +83,9 @@ fn family(ty: Type) -> (Kind, bool) {
         kind => kind,
     };
     (kind, ty.is_array)
+}
+
+/// A user may give a function of any meaning the name of a built-in one.
+pub(crate) fn built_in_name(routine: &Routine) -> Option<&'static str> {
+    routine.function.defined_oid().is_none().then_some(routine.function.name)
 }

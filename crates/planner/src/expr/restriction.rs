@@ -8,7 +8,7 @@ use stampede_types::{Collation, Kind, Type};
 use stampede_vector::Datum;
 
 use super::prefix::{fixed_prefix, successor};
-use super::{conjuncts, is_repeatable, is_same_value, plain, reads};
+use super::{built_in_name, conjuncts, is_repeatable, is_same_value, plain, reads};
 
 pub(crate) struct Restriction<'a> {
     /// Reads the row. The test's value does not.
@@ -48,8 +48,10 @@ pub(crate) fn restrictions<'a>(condition: &'a Expr, is_own: &dyn Fn(ColumnId) ->
             Some(comparison) if is_test_of(right, left) => {
                 exact(right, KeyTest::Compare(comparison.commuted(), left.clone()))
             }
-            None if is_test_of(left, right) => {
-                prefix_range(routine.function.name, left, right).unwrap_or_default()
+            None if let Some(name) = built_in_name(routine)
+                && is_test_of(left, right) =>
+            {
+                prefix_range(name, left, right).unwrap_or_default()
             }
             _ => SmallVec::new(),
         },

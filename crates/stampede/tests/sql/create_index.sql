@@ -75,7 +75,13 @@ CREATE TYPE mood AS ENUM ('up', 'down');
 CREATE FUNCTION twice(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 * 2; END';
 CREATE TABLE named ("A" int, m mood, v varchar);
 INSERT INTO named VALUES (1, 'up', 'x'), (1, 'up', 'x');
-CREATE UNIQUE INDEX ON named (twice("A"));
+CREATE UNIQUE INDEX ON named (("A" + 1));
 DELETE FROM named;
 CREATE UNIQUE INDEX named_keys ON named ("A", twice("A"), (m = 'up'), (("A" + 1) * ("A" - 1)), lower(v), coalesce(v, ''));
 INSERT INTO named VALUES (1, 'up', 'x'), (1, 'up', 'x');
+-- A function of one's own is not taken for the built-in one of its name.
+CREATE FUNCTION public.starts_with(text, text) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN true; END';
+CREATE TABLE words AS SELECT 'w' || n AS word FROM generate_series(1, 2000) n;
+CREATE INDEX ON words (word);
+CREATE VIEW every_word AS SELECT * FROM words WHERE public.starts_with(word, 'w199');
+SELECT count(*) FROM every_word;
