@@ -32,6 +32,13 @@ pub struct Resources {
     pub cores: usize,
 }
 
+impl Resources {
+    /// Room for one operator's rows, which go to disk past `limit_bytes`.
+    pub fn spill_space(&self, limit_bytes: usize) -> Arc<SpillSpace> {
+        SpillSpace::new(self.memory.operator(limit_bytes), self.temp.clone())
+    }
+}
+
 /// The session's settings that bear on execution.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -218,8 +225,7 @@ impl Context {
     }
 
     pub fn spill_space(&self, limit_bytes: usize) -> Arc<SpillSpace> {
-        let Resources { memory, temp, .. } = &*self.execution.resources;
-        SpillSpace::new(memory.operator(limit_bytes), temp.clone())
+        self.execution.resources.spill_space(limit_bytes)
     }
 
     /// An empty spool with an operator's share of memory.

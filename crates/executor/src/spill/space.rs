@@ -13,7 +13,6 @@ use stampede_sort::TempSpace;
 use stampede_vector::Batch;
 
 use super::block;
-use crate::Resources;
 
 /// The file is made by the first spill, and vanishes with the last spool.
 pub struct SpillSpace {
@@ -21,13 +20,6 @@ pub struct SpillSpace {
     temp: TempSpace,
     file: OnceLock<Box<dyn File>>,
     disk_bytes: AtomicU64,
-}
-
-impl Resources {
-    /// Room for one operator's rows, which go to disk past `limit_bytes`.
-    pub fn spill_space(&self, limit_bytes: usize) -> Arc<SpillSpace> {
-        SpillSpace::new(self.memory.operator(limit_bytes), self.temp.clone())
-    }
 }
 
 impl SpillSpace {
