@@ -3,6 +3,7 @@
 //! The tree knows nothing of transactions: an entry has a delete mark, a leaf remembers its highest writer, and
 //! `storage` gives both their meaning. `README.md` has the invariants, the latch order and the byte layouts.
 
+mod batch;
 mod build;
 mod check;
 mod cursor;

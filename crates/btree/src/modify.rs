@@ -5,15 +5,11 @@ use stampede_pager::WriteGuard;
 
 use crate::descend::Seek;
 use crate::node::Node;
+use crate::node::edit::ENTRIES_REPACKED_PER_REMOVAL;
 use crate::overflow::{INLINE_BYTES, Tails};
 use crate::record::Change;
 use crate::tree::as_node;
 use crate::{Entry, Tree};
-
-/// Their positions must take less than a page.
-const MAX_MARKS_PER_RECORD: usize = 4096;
-/// Packing this many entries again takes about as long as removing one where it lies.
-const ENTRIES_REPACKED_PER_REMOVAL: usize = 16;
 
 /// Where an entry is or would be, in a latched leaf.
 struct Spot<'a> {
@@ -52,32 +48,6 @@ impl<'a> Tree<'a> {
     /// Returns the mark that the entry had, or `None` if it is absent. This never needs a new page.
     pub fn set_mark(self, entry: Entry, is_marked: bool, writer: TxnId) -> Result<Option<bool>> {
         self.mark(self.locate(&entry.place())?, is_marked, writer)
-    }
-
-    /// As [`Tree::set_mark`] for each entry, with one log record for those that share a leaf.
-    pub fn set_marks(self, entries: &mut [Entry], is_marked: bool, writer: TxnId) -> Result<()> {
-        if let [only] = *entries {
-            return self.set_mark(only, is_marked, writer).map(drop);
-        }
-        entries.sort_unstable();
-        let (mut places, mut positions) = (entries.iter().map(|entry| entry.place()).peekable(), Vec::new());
-        while let Some(first) = places.peek() {
-            let mut fence = None;
-            let (mut leaf, number) = self.find_leaf(Seek::At(first), Some(&mut fence), Self::write)?;
-            let node = as_node(&leaf, number)?;
-            positions.clear();
-            while positions.len() < MAX_MARKS_PER_RECORD
-                && let Some(place) = places.next_if(|place| fence.as_ref().is_none_or(|fence| place < fence))
-            {
-                let (position, is_there) = self.search(&node, &place)?;
-                positions.extend(is_there.then_some((position as u16).to_le_bytes()));
-            }
-            if !positions.is_empty() {
-                let change = Change::Mark { positions: &positions, is_marked, writer };
-                self.apply_reserved(&[change], &mut [&mut leaf])?;
-            }
-        }
-        Ok(())
     }
 
     /// Removes a marked entry that no snapshot needs, if its leaf alone shows that: all of the leaf's writers are

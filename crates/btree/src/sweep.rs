@@ -6,9 +6,13 @@ use stampede_pager::WriteGuard;
 use crate::Tree;
 use crate::descend::Seek;
 use crate::entry::Place;
+use crate::node::edit::set_bits;
 use crate::overflow::INLINE_BYTES;
 use crate::record::Change;
 use crate::tree::as_node;
+
+/// About what it takes to log the removal of one entry.
+const REMOVAL_RECORD_BYTES: usize = 24;
 
 impl Tree<'_> {
     /// Removes every entry, marked or not, whose row `is_gone`. Nobody may be adding such entries.
@@ -36,7 +40,7 @@ impl Tree<'_> {
     pub(crate) fn remove_each(self, mut leaf: WriteGuard, bitmap: &[u8], place: &[u8]) -> Result<()> {
         let node = as_node(&leaf, leaf.page_no())?;
         let (mut long, mut kept, mut suffix_at) = (Vec::new(), node.count(), node.suffixes());
-        for position in (0..node.count()).filter(|position| bitmap[position / 8] >> (position % 8) & 1 != 0) {
+        for position in set_bits(bitmap).take_while(|&position| position < node.count()) {
             kept -= 1;
             let payload = node.payload(position);
             if (node.prefix().len() + suffix_at(position).len()).max(payload.len()) > INLINE_BYTES {
@@ -45,7 +49,11 @@ impl Tree<'_> {
         }
         drop(suffix_at);
         match kept {
-            _ if kept == node.count() => {}
+            _ if (node.count() - kept) * REMOVAL_RECORD_BYTES <= bitmap.len() => {
+                for position in Vec::from_iter(set_bits(bitmap)).into_iter().rev() {
+                    self.apply_reserved(&[Change::Remove { position }], &mut [&mut leaf])?;
+                }
+            }
             0 => self.apply_reserved(&[Change::Truncate { count: 0 }], &mut [&mut leaf])?,
             _ => self.apply_reserved(&[Change::RemoveEach { bitmap }], &mut [&mut leaf])?,
         }

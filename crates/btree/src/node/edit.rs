@@ -13,6 +13,9 @@ use super::words::{load_u64, store_u64};
 use super::{CAPACITY_BYTES, Header, Items, Node, Plan, Strings};
 use crate::Entry;
 
+/// Packing this many entries again takes about as long as removing one where it lies.
+pub const ENTRIES_REPACKED_PER_REMOVAL: usize = 8;
+
 /// How an entry goes into a node's present encoding.
 struct Splice<'a> {
     header: Header,
@@ -122,14 +125,23 @@ pub fn remove(page: &mut Page, position: usize) {
 pub fn remove_each(page: &mut Page, bitmap: &[u8]) {
     let Some(node) = Node::new(page).filter(|node| node.count().div_ceil(8) == bitmap.len()) else { return };
     let is_removed = |position: &usize| bitmap[position / 8] >> (position % 8) & 1 != 0;
-    let (all, mut kept) = (node.items(0..node.count()), Items::default());
-    for position in (0..all.len()).filter(|position| !is_removed(position)) {
-        kept.push(all.entry(position), node.is_marked(position));
+    let removed: Vec<_> = set_bits(bitmap).collect();
+    if removed.len() * ENTRIES_REPACKED_PER_REMOVAL >= node.count() {
+        let (all, mut kept) = (node.items(0..node.count()), Items::default());
+        for position in (0..all.len()).filter(|position| !is_removed(position)) {
+            kept.push(all.entry(position), node.is_marked(position));
+        }
+        if let Some(plan) = Plan::exactly(&kept, 0..kept.len()) {
+            return plan.write(&kept, node.header, page);
+        }
     }
-    match Plan::exactly(&kept, 0..kept.len()) {
-        Some(plan) => plan.write(&kept, node.header, page),
-        None => (0..all.len()).rev().filter(is_removed).for_each(|position| remove(page, position)),
-    }
+    removed.into_iter().rev().for_each(|position| remove(page, position));
+}
+
+/// The positions of a bitmap's set bits, ascending.
+pub fn set_bits(bitmap: &[u8]) -> impl Iterator<Item = usize> {
+    let bytes = bitmap.iter().enumerate().filter(|&(_, &byte)| byte != 0);
+    bytes.flat_map(|(at, &byte)| (0..8).filter(move |bit| byte >> bit & 1 != 0).map(move |bit| at * 8 + bit))
 }
 
 /// Removes a child of an inner node, with the separator below it, or for the first child the one above it.

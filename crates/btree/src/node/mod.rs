@@ -148,6 +148,12 @@ impl<'a> Node<'a> {
         key
     }
 
+    /// `key` is in its stored form.
+    #[inline]
+    pub fn has_key(&self, position: usize, key: &[u8]) -> bool {
+        key.strip_prefix(self.prefix()) == Some(self.suffix(self.run_of(position)))
+    }
+
     /// Returns a function from a position to its key's suffix, which is quick for neighbouring positions.
     #[inline]
     pub fn suffixes(&self) -> impl FnMut(usize) -> &'a [u8] {

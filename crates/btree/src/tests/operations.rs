@@ -85,6 +85,11 @@ fn marking_and_purging_in_bulk_agree_with_the_model() {
             tree.set_marks(&mut Vec::from_iter(chosen.iter().map(Owned::entry)), is_marked, WRITER).unwrap();
             fixture.assert_holds(&model);
         }
+        for percent in [1, 20] {
+            let gone: Vec<_> = model.extract_if(.., |_, _| random.u32(..100) < percent).collect();
+            tree.remove_all(&mut Vec::from_iter(gone.iter().map(|(entry, _)| entry.entry()))).unwrap();
+            fixture.assert_holds(&model);
+        }
         for (entry, &is_marked) in &model {
             assert_eq!(tree.remove_if_settled(entry.entry(), WRITER).unwrap(), !is_marked, "{shape:?}");
         }

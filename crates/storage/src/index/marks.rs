@@ -10,41 +10,49 @@ use crate::page::{PageView, RowHeader};
 use crate::undo::EntryName;
 
 impl Storage {
-    /// Works a leaf at a time, but for entries that are named by a digest.
-    pub(crate) fn set_marks(&self, mut names: Vec<EntryName>, is_marked: bool, writer: TxnId) -> Result<()> {
-        for long in names.extract_if(.., |name| name.digest.is_some()) {
-            self.with_entry(long, |tree, entry| tree.set_mark(entry, is_marked, writer).map(drop))?;
+    pub(crate) fn set_marks(&self, names: Vec<EntryName>, is_marked: bool, writer: TxnId) -> Result<()> {
+        self.with_entries(names, &|tree, entries| tree.set_marks(entries, is_marked, writer))
+    }
+
+    /// Takes out entries that `writer` inserted. Their rows are still its own, so nobody can mark them meanwhile.
+    /// One that an older version needs was only unmarked by the insert, and gets its mark back.
+    pub(crate) fn undo_inserts(&self, table: &File, names: Vec<EntryName>, writer: TxnId) -> Result<()> {
+        let (mut needed, mut dead) = (Vec::new(), Vec::new());
+        for name in names {
+            let page = self.latch_if_sound(table, name.entry.row.page());
+            match page.and_then(|page| self.is_needed(page.as_ref(), name)) {
+                Err(_) if table.is_removed() => return Ok(()),
+                is_needed => if is_needed? { &mut needed } else { &mut dead }.push(name),
+            }
         }
-        names.sort_by_key(|name| name.index.0);
-        names.chunk_by(|a, b| a.index == b.index).try_for_each(|names| {
-            let mut entries: Vec<_> = names.iter().map(|name| name.entry).collect();
-            self.with_tree(names[0].index, |tree| tree.set_marks(&mut entries, is_marked, writer))
-        })
+        self.set_marks(needed.clone(), true, writer)?;
+        // Purge may have passed them by while they were unmarked.
+        needed.into_iter().try_for_each(|name| self.purge_entry(table, name))?;
+        self.with_entries(dead, &|tree, entries| tree.remove_all(entries))
     }
 
-    /// As [`Storage::remove_if_dead`], for an entry whose leaf may well have had no writer since the horizon.
+    /// Removes a marked entry, unless a snapshot needs it. The purge of a later change will remove it then.
     pub(crate) fn purge_entry(&self, table: &File, name: EntryName) -> Result<()> {
-        let (horizon, mut is_settled) = (self.state.registry.horizon(), true);
-        self.with_entry(name, |tree, entry| {
-            tree.remove_if_settled(entry, horizon).map(|it| is_settled = it)
-        })?;
-        if is_settled { Ok(()) } else { self.remove_if_dead(table, name) }
-    }
-
-    /// Removes a marked entry, unless a change that some snapshot doesn't see has marked it too, as happens
-    /// when a key goes from A to B to A to C. The purge of that change will remove it.
-    pub(crate) fn remove_if_dead(&self, table: &File, name: EntryName) -> Result<()> {
         let removed = self.with_entry(name, |tree, entry| {
-            let horizon = self.state.registry.horizon();
+            if tree.remove_if_settled(entry, self.state.registry.horizon())? {
+                return Ok(());
+            }
             // The latch keeps the row from being changed, and so the entry from being marked anew.
             let page = self.latch_if_sound(table, entry.row.page())?;
-            let header = page.as_ref().map(|page| PageView::new(page).header(entry.row.slot().into()));
-            if !self.was_marked_by(header.unwrap_or(RowHeader::UNUSED), name, |writer| writer >= horizon)? {
+            if !self.is_needed(page.as_ref(), name)? {
                 tree.remove(entry, || true)?;
             }
             Ok(())
         });
         if table.is_removed() { Ok(()) } else { removed }
+    }
+
+    /// Whether a change that some snapshot doesn't see has marked the entry, as happens when a key goes from A to
+    /// B to A. `page` is its row's.
+    fn is_needed(&self, page: Option<&ReadGuard>, name: EntryName) -> Result<bool> {
+        let horizon = self.state.registry.horizon();
+        let header = page.map(|page| PageView::new(page).header(name.entry.row.slot().into()));
+        self.was_marked_by(header.unwrap_or(RowHeader::UNUSED), name, |writer| writer >= horizon)
     }
 
     /// Whether one of a slot's latest changes marked an entry, going back for as long as their writers count.
@@ -74,6 +82,23 @@ impl Storage {
             Err(error) if error.code == DATA_CORRUPTED => Ok(None),
             page => page.map(Some),
         }
+    }
+
+    /// Gives `change` all of an index's entries at once, but for those that are named by a digest.
+    fn with_entries(
+        &self,
+        mut names: Vec<EntryName>,
+        change: &dyn Fn(Tree, &mut [Entry]) -> Result<()>,
+    ) -> Result<()> {
+        for long in names.extract_if(.., |name| name.digest.is_some()) {
+            self.with_entry(long, |tree, entry| change(tree, &mut [entry]))?;
+        }
+        while let Some(index) = names.first().map(|name| name.index) {
+            let mut entries: Vec<_> =
+                names.extract_if(.., |name| name.index == index).map(|it| it.entry).collect();
+            self.with_tree(index, |tree| change(tree, &mut entries))?;
+        }
+        Ok(())
     }
 
     fn with_entry(&self, name: EntryName, change: impl FnOnce(Tree, Entry) -> Result<()>) -> Result<()> {

@@ -101,8 +101,7 @@ impl Step<'_> {
             }
             Undo::Entries(entries) => {
                 let left = entries.filter(|name| !self.swept.is_some_and(|swept| swept.has_removed(name)));
-                storage.set_marks(left.clone().collect(), true, self.writer)?;
-                left.clone().try_for_each(|name| storage.remove_if_dead(table, name))
+                storage.undo_inserts(table, left.collect(), self.writer)
             }
         }
     }

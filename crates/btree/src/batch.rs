@@ -1,0 +1,77 @@
+//! Marks or removes a list of entries, with one descent and one log record for those that share a leaf.
+
+use stampede_base::{Result, TxnId};
+use stampede_pager::WriteGuard;
+
+use crate::descend::Seek;
+use crate::node::Node;
+use crate::overflow::INLINE_BYTES;
+use crate::record::Change;
+use crate::tree::as_node;
+use crate::{Entry, Tree};
+
+/// Their positions must take less than a page.
+const MAX_ENTRIES_PER_RECORD: usize = 4096;
+/// How far past one entry the next is looked for by its row id, before it is searched for by its key.
+const NEARBY_ENTRIES: usize = 32;
+
+/// Takes a latched leaf, the little-endian positions of some entries in it, and a place that it covers.
+type Visit<'v> = &'v mut dyn FnMut(WriteGuard, &[[u8; 2]], &[u8]) -> Result<()>;
+
+impl Tree<'_> {
+    /// As [`Tree::set_mark`] for each entry.
+    pub fn set_marks(self, entries: &mut [Entry], is_marked: bool, writer: TxnId) -> Result<()> {
+        if let [only] = *entries {
+            return self.set_mark(only, is_marked, writer).map(drop);
+        }
+        self.each_leaf(entries, &mut |mut leaf, positions, _| {
+            self.apply_reserved(&[Change::Mark { positions, is_marked, writer }], &mut [&mut leaf])
+        })
+    }
+
+    /// Removes entries, marked or not, that no snapshot needs and nobody else is changing.
+    pub fn remove_all(self, entries: &mut [Entry]) -> Result<()> {
+        self.each_leaf(entries, &mut |leaf, positions, place| {
+            let mut bitmap = vec![0; as_node(&leaf, leaf.page_no())?.count().div_ceil(8)];
+            for position in positions.iter().map(|&position| usize::from(u16::from_le_bytes(position))) {
+                bitmap[position / 8] |= 1 << (position % 8);
+            }
+            self.remove_each(leaf, &bitmap, place)
+        })
+    }
+
+    /// Entries that are absent are left out.
+    fn each_leaf(self, entries: &mut [Entry], visit: Visit) -> Result<()> {
+        entries.sort_unstable();
+        let (mut rest, mut positions) = (&*entries, Vec::new());
+        while let Some(first) = rest.first().map(|entry| entry.place()) {
+            let mut fence = None;
+            let (leaf, number) = self.find_leaf(Seek::At(&first), Some(&mut fence), Self::write)?;
+            let (node, mut next) = (as_node(&leaf, number)?, None);
+            positions.clear();
+            while let Some(&entry) = rest.first().filter(|_| positions.len() < MAX_ENTRIES_PER_RECORD) {
+                let (position, is_there) = match next.and_then(|next| find_nearby(&node, next, entry)) {
+                    Some(position) => (position, true),
+                    None => match entry.place() {
+                        place if fence.as_ref().is_some_and(|fence| place >= *fence) => break,
+                        place => self.search(&node, &place)?,
+                    },
+                };
+                positions.extend(is_there.then_some((position as u16).to_le_bytes()));
+                (rest, next) = (&rest[1..], Some(position));
+            }
+            if !positions.is_empty() {
+                visit(leaf, &positions, &first)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn find_nearby(leaf: &Node, first: usize, entry: Entry) -> Option<usize> {
+    let mut rows = leaf.rows(first..leaf.count().min(first + NEARBY_ENTRIES));
+    let position = first + rows.position(|row| row == entry.row)?;
+    let is_inline = entry.key.len().max(entry.payload.len()) <= INLINE_BYTES;
+    (is_inline && leaf.has_key(position, entry.key) && leaf.payload(position) == entry.payload)
+        .then_some(position)
+}
