@@ -20,7 +20,7 @@ pub(crate) use finder::{Demand, Finder, Need, Pairs};
 pub(crate) use hash::{KeySet, Sieve};
 pub(crate) use keys::Keys;
 use stampede_base::{Error, Result};
-use stampede_plan::{ColumnId, Join, JoinMethod, Node};
+use stampede_plan::{ColumnId, Join, JoinKind, JoinMethod, Node, Operator as Op};
 
 use self::any_hash::AnyHashJoin;
 use self::hash::{HashJoin, Origin};
@@ -40,6 +40,9 @@ pub(crate) fn compile(
     wanted: &[ColumnId],
 ) -> Result<Arc<dyn Operator>> {
     let right_reads = Dependencies::of(&node.inputs[1]);
+    if let Some(fused) = as_expansion(node, join, &right_reads).filter(|_| compiler.meters.is_none()) {
+        return compiler.compile(&fused, wanted);
+    }
     let mut needed = node.op.read_columns();
     needed.extend(wanted.iter().chain(&right_reads.columns));
     let (left, left_columns) = compiler.compile_input(&node.inputs[0], &needed)?;
@@ -92,4 +95,23 @@ pub(crate) fn compile(
             })
         }
     })
+}
+
+/// `FROM t, unnest(t.a)` and its kin need not start a right side for each left row: the functions can take the left
+/// rows as their input. EXPLAIN ANALYZE counts the nodes as planned, and so does without this.
+fn as_expansion(node: &Node, join: &Join, right_reads: &Dependencies) -> Option<Node> {
+    fn over(right: &Node, left: &Node) -> Option<Node> {
+        let input = match (&right.op, right.inputs.first()?) {
+            (Op::Expand(_), input) if input.op == Node::single_row().op => left.clone(),
+            (Op::Compute(_) | Op::Filter(_), input) => over(input, left)?,
+            _ => return None,
+        };
+        Some(input.then(right.op.clone()))
+    }
+    let [left, right] = &node.inputs[..] else { return None };
+    let is_lateral = || left.offered_columns().iter().any(|column| right_reads.columns.contains(column));
+    if join.kind != JoinKind::Inner || !join.method.is_loop() || !is_lateral() {
+        return None;
+    }
+    Some(over(right, left)?.filter(join.conditions.clone()))
 }
