@@ -35,7 +35,7 @@ use crate::Client;
 use crate::context::{Context, SessionState, Times};
 use crate::instance::State;
 use crate::plans::{Prepared, Recent, Shapes};
-use crate::settings::{self, Settings};
+use crate::settings::Settings;
 
 /// Runs one client's statements, on a thread with a stack of `stack::THREAD_STACK_BYTES`.
 ///
@@ -198,11 +198,8 @@ fn send_notices(state: &SessionState, client: &mut dyn Client) -> Result<()> {
 }
 
 fn report_changes(before: Option<&Settings>, now: &Settings, client: &mut dyn Client) -> Result<()> {
-    for name in settings::all().filter(|setting| setting.is_reported).map(|setting| setting.name) {
-        let value = now.show(name);
-        if before.and_then(|before| before.show(name)) != value {
-            client.parameter_status(name, &value.unwrap_or_default())?;
-        }
+    for name in now.changes_to_report(before) {
+        client.parameter_status(name, &now.show(name).unwrap_or_default())?;
     }
     Ok(())
 }

@@ -159,6 +159,18 @@ impl Settings {
         }
     }
 
+    /// The settings that clients are told of, and that differ from `before`. Without that, all of them.
+    pub fn changes_to_report(&self, before: Option<&Self>) -> impl Iterator<Item = &'static str> {
+        static REPORTED: LazyLock<Vec<(&String, &Setting)>> =
+            LazyLock::new(|| DECLARED.iter().filter(|(_, setting)| setting.is_reported).collect());
+        let differs = move |&&(key, setting): &&(&String, &Setting)| {
+            let [now, before] = [Some(self), before]
+                .map(|it| Some(it?.assigned.get(key).map_or(setting.default_value(), |(value, _)| value)));
+            now != before
+        };
+        REPORTED.iter().filter(differs).map(|(_, setting)| setting.name)
+    }
+
     /// The value as SHOW prints it.
     pub fn show(&self, name: &str) -> Option<String> {
         let (value, _) = self.value_and_source(name)?;
