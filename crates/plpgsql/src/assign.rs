@@ -31,6 +31,9 @@ impl Frame<'_> {
         if subscripts.is_empty() {
             return self.assign_expression(variable, field, value);
         }
+        if field.is_none() && self.assign_word_element(variable, subscripts, value) {
+            return Ok(());
+        }
         let ty = self.read(target)?.ty;
         if !ty.is_array {
             let ty = ty.plain_name();

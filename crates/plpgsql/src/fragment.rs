@@ -6,12 +6,12 @@ use smallvec::SmallVec;
 use stampede_base::sqlstate::{
     CARDINALITY_VIOLATION, NULL_VALUE_NOT_ALLOWED, OBJECT_NOT_IN_PREREQUISITE_STATE, SYNTAX_ERROR,
 };
-use stampede_base::{Error, Result, backend};
+use stampede_base::{Error, Result, backend, stack};
 use stampede_binder::{Resolver, bind_body};
 use stampede_catalog::Language;
 use stampede_eval::{Environment, NoSubqueries, Scalar};
 use stampede_functions::{Host, Volatility};
-use stampede_plan::{Expr, Node, Operator, Plan};
+use stampede_plan::{Expr, ExprOp, Node, Operator, Plan};
 use stampede_syntax::ast::Statement;
 use stampede_syntax::ast::program::{Fragment, FragmentId, FragmentKind, Source, Target};
 use stampede_types::{Kind, Type};
@@ -289,7 +289,9 @@ impl Frame<'_> {
         let scope = self.scope_of(fragment);
         let prepared = self.engine.prepare(&|resolver| scope.bind(&fragment.statement, resolver))?;
         let (reads, columns) = (scope.reads.into_inner(), columns_of(&prepared.plan));
-        let lone = lone_expression(&prepared.plan);
+        let mut lone = lone_expression(&prepared.plan).cloned();
+        lone.iter_mut().try_for_each(|expr| fold_casts(expr, self.host))?;
+        let lone = lone.as_ref();
         let shortcut = lone.map(Shortcut::of).transpose()?.flatten();
         let form = match lone {
             None => Form::Planned(Box::new(prepared)),
@@ -354,6 +356,20 @@ fn inner_of(statement: &Statement) -> Option<&Statement> {
 
 pub(crate) fn columns_of(plan: &Plan) -> Option<Columns> {
     Some(plan.outputs.as_ref()?.iter().map(|output| (output.name.clone(), output.ty)).collect())
+}
+
+/// A literal is often cast to the type of the variable beside it. A cast that fails is left to fail in its turn.
+fn fold_casts(expr: &mut Expr, host: &dyn Host) -> Result<()> {
+    stack::check_depth()?;
+    expr.args.iter_mut().try_for_each(|arg| fold_casts(arg, host))?;
+    if let (ExprOp::Cast { .. }, [Expr { op: ExprOp::Constant(_), .. }]) = (&expr.op, &expr.args[..])
+        && expr.effects().volatility == Volatility::Immutable
+        && !expr.ty.holds_domain()
+        && let Ok(value) = stampede_eval::constant(expr, host)
+    {
+        *expr = Expr::constant(value, expr.ty);
+    }
+    Ok(())
 }
 
 /// The expression of a plan that does nothing but compute it.

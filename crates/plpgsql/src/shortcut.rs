@@ -73,6 +73,23 @@ impl Frame<'_> {
         Ok(word.map(|word| held.set_word(word)).is_some())
     }
 
+    /// Returns whether it has done `a[i] := x`.
+    pub fn assign_word_element(
+        &mut self,
+        variable: VariableId,
+        subscripts: &[FragmentId],
+        value: FragmentId,
+    ) -> bool {
+        let (&[subscript], ty) = (subscripts, self.slots[variable].ty()) else { return false };
+        match self.word(subscript).zip(self.word(value)) {
+            Some(((subscript, Type::INT4), (word, element))) if ty == element.array() => {
+                let width_bytes = element.layout().width_bytes().unwrap_or_default();
+                self.edit_array(variable, Some(subscript as i32), Some(&word.to_le_bytes()[..width_bytes]))
+            }
+            _ => false,
+        }
+    }
+
     /// `a := a || x` would copy the whole of `a`.
     fn append_in_place(&mut self, variable: VariableId, id: FragmentId) -> Result<bool> {
         let Some(compiled @ Compiled { shortcut: Some(Shortcut::Append { routine, array, element }), .. }) =

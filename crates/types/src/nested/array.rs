@@ -64,6 +64,7 @@ impl<'a> Array<'a> {
     pub const MAX_DIMENSIONS: usize = 6;
 
     /// The blank that stands under a NULL reads as an empty array.
+    #[inline]
     pub fn read(value: &'a [u8]) -> Self {
         Self::try_read(Reader(value)).unwrap_or_else(|| Self {
             element: Type::UNKNOWN,
@@ -75,12 +76,14 @@ impl<'a> Array<'a> {
         })
     }
 
+    #[inline]
     fn try_read(mut input: Reader<'a>) -> Option<Self> {
         let element = Type::from_tag(u32::from_le_bytes(input.chunk()?))?;
         let [dimension_count, has_nulls] = input.chunk()?;
-        let mut number = || input.chunk().map(i32::from_le_bytes);
-        let dimensions = (0..dimension_count).map(|_| Some(Dimension { len: number()?, lower: number()? }));
-        let dimensions: Dimensions = dimensions.collect::<Option<_>>()?;
+        let (mut number, mut dimensions) = (|| input.chunk().map(i32::from_le_bytes), Dimensions::new());
+        for _ in 0..dimension_count {
+            dimensions.push(Dimension { len: number()?, lower: number()? });
+        }
         let len = count_elements(&dimensions).ok()?;
         let nulls = input.take(if has_nulls == 0 { 0 } else { len.div_ceil(8) })?;
         let ends = input.take(element.layout().width_bytes().map_or(len * END_BYTES, |_| 0))?;
