@@ -23,8 +23,9 @@ pub enum Use {
     Commits,
     Rollbacks,
     Sessions,
-    /// These two are not counts, but `timestamptz` values.
+    /// These are not counts, but `timestamptz` values.
     LastVacuum,
+    LastReset,
     LastAnalysis,
 }
 
@@ -68,6 +69,10 @@ impl Usage {
         own.iter()
             .filter(|it| still_exists(*it.0))
             .for_each(|(&object, counts)| inherited.entry(object).or_default().add(counts));
+    }
+
+    pub fn clear(&self) {
+        self.0.lock().clear();
     }
 
     pub fn forget(&self, object: Oid) {

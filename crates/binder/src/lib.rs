@@ -67,6 +67,11 @@ pub trait Resolver {
         true
     }
 
+    /// Fails if the current role may not execute a built-in function.
+    fn require_built_in(&self, _function: &'static stampede_functions::Function) -> Result<()> {
+        Ok(())
+    }
+
     /// Oldest first.
     fn indexes(&self, table: Oid) -> Vec<Arc<Index>>;
 

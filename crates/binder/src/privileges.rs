@@ -1,12 +1,14 @@
 //! Notes the privileges that a statement needs, and whose they must be. The engine checks them before it plans.
 
-use stampede_base::Oid;
+use stampede_base::{Oid, Result};
 use stampede_catalog::View;
+use stampede_functions::{Function, Volatility};
 use stampede_plan::{Needs, Node, Operator};
 use stampede_types::acl::Privileges;
 
 use crate::binder::Binder;
 use crate::range::Field;
+use crate::stored::Naming;
 
 /// Whose privileges count for the text that is being bound.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -47,6 +49,16 @@ impl Binder<'_> {
         if let Some(mention) = tables.find(|it| it.row_id == column || it.writer == Some(column)) {
             self.need(mention.table.oid, Privileges::SELECT, Some(Needs::WHOLE_RELATION));
         }
+    }
+
+    /// A built-in function is checked at once, since defaults and checks are also run outside any plan. Defining a
+    /// view calls nothing, and nor does reading a table that has an index on an expression.
+    pub fn check_built_in(&self, function: &'static Function) -> Result<()> {
+        let is_in_definition = self.reader == Reader::Nobody && function.volatility == Volatility::Immutable;
+        if is_in_definition || matches!(self.naming, Naming::Recording(_)) {
+            return Ok(());
+        }
+        self.resolver.require_built_in(function)
     }
 
     pub fn need_function(&mut self, function: Oid) {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::*;
 use stampede_base::{Error, Oid, Result};
+use stampede_catalog::definition_in_name;
 use stampede_plan::{BoundTable, ColumnId, Expr, ExprOp, Routine};
 use stampede_syntax::ast;
 use stampede_types::{Collation, Type};
@@ -21,6 +22,8 @@ pub(crate) struct Range {
     /// The schema of a table or view that goes by its own name.
     pub schema: Option<String>,
     pub fields: Vec<Field>,
+    /// Where `fields` are those that stored text knew: the ones that a whole row has now.
+    pub present_fields: Option<Vec<Field>>,
     /// False inside a join, whose own range then offers the columns.
     pub offers_columns: bool,
     pub table: Option<Arc<BoundTable>>,
@@ -73,6 +76,7 @@ impl Range {
             alias,
             schema: None,
             fields,
+            present_fields: None,
             offers_columns: true,
             table: None,
             relation: None,
@@ -168,6 +172,9 @@ impl Range {
 
     pub fn answers_to(&self, qualifiers: &[String]) -> bool {
         let [schemas @ .., name] = qualifiers else { return false };
+        if let Some(relation) = definition_in_name(name) {
+            return self.relation == Some(relation);
+        }
         self.alias.as_ref() == Some(name)
             && schemas.last().is_none_or(|schema| self.schema.as_ref() == Some(schema))
     }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use stampede_base::sqlstate::*;
 use stampede_base::{Error, Result};
-use stampede_plan::{ColumnId, Expr, ExprOp};
+use stampede_catalog::name_of_definition;
+use stampede_plan::{ColumnId, Expr, ExprOp, Spelling};
 use stampede_types::Type;
 
 use crate::binder::{Binder, Relation};
@@ -133,9 +134,15 @@ impl Binder<'_> {
     }
 
     pub fn whole_row(&mut self, qualifiers: &[String], offset: u32) -> Result<Expr> {
-        let fields = self.table_star(qualifiers, offset)?;
-        let (depth, range) = self.range(qualifiers)?;
-        // Stored text sees the columns that a relation had when the text was written.
+        let (depth, range) = self.range(qualifiers).map_err(|error| error.at(offset))?;
+        let fields = range.present_fields.as_ref().unwrap_or(&range.fields).clone();
+        // Stored text rests on the relation and not on its columns, which may come and go.
+        let naming = range.relation.map(|_| std::mem::take(&mut self.naming));
+        let fields: Vec<_> = fields.into_iter().map(|field| self.mention(field, depth, offset)).collect();
+        if let Some(naming) = naming {
+            self.naming = naming;
+        }
+        let (_, range) = self.range(qualifiers)?;
         let fits = |ty: &Type| {
             ty.fields().is_some_and(|own| own.iter().map(|it| it.ty).eq(fields.iter().map(|it| it.value.ty)))
         };
@@ -148,6 +155,11 @@ impl Binder<'_> {
             fields.into_iter().map(|field| field.value).collect::<Vec<_>>(),
             ty,
         ));
+        let row = self.spelled(row, || {
+            let is_version = self.levels[depth].clause == Clause::TriggerCondition;
+            let name = range.relation.filter(|_| !is_version).map(name_of_definition);
+            Spelling::WholeRow(name.or(range.alias.clone()).unwrap_or_default().into())
+        });
         self.mentions.extend(range.presence.map(|id| (id, (depth, offset))));
         Ok(row)
     }

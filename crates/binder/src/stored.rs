@@ -7,7 +7,7 @@ use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Object, References, RelationReference, View};
 use stampede_syntax::ast;
 use stampede_types::acl::Privileges;
-use stampede_types::{Array, Category, Kind, Type};
+use stampede_types::{Array, Category, Kind, Type, oid_alias};
 use stampede_vector::Datum;
 
 use crate::Intent;
@@ -124,16 +124,28 @@ impl<'a> Binder<'a> {
         }
     }
 
-    /// Whether a composite type has gained the field since the text was written. No `*` in the text stands for it.
-    pub fn is_later_field(&self, ty: Type, name: &str) -> bool {
-        let (Naming::Recorded(references), Some(oid)) = (&self.naming, ty.base().defined_by()) else {
-            return false;
-        };
-        references.named.contains(&oid)
-            && self.resolver.object(oid, Intent::Read).is_ok_and(|object| {
-                let position = object.columns().iter().position(|it| it.name == name);
-                position.is_some_and(|at| !references.columns.contains(&(oid, at)))
-            })
+    /// What a field was called when the text was written. `None` if it came later, so that no `*` stands for it.
+    pub fn written_field_name(&self, ty: Type, name: &str) -> Option<String> {
+        let Some((references, object)) = self.recorded_type(ty) else { return Some(name.into()) };
+        let position = object.columns().iter().position(|it| it.name == name)?;
+        let field = references.fields.range((object.oid(), position, String::new())..).next();
+        field.filter(|it| (it.0, it.1) == (object.oid(), position)).map(|it| it.2.clone())
+    }
+
+    /// What the field that the text names is called now.
+    pub fn present_field_name(&self, ty: Type, written: &str) -> String {
+        let renamed = self.recorded_type(ty).and_then(|(references, object)| {
+            let field = references.fields.iter().find(|it| it.0 == object.oid() && it.2 == written)?;
+            Some(object.columns().get(field.1)?.name.clone())
+        });
+        renamed.unwrap_or_else(|| written.into())
+    }
+
+    /// The definition of a row type that stored text rests on.
+    fn recorded_type(&self, ty: Type) -> Option<(&References, Object)> {
+        let Naming::Recorded(references) = &self.naming else { return None };
+        let oid = ty.base().defined_by().filter(|oid| references.named.contains(oid))?;
+        Some((references, self.resolver.object(oid, Intent::Read).ok()?))
     }
 
     pub fn note_used(&mut self, object: Oid) {
@@ -149,7 +161,8 @@ impl<'a> Binder<'a> {
         ty: Type,
         parse: impl FnOnce() -> Result<Datum>,
     ) -> Result<Datum> {
-        let varies = ty.kind == Kind::Regclass
+        let names_object = matches!(ty.kind, oid_alias!());
+        let varies = names_object
             || ty.kind == Kind::Interval
             || matches!(ty.kind, Kind::Enum | Kind::Record)
             || ty.element().category() == Category::DateTime;
@@ -163,12 +176,13 @@ impl<'a> Binder<'a> {
                 let value = parse()?;
                 let bytes = value.bytes().unwrap_or_default();
                 references.constants.push((text.into(), ty, bytes.into()));
-                if ty.kind == Kind::Regclass {
+                if names_object {
                     let oids =
                         if ty.is_array { Array::read(bytes).iter().collect() } else { vec![Some(bytes)] };
+                    let oids = oids.into_iter().filter_map(|oid| Datum::from(oid).fixed().map(Oid));
                     references
                         .named
-                        .extend(oids.into_iter().filter_map(|oid| Datum::from(oid).fixed().map(Oid)));
+                        .extend(oids.filter(|&oid| self.resolver.object(oid, Intent::Read).is_ok()));
                 }
                 Ok(value)
             }
@@ -230,7 +244,8 @@ pub(crate) fn as_recorded(range: Range, recorded: RelationReference, has_own_nam
         Field { origin: Some((recorded.oid, position)), ..Field::new(name, value) }
     };
     let fields = recorded.columns.into_iter().map(field).collect();
-    Range { fields, schema: has_own_name.then_some(recorded.schema_name), ..range }
+    let schema = has_own_name.then_some(recorded.schema_name);
+    Range { fields, present_fields: Some(range.fields), schema, ..range }
 }
 
 pub(crate) fn reads_itself(view: &View) -> Error {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use stampede_base::sqlstate::OBJECT_NOT_IN_PREREQUISITE_STATE;
 use stampede_base::{Error, Result};
 use stampede_catalog::{Column, Index, KeySource, Object, Table, Validity};
-use stampede_plan::{BoundCheck, BoundIndex, BoundTable, Expr, ExprOp};
+use stampede_functions::Function;
+use stampede_plan::{BoundCheck, BoundIndex, BoundTable, Expr, ExprOp, Then};
 use stampede_syntax::ast;
 use stampede_types::{Collation, SortOrder, Type};
 
@@ -81,11 +82,18 @@ impl Binder<'_> {
             Some(Object::Type(it)) => it.domain().map(|domain| domain.default.as_deref().unwrap_or("NULL")),
             _ => None,
         };
-        column
-            .default
-            .as_deref()
-            .or(inherited)
-            .map_or(Ok(Expr::null(column.ty)), |sql| self.stored(sql, None, Some(column.ty)))
+        let sql = column.default.as_deref().or(inherited);
+        let mut default =
+            sql.map_or(Ok(Expr::null(column.ty)), |sql| self.stored(sql, None, Some(column.ty)))?;
+        if column.identity.is_some() {
+            default.rewrite(&mut |expr| {
+                if let ExprOp::Call(routine) = &mut expr.op {
+                    routine.function = Function::next_identity();
+                }
+                Then::Descend
+            });
+        }
+        Ok(default)
     }
 
     fn indexes(&mut self, table: &BoundTable, indexes: Vec<Arc<Index>>) -> Result<Vec<BoundIndex>> {

@@ -26,6 +26,7 @@ pub enum Namespace {
     Types(Oid),
     Collations(Oid),
     Casts,
+    Extensions,
     /// Those on one object, under an empty name.
     Comments(Oid),
 }

@@ -35,6 +35,8 @@ pub struct Function {
     pub is_strict: bool,
     /// It runs with its owner's privileges.
     pub is_security_definer: bool,
+    /// Only recorded: no condition that calls a user's function passes a security barrier.
+    pub is_leakproof: bool,
     /// In force while it runs.
     pub settings: crate::SettingList,
     pub cost: f32,
@@ -84,6 +86,7 @@ impl Function {
             parallel: Parallel::Unsafe,
             is_strict: false,
             is_security_definer: false,
+            is_leakproof: false,
             settings: Vec::new(),
             cost: 100.0,
             rows: 0.0,

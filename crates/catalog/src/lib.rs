@@ -20,6 +20,7 @@ mod options;
 mod ownership;
 mod parts;
 mod role;
+mod role_uses;
 mod sequence;
 mod stored_text;
 mod table;
@@ -43,9 +44,12 @@ pub use mentions::{
     definition_in_name, function_in_name, mention_of, name_of_definition, name_of_function, relations_in,
 };
 pub use names::{MAX_NAME_BYTES, choose_name};
-pub use object::{FIRST_USER_OID, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Schema, TEMPORARY_SCHEMA_PREFIX};
+pub use object::{
+    Extension, FIRST_USER_OID, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Schema, TEMPORARY_SCHEMA_PREFIX,
+};
 pub use options::Options;
 pub use role::{Database, Membership, Role, SettingList};
+pub use role_uses::RoleUse;
 pub use sequence::Sequence;
 pub use table::{Check, File, Materialized, OnCommit, Persistence, ReplicaIdentity, Table};
 pub use tablespace::Tablespace;

@@ -39,6 +39,8 @@ pub enum Object {
     Collation(Arc<UserCollation>),
     Cast(Arc<UserCast>),
     Comments(Arc<crate::Comments>),
+    /// Only ever built in.
+    Extension(Arc<Extension>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,6 +48,12 @@ pub struct Schema {
     pub oid: Oid,
     pub name: String,
     pub owner: Oid,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Extension {
+    pub oid: Oid,
+    pub name: String,
 }
 
 impl Object {
@@ -83,6 +91,7 @@ impl Object {
             Self::Collation(_) => "collation",
             Self::Cast(_) => "cast",
             Self::Comments(_) => "comment",
+            Self::Extension(_) => "extension",
         }
     }
 
@@ -273,6 +282,7 @@ impl Object {
             Self::Type(it) => (it.oid, Namespace::Types(it.schema), &it.name),
             Self::Collation(it) => (it.collation.oid(), Namespace::Collations(it.schema), &it.name),
             Self::Comments(it) => (it.oid, Namespace::Comments(it.object), ""),
+            Self::Extension(it) => (it.oid, Namespace::Extensions, &it.name),
             Self::Cast(it) => (it.oid, Namespace::Casts, &it.name),
             Self::Function(it) => (it.oid, Namespace::Functions(it.schema), &it.signature),
             Self::Sequence(it) => (it.oid, Namespace::Relations(it.schema), &it.name),

@@ -28,4 +28,4 @@ macro_rules! owned {
     };
 }
 
-owned!(Database Tablespace Schema Table Sequence View Function Type Collation; Role Index Cast Grants DefaultGrants Comments);
+owned!(Database Tablespace Schema Table Sequence View Function Type Collation; Role Index Cast Grants DefaultGrants Comments Extension);

@@ -41,6 +41,8 @@ pub struct References {
     pub named: BTreeSet<Oid>,
     /// The columns that are read, by relation and position.
     pub columns: BTreeSet<(Oid, usize)>,
+    /// Those of them that are read as fields of a row value, with the names that they had.
+    pub fields: BTreeSet<(Oid, usize, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -52,7 +52,7 @@ pub(crate) fn compile(expr: &Expr, input: &[ColumnId], subqueries: &mut dyn Subq
         ExprOp::Cast { cast: Cast::Convert(function), .. } => {
             Op::Eager(Eager::Call(Routine { function, collation: Default::default() }))
         }
-        ExprOp::Cast { cast: Cast::Relabel, .. } | ExprOp::Collate(_) => {
+        ExprOp::Cast { cast: Cast::Relabel, .. } | ExprOp::Collate(_) | ExprOp::Spelled(_) => {
             unreachable!("relabels were removed")
         }
         ExprOp::Not => Op::Eager(Eager::Not),

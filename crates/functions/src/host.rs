@@ -59,6 +59,10 @@ pub trait Host: Sync {
         needs_session()
     }
 
+    fn next_identity(&self, _sequence: Oid) -> Result<i64> {
+        needs_session()
+    }
+
     fn current_value(&self, _sequence: Oid) -> Result<i64> {
         needs_session()
     }
@@ -73,6 +77,16 @@ pub trait Host: Sync {
 
     /// The qualified name of the sequence that a column owns.
     fn serial_sequence(&self, _table: Oid, _column: &str) -> Result<Option<String>> {
+        needs_session()
+    }
+
+    /// How many triggers' functions are running, one inside another.
+    fn trigger_depth(&self) -> Result<i32> {
+        needs_session()
+    }
+
+    /// Zeroes the counts of one relation, or all those of the database.
+    fn reset_statistics(&self, _relation: Option<Oid>) -> Result<()> {
         needs_session()
     }
 
@@ -155,6 +169,11 @@ pub trait Host: Sync {
     }
 
     fn backend_pid(&self) -> Result<Pid> {
+        needs_session()
+    }
+
+    /// `None` for a Unix socket.
+    fn client_address(&self) -> Result<Option<std::net::SocketAddr>> {
         needs_session()
     }
 

@@ -5,7 +5,7 @@ use stampede_functions::{Comparison, Function};
 use stampede_types::{Collation, Type};
 use stampede_vector::Datum;
 
-use crate::{ColumnId, Node};
+use crate::{ColumnId, Node, Spelling};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
@@ -44,6 +44,8 @@ pub enum ExprOp {
     },
     /// `[value]`. It has done its work once the call or key above it knows its collation.
     Collate(Collation),
+    /// `[value]`. It matters only to the value's text.
+    Spelled(Spelling),
     /// `[conditions…]`. Each is evaluated only for the rows that those before it left open.
     And,
     /// `[conditions…]`, likewise.
@@ -194,16 +196,11 @@ impl Expr {
     /// The expression under any casts and COLLATE clauses that leave its bytes as they are.
     pub fn without_relabels(&self) -> &Self {
         match self.op {
-            ExprOp::Cast { cast: Cast::Relabel, .. } | ExprOp::Collate(_) => self.args[0].without_relabels(),
+            ExprOp::Cast { cast: Cast::Relabel, .. } | ExprOp::Collate(_) | ExprOp::Spelled(_) => {
+                self.args[0].without_relabels()
+            }
             _ => self,
         }
-    }
-
-    /// Marks a call that was spelled with keywords, or a test that NOT was written before, so that its stored
-    /// text says the same. The mark is a cast to the value's own type, which nothing else makes.
-    pub fn marked_as_written(self) -> Self {
-        let ty = self.ty;
-        Self::new(ExprOp::Cast { cast: Cast::Relabel, is_explicit: true }, [self], ty)
     }
 
     /// The expression under the casts that were not written.

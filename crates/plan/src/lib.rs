@@ -19,6 +19,7 @@ mod node;
 mod rewrite;
 mod rules;
 mod scan;
+mod spelling;
 pub mod sql;
 mod statement;
 mod summarize;
@@ -39,6 +40,7 @@ pub use node::{
 pub use rewrite::Then;
 pub use rules::{BoundTrigger, WriteRules};
 pub use scan::{BoundCheck, BoundIndex, BoundTable, IndexAccess, KeyCondition, KeyTest, Scan};
+pub use spelling::Spelling;
 pub use statement::{Command, Output, Plan};
 pub use summarize::{
     Aggregate, AggregateCall, Frame, FrameBound, FrameExclusion, FrameUnit, GroupingSets, Window, WindowCall,

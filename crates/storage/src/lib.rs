@@ -4,6 +4,7 @@
 //! session works through its [`Transaction`]. `README.md` has the invariants, lock order and byte layouts.
 
 mod codec;
+mod duplicate;
 mod index;
 mod log;
 mod page;

@@ -16,6 +16,7 @@ mod shape;
 mod tests;
 
 pub use boundary::{Open, StatementEnd, find_statement_end};
+pub use lexer::{WordClass, keywords};
 pub use parser::program::{Header, condition_named, parse_plpgsql, parse_sql_function};
 pub use parser::{MAX_DEPTH, Parsed, parse, parse_expression, parse_type_name};
 pub use quoting::{parse_qualified_name, quote_identifier, quote_literal, split_names};

@@ -27,6 +27,15 @@ fn big_endian(bytes: &[u8]) -> u128 {
     bytes.iter().fold(0, |number, &byte| number << 8 | u128::from(byte))
 }
 
+impl From<std::net::IpAddr> for Inet {
+    fn from(address: std::net::IpAddr) -> Self {
+        match address {
+            std::net::IpAddr::V4(it) => Self { is_v6: false, address: it.to_bits().into(), prefix_bits: 32 },
+            std::net::IpAddr::V6(it) => Self { is_v6: true, address: it.to_bits(), prefix_bits: 128 },
+        }
+    }
+}
+
 impl Inet {
     pub fn read(value: &[u8]) -> Self {
         let (head, address) = value.split_at((value.len() / 2 + 1).min(value.len()));

@@ -1,13 +1,14 @@
 //! Expressions. Names, calls and subqueries become parts, and what is left around them is bound and printed.
 
 use stampede_base::{Error, Result, stack};
-use stampede_catalog::name_of_function;
+
 use stampede_plan::{Expr, sql};
-use stampede_syntax::ast::{self, ExprKind, FrameBound, Over, QualifiedName};
+use stampede_syntax::ast::{self, ExprKind, FrameBound};
 use stampede_types::{Collation, Type};
 
+use super::call::Called;
 use super::query::Labels;
-use super::{Item, Rewriter, Slot, node};
+use super::{Item, Output, Rewriter, Slot, node};
 use crate::expr::Term;
 use crate::range::Field;
 
@@ -43,12 +44,12 @@ impl Rewriter<'_> {
         Ok(())
     }
 
-    fn term(&mut self, expr: &mut ast::Expr) -> Result<Term> {
+    pub(super) fn term(&mut self, expr: &mut ast::Expr) -> Result<Term> {
         self.take_parts(expr)?;
         self.binder.expr(expr)
     }
 
-    fn written(&self, bound: &Expr) -> Result<ast::Expr> {
+    pub(super) fn written(&self, bound: &Expr) -> Result<ast::Expr> {
         stampede_syntax::parse_expression(&sql::stored_in_full(bound, &self.binder.columns)?)
     }
 
@@ -72,23 +73,27 @@ impl Rewriter<'_> {
                 ty
             }
             ExprKind::Call(call) => match self.call(call)? {
-                Some(ty) => ty,
-                None => return Ok(()),
+                Called::Scalar(bound) => {
+                    *expr = self.written(&bound)?;
+                    bound.ty
+                }
+                Called::Rewritten(ty) => ty,
+                Called::NoFunction => return Ok(()),
             },
             ExprKind::Grouping(keys) => {
                 keys.iter_mut().try_for_each(|key| self.expr(key).map(drop)).map(|()| Type::INT4)?
             }
             ExprKind::Exists(query) => self.inner_query(query).map(|_| Type::BOOL)?,
-            ExprKind::Subquery(query) => self.inner_query(query)?,
-            ExprKind::ArrayQuery(query) => self.inner_query(query)?.array(),
+            ExprKind::Subquery(query) => self.inner_value(query)?,
+            ExprKind::ArrayQuery(query) => self.inner_value(query)?.array(),
             ExprKind::QuantifiedQuery { left, operator, query, .. } => {
-                let right = self.inner_query(query)?;
-                self.compared(left, &operator.name, right).map(|()| Type::BOOL)?
+                self.compared(left, &operator.name, query)?
             }
             ExprKind::Operator { name, left: Some(left), right }
-                if compares_rows_in_order(name, left, right) =>
+                if matches!((&left.kind, &right.kind), (ExprKind::Row(_), ExprKind::Subquery(_))) =>
             {
-                self.open_expr(left).and(self.open_expr(right)).map(|_| Type::BOOL)?
+                let ExprKind::Subquery(query) = &mut right.kind else { return Ok(()) };
+                self.compared(left, &name.name, query)?
             }
             kind => {
                 if let ExprKind::Row(fields) = kind {
@@ -134,54 +139,31 @@ impl Rewriter<'_> {
         Ok(expanded)
     }
 
-    /// Returns the type of its first output.
-    fn inner_query(&mut self, query: &mut ast::Query) -> Result<Type> {
-        let outputs = self.settled_query(query, Labels { names: &[], are_visible: false })?;
-        Ok(outputs.first().map_or(Type::BOOL, |output| output.1))
+    fn inner_query(&mut self, query: &mut ast::Query) -> Result<Vec<Output>> {
+        self.settled_query(query, Labels { names: &[], are_visible: false })
     }
 
-    /// The left side of a comparison with a subquery.
-    fn compared(&mut self, left: &mut ast::Expr, symbol: &str, right: Type) -> Result<()> {
-        if let ExprKind::Row(fields) = &mut left.kind {
-            return fields.iter_mut().try_for_each(|field| self.expr(field).map(drop));
-        }
-        let operands = vec![self.term(left)?, Term::new(Expr::null(right), 0)];
-        let applied = self.binder.operator(symbol, operands)?;
-        *left = self.written(&applied.args[0])?;
-        Ok(())
+    /// Returns the type of its one output.
+    fn inner_value(&mut self, query: &mut ast::Query) -> Result<Type> {
+        Ok(self.inner_query(query)?.first().map_or(Type::BOOL, |output| output.1))
     }
 
-    /// Gives the type of the result, or `None` for a call that the binder knows another meaning of, such as a cast.
-    fn call(&mut self, call: &mut ast::Call) -> Result<Option<Type>> {
-        let mut terms = call.args.iter_mut().map(|arg| self.term(arg)).collect::<Result<Vec<_>>>()?;
-        for item in &mut call.order_by {
-            let ty = self.expr(&mut item.expr)?;
-            terms.extend(call.within_group.then(|| Term::new(Expr::null(ty), 0)));
-        }
-        let has_keywords = call.is_spelled_with_keywords();
-        let (name, applied) = match self.binder.defined_function(call, &terms)? {
-            Some((function, applied)) => (name_of_function(function.oid), Ok(applied)),
-            None => (call.name.name.clone(), self.binder.function(&call.name.name, terms.clone())),
-        };
-        let (args, result) = match applied {
-            Ok(applied) if call.arg_names.is_empty() && !call.variadic => (applied.args, applied.result),
-            Err(_) if !call.within_group && !call.variadic => return Ok(None),
-            other => {
-                let args = terms.into_iter().map(|term| self.binder.resolved(term));
-                (args.collect::<Result<_>>()?, other.map_or(unlisted_result(&name), |applied| applied.result))
+    /// A comparison of a value or a row with a subquery.
+    fn compared(&mut self, left: &mut ast::Expr, symbol: &str, query: &mut ast::Query) -> Result<Type> {
+        let outputs = self.inner_query(query)?;
+        let values = match left {
+            ast::Expr { kind: ExprKind::Row(fields), .. } => {
+                *fields = self.without_stars(std::mem::take(fields))?;
+                fields
             }
+            value => std::slice::from_mut(value),
         };
-        for (arg, bound) in call.args.iter_mut().zip(&args) {
-            *arg = self.written(if has_keywords { bound.without_implicit_casts() } else { bound })?;
+        for (value, (_, ty)) in values.iter_mut().zip(outputs) {
+            let operands = vec![self.term(value)?, Term::new(Expr::null(ty), 0)];
+            let applied = self.binder.operator(symbol, operands)?;
+            *value = self.written(&applied.args[0])?;
         }
-        if !has_keywords {
-            call.name = QualifiedName::bare(name, 0);
-        }
-        call.filter.iter_mut().try_for_each(|filter| self.expr_as(filter, Type::BOOL).map(drop))?;
-        if let Some(Over::Window(window)) = &mut call.over {
-            self.window(window)?;
-        }
-        Ok(Some(result))
+        Ok(Type::BOOL)
     }
 
     pub(super) fn window(&mut self, window: &mut ast::Window) -> Result<()> {
@@ -249,20 +231,6 @@ impl Item {
 
     pub(super) fn column(&self, name: &str) -> Option<&Slot> {
         self.columns.iter().chain(&self.system_columns).find(|slot| slot.written == name)
-    }
-}
-
-/// The binder would spell such a comparison out, field by field.
-fn compares_rows_in_order(operator: &QualifiedName, left: &ast::Expr, right: &ast::Expr) -> bool {
-    ["<", "<=", ">", ">="].contains(&&*operator.name)
-        && matches!((&left.kind, &right.kind), (ExprKind::Row(_), ExprKind::Row(_)))
-}
-
-/// The type of a call that no overload takes as it is written: that of the function's first.
-fn unlisted_result(function: &str) -> Type {
-    match stampede_functions::overloads(function).first().map(|it| it.result) {
-        Some(stampede_functions::Parameter::Is(ty)) => ty,
-        _ => Type::TEXT,
     }
 }
 

@@ -4,6 +4,7 @@
 //! stored. The query was bound then, so nothing is checked again here. Its tree is changed in place: this module
 //! follows the names, and the binder proper gives each expression its types.
 
+mod call;
 mod expr;
 mod from;
 mod query;

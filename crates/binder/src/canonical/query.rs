@@ -225,7 +225,7 @@ impl Rewriter<'_> {
         }
         let ty = self.open_expr(&mut row)?;
         let spread = self.known_fields(ty).into_iter().map(|field| {
-            let path = vec![ast::Accessor::Field(field.0.clone())];
+            let path = vec![ast::Accessor::Field(self.binder.present_field_name(ty, &field.0))];
             (node(ExprKind::Access { operand: Box::new(row.clone()), path }), field)
         });
         Ok(spread.collect())
@@ -234,8 +234,10 @@ impl Rewriter<'_> {
     /// The fields that a row type had when the query was written.
     pub(super) fn known_fields(&self, ty: Type) -> Vec<Output> {
         let fields = ty.fields().unwrap_or_default();
-        let known = fields.iter().filter(|field| !self.binder.is_later_field(ty, &field.name));
-        known.map(|field| (field.name.clone(), field.ty)).collect()
+        fields
+            .iter()
+            .filter_map(|field| Some((self.binder.written_field_name(ty, &field.name)?, field.ty)))
+            .collect()
     }
 
     fn shown_column<'e>(&'e self, expr: &'e ast::Expr) -> Option<&'e String> {

@@ -4,7 +4,7 @@ use stampede_base::sqlstate::DATATYPE_MISMATCH;
 use stampede_base::{Error, Result};
 use stampede_functions::cast::{self, Context};
 use stampede_functions::parameter_names;
-use stampede_plan::Expr;
+use stampede_plan::{Expr, Spelling};
 use stampede_syntax::ast::{self, Accessor};
 use stampede_types::Type;
 use stampede_vector::Datum;
@@ -35,9 +35,11 @@ impl Binder<'_> {
     pub(super) fn jsonb_subscript(&mut self, document: Expr, path: &[Accessor]) -> Result<Expr> {
         let mut args = vec![Term::new(document, 0)];
         for step in self.jsonb_steps(path)? {
-            args.push(Term::new(self.explicit_cast(step, Type::TEXT)?, 0));
+            let text = self.assign(step, Type::TEXT, |_, _| Error::internal("a subscript has no text"))?;
+            args.push(Term::new(text, 0));
         }
-        self.function("jsonb_extract_path", args).map(Applied::into_expr)
+        let part = self.function("jsonb_extract_path", args)?.into_expr();
+        Ok(self.spelled(part, || Spelling::Subscripts))
     }
 
     pub(super) fn with_jsonb_part(&mut self, document: Expr, path: &[Accessor], value: Term) -> Result<Expr> {

@@ -63,10 +63,7 @@ impl Binder<'_> {
         let args = self.exprs(&call.args)?;
         let (defined, applied) = match (self.defined_function(call, &args)?, args.as_slice()) {
             (Some((function, applied)), _) => (Some(function), applied),
-            _ if call.variadic => (None, self.apply(resolve_spread(name, &types_of(&args))?, args)?),
-            _ if !call.arg_names.is_empty() && !overloads(name).is_empty() => {
-                (None, self.function(name, super::built_in::in_position(call, args)?)?)
-            }
+
             (_, [arg])
                 if overloads(name).is_empty()
                     && let Some(field) = self.find_field(&arg.expr, name) =>
@@ -77,10 +74,13 @@ impl Binder<'_> {
                 if overloads(name).is_empty()
                     && let Some(ty) = self.type_called(&call.name) =>
             {
-                return self.explicit_cast(arg.clone(), ty);
+                return self.called_cast(name, arg.clone(), ty);
             }
-            _ => (None, self.function(name, args)?),
+            _ => (None, self.built_in_function(call, args)?),
         };
+        if defined.is_none() {
+            self.check_built_in(applied.routine.function)?;
+        }
         let wrong = |message: String| Err(Error::new(WRONG_OBJECT_TYPE, message));
         match (&applied.routine.function.body, &call.over) {
             _ if applied.routine.function.is_ordered_set() => {
@@ -101,9 +101,7 @@ impl Binder<'_> {
                 wrong(format!("{clause} specified, but {name} is not an aggregate function"))
             }
             _ if applied.routine.function.returns_set() => self.set_call(applied),
-            _ if self.inlined_calls.is_none() && call.is_spelled_with_keywords() => {
-                Ok(applied.into_expr().marked_as_written())
-            }
+            _ if self.is_for_storing() => Ok(applied.into_spelled(call, defined.as_deref())),
             _ => {
                 let inlined = defined.and_then(|function| self.inline(&function, &applied.args));
                 Ok(inlined.unwrap_or_else(|| applied.into_expr()))
@@ -111,9 +109,20 @@ impl Binder<'_> {
         }
     }
 
+    pub fn built_in_function(&mut self, call: &ast::Call, args: Vec<Term>) -> Result<Applied> {
+        let name = &call.name.name;
+        if call.variadic {
+            self.apply(resolve_spread(name, &types_of(&args))?, args)
+        } else if call.arg_names.is_empty() || overloads(name).is_empty() {
+            self.function(name, args)
+        } else {
+            self.function(name, super::built_in::in_position(call, args)?)
+        }
+    }
+
     fn apply(&mut self, resolved: Resolved, args: Vec<Term>) -> Result<Applied> {
         let args = args.into_iter().zip(resolved.arguments).map(|(arg, ty)| match ty {
-            Type::UNKNOWN => self.resolved(arg),
+            Type::UNKNOWN => self.of_any_type(arg),
             _ => self.coerce(arg, ty),
         });
         let args = args.collect::<Result<Vec<_>>>()?;

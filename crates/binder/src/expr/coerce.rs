@@ -5,7 +5,7 @@ use stampede_base::{Error, Result};
 use stampede_catalog::Column;
 use stampede_functions::cast::{self, Cast, Context};
 use stampede_functions::common_type;
-use stampede_plan::{Expr, ExprOp};
+use stampede_plan::{Expr, ExprOp, Spelling};
 use stampede_syntax::ast;
 use stampede_types::Type;
 
@@ -30,7 +30,8 @@ impl Binder<'_> {
             value
         } else if term.expr.op == ExprOp::Row && term.expr.ty.is_anonymous_record() && is_composite(to) {
             let fields = self.fields_as_written(term);
-            self.composite(fields, to, context)?
+            let row = self.composite(fields, to, context)?;
+            if context == Context::Explicit { row } else { self.spelled(row, || Spelling::Untyped) }
         } else {
             term.expr
         };

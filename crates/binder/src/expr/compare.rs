@@ -1,9 +1,9 @@
 //! Comparisons, of single values and of rows, and the tests that are built from them.
 
 use stampede_base::sqlstate::{DATATYPE_MISMATCH, FEATURE_NOT_SUPPORTED, SYNTAX_ERROR, WRONG_OBJECT_TYPE};
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Result, stack};
 use stampede_functions::{common_type, resolve_operator};
-use stampede_plan::{Expr, ExprOp, Quantifier, Routine};
+use stampede_plan::{Expr, ExprOp, Quantifier, Routine, Spelling};
 use stampede_syntax::ast::{self, ExprKind, IsTest};
 use stampede_types::Type;
 
@@ -67,6 +67,10 @@ impl Binder<'_> {
             }
             "<>" => each(pairs).map(any_of),
             _ if symbol == "=" || pairs.len() == 1 => each(pairs).map(Expr::all_of),
+            "<" | "<=" | ">" | ">=" if self.is_for_storing() => {
+                pairs.reverse();
+                Ok(self.compare_named(symbol, pairs, Vec::new())?.spelled(Spelling::RowOrder(symbol.into())))
+            }
             "<" | "<=" | ">" | ">=" => {
                 pairs.reverse();
                 self.compare_in_order(symbol, pairs)
@@ -92,6 +96,28 @@ impl Binder<'_> {
                     binder.compare_in_order(symbol, pairs)?,
                 ]);
                 Ok(any_of(vec![decides, ties]))
+            })
+        })
+    }
+
+    /// The same with every field named first, so that each appears once. `named` are the pairs so far.
+    fn compare_named(
+        &mut self,
+        symbol: &str,
+        mut pairs: Vec<(Term, Term)>,
+        mut named: Vec<(Term, Term)>,
+    ) -> Result<Expr> {
+        stack::check_depth()?;
+        let Some((left, right)) = pairs.pop() else {
+            named.reverse();
+            return self.compare_in_order(symbol, named);
+        };
+        let offset = left.offset;
+        let mut operands = self.operator(symbol, vec![left, right])?.args;
+        self.naming_value(Term::new(operands.remove(0), offset), |binder, left| {
+            binder.naming_value(Term::new(operands.remove(0), offset), |binder, right| {
+                named.push((left, right));
+                binder.compare_named(symbol, pairs, named)
             })
         })
     }
@@ -140,7 +166,9 @@ impl Binder<'_> {
         };
         let condition =
             self.condition(operand, &format!("IS {}{word}", if negated { "NOT " } else { "" }))?;
-        Ok(negated_if(negated, Expr::new(op, [condition], Type::BOOL)))
+        let is_unknown = op == ExprOp::IsNull;
+        let test = negated_if(negated, Expr::new(op, [condition], Type::BOOL));
+        Ok(if is_unknown { self.spelled(test, || Spelling::Unknown) } else { test })
     }
 
     pub(super) fn is_distinct(&mut self, left: &ast::Expr, right: &ast::Expr) -> Result<Expr> {

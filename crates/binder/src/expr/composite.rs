@@ -81,7 +81,7 @@ impl Binder<'_> {
     pub(super) fn access(&mut self, operand: &ast::Expr, mut path: &[Accessor]) -> Result<Expr> {
         let mut value = self.expr(operand)?.expr;
         if let (ExprKind::Column(names), [Accessor::Field(field), rest @ ..]) = (&operand.kind, path)
-            && matches!(value.op, ExprOp::Row | ExprOp::Case)
+            && matches!(value.op, ExprOp::Row | ExprOp::Case | ExprOp::Spelled(_))
             && self.column(&[names.as_slice(), std::slice::from_ref(field)].concat(), operand.offset).is_ok()
         {
             let names = [names.as_slice(), std::slice::from_ref(field)].concat();

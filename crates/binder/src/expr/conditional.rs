@@ -24,7 +24,7 @@ impl Binder<'_> {
                 let body =
                     |binder: &mut Self, operand| binder.case_branches(Some(operand), branches, otherwise);
                 // Text that is stored keeps the operand in its place.
-                if binder.inlined_calls.is_none() {
+                if binder.is_for_storing() {
                     binder.naming_value(operand, body)
                 } else {
                     binder.sharing(operand, body)

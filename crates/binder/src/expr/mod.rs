@@ -16,6 +16,7 @@ mod part;
 mod procedure;
 mod recipe;
 mod row;
+mod spelling;
 mod subquery;
 mod type_name;
 
@@ -27,7 +28,7 @@ pub use naming::column_name;
 pub use recipe::{recipe_of, step_of};
 use stampede_base::sqlstate::SYNTAX_ERROR;
 use stampede_base::{Error, Result, stack};
-use stampede_plan::{Expr, ExprOp};
+use stampede_plan::{Expr, ExprOp, Spelling};
 use stampede_syntax::ast::{self, ExprKind};
 use stampede_types::Type;
 pub use type_name::{resolve_collation, resolve_type};
@@ -79,9 +80,9 @@ impl Binder<'_> {
             ExprKind::And(conditions) => self.logic(ExprOp::And, "AND", conditions),
             ExprKind::Or(conditions) => self.logic(ExprOp::Or, "OR", conditions),
             ExprKind::Not(condition) => {
-                let is_marked = self.inlined_calls.is_none() && matches!(condition.kind, ExprKind::Is { .. });
+                let is_test = matches!(condition.kind, ExprKind::Is { .. });
                 let condition = self.condition(condition, "NOT")?;
-                Ok(if is_marked { condition.marked_as_written() } else { condition }.negated())
+                Ok(if is_test { self.spelled(condition, || Spelling::AfterNot) } else { condition }.negated())
             }
             ExprKind::Is { operand, test, negated } => self.is_test(operand, *test, *negated),
             ExprKind::IsDistinct { left, right, negated } => {

@@ -3,7 +3,7 @@
 use stampede_base::sqlstate::{DATATYPE_MISMATCH, UNDEFINED_COLUMN, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Result};
 use stampede_functions::cast::{self, Context};
-use stampede_plan::{Expr, ExprOp};
+use stampede_plan::{Expr, ExprOp, Spelling};
 use stampede_syntax::ast;
 use stampede_types::{self as types, Type};
 
@@ -22,7 +22,7 @@ impl Binder<'_> {
 
     /// `ROW(…)`, whose fields are named `f1`, `f2` and so on.
     pub(super) fn record(&mut self, fields: Vec<Term>) -> Result<Expr> {
-        let fields = fields.into_iter().map(|field| self.resolved(field)).collect::<Result<Vec<_>>>()?;
+        let fields = fields.into_iter().map(|field| self.of_any_type(field)).collect::<Result<Vec<_>>>()?;
         let ty = self.row_type((1..).map(|number| format!("f{number}")).zip(&fields))?;
         Ok(Expr::new(ExprOp::Row, fields, ty))
     }
@@ -42,6 +42,9 @@ impl Binder<'_> {
     /// The fields of a row that was bound before its type was known, with its literals unknown again.
     pub(super) fn fields_as_written(&mut self, row: Term) -> Vec<Term> {
         let term = |mut field: Expr| {
+            if field.op == ExprOp::Spelled(Spelling::Untyped) {
+                field = field.args.remove(0);
+            }
             if field.ty == Type::TEXT {
                 match field.op {
                     ExprOp::Constant(_) => field.ty = Type::UNKNOWN,
@@ -77,6 +80,7 @@ impl Binder<'_> {
 
     pub fn find_field(&mut self, row: &Expr, name: &str) -> Option<Expr> {
         let fields = row.ty.fields()?;
+        let name = self.present_field_name(row.ty, name);
         let position = fields.iter().position(|field| field.name == name)?;
         Some(self.field_at(row, position, &fields[position]))
     }
@@ -86,9 +90,10 @@ impl Binder<'_> {
         let ast::ExprKind::Access { operand, path } = &expr.kind else { return Ok(None) };
         let [path @ .., ast::Accessor::Star] = &path[..] else { return Ok(None) };
         let fields = self.access(operand, path).and_then(|row| {
-            let mut fields = self.fields_of(&row)?;
-            fields.retain(|field| !self.is_later_field(row.ty, &field.name));
-            Ok(fields)
+            let fields = self.fields_of(&row)?.into_iter();
+            Ok(fields
+                .filter_map(|it| Some(Field { name: self.written_field_name(row.ty, &it.name)?, ..it }))
+                .collect())
         });
         fields.map(Some).map_err(|error| error.at(expr.offset))
     }

@@ -106,9 +106,10 @@ impl Binder<'_> {
             && let Ok(object) = self.resolver.object(oid, Intent::Read)
         {
             references.named.insert(oid);
-            references
-                .columns
-                .extend(object.columns().iter().position(|it| it.name == name).map(|at| (oid, at)));
+            if let Some(position) = object.columns().iter().position(|it| it.name == name) {
+                references.columns.insert((oid, position));
+                references.fields.insert((oid, position, name.into()));
+            }
         }
     }
 

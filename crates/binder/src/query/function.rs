@@ -41,9 +41,7 @@ impl Binder<'_> {
                 let own = value.ty.fields().unwrap_or_default();
                 let record = self.named_column(Some(&qualifier), &qualifier, value.ty, Collation::Default);
                 for (position, (name, ty)) in columns.into_iter().enumerate() {
-                    if self.is_later_field(value.ty, &name) {
-                        continue;
-                    }
+                    let Some(name) = self.written_field_name(value.ty, &name) else { continue };
                     let part = Expr::new(ExprOp::Field(position), [record.clone()], ty);
                     self.note_attribute(value.ty, &name);
                     let collation = own.get(position).map_or(ty.own_collation(), |field| field.collation);

@@ -2,7 +2,7 @@
 
 use stampede_base::sqlstate::*;
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{AclClass, Catalog, Column, FIRST_USER_OID, Object};
+use stampede_catalog::{AclClass, Catalog, Column, Object};
 use stampede_functions::{Given, Inquiry, Subject, unrecognized_privilege};
 use stampede_types::acl::{PUBLIC, Privileges};
 use stampede_types::{Codec, Type};
@@ -29,7 +29,7 @@ pub(crate) fn answer(context: &Context, inquiry: &Inquiry) -> Result<Option<bool
     let wanted = wanted(inquiry.privileges, class_of(inquiry.subject).all_privileges())?;
     let Some(object) = securable(&catalog, inquiry.subject, oid)? else { return Ok(None) };
     let mut acl = object.acl(&catalog).into_owned();
-    let columns = catalog.grants(oid).into_iter().flat_map(|grants| &grants.columns);
+    let columns = catalog.grants(object.oid).into_iter().flat_map(|grants| &grants.columns);
     if let Some(column) = inquiry.column {
         let Some(position) = position_of(catalog.get(oid), column)? else { return Ok(None) };
         acl.extend(columns.filter(|&(&at, _)| at == position).flat_map(|(_, acl)| acl));
@@ -96,7 +96,9 @@ fn securable(catalog: &Catalog, subject: Subject, oid: Oid) -> Result<Option<Sec
     let object = catalog.get(catalog.index(oid).map_or(oid, |index| index.table));
     Ok(match (subject, object.and_then(Securable::of)) {
         (Subject::Language, _) => Securable::languages().find(|language| language.oid == oid),
-        (Subject::Function, _) if (1..FIRST_USER_OID.0).contains(&oid.0) => open_to_all(AclClass::Function),
+        (Subject::Function, None) => {
+            Securable::built_in_with(oid).filter(|it| it.class == AclClass::Function)
+        }
         (Subject::Type, _) => Type::from_oid(oid).and_then(|ty| {
             let defined = ty.defined_by().and_then(|oid| Securable::of(catalog.get(oid)?));
             defined.filter(|it| it.class == AclClass::Type).or_else(|| open_to_all(AclClass::Type))

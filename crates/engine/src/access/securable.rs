@@ -8,10 +8,25 @@ use stampede_catalog::{Acl, AclClass, Catalog, FIRST_USER_OID, Language, Object}
 use stampede_types::acl::{AclItem, FIRST_ROLE, PUBLIC, Privileges};
 
 use super::denied;
+use crate::system::Routine;
 
 /// The system relations that nobody may read without a grant.
 const SECRET_RELATIONS: &str = "pg_authid pg_shadow pg_statistic pg_statistic_ext_data pg_user_mapping pg_largeobject \
     pg_hba_file_rules pg_ident_file_mappings pg_file_settings pg_config";
+
+/// The built-in functions that nobody may call without a grant.
+const GUARDED_FUNCTIONS: [&str; 10] = [
+    "pg_backup_start",
+    "pg_backup_stop",
+    "pg_create_restore_point",
+    "pg_promote",
+    "pg_reload_conf",
+    "pg_stat_reset",
+    "pg_stat_reset_single_table_counters",
+    "pg_switch_wal",
+    "pg_wal_replay_pause",
+    "pg_wal_replay_resume",
+];
 
 /// With their ids in `pg_language`.
 const LANGUAGES: [(&str, u32); 4] = [("internal", 12), ("c", 13), ("sql", 14), ("plpgsql", 13682)];
@@ -54,6 +69,15 @@ impl<'a> Securable<'a> {
         Self { oid, class, kind, name, owner: FIRST_ROLE, is_temporary: false, own_acl: None }
     }
 
+    pub fn routine(routine: &'static Routine) -> Self {
+        Self::built_in(routine.in_full().oid, AclClass::Function, routine.name)
+    }
+
+    /// The built-in function or the language with this id.
+    pub fn built_in_with(oid: Oid) -> Option<Self> {
+        Self::languages().find(|it| it.oid == oid).or_else(|| Routine::get(oid).map(Self::routine))
+    }
+
     pub fn languages() -> impl Iterator<Item = Self> {
         LANGUAGES.into_iter().map(|(name, oid)| Self::built_in(Oid(oid), AclClass::Language, name))
     }
@@ -86,8 +110,18 @@ impl<'a> Securable<'a> {
         denied(format!("permission denied for {} {}", self.kind, self.name))
     }
 
+    /// The ACL that a built-in function starts with, if that is not the usual one.
+    pub fn guarded_acl(&self) -> Option<Acl> {
+        let is_guarded = self.class == AclClass::Function
+            && self.is_built_in()
+            && GUARDED_FUNCTIONS.contains(&&*self.name);
+        is_guarded.then(|| {
+            self.class.default_acl(self.owner).into_iter().filter(|it| it.grantee != PUBLIC).collect()
+        })
+    }
+
     fn initial_acl(&self) -> Acl {
-        let mut acl = self.class.default_acl(self.owner);
+        let mut acl = self.guarded_acl().unwrap_or_else(|| self.class.default_acl(self.owner));
         let privileges = match self.class {
             _ if !self.is_built_in() => return acl,
             AclClass::Schema => Privileges::USAGE,

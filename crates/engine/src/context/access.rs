@@ -7,7 +7,7 @@ use stampede_plan::Needs;
 use stampede_types::acl::{AclItem, Privileges};
 
 use super::Context;
-use crate::access::{denied, inquiry};
+use crate::access::inquiry;
 
 impl Access for Context {
     fn session_user(&self) -> String {
@@ -56,9 +56,7 @@ impl Access for Context {
     }
 
     fn reload_configuration(&self) -> Result<()> {
-        if !self.session.catalog.is_superuser() {
-            return Err(denied("permission denied for function pg_reload_conf"));
-        }
+        self.session.catalog.require_built_in_named("pg_reload_conf")?;
         self.session.engine.reload();
         Ok(())
     }

@@ -67,6 +67,11 @@ impl Host for Context {
         self.session.catalog.next_value(sequence)
     }
 
+    fn next_identity(&self, sequence: Oid) -> Result<i64> {
+        self.check_sequence_writable(sequence, "nextval()")?;
+        self.session.catalog.next_identity(sequence)
+    }
+
     fn current_value(&self, sequence: Oid) -> Result<i64> {
         self.session.catalog.current_value(sequence)
     }
@@ -82,6 +87,14 @@ impl Host for Context {
 
     fn serial_sequence(&self, table: Oid, column: &str) -> Result<Option<String>> {
         self.session.catalog.serial_sequence(table, column)
+    }
+
+    fn trigger_depth(&self) -> Result<i32> {
+        Ok(self.nesting.trigger_depth)
+    }
+
+    fn reset_statistics(&self, relation: Option<Oid>) -> Result<()> {
+        system::reset_statistics(self, relation)
     }
 
     fn access(&self) -> Result<&dyn stampede_functions::Access> {
@@ -155,6 +168,10 @@ impl Host for Context {
 
     fn backend_pid(&self) -> Result<Pid> {
         Ok(self.session.backend.pid)
+    }
+
+    fn client_address(&self) -> Result<Option<std::net::SocketAddr>> {
+        Ok(self.session.engine.sessions.find(self.session.backend.pid).and_then(|own| own.address))
     }
 
     fn find_backend(&self, pid: Pid) -> Result<Option<Arc<Backend>>> {

@@ -81,6 +81,7 @@ impl Ddl<'_> {
                 self.catalog.get(oid).ok_or_else(built_in)?
             }
             Commented::Database(name) => self.catalog.database_named(&name.name)?,
+            Commented::Extension(name) => self.extension_named(&name.name)?,
             Commented::Tablespace(name) => self.catalog.tablespace_named(&name.name)?,
             Commented::Role(name) => Object::Role(role_named(&self.catalog.shared(), &name.name)?),
         };

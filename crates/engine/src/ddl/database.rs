@@ -2,17 +2,19 @@
 
 pub(super) mod locale;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use stampede_base::sqlstate::{
-    DUPLICATE_DATABASE, INVALID_CATALOG_NAME, OBJECT_IN_USE, SYNTAX_ERROR, WRONG_OBJECT_TYPE,
+    DUPLICATE_DATABASE, INVALID_CATALOG_NAME, INVALID_PARAMETER_VALUE, OBJECT_IN_USE, SYNTAX_ERROR,
+    WRONG_OBJECT_TYPE,
 };
 use stampede_base::wait::WaitEvent;
 use stampede_base::{Error, Result};
 use stampede_catalog::{Database, Namespace, Object};
 use stampede_locks::Mode;
 use stampede_syntax::ast::{self, NamedOption};
-use stampede_types::Encoding;
+use stampede_types::{Collation, Encoding};
 
 use super::access::set_database_option;
 use super::options::{conflicting_options, value_of};
@@ -31,7 +33,11 @@ impl Ddl<'_> {
         if !creator.is_superuser && !creator.can_create_databases {
             return Err(denied("permission denied to create database"));
         }
-        let mut database = Database::new(self.catalog.new_oid()?, name, creator.oid);
+        let template = self.lock_template(options)?;
+        let mut database = Database {
+            tablespace: template.tablespace,
+            ..Database::new(self.catalog.new_oid()?, name, creator.oid)
+        };
         for (at, option) in options.iter().enumerate() {
             if options[..at].iter().any(|earlier| earlier.name == option.name) {
                 return Err(conflicting_options().at(option.offset));
@@ -49,13 +55,13 @@ impl Ddl<'_> {
                 self.check_database_option(option)?;
             }
         }
-        self.check_template(options)?;
+        database.collation = self.collation_after(&template, options)?;
         if self.catalog.claim_name(Namespace::Databases, name)?.is_some() {
             return Err(Error::new(DUPLICATE_DATABASE, format!("database \"{name}\" already exists")));
         }
 
-        self.catalog.create_database(Database { collation: locale::default_collation(options)?, ..database });
-        Ok(())
+        self.wait_until_unused(&template, "source ", false)?;
+        self.catalog.create_database(database, &template)
     }
 
     pub(super) fn drop_database(&self, name: &str, if_exists: bool, force: bool) -> Result<()> {
@@ -70,25 +76,42 @@ impl Ddl<'_> {
         } else if database.oid == self.catalog.database().oid {
             return Err(Error::new(OBJECT_IN_USE, "cannot drop the currently open database"));
         }
-        self.wait_until_unused(&database, force)?;
+        self.wait_until_unused(&database, "", force)?;
         self.catalog.drop_database(&database)
     }
 
-    /// Nothing is copied, so the template must hold nothing that a new database lacks.
-    fn check_template(&self, options: &[NamedOption]) -> Result<()> {
+    /// Keeps new sessions out of the database that is to be copied.
+    fn lock_template(&self, options: &[NamedOption]) -> Result<Arc<Database>> {
         let name = value_of(options, "template").unwrap_or_else(|| "template1".into());
-        let Some(Object::Database(template)) = self.catalog.find(Namespace::Databases, &name) else {
-            let message = format!("template database \"{name}\" does not exist");
-            return Err(Error::new(INVALID_CATALOG_NAME, message));
+        let check = |found: Option<Object>| match found {
+            Some(Object::Database(it)) if it.is_template || self.catalog.authority().acts_for(it.owner) => {
+                Ok(it)
+            }
+            Some(_) => Err(denied(format!("permission denied to copy database \"{name}\""))),
+            None => {
+                Err(Error::new(INVALID_CATALOG_NAME, format!("template database \"{name}\" does not exist")))
+            }
         };
-        if template.is_template
-            && template.collation == Default::default()
-            && self.catalog.is_as_new(template.oid)
-        {
-            return Ok(());
+        let template = check(self.catalog.find(Namespace::Databases, &name))?;
+        check(self.catalog.lock(&Object::Database(template), Mode::Share)?)
+    }
+
+    /// Indexes are copied as they are, so only a template with no tables may be given another order.
+    fn collation_after(&self, template: &Database, options: &[NamedOption]) -> Result<Collation> {
+        if !options.iter().any(|it| it.name.contains("locale") || it.name.starts_with("lc_")) {
+            return Ok(template.collation);
         }
-        Err(Error::unsupported(format!("CREATE DATABASE as a copy of \"{name}\""))
-            .hint("Use TEMPLATE template0, and restore a dump into the new database."))
+        let collation = locale::default_collation(options)?;
+        if collation == template.collation
+            || self.catalog.contents_of(template.oid).objects().all(|it| it.file().is_none())
+        {
+            return Ok(collation);
+        }
+        Err(Error::new(
+            INVALID_PARAMETER_VALUE,
+            "new collation is incompatible with the collation of the template database",
+        )
+        .hint("Use the same collation as in the template database, or use template0 as template."))
     }
 
     /// All databases are alike, so an option is taken only if it asks for what they have.
@@ -122,17 +145,19 @@ impl Ddl<'_> {
         if is_met { Ok(()) } else { Err(Error::unsupported(clause()).at(option.offset)) }
     }
 
-    /// The database is locked, so no new session gets in.
-    pub(super) fn wait_until_unused(&self, database: &Database, force: bool) -> Result<()> {
+    /// The database is locked, so no new session gets in. `role` is what the error says before "database".
+    pub(super) fn wait_until_unused(&self, database: &Database, role: &str, force: bool) -> Result<()> {
         let (session, give_up) = (&self.context.session, Instant::now() + PATIENCE);
+        let own = usize::from(database.oid == self.catalog.database().oid);
         loop {
-            let detail = match self.catalog.count_sessions_in(database.oid) {
+            let detail = match self.catalog.count_sessions_in(database.oid) - own {
                 0 => return Ok(()),
                 1 => "There is 1 other session using the database.".to_owned(),
                 count => format!("There are {count} other sessions using the database."),
             };
             if Instant::now() >= give_up {
-                let message = format!("database \"{}\" is being accessed by other users", database.name);
+                let message =
+                    format!("{role}database \"{}\" is being accessed by other users", database.name);
                 return Err(Error::new(OBJECT_IN_USE, message).detail(detail));
             }
             if force {

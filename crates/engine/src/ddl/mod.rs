@@ -8,6 +8,7 @@ mod cluster;
 mod comment;
 mod database;
 mod drop;
+mod extension;
 mod function;
 mod index;
 pub(crate) mod options;

@@ -8,7 +8,7 @@ use stampede_catalog::{
     Column, Deferral, Firing, Function, Object, Table, Trigger, TriggerEvent, TriggerTiming,
 };
 use stampede_locks::Mode;
-use stampede_plan::{BoundTable, ColumnInfo, Columns, Expr, ExprOp, Then};
+
 use stampede_syntax::ast::{self, TriggerAction, TriggerDefinition, TriggerStatement};
 use stampede_types::acl::Privileges;
 
@@ -161,35 +161,13 @@ impl Ddl<'_> {
         } else if reads_generated && trigger.timing == TriggerTiming::Before {
             ("BEFORE", "NEW generated columns")
         } else {
-            return condition_text(condition, [&old, &new], scope.into_columns());
+            return stampede_plan::sql::stored_qualified(&condition, scope.columns());
         };
         Err(Error::new(
             INVALID_OBJECT_DEFINITION,
             format!("{kind} trigger's WHEN condition cannot reference {what}"),
         ))
     }
-}
-
-/// A whole row stays one, so that it takes in the columns that are added later.
-pub(super) fn keep_whole_rows(condition: &mut Expr, versions: [&BoundTable; 2], columns: &mut Columns) {
-    condition.rewrite(&mut |expr| {
-        let is_all_of = |it: &&BoundTable| {
-            it.table
-                .live_columns()
-                .map(|(at, _)| Some(it.columns[at]))
-                .eq(expr.args.iter().map(Expr::as_column))
-        };
-        if let Some(version) = versions.into_iter().find(is_all_of).filter(|_| expr.op == ExprOp::Row) {
-            let whole = ColumnInfo { ty: expr.ty, name: None, qualifier: Some(version.alias.clone()) };
-            *expr = Expr::column(columns.add(whole), expr.ty);
-        }
-        Then::Descend
-    });
-}
-
-fn condition_text(mut condition: Expr, versions: [&BoundTable; 2], mut columns: Columns) -> Result<String> {
-    keep_whole_rows(&mut condition, versions, &mut columns);
-    stampede_plan::sql::stored_qualified(&condition, &columns)
 }
 
 pub(super) fn no_such_trigger(name: &str, table: &str) -> Error {

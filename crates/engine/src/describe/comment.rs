@@ -3,10 +3,11 @@
 use stampede_base::Oid;
 use stampede_catalog::{Catalog, Object, PUBLIC_SCHEMA, Subject};
 
-use crate::schema::{FIRST_DATABASE, TEMPLATE0, TEMPLATE1, class};
+use crate::schema::{FIRST_DATABASE, PLPGSQL_EXTENSION, TEMPLATE0, TEMPLATE1, class};
 
 /// The comments that objects have until a user gives them another.
-const INITIAL: [(Oid, &str); 5] = [
+const INITIAL: [(Oid, &str); 6] = [
+    (PLPGSQL_EXTENSION, "PL/pgSQL procedural language"),
     (stampede_catalog::PG_CATALOG_SCHEMA, "system catalog schema"),
     (PUBLIC_SCHEMA, "standard public schema"),
     (FIRST_DATABASE, "default administrative connection database"),

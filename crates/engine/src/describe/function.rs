@@ -93,7 +93,6 @@ impl Describer<'_> {
         Ok(parameters.collect::<Result<Vec<_>>>()?.join(", "))
     }
 
-    /// A statement that writes is shown as it was written.
     fn standard_body(&self, function: &Function) -> Result<Option<String>> {
         let Some(references) = &function.references else { return Ok(None) };
         let parameters: Vec<_> = function.inputs().map(|input| (input.name.clone(), input.ty)).collect();
@@ -104,7 +103,7 @@ impl Describer<'_> {
         {
             let mut value = parse_expression(value.trim_end_matches(';'))?;
             let parts = canonical_expression(&mut value, function.result, references, inputs, &self.names())?;
-            let statement = format!("RETURN {}", print::expression(&value, &parts, self, self.style)?);
+            let statement = format!("RETURN {}", print::inline_expression(&value, &parts, self)?);
             return Ok(Some(if source.ends_with(';') {
                 format!("BEGIN ATOMIC\n {statement};\nEND")
             } else {
@@ -150,6 +149,7 @@ fn options(function: &Function) -> String {
         (function.parallel == Parallel::Restricted, "PARALLEL RESTRICTED".into()),
         (function.is_strict, "STRICT".into()),
         (function.is_security_definer, "SECURITY DEFINER".into()),
+        (function.is_leakproof, "LEAKPROOF".into()),
         (function.cost != 100.0, format!("COST {}", function.cost)),
         (function.rows > 0.0 && function.rows != 1000.0, format!("ROWS {}", function.rows)),
     ];

@@ -138,6 +138,15 @@ impl Lexicon for Describer<'_> {
         Ok(self.resolve_type(name)?.declared_name())
     }
 
+    fn is_row_type(&self, name: &TypeName) -> bool {
+        self.resolve_type(name).is_ok_and(|ty| ty.is_record())
+    }
+
+    fn relation(&self, name: &str) -> String {
+        let relation = definition_in_name(name).and_then(|oid| self.catalog.get(oid));
+        quote_identifier(relation.map_or(name, Object::name)).into()
+    }
+
     fn constant(&self, stored: &str, ty: &TypeName) -> Result<String> {
         let codec = Codec::new(self.resolve_type(ty)?.without_modifier());
         let stored_formats =

@@ -26,10 +26,7 @@ impl Context {
     }
 
     fn replication_for(&self, function: &str) -> Result<&Replication> {
-        if !self.session.catalog.is_superuser() {
-            return Err(denied(format!("permission denied for function {function}")));
-        }
-        Ok(&self.session.engine.replication)
+        self.session.catalog.require_built_in_named(function).map(|()| &*self.session.engine.replication)
     }
 
     fn primary_for(&self, function: &str) -> Result<&Replication> {

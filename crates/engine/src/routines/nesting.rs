@@ -20,6 +20,7 @@ const MAX_CALL_DEPTH: u32 = 4000;
 #[derive(Default)]
 pub(crate) struct Nesting {
     depth: u32,
+    pub trigger_depth: i32,
     /// The one snapshot of all the statements here, which may not have been needed yet.
     pub(super) snapshot: Option<Arc<OnceLock<Snapshot>>>,
     /// Unknown outside a plan. An index build or COPY uses workers only for functions that allow it.
@@ -54,7 +55,8 @@ impl Nesting {
 
     /// For the work that follows a statement's writes, which has snapshots of its own.
     pub fn reacting(&self, transient: Option<Arc<[Transient]>>) -> Self {
-        Self { depth: self.depth, has_workers: Some(false), transient, ..Self::default() }
+        let Self { depth, trigger_depth, .. } = *self;
+        Self { depth, trigger_depth, has_workers: Some(false), transient, ..Self::default() }
     }
 
     pub fn transient(&self) -> &[Transient] {
@@ -88,6 +90,7 @@ impl Nesting {
         let snapshot = keeps_snapshot.then(|| self.snapshot.clone().unwrap_or_default());
         Ok(Self {
             depth: self.depth + 1,
+            trigger_depth: self.trigger_depth + i32::from(function.returns_trigger),
             snapshot,
             has_workers: Some(false),
             is_parallel,

@@ -253,6 +253,7 @@ impl SessionCatalog {
             Namespace::Databases => (SHARED, class::DATABASE),
             Namespace::Tablespaces => (SHARED, class::TABLESPACE),
             Namespace::Roles => (SHARED, class::ROLE),
+            Namespace::Extensions => (self.database().oid, class::EXTENSION),
             Namespace::Schemas => (self.database().oid, class::SCHEMA),
             Namespace::Relations(_) | Namespace::Comments(_) => (self.database().oid, class::RELATION),
             Namespace::Functions(_) => (self.database().oid, class::FUNCTION),

@@ -16,6 +16,7 @@ mod sizes;
 mod statistics;
 mod store;
 mod tablespaces;
+mod template;
 #[cfg(test)]
 mod tests;
 mod types;
@@ -49,6 +50,7 @@ pub(crate) mod class {
     pub const LANGUAGE: Oid = Oid(2612);
     pub const RULE: Oid = Oid(2618);
     pub const TRIGGER: Oid = Oid(2620);
+    pub const EXTENSION: Oid = Oid(3079);
     pub const COLLATION: Oid = Oid(3456);
 
     pub fn of(object: &stampede_catalog::Object) -> Oid {
@@ -62,11 +64,15 @@ pub(crate) mod class {
             Type(_) => TYPE,
             Collation(_) => COLLATION,
             Cast(_) => CAST,
+            Extension(_) => EXTENSION,
             Grants(_) | DefaultGrants(_) | Comments(_) => DEFAULT_ACL,
             Table(_) | Index(_) | Sequence(_) | View(_) => RELATION,
         }
     }
 }
+
+/// The one extension, which is always installed.
+pub(crate) const PLPGSQL_EXTENSION: Oid = Oid(13678);
 
 /// Stands for the database of the objects that belong to none: roles, tablespaces, and databases themselves.
 const SHARED: Oid = Oid(0);

@@ -115,6 +115,10 @@ impl Resolver for Names<'_> {
         self.catalog.require(&Object::Function(function.clone()), Privileges::EXECUTE).is_ok()
     }
 
+    fn require_built_in(&self, function: &'static stampede_functions::Function) -> Result<()> {
+        self.catalog.require_built_in(function)
+    }
+
     fn indexes(&self, table: Oid) -> Vec<Arc<Index>> {
         self.catalog.indexes_of(table)
     }

@@ -1,11 +1,13 @@
 //! The checks that the current role may do something to an object.
 
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{Language, Object, Role, Sequence};
+use stampede_catalog::{Language, Object, Role};
+use stampede_functions::Function;
 use stampede_types::acl::{FIRST_ROLE, Privileges};
 
 use super::session::{SessionCatalog, State};
 use crate::access::{Securable, denied};
+use crate::system::Routine;
 
 impl SessionCatalog {
     pub fn is_superuser(&self) -> bool {
@@ -34,6 +36,29 @@ impl SessionCatalog {
     pub fn require_language(&self, language: Language) -> Result<()> {
         let language = Securable::language(language);
         if self.may(&language, Privileges::USAGE) { Ok(()) } else { Err(language.refusal()) }
+    }
+
+    pub fn require_built_in(&self, function: &'static Function) -> Result<()> {
+        if self.is_superuser() {
+            return Ok(());
+        }
+        self.require_any(Routine::named(function.name).filter(|it| it.runs(function)))
+    }
+
+    /// For what an aggregate or a cast could reach without naming it in a statement.
+    pub fn require_built_in_named(&self, name: &str) -> Result<()> {
+        self.require_any(Routine::named(name))
+    }
+
+    fn require_any(&self, routines: impl Iterator<Item = &'static Routine>) -> Result<()> {
+        let mut outcome = Ok(());
+        for function in routines.map(Securable::routine) {
+            if self.may(&function, Privileges::EXECUTE) {
+                return Ok(());
+            }
+            outcome = Err(function.refusal());
+        }
+        outcome
     }
 
     pub fn owner_of(&self, object: &Object) -> Oid {
@@ -113,32 +138,6 @@ impl SessionCatalog {
 }
 
 impl State {
-    /// An identity column's sequence serves whoever may write the table, or a view of it.
-    pub(super) fn may_fill_identity(&self, sequence: &Sequence) -> bool {
-        let is_identity = |&(table, at): &(Oid, usize)| {
-            self.view.table(table).is_some_and(|it| it.columns[at].identity.is_some())
-        };
-        let mut pending = Vec::from_iter(sequence.owned_by.filter(is_identity).map(|(table, _)| table));
-        let mut seen = pending.clone();
-        while let Some(relation) = pending.pop().and_then(|oid| Securable::of(self.view.get(oid)?)) {
-            let held = self.viewpoint.authority.any_column_privileges(&relation, &self.view);
-            if held.intersects(Privileges::INSERT | Privileges::UPDATE) {
-                return true;
-            }
-            let writes_it = |it: &&Object| matches!(it, Object::View(view) if view.owner == sequence.owner);
-            let views: Vec<_> = self
-                .view
-                .dependents(relation.oid)
-                .filter(writes_it)
-                .map(Object::oid)
-                .filter(|it| !seen.contains(it))
-                .collect();
-            seen.extend(&views);
-            pending.extend(views);
-        }
-        false
-    }
-
     pub(super) fn may(&self, object: &Securable, wanted: Privileges) -> bool {
         self.viewpoint.authority.privileges(object, &self.view).intersects(wanted)
     }

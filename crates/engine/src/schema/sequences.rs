@@ -26,7 +26,15 @@ pub(super) struct DrawnValues {
 
 impl SessionCatalog {
     pub fn next_value(&self, sequence: Oid) -> Result<i64> {
-        let sequence = self.lock_sequence(sequence, Privileges::USAGE | Privileges::UPDATE)?;
+        self.draw(&*self.lock_sequence(sequence, Privileges::USAGE | Privileges::UPDATE)?)
+    }
+
+    /// Whoever may write an identity column may draw its default.
+    pub fn next_identity(&self, sequence: Oid) -> Result<i64> {
+        self.draw(&*self.lock_sequence(sequence, Privileges::NONE)?)
+    }
+
+    fn draw(&self, sequence: &Sequence) -> Result<i64> {
         let Sequence { start, increment, min, max, cycles, .. } = *sequence;
         let rule = SequenceRule { start, increment, min, max, cycles };
         let Some(value) = self.transaction.next_value(sequence.file.id, &rule)? else {
@@ -98,7 +106,7 @@ impl SessionCatalog {
         owned.collect()
     }
 
-    /// Any of `wanted` will do.
+    /// Any of `wanted` will do, unless there are none.
     fn lock_sequence(&self, oid: Oid, wanted: Privileges) -> Result<Arc<Sequence>> {
         self.transaction.locks().acquire(self.lock_tag(oid), Mode::RowExclusive, Scope::Transaction)?;
         let state = self.state();
@@ -106,8 +114,7 @@ impl SessionCatalog {
         let (Object::Sequence(sequence), Some(securable)) = (object, Securable::of(object)) else {
             return Err(cannot_open(object));
         };
-        let draws = wanted == Privileges::USAGE | Privileges::UPDATE;
-        if state.may(&securable, wanted) || draws && state.may_fill_identity(sequence) {
+        if wanted.is_empty() || state.may(&securable, wanted) {
             return Ok(sequence.clone());
         }
         Err(securable.refusal())

@@ -17,7 +17,7 @@ use super::changes::{self, Change};
 use super::lookup::object_tag;
 use super::rows::Key;
 use super::sequences::DrawnValues;
-use super::store::{CatalogStore, Published, new_database_contents};
+use super::store::{CatalogStore, Published};
 use super::viewpoint::{MAX_VIEWPOINTS, Viewpoint};
 use super::{SHARED, class};
 
@@ -173,15 +173,6 @@ impl SessionCatalog {
         self.store.published(database).read().0
     }
 
-    pub fn is_as_new(&self, database: Oid) -> bool {
-        self.store.is_as_new(database)
-    }
-
-    pub fn create_database(&self, database: Database) {
-        new_database_contents(database.oid).into_iter().for_each(|change| self.record(change));
-        self.put(Object::Database(Arc::new(database)));
-    }
-
     /// The caller has locked the database, and no session is in it.
     pub fn drop_database(&self, database: &Arc<Database>) -> Result<()> {
         for object in self.contents_of(database.oid).objects() {
@@ -293,7 +284,7 @@ impl SessionCatalog {
         Ok(())
     }
 
-    fn record(&self, change: Change) {
+    pub(super) fn record(&self, change: Change) {
         let mut state = self.state();
         if change.key.database == self.database.oid {
             change.apply(&mut state.view);

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, RwLock};
 use stampede_base::backend::Backend;
-use stampede_base::usage::{Usage, Use};
-use stampede_base::{Pid, Result, RowId};
+use stampede_base::usage::{Totals, Usage, Use};
+use stampede_base::{Oid, Pid, Result, RowId};
 use stampede_catalog::{Index, Table};
 use stampede_executor::{open_table, sample_rows};
 use stampede_planner::{Statistics, TableSize, Tables};
@@ -134,7 +134,13 @@ impl SessionCatalog {
     }
 
     pub fn past_usage(&self) -> &Usage {
-        &self.store.past_usage
+        &self.published.past_usage
+    }
+
+    pub fn past_usage_in(&self, database: Oid) -> Totals {
+        let mut totals = Totals::new();
+        self.store.published(database).past_usage.add_to(&mut totals);
+        totals
     }
 
     /// For the end of the session.

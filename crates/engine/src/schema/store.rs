@@ -8,10 +8,11 @@ use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 use parking_lot::Mutex;
 use stampede_base::backend::Backend;
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
+use stampede_base::usage::Usage;
 use stampede_base::{Error, Oid, Pid, Result, RowId};
 use stampede_catalog::{
-    AclClass, Catalog, Database, FIRST_USER_OID, Grants, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA, Role,
-    Schema,
+    AclClass, Catalog, Database, Extension, FIRST_USER_OID, Grants, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA,
+    Role, Schema,
 };
 use stampede_locks::{Mode, Scope};
 use stampede_storage::{Storage, Transaction};
@@ -22,7 +23,7 @@ use super::changes::Change;
 use super::lookup::{object_tag, role_named};
 use super::rows::{CatalogRows, Key, RowKind};
 use super::statistics::StatisticsStore;
-use super::{FIRST_ROLE, SHARED, class};
+use super::{FIRST_ROLE, PLPGSQL_EXTENSION, SHARED, class};
 
 pub(crate) const FIRST_DATABASE: Oid = Oid(5);
 pub(crate) const TEMPLATE0: Oid = Oid(4);
@@ -32,8 +33,7 @@ const FIRST_NAME: &str = "postgres";
 pub(crate) struct CatalogStore {
     pub(super) storage: Arc<Storage>,
     pub(super) statistics: StatisticsStore,
-    /// What the sessions that have ended did.
-    pub(super) past_usage: stampede_base::usage::Usage,
+
     pub(super) rows: CatalogRows,
     /// What each database's catalog starts from.
     built_in: Catalog,
@@ -54,6 +54,8 @@ pub(super) struct Published {
     version: Version,
     catalog: Mutex<Catalog>,
     pub sessions: AtomicUsize,
+    /// What the sessions that have ended did.
+    pub past_usage: Usage,
 }
 
 /// Every statement reads it, so it shares its cache line with nothing that is written.
@@ -106,7 +108,7 @@ impl CatalogStore {
             statistics: StatisticsStore::load(storage, rows.clone(), statistics)?,
             storage: storage.clone(),
             rows,
-            past_usage: Default::default(),
+
             built_in: built_in()?,
             last_oid: AtomicU32::new(FIRST_USER_OID.0 - 1),
             contents: Mutex::default(),
@@ -138,13 +140,9 @@ impl CatalogStore {
         self.published(SHARED).read().0
     }
 
-    /// Whether the database holds exactly what a new one does.
-    pub(super) fn is_as_new(&self, database: Oid) -> bool {
-        let mut new = self.built_in.clone();
-        new_database_contents(database).iter().for_each(|change| change.apply(&mut new));
-        let now = self.published(database).read().0;
-        now.objects().count() == new.objects().count()
-            && now.objects().all(|object| new.get(object.oid()) == Some(object))
+    /// Whether every database has the object without storing it.
+    pub(super) fn is_built_in(&self, object: &Object) -> bool {
+        self.built_in.get(object.oid()) == Some(object)
     }
 
     /// Checks the pages of the catalog's own table.
@@ -209,7 +207,7 @@ impl CatalogStore {
         }
         for change in dropped {
             contents.row_ids.remove(&change.key);
-            self.past_usage.forget(change.key.oid);
+            contents.catalogs.get(&change.key.database).inspect(|it| it.past_usage.forget(change.key.oid));
             if let Some(Object::Database(database)) = &change.before {
                 contents.catalogs.remove(&database.oid);
             }
@@ -223,6 +221,7 @@ impl CatalogStore {
                 version: Version::default(),
                 catalog: Mutex::new(catalog),
                 sessions: 0.into(),
+                past_usage: Usage::default(),
             })
         };
         contents.catalogs.entry(database).or_insert_with(start).clone()
@@ -239,11 +238,11 @@ fn oids_taken_by(object: &Object) -> Vec<Oid> {
 }
 
 /// A database's stored objects when it is new: the schema `public`, which all may use and its owner may fill.
-pub(super) fn new_database_contents(database: Oid) -> [Change; 2] {
+fn new_database_contents(database: Oid) -> [Change; 2] {
     open_schema(PUBLIC_SCHEMA, "public", Role::DATABASE_OWNER).map(|object| creation(database, object))
 }
 
-fn creation(database: Oid, object: Object) -> Change {
+pub(super) fn creation(database: Oid, object: Object) -> Change {
     Change { key: Key { database, oid: object.oid() }, before: None, after: Some(object) }
 }
 
@@ -275,6 +274,7 @@ fn built_in() -> Result<Catalog> {
         [(PG_CATALOG_SCHEMA, "pg_catalog"), (crate::system::INFORMATION_SCHEMA, "information_schema")];
     let schemas = schemas.into_iter().flat_map(|(oid, name)| open_schema(oid, name, FIRST_ROLE));
     schemas.chain(crate::system::objects()?).for_each(|object| catalog.put(object));
+    catalog.put(Object::Extension(Arc::new(Extension { oid: PLPGSQL_EXTENSION, name: "plpgsql".into() })));
     Ok(catalog)
 }
 

@@ -28,6 +28,8 @@ pub(super) const DECLARING_TYPES: [(Oid, &str); 5] = [
     (Oid(269), "table_am_handler"),
 ];
 
+/// The type of the system columns `cmin` and `cmax`. It is listed, but has no values.
+pub(super) const COMMAND_ID_TYPE: (Oid, &str) = (Oid(29), "cid");
 pub(crate) const TRIGGER_TYPE: Oid = Oid(2279);
 
 /// A function or an operator.
@@ -101,6 +103,18 @@ impl Routine {
         ALL.by_name.get(name).into_iter().flatten().filter_map(|&oid| Self::get(oid))
     }
 
+    /// Whether a call of `function` is one of this. One with VARIADIC has a function of its own.
+    pub fn runs(&self, function: &Function) -> bool {
+        self.function.is_some_and(|own| own == function || own.is_variadic)
+    }
+
+    /// Itself, unless it is a shorter form of a function whose last parameters have defaults in PostgreSQL.
+    pub fn in_full(&'static self) -> &'static Self {
+        let is_spare = |it: &Self| (FIRST_SPARE_OID..10_000).contains(&it.oid.0);
+        let mut longer = Self::named(self.name).filter(|it| is_spare(self) && !is_spare(it));
+        longer.find(|it| it.arguments.starts_with(&self.arguments)).unwrap_or(self)
+    }
+
     pub fn is_operator(&self) -> bool {
         !self.name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
     }
@@ -112,7 +126,7 @@ pub(crate) fn declaring_type(name: &str) -> Option<Oid> {
 
 /// As `format_type` gives it without a modifier.
 pub(crate) fn type_name(oid: Oid) -> Option<String> {
-    let declaring = DECLARING_TYPES.iter().find(|it| it.0 == oid);
+    let declaring = DECLARING_TYPES.iter().chain([&COMMAND_ID_TYPE]).find(|it| it.0 == oid);
     declaring
         .map(|it| stampede_syntax::quote_identifier(it.1).into())
         .or_else(|| Some(Type::from_oid(oid)?.plain_name()))

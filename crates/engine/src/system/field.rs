@@ -79,13 +79,6 @@ pub(crate) struct Timestamp(pub i64);
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Xid(pub TxnId);
 
-fn inet(address: IpAddr) -> Inet {
-    match address {
-        IpAddr::V4(it) => Inet { is_v6: false, address: it.to_bits().into(), prefix_bits: 32 },
-        IpAddr::V6(it) => Inet { is_v6: true, address: it.to_bits(), prefix_bits: 128 },
-    }
-}
-
 macro_rules! fields {
     ($($rust:ty: $sql:ident |$value:ident| $bytes:expr,)*) => {$(
         impl Field for $rust {
@@ -122,7 +115,7 @@ fields! {
     Regproc: REGPROC |function| &function.0.0.to_le_bytes(),
     NodeTree: NODE_TREE |sql| sql.0.as_bytes(),
     Bytes: BYTEA |bytes| &bytes.0,
-    IpAddr: INET |address| inet(*address).to_datum().bytes().unwrap_or_default(),
+    IpAddr: INET |address| Inet::from(*address).to_datum().bytes().unwrap_or_default(),
     Name: NAME |name| name.0.as_bytes(),
 }
 

@@ -70,6 +70,7 @@ use stampede_base::{Oid, Result};
 use stampede_catalog::{Column, Object, PG_CATALOG_SCHEMA, Table};
 use stampede_types::Type;
 use stampede_vector::Batch;
+pub(crate) use statistics::reset as reset_statistics;
 
 use crate::schema::FIRST_ROLE;
 
@@ -120,6 +121,7 @@ const RELATIONS: &[Relation] = &[
     roles::PgGroup::RELATION,
     roles::PgRoles::RELATION,
     roles::PgShadow::RELATION,
+    roles::PgShdepend::RELATION,
     roles::PgUser::RELATION,
     replication::PgReplicationSlots::RELATION,
     replication::PgStatArchiver::RELATION,
@@ -132,6 +134,7 @@ const RELATIONS: &[Relation] = &[
     statistics::PgStatAllTables::RELATION,
     statistics::PgStatDatabase::RELATION,
     statistics::PgStats::RELATION,
+    zones::PgTimezoneAbbrevs::RELATION,
     zones::PgTimezoneNames::RELATION,
 ];
 

@@ -13,6 +13,9 @@ use super::{Relation, relation_of};
 use crate::context::Context;
 use crate::schema::CatalogVersion;
 
+/// With a table's id, it makes that of the row in `pg_class` which holds the table's `toast.*` options.
+pub(super) const TOAST_BIT: u32 = 1 << 30;
+
 /// How a relation's rows follow from the schema.
 pub(crate) struct Derivation {
     /// A row with an id in one of these columns comes from that object, its holder or its children.
@@ -32,6 +35,7 @@ pub(crate) struct Reading<'a> {
 impl Reading<'_> {
     pub fn objects(&self) -> Vec<&Object> {
         let Some(oid) = self.only else { return self.catalog.objects().collect() };
+        let oid = Oid(oid.0 & !TOAST_BIT);
         let holder =
             self.catalog.holder_of(oid).or_else(|| self.catalog.get(Type::from_oid(oid)?.defined_by()?));
         holder.into_iter().chain(self.catalog.children(oid)).collect()

@@ -1,11 +1,12 @@
 //! Roles, their memberships, their default privileges and their stored settings.
 
 use stampede_base::{Oid, Result};
-use stampede_catalog::{AclClass, Object, Role, SettingList};
+use stampede_catalog::{AclClass, FIRST_USER_OID, Object, Role, SettingList};
 use stampede_types::acl::AclItem;
 
-use super::{Char, Name, Timestamp};
+use super::{Char, Name, Routine, Timestamp};
 use crate::context::Context;
+use crate::schema::class;
 
 const HIDDEN_PASSWORD: &str = "********";
 
@@ -162,6 +163,37 @@ fn read_default_grants(context: &Context) -> Result<Vec<PgDefaultAcl>> {
         })
     };
     Ok(context.session.catalog.current().objects().filter_map(row).collect())
+}
+
+system_relation! {
+    PgShdepend "pg_shdepend" oid 1214 reader read_role_uses;
+    dbid: Oid, classid: Oid, objid: Oid, objsubid: i32, refclassid: Oid, refobjid: Oid, deptype: Char,
+}
+
+/// Nothing is said to rest on a built-in role.
+fn read_role_uses(context: &Context) -> Result<Vec<PgShdepend>> {
+    let (session, shared, mut rows) =
+        (&context.session.catalog, context.session.catalog.shared(), Vec::new());
+    let contents =
+        |oid| if oid == session.database().oid { session.current() } else { session.contents_of(oid) };
+    let databases = shared.databases().map(|it| (it.oid, contents(it.oid)));
+    for (dbid, catalog) in databases.chain([(Oid(0), shared.clone())]) {
+        let uses = catalog.role_uses().into_iter().filter(|it| it.role >= FIRST_USER_OID);
+        rows.extend(uses.map(|it| PgShdepend {
+            dbid,
+            classid: match catalog.get(it.object) {
+                Some(object) => class::of(object),
+                None if Routine::get(it.object).is_some() => class::FUNCTION,
+                None => class::LANGUAGE,
+            },
+            objid: it.object,
+            objsubid: it.column.map_or(0, |position| position as i32 + 1),
+            refclassid: class::ROLE,
+            refobjid: it.role,
+            deptype: Char(if it.is_owner { b'o' } else { b'a' }),
+        }));
+    }
+    Ok(rows)
 }
 
 fn each_role<R: IntoIterator>(context: &Context, rows: impl Fn(&Role) -> R) -> Result<Vec<R::Item>> {

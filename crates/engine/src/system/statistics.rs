@@ -5,23 +5,34 @@ use stampede_base::{Oid, Result};
 use stampede_catalog::{Catalog, Column, Object, Table};
 use stampede_planner::Tables;
 use stampede_types::acl::Privileges;
-use stampede_types::{Array, Codec};
+use stampede_types::{Array, Codec, datetime};
 
 use super::{Name, Timestamp};
 use crate::access::Securable;
 use crate::context::Context;
 
-fn totals(context: &Context) -> Totals {
-    let mut totals = Totals::new();
-    context.session.catalog.past_usage().add_to(&mut totals);
-    context
-        .session
-        .engine
-        .sessions
-        .all()
-        .iter()
-        .for_each(|session| session.backend.usage.add_to(&mut totals));
+/// A copy of a database has the same ids, so each is counted apart.
+fn totals_in(context: &Context, database: Oid) -> Totals {
+    let mut totals = context.session.catalog.past_usage_in(database);
+    context.session.engine.sessions_in(database).iter().for_each(|it| it.backend.usage.add_to(&mut totals));
     totals
+}
+
+fn totals(context: &Context) -> Totals {
+    totals_in(context, context.session.catalog.database().oid)
+}
+
+/// Forgets the counts of one relation, or all those of the session's database.
+pub(crate) fn reset(context: &Context, relation: Option<Oid>) -> Result<()> {
+    let catalog = &context.session.catalog;
+    let function = if relation.is_some() { "pg_stat_reset_single_table_counters" } else { "pg_stat_reset" };
+    catalog.require_built_in_named(function)?;
+    let sessions = context.session.engine.sessions_in(catalog.database().oid);
+    for usage in sessions.iter().map(|it| &it.backend.usage).chain([catalog.past_usage()]) {
+        relation.map_or_else(|| usage.clear(), |relation| usage.forget(relation));
+    }
+    catalog.past_usage().note_time(catalog.database().oid, Use::LastReset, datetime::now());
+    Ok(())
 }
 
 fn counts_of(totals: &Totals, object: Oid) -> Counts {
@@ -114,9 +125,9 @@ system_relation! {
 }
 
 fn databases(context: &Context) -> Result<Vec<PgStatDatabase>> {
-    let (session, shared, totals) =
-        (&context.session.catalog, context.session.catalog.shared(), totals(context));
+    let (session, shared) = (&context.session.catalog, context.session.catalog.shared());
     let rows = shared.databases().map(|database| {
+        let totals = totals_in(context, database.oid);
         let (catalog, own) = (session.contents_of(database.oid), counts_of(&totals, database.oid));
         let (mut all, mut of_indexes) = (Counts::default(), Counts::default());
         for (&oid, counts) in totals.iter().filter(|it| catalog.get(*it.0).is_some()) {
@@ -135,6 +146,7 @@ fn databases(context: &Context) -> Result<Vec<PgStatDatabase>> {
             tup_updated: all.get(Use::Updated),
             tup_deleted: all.get(Use::Deleted),
             sessions: own.get(Use::Sessions),
+            stats_reset: Some(Timestamp(own.get(Use::LastReset))).filter(|time| time.0 != 0),
             ..Default::default()
         }
     });

@@ -18,12 +18,32 @@ fn read_names(_: &Context) -> Result<Vec<PgTimezoneNames>> {
     let row = |zone: TimeZone| PgTimezoneNames {
         name: zone.name().into(),
         abbrev: zone.abbreviation(now).into(),
-        utc_offset: Interval {
-            micros: i64::from(zone.offset_seconds(now)) * MICROS_PER_SECOND,
-            days: 0,
-            months: 0,
-        },
+        utc_offset: offset_of(&zone, now),
         is_dst: zone.is_summer(now),
     };
     Ok(TimeZone::all().map(row).collect())
+}
+
+system_relation! {
+    PgTimezoneAbbrevs "pg_timezone_abbrevs" oid 12122 reader read_abbreviations;
+    abbrev: String,
+    utc_offset: Interval,
+    is_dst: bool,
+}
+
+fn read_abbreviations(_: &Context) -> Result<Vec<PgTimezoneAbbrevs>> {
+    let now = datetime::now();
+    let row = |(name, is_summer): (&str, bool)| {
+        let zone = TimeZone::lookup(name)?;
+        Ok(PgTimezoneAbbrevs {
+            abbrev: name.to_uppercase(),
+            utc_offset: offset_of(&zone, now),
+            is_dst: is_summer || zone.is_summer(now),
+        })
+    };
+    datetime::zone_abbreviations().map(row).collect()
+}
+
+fn offset_of(zone: &TimeZone, now: i64) -> Interval {
+    Interval { micros: i64::from(zone.offset_seconds(now)) * MICROS_PER_SECOND, days: 0, months: 0 }
 }

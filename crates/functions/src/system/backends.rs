@@ -7,7 +7,7 @@ use stampede_base::sqlstate::NUMERIC_VALUE_OUT_OF_RANGE;
 use stampede_base::wait::WaitEvent;
 use stampede_base::{Error, Pid, Result};
 use stampede_types::datetime::{Interval, MICROS_PER_SECOND};
-use stampede_types::{Array, Type};
+use stampede_types::{Array, Inet, Type};
 
 use super::warn;
 use crate::declare::*;
@@ -19,6 +19,9 @@ const TERMINATION_POLL: Duration = Duration::from_millis(10);
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, STABLE.parallel_restricted();
         "pg_backend_pid" () -> INT4 = rows(|host: &dyn Host| host.backend_pid().map(|pid| pid.0));
+        "inet_client_addr" () -> INET = rows(|host: &dyn Host| host.client_address().map(|it| it.map(|it| Inet::from(it.ip()))));
+        "inet_client_port" () -> INT4 = rows(|host: &dyn Host| host.client_address().map(|it| it.map(|it| i32::from(it.port()))));
+        "inet_server_port" () -> INT4 = rows(server_port);
     }
     scalars! { registry, VOLATILE;
         "pg_sleep" (FLOAT8) -> VOID = rows(sleep);
@@ -31,6 +34,10 @@ pub(super) fn declare(registry: &mut Registry) {
         "pg_terminate_backend" (INT4) -> BOOL = rows(|host, pid| signal(host, pid, true));
         "pg_terminate_backend" (INT4, INT8) -> BOOL = rows(terminate_and_wait);
     }
+}
+
+fn server_port(host: &dyn Host) -> Result<Option<i32>> {
+    Ok(host.client_address()?.and(host.setting("port")?).and_then(|port| port.parse().ok()))
 }
 
 fn sleep(seconds: f64) -> Result<()> {

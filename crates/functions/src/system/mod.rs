@@ -4,11 +4,13 @@ pub(crate) mod access;
 mod advisory;
 mod backends;
 mod definitions;
+mod keywords;
 mod log;
 mod objects;
 mod recovery;
 mod session;
 mod sizes;
+mod statistics;
 mod transactions;
 
 pub use recovery::{Recovery, RecoveryFacts};
@@ -27,6 +29,8 @@ pub(crate) fn declare(registry: &mut Registry) {
     advisory::declare(registry);
     transactions::declare(registry);
     log::declare(registry);
+    keywords::declare(registry);
+    statistics::declare(registry);
     recovery::declare(registry);
 }
 

@@ -1,11 +1,14 @@
 //! Who and where the session is, its settings, and its sequences.
 
+use std::sync::LazyLock;
+
 use stampede_base::sqlstate::{NULL_VALUE_NOT_ALLOWED, UNDEFINED_OBJECT};
 use stampede_base::{Error, Oid, Result};
 use stampede_types::Type;
 
 use crate::declare::*;
-use crate::{Call, Host, array};
+use crate::kernel::rows;
+use crate::{Body, Call, Function, Host, array};
 
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, STABLE.parallel_restricted();
@@ -21,6 +24,7 @@ pub(super) fn declare(registry: &mut Registry) {
         "current_schema" () -> NAME =
             rows(|host: &dyn Host| host.schemas(false).map(|names| names.into_iter().next()));
         "current_schemas" (BOOL) -> NAME_ARRAY = rows(schemas);
+        "pg_trigger_depth" () -> INT4 = rows(|host: &dyn Host| host.trigger_depth());
         "current_setting" (TEXT) -> TEXT = rows(setting);
         "current_setting" (TEXT, BOOL) -> TEXT = rows(setting);
         "pg_client_encoding" () -> NAME = rows(|host| setting(host, "client_encoding", None));
@@ -35,6 +39,17 @@ pub(super) fn declare(registry: &mut Registry) {
         "lastval" () -> INT8 = rows(|host: &dyn Host| host.last_value());
         "setval" (REGCLASS, INT8) -> INT8 = rows(setval);
         "setval" (REGCLASS, INT8, BOOL) -> INT8 = rows(setval);
+    }
+}
+
+impl Function {
+    /// The `nextval` of an identity column's default. It needs no privilege on the sequence, so SQL cannot name it.
+    pub fn next_identity() -> &'static Self {
+        static FUNCTION: LazyLock<Function> = LazyLock::new(|| {
+            let kernel = |call: &Call| rows(call, |host: &dyn Host, sequence| host.next_identity(sequence));
+            VOLATILE.parallel_unsafe().function("nextval", vec![REGCLASS], INT8, Body::Scalar(kernel))
+        });
+        &FUNCTION
     }
 }
 

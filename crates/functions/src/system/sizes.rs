@@ -5,6 +5,7 @@ use stampede_base::{Error, Oid, Result};
 use stampede_types::numeric::Numeric;
 
 use crate::declare::*;
+use crate::kernel::Value;
 use crate::{DatabaseRef, Given, Host};
 
 /// Each is 1,024 of the one before.
@@ -27,6 +28,9 @@ pub(super) fn declare(registry: &mut Registry) {
         "pg_database_size" (OID) -> INT8 =
             rows(|host: &dyn Host, oid| host.database_size_bytes(DatabaseRef::Oid(oid)));
     }
+    scalars! { registry, STABLE;
+        "pg_column_size" (ANY) -> INT4 = rows(value_size);
+    }
     scalars! { registry, IMMUTABLE;
         "pg_size_pretty" (INT8) -> TEXT = rows(|size: i64| pretty(size.into()));
         "pg_size_pretty" (NUMERIC) -> TEXT = rows(pretty);
@@ -42,6 +46,14 @@ fn fork_size(host: &dyn Host, relation: Oid, fork: &str) -> Result<Option<u64>> 
         "fsm" | "vm" | "init" => Ok(size.map(|_| 0)),
         _ => Err(Error::new(INVALID_PARAMETER_VALUE, "invalid fork name")
             .hint("Valid fork names are \"main\", \"fsm\", \"vm\", and \"init\".")),
+    }
+}
+
+/// A value of varying length counts PostgreSQL's header of four bytes.
+fn value_size(value: Value) -> i32 {
+    match value.ty.typlen() {
+        fixed @ 1.. => fixed.into(),
+        _ => value.bytes.map_or(0, |bytes| bytes.len() as i32 + 4),
     }
 }
 

@@ -10,11 +10,12 @@ use super::Printer;
 use crate::{AggregateCall, Expr, Routine, WindowCall};
 
 /// The functions that SQL spells as keywords, without empty parentheses.
-const KEYWORD_FUNCTIONS: [&str; 10] = [
+const KEYWORD_FUNCTIONS: [&str; 11] = [
     "current_catalog",
     "current_date",
     "current_role",
     "current_schema",
+    "current_time",
     "current_timestamp",
     "current_user",
     "localtime",
@@ -27,21 +28,12 @@ impl Printer<'_> {
     pub fn call(&mut self, function: &Function, args: &[Expr]) -> Result<()> {
         let name = function.name;
         match args {
-            _ if let Some(oid) = function.defined_oid() => {
-                let stored = self.formats.relations.is_none().then(|| name_of_function(oid));
-                let (fixed, spread) = args.split_at(args.len() - usize::from(function.is_variadic));
-                self.list(
-                    &format!("{}(", quote_identifier(stored.as_deref().unwrap_or(name))),
-                    fixed,
-                    ", ",
-                    "",
-                )?;
-                let keyword = match (fixed, spread) {
-                    (_, []) => "",
-                    ([], _) => "VARIADIC ",
-                    _ => ", VARIADIC ",
-                };
-                self.list(keyword, spread, "", ")")
+            _ if function.defined_oid().is_some() => {
+                self.arguments(function, args, (0..args.len()).map(|at| (at, None)))
+            }
+            [document, path @ ..] if function.is_variadic && name.contains("_extract_path") => {
+                self.list(&format!("{name}("), [document], "", "")?;
+                self.list(", VARIADIC ARRAY[", path, ", ", "])")
             }
             [_] if function.is_operator() => self.list(&format!("({name} "), args, "", ")"),
             _ if function.is_operator() => self.list("(", args, &format!(" {name} "), ")"),
@@ -61,6 +53,26 @@ impl Printer<'_> {
             }
             _ => self.list(&format!("{}(", quote_identifier(name)), args, ", ", ")"),
         }
+    }
+
+    /// Prints a call with those of `inputs` that are `shown`, each under its name if it has one.
+    pub(super) fn arguments<'n>(
+        &mut self,
+        function: &Function,
+        inputs: &[Expr],
+        shown: impl Iterator<Item = (usize, Option<&'n str>)>,
+    ) -> Result<()> {
+        let stored =
+            function.defined_oid().filter(|_| self.formats.relations.is_none()).map(name_of_function);
+        self.push(&format!("{}(", quote_identifier(stored.as_deref().unwrap_or(function.name))));
+        for (number, (position, name)) in shown.enumerate() {
+            self.push(if number > 0 { ", " } else { "" });
+            self.push(if function.is_variadic && position + 1 == inputs.len() { "VARIADIC " } else { "" });
+            self.push(&name.map(|name| format!("{} => ", quote_identifier(name))).unwrap_or_default());
+            self.expr(&inputs[position])?;
+        }
+        self.push(")");
+        Ok(())
     }
 
     /// Prints what follows a sort key.

@@ -15,9 +15,6 @@ impl Printer<'_> {
     }
 
     pub(super) fn cast(&mut self, value: &Expr, to: Type) -> Result<()> {
-        if value.ty == to && value.as_constant().is_none() {
-            return self.marked(value);
-        }
         // A domain's value has its base's modifier already.
         let to = if value.ty.is_domain() && to == value.ty.base() { to.without_modifier() } else { to };
         // An interval's modifier would change how its literal is read.
@@ -26,13 +23,6 @@ impl Printer<'_> {
             Some(constant) if only_adds_modifier => self.labelled(constant, value.ty, to),
             _ => self.list("(", [value], "", &format!(")::{}", self.type_name(to))),
         }
-    }
-
-    /// See [`Expr::marked_as_written`]. A call reads back as one with keywords when its name is qualified.
-    fn marked(&mut self, value: &Expr) -> Result<()> {
-        let crate::ExprOp::Call(routine) = &value.op else { return self.expr(value) };
-        let name = format!("pg_catalog.{}(", quote_identifier(routine.function.name));
-        self.list(&name, value.args.iter().map(Expr::without_implicit_casts), ", ", ")")
     }
 
     /// Stored text names a user's type by its id.
@@ -68,7 +58,7 @@ impl Printer<'_> {
     }
 
     /// Prints a value with no cast, and returns the type that the text has when it is read.
-    fn literal(&mut self, value: &Datum, ty: Type) -> Result<Type> {
+    pub(super) fn literal(&mut self, value: &Datum, ty: Type) -> Result<Type> {
         let Some(bytes) = value.bytes() else {
             self.push("NULL");
             return Ok(Type::UNKNOWN);

@@ -6,6 +6,7 @@
 mod call;
 mod constant;
 mod printer;
+mod spelled;
 
 use std::sync::Arc;
 
@@ -20,7 +21,7 @@ pub fn stored(expr: &Expr, columns: &Columns, relations: Option<Arc<dyn Relation
     display(expr, columns, &Formats { relations, ..Formats::default() })
 }
 
-/// The same for an expression over several rows. A column that has a qualifier and no name is a whole row.
+/// The same for an expression over several rows.
 pub fn stored_qualified(expr: &Expr, columns: &Columns) -> Result<String> {
     Printer::new(&Qualified(columns), &Formats::default())
         .text_of(|printer| printer.expr(expr.without_implicit_casts()))
@@ -51,9 +52,10 @@ struct Qualified<'a>(&'a Columns);
 
 impl Names for Qualified<'_> {
     fn meaning(&self, column: ColumnId) -> Meaning<'_> {
-        match (self.0[column].qualifier.as_deref(), self.0[column].name.as_deref()) {
-            (Some(table), None) => Meaning::WholeRow(table),
-            (qualifier, name) => Meaning::Named { qualifier, name: name.unwrap_or("?column?") },
+        let column = &self.0[column];
+        Meaning::Named {
+            qualifier: column.qualifier.as_deref(),
+            name: column.name.as_deref().unwrap_or("?column?"),
         }
     }
 

@@ -19,8 +19,7 @@ pub(crate) enum Meaning<'a> {
         qualifier: Option<&'a str>,
         name: &'a str,
     },
-    /// All the columns of a table that goes by this name.
-    WholeRow(&'a str),
+
     Value(&'a Expr),
     Aggregate(&'a AggregateCall),
     /// With the window's number.
@@ -75,7 +74,12 @@ impl<'a> Printer<'a> {
             ExprOp::Column(id) => self.column(*id),
             ExprOp::Parameter(number) => self.list(&format!("${}", number + 1), [], "", ""),
             ExprOp::Call(routine) => self.call(routine.function, args),
+            // PostgreSQL has no cast that only forgets a modifier, unless one was written.
+            ExprOp::Cast { is_explicit: false, .. } if args[0].ty.without_modifier() == expr.ty => {
+                self.expr(&args[0])
+            }
             ExprOp::Cast { .. } => self.cast(&args[0], expr.ty),
+            ExprOp::Spelled(spelling) => self.spelled(&args[0], spelling),
             ExprOp::Collate(collation) => {
                 self.list("(", args, "", &format!(" COLLATE {})", self.collation_name(*collation)))
             }
@@ -147,7 +151,7 @@ impl<'a> Printer<'a> {
         let meaning = self.names.meaning(id);
         let is_bare = match meaning {
             _ if self.is_in_earlier_step => true,
-            Meaning::Named { .. } | Meaning::WholeRow(_) => true,
+            Meaning::Named { .. } => true,
             Meaning::Value(value) => value.as_column().is_some() || !self.names.is_computed_earlier(id),
             _ => !self.names.is_computed_earlier(id),
         };
@@ -158,7 +162,7 @@ impl<'a> Printer<'a> {
                 let parts: Vec<_> = qualifier.into_iter().chain([name]).map(quote_identifier).collect();
                 self.push(&parts.join("."));
             }
-            Meaning::WholeRow(table) => self.push(&format!("{}.*", quote_identifier(table))),
+
             Meaning::Value(value) => self.expr(value)?,
             Meaning::Aggregate(call) => self.aggregate(call)?,
             Meaning::Window(call, number) => self.window_call(call, number)?,
@@ -194,9 +198,14 @@ impl<'a> Printer<'a> {
         self.list(" ELSE ", args.last(), "", " END")
     }
 
+    /// Prints the value that subscripts follow.
+    pub(super) fn subscripted(&mut self, value: &Expr) -> Result<()> {
+        let (open, close) = if value.as_column().is_some() { ("", "") } else { ("(", ")") };
+        self.list(open, [value], "", close)
+    }
+
     fn subscripts(&mut self, subscripts: &[Subscript], args: &[Expr]) -> Result<()> {
-        let (open, close) = if args[0].as_column().is_some() { ("", "") } else { ("(", ")") };
-        self.list(open, &args[..1], "", close)?;
+        self.subscripted(&args[0])?;
         let mut numbers = args[1..].iter();
         for subscript in subscripts {
             let mut next_if = |is_present: bool| is_present.then(|| numbers.next()).flatten();

@@ -43,8 +43,17 @@ pub fn cancel(port: u16, key: &[u8]) {
 
 impl Client {
     pub fn log_in(stream: impl Stream + 'static, user: &str, password: &str) -> Outcome<Self> {
+        Self::log_in_to("postgres", stream, user, password)
+    }
+
+    pub fn log_in_to(
+        database: &str,
+        stream: impl Stream + 'static,
+        user: &str,
+        password: &str,
+    ) -> Outcome<Self> {
         let mut client = Self { stream: Box::new(stream), cancel_key: Vec::new(), internal_error: None };
-        let parameters = format!("user\0{user}\0database\0postgres\0\0");
+        let parameters = format!("user\0{user}\0database\0{database}\0\0");
         client.write(&with_length(&[&PROTOCOL_VERSION.to_be_bytes(), parameters.as_bytes()].concat()))?;
         client.authenticate(password)?;
         client.read_until_ready()?;

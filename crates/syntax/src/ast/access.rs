@@ -71,6 +71,14 @@ pub enum Administration {
         change: SettingChange,
     },
     AlterSystem(SettingChange),
+    CreateExtension {
+        name: Ident,
+        if_not_exists: bool,
+    },
+    DropExtensions {
+        names: Vec<Ident>,
+        if_exists: bool,
+    },
     Tablespace {
         name: Ident,
         action: super::TablespaceAction,
@@ -216,6 +224,8 @@ impl Administration {
             | Self::SetDatabaseOptions { .. }
             | Self::AlterDatabaseSettings { .. } => "ALTER DATABASE",
             Self::AlterSystem(_) => "ALTER SYSTEM",
+            Self::CreateExtension { .. } => "CREATE EXTENSION",
+            Self::DropExtensions { .. } => "DROP EXTENSION",
             Self::Tablespace { action, .. } => action.tag(),
         }
     }

@@ -25,6 +25,7 @@ pub enum Commented {
     Cast(TypeName, TypeName),
     Collation(QualifiedName),
     Database(Ident),
+    Extension(Ident),
     Role(Ident),
     Tablespace(Ident),
 }

@@ -70,6 +70,27 @@ kinds! {
         UNTIL UPDATE VACUUM VALID VALIDATE VALUE VARYING VIEW VIRTUAL WITHIN WITHOUT WORK WRITE XML YEAR ZONE;
 }
 
+/// The keywords that have no kind.
+const OTHER_KEYWORDS: &str = "absent after aggregate also assertion assignment attach attribute before breadth call \
+    called class columns comment conditional configuration conversion cost definer depends depth detach dictionary \
+    disable domain each empty enable enum error event extension external family finalize format function functions \
+    granted handler immutable implicit import indent inline input instead invoker keep keys label language large \
+    leakproof listen load location mapping matched method nested notify object objects off omit parallel parameter \
+    parser passing path plan policy privileges procedural procedure procedures publication quotes reassign ref \
+    referencing refresh replica return returns revoke routine routines rule scalar schemas security server source sql \
+    stable standalone statement strict string strip subscription support tables target template text transform \
+    trigger trusted types unconditional unencrypted unlisten validator version views volatile whitespace wrapper yes";
+
+/// PostgreSQL's keywords in order, each with its class and whether it can name an output column without AS.
+pub fn keywords() -> Vec<(String, WordClass, bool)> {
+    let with_kinds =
+        KEYWORDS.iter().map(|&(kind, word, class)| (word.to_lowercase(), class, kind.is_bare_label()));
+    let others = OTHER_KEYWORDS.split(' ').map(|word| (word.into(), WordClass::Unreserved, true));
+    let mut all: Vec<_> = with_kinds.chain(others).collect();
+    all.sort_by(|a, b| a.0.cmp(&b.0));
+    all
+}
+
 const SLOT_BITS: u32 = 11;
 const SLOT_COUNT: usize = 1 << SLOT_BITS;
 const VACANT: u16 = u16::MAX;

@@ -8,7 +8,7 @@ mod kind;
 pub mod number;
 mod quoted;
 
-pub use kind::{Kind, WordClass};
+pub use kind::{Kind, WordClass, keywords};
 use memchr::memchr2;
 
 /// The longest name, and the longest operator.

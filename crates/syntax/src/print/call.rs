@@ -6,12 +6,18 @@ use super::Writer;
 use super::expr::{Parent, is_cast_by_function};
 use crate::ast::*;
 
+/// The functions whose keywords do not simply stand before each argument.
+const IRREGULAR: [&str; 7] =
+    ["extract", "is_json", "is_normalized", "normalize", "overlaps", "position", "timezone"];
+
 impl Call {
     /// Whether SQL's keywords spelled the call, as in `TRIM(BOTH FROM x)`. The parser qualifies such a name.
     pub fn is_spelled_with_keywords(&self) -> bool {
-        let others = ["timezone", "extract", "position"];
+        let name = &*self.name.name;
         self.name.schema() == Some("pg_catalog")
-            && (keywords(&self.name.name, self.args.len()).is_some() || others.contains(&&*self.name.name))
+            && (keywords(name, self.args.len()).is_some()
+                || IRREGULAR.contains(&name)
+                || name.contains("_construct_"))
     }
 }
 
@@ -77,6 +83,20 @@ impl Writer<'_> {
                 let field = if is_word { field.into() } else { crate::quote_literal(field) };
                 self.spelled(&[&format!("EXTRACT({field} FROM ")], [value])?;
             }
+            ("overlaps", [_, _, _, _]) => {
+                self.spelled(&["((", ", ", ") OVERLAPS (", ", "], args)?;
+                self.push(")");
+            }
+            ("normalize" | "is_normalized", [text, form @ ..]) if let Some(form) = normal_form(form) => {
+                let (open, close) = match (function, form) {
+                    ("normalize", "") => ("NORMALIZE(", ")".into()),
+                    ("normalize", _) => ("NORMALIZE(", format!(", {form})")),
+                    (_, "") => ("(", " IS NORMALIZED)".into()),
+                    _ => ("(", format!(" IS {form} NORMALIZED)")),
+                };
+                self.list(open, std::slice::from_ref(text), &close)?;
+            }
+            _ if function.contains("json") => return self.json_call(function, args),
             ("position", [text, needle]) => {
                 self.spelled(&["POSITION((", ") IN ("], [needle, text])?;
                 self.push(")");
@@ -202,8 +222,14 @@ impl Writer<'_> {
     }
 }
 
+/// The keyword for the optional last argument of NORMALIZE, which is empty if there is none.
+fn normal_form(args: &[Expr]) -> Option<&str> {
+    args.first()
+        .map_or(Some(""), |form| string_in(form).filter(|it| ["NFC", "NFD", "NFKC", "NFKD"].contains(it)))
+}
+
 /// The text of a constant, whether it shows its type or not.
-fn string_in(expr: &Expr) -> Option<&str> {
+pub(super) fn string_in(expr: &Expr) -> Option<&str> {
     match &expr.kind {
         ExprKind::Literal(Literal::String(text)) => Some(text),
         ExprKind::Cast { operand, .. } => string_in(operand),

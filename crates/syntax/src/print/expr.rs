@@ -26,8 +26,7 @@ impl Writer<'_> {
             Parameter(number) => self.push(&format!("${number}")),
             Column(names) => self.dotted(names),
             Star(names) => {
-                self.dotted(names);
-                self.push(".*");
+                self.push(&format!("{}.*", self.lexicon.relation(names.last().map_or("", |it| it))))
             }
             SessionValue(value) => self.session_value(*value),
             Exists(query) => self.subquery("(EXISTS (", query, "))")?,
@@ -43,6 +42,12 @@ impl Writer<'_> {
                     (symbol, _) => format!(" {symbol} {} (", keyword(*quantifier)),
                 };
                 self.subquery(&test, query, "))")?;
+            }
+            Operator { name, left: Some(left), right }
+                if let (Row(fields), Subquery(query)) = (&left.kind, &right.kind) =>
+            {
+                self.list("((", fields, ")")?;
+                self.subquery(&format!(" {} (", name.name), query, "))")?;
             }
             Array(elements) => self.list("ARRAY[", elements, "]")?,
             Row(fields) => self.list("ROW(", fields, ")")?,
@@ -164,7 +169,11 @@ impl Writer<'_> {
             ExprKind::Literal(Literal::Null) => self.expr(operand)?,
             ExprKind::Literal(Literal::Numeric(_)) if to.name.name == "numeric" => self.expr(operand)?,
             ExprKind::Array(elements) if elements.is_empty() => self.expr(operand)?,
-            _ if matches!(self.parts.resolve(operand).kind, ExprKind::Star(_)) => self.expr(operand)?,
+            _ if matches!(self.parts.resolve(operand).kind, ExprKind::Star(_) | ExprKind::Row(_))
+                && self.lexicon.is_row_type(to) =>
+            {
+                self.expr(operand)?
+            }
             _ => self.enclosed(!self.style.is_pretty, |writer| writer.operand(operand, Parent::Other))?,
         }
         self.push(&format!("::{}", self.lexicon.type_name(to)?));

@@ -93,6 +93,12 @@ impl Writer<'_> {
 
     /// FROM takes a cast only in the form that looks like a call.
     fn function(&mut self, call: &Expr) -> Result<()> {
+        if let ExprKind::Call(call) = &call.kind
+            && call.name.name == "unnest"
+            && call.args.len() > 1
+        {
+            return self.list("UNNEST(", &call.args, ")");
+        }
         let ExprKind::Cast { to, .. } = &call.kind else { return self.expr(call) };
         self.list("CAST(", std::slice::from_ref(call), &format!(" AS {})", self.lexicon.type_name(to)?))
     }

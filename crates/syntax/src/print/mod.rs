@@ -7,6 +7,7 @@
 mod call;
 mod expr;
 mod from;
+mod json;
 mod query;
 
 use stampede_base::Result;
@@ -30,6 +31,11 @@ pub trait Lexicon {
     fn function(&self, name: &QualifiedName) -> String;
     fn collation(&self, name: &QualifiedName) -> String;
     fn type_name(&self, name: &TypeName) -> Result<String>;
+
+    fn is_row_type(&self, name: &TypeName) -> bool;
+
+    /// The name before the `.*` of a whole row.
+    fn relation(&self, name: &str) -> String;
     /// The text of a constant, under the session's settings.
     fn constant(&self, stored: &str, ty: &TypeName) -> Result<String>;
 }
@@ -57,6 +63,12 @@ pub fn expression(expr: &Expr, parts: &Parts, lexicon: &dyn Lexicon, style: Styl
     Writer::new(parts, lexicon, style).text_of(|writer| writer.expr(expr))
 }
 
+/// The same on one line, as after RETURN.
+pub fn inline_expression(expr: &Expr, parts: &Parts, lexicon: &dyn Lexicon) -> Result<String> {
+    Writer { is_inline: true, ..Writer::new(parts, lexicon, Style::default()) }
+        .text_of(|writer| writer.expr(expr))
+}
+
 pub fn query(query: &Query, parts: &Parts, lexicon: &dyn Lexicon, style: Style) -> Result<String> {
     Writer::new(parts, lexicon, style).text_of(|writer| writer.query(query))
 }
@@ -76,6 +88,8 @@ pub fn looks_like_call(expr: &Expr) -> bool {
 struct Writer<'a> {
     out: String,
     indent: i32,
+    /// A blank stands for each line break.
+    is_inline: bool,
     parts: &'a Parts,
     lexicon: &'a dyn Lexicon,
     style: Style,
@@ -83,7 +97,7 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn new(parts: &'a Parts, lexicon: &'a dyn Lexicon, style: Style) -> Self {
-        Self { out: String::new(), indent: 0, parts, lexicon, style }
+        Self { out: String::new(), indent: 0, is_inline: false, parts, lexicon, style }
     }
 
     fn text_of(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<String> {
@@ -148,7 +162,17 @@ impl<'a> Writer<'a> {
         self.line_at(self.indent - STEP, shift, text);
     }
 
+    /// Writes the first word of a query, which has a blank before it where queries are indented.
+    fn opening(&mut self, text: &str) {
+        self.push(if self.is_inline { text.trim_start() } else { text });
+    }
+
     fn line_at(&mut self, indent: i32, shift: i32, text: &str) {
+        if self.is_inline {
+            self.trim_end();
+            self.push_if(!(self.out.is_empty() || self.out.ends_with('(') || text.starts_with(')')), " ");
+            return self.opening(text);
+        }
         let indent =
             if indent < MAX_INDENT { indent.max(0) } else { (indent - MAX_INDENT) / HALF_STEP % MAX_INDENT };
         self.trim_end();

@@ -38,7 +38,7 @@ impl Writer<'_> {
 
     fn with(&mut self, with: &With) -> Result<()> {
         self.indent += STEP;
-        self.push(if with.recursive { " WITH RECURSIVE " } else { " WITH " });
+        self.opening(if with.recursive { " WITH RECURSIVE " } else { " WITH " });
         self.each(&with.tables, ", ", |writer, table| {
             let Statement::Query(query) = &table.statement else {
                 return Err(Error::internal("a stored query does not write"));
@@ -85,7 +85,7 @@ impl Writer<'_> {
             QueryBody::Select(select) => self.select(select),
             QueryBody::Values(rows) => {
                 self.indent += STEP;
-                self.push(" VALUES ");
+                self.opening(" VALUES ");
                 self.each(rows, ", ", |writer, row| {
                     writer.enclosed(true, |writer| writer.each(row, ",", Self::expr))
                 })
@@ -129,7 +129,7 @@ impl Writer<'_> {
 
     fn select(&mut self, select: &Select) -> Result<()> {
         self.indent += STEP;
-        self.push(if select.distinct.is_some() { " SELECT DISTINCT" } else { " SELECT" });
+        self.opening(if select.distinct.is_some() { " SELECT DISTINCT" } else { " SELECT" });
         if let Some(Distinct::On(keys)) = &select.distinct {
             self.push(" ON ");
             self.enclosed(true, |writer| writer.each(keys, ", ", Self::key))?;

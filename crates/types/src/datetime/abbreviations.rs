@@ -80,6 +80,17 @@ const CHANGING: &[(&str, &str)] = &[
     ("Pacific/Rarotonga", "ckt"),
 ];
 
+/// Those that name a summer time.
+const SUMMER: &str = "acdt acsst adt aedt aesst akdt almst awsst azost bdst brst bst cadt cdt cest cetdst chadt clst \
+    edt eest eetdst egst fjst fnst idt kdt kgst mdt mest mesz metdst msd must ndt nzdt pdt pkst pmdt pyst sadt ulast \
+    uyst uzst wadt wdt wetdst wgst yekst";
+
+/// Each name, and whether it always names a summer time.
+pub fn all() -> impl Iterator<Item = (&'static str, bool)> {
+    let lists = OFFSETS.iter().map(|it| it.1).chain(CHANGING.iter().map(|it| it.1));
+    lists.flat_map(|names| names.split(' ')).map(|name| (name, SUMMER.split(' ').any(|it| it == name)))
+}
+
 /// Seconds east of UTC for a name in lower case.
 pub(super) fn offset_seconds(name: &str) -> Option<i32> {
     meaning(OFFSETS, name).map(|minutes| minutes * 60)

@@ -21,6 +21,7 @@ use std::time::SystemTime;
 use stampede_base::Error;
 use stampede_base::sqlstate::DATETIME_FIELD_OVERFLOW;
 
+pub use abbreviations::all as zone_abbreviations;
 pub use calendar::{Civil, DAY_NAMES, MONTH_NAMES};
 pub use interval::Interval;
 pub use timetz::TimeTz;

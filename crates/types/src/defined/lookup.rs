@@ -259,6 +259,9 @@ impl Type {
             (crate::Kind::Bpchar, Self::NO_MODIFIER) if self.defined_by().is_none() => {
                 if self.is_array { "bpchar[]" } else { "bpchar" }.into()
             }
+            (crate::Kind::Bit, Self::NO_MODIFIER) if self.defined_by().is_none() => {
+                if self.is_array { "\"bit\"[]" } else { "\"bit\"" }.into()
+            }
             _ => self.to_string(),
         }
     }

@@ -30,7 +30,7 @@ impl Ddl<'_> {
         } else if database.oid == self.catalog.database().oid {
             return Err(Error::new(FEATURE_NOT_SUPPORTED, "current database cannot be renamed"));
         }
-        self.wait_until_unused(&database, false)?;
+        self.wait_until_unused(&database, "", false)?;
         self.put_database(Database { name: new_name.clone(), ..database });
         Ok(())
     }

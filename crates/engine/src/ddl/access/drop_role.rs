@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::{DEPENDENT_OBJECTS_STILL_EXIST, INVALID_PARAMETER_VALUE, OBJECT_IN_USE};
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{Acl, AclClass, Catalog, FIRST_USER_OID, Grants, Object, Role};
+use stampede_catalog::{Acl, AclClass, Catalog, FIRST_USER_OID, Object, Role, RoleUse};
 use stampede_locks::Mode;
 use stampede_syntax::ast;
+use stampede_types::{Kind, RelationNames};
 
-use crate::access::denied;
+use crate::access::{Securable, denied};
 use crate::ddl::drop::MAX_LISTED;
 use crate::ddl::{Ddl, missing};
 
@@ -92,47 +93,24 @@ impl Ddl<'_> {
 
     /// Each object of `catalog` that names `role`, and how, in words.
     fn reasons_in(&self, catalog: &Catalog, role: Oid) -> Vec<(Oid, String)> {
-        let mut reasons = Vec::new();
-        for object in catalog.objects() {
-            let relation = match object {
-                Object::Grants(grants) => {
-                    reasons.extend(self.granted_in(catalog, grants, role).map(|line| (grants.object, line)));
-                    continue;
-                }
-                Object::Schema(_) if object.is_temporary() => continue,
-                _ if object.owner() == Some(role) => "owner of",
-                Object::DefaultGrants(it) if it.role == role => "owner of",
-                Object::DefaultGrants(it) if names(&it.acl, role) => "privileges for",
-                _ if object.own_acl().is_some_and(|acl| names(acl, role)) => "privileges for",
-                _ => continue,
+        let reason = |it: RoleUse| {
+            let object = catalog.get(it.object);
+            let built_in = || match self.catalog.name_of(Kind::Regprocedure, it.object) {
+                Some(signature) => format!("function {signature}"),
+                None => format!(
+                    "language {}",
+                    Securable::built_in_with(it.object).map(|it| it.name).unwrap_or_default()
+                ),
             };
-            reasons.push((object.oid(), format!("{relation} {}", self.describe_with_defaults(object))));
-        }
-        reasons
-    }
-
-    fn granted_in<'a>(
-        &self,
-        catalog: &'a Catalog,
-        grants: &'a Grants,
-        role: Oid,
-    ) -> impl Iterator<Item = String> {
-        let object = catalog.get(grants.object);
-        let acls = grants
-            .acl
-            .iter()
-            .map(|acl| (None, acl))
-            .chain(grants.columns.iter().map(|(&at, acl)| (Some(at), acl)));
-        acls.filter(move |(_, acl)| names(acl, role) && object.and_then(Object::owner) != Some(role)).map(
-            move |(at, _)| {
-                let whole = object
-                    .map_or_else(|| format!("built-in object {}", grants.object), |it| self.describe(it));
-                match at.and_then(|at| object?.columns().get(at)) {
-                    Some(column) => format!("privileges for column {} of {whole}", column.name),
-                    None => format!("privileges for {whole}"),
-                }
-            },
-        )
+            let whole = object.map_or_else(built_in, |object| self.describe_with_defaults(object));
+            let line = match it.column.and_then(|at| object?.columns().get(at)) {
+                _ if it.is_owner => format!("owner of {whole}"),
+                Some(column) => format!("privileges for column {} of {whole}", column.name),
+                None => format!("privileges for {whole}"),
+            };
+            (it.object, line)
+        };
+        catalog.role_uses().into_iter().filter(|it| it.role == role).map(reason).collect()
     }
 
     fn describe_with_defaults(&self, object: &Object) -> String {

@@ -3,12 +3,17 @@
 use stampede_base::sqlstate::*;
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{AclClass, Object};
-use stampede_syntax::ast::{self, Grant, GrantedKind, GrantedObjects, Ident, QualifiedName, TypeName};
+use stampede_functions::resolve_function;
+use stampede_syntax::ast::{
+    self, DeclaredType, Grant, GrantedKind, GrantedObjects, Ident, QualifiedName, TypeName,
+};
 use stampede_types::acl::{PUBLIC, Privileges};
 
 use crate::access::Securable;
+use crate::ddl::function::not_unique;
 use crate::ddl::{Ddl, is_not_a};
 use crate::schema::no_such_schema;
+use crate::system::{Routine, declaring_type};
 
 pub(super) enum Target {
     Stored(Object),
@@ -105,12 +110,36 @@ impl Ddl<'_> {
     }
 
     fn granted_function(&self, written: &ast::FunctionSignature) -> Result<Target> {
-        let is_built_in = written.name.schema().is_none_or(|schema| schema == "pg_catalog")
-            && !stampede_functions::overloads(&written.name.name).is_empty();
-        match self.find_function(written) {
-            Err(_) if is_built_in => Err(Error::unsupported("a privilege on a built-in function")),
-            found => found.map(|function| Target::Stored(Object::Function(function))),
+        let (name, defined) = (&written.name, self.find_function(written));
+        let is_in_catalog = name.schema().is_none_or(|schema| schema == "pg_catalog");
+        let mut routines: Vec<_> =
+            Routine::named(&name.name).filter(|it| is_in_catalog && it.in_full().oid == it.oid).collect();
+        if let Some(inputs) = written.inputs.as_ref().filter(|_| !routines.is_empty()) {
+            let types = inputs.iter().map(|it| self.declared_type_oid(it)).collect::<Result<Vec<_>>>()?;
+            routines.retain(|routine| routine.arguments == types);
         }
+        match (&routines[..], defined) {
+            ([routine], Err(_)) => Ok(Target::BuiltIn(Securable::routine(routine))),
+            ([routine], Ok(_)) if written.inputs.is_some() => {
+                Ok(Target::BuiltIn(Securable::routine(routine)))
+            }
+            ([_, ..], _) => Err(not_unique(name)),
+            ([], Err(_))
+                if is_in_catalog
+                    && let Err(error) = resolve_function(&name.name, &[])
+                    && error.code == FEATURE_NOT_SUPPORTED =>
+            {
+                Err(error)
+            }
+            ([], defined) => defined.map(|function| Target::Stored(Object::Function(function))),
+        }
+    }
+
+    /// Built-in functions take some types that users' cannot.
+    fn declared_type_oid(&self, written: &DeclaredType) -> Result<Oid> {
+        let special =
+            if let DeclaredType::Named(ty) = written { declaring_type(&ty.name.name) } else { None };
+        special.map_or_else(|| self.declared(written).map(|ty| ty.oid()), Ok)
     }
 
     fn granted_type(&self, kind: GrantedKind, name: &QualifiedName) -> Result<Target> {

@@ -52,6 +52,8 @@ impl Ddl<'_> {
             }
             Tablespace { name, action } => self.tablespace_statement(&name.name, action),
             AlterSystem(change) => self.alter_system(change),
+            CreateExtension { name, if_not_exists } => self.create_extension(&name.name, *if_not_exists),
+            DropExtensions { names, if_exists } => self.drop_extensions(names, *if_exists),
         }
     }
 

@@ -169,10 +169,8 @@ impl Ddl<'_> {
                 Object::Grants(it)
                     if it.acl.iter().chain(it.columns.values()).any(|acl| names(acl, role)) =>
                 {
-                    let language = || {
-                        Securable::languages().find(|language| language.oid == it.object).map(Target::BuiltIn)
-                    };
-                    here.get(it.object).cloned().map(Target::Stored).or_else(language)
+                    let built_in = || Securable::built_in_with(it.object).map(Target::BuiltIn);
+                    here.get(it.object).cloned().map(Target::Stored).or_else(built_in)
                 }
                 _ if object.own_acl().is_some_and(|acl| names(acl, role)) => {
                     Some(Target::Stored(object.clone()))

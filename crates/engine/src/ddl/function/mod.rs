@@ -130,8 +130,7 @@ impl Ddl<'_> {
             });
             no_such_function(written, &types.iter().map(|ty| ty.plain_name()).collect::<Vec<_>>().join(", "))
         } else if functions.iter().any(|function| function.signature != functions[0].signature) {
-            return Err(Error::new(AMBIGUOUS_FUNCTION, format!("function name \"{name}\" is not unique"))
-                .hint("Specify the argument list to select the function unambiguously."));
+            return Err(not_unique(name));
         } else {
             Error::new(UNDEFINED_FUNCTION, format!("could not find a function named \"{name}\""))
         };
@@ -139,7 +138,7 @@ impl Ddl<'_> {
     }
 
     /// A function ignores the modifiers of its types.
-    fn declared(&self, written: &DeclaredType) -> Result<Type> {
+    pub(super) fn declared(&self, written: &DeclaredType) -> Result<Type> {
         if let DeclaredType::Named(ty) = written
             && let name = &ty.name.name
             && (["any", "anyrange", "anymultirange", "anycompatiblerange", "anycompatiblemultirange"]
@@ -195,6 +194,7 @@ fn set_traits(function: &mut Function, options: &FunctionOptions) -> Result<()> 
             ));
         }
     };
+    function.is_leakproof = options.is_leakproof.unwrap_or(function.is_leakproof);
     function.is_security_definer = options.is_security_definer.unwrap_or(function.is_security_definer);
     function.is_strict = options.is_strict.unwrap_or(function.is_strict);
     // The stored form has no infinity.
@@ -233,4 +233,9 @@ fn as_written(ty: &DeclaredType) -> String {
         DeclaredType::OfColumn { table, column, .. } => format!("{table}.{column}%TYPE"),
         DeclaredType::RowOf(table) => format!("{table}%ROWTYPE"),
     }
+}
+
+pub(super) fn not_unique(name: &stampede_syntax::ast::QualifiedName) -> Error {
+    Error::new(AMBIGUOUS_FUNCTION, format!("function name \"{name}\" is not unique"))
+        .hint("Specify the argument list to select the function unambiguously.")
 }

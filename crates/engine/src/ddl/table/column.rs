@@ -9,7 +9,7 @@ use stampede_base::{Error, Oid, Result};
 use stampede_binder::{TableScope, resolve_collation, resolve_type};
 use stampede_catalog::{Column, Generated, Generation, Object, Sequence, Table};
 use stampede_locks::Mode;
-use stampede_plan::Expr;
+use stampede_plan::{ColumnId, Expr, ExprOp, Spelling};
 use stampede_syntax::ast::{self, ColumnDefinition, ConstraintKind, DropBehavior, SequenceOption, TypeName};
 use stampede_types::{Category, Collation, Kind, Type};
 
@@ -67,6 +67,12 @@ pub(super) fn generation(always: bool) -> Generation {
 pub(super) fn check_identity_type(ty: Type) -> Result<()> {
     let message = "identity column type must be smallint, integer, or bigint";
     limits_of(ty).map(drop).ok_or_else(|| Error::new(INVALID_PARAMETER_VALUE, message))
+}
+
+/// A whole row names none of its columns.
+fn names_column(expr: &Expr, column: ColumnId) -> bool {
+    !matches!(expr.op, ExprOp::Spelled(Spelling::WholeRow(_)))
+        && (expr.as_column() == Some(column) || expr.args.iter().any(|arg| names_column(arg, column)))
 }
 
 fn serial_type(name: &TypeName) -> Option<Type> {
@@ -236,7 +242,7 @@ impl Editor<'_> {
     fn erase_column(&mut self, position: usize, behavior: DropBehavior) -> Result<()> {
         let scope = TableScope::new(&self.ddl.names, Arc::new(self.table.clone()), self.indexes())?;
         let bound = scope.table();
-        let reads_it = |expr: &Expr| expr.columns().contains(&bound.columns[position]);
+        let reads_it = |expr: &Expr| names_column(expr, bound.columns[position]);
         let checks = bound.checks.iter().filter(|check| reads_it(&check.condition));
         checks.for_each(|dropped| self.table.checks.retain(|check| check.name != dropped.name));
         let indexes = bound.indexes.iter().filter(|it| {

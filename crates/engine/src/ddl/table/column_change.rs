@@ -79,7 +79,7 @@ impl Editor<'_> {
         };
         self.check_column_name_is_free(to)?;
         self.ddl.check_unread_by_expressions(self.table.oid, from)?;
-        self.ddl.check_unread_as_field(self.table.oid, position, from)?;
+
         let scope = TableScope::new(&self.ddl.names, Arc::new(self.table.clone()), self.indexes())?;
         let (bound, mut columns) = (scope.table().clone(), scope.into_columns());
         let renamed = columns.add(ColumnInfo { ty: column.ty, name: Some(to.into()), qualifier: None });

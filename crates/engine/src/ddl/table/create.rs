@@ -153,7 +153,7 @@ impl Editor<'_> {
             }
         };
         let first = self.table.columns.len();
-        for (_, column) in source.live_columns() {
+        for (position, column) in source.live_columns() {
             let includes = |option| including.contains(&option);
             let origin =
                 if column.generated.is_some() { LikeOption::Generated } else { LikeOption::Defaults };
@@ -167,6 +167,7 @@ impl Editor<'_> {
                 },
                 identity: None,
                 missing: None,
+                not_null_name: column.not_null.then(|| source.not_null_name(position).into()),
                 ..column.clone()
             })?;
         }

@@ -1,7 +1,9 @@
 //! Rewrites the stored values of a row type that has gained or lost a field.
 
+use std::sync::Arc;
+
 use stampede_base::{Oid, Result};
-use stampede_catalog::{Column, Object};
+use stampede_catalog::{Column, Object, name_of_definition};
 use stampede_functions::cast::reshaping;
 use stampede_locks::Mode;
 use stampede_plan::{Expr, ExprOp, Routine};
@@ -48,6 +50,10 @@ impl Editor<'_> {
     /// For a table whose column at `position` is new or newly dropped.
     pub(super) fn reshape_row_values(&mut self, position: usize) -> Result<()> {
         let (oid, columns) = (self.table.oid, self.table.columns.clone());
-        self.through_catalog(|ddl| ddl.reshape_values(oid, &columns, position))
+        self.through_catalog(|ddl| ddl.reshape_values(oid, &columns, position))?;
+        let whole_row = format!("\"{}\".*", name_of_definition(oid));
+        let over_rows =
+            self.indexes().into_iter().filter(|it| it.expressions().any(|sql| sql.contains(&whole_row)));
+        over_rows.map(Arc::unwrap_or_clone).try_for_each(|index| self.ddl.rebuild(&self.table, index))
     }
 }

@@ -9,7 +9,7 @@ use stampede_syntax::parse_expression;
 
 use super::Editor;
 use crate::access::denied;
-use crate::ddl::trigger::{keep_whole_rows, no_such_trigger};
+use crate::ddl::trigger::no_such_trigger;
 
 impl Editor<'_> {
     /// ENABLE TRIGGER and its kin.
@@ -74,7 +74,7 @@ impl Editor<'_> {
         let mut scope = self.ddl.scope(&self.table)?;
         let (mut condition, versions) = scope.trigger_condition(&parse_expression(sql)?)?;
         let mut columns = scope.into_columns();
-        keep_whole_rows(&mut condition, versions.each_ref(), &mut columns);
+
         condition.rewrite(&mut |expr| {
             if let Some(version) = versions.iter().find(|it| expr.as_column() == Some(it.columns[position])) {
                 let renamed = ColumnInfo {

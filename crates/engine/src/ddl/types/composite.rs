@@ -62,9 +62,7 @@ impl Ddl<'_> {
             AttributeAction::Rename { from, to } => {
                 let position = find(&from.name)?;
                 check_free(&to.name)?;
-                if !self.readers_of(oid, position).is_empty() {
-                    return Err(Error::unsupported("renaming an attribute that a view reads"));
-                }
+
                 self.check_unread_by_expressions(oid, &from.name)?;
                 attributes[position].name.clone_from(&to.name);
             }
@@ -93,25 +91,6 @@ impl Ddl<'_> {
             self.put_type(UserType { form: TypeForm::Composite(attributes.to_vec()), ..(*old).clone() })?;
         }
         self.reshape_values(ty, attributes, position)
-    }
-
-    /// A view follows a column's new name only where it reads the column from the table, and not from a row value.
-    pub(in crate::ddl) fn check_unread_as_field(
-        &self,
-        table: Oid,
-        position: usize,
-        name: &str,
-    ) -> Result<()> {
-        let access = format!(").{}", quote_identifier(name)).to_lowercase();
-        let reads_field = |reader: &Object| {
-            let Object::View(view) = reader else { return false };
-            view.references.relations.iter().all(|it| it.oid != table)
-                || view.sql.to_lowercase().contains(&access)
-        };
-        if self.readers_of(table, position).iter().any(reads_field) {
-            return Err(Error::unsupported("renaming a column that a view reads as a field of a row"));
-        }
-        Ok(())
     }
 
     /// Stored expressions name a field as it was called when they were written.

@@ -6,8 +6,10 @@ use stampede_base::Oid;
 use stampede_catalog::{Catalog, Column, Generated, Generation, Index, KeySource, Object, Sequence};
 use stampede_types::Type;
 
+use super::relations::is_built_in_view;
 use super::types::Storage;
 use super::{Privileges, collation_oid, column_number, listed};
+use crate::system::built_in::COMMAND_ID_TYPE;
 use crate::system::{Char, Name, NodeTree, Reading};
 
 system_relation! {
@@ -27,6 +29,11 @@ fn attributes(reading: &Reading) -> Vec<PgAttribute> {
             Object::Sequence(_) => Sequence::columns().into(),
             _ => Cow::Borrowed(object.columns()),
         };
+        if matches!(object, Object::Sequence(_))
+            || matches!(object, Object::Table(it) if !is_built_in_view(it))
+        {
+            rows.extend(system_attributes(object.oid()));
+        }
         let grants = catalog.grants(object.oid());
         rows.extend(columns.iter().enumerate().map(|(position, column)| PgAttribute {
             attrelid: object.oid(),
@@ -36,6 +43,24 @@ fn attributes(reading: &Reading) -> Vec<PgAttribute> {
         }));
     }
     rows
+}
+
+fn system_attributes(attrelid: Oid) -> impl Iterator<Item = PgAttribute> {
+    let columns = [
+        ("tableoid", Type::OID),
+        ("cmax", Type::XID),
+        ("xmax", Type::XID),
+        ("cmin", Type::XID),
+        ("xmin", Type::XID),
+        ("ctid", Type::TID),
+    ];
+    (-6..).zip(columns).map(move |(attnum, (name, ty))| PgAttribute {
+        attrelid,
+        attnum,
+        attnotnull: true,
+        atttypid: if name.starts_with("cm") { COMMAND_ID_TYPE.0 } else { ty.oid() },
+        ..attribute(&Column::new(name, ty))
+    })
 }
 
 fn index_columns(index: &Index, catalog: &Catalog) -> Vec<Column> {

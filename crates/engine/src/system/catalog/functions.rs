@@ -8,12 +8,15 @@ use stampede_functions::Body;
 use stampede_types::{Parallel, Type, Volatility};
 
 use super::{Privileges, unless_empty};
+use crate::access::Securable;
 use crate::schema::FIRST_ROLE;
 use crate::system::built_in::{Routine, TRIGGER_TYPE};
 use crate::system::{Char, List, Name, NodeTree, Reading, Regproc};
 
 const INTERNAL: Oid = Oid(12);
 const SQL: Oid = Oid(14);
+/// Clients tell a procedural language by its having one. No function has this id.
+const PLPGSQL_HANDLER: Oid = Oid(13679);
 pub(super) const PLPGSQL: Oid = Oid(13682);
 
 system_relation! {
@@ -30,7 +33,7 @@ system_relation! {
 fn functions(reading: &Reading) -> Vec<PgProc> {
     let routines = Routine::all().filter(|it| reading.may_want(it.oid) && !it.is_operator());
     let rows = routines.map(built_in).chain(defined_functions(reading).map(defined));
-    rows.map(|row| PgProc { proacl: reading.catalog.acl(row.oid).cloned(), ..row }).collect()
+    rows.map(|row| PgProc { proacl: reading.catalog.acl(row.oid).cloned().or(row.proacl), ..row }).collect()
 }
 
 fn defined_functions<'a>(reading: &'a Reading) -> impl Iterator<Item = &'a Function> {
@@ -48,7 +51,7 @@ fn parallel_code(parallel: Parallel) -> Char {
     Char(b"sru"[parallel as usize])
 }
 
-fn built_in(routine: &Routine) -> PgProc {
+fn built_in(routine: &'static Routine) -> PgProc {
     let function = routine.function;
     let returns_set = function.is_some_and(|it| it.returns_set());
     PgProc {
@@ -78,6 +81,7 @@ fn built_in(routine: &Routine) -> PgProc {
         prorettype: routine.result,
         proargtypes: List(routine.arguments.clone()),
         prosrc: routine.name.into(),
+        proacl: Securable::routine(routine).guarded_acl(),
         ..Default::default()
     }
 }
@@ -124,6 +128,7 @@ fn defined(function: &Function) -> PgProc {
             .map_or(Oid(0), |it| it.ty.element().oid()),
         prokind: Char(if function.is_procedure { b'p' } else { kind }),
         prosecdef: function.is_security_definer,
+        proleakproof: function.is_leakproof,
         proisstrict: function.is_strict,
         proretset: function.returns_set,
         provolatile: volatility_code(function.volatility),
@@ -230,6 +235,7 @@ fn languages(reading: &Reading) -> Vec<PgLanguage> {
                 lanowner: FIRST_ROLE,
                 lanispl: oid == PLPGSQL,
                 lanpltrusted: oid >= SQL,
+                lanplcallfoid: if oid == PLPGSQL { PLPGSQL_HANDLER } else { Oid(0) },
                 lanacl: reading.catalog.acl(oid).cloned(),
                 ..Default::default()
             }

@@ -4,13 +4,15 @@ use stampede_base::Oid;
 use stampede_catalog::{Catalog, FIRST_USER_OID, Object, Persistence, ReplicaIdentity, Table, TypeForm};
 use stampede_types::Type;
 
-use super::{HEAP_ACCESS_METHOD, Privileges, listed};
+use super::{HEAP_ACCESS_METHOD, Privileges, listed, unless_empty};
 use crate::system::built_in::method_oid;
+use crate::system::reading::TOAST_BIT;
 use crate::system::{Char, Name, NodeTree, Reading, Xid};
 
 /// In PostgreSQL the built-in relations from this oid on are views, and those below it are tables.
 const FIRST_BUILT_IN_VIEW: Oid = Oid(9000);
 
+const TOAST_SCHEMA: Oid = Oid(99);
 const SHARED_CATALOGS: [u32; 11] = [1213, 1214, 1260, 1261, 1262, 2396, 2964, 3592, 6000, 6100, 6243];
 
 system_relation! {
@@ -52,7 +54,30 @@ fn classes(reading: &Reading) -> Vec<PgClass> {
             ..own
         })
     };
-    reading.objects().into_iter().filter_map(row).collect()
+    let mut rows: Vec<_> = reading.objects().into_iter().filter_map(row).collect();
+    let holders: Vec<_> = rows.iter_mut().filter_map(take_toast_options).collect();
+    rows.extend(holders);
+    rows
+}
+
+/// `pg_dump` reads the options `toast.*` from a relation of their own, so a table that has any is given one.
+fn take_toast_options(table: &mut PgClass) -> Option<PgClass> {
+    let options = table.reloptions.as_mut()?;
+    let taken = options.extract_if(.., |it| it.starts_with("toast.")).map(|it| it.replacen("toast.", "", 1));
+    let reloptions = Some(unless_empty(taken.collect())?);
+    table.reloptions.take_if(|rest| rest.is_empty());
+    table.reltoastrelid = Oid(table.oid.0 | TOAST_BIT);
+    Some(PgClass {
+        oid: table.reltoastrelid,
+        relname: Name(format!("pg_toast_{}", table.oid)),
+        relnamespace: TOAST_SCHEMA,
+        relowner: table.relowner,
+        relpersistence: table.relpersistence,
+        relkind: Char(b't'),
+        relreplident: Char(b'n'),
+        reloptions,
+        ..Default::default()
+    })
 }
 
 /// A row with only the columns that depend on the kind of relation.
@@ -73,9 +98,7 @@ fn of_its_kind(object: &Object, reading: &Reading) -> Option<PgClass> {
         ..Default::default()
     };
     Some(match object {
-        Object::Table(table) if (FIRST_BUILT_IN_VIEW..FIRST_USER_OID).contains(&table.oid) => {
-            common(table.owner, b'v')
-        }
+        Object::Table(table) if is_built_in_view(table) => common(table.owner, b'v'),
         Object::Table(table) => PgClass {
             relam: HEAP_ACCESS_METHOD,
             reltuples: rows_of(table),
@@ -105,6 +128,10 @@ fn of_its_kind(object: &Object, reading: &Reading) -> Option<PgClass> {
         Object::Type(ty) if matches!(ty.form, TypeForm::Composite(_)) => common(ty.owner, b'c'),
         _ => return None,
     })
+}
+
+pub(super) fn is_built_in_view(table: &Table) -> bool {
+    (FIRST_BUILT_IN_VIEW..FIRST_USER_OID).contains(&table.oid)
 }
 
 /// In PostgreSQL triggers enforce foreign keys, and clients look for the keys only where there are triggers.

@@ -6,9 +6,10 @@ use stampede_types::{Encoding, Provider};
 
 use super::Privileges;
 use super::types::spec_of;
+use crate::access::Securable;
 use crate::context::Context;
-use crate::schema::{FIRST_ROLE, class, open_schema_acl};
-use crate::system::{Char, Name, Reading, Xid};
+use crate::schema::{FIRST_ROLE, PLPGSQL_EXTENSION, class, open_schema_acl};
+use crate::system::{Char, Name, Reading, Routine, Xid};
 
 const PLAIN_LOCALE: &str = "C.UTF-8";
 
@@ -70,17 +71,18 @@ system_relation! {
 }
 
 fn initial_privileges(_: &Reading) -> Vec<PgInitPrivs> {
-    let rows =
-        [(PG_CATALOG_SCHEMA, FIRST_ROLE), (PUBLIC_SCHEMA, Role::DATABASE_OWNER)].map(|(objoid, owner)| {
-            PgInitPrivs {
-                objoid,
-                classoid: class::SCHEMA,
-                objsubid: 0,
-                privtype: Char(b'i'),
-                initprivs: Some(open_schema_acl(owner)),
-            }
-        });
-    rows.into()
+    let schemas = [(PG_CATALOG_SCHEMA, FIRST_ROLE), (PUBLIC_SCHEMA, Role::DATABASE_OWNER)];
+    let schemas = schemas.map(|(oid, owner)| (class::SCHEMA, oid, open_schema_acl(owner)));
+    let functions = Routine::all()
+        .filter_map(|it| Some((class::FUNCTION, it.oid, Securable::routine(it).guarded_acl()?)));
+    let rows = schemas.into_iter().chain(functions).map(|(classoid, objoid, acl)| PgInitPrivs {
+        objoid,
+        classoid,
+        objsubid: 0,
+        privtype: Char(b'i'),
+        initprivs: Some(acl),
+    });
+    rows.collect()
 }
 
 system_relation! {
@@ -108,7 +110,7 @@ system_relation! {
 
 fn extensions(_: &Reading) -> Vec<PgExtension> {
     vec![PgExtension {
-        oid: Oid(13678),
+        oid: PLPGSQL_EXTENSION,
         extname: Name("plpgsql".into()),
         extowner: FIRST_ROLE,
         extnamespace: PG_CATALOG_SCHEMA,

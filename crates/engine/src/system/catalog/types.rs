@@ -7,7 +7,7 @@ use stampede_types::{Category, Collation, Encoding, Kind, LocaleSpec, Polymorphi
 use super::{Privileges, collation_oid};
 use crate::describe::Describer;
 use crate::schema::FIRST_ROLE;
-use crate::system::built_in::{DECLARING_TYPES, Routine};
+use crate::system::built_in::{COMMAND_ID_TYPE, DECLARING_TYPES, Routine};
 use crate::system::{Char, Name, NodeTree, Reading, Regproc};
 
 /// How PostgreSQL stores a type's values, which clients ask. Pages here have no padding, and no TOAST.
@@ -58,6 +58,11 @@ fn types(reading: &Reading) -> Vec<PgType> {
         .filter(|ty| ty.oid() != Oid(0) && reading.may_want(ty.oid()));
     let mut rows: Vec<_> = built_in.map(|ty| row(ty, ty.catalog_name(), reading)).collect();
     rows.extend(DECLARING_TYPES.map(|(oid, name)| PgType { oid, ..row(Type::VOID, name.into(), reading) }));
+    rows.push(PgType {
+        oid: COMMAND_ID_TYPE.0,
+        typarray: Oid(0),
+        ..row(Type::XID, COMMAND_ID_TYPE.1.into(), reading)
+    });
     rows.sort_by_key(|row| row.oid);
     rows.dedup_by_key(|row| row.oid);
     for object in reading.objects() {

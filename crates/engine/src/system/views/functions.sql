@@ -41,3 +41,42 @@ CREATE FUNCTION pg_catalog.pg_relation_filenode(regclass) RETURNS oid COST 2999 
 CREATE FUNCTION pg_catalog.pg_available_extensions(OUT name name, OUT default_version text, OUT comment text)
 RETURNS SETOF record COST 3082 AS $$
     SELECT extname, extversion, NULL::text FROM pg_catalog.pg_extension $$;
+
+CREATE FUNCTION pg_catalog.pg_describe_object(classid oid, objid oid, objsubid int4) RETURNS text COST 3537 AS $$
+    SELECT CASE (SELECT relname FROM pg_catalog.pg_class WHERE oid = $1)
+        WHEN 'pg_class' THEN (
+            SELECT concat('column ' || a.attname || ' of ',
+                CASE c.relkind WHEN 'i' THEN 'index' WHEN 'S' THEN 'sequence' WHEN 'v' THEN 'view'
+                    WHEN 'm' THEN 'materialized view' WHEN 'c' THEN 'composite type' ELSE 'table' END, ' ', $2::regclass)
+            FROM pg_catalog.pg_class c LEFT JOIN pg_catalog.pg_attribute a ON a.attrelid = $2 AND a.attnum = $3
+            WHERE c.oid = $2 AND ($3 = 0 OR a.attnum IS NOT NULL))
+        WHEN 'pg_attrdef' THEN (SELECT 'default value for ' || pg_catalog.pg_describe_object(1259, adrelid, adnum)
+            FROM pg_catalog.pg_attrdef WHERE oid = $2)
+        WHEN 'pg_constraint' THEN (
+            SELECT concat('constraint ', conname, ' on ' || pg_catalog.pg_describe_object(1259, conrelid, 0))
+            FROM pg_catalog.pg_constraint WHERE oid = $2)
+        WHEN 'pg_trigger' THEN (SELECT concat('trigger ', tgname, ' on ', pg_catalog.pg_describe_object(1259, tgrelid, 0))
+            FROM pg_catalog.pg_trigger WHERE oid = $2)
+        WHEN 'pg_rewrite' THEN 'rule _RETURN on ' || pg_catalog.pg_describe_object(1259, $2, 0)
+        WHEN 'pg_proc' THEN (SELECT 'function ' || $2::regprocedure FROM pg_catalog.pg_proc WHERE oid = $2)
+        WHEN 'pg_type' THEN (SELECT 'type ' || $2::regtype FROM pg_catalog.pg_type WHERE oid = $2)
+        WHEN 'pg_collation' THEN (SELECT 'collation ' || $2::regcollation FROM pg_catalog.pg_collation WHERE oid = $2)
+        WHEN 'pg_cast' THEN (SELECT concat('cast from ', castsource::regtype, ' to ', casttarget::regtype)
+            FROM pg_catalog.pg_cast WHERE oid = $2)
+        WHEN 'pg_namespace' THEN (SELECT 'schema ' || nspname FROM pg_catalog.pg_namespace WHERE oid = $2)
+        WHEN 'pg_language' THEN (SELECT 'language ' || lanname FROM pg_catalog.pg_language WHERE oid = $2)
+        WHEN 'pg_extension' THEN (SELECT 'extension ' || extname FROM pg_catalog.pg_extension WHERE oid = $2)
+        WHEN 'pg_authid' THEN (SELECT 'role ' || rolname FROM pg_catalog.pg_roles WHERE oid = $2)
+        WHEN 'pg_database' THEN (SELECT 'database ' || datname FROM pg_catalog.pg_database WHERE oid = $2)
+        WHEN 'pg_tablespace' THEN (SELECT 'tablespace ' || spcname FROM pg_catalog.pg_tablespace WHERE oid = $2)
+        WHEN 'pg_default_acl' THEN (
+            SELECT concat('default privileges on new ',
+                CASE defaclobjtype WHEN 'r' THEN 'relations' WHEN 'S' THEN 'sequences' WHEN 'f' THEN 'functions'
+                    WHEN 'T' THEN 'types' ELSE 'schemas' END,
+                ' belonging to role ', pg_get_userbyid(defaclrole),
+                ' in ' || pg_catalog.pg_describe_object(2615, defaclnamespace, 0))
+            FROM pg_catalog.pg_default_acl WHERE oid = $2)
+        END $$;
+
+CREATE FUNCTION pg_catalog.row_security_active(regclass) RETURNS bool COST 3298 AS $$
+    SELECT false WHERE $1 IS NOT NULL $$;

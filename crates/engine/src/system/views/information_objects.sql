@@ -85,7 +85,8 @@ SELECT current_database()::name AS table_catalog, n.nspname::name AS table_schem
     CASE WHEN a.attgenerated <> '' THEN pg_get_expr(d.adbin, c.oid) END::varchar AS generation_expression,
     CASE WHEN c.relkind = 'r' OR pg_column_is_updatable(c.oid, a.attnum, false) THEN 'YES' ELSE 'NO' END::varchar(3) AS is_updatable
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-    JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid JOIN information_schema._pg_types t ON t.oid = a.atttypid
+    JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
+    JOIN information_schema._pg_types t ON t.oid = a.atttypid
     LEFT JOIN pg_catalog.pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
     LEFT JOIN pg_catalog.pg_collation l ON l.oid = a.attcollation AND l.oid <> 100
     LEFT JOIN pg_catalog.pg_namespace ln ON ln.oid = l.collnamespace
@@ -114,7 +115,8 @@ SELECT current_database()::name AS udt_catalog, n.nspname::name AS udt_schema, c
     NULL::name AS scope_schema, NULL::name AS scope_name, NULL::int4 AS maximum_cardinality,
     a.attnum::name AS dtd_identifier, 'NO'::varchar(3) AS is_derived_reference_attribute
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-    JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid JOIN information_schema._pg_types t ON t.oid = a.atttypid
+    JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
+    JOIN information_schema._pg_types t ON t.oid = a.atttypid
     LEFT JOIN pg_catalog.pg_collation l ON l.oid = a.attcollation AND l.oid <> 100
     LEFT JOIN pg_catalog.pg_namespace ln ON ln.oid = l.collnamespace
 WHERE c.relkind = 'c' AND NOT a.attisdropped AND has_type_privilege(c.reltype, 'USAGE');

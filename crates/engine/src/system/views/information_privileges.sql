@@ -28,7 +28,7 @@ SELECT DISTINCT pg_get_userbyid(g.grantor)::name AS grantor,
     a.attname::name AS column_name, g.privilege_type::varchar AS privilege_type,
     CASE WHEN g.is_grantable OR g.grantee = c.relowner THEN 'YES' ELSE 'NO' END::varchar(3) AS is_grantable
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-    JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND NOT a.attisdropped
+    JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
     CROSS JOIN aclexplode(coalesce(c.relacl, acldefault('r', c.relowner)) || a.attacl) g
 WHERE c.relkind IN ('r', 'v') AND g.privilege_type IN ('SELECT', 'INSERT', 'UPDATE', 'REFERENCES')
     AND CASE g.grantee WHEN 0 THEN true ELSE pg_has_role(g.grantor, 'USAGE') OR pg_has_role(g.grantee, 'USAGE') END;

@@ -36,3 +36,8 @@ SELECT n.nspname::name AS schemaname, c.relname::name AS sequencename, pg_get_us
     s.seqcache::int8 AS cache_size, pg_sequence_last_value(c.oid)::int8 AS last_value
 FROM pg_catalog.pg_sequence s JOIN pg_catalog.pg_class c ON c.oid = s.seqrelid
     JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace;
+
+CREATE VIEW pg_available_extensions WITH (oid = 12081) AS
+SELECT extname::name AS name, extversion::text AS default_version, extversion::text AS installed_version,
+    obj_description(oid, 'pg_extension')::text AS comment
+FROM pg_catalog.pg_extension;

@@ -19,6 +19,8 @@ impl Parser<'_> {
             (CREATE, TABLESPACE) => Self::create_tablespace,
             (ALTER, TABLESPACE) => Self::alter_tablespace,
             (DROP, TABLESPACE) => Self::drop_tablespace,
+            (CREATE, _) if self.eat_words("EXTENSION") => Self::create_extension,
+            (DROP, _) if self.eat_words("EXTENSION") => Self::drop_extensions,
             (DROP, OWNED) => Self::drop_owned,
             (ALTER, DATABASE) => Self::alter_database,
             (ALTER, SCHEMA) => Self::alter_schema,
@@ -97,6 +99,26 @@ impl Parser<'_> {
     fn alter_schema(&mut self) -> Result<Administration> {
         self.advance();
         Ok(Administration::AlterSchema { name: self.ident()?, change: self.handover()? })
+    }
+
+    /// No extension can be installed, so where and in which version is of no account.
+    fn create_extension(&mut self) -> Result<Administration> {
+        let (if_not_exists, name) = (self.if_not_exists()?, self.ident()?);
+        self.eat(WITH);
+        while !self.at_statement_end() {
+            if self.eat(SCHEMA) || self.eat_words("VERSION") {
+                self.word_or_string()?;
+            } else {
+                self.expect(CASCADE)?;
+            }
+        }
+        Ok(Administration::CreateExtension { name, if_not_exists })
+    }
+
+    fn drop_extensions(&mut self) -> Result<Administration> {
+        let (if_exists, names) = (self.if_exists(), self.list(Self::ident)?);
+        self.drop_behavior();
+        Ok(Administration::DropExtensions { names, if_exists })
     }
 
     fn alter_system(&mut self) -> Result<Administration> {

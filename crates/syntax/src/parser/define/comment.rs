@@ -39,6 +39,7 @@ impl Parser<'_> {
             () if self.eat(COLLATION) => Commented::Collation(self.qualified_name()?),
             () if self.eat(TABLESPACE) => Commented::Tablespace(self.ident()?),
             () if self.eat(DATABASE) => Commented::Database(self.ident()?),
+            () if self.eat_words("EXTENSION") => Commented::Extension(self.ident()?),
             () if self.eat_words("ROLE") => Commented::Role(self.ident()?),
             () => return self.unbuilt("COMMENT ON ", unbuilt::OBJECTS),
         })
