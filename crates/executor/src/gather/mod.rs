@@ -3,7 +3,7 @@
 //! Batches change owner and are never copied. When `parallel_tuple_queue_size` is used up, workers set their
 //! readers aside and leave, so none ever waits for the leader or its client. An error is queued like a batch,
 //! so it is raised only if a serial run would have reached it. The queue counts against `total_work_mem`, and
-//! stops growing when that is short.
+//! stops growing when that is short. Workers also rest while the leader has plenty ready, as behind a slow client.
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
@@ -20,6 +20,10 @@ use crate::stream::{ANY_ROWS, Stream, readers};
 
 /// The queue takes memory from its budget in steps of this size.
 const RESERVATION_BYTES: usize = 256 << 10;
+/// For each thread. Rows that are made much further ahead of their use have left the processor's cache by then.
+const PLENTY_READY_BYTES: usize = 512 << 10;
+/// Bounds the time that it takes to count what is ready.
+const MAX_COUNTED_MORSELS: usize = 64;
 
 /// Presents all of `stream`'s morsels as one, which is already started.
 pub(crate) fn in_order(mut stream: Box<dyn Stream>, context: &Context) -> Result<Box<dyn Stream>> {
@@ -73,6 +77,7 @@ struct State<T> {
     idle_readers: Vec<Box<dyn Stream>>,
     queued_bytes: usize,
     queue_limit_bytes: usize,
+    plenty_ready_bytes: usize,
     is_stopped: bool,
     budget: Budget,
     /// A worker has left for want of room, and must be invited back.
@@ -81,6 +86,7 @@ struct State<T> {
 
 struct Morsel<T> {
     items: VecDeque<(Result<T>, usize)>,
+    size_bytes: usize,
     /// Its reader, while no thread is running it.
     parked: Option<Box<dyn Stream>>,
     is_done: bool,
@@ -106,6 +112,7 @@ impl<T: Send> Gather<T> {
             idle_readers,
             queued_bytes: 0,
             queue_limit_bytes,
+            plenty_ready_bytes: usize::MAX,
             is_stopped: false,
             budget,
             has_idle_worker: false,
@@ -119,7 +126,7 @@ impl<T: Send> Gather<T> {
         convert: Convert<'_, T>,
         emit: &mut dyn FnMut(T) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        self.state.lock().is_stopped = false;
+        self.state.lock().resume(PLENTY_READY_BYTES * self.workers.threads());
         let step = |_| {
             let mut state = self.state.lock();
             let step = self.produce(&mut state, convert, false);
@@ -149,8 +156,11 @@ impl<T: Send> Gather<T> {
         loop {
             backend::check_interrupts()?;
             if let Some(item) = state.pop() {
-                let has_room = state.queued_bytes <= state.queue_limit_bytes / 2;
-                return Ok(Some((item?, has_room && std::mem::take(&mut state.has_idle_worker))));
+                let needs_workers = state.has_idle_worker
+                    && state.queued_bytes <= state.queue_limit_bytes / 2
+                    && state.ready_bytes() <= state.plenty_ready_bytes / 2;
+                state.has_idle_worker &= !needs_workers;
+                return Ok(Some((item?, needs_workers)));
             } else if state.first >= state.morsels {
                 return Ok(None);
             } else if (!self.leader_participates && state.is_awaited_morsel_running())
@@ -186,6 +196,7 @@ impl<T: Send> Gather<T> {
             if let Some(item) = produced.transpose() {
                 let size_bytes = item.as_ref().map_or(0, |&(_, size_bytes)| size_bytes);
                 state.count(size_bytes);
+                state.window[position].size_bytes += size_bytes;
                 state.window[position].items.push_back((item.map(|(item, _)| item), size_bytes));
             }
             if position == 0 {
@@ -210,6 +221,16 @@ impl<T> Morsel<T> {
 }
 
 impl<T> State<T> {
+    fn resume(&mut self, plenty_ready_bytes: usize) {
+        (self.is_stopped, self.plenty_ready_bytes) = (false, plenty_ready_bytes);
+    }
+
+    /// What the leader can hand over without waiting for any thread.
+    fn ready_bytes(&self) -> usize {
+        let done = self.window.iter().take(MAX_COUNTED_MORSELS).take_while(|morsel| morsel.is_done).count();
+        self.window.iter().take(done + 1).map(|morsel| morsel.size_bytes).sum()
+    }
+
     fn count(&mut self, size_bytes: usize) {
         self.queued_bytes += size_bytes;
         let missing_bytes = self.queued_bytes.saturating_sub(self.budget.used_bytes());
@@ -218,9 +239,11 @@ impl<T> State<T> {
             self.budget.force_reserve(missing_bytes);
         }
     }
+
     fn pop(&mut self) -> Option<Result<T>> {
         while let Some(morsel) = self.window.front_mut().filter(|morsel| morsel.has_news()) {
             if let Some((item, size_bytes)) = morsel.items.pop_front() {
+                morsel.size_bytes -= size_bytes;
                 self.queued_bytes -= size_bytes;
                 return Some(item);
             }
@@ -237,7 +260,9 @@ impl<T> State<T> {
     /// The morsel that the leader is waiting for is read even when later ones have filled the queue.
     fn may_read(&self, position: usize) -> bool {
         let is_awaited = position == 0 && self.window.front().is_none_or(|morsel| morsel.items.is_empty());
-        !self.is_stopped && (is_awaited || self.queued_bytes < self.queue_limit_bytes)
+        let has_room =
+            || self.queued_bytes < self.queue_limit_bytes && self.ready_bytes() < self.plenty_ready_bytes;
+        !self.is_stopped && (is_awaited || has_room())
     }
 
     /// A morsel to read, its reader, and whether that has been started on it.
@@ -251,7 +276,7 @@ impl<T> State<T> {
             return Some((number, morsel.parked.take()?, true));
         }
         let reader = self.idle_readers.pop()?;
-        self.window.push_back(Morsel { items: VecDeque::new(), parked: None, is_done: false });
+        self.window.push_back(Morsel { items: VecDeque::new(), size_bytes: 0, parked: None, is_done: false });
         Some((number, reader, false))
     }
 }
@@ -268,7 +293,7 @@ impl Stream for Gather<Batch> {
         if let Some(batch) = self.state.get_mut().pop() {
             return batch.map(Some);
         }
-        self.state.get_mut().is_stopped = false;
+        self.state.get_mut().resume(usize::MAX);
         if wanted == ANY_ROWS && self.leader_participates {
             let step = |_| self.produce(&mut self.state.lock(), &whole, false);
             self.workers.assist(&step, |_| while step(0) == Step::Worked {});
