@@ -5,7 +5,8 @@ use std::sync::Arc;
 use stampede_base::Result;
 use stampede_eval::Projection;
 use stampede_plan::{ColumnId, ColumnSet, Expr, Node};
-use stampede_vector::Batch;
+use stampede_types::Type;
+use stampede_vector::{Batch, Layout};
 
 use super::stage::{Stage, Transform};
 use crate::compile::{Compiler, positions};
@@ -16,6 +17,7 @@ struct Compute {
     projection: Projection,
     /// Positions among the input's columns followed by the computed ones.
     outputs: Vec<usize>,
+    makes_strings: bool,
 }
 
 pub(crate) fn compile(
@@ -34,7 +36,13 @@ pub(crate) fn compile(
     let (input, mut columns) = compiler.compile_input(&node.inputs[0], &needed)?;
     let projection = Projection::compile(live.iter().map(|(_, expr)| expr), &columns, compiler)?;
     columns.extend(live.iter().map(|(id, _)| id));
-    let transform = Box::new(Compute { projection, outputs: positions(wanted.iter().copied(), &columns)? });
+    let makes_strings =
+        live.iter().any(|(_, expr)| expr.ty.layout() == Layout::Varying && expr.ty != Type::NUMERIC);
+    let transform = Box::new(Compute {
+        projection,
+        makes_strings,
+        outputs: positions(wanted.iter().copied(), &columns)?,
+    });
     Ok(Arc::new(Stage { input, transform, reads_ahead: false }))
 }
 
@@ -42,5 +50,9 @@ impl Transform for Compute {
     fn apply(&self, mut batch: Batch, context: &Context) -> Result<Batch> {
         batch.columns.extend(self.projection.evaluate(&batch, context)?.columns);
         Ok(batch.project(self.outputs.iter().copied()))
+    }
+
+    fn may_make_long_values(&self) -> bool {
+        self.makes_strings
     }
 }

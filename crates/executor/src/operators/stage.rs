@@ -8,9 +8,17 @@ use stampede_vector::Batch;
 use crate::context::Context;
 use crate::stream::{ANY_ROWS, Operator, Stream, Surplus};
 
+/// A transform that may make long values is tried on this many rows, and then given as many as add the size below.
+const TRIAL_ROWS: usize = 16;
+const MAX_ADDED_BYTES: usize = 1 << 20;
+
 pub(crate) trait Transform: Send + Sync {
     /// The result may have no rows.
     fn apply(&self, batch: Batch, context: &Context) -> Result<Batch>;
+
+    fn may_make_long_values(&self) -> bool {
+        false
+    }
 }
 
 pub(crate) struct Stage {
@@ -23,12 +31,7 @@ pub(crate) struct Stage {
 impl Operator for Stage {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
         let input = self.input.clone().open(context)?;
-        Ok(Box::new(StageStream {
-            stage: self,
-            input,
-            surplus: Surplus::default(),
-            context: context.clone(),
-        }))
+        Ok(StageStream::boxed(self, input, context))
     }
 }
 
@@ -36,14 +39,36 @@ struct StageStream {
     stage: Arc<Stage>,
     input: Box<dyn Stream>,
     surplus: Surplus,
+    /// Present if the transform may make long values.
+    max_rows: Option<usize>,
     context: Context,
+}
+
+impl StageStream {
+    fn boxed(stage: Arc<Stage>, input: Box<dyn Stream>, context: &Context) -> Box<dyn Stream> {
+        let max_rows = stage.transform.may_make_long_values().then_some(TRIAL_ROWS);
+        Box::new(Self { stage, input, surplus: Surplus::default(), max_rows, context: context.clone() })
+    }
+
+    fn apply(&mut self, batch: Batch) -> Result<Batch> {
+        let Some(max_rows) = &mut self.max_rows else {
+            return self.stage.transform.apply(batch, &self.context);
+        };
+        let (rows, input_bytes) = (batch.rows, batch.memory_bytes());
+        let output = self.stage.transform.apply(batch, &self.context)?;
+        let added_bytes = output.memory_bytes().saturating_sub(input_bytes);
+        *max_rows = (MAX_ADDED_BYTES * rows / added_bytes.max(1)).max(1);
+        Ok(output)
+    }
 }
 
 impl Stream for StageStream {
     fn next(&mut self, wanted: usize) -> Result<Option<Batch>> {
         let (mut asked, allowed) = (wanted, if self.stage.reads_ahead { ANY_ROWS } else { wanted });
-        while let Some(batch) = self.surplus.take(allowed, || self.input.next(asked))? {
-            let batch = self.stage.transform.apply(batch, &self.context)?;
+        while let Some(batch) =
+            self.surplus.take(allowed.min(self.max_rows.unwrap_or(ANY_ROWS)), || self.input.next(asked))?
+        {
+            let batch = self.apply(batch)?;
             if batch.rows > 0 {
                 return Ok(Some(batch));
             }
@@ -62,7 +87,6 @@ impl Stream for StageStream {
     }
 
     fn fork(&self) -> Option<Box<dyn Stream>> {
-        let (stage, context) = (self.stage.clone(), self.context.clone());
-        Some(Box::new(Self { stage, input: self.input.fork()?, surplus: Surplus::default(), context }))
+        Some(Self::boxed(self.stage.clone(), self.input.fork()?, &self.context))
     }
 }
