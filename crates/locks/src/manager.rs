@@ -163,7 +163,7 @@ impl LockManager {
         }
     }
 
-    pub(crate) fn share_private(&self, tag: Tag) {
+    fn share_private(&self, tag: Tag) {
         for session in self.sessions.0.read().iter() {
             let mut state = session.state.lock();
             for mode in state.holdings.take_private(tag).iter() {

@@ -2,6 +2,7 @@
 
 use stampede_functions::cast::Cast;
 use stampede_functions::{Comparison, Function};
+use stampede_syntax::ast::Quantifier;
 use stampede_types::{Collation, Type};
 use stampede_vector::Datum;
 
@@ -86,12 +87,6 @@ pub enum ExprOp {
     Field(usize),
     /// `[test]` for a quantified subquery, else none.
     Subquery(Box<Subquery>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Quantifier {
-    Any,
-    All,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -28,7 +28,7 @@ mod traverse;
 pub use actual::{Actual, Actuals, Fact};
 pub use arrangement::Distribution;
 pub use column::{ColumnId, ColumnInfo, ColumnSet, Columns};
-pub use expr::{Expr, ExprOp, Quantifier, Routine, Subquery, SubqueryKind, Subscript};
+pub use expr::{Expr, ExprOp, Routine, Subquery, SubqueryKind, Subscript};
 pub use modify::{
     Assignment, CheckOption, ConflictAction, Delete, Insert, LockRows, Merge, MergeAction, MergeClause,
     OnConflict, Replay, RowLock, RowLockMode, Update, WaitPolicy,
@@ -41,8 +41,7 @@ pub use rewrite::Then;
 pub use rules::{BoundTrigger, WriteRules};
 pub use scan::{BoundCheck, BoundIndex, BoundTable, IndexAccess, KeyCondition, KeyTest, Scan};
 pub use spelling::Spelling;
+pub use stampede_syntax::ast::{FrameExclusion, FrameUnit, Quantifier};
 pub use statement::{Command, Output, Plan};
-pub use summarize::{
-    Aggregate, AggregateCall, Frame, FrameBound, FrameExclusion, FrameUnit, GroupingSets, Window, WindowCall,
-};
+pub use summarize::{Aggregate, AggregateCall, Frame, FrameBound, GroupingSets, Window, WindowCall};
 pub use traverse::Effects;

@@ -1,5 +1,6 @@
 //! Grouping, aggregates and window functions.
 
+use stampede_syntax::ast::{FrameExclusion, FrameUnit};
 use stampede_types::SortOrder;
 
 use crate::{ColumnId, Expr, Routine, SortKey};
@@ -84,13 +85,6 @@ pub struct Frame {
     pub exclusion: FrameExclusion,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FrameUnit {
-    Rows,
-    Range,
-    Groups,
-}
-
 /// An offset reads no column of the input. It is a `bigint`, unless it is a RANGE over a float (`double
 /// precision`), a numeric (`numeric`), or a date, time or interval (`interval`).
 #[derive(Clone, Debug, PartialEq)]
@@ -99,12 +93,4 @@ pub enum FrameBound {
     Preceding(Expr),
     CurrentRow,
     Following(Expr),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FrameExclusion {
-    NoOthers,
-    CurrentRow,
-    Group,
-    Ties,
 }

@@ -111,11 +111,6 @@ impl Encoding {
         matches!(self.0.3, Family::Utf8)
     }
 
-    /// Whether a byte that looks like ASCII always is.
-    pub fn is_ascii_safe(self) -> bool {
-        !matches!(self.0.3, Family::Shifted(_))
-    }
-
     /// The longest prefix that cuts no character in two.
     pub fn whole_chars_len(self, bytes: &[u8]) -> usize {
         let mut end = match self.0.3 {

@@ -146,7 +146,7 @@ impl Type {
     pub const NO_MODIFIER: i32 = -1;
 
     /// The most digits that always fit in 64 bits.
-    pub const MAX_PACKED_DIGITS: i32 = 18;
+    const MAX_PACKED_DIGITS: i32 = 18;
 
     pub const fn of(kind: Kind) -> Self {
         Self { kind, is_array: false, modifier: Self::NO_MODIFIER, identity: Identity::BUILT_IN }

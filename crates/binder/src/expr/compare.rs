@@ -3,7 +3,7 @@
 use stampede_base::sqlstate::{DATATYPE_MISMATCH, FEATURE_NOT_SUPPORTED, SYNTAX_ERROR, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Result, stack};
 use stampede_functions::{common_type, resolve_operator};
-use stampede_plan::{Expr, ExprOp, Quantifier, Routine, Spelling};
+use stampede_plan::{Expr, ExprOp, Routine, Spelling};
 use stampede_syntax::ast::{self, ExprKind, IsTest};
 use stampede_types::Type;
 
@@ -284,14 +284,7 @@ impl Binder<'_> {
             self.coerce(array, resolved.arguments[1].without_modifier().array())?,
         ];
         let routine = Routine { function: resolved.function, collation: self.collation_of(&args)? };
-        Ok(Expr::new(ExprOp::Quantified(bound_quantifier(quantifier), routine), args, Type::BOOL))
-    }
-}
-
-pub(super) fn bound_quantifier(quantifier: ast::Quantifier) -> Quantifier {
-    match quantifier {
-        ast::Quantifier::Any => Quantifier::Any,
-        ast::Quantifier::All => Quantifier::All,
+        Ok(Expr::new(ExprOp::Quantified(quantifier, routine), args, Type::BOOL))
     }
 }
 

@@ -8,7 +8,7 @@ use stampede_syntax::ast;
 use stampede_types::Type;
 
 use super::Term;
-use super::compare::{Side, bound_quantifier};
+use super::compare::Side;
 use crate::binder::{Binder, Relation, id_of};
 use crate::clause::Clause;
 use crate::range::Field;
@@ -60,13 +60,7 @@ impl Binder<'_> {
             let test = binder.compare_with_fields(left, symbol, &fields)?;
             let test = binder.argument_of("ANY/ALL", Term::new(test, 0), Type::BOOL)?;
             let outputs: Vec<_> = fields.into_iter().map(|field| field.value).collect();
-            Ok(subquery(
-                SubqueryKind::Quantified(bound_quantifier(quantifier)),
-                node,
-                &outputs,
-                vec![test],
-                Type::BOOL,
-            ))
+            Ok(subquery(SubqueryKind::Quantified(quantifier), node, &outputs, vec![test], Type::BOOL))
         })
     }
 

@@ -179,14 +179,10 @@ impl Binder<'_> {
     }
 
     fn frame(&mut self, frame: &ast::Frame, order: &[(Expr, SortOrder)]) -> Result<Frame> {
-        let unit = match frame.unit {
-            ast::FrameUnit::Rows => FrameUnit::Rows,
-            ast::FrameUnit::Range => FrameUnit::Range,
-            ast::FrameUnit::Groups if order.is_empty() => {
-                return Err(Error::new(WINDOWING_ERROR, "GROUPS mode requires an ORDER BY clause"));
-            }
-            ast::FrameUnit::Groups => FrameUnit::Groups,
-        };
+        let ast::Frame { unit, exclusion, .. } = *frame;
+        if unit == FrameUnit::Groups && order.is_empty() {
+            return Err(Error::new(WINDOWING_ERROR, "GROUPS mode requires an ORDER BY clause"));
+        }
         let mut bound = |bound: &ast::FrameBound| match bound {
             ast::FrameBound::UnboundedPreceding | ast::FrameBound::UnboundedFollowing => {
                 Ok(FrameBound::Unbounded)
@@ -199,12 +195,7 @@ impl Binder<'_> {
                 self.frame_offset(unit, offset, order).map(FrameBound::Following)
             }
         };
-        let exclusion = match frame.exclusion {
-            ast::FrameExclusion::NoOthers => FrameExclusion::NoOthers,
-            ast::FrameExclusion::CurrentRow => FrameExclusion::CurrentRow,
-            ast::FrameExclusion::Group => FrameExclusion::Group,
-            ast::FrameExclusion::Ties => FrameExclusion::Ties,
-        };
+
         Ok(Frame { unit, start: bound(&frame.start)?, end: bound(&frame.end)?, exclusion })
     }
 

@@ -7,8 +7,8 @@ use stampede_base::{Error, Lsn, Result};
 use stampede_functions::{Recovery, RecoveryFacts};
 use stampede_pager::{Backup, Pager};
 use stampede_replication::{Pause, Replication, format_time};
+use stampede_types::datetime::from_system_time;
 
-use super::to_timestamp;
 use crate::access::denied;
 use crate::context::Context;
 
@@ -57,7 +57,7 @@ impl Recovery for Context {
             is_in_recovery: self.session.engine.storage.is_in_recovery(),
             received: status.received,
             replayed: status.replayed,
-            last_commit_time: status.last_commit_time.map(to_timestamp),
+            last_commit_time: status.last_commit_time.map(from_system_time),
         }
     }
 

@@ -12,8 +12,7 @@ use stampede_base::{Error, Lsn, Result, TxnId};
 use stampede_disk::Disk;
 use stampede_pager::RetentionLimits;
 use stampede_replication::{Purpose, Target, TargetAction, TargetTimeline};
-use stampede_types::datetime::MICROS_PER_SECOND;
-use stampede_types::{Codec, Formats, Type};
+use stampede_types::{Codec, Formats, Type, datetime};
 use stampede_vector::Vector;
 
 pub(crate) use functions::SessionBackup;
@@ -21,14 +20,6 @@ pub(crate) use readers::StandbyReaders;
 pub use sender::Sender;
 
 use crate::settings::{Settings, invalid_value};
-
-/// A `timestamptz` counts from here.
-const YEAR_2000: Duration = Duration::from_secs(946_684_800);
-
-pub(crate) fn to_timestamp(time: SystemTime) -> i64 {
-    let micros = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as i64;
-    micros - YEAR_2000.as_secs() as i64 * MICROS_PER_SECOND
-}
 
 pub(crate) fn settings_of(settings: &Settings) -> stampede_replication::Settings {
     let max_bytes = u64::try_from(settings.max_slot_wal_keep_size).ok().map(|megabytes| megabytes << 20);
@@ -94,6 +85,6 @@ fn read_time(text: &str, settings: &Settings) -> Option<SystemTime> {
     let formats = Formats { time_zone: settings.time_zone.clone(), ..Formats::default() };
     let mut value = Vector::new(Type::TIMESTAMPTZ.layout());
     Codec::new(Type::TIMESTAMPTZ).parse(text.as_bytes(), &formats, &mut value).ok()?;
-    let micros = u64::try_from(value.fixed::<i64>()[0]).ok().filter(|&micros| micros != i64::MAX as u64)?;
-    UNIX_EPOCH.checked_add(YEAR_2000 + Duration::from_micros(micros))
+    let micros = Some(value.fixed::<i64>()[0]).filter(|micros| (0..i64::MAX).contains(micros))?;
+    UNIX_EPOCH.checked_add(Duration::from_micros(micros.abs_diff(datetime::UNIX_EPOCH)))
 }

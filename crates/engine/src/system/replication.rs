@@ -4,11 +4,10 @@ use std::net::IpAddr;
 
 use stampede_base::{Lsn, Oid, Pid, Result};
 use stampede_catalog::Role;
-use stampede_types::datetime::Interval;
+use stampede_types::datetime::{Interval, from_system_time};
 
 use super::{Name, Timestamp, Xid};
 use crate::context::Context;
-use crate::replication::to_timestamp;
 
 system_relation! {
     /// Each running backup and each stream of the log.
@@ -93,7 +92,7 @@ system_relation! {
 }
 
 fn time(time: std::time::SystemTime) -> Timestamp {
-    Timestamp(to_timestamp(time))
+    Timestamp(from_system_time(time))
 }
 
 fn senders(context: &Context) -> Result<Vec<PgStatReplication>> {

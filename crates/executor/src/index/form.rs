@@ -36,7 +36,7 @@ impl EntryForm {
         }
     }
 
-    pub fn has_payloads(&self) -> bool {
+    fn has_payloads(&self) -> bool {
         !self.included.is_empty() || !self.lossy_keys.is_empty()
     }
 

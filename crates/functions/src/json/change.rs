@@ -25,10 +25,7 @@ pub(super) fn declare(registry: &mut Registry) {
     }
 }
 
-pub(super) fn write_array<'a>(
-    mut elements: impl Iterator<Item = Jsonb<'a>>,
-    out: &mut Vec<u8>,
-) -> Result<()> {
+fn write_array<'a>(mut elements: impl Iterator<Item = Jsonb<'a>>, out: &mut Vec<u8>) -> Result<()> {
     let mut array = ArrayWriter::new(out);
     elements.try_for_each(|element| array.push(element.bytes(), out)).map(|()| array.finish(out))
 }

@@ -60,7 +60,7 @@ pub fn map_of(tablespaces: &[(Oid, PathBuf)]) -> Vec<u8> {
     let mut map = Vec::new();
     for (oid, location) in tablespaces {
         map.extend(format!("{oid} ").bytes());
-        for &byte in location.as_os_str().as_bytes() {
+        for &byte in location.as_os_str().as_encoded_bytes() {
             map.extend(b"\n\r\\".contains(&byte).then_some(b'\\'));
             map.push(byte);
         }

@@ -128,7 +128,7 @@ impl Graph {
         self.active.get_mut(&member).map(change);
     }
 
-    pub(super) fn check_doom(&self, member: Member, during: &str) -> Result<()> {
+    fn check_doom(&self, member: Member, during: &str) -> Result<()> {
         let is_doomed = self.active.get(&member).is_some_and(|active| active.is_doomed);
         if is_doomed { Err(pivot_failure(during)) } else { Ok(()) }
     }

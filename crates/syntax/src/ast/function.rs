@@ -82,7 +82,6 @@ pub struct FunctionSignature {
 pub struct AlterFunction {
     pub function: FunctionSignature,
     pub action: FunctionAction,
-    /// ALTER AGGREGATE.
     pub kind: RoutineKind,
 }
 
@@ -99,7 +98,6 @@ pub struct DropFunctions {
     pub functions: Vec<FunctionSignature>,
     pub if_exists: bool,
     pub behavior: DropBehavior,
-    /// DROP AGGREGATE.
     pub kind: RoutineKind,
 }
 

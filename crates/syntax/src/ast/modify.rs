@@ -101,7 +101,7 @@ pub enum CopySubject {
         name: QualifiedName,
         columns: Vec<Ident>,
     },
-    /// A query, INSERT, UPDATE or DELETE.
+    /// A query, INSERT, UPDATE, DELETE or MERGE.
     Query(Statement),
 }
 

@@ -44,7 +44,7 @@ pub struct CommonTable {
     pub name: Ident,
     pub columns: Vec<Ident>,
     pub materialized: Option<bool>,
-    /// A query, INSERT, UPDATE or DELETE.
+    /// A query, INSERT, UPDATE, DELETE or MERGE.
     pub statement: Statement,
     pub search: Option<Box<Search>>,
     pub cycle: Option<Box<Cycle>>,

@@ -57,6 +57,10 @@ impl<'a> Parser<'a> {
         choices.iter().find(|choice| self.eat_words(choice.0)).map(|choice| choice.1)
     }
 
+    pub(super) fn expect_words_choice<T: Copy>(&mut self, choices: &[(&str, T)]) -> Result<T> {
+        self.eat_words_choice(choices).map_or_else(|| self.syntax_error(), Ok)
+    }
+
     pub(super) fn at(&self, kind: Kind) -> bool {
         self.peek() == kind
     }

@@ -1,4 +1,4 @@
-//! Recursive descent from tokens to the tree. It never backtracks, so its time is linear.
+//! Recursive descent from tokens to the tree. It tries no alternatives, so its time is linear.
 //!
 //! A syntax error fails the whole text. A statement that PostgreSQL would parse but that cannot run, because
 //! it isn't built or makes no sense, becomes [`Statement::Refused`], so that those before it still run.

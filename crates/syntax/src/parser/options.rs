@@ -1,5 +1,7 @@
 //! Lists of named options.
 
+use std::mem::discriminant;
+
 use super::*;
 
 pub(super) fn option(name: &str, value: Option<OptionValue>, offset: u32) -> NamedOption {
@@ -65,17 +67,23 @@ impl Parser<'_> {
         })
     }
 
+    /// Refuses an option that has been given before.
+    pub(super) fn set_once<T>(&mut self, slot: &mut Option<T>, value: T, offset: u32) -> Result<()> {
+        if slot.replace(value).is_some() { self.refuse_repeated(offset) } else { Ok(()) }
+    }
+
+    fn refuse_repeated<T>(&mut self, offset: u32) -> Result<T> {
+        self.refuse(malformed("conflicting or redundant options", offset))
+    }
+
     /// Takes options for as long as `next` finds one, and refuses two of a kind.
     pub(super) fn distinct_options<T>(&mut self, next: fn(&mut Self) -> Result<Option<T>>) -> Result<Vec<T>> {
         let mut options: Vec<T> = Vec::new();
         loop {
             let offset = self.offset();
             let Some(option) = next(self)? else { return Ok(options) };
-            if options
-                .iter()
-                .any(|earlier| std::mem::discriminant(earlier) == std::mem::discriminant(&option))
-            {
-                return self.refuse(malformed("conflicting or redundant options", offset));
+            if options.iter().any(|earlier| discriminant(earlier) == discriminant(&option)) {
+                return self.refuse_repeated(offset);
             }
             options.push(option);
         }

@@ -51,7 +51,7 @@ impl Parser<'_> {
         rest(self)
     }
 
-    /// A query, INSERT, UPDATE or DELETE.
+    /// A query, INSERT, UPDATE, DELETE or MERGE.
     pub(super) fn data_statement(&mut self) -> Result<Statement> {
         let with = self.with_clause()?;
         if !matches!(self.peek(), INSERT | UPDATE | DELETE | MERGE) {

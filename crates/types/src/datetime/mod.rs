@@ -41,7 +41,11 @@ pub(crate) const MAX_PRECISION: u32 = 6;
 
 /// The system's clock, as a `timestamptz`.
 pub fn now() -> i64 {
-    UNIX_EPOCH + SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64)
+    from_system_time(SystemTime::now())
+}
+
+pub fn from_system_time(time: SystemTime) -> i64 {
+    UNIX_EPOCH + time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_micros() as i64)
 }
 
 /// Rounds a time or a timestamp to `precision` digits of a second.

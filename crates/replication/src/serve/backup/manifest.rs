@@ -1,7 +1,6 @@
 //! The list of a backup's files and their checksums, in the form that `pg_verifybackup` reads.
 
 use std::ops::Range;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use crc_fast::CrcAlgorithm;
@@ -71,7 +70,7 @@ impl Manifest {
     pub fn add(&mut self, path: &Path, size_bytes: u64, time: &str, checksum: Checksum) {
         let name = match path.to_str().filter(|_| !self.encodes_paths) {
             Some(text) => format!("\"Path\": {}", serde_json::Value::from(text)),
-            None => format!("\"Encoded-Path\": \"{}\"", hex(path.as_os_str().as_bytes())),
+            None => format!("\"Encoded-Path\": \"{}\"", hex(path.as_os_str().as_encoded_bytes())),
         };
         let describe =
             |sum| format!(", \"Checksum-Algorithm\": \"{}\", \"Checksum\": \"{sum}\"", self.algorithm);

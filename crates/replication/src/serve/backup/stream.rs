@@ -61,7 +61,7 @@ impl<'a> Stream<'a> {
 
     pub fn begin_archive(&mut self, name: &str, location: &Path, prefix: PathBuf) -> Result<()> {
         self.prefix = prefix;
-        self.push(b'n', &[name.as_bytes(), b"\0", location.as_os_str().as_bytes(), b"\0"].concat())
+        self.push(b'n', &[name.as_bytes(), b"\0", location.as_os_str().as_encoded_bytes(), b"\0"].concat())
     }
 
     pub fn end_archive(&mut self) -> Result<()> {
@@ -143,9 +143,9 @@ impl<'a> Stream<'a> {
     fn header(&mut self, path: &Path, kind: EntryType, size_bytes: u64, target: Option<&Path>) -> Result<()> {
         let mut header = Header::new_ustar();
         let fields = header.as_old_mut();
-        let path = path.as_os_str().as_bytes();
-        let name = path.strip_prefix(self.prefix.join("").as_os_str().as_bytes()).unwrap_or(path);
-        let target = target.map_or(&[][..], |target| target.as_os_str().as_bytes());
+        let path = path.as_os_str().as_encoded_bytes();
+        let name = path.strip_prefix(self.prefix.join("").as_os_str().as_encoded_bytes()).unwrap_or(path);
+        let target = target.map_or(&[][..], |target| target.as_os_str().as_encoded_bytes());
         for (field, text) in [(&mut fields.name, name), (&mut fields.linkname, target)] {
             if text.len() >= field.len() {
                 let message = format!("name too long for tar format: \"{}\"", String::from_utf8_lossy(text));

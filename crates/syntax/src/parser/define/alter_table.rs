@@ -1,5 +1,7 @@
 //! ALTER TABLE, INDEX, VIEW and SEQUENCE, which share their actions.
 
+use stampede_base::sqlstate::INVALID_PARAMETER_VALUE;
+
 use super::*;
 
 impl Parser<'_> {
@@ -109,7 +111,7 @@ impl Parser<'_> {
         let target = self.statistics_target()?;
         if !(1..=i16::MAX.into()).contains(&number) {
             let message = format!("column number must be in range from 1 to {}", i16::MAX);
-            return Err(stampede_base::Error::new(stampede_base::sqlstate::INVALID_PARAMETER_VALUE, message));
+            return Err(Error::new(INVALID_PARAMETER_VALUE, message));
         }
         Ok(AlterAction::SetKeyStatistics { number: number as usize, target })
     }

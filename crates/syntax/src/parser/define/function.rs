@@ -255,11 +255,4 @@ impl Parser<'_> {
     fn standard_statement(&mut self) -> Result<()> {
         if self.eat_words("RETURN") { self.expr().map(drop) } else { self.data_statement().map(drop) }
     }
-
-    pub(super) fn set_once<T>(&mut self, slot: &mut Option<T>, value: T, offset: u32) -> Result<()> {
-        match slot.replace(value) {
-            Some(_) => self.refuse(malformed("conflicting or redundant options", offset)),
-            None => Ok(()),
-        }
-    }
 }

@@ -68,9 +68,7 @@ impl Parser<'_> {
                 break;
             }
         }
-        let Some(is_grant) = self.eat_words_choice(&[("GRANT", true), ("REVOKE", false)]) else {
-            return self.syntax_error();
-        };
+        let is_grant = self.expect_words_choice(&[("GRANT", true), ("REVOKE", false)])?;
         let is_of_option = !is_grant && self.eat_phrase(&[GRANT, OPTION, FOR])?;
         let privileges = self.followed_by(Self::privileges, ON)?;
         let kind = self.kind_among(&PLURALS[1..])?;

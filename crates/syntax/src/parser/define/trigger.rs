@@ -32,7 +32,7 @@ impl Parser<'_> {
         }
         let name = self.ident()?;
         let timings = if is_constraint { &TIMINGS[1..2] } else { &TIMINGS };
-        let Some(timing) = self.eat_words_choice(timings) else { return self.syntax_error() };
+        let timing = self.expect_words_choice(timings)?;
         let (events, columns) = self.followed_by(Self::trigger_events, ON)?;
         let table = self.qualified_name()?;
         let constraint = is_constraint.then(|| self.trigger_constraint()).transpose()?;

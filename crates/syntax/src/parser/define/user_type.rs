@@ -29,7 +29,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn alter_definition(&mut self) -> Result<Statement> {
-        let Some(kind) = self.eat_words_choice(&KINDS) else { return self.syntax_error() };
+        let kind = self.expect_words_choice(&KINDS)?;
         let name = self.dotted_name()?;
         let actions = match kind {
             _ if self.eat_all(&[RENAME, TO]) => vec![TypeAction::Rename(self.ident()?)],
@@ -140,7 +140,7 @@ impl Parser<'_> {
             return Ok(TypeAction::Label(LabelAction::Rename { from, to: self.string()? }));
         } else if self.at_words("DROP VALUE") {
             let message = "dropping an enum value is not implemented";
-            let error = Error::new(stampede_base::sqlstate::FEATURE_NOT_SUPPORTED, message);
+            let error = Error::new(FEATURE_NOT_SUPPORTED, message);
             return self.refuse(error.at(self.offset()));
         }
         let action = if self.eat_words("ADD ATTRIBUTE") {

@@ -14,7 +14,7 @@ impl BodyParser<'_> {
             ("USE_COLUMN", Conflict::UseColumn),
         ];
         while self.eat_words("# VARIABLE_CONFLICT") {
-            let Some(conflict) = self.eat_words_choice(&conflicts) else { return self.syntax_error() };
+            let conflict = self.expect_words_choice(&conflicts)?;
             self.program.conflict = conflict;
         }
         if self.at_words("#") { self.unsupported("this PL/pgSQL compiler option") } else { Ok(()) }

@@ -119,8 +119,7 @@ impl BodyParser<'_> {
         let source = if self.eat(EXECUTE) {
             self.computed_source("LOOP")?
         } else {
-            let tokens = self.tokens_until(&["LOOP"])?;
-            Source::Written(self.fragment(tokens, false, FragmentKind::Statement)?)
+            Source::Written(self.statement_until("LOOP")?)
         };
         Ok(Rounds::Rows { targets, source })
     }

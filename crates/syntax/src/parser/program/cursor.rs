@@ -1,5 +1,7 @@
 //! Cursor variables, and OPEN, FETCH, MOVE and CLOSE.
 
+use stampede_base::sqlstate::{DATATYPE_MISMATCH, FEATURE_NOT_SUPPORTED};
+
 use super::*;
 use crate::ast::FetchDirection::{self, Absolute, Backward, Forward, Relative};
 
@@ -55,7 +57,7 @@ impl BodyParser<'_> {
             && (rows > 1 || count.is_some())
         {
             let message = "FETCH statement cannot return multiple rows";
-            return Err(Error::new(stampede_base::sqlstate::FEATURE_NOT_SUPPORTED, message).at(offset));
+            return Err(Error::new(FEATURE_NOT_SUPPORTED, message).at(offset));
         }
         Ok(Action::Fetch { cursor, direction, count, into: self.items(Self::target)? })
     }
@@ -85,11 +87,7 @@ impl BodyParser<'_> {
         let offset = self.offset();
         match self.variable_reference()? {
             Target { variable, field: None } => Ok(variable),
-            _ => Err(Error::new(
-                stampede_base::sqlstate::DATATYPE_MISMATCH,
-                "cursor variable must be a simple variable",
-            )
-            .at(offset)),
+            _ => Err(Error::new(DATATYPE_MISMATCH, "cursor variable must be a simple variable").at(offset)),
         }
     }
 

@@ -36,7 +36,7 @@ impl BodyParser<'_> {
         self.expression_of(tokens)
     }
 
-    pub(super) fn expression_of(&mut self, tokens: Range<usize>) -> Result<FragmentId> {
+    fn expression_of(&mut self, tokens: Range<usize>) -> Result<FragmentId> {
         if tokens.is_empty() {
             return Err(self.error_here("missing expression"));
         }

@@ -1,6 +1,6 @@
 //! Tells the kinds of step apart, and parses the plain ones.
 
-use stampede_base::sqlstate::DATATYPE_MISMATCH;
+use stampede_base::sqlstate::{DATATYPE_MISMATCH, STATEMENT_TOO_COMPLEX};
 use stampede_base::stack;
 
 use super::*;
@@ -14,7 +14,7 @@ impl BodyParser<'_> {
         stack::check_depth()?;
         if self.depth >= MAX_NESTING {
             let message = format!("a function's statements can be nested at most {MAX_NESTING} levels deep");
-            return Err(Error::new(stampede_base::sqlstate::STATEMENT_TOO_COMPLEX, message));
+            return Err(Error::new(STATEMENT_TOO_COMPLEX, message));
         }
         self.depth += 1;
         let mut steps = Vec::new();
@@ -115,8 +115,7 @@ impl BodyParser<'_> {
         if self.eat_words("QUERY EXECUTE") {
             self.computed_source(";").map(Action::ReturnQuery)
         } else if self.eat_words("QUERY") {
-            let tokens = self.tokens_until(&[";"])?;
-            Ok(Action::ReturnQuery(Source::Written(self.fragment(tokens, false, FragmentKind::Statement)?)))
+            Ok(Action::ReturnQuery(Source::Written(self.statement_until(";")?)))
         } else if self.eat(NEXT) {
             if has_outputs && !self.at(Semicolon) {
                 return Err(mismatch(

@@ -42,8 +42,7 @@ impl Parser<'_> {
     }
 
     fn search(&mut self) -> Result<Box<Search>> {
-        let order = self.eat_words_choice(&[("BREADTH", true), ("DEPTH", false)]);
-        let is_breadth_first = order.map_or_else(|| self.syntax_error(), Ok)?;
+        let is_breadth_first = self.expect_words_choice(&[("BREADTH", true), ("DEPTH", false)])?;
         self.expect_all(&[FIRST, BY])?;
         let columns = self.followed_by(|parser| parser.list(Self::ident), SET)?;
         Ok(Box::new(Search { is_breadth_first, columns, sequence: self.ident()? }))
