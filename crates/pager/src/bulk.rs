@@ -63,9 +63,11 @@ impl Pager {
             next += run.len() as u32;
             if run[0] {
                 writer.store(PageNo(start), &pages[(start - first.0) as usize..][..run.len()])?;
+                let mut page_writer = self.lock_page_writer();
+                page_writer.note_unsynced(file.id());
+                file.note_written(PageNo(start), run.len());
             }
         }
-        self.lock_page_writer().note_unsynced(file.id());
         Ok(())
     }
 }
@@ -126,11 +128,14 @@ impl BulkWriter<'_> {
     /// The log comes second. So a backup that began before it was asked finds the pages there, and any other in the file.
     fn write_sealed(&self, first: PageNo, pages: &[Page]) -> Result<()> {
         self.store(first, pages)?;
+        // A checkpoint may list them before they are synced, as they are not read after a crash until they are.
+        self.file.note_written(first, pages.len());
         if !self.file.is_logged() {
             return Ok(());
         }
         if !self.pager.retention.is_followed() {
-            return self.pager.apply(&Event::Skipped, &mut []).map(drop);
+            let skipped = Event::Skipped { file: self.file.id(), first, count: pages.len() as u32 };
+            return self.pager.apply(&skipped, &mut []).map(drop);
         }
         for (pages, first) in
             pages.chunks(MAX_PAGES_PER_RECORD).zip((first.0..).step_by(MAX_PAGES_PER_RECORD))

@@ -7,15 +7,17 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
 
+use foldhash::HashMap;
 use parking_lot::Mutex;
 use stampede_base::sqlstate::ADMIN_SHUTDOWN;
 use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Error, Lsn, Result};
 
 use crate::control::{Control, ListedFile};
+use crate::files::PageSet;
 use crate::log::Epoch;
 use crate::signal::Signal;
-use crate::{File, Pager, Persistence};
+use crate::{File, FileId, Pager, Persistence};
 
 /// The share of the interval between checkpoints over which one spreads its writes.
 const COMPLETION_TARGET: f64 = 0.9;
@@ -116,13 +118,14 @@ impl Pager {
         let is_kept_unlogged =
             |file: &File| kind == Kind::Shutdown && file.spec().persistence == Persistence::Unlogged;
         let pace = |done| self.pace(kind, *began, redo, done);
-        self.write_dirty_pages(redo, |file| file.is_logged() || is_kept_unlogged(file), pace)?;
+        let written =
+            self.write_dirty_pages(redo, |file| file.is_logged() || is_kept_unlogged(file), pace)?;
         self.files()
             .iter()
             .filter(|file| is_kept_unlogged(file))
             .try_for_each(|file| self.files.sync(file))?;
 
-        let control = self.describe(redo, epoch, kind == Kind::Shutdown, state());
+        let control = self.describe(redo, epoch, kind == Kind::Shutdown, written, state());
         for tablespace in control.files.iter().map(|file| file.spec.tablespace).collect::<BTreeSet<_>>() {
             self.directory.sync_dir(&self.directory.tablespace_dir(tablespace))?;
         }
@@ -148,11 +151,23 @@ impl Pager {
         }
     }
 
-    fn describe(&self, redo: Lsn, epoch: Epoch, is_clean: bool, state: Vec<u8>) -> Control {
+    fn describe(
+        &self,
+        redo: Lsn,
+        epoch: Epoch,
+        is_clean: bool,
+        mut written: HashMap<FileId, PageSet>,
+        state: Vec<u8>,
+    ) -> Control {
         let table = self.files.table.read();
         let lasting = table.by_id.values().filter(|file| file.spec().persistence != Persistence::Temporary);
         let mut files: Vec<_> = lasting
-            .map(|file| ListedFile { id: file.id(), spec: file.spec(), page_count: file.page_count() })
+            .map(|file| ListedFile {
+                id: file.id(),
+                spec: file.spec(),
+                page_count: file.page_count(),
+                written: written.remove(&file.id()).unwrap_or_default(),
+            })
             .collect();
         files.sort_unstable_by_key(|file| file.id);
         let (segment_bytes, system_id) = (self.segment_bytes(), self.system_id);

@@ -11,7 +11,7 @@ use stampede_base::{Error, Lsn, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::directory::{CONTROL, Directory};
-use crate::files::{FileId, FileSpec};
+use crate::files::{FileId, FileSpec, PageSet};
 use crate::log::{Epoch, LOCAL_TIMELINE};
 use crate::varint;
 
@@ -38,6 +38,7 @@ pub struct ListedFile {
     pub id: FileId,
     pub spec: FileSpec,
     pub page_count: u32,
+    pub written: PageSet,
 }
 
 /// Never zero, and always of one length as a varint. Clients read some such ids as `bigint`.
@@ -100,6 +101,7 @@ impl Control {
         for file in &self.files {
             varint::put_all(&mut out, [file.id.0, file.page_count.into()]);
             file.spec.encode(&mut out);
+            file.written.encode(&mut out);
         }
         out.extend_from_slice(&self.state);
         out.extend(xxh3_64(&out).to_le_bytes());
@@ -114,7 +116,12 @@ impl Control {
         let input = &mut covered.strip_prefix(MAGIC)?.strip_prefix(&FORMAT_VERSION.to_le_bytes())?;
         let take_file = |input: &mut &[u8]| {
             let (id, page_count) = (FileId(varint::take(input)?), varint::take_u32(input)?);
-            Some(ListedFile { id, page_count, spec: FileSpec::decode(input)? })
+            Some(ListedFile {
+                id,
+                page_count,
+                spec: FileSpec::decode(input)?,
+                written: PageSet::decode(input)?,
+            })
         };
         Some(Self {
             segment_bytes: varint::take(input)?,

@@ -91,10 +91,9 @@ impl Page {
         self.checksum == self.compute_checksum(page_no)
     }
 
-    /// Whether these are bytes that the pager could have left at `page_no`.
-    pub(crate) fn is_intact(&self, page_no: PageNo) -> bool {
+    pub(crate) fn is_blank(&self) -> bool {
         static NEVER_WRITTEN: Page = Page::ZERO;
-        self.bytes() == NEVER_WRITTEN.bytes() || self.is_sealed_for(page_no)
+        self.bytes() == NEVER_WRITTEN.bytes()
     }
 
     /// The position is the seed, so a page written to the wrong place counts as damaged.

@@ -150,7 +150,7 @@ fn copied_pages(file: &ListedFile) -> u32 {
     if file.spec.persistence == Persistence::Logged { file.page_count } else { 0 }
 }
 
-/// A page's own checksum stands for it. The digest catches what that cannot: a page that has become all zeros.
+/// A page's own checksum stands for it. The digest catches what that cannot: a page that has become all zeros since.
 fn add_to_digest(digest: &mut Xxh3, pages: &[Page]) {
     pages.iter().for_each(|page| digest.update(&page.checksum().to_le_bytes()));
 }

@@ -102,8 +102,10 @@ impl<'a> Restore<'a> {
         for first in (0..page_count).step_by(COPY_PAGES as usize) {
             let pages = &mut buffer[..COPY_PAGES.min(page_count - first) as usize];
             handle.read_at(page::as_bytes_mut(pages), page::offset_of(first))?;
-            if let Some((_, block)) =
-                pages.iter().zip(first..).find(|(page, no)| !page.is_intact(PageNo(*no)))
+            if let Some((_, block)) = pages
+                .iter()
+                .zip(first..)
+                .find(|(page, no)| !page.is_blank() && !page.is_sealed_for(PageNo(*no)))
             {
                 return Err(fault(&format!("is damaged in block {block}")));
             }

@@ -151,6 +151,7 @@ impl Pager {
         let Some(handle) = self.files.handle_unless_removed(file)? else { return Ok(()) };
         writer.note_unsynced(file.id);
         let _in_progress = file.direct_writes.write();
+        file.written.lock().remove(pages.clone());
         let punched = handle.punch(offset_of(pages.start)..offset_of(pages.end));
         // The log says that they are zeros, and later records will count on it.
         punched.map_err(|error| self.directory.stop.fail(error))

@@ -4,6 +4,7 @@
 
 mod change;
 mod lifecycle;
+mod page_set;
 mod registry;
 
 use std::fmt;
@@ -15,10 +16,11 @@ use stampede_base::sqlstate::UNDEFINED_FILE;
 use stampede_base::{Error, Oid, PageNo, Result};
 
 pub(crate) use change::FileChange;
+pub(crate) use page_set::PageSet;
 pub(crate) use registry::{FileTable, Registry};
 
 use crate::lazy_array::LazyArray;
-use crate::{page, varint};
+use crate::{Page, page, varint};
 
 /// Unique in the data directory, and never reused. Ids count from 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -81,6 +83,11 @@ pub struct File {
     /// Shared by direct writes. A cached write or a punch excludes them, or the system's cache could keep
     /// stale bytes. So does a reader who has met half a page, to wait for the rest.
     direct_writes: RwLock<()>,
+    /// Pages that are known to be on disk, and so cannot rightly read as zeros. A page joins after its write, and
+    /// leaves before its punch.
+    pub(crate) written: Mutex<PageSet>,
+    /// The system reports a failed write to only one of the syncs that overlap, so they take turns.
+    syncing: Mutex<()>,
 }
 
 impl File {
@@ -94,6 +101,8 @@ impl File {
             frames: LazyArray::default(),
             reserved_pages: page_count.into(),
             direct_writes: RwLock::default(),
+            written: Mutex::default(),
+            syncing: Mutex::default(),
         }
     }
 
@@ -151,6 +160,16 @@ impl File {
 
     pub(crate) fn shrink_to(&self, page_count: u32) {
         self.page_count.fetch_min(page_count, Release);
+        self.written.lock().remove(page_count..u32::MAX);
+    }
+
+    pub(crate) fn note_written(&self, first: PageNo, pages: usize) {
+        self.written.lock().insert(first.0..first.0.saturating_add(pages as u32));
+    }
+
+    /// Whether these are bytes that the pager could have left at `page_no`.
+    pub(crate) fn could_hold(&self, page_no: PageNo, page: &Page) -> bool {
+        page.is_sealed_for(page_no) || page.is_blank() && !self.written.lock().contains(page_no)
     }
 }
 

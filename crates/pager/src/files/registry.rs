@@ -10,7 +10,7 @@ use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Error, PageNo, Result};
 use stampede_disk::Mode;
 
-use super::{File, FileId, FileSpec};
+use super::{File, FileId, FileSpec, PageSet};
 use crate::directory::{Directory, Handle};
 use crate::page::{self, Page};
 
@@ -116,7 +116,13 @@ impl Registry {
 
     pub fn sync(&self, file: &File) -> Result<()> {
         let _shown = wait::report(WaitEvent::DataFileSync);
+        let _turn = file.syncing.lock();
+        self.directory.stop.check()?;
         self.handle_unless_removed(file)?.map_or(Ok(()), |handle| handle.sync())
+    }
+
+    pub fn written_pages(&self) -> HashMap<FileId, PageSet> {
+        self.table.read().by_id.iter().map(|(&id, file)| (id, file.written.lock().clone())).collect()
     }
 
     /// Writes sealed pages into the system's cache, unless the file has been removed.
@@ -147,7 +153,7 @@ impl Registry {
         self.handle(file)?.read_at(page::as_bytes_mut(pages), page::offset_of(first.0))?;
         drop(shown);
         let mut doubtful =
-            pages.iter_mut().zip((first.0..).map(PageNo)).filter(|(page, no)| !page.is_intact(*no));
+            pages.iter_mut().zip((first.0..).map(PageNo)).filter(|(page, no)| !file.could_hold(*no, page));
         doubtful.try_for_each(|(page, page_no)| self.read_page(file, page_no, page))
     }
 
@@ -157,13 +163,18 @@ impl Registry {
         let handle = self.handle(file)?;
         let mut read_intact = || {
             handle.read_at(page.bytes_mut(), page::offset_of(page_no.0))?;
-            Ok(page.is_intact(page_no))
+            Ok(file.could_hold(page_no, page))
         };
         if read_intact()? {
             return Ok(());
         }
         let _no_other_write = file.direct_writes.write();
-        if read_intact()? { Ok(()) } else { Err(self.damaged(file, page_no, "Its checksum does not match.")) }
+        if read_intact()? {
+            return Ok(());
+        }
+        let detail =
+            if page.is_blank() { "It is all zeros, or missing." } else { "Its checksum does not match." };
+        Err(self.damaged(file, page_no, detail))
     }
 
     #[cold]

@@ -33,7 +33,7 @@ pub enum Event<'a> {
     /// Sealed pages that were written past the pool.
     Pages { file: FileId, first: PageNo, bytes: &'a [u8] },
     /// Such pages were left out of the log, so nobody can follow it from before here.
-    Skipped,
+    Skipped { file: FileId, first: PageNo, count: u32 },
     /// An empty location drops the tablespace.
     Tablespace { oid: Oid, location: &'a str },
 }
@@ -52,7 +52,11 @@ impl<'a> Event<'a> {
                 first: PageNo(varint::take_u32(input)?),
                 bytes: Some(*input).filter(|bytes| bytes.len().is_multiple_of(PAGE_SIZE))?,
             },
-            SKIPPED => Self::Skipped,
+            SKIPPED => Self::Skipped {
+                file: FileId(varint::take(input)?),
+                first: PageNo(varint::take_u32(input)?),
+                count: varint::take_u32(input)?,
+            },
             TABLESPACE => {
                 Self::Tablespace { oid: Oid(varint::take_u32(input)?), location: str::from_utf8(input).ok()? }
             }
@@ -68,7 +72,7 @@ impl Record for Event<'_> {
             Self::Padding(_) => PADDING,
             Self::BackupEnd(_) => BACKUP_END,
             Self::Pages { .. } => PAGES,
-            Self::Skipped => SKIPPED,
+            Self::Skipped { .. } => SKIPPED,
             Self::Tablespace { .. } => TABLESPACE,
         }
     }
@@ -82,7 +86,9 @@ impl Record for Event<'_> {
                 varint::put_all(out, [file.0, first.0.into()]);
                 out.extend_from_slice(bytes);
             }
-            Self::Skipped => {}
+            Self::Skipped { file, first, count } => {
+                varint::put_all(out, [file.0, first.0.into(), count.into()])
+            }
             Self::Tablespace { oid, location } => {
                 varint::put(out, oid.0.into());
                 out.extend_from_slice(location.as_bytes());

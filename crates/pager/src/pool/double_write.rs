@@ -90,7 +90,7 @@ impl DoubleWrite {
             let Some(file) = files.get(id).filter(|file| file.is_logged()) else { continue };
             let Some(home) = files.handle_unless_removed(&file)? else { continue };
             home.read_at(page.bytes_mut(), offset_of(page_no.0))?;
-            if !page.is_intact(page_no) {
+            if !file.could_hold(page_no, &page) {
                 self.file.read_at(page.bytes_mut(), offset_of(position))?;
                 home.write_at(page.bytes(), offset_of(page_no.0))?;
             }

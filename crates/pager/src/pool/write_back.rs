@@ -8,12 +8,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::time::Duration;
 
+use foldhash::HashMap;
 use parking_lot::MutexGuard;
 use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Lsn, PageNo, Result};
 
 use super::DoubleWrite;
 use super::frame::Frame;
+use crate::files::PageSet;
 use crate::{File, FileId, Page, Pager};
 
 const MAX_BATCH_PAGES: usize = 64;
@@ -58,13 +60,14 @@ impl Pager {
     }
 
     /// Writes each page of the chosen files that is dirty now, for the checkpoint whose redo point is `redo`.
-    /// Between batches, `pace` is told the fraction that is done.
+    /// Between batches, `pace` is told the fraction that is done. Returns each file's written pages, as they
+    /// were at a moment when no write from the pool to a logged file was waiting for its sync.
     pub(crate) fn write_dirty_pages(
         &self,
         redo: Lsn,
         is_chosen: impl Fn(&File) -> bool,
         pace: impl Fn(f64),
-    ) -> Result<()> {
+    ) -> Result<HashMap<FileId, PageSet>> {
         let mut writer = self.lock_page_writer();
         writer.double_write.stamp = redo;
         let batch_pages = writer.batch_pages();
@@ -90,7 +93,8 @@ impl Pager {
             }
             pending = latched;
         }
-        self.sync_written_files(&mut self.lock_page_writer())
+        let mut writer = self.lock_page_writer();
+        self.sync_written_files(&mut writer).map(|()| self.files.written_pages())
     }
 
     /// Writes those of the frames that are dirty. Returns the ones that stayed latched for longer than `patience`.
@@ -147,6 +151,7 @@ impl Pager {
             self.files
                 .write_pages(file, *page_no, pages)
                 .inspect_err(|_| writer.double_write.is_pinned = true)?;
+            file.note_written(*page_no, pages.len());
         }
         Ok(())
     }

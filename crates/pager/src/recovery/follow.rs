@@ -130,7 +130,7 @@ impl Pager {
                 self.flush(described_to)?;
                 self.restore_pages(file, first, bytes, |_| true)?;
             }
-            Event::Skipped => {
+            Event::Skipped { .. } => {
                 let message = format!("the log cannot be followed past {}", self.log_end().to_text());
                 return Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, message)
                     .detail(

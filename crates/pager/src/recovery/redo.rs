@@ -70,10 +70,14 @@ impl<'a> Redo<'a> {
 
     fn apply_in_turn(&self, record: &dyn Record, targets: &[Target], survey: &Survey) -> Result<()> {
         for Target { position, file, page_no } in targets {
-            if !survey.is_discarded_after((file.id(), *page_no), self.lsn())
-                && let mut guard = self.pager.write(file, *page_no)?
-                && guard.lsn() < self.lsn()
-            {
+            if survey.is_discarded_after((file.id(), *page_no), self.lsn()) {
+                continue;
+            }
+            let mut guard = self.pager.write(file, *page_no)?;
+            // Even a page that has the change is written again. After a failed sync, the system's cache may show
+            // bytes that the disk lacks and that no later sync would write.
+            guard.mark_dirty();
+            if guard.lsn() < self.lsn() {
                 record::apply_to(record, *position, &mut guard, self.lsn());
             }
         }

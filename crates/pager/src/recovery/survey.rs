@@ -35,6 +35,9 @@ impl Survey {
         for listed in &control.files {
             let is_kept = control.is_clean || listed.spec.persistence == Persistence::Logged;
             let file = File::new(listed.id, listed.spec, if is_kept { listed.page_count } else { 0 });
+            if is_kept {
+                file.written.lock().clone_from(&listed.written);
+            }
             table.by_id.insert(listed.id, Arc::new(file));
         }
         let mut survey = Self::default();
@@ -43,6 +46,8 @@ impl Survey {
             let end = record.end;
             if let Some(change) = record.file_change()? {
                 survey.note(change, end, &mut table);
+            } else if let Some(Event::Skipped { file, first, count }) = record.event()? {
+                table.by_id.get(&file).inspect(|file| file.note_written(first, count as usize));
             } else if record.event()?.is_none_or(|event| matches!(event, Event::Pages { .. })) {
                 survey.needs_replay = true;
                 for &(file, page_no) in record.pages.iter().flatten() {
@@ -84,6 +89,7 @@ impl Survey {
                 }
             }
             FileChange::Discard { file, pages } => {
+                table.by_id.get(&file).inspect(|file| file.written.lock().remove(pages.clone()));
                 self.discarded_at.extend(pages.clone().map(|page_no| ((file, PageNo(page_no)), lsn)));
                 self.discarded_ranges.entry(file).or_default().push(pages);
             }

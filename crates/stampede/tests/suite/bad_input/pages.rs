@@ -5,11 +5,10 @@ use std::path::Path;
 
 use libtest_mimic::Trial;
 use stampede_fuzz::{Rng, change_bytes, pick};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::target::Target;
+use crate::disk::{PAGE_BYTES, seal};
 
-const PAGE_BYTES: usize = 16 << 10;
 const HEADER_BYTES: usize = 16;
 const TABLES: usize = 4;
 
@@ -39,8 +38,7 @@ fn damage(path: &Path, original: &[u8], random: &mut Rng) {
         let part = pick(random, &parts).clone();
         change_bytes(random, &mut page[part]);
     }
-    let checksum = xxh3_64_with_seed(&page[4..], number as u64) as u32;
-    page[..4].copy_from_slice(&checksum.to_le_bytes());
+    seal(page, number);
     fs::write(path, bytes).unwrap();
 }
 

@@ -3,19 +3,28 @@
 use std::path::{Path, PathBuf};
 
 use libtest_mimic::Trial;
-use stampede_base::sqlstate::DATA_CORRUPTED;
+use stampede_base::sqlstate::{DATA_CORRUPTED, OBJECT_NOT_IN_PREREQUISITE_STATE};
 use stampede_disk::{Disk, Mode, SimDisk};
+use stampede_types::COLLATOR_VERSION;
 
 use super::simulated::{Database, ROOT};
-
-const PAGE_BYTES: u64 = 16 << 10;
+use super::{PAGE_BYTES, seal};
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![
         a_flipped_bit_in_a_page_is_reported_with_its_file_and_block,
+        a_page_that_has_become_zeros_is_reported_with_its_file_and_block,
+        an_index_that_another_collator_built_is_refused_until_it_is_rebuilt,
         a_flipped_bit_in_a_temporary_file_is_reported_with_its_offset,
         a_mutant_settings_file_is_read_or_refused,
     ]
+}
+
+fn path_of(database: &mut Database, relation: &str) -> PathBuf {
+    let sql = format!(
+        "SELECT d.oid || '.' || relfilenode FROM pg_class, pg_database d WHERE relname = '{relation}' AND datname = 'postgres'"
+    );
+    [ROOT, "base", &database.query(&sql).unwrap()[0]].iter().collect()
 }
 
 fn flip(disk: &SimDisk, path: &Path, bit: u64) {
@@ -31,14 +40,13 @@ fn a_flipped_bit_in_a_page_is_reported_with_its_file_and_block() {
     let readers =
         [("t", "SELECT max(t::text) FROM t"), ("i", "SET enable_seqscan = off; SELECT b FROM t ORDER BY b")];
     let files = readers.map(|(relation, reader)| {
-        let sql = format!("SELECT d.oid || '.' || relfilenode FROM pg_class, pg_database d WHERE relname = '{relation}' AND datname = 'postgres'");
-        let path: PathBuf = [ROOT, "base", &database.query(&sql).unwrap()[0]].iter().collect();
+        let path = path_of(&mut database, relation);
         (path, reader, database.query(reader).unwrap())
     });
     let disk = database.shut_down();
     for (path, reader, rows) in files.iter().cycle().take(stampede_fuzz::rounds(6)) {
         let bit = random.u64(..8 * disk.open(path, Mode::ReadOnly).unwrap().size_bytes().unwrap());
-        let place = format!("block {} of file \"{}\"", bit / 8 / PAGE_BYTES, path.display());
+        let place = format!("block {} of file \"{}\"", bit as usize / 8 / PAGE_BYTES, path.display());
         flip(&disk, path, bit);
         let mut database = Database::open(&disk).unwrap();
         match database.query(reader) {
@@ -49,6 +57,58 @@ fn a_flipped_bit_in_a_page_is_reported_with_its_file_and_block() {
         assert!(problems.iter().any(|problem| problem.ends_with(&place)), "{place}: {problems:?}");
         flip(&database.shut_down(), path, bit);
     }
+}
+
+/// However the page came to be written, and whatever ended the server after that.
+fn a_page_that_has_become_zeros_is_reported_with_its_file_and_block() {
+    let endings: [fn(Database) -> SimDisk; 2] = [Database::shut_down, Database::cut_power];
+    for (rows, end) in [100, 1200].into_iter().flat_map(|rows| endings.map(|end| (rows, end))) {
+        let mut database = Database::open(&SimDisk::new(0)).unwrap();
+        let fill = format!("INSERT INTO t SELECT repeat('x', 900) FROM generate_series(1, {rows})");
+        database.query(&format!("CREATE TABLE t (a text); {fill}")).unwrap();
+        let path = path_of(&mut database, "t");
+        let disk = Database::open(&end(database)).unwrap().shut_down();
+        disk.open(&path, Mode::Existing).unwrap().write_at(&[0; PAGE_BYTES], 2 * PAGE_BYTES as u64).unwrap();
+
+        let error = Database::open(&disk).unwrap().query("SELECT count(*) FROM t").unwrap_err();
+        let place = format!("block 2 of file \"{}\"", path.display());
+        assert!(error.code == DATA_CORRUPTED && error.message.ends_with(&place), "{error}");
+    }
+}
+
+/// Changes every collator version that the catalog has recorded, as if an earlier release had written it.
+fn backdate_collations(disk: &SimDisk) {
+    let (recorded, base) = (format!("\"version\":\"{COLLATOR_VERSION}"), Path::new(ROOT).join("base"));
+    for name in disk.list(&base).unwrap() {
+        let file = disk.open(&base.join(name), Mode::Existing).unwrap();
+        let mut bytes = vec![0; file.size_bytes().unwrap() as usize];
+        file.read_exact_at(&mut bytes, 0).unwrap();
+        for (number, page) in bytes.chunks_mut(PAGE_BYTES).enumerate() {
+            while let Some(at) = page.windows(recorded.len()).position(|text| text == recorded.as_bytes()) {
+                page[at + recorded.len() - COLLATOR_VERSION.len()] = b'0';
+                seal(page, number);
+            }
+        }
+        file.write_at(&bytes, 0).unwrap();
+    }
+}
+
+fn an_index_that_another_collator_built_is_refused_until_it_is_rebuilt() {
+    let mut database = Database::open(&SimDisk::new(0)).unwrap();
+    let create = "CREATE TABLE t (a text COLLATE \"en-x-icu\"); INSERT INTO t VALUES ('B'), ('a'); CREATE INDEX i ON t (a);
+        CREATE TABLE plain AS TABLE t; CREATE INDEX ON plain (a text_pattern_ops)";
+    database.query(create).unwrap();
+    let disk = database.shut_down();
+    backdate_collations(&disk);
+
+    let mut database = Database::open(&disk).unwrap();
+    for sql in ["SELECT a FROM t ORDER BY a", "INSERT INTO t VALUES ('c')"] {
+        assert_eq!(database.query(sql).unwrap_err().code, OBJECT_NOT_IN_PREREQUISITE_STATE, "{sql}");
+    }
+    assert_eq!(database.query("SELECT a FROM plain ORDER BY a").unwrap(), ["a", "B"]);
+    database.query("REINDEX INDEX i").unwrap();
+    let mut database = Database::open(&database.shut_down()).unwrap();
+    assert_eq!(database.query("SET enable_seqscan = off; SELECT a FROM t ORDER BY a").unwrap(), ["a", "B"]);
 }
 
 fn a_flipped_bit_in_a_temporary_file_is_reported_with_its_offset() {

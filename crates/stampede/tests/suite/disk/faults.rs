@@ -45,6 +45,11 @@ fn points() -> Vec<u64> {
     calls
 }
 
+/// What a crash loses differs with the call, and with `STAMPEDE_FUZZ_SEED`.
+fn disk_for(call: u64) -> SimDisk {
+    SimDisk::new(stampede_fuzz::random().u64(..) ^ call)
+}
+
 fn try_points(test: impl Fn(u64) -> Result<()>) {
     let points = points().into_iter().take(size(stampede_fuzz::rounds(QUICK_POINTS), usize::MAX));
     println!("{} of {} calls", points.len(), *CALLS);
@@ -63,7 +68,7 @@ fn expect(database: &mut Database, steps: std::ops::RangeInclusive<usize>) -> Re
 }
 
 fn crash_at(call: u64, ignored: Option<SyncKind>) -> Result<()> {
-    let mut database = Database::open(&SimDisk::new(call))?;
+    let mut database = Database::open(&disk_for(call))?;
     ignored.into_iter().for_each(|syncs| database.disk.ignore(syncs));
     database.disk.crash_after(call);
     let finished = STEPS.iter().take_while(|step| step.run(&mut database).is_ok()).count();
@@ -72,7 +77,7 @@ fn crash_at(call: u64, ignored: Option<SyncKind>) -> Result<()> {
 
 /// Unless the failure stopped the store, the step has left no trace, and works the second time.
 fn fail_at(call: u64) -> Result<()> {
-    let mut database = Database::open(&SimDisk::new(call))?;
+    let mut database = Database::open(&disk_for(call))?;
     let failing_call = database.disk.calls() + call;
     database.disk.fail_after(call);
     let mut finished = 0;
