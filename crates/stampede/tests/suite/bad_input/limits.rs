@@ -15,6 +15,7 @@ pub fn trials() -> Vec<Trial> {
         huge_input_is_refused_and_other_sessions_go_on,
         a_false_length_or_invalid_text_is_refused,
         long_queries_take_linear_time,
+        long_chains_of_joins_take_at_most_quadratic_time,
         large_schemas_take_linear_time,
     ];
     if is_full_size() {
@@ -95,8 +96,15 @@ fn a_row_too_large_for_a_message_is_refused() {
     assert_eq!(site.serve(&[]).connect().query(&sql).map(drop), Err("54000".into()));
 }
 
-/// Runs `sql` of a tenth of `size`, and then of all of it. Quadratic work would take a hundred times as long.
-fn assert_linear(cases: &[(usize, &dyn Fn(usize) -> String)]) {
+type Case<'a> = (usize, &'a dyn Fn(usize) -> String);
+
+/// Quadratic work would take a hundred times as long.
+fn assert_linear(cases: &[Case]) {
+    assert_growth(cases, 25);
+}
+
+/// Runs `sql` of a tenth of `size`, and then of all of it, which may take `factor` times as long.
+fn assert_growth(cases: &[Case], factor: u32) {
     let mut target = Target::start();
     target.query("CREATE TABLE t AS SELECT generate_series(1, 100) AS a; CREATE INDEX ON t (a)").unwrap();
     let mut slow = Vec::new();
@@ -106,7 +114,7 @@ fn assert_linear(cases: &[(usize, &dyn Fn(usize) -> String)]) {
             assert_eq!(target.query(&sql(size)).map(drop), Ok(()), "{}", sql(2));
             target.server.cpu_time() - before
         });
-        if large > 25 * small + NOISE {
+        if large > factor * small + NOISE {
             slow.push(format!("{small:?}, then {large:?}: {}", sql(2)));
         }
     }
@@ -125,6 +133,15 @@ fn long_queries_take_linear_time() {
         (5000, &|size| format!("SELECT CASE {} END FROM t", list(size, "WHEN a = # THEN #", " "))),
         (1000, &|size| format!("WITH {} TABLE t", list(size, "c# AS (TABLE t)", ","))),
     ]);
+}
+
+fn long_chains_of_joins_take_at_most_quadratic_time() {
+    let chain = |size, join| format!("SELECT count(*) FROM t {}", list(size, join, " "));
+    let cases: [Case; _] = [
+        (300, &|size| chain(size, "LEFT JOIN t AS t# USING (a)")),
+        (300, &|size| chain(size, "LEFT JOIN (SELECT a + 1 AS b FROM t) AS t# ON t#.b = t.a")),
+    ];
+    assert_growth(&cases, 150);
 }
 
 fn large_schemas_take_linear_time() {

@@ -18,36 +18,54 @@ pub(crate) struct Origin {
 
 impl Origin {
     /// Dropping a row at the origin may only drop rows on the way up, or give rows whose keys are NULL.
-    pub fn of(keys: &[JoinKey], mut node: &Node) -> Option<Self> {
-        let plain = |expr: &Expr| expr.without_relabels().as_column();
+    pub fn of(keys: &[JoinKey], input: &Node) -> Option<Self> {
         let columns = keys.iter().map(|key| plain(&key.left).filter(|_| !key.nulls_match));
-        let mut columns: Vec<_> = columns.collect::<Option<_>>()?;
-        while !node.op.exprs().into_iter().any(Expr::is_volatile) {
-            let definitions = match &node.op {
-                Operator::Scan(scan) => {
-                    let is_own = columns.iter().all(|&column| scan.table.position_of(column).is_some());
-                    let is_sequential = scan.access.is_none() && scan.table.table.file.is_some();
-                    return (is_own && is_sequential)
-                        .then(|| Self { scan: Actuals::key_of(node), columns: columns.into() });
-                }
-                Operator::Compute(definitions) => &definitions[..],
-                Operator::Aggregate(aggregate) if aggregate.sets.is_none() => &aggregate.keys[..],
-                Operator::Sort { bound, .. } if bound.is_empty() => &[],
-                Operator::Filter(_)
-                | Operator::Join(_)
-                | Operator::Gather { .. }
-                | Operator::Redistribute(_) => &[],
-                _ => return None,
-            };
-            for column in &mut columns {
-                if let Some((_, definition)) = definitions.iter().find(|(id, _)| id == column) {
-                    *column = plain(definition)?;
-                }
+        // Every way down is tried once, as asking at each join which input has the keys would take quadratic time.
+        let mut pending = vec![(input, columns.collect::<Option<Arc<[_]>>>().filter(|it| !it.is_empty())?)];
+        while let Some((node, columns)) = pending.pop() {
+            if node.op.exprs().into_iter().any(Expr::is_volatile) {
+                continue;
             }
-            let first = columns.first()?;
-            node = node.inputs.iter().find(|input| input.offered_columns().contains(first))?;
+            if let Operator::Scan(scan) = &node.op
+                && columns.iter().all(|&column| scan.table.position_of(column).is_some())
+            {
+                let is_sequential = scan.access.is_none() && scan.table.table.file.is_some();
+                return is_sequential.then(|| Self { scan: Actuals::key_of(node), columns });
+            }
+            let Some(below) = sources(&node.op, columns) else { continue };
+            let is_join = matches!(node.op, Operator::Join(_));
+            let inputs = node
+                .inputs
+                .iter()
+                .enumerate()
+                .filter(|&(position, _)| !is_join || node.op.passes_on(position));
+            pending.extend(inputs.rev().map(|(_, input)| (input, below.clone())));
         }
         None
+    }
+}
+
+fn plain(expr: &Expr) -> Option<ColumnId> {
+    expr.without_relabels().as_column()
+}
+
+/// The columns of its inputs that an operator's `columns` are copies of, if a sieve may pass it.
+fn sources(operator: &Operator, columns: Arc<[ColumnId]>) -> Option<Arc<[ColumnId]>> {
+    let definition = |definitions: &[(ColumnId, Expr)], column| {
+        definitions.iter().find(|(id, _)| *id == column).map(|(_, definition)| plain(definition))
+    };
+    match operator {
+        Operator::Compute(values) => {
+            columns.iter().map(|&it| definition(values, it).unwrap_or(Some(it))).collect()
+        }
+        Operator::Aggregate(aggregate) if aggregate.sets.is_none() => {
+            columns.iter().map(|&it| definition(&aggregate.keys, it)?).collect()
+        }
+        Operator::Sort { bound, .. } if bound.is_empty() => Some(columns),
+        Operator::Filter(_) | Operator::Join(_) | Operator::Gather { .. } | Operator::Redistribute(_) => {
+            Some(columns)
+        }
+        _ => None,
     }
 }
 
