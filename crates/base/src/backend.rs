@@ -9,7 +9,7 @@ mod notices;
 use std::any::Any;
 use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU8, AtomicU64};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -18,11 +18,12 @@ use crate::progress::Progress;
 use crate::sqlstate::{ADMIN_SHUTDOWN, QUERY_CANCELED, SERIALIZATION_FAILURE};
 use crate::sync::{Condvar, Mutex};
 use crate::wait::{WaitEvent, WaitSlot};
-use crate::{Error, Notice, Pid, Result, Severity};
+use crate::{Error, Notice, Pid, Result, Severity, ceiling};
 
 const CANCEL: u8 = 1;
 const TERMINATE: u8 = 2;
 const RECOVERY_CONFLICT: u8 = 4;
+const OVERDRAWN: u8 = 8;
 const NO_DEADLINE: u64 = u64::MAX;
 
 /// Deadlines are nanoseconds since this instant, so that they fit an atomic.
@@ -43,6 +44,8 @@ pub struct Backend {
     pub(crate) waiting: WaitSlot,
     interrupts: AtomicU8,
     deadline_nanos: AtomicU64,
+    /// What the statement has taken, less what it has freed, while the server was past its [`ceiling`].
+    overdraft_bytes: AtomicIsize,
     notices: Mutex<Notices>,
     /// Spares each message of a short statement the lock on `notices`.
     has_notices: AtomicBool,
@@ -61,6 +64,7 @@ impl Backend {
             waiting: WaitSlot::default(),
             interrupts: AtomicU8::new(0),
             deadline_nanos: AtomicU64::new(NO_DEADLINE),
+            overdraft_bytes: AtomicIsize::new(0),
             notices: Mutex::default(),
             has_notices: AtomicBool::new(false),
             wakes: Mutex::new(0),
@@ -99,11 +103,12 @@ impl Backend {
     /// Forgets any earlier cancel, and sets or clears the statement's time limit.
     pub fn reset_interrupts(&self, timeout: Option<Duration>) {
         self.interrupts.fetch_and(TERMINATE, Relaxed);
+        self.overdraft_bytes.store(0, Relaxed);
         let deadline = timeout.map_or(NO_DEADLINE, |timeout| (EPOCH.elapsed() + timeout).as_nanos() as u64);
         self.deadline_nanos.store(deadline, Relaxed);
     }
 
-    /// Fails if the statement was cancelled or ran out of time, or the session was told to end.
+    /// Fails if the statement was cancelled or ran out of time or memory, or the session was told to end.
     pub fn check_interrupts(&self) -> Result<()> {
         let pending = self.interrupts.load(Relaxed);
         if pending & TERMINATE != 0 {
@@ -115,6 +120,8 @@ impl Backend {
             Err(Error::new(SERIALIZATION_FAILURE, "canceling statement due to conflict with recovery"))
         } else if self.deadline().is_some_and(|deadline| Instant::now() >= deadline) {
             Err(Error::new(QUERY_CANCELED, "canceling statement due to statement timeout"))
+        } else if pending & OVERDRAWN != 0 {
+            ceiling::check(0).inspect(|()| _ = self.interrupts.fetch_and(!OVERDRAWN, Relaxed))
         } else {
             Ok(())
         }
@@ -200,6 +207,24 @@ pub fn current() -> Option<Arc<Backend>> {
 /// Runs `f` on the calling thread's backend, if it has one.
 pub fn with_current<T>(f: impl FnOnce(&Backend) -> T) -> Option<T> {
     CURRENT.with_borrow(|backend| backend.as_deref().map(f))
+}
+
+/// Charges the calling thread's statement. The allocator calls this, even while the thread is ending.
+#[cold]
+pub(crate) fn overdraw(size_bytes: isize) {
+    let _ = CURRENT.try_with(|current| {
+        if let Ok(Some(backend)) = current.try_borrow().as_deref()
+            && backend.overdraft_bytes.fetch_add(size_bytes, Relaxed) + size_bytes
+                > ceiling::ALLOWANCE_BYTES as isize
+        {
+            backend.interrupts.fetch_or(OVERDRAWN, Relaxed);
+        }
+    });
+}
+
+#[cold]
+pub(crate) fn is_overdrawn() -> bool {
+    with_current(|backend| backend.interrupts.load(Relaxed) & OVERDRAWN != 0).unwrap_or(false)
 }
 
 /// Long loops call this about once per batch. Rollback and commit never do.

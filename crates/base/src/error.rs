@@ -56,6 +56,7 @@ pub struct ErrorFields {
     pub schema: Option<String>,
     pub table: Option<String>,
     pub column: Option<String>,
+    pub data_type: Option<String>,
     pub constraint: Option<String>,
 }
 
@@ -73,6 +74,7 @@ impl Error {
             schema: None,
             table: None,
             column: None,
+            data_type: None,
             constraint: None,
         }))
     }
@@ -111,8 +113,11 @@ impl Error {
         matches!(cause.raw_os_error(), Some(ENFILE | EMFILE))
     }
 
-    /// Turns what `catch_unwind` caught into an internal error.
+    /// Turns what `catch_unwind` caught into an internal error, unless it is an error already.
     pub fn from_panic(payload: &(dyn Any + Send)) -> Self {
+        if let Some(error) = payload.downcast_ref::<Self>() {
+            return error.clone();
+        }
         let text = payload.downcast_ref::<&str>().copied();
         let text = text.or_else(|| payload.downcast_ref::<String>().map(String::as_str));
         Self::internal(format!("internal error: {}", text.unwrap_or("panic")))

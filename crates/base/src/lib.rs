@@ -3,6 +3,7 @@
 
 pub mod backend;
 pub mod cache;
+pub mod ceiling;
 pub mod definition;
 mod error;
 mod ids;

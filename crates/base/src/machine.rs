@@ -3,6 +3,8 @@
 use std::fs;
 use std::num::NonZero;
 
+use rustix::process::{Resource, getrlimit};
+
 /// Assumed where the system does not say.
 const FALLBACK_MEMORY_BYTES: u64 = 4 << 30;
 
@@ -11,9 +13,16 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, NonZero::get)
 }
 
-/// Physical memory, or the tightest cgroup limit below it.
+/// Physical memory, or the tightest limit below it, of a cgroup or of the process.
 pub fn memory_bytes() -> u64 {
-    physical_memory_bytes().into_iter().chain(cgroup_limits_bytes()).min().unwrap_or(FALLBACK_MEMORY_BYTES)
+    // Stacks and the allocator's spare room are mapped too, though little of them is touched.
+    let limits = mapping_limit_bytes().map(|limit| limit / 2).into_iter().chain(cgroup_limits_bytes());
+    physical_memory_bytes().into_iter().chain(limits).min().unwrap_or(FALLBACK_MEMORY_BYTES)
+}
+
+/// What `ulimit` lets the process map.
+pub fn mapping_limit_bytes() -> Option<u64> {
+    [Resource::As, Resource::Data].into_iter().filter_map(|resource| getrlimit(resource).current).min()
 }
 
 fn physical_memory_bytes() -> Option<u64> {

@@ -1,6 +1,6 @@
 //! COPY TO: turns batches into rows of a file, on any thread.
 
-use stampede_base::Result;
+use stampede_base::{Result, ceiling};
 use stampede_types::{Codec, Formats};
 use stampede_vector::Batch;
 
@@ -57,7 +57,7 @@ impl Encoder {
             out.extend_from_slice(&(-1i32).to_be_bytes());
             if let Some(value) = vector.get(row) {
                 let start = out.len();
-                codec.send(value, out)?;
+                ceiling::append(out, |out| codec.send(value, out))?;
                 let size_bytes = (out.len() - start) as i32;
                 out[start - 4..start].copy_from_slice(&size_bytes.to_be_bytes());
             }
@@ -91,7 +91,7 @@ impl Encoder {
             if column > 0 {
                 out.push(self.options.dialect.delimiter);
             }
-            write_field(column, out)?;
+            ceiling::append(out, |out| write_field(column, out))?;
         }
         out.push(b'\n');
         if let Some(encoding) = self.options.foreign_encoding().filter(|_| !out[start..].is_ascii()) {

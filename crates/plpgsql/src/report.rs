@@ -131,6 +131,7 @@ fn field_of(error: &mut Error, part: Diagnostic) -> Option<&mut Option<String>> 
         Diagnostic::Schema => &mut error.schema,
         Diagnostic::Table => &mut error.table,
         Diagnostic::Column => &mut error.column,
+        Diagnostic::DataType => &mut error.data_type,
         Diagnostic::Constraint => &mut error.constraint,
         Diagnostic::RowCount | Diagnostic::Code | Diagnostic::Message => return None,
     })

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
-use stampede_base::{Error, Result, backend, stack};
+use stampede_base::{Error, Result, backend, ceiling, stack};
 use stampede_binder::{Resolver, bind_definition, result_columns, specialized};
 use stampede_catalog::{Function, FunctionParameter, Language, References, TriggerEvent};
 use stampede_functions::Call;
@@ -134,6 +134,16 @@ impl Routine {
     ) -> Result<()> {
         let rest = self.specialized_for(engine, call)?.run(engine, call, Some(keep))?;
         keep(rest)
+    }
+
+    /// Frees the huge values that the last call left in its variables.
+    pub fn slim(&mut self) {
+        for (slot, blank) in self.slots.iter_mut().zip(&self.definition.blanks) {
+            if slot.memory_bytes() > ceiling::MAX_CACHED_VALUE_BYTES {
+                *slot = blank.clone();
+            }
+        }
+        self.specializations.iter_mut().for_each(|(_, routine)| routine.slim());
     }
 
     fn specialized_for(&mut self, engine: &dyn Engine, call: &Call) -> Result<&mut Self> {

@@ -58,6 +58,13 @@ impl Slot {
         }
     }
 
+    pub fn memory_bytes(&self) -> usize {
+        match self {
+            Self::Scalar(value) => value.data.memory_bytes(),
+            Self::Record(record) => record.fields.iter().map(|field| field.data.memory_bytes()).sum(),
+        }
+    }
+
     /// The whole value, or one field. `name` is the variable's.
     #[inline]
     pub fn read(&self, name: &str, field: Option<&str>) -> Result<Value> {

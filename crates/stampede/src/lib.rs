@@ -1,5 +1,6 @@
 //! The ways into the engine: the server, the embedded shell and the checker.
 
+pub mod allocator;
 pub mod directory;
 pub mod log;
 pub mod server;

@@ -1,6 +1,5 @@
 //! The command line.
 
-mod allocator;
 mod top;
 
 use std::io::{self, Write};
@@ -9,8 +8,11 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use stampede::shell::{self, Options, Work};
-use stampede::{Setting, directory, log, server};
+use stampede::{Setting, allocator, directory, log, server};
 use stampede_base::{Error, Result};
+
+#[global_allocator]
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 /// A PostgreSQL-compatible database server.
 #[derive(Parser)]

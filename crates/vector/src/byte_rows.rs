@@ -1,5 +1,7 @@
 //! Rows as byte strings laid end to end: encoded keys, and packed rows.
 
+use stampede_base::ceiling;
+
 /// Rows of one width keep no offsets, which is what makes integer keys cheap to sort and to store.
 #[derive(Clone, Debug, Default)]
 pub struct ByteRows {
@@ -62,24 +64,22 @@ impl ByteRows {
     #[inline]
     pub fn push_with(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
         let start = self.bytes.len();
-        write(&mut self.bytes);
+        ceiling::append(&mut self.bytes, write);
         self.record_rows(1, self.bytes.len() - start);
     }
 
     /// Appends `rows` zeroed rows of one width, and returns them to be filled.
     #[inline]
     pub fn append_uniform(&mut self, rows: usize, width_bytes: usize) -> &mut [u8] {
-        let start = self.bytes.len();
-        self.bytes.resize(start + rows * width_bytes, 0);
+        let start = self.append_zeros(rows * width_bytes);
         self.record_rows(rows, width_bytes);
         &mut self.bytes[start..]
     }
 
     /// Appends a zeroed row of each width, and returns them to be filled.
     pub fn append_varying(&mut self, widths_bytes: &[usize]) -> &mut [u8] {
-        let start = self.bytes.len();
+        let start = self.append_zeros(widths_bytes.iter().sum());
         widths_bytes.iter().for_each(|&width| self.record_rows(1, width));
-        self.bytes.resize(start + widths_bytes.iter().sum::<usize>(), 0);
         &mut self.bytes[start..]
     }
 
@@ -92,6 +92,15 @@ impl ByteRows {
 
     pub fn memory_bytes(&self) -> usize {
         self.bytes.capacity() + self.ends.capacity() * size_of::<usize>()
+    }
+
+    /// Returns where they start.
+    #[inline]
+    fn append_zeros(&mut self, size_bytes: usize) -> usize {
+        let start = self.bytes.len();
+        ceiling::reserve(&mut self.bytes, size_bytes);
+        self.bytes.resize(start + size_bytes, 0);
+        start
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use stampede_base::ceiling;
 
 /// A value's length, then either the whole value padded with zeros, or its first four bytes and its offset
 /// in the heap. Most comparisons are decided without following the offset.
@@ -72,7 +73,7 @@ impl View {
     }
 }
 
-/// Each value is shorter than 4 GiB.
+/// Each value is shorter than 4 GiB. The heap grows under the server's [`ceiling`].
 #[derive(Clone, Debug, Default)]
 pub struct Strings {
     views: Vec<View>,
@@ -127,7 +128,7 @@ impl Strings {
     pub fn push_part(&mut self, source: &[u8], part: Range<usize>) {
         let view = View::of(source, part.start, part.len(), self.heap.len());
         if !view.is_inline() {
-            self.heap.extend_from_slice(&source[part]);
+            extend_heap(&mut self.heap, &source[part]);
         }
         self.views.push(view);
     }
@@ -142,7 +143,7 @@ impl Strings {
     #[inline]
     pub fn push_with<E>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> Result<(), E>) -> Result<(), E> {
         let start = self.heap.len();
-        write(&mut self.heap).inspect_err(|_| self.heap.truncate(start))?;
+        ceiling::append(&mut self.heap, write).inspect_err(|_| self.heap.truncate(start))?;
         let view = View::of(&self.heap, start, self.heap.len() - start, start);
         if view.is_inline() {
             self.heap.truncate(start);
@@ -161,7 +162,7 @@ impl Strings {
             View::of(source, part.start, part.len(), base + part.start)
         }));
         if needs_heap {
-            self.heap.extend_from_slice(source);
+            extend_heap(&mut self.heap, source);
         }
     }
 
@@ -171,7 +172,7 @@ impl Strings {
             view if view.is_inline() => *view,
             view => {
                 let (value, offset) = (view.resolve(&source.heap), self.heap.len());
-                self.heap.extend_from_slice(value);
+                extend_heap(&mut self.heap, value);
                 View::of(value, 0, value.len(), offset)
             }
         }));
@@ -188,7 +189,7 @@ impl Strings {
     /// Makes room for `rows` more values, whose long ones take `heap_bytes` together.
     pub fn reserve(&mut self, rows: usize, heap_bytes: usize) {
         self.views.reserve(rows);
-        self.heap.reserve(heap_bytes);
+        ceiling::reserve(&mut self.heap, heap_bytes);
     }
 
     pub fn clear(&mut self) {
@@ -199,4 +200,10 @@ impl Strings {
     pub fn memory_bytes(&self) -> usize {
         self.views.capacity() * size_of::<View>() + self.heap.capacity()
     }
+}
+
+#[inline]
+fn extend_heap(heap: &mut Vec<u8>, bytes: &[u8]) {
+    ceiling::reserve(heap, bytes.len());
+    heap.extend_from_slice(bytes);
 }

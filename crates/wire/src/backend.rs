@@ -216,6 +216,7 @@ pub fn report(out: &mut Vec<u8>, report: &Error, sql: &str) {
         (b's', report.schema.as_deref()),
         (b't', report.table.as_deref()),
         (b'c', report.column.as_deref()),
+        (b'd', report.data_type.as_deref()),
         (b'n', report.constraint.as_deref()),
     ];
     let mut draft = Draft::new(out, if report.severity >= Severity::Error { b'E' } else { b'N' });

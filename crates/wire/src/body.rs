@@ -4,6 +4,13 @@ use stampede_base::{Result, utf8};
 
 use crate::violation;
 
+const MAX_NAME_BYTES: usize = 63;
+
+/// The part of a name that counts.
+pub(crate) fn truncated(name: &str) -> &str {
+    &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Body<'a>(pub &'a [u8]);
 
@@ -46,6 +53,11 @@ impl<'a> Body<'a> {
     pub fn string(&mut self) -> Result<&'a str> {
         let length = memchr::memchr(0, self.0).ok_or_else(|| violation("invalid string in message"))?;
         utf8::check(&self.bytes(length + 1)?[..length])
+    }
+
+    /// A string that names a statement or a portal.
+    pub fn name(&mut self) -> Result<&'a str> {
+        self.string().map(truncated)
     }
 
     pub fn finish(self) -> Result<()> {

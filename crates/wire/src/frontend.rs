@@ -69,20 +69,20 @@ impl<'a> Frame<'a> {
         let message = match self.tag {
             b'Q' => Message::Query(body.string()?),
             b'P' => Message::Parse {
-                name: body.string()?,
+                name: body.name()?,
                 sql: body.string()?,
                 parameter_types: Oids(body.list()?.iter()),
             },
             b'B' => Message::Bind(Bind {
-                portal: body.string()?,
-                statement: body.string()?,
+                portal: body.name()?,
+                statement: body.name()?,
                 parameters: Parameters::parse(&mut body)?,
                 result_formats: Formats::parse(&mut body)?,
             }),
             b'D' => Message::Describe(Target::parse(&mut body, "DESCRIBE")?),
             b'C' => Message::Close(Target::parse(&mut body, "CLOSE")?),
             b'E' => Message::Execute {
-                portal: body.string()?,
+                portal: body.name()?,
                 max_rows: u32::try_from(body.i32()?).ok().filter(|&rows| rows > 0),
             },
             b'S' => Message::Sync,
@@ -115,7 +115,7 @@ impl<'a> Frame<'a> {
 
 impl<'a> Target<'a> {
     fn parse(body: &mut Body<'a>, message_name: &str) -> Result<Self> {
-        match (body.u8()?, body.string()?) {
+        match (body.u8()?, body.name()?) {
             (b'S', name) => Ok(Self::Statement(name)),
             (b'P', name) => Ok(Self::Portal(name)),
             (kind, _) => Err(violation(format!("invalid {message_name} message subtype {kind}"))),

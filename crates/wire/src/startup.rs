@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, INVALID_AUTHORIZATION_SPECIFICATION, SYNTAX_ERROR};
 use stampede_base::{Error, Pid, Result};
 
-use crate::body::Body;
+use crate::body::{Body, truncated};
 use crate::{Reader, backend, fatal, flush, violation};
 
 const MAJOR_VERSION: u16 = 3;
@@ -17,7 +17,6 @@ const SSL_REQUEST: (u16, u16) = (1234, 5679);
 const GSS_REQUEST: (u16, u16) = (1234, 5680);
 
 const MAX_CANCEL_KEY_BYTES: usize = 256;
-const MAX_NAME_BYTES: usize = 63;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Opening {
@@ -107,8 +106,8 @@ impl Startup {
                 return Err(bad_layout());
             }
             match (body.string()?, body.string()?) {
-                ("user", name) => startup.user = truncated(name),
-                ("database", name) => startup.database = truncated(name),
+                ("user", name) => startup.user = truncated(name).into(),
+                ("database", name) => startup.database = truncated(name).into(),
                 ("replication", value) => startup.replication = Some(value.into()),
                 ("options", options) => startup.settings = parse_options(options)?,
                 (name, _) if name.starts_with("_pq_.") => extensions.push(name.into()),
@@ -125,10 +124,6 @@ impl Startup {
         }
         Ok((startup, extensions))
     }
-}
-
-fn truncated(name: &str) -> String {
-    name[..name.floor_char_boundary(MAX_NAME_BYTES)].into()
 }
 
 /// Reads `-c name=value`, `-cname=value` and `--name=value`.

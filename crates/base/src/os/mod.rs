@@ -4,6 +4,6 @@ mod pages;
 mod process;
 mod users;
 
-pub use pages::{offer_back, prefer_huge_pages};
+pub use pages::{map_small_pages, offer_back, prefer_huge_pages};
 pub use process::{allow_many_open_files, kill_group, set_waits_its_turn};
 pub use users::{own_user_and_group, peer_user_name};

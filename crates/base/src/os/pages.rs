@@ -2,7 +2,7 @@
 
 use std::io;
 
-use memmap2::{MmapMut, UncheckedAdvice};
+use memmap2::{MmapMut, MmapOptions, UncheckedAdvice};
 
 /// Where the advice is refused, small pages serve.
 #[cfg(target_os = "linux")]
@@ -12,6 +12,14 @@ pub fn prefer_huge_pages(map: &MmapMut) {
 
 #[cfg(not(target_os = "linux"))]
 pub fn prefer_huge_pages(_: &MmapMut) {}
+
+/// Memory that the system provides as it is first touched, and never a huge page at a time.
+pub fn map_small_pages(size_bytes: usize) -> io::Result<MmapMut> {
+    let map = MmapOptions::new().len(size_bytes).no_reserve_swap().map_anon()?;
+    #[cfg(target_os = "linux")]
+    map.advise(memmap2::Advice::NoHugePage)?;
+    Ok(map)
+}
 
 /// Lets the kernel take the pages whenever it is short of memory.
 ///

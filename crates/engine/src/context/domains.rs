@@ -46,6 +46,7 @@ impl Context {
         let Some(domain) = compiled.domain.domain() else { return Ok(()) };
         let blame = |mut error: Error| {
             error.schema = Some(self.session.catalog.schema_name(compiled.domain.schema));
+            error.data_type = Some(compiled.domain.name.clone());
             error
         };
         if domain.not_null.is_some() && values.nulls.any() {

@@ -124,6 +124,7 @@ impl Engine {
         let replication = Replication::new(&storage, replication::settings_of(&settings))?;
         let catalogs = CatalogStore::open(&storage)?;
         configuration.provide_main_file()?;
+        stampede_base::ceiling::set(settings.total_work_mem.bytes() + settings.total_value_mem.bytes());
         let resources = Resources {
             pool: WorkerPool::new(settings.worker_threads),
             memory: ServerBudget::new(settings.total_work_mem.bytes()),

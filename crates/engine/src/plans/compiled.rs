@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use stampede_base::Result;
+use stampede_base::ceiling::MAX_CACHED_VALUE_BYTES;
 use stampede_executor::{Executable, Execution};
 use stampede_functions::Volatility;
 use stampede_locks::{Mode, Scope, Tag};
@@ -31,6 +32,7 @@ pub(crate) struct Compiled {
     write_command: Option<&'static str>,
     reuse: Reuse,
     lacks_index: bool,
+    has_huge_constant: bool,
     stamp: Stamp,
 }
 
@@ -43,6 +45,7 @@ pub(crate) struct Runnable {
 impl Compiled {
     pub fn new(context: &Context, analyzed: Analyzed, values: &[Datum]) -> Result<Arc<Self>> {
         let Optimized { plan, reuse } = context.optimize_for(analyzed.bound.plan, Some(values))?;
+        let has_huge_constant = has_node(&plan, holds_huge_constant);
         Ok(Arc::new(Self {
             executable: context.compile(&plan)?,
             tag: match plan.command {
@@ -62,12 +65,13 @@ impl Compiled {
             locks: analyzed.locks,
             reuse,
             lacks_index: context.take_refused_index(),
+            has_huge_constant,
             stamp: analyzed.stamp,
         }))
     }
 
     pub fn is_reusable(&self) -> bool {
-        self.reuse.is_possible() && !self.lacks_index
+        self.reuse.is_possible() && !self.lacks_index && !self.has_huge_constant
     }
 
     /// Locks the plan's tables, and says whether it is still the plan to run with `values`.
@@ -115,6 +119,17 @@ pub(super) fn result_columns(plan: &Plan) -> Option<Arc<[ResultColumn]>> {
 pub(super) fn has_node(plan: &Plan, test: fn(&Operator) -> bool) -> bool {
     let mut is_found = false;
     plan.root.walk(&mut |node| is_found |= test(&node.op));
+    is_found
+}
+
+fn holds_huge_constant(operator: &Operator) -> bool {
+    let mut is_found = false;
+    for expr in operator.exprs() {
+        expr.walk(&mut |expr| {
+            is_found |=
+                expr.as_constant().and_then(Datum::bytes).is_some_and(|it| it.len() > MAX_CACHED_VALUE_BYTES);
+        });
+    }
     is_found
 }
 

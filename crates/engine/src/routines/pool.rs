@@ -64,6 +64,7 @@ impl Routines {
             },
         };
         let result = within(context, &routine.function().clone(), || run(&mut routine));
+        routine.slim();
         let mut idle = self.0.lock();
         if idle.version == version.of_objects()
             && let copies = idle.copies.entry((user, version.number())).or_default()

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use stampede_base::sqlstate::{INVALID_BINARY_REPRESENTATION, PROGRAM_LIMIT_EXCEEDED};
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Result, ceiling};
 use stampede_types::{Codec, Encoding, Formats, Type};
 use stampede_vector::{Batch, Datum};
 use stampede_wire::backend::DataRow;
@@ -39,7 +39,7 @@ impl<'a> RowEncoder<'a> {
                 match column.get(row) {
                     None => frame.null(),
                     Some(value) => frame.value_with(|out| {
-                        self.write(codec, *format, value, out)?;
+                        ceiling::append(out, |out| self.write(codec, *format, value, out))?;
                         if out.len() > limit { Err(row_too_large()) } else { Ok(()) }
                     })?,
                 }

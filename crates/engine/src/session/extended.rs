@@ -57,6 +57,9 @@ impl Session {
                 let columns = session.columns_of(&prepared);
                 session.check_describable(columns.as_deref())?;
                 client.parameter_types(&prepared.parameter_types)?;
+                if columns.is_some() {
+                    session.check_description(&prepared)?;
+                }
                 let describe = |columns: &[_], client: &mut dyn Client| {
                     client.columns(columns, &Formats::from_elem(Format::Text, columns.len()))
                 };
@@ -159,6 +162,16 @@ impl Session {
         if columns.is_some() { self.check_accepts(None) } else { Ok(()) }
     }
 
+    /// Fails if a change to the schema has made the statement's columns other than those that Parse found.
+    fn check_description(&mut self, prepared: &Prepared) -> Result<()> {
+        if !matches!(prepared.body, Body::Planned(_)) {
+            return Ok(());
+        }
+        self.enter_statement(&prepared.sql)?;
+        let context = self.context();
+        if prepared.is_current(&context) { Ok(()) } else { prepared.analyze(&context).map(drop) }
+    }
+
     fn bind_portal(&mut self, bind: Bind<'_>) -> Result<()> {
         let prepared = self.find_prepared(bind.statement)?;
         self.enter_statement(&prepared.sql)?;
@@ -210,7 +223,9 @@ impl Session {
     }
 
     fn run_portal(&mut self, name: &str, max_rows: Option<u64>, client: &mut dyn Client) -> Result<()> {
-        let portal = self.portals.get(name, "portal")?;
+        // A failed transaction has closed its portals, and that is what the client needs to hear.
+        let portal =
+            self.portals.get(name, "portal").or_else(|missing| self.check_accepts(None).and(Err(missing)))?;
         let (prepared, listing) = (portal.prepared.clone(), portal.listing.clone());
         let sql = prepared.as_ref().map(|it| &it.sql).or(listing.as_ref().map(|it| &it.sql));
         self.enter_statement(sql.map_or("", String::as_str))?;

@@ -137,6 +137,8 @@ typed! {
         maintenance_work_mem: Memory = (User, WORK_MEMORY, memory_share_kb(8, 16, 8192)).sized("1/8 of memory, up to 8GB");
         /// What the sorts, joins, aggregates and builds of all sessions may hold together.
         total_work_mem: Memory = (Start, WORK_MEMORY, memory_share_kb(3, 16, 1 << 20)).sized("1/3 of memory");
+        /// What statements may hold beyond that, in values that cannot spill. Past it, one that asks for more fails.
+        total_value_mem: Memory = (Start, WORK_MEMORY, memory_share_kb(4, 64, 1 << 20)).sized("1/4 of memory");
         /// The most sorted runs that one merge reads at once.
         max_sort_tapes: usize = (User, Integer(2, MAX), stampede_sort::DEFAULT_MAX_TAPES);
     }

@@ -7,7 +7,7 @@ use std::ops::{BitAnd, BitOr, BitXor};
 
 use bytemuck::Pod;
 use smallvec::SmallVec;
-use stampede_base::Result;
+use stampede_base::{Result, ceiling};
 use stampede_types::numeric::Numeric;
 use stampede_types::{Collation, Kind, Type, comparator, compare_under};
 use stampede_vector::Vector;
@@ -129,6 +129,7 @@ type Kept = Option<SmallVec<[u8; 24]>>;
 impl<F: Fn(&[u8], &[u8]) -> Ordering> Choose<F> {
     fn offer(&self, kept: &mut Kept, value: &[u8]) -> Result<()> {
         if kept.as_ref().is_none_or(|kept| (self.order)(value, kept) != self.loser) {
+            ceiling::check_room(value.len())?;
             let kept = kept.get_or_insert_default();
             kept.clear();
             kept.extend_from_slice(value);

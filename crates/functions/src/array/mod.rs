@@ -64,12 +64,12 @@ pub(crate) fn from_text(
     delimiter: Option<&[u8]>,
     null: Option<&[u8]>,
 ) -> Option<Result<Vec<u8>>> {
-    let parts: Vec<&[u8]> = match (text?, delimiter) {
-        ("", _) => Vec::new(),
-        (text, Some(delimiter)) => split(text.as_bytes(), delimiter).collect(),
-        (text, None) => text.split_inclusive(|_| true).map(str::as_bytes).collect(),
-    };
-    Some(list(Type::TEXT, parts.into_iter().map(|part| Some(part).filter(|&part| Some(part) != null))))
+    let element = |part| Some(part).filter(|&part| Some(part) != null);
+    Some(match (text?, delimiter) {
+        ("", _) => list(Type::TEXT, std::iter::empty()),
+        (text, Some(delimiter)) => list(Type::TEXT, split(text.as_bytes(), delimiter).map(element)),
+        (text, None) => list(Type::TEXT, text.split_inclusive(|_| true).map(str::as_bytes).map(element)),
+    })
 }
 
 /// NULL elements are left out, unless there is text for them.

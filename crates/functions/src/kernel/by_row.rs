@@ -4,7 +4,7 @@
 //! each declaration compiles to little more than its function.
 
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Result, ceiling};
 use stampede_vector::{Nulls, Vector};
 
 use super::{Argument, Call, Output, Value};
@@ -145,5 +145,5 @@ pub(crate) fn check_size(size_bytes: usize) -> Result<()> {
     if size_bytes > MAX_VALUE_BYTES {
         return Err(Error::new(PROGRAM_LIMIT_EXCEEDED, "requested length too large"));
     }
-    Ok(())
+    ceiling::check_room(size_bytes)
 }

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use memmap2::MmapMut;
 use parking_lot::Mutex;
 use stampede_base::sqlstate::OUT_OF_MEMORY;
-use stampede_base::{Error, Result, machine, os};
+use stampede_base::{Error, Result, ceiling, machine, os};
 
 use super::sizing::HUGE_PAGE_BYTES;
 
@@ -39,13 +39,16 @@ impl Buffer {
         }
         let map = is_reusable(size_bytes).then(|| take_spare(size_bytes)).flatten();
         let map = map.map_or_else(|| map_fresh(size_bytes), Ok)?;
+        ceiling::note_taken(map.len());
         Ok(Self { heap: Box::default(), map: Some(map) })
     }
 }
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if let Some(map) = self.map.take().filter(|map| is_reusable(map.len())) {
+        let Some(map) = self.map.take() else { return };
+        ceiling::note_freed(map.len());
+        if is_reusable(map.len()) {
             keep_spare(map);
         }
     }

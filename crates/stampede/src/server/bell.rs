@@ -5,7 +5,9 @@ use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
 
 use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
 use stampede_base::wait::{self, WaitEvent};
+use stampede_disk::descriptors;
 use stampede_engine::Session;
 
 pub struct Bell(UnixStream);
@@ -13,6 +15,9 @@ pub struct Bell(UnixStream);
 impl Bell {
     pub fn attach(session: &Session) -> io::Result<Self> {
         let (heard, rung) = UnixStream::pair()?;
+        if ![&heard, &rung].into_iter().all(descriptors::is_spare) {
+            return Err(Errno::MFILE.into());
+        }
         heard.set_nonblocking(true)?;
         rung.set_nonblocking(true)?;
         // A ring fails only if earlier ones are still to be heard, or the session has ended.

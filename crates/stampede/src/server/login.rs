@@ -60,9 +60,9 @@ impl Lobby {
         socket.set_time_limit(Some(self.engine.authentication_timeout()));
         let is_full = self.guests.fetch_add(1, Relaxed) >= self.max_guests || !descriptors::is_spare(&socket);
         let (place, output) = (Place(self.clone()), Output::new(socket));
-        let mut guest = Guest { place, reader: Reader::default(), output, tls: None };
+        let guest = Guest { place, reader: Reader::default(), output, tls: None };
         if is_full {
-            guest.output.say_farewell(Error::new(TOO_MANY_CONNECTIONS, "sorry, too many clients already"));
+            guest.turn_away(Error::new(TOO_MANY_CONNECTIONS, "sorry, too many clients already"));
             return None;
         }
         Some(guest)
@@ -92,6 +92,10 @@ pub struct Guest {
 }
 
 impl Guest {
+    pub fn turn_away(mut self, reason: Error) {
+        self.output.say_farewell(reason);
+    }
+
     /// Returns when the client has been refused, has cancelled a statement, or has ended its session.
     pub fn log_in_and_stay(mut self) {
         let admitted = self.converse().map_err(|error| self.output.say_farewell(error));

@@ -19,23 +19,23 @@ mod waking;
 
 use std::path::Path;
 use std::str::FromStr;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{env, io, thread};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
-use stampede_base::sqlstate::INVALID_PARAMETER_VALUE;
+use stampede_base::sqlstate::{INSUFFICIENT_RESOURCES, INVALID_PARAMETER_VALUE};
 use stampede_base::stack::THREAD_STACK_BYTES;
 use stampede_base::{Error, Result};
 use stampede_engine::Engine;
 use stampede_wire::scram::{self, Verifier};
 
 use self::listen::Listener;
-use self::login::Lobby;
+use self::login::{Guest, Lobby};
 use self::policy::Policy;
-use crate::{Setting, directory, log};
+use crate::{Setting, allocator, directory, log};
 
 const PASSWORD_VARIABLE: &str = "STAMPEDE_PASSWORD";
 
@@ -79,6 +79,8 @@ pub fn serve(dir: &Path, settings: Vec<Setting>) -> Result<()> {
 /// SIGQUIT exits from its handler, so it works during recovery and shutdown too. SIGHUP reloads.
 fn watch_signals() -> io::Result<Signals> {
     signal_hook::flag::register_conditional_shutdown(SIGQUIT, 0, Arc::new(AtomicBool::new(true)))?;
+    // A write past the limit on a file's size then fails, and does not end the process.
+    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
     Signals::new([SIGINT, SIGTERM, SIGHUP])
 }
 
@@ -122,14 +124,26 @@ fn ensure_password(engine: &Arc<Engine>) -> Result<String> {
 
 fn accept_forever(listener: &Listener, lobby: &Arc<Lobby>) {
     loop {
-        let started = listener.accept().and_then(|socket| {
-            let Some(guest) = lobby.admit(socket) else { return Ok(()) };
-            let thread = thread::Builder::new().name("session".into()).stack_size(THREAD_STACK_BYTES);
-            thread.spawn(move || guest.log_in_and_stay()).map(drop)
-        });
-        if let Err(cause) = started {
+        let started = listener.accept().and_then(|socket| lobby.admit(socket).map_or(Ok(()), start_thread));
+        // A client that has gone already is no reason to keep the next one waiting.
+        if let Some(cause) = started.err().filter(|cause| cause.kind() != io::ErrorKind::ConnectionAborted) {
             tracing::warn!("could not accept a new connection: {cause}");
             thread::sleep(ACCEPT_BACKOFF);
+        }
+    }
+}
+
+/// The guest is handed over once there is a thread, so that it can be told if there is none.
+fn start_thread(guest: Guest) -> io::Result<()> {
+    let (hand_over, handed) = mpsc::sync_channel(1);
+    let thread = thread::Builder::new().name("session".into()).stack_size(THREAD_STACK_BYTES);
+    let host = move || allocator::host_session(|| handed.recv().map_or((), Guest::log_in_and_stay));
+    match thread.spawn(host) {
+        Ok(_) => hand_over.send(guest).map_err(|_| io::ErrorKind::BrokenPipe.into()),
+        Err(cause) => {
+            let message = format!("could not start a thread for the connection: {cause}");
+            guest.turn_away(Error::new(INSUFFICIENT_RESOURCES, message));
+            Err(cause)
         }
     }
 }

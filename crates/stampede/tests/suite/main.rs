@@ -6,8 +6,10 @@ mod client;
 mod connecting;
 mod crash;
 mod disk;
+mod memory;
 mod overload;
 mod process;
+mod protocol;
 mod scripts;
 mod server;
 mod shell;
@@ -32,7 +34,9 @@ fn main() -> std::process::ExitCode {
         connecting::trials(),
         crash::trials(),
         disk::trials(),
+        memory::trials(),
         overload::trials(),
+        protocol::trials(),
         server::trials(),
         shell::trials(),
         scripts::trials(),

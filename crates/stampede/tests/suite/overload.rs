@@ -17,6 +17,7 @@ pub fn trials() -> Vec<Trial> {
         a_client_that_stops_reading_costs_little_and_holds_up_nobody,
         a_client_that_vanishes_in_a_copy_leaves_nothing,
         many_tables_fit_a_low_limit_on_open_files,
+        a_limit_on_the_size_of_files_fails_only_the_statement,
     ]
 }
 
@@ -31,7 +32,7 @@ fn try_connect(server: &Server) -> Result<Client, String> {
 }
 
 fn a_crowd_of_connections_is_served() {
-    let (site, count) = (Site::new(), size(100, 1000));
+    let (site, count) = (Site::new(), size(200, 1000));
     trust_everyone(&site);
     let server = site.serve(&[&format!("max_connections={count}")]);
     let mut clients: Vec<_> = (0..count).map(|_| server.connect()).collect();
@@ -40,8 +41,7 @@ fn a_crowd_of_connections_is_served() {
     clients.iter_mut().for_each(|client| client.start_query("UPDATE hot SET n = n + 1").unwrap());
     clients.iter_mut().for_each(|client| drop(client.read_until_ready().unwrap()));
     assert_eq!(clients[0].query("TABLE hot").unwrap(), [count.to_string()]);
-    // Each thread has an allocator page for each size that it uses, and huge pages make all of it resident.
-    assert!(server.memory_bytes() < (100 << 20) + count as u64 * (3 << 20), "{}", server.memory_bytes());
+    assert!(server.memory_bytes() < (100 << 20) + count as u64 * (1 << 20), "{}", server.memory_bytes());
 }
 
 fn connections_cannot_take_the_descriptors_that_the_log_needs() {
@@ -50,6 +50,9 @@ fn connections_cannot_take_the_descriptors_that_the_log_needs() {
     let mut server = site.serve(&[]);
     let mut clients: Vec<_> = (0..128).map_while(|_| try_connect(&server).ok()).collect();
     assert_eq!(try_connect(&server).err().unwrap(), "53300");
+    // A session that listens needs two more.
+    let mut listener = clients.pop().unwrap();
+    assert_eq!(listener.query("LISTEN a").and_then(|_| listener.receive()).unwrap_err(), "53000");
     for table in 0..60 {
         clients[0].query(&format!("CREATE TABLE t{table} AS SELECT 1; CHECKPOINT")).unwrap();
     }
@@ -125,4 +128,13 @@ fn many_tables_fit_a_low_limit_on_open_files() {
     for n in 0..count {
         assert_eq!(client.query(&format!("SELECT a FROM t{n} WHERE a = {n}")).unwrap(), [n.to_string()]);
     }
+}
+
+fn a_limit_on_the_size_of_files_fails_only_the_statement() {
+    let site = Site::with_file_size(17 << 20);
+    let server = site.serve(&[]);
+    let mut client = server.connect();
+    let load = "CREATE TABLE t AS SELECT repeat('x', 1000) FROM generate_series(1, 20000)";
+    assert_eq!(client.query(load).unwrap_err(), "58030");
+    assert_eq!(client.query("CREATE TABLE t AS SELECT 1; TABLE t").unwrap(), ["1"]);
 }

@@ -20,7 +20,8 @@ pub const PATIENCE: Duration = Duration::from_secs(120);
 /// Holds the data directory `data`, the server's log and socket, and any files of the test's.
 pub struct Site {
     dir: TempDir,
-    max_open_files: Option<u32>,
+    /// The arguments of `ulimit`.
+    limit: Option<String>,
 }
 
 pub struct Finished {
@@ -38,11 +39,19 @@ pub struct Server {
 
 impl Site {
     pub fn new() -> Self {
-        Self { dir: TempDir::new().unwrap(), max_open_files: None }
+        Self { dir: TempDir::new().unwrap(), limit: None }
     }
 
     pub fn with_open_files(limit: u32) -> Self {
-        Self { max_open_files: Some(limit), ..Self::new() }
+        Self { limit: Some(format!("-n {limit}")), ..Self::new() }
+    }
+
+    pub fn with_memory(size_bytes: u64) -> Self {
+        Self { limit: Some(format!("-d {}", size_bytes >> 10)), ..Self::new() }
+    }
+
+    pub fn with_file_size(size_bytes: u64) -> Self {
+        Self { limit: Some(format!("-f {}", size_bytes / 512)), ..Self::new() }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -52,9 +61,9 @@ impl Site {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let binary = env!("CARGO_BIN_EXE_stampede");
         let mut command = Command::new(binary);
-        if let Some(limit) = self.max_open_files {
+        if let Some(limit) = &self.limit {
             command = Command::new("sh");
-            command.args(["-c", &format!("ulimit -n {limit} && exec \"$0\" \"$@\""), binary]);
+            command.args(["-c", &format!("ulimit {limit} && exec \"$0\" \"$@\""), binary]);
         }
         command
             .current_dir(&self.dir)

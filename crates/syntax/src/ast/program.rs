@@ -262,6 +262,7 @@ pub enum Diagnostic {
     Schema,
     Table,
     Column,
+    DataType,
     Constraint,
 }
 

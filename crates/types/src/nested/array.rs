@@ -97,7 +97,7 @@ impl<'a> Array<'a> {
         elements: impl Iterator<Item = Option<&'e [u8]>>,
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        let elements: SmallVec<[_; 16]> = elements.collect();
+        let elements: SmallVec<[_; 16]> = stampede_base::ceiling::watch(elements).collect();
         let flat = [Dimension { len: elements.len().try_into().map_err(|_| too_many_elements())?, lower: 1 }];
         write_elements(element, dimensions.unwrap_or(&flat), &elements, out)
     }

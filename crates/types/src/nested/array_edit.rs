@@ -78,6 +78,7 @@ impl Array<'_> {
             ([own], [part]) => {
                 let grown = spanning(own.lower.min(part.lower).into(), end_of(own).max(end_of(part)))?;
                 let len = count_elements(&[grown])?;
+                stampede_base::ceiling::check_room(len * size_of::<Option<&[u8]>>())?;
                 elements.splice(..0, std::iter::repeat_n(None, own.lower.abs_diff(grown.lower) as usize));
                 elements.resize(len, None);
                 *own = grown;

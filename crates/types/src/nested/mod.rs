@@ -56,5 +56,5 @@ pub(crate) fn check_size(size_bytes: usize) -> Result<()> {
         let message = format!("array size exceeds the maximum allowed ({MAX_VALUE_BYTES})");
         return Err(Error::new(PROGRAM_LIMIT_EXCEEDED, message));
     }
-    Ok(())
+    stampede_base::ceiling::check_room(size_bytes)
 }

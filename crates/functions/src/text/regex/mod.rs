@@ -171,7 +171,7 @@ fn split(call: &Call, text: &str, pattern: &str, flags: Option<&str>, out: &mut 
         if whole.start < text.len() && whole.end > start {
             parts.push(&text[std::mem::replace(&mut start, whole.end)..whole.start]);
         }
-        Ok(())
+        stampede_base::ceiling::check_room(size_of_val(&parts[..]))
     })?;
     parts.push(&text[start..]);
     Array::write(Type::TEXT, None, parts.into_iter().map(|part| Some(part.as_bytes())), out)

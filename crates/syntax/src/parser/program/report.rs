@@ -14,7 +14,7 @@ const SEVERITIES: [(&str, Severity); 6] = [
     ("EXCEPTION", Severity::Error),
 ];
 
-const RAISE_OPTIONS: [(&str, Diagnostic); 8] = [
+const RAISE_OPTIONS: [(&str, Diagnostic); 9] = [
     ("ERRCODE", Diagnostic::Code),
     ("MESSAGE", Diagnostic::Message),
     ("DETAIL", Diagnostic::Detail),
@@ -22,10 +22,11 @@ const RAISE_OPTIONS: [(&str, Diagnostic); 8] = [
     ("SCHEMA", Diagnostic::Schema),
     ("TABLE", Diagnostic::Table),
     ("COLUMN", Diagnostic::Column),
+    ("DATATYPE", Diagnostic::DataType),
     ("CONSTRAINT", Diagnostic::Constraint),
 ];
 
-const DIAGNOSTICS: [(&str, Diagnostic); 10] = [
+const DIAGNOSTICS: [(&str, Diagnostic); 11] = [
     ("ROW_COUNT", Diagnostic::RowCount),
     ("RETURNED_SQLSTATE", Diagnostic::Code),
     ("MESSAGE_TEXT", Diagnostic::Message),
@@ -35,6 +36,7 @@ const DIAGNOSTICS: [(&str, Diagnostic); 10] = [
     ("SCHEMA_NAME", Diagnostic::Schema),
     ("TABLE_NAME", Diagnostic::Table),
     ("COLUMN_NAME", Diagnostic::Column),
+    ("PG_DATATYPE_NAME", Diagnostic::DataType),
     ("CONSTRAINT_NAME", Diagnostic::Constraint),
 ];
 
@@ -85,7 +87,7 @@ impl BodyParser<'_> {
                     let message = format!("diagnostics item {name} is not allowed in GET {area} DIAGNOSTICS");
                     Err(malformed(message, offset))
                 }
-                None if ["PG_CONTEXT", "PG_ROUTINE_OID", "PG_DATATYPE_NAME"].contains(&&*name) => {
+                None if ["PG_CONTEXT", "PG_ROUTINE_OID"].contains(&&*name) => {
                     body.unsupported(format!("diagnostics item {name}"))
                 }
                 None => Err(body.error_here("unrecognized GET DIAGNOSTICS item")),
@@ -106,9 +108,6 @@ impl BodyParser<'_> {
     }
 
     fn raise_option(&mut self) -> Result<(Diagnostic, FragmentId)> {
-        if self.at_words("DATATYPE") {
-            return self.unsupported("RAISE option DATATYPE");
-        }
         let option = self.eat_words_choice(&RAISE_OPTIONS);
         let option = option.ok_or_else(|| self.error_here("unrecognized RAISE statement option"))?;
         if !self.eat_assignment_sign() {
