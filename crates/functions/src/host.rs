@@ -253,6 +253,11 @@ impl Host for Detached {
     fn random(&self) -> Result<&Random> {
         Ok(&self.random)
     }
+
+    /// There is no catalog in which to look names up.
+    fn expression_text(&self, stored: &str, _: Style) -> Result<String> {
+        Ok(stored.into())
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

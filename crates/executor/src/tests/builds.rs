@@ -122,7 +122,7 @@ fn a_partial_index_computes_keys_only_for_its_own_rows() {
     let mut fixture = numbers(9);
     let column = fixture.table.column_expr(0);
     let mut index =
-        fixture.define_index(FIRST, |it| it.keys[0].source = KeySource::Expression("(12 / c0)".into()));
+        fixture.define_index(FIRST, |it| it.keys[0].source = KeySource::Expression("12 / c0".into()));
     index.keys = vec![binary(int(12), "/", column.clone())];
     index.predicate = Some(binary(column, ">", int(0)));
     let mut unique = index.clone();

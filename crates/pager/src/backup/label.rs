@@ -1,7 +1,7 @@
 //! The two text files that mark a directory as a backup, in PostgreSQL's layout. People edit the second.
 
 use std::ffi::OsString;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 use stampede_base::sqlstate::OBJECT_NOT_IN_PREREQUISITE_STATE;
