@@ -84,10 +84,14 @@ impl Value {
         }
     }
 
-    /// Lets `change` work on the value's bytes. Returns whether it ran and succeeded.
+    /// Lets `change` work on a long value's bytes, if nothing else holds them. Returns whether it ran and succeeded.
     pub fn edit(&mut self, change: impl FnOnce(&mut Vec<u8>) -> bool) -> bool {
-        let Some(mut bytes) = self.bytes().map(<[u8]>::to_vec) else { return false };
-        change(&mut bytes).then(|| self.set(Some(&bytes))).is_some()
+        match Arc::get_mut(&mut self.data) {
+            Some(Vector { values: Values::Varying(strings), nulls }) if !nulls.any() => {
+                strings.edit_only(change)
+            }
+            _ => false,
+        }
     }
 
     pub fn to_text(&self, host: &dyn Host) -> Result<Option<String>> {

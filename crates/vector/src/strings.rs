@@ -186,6 +186,17 @@ impl Strings {
         }
     }
 
+    /// Lets `change` work on the only value, if that fills the heap. It must not shorten it. Returns whether it ran
+    /// and succeeded.
+    pub fn edit_only(&mut self, change: impl FnOnce(&mut Vec<u8>) -> bool) -> bool {
+        let [view] = &mut self.views[..] else { return false };
+        let is_changed = !view.is_inline() && view.size_bytes() == self.heap.len() && ceiling::append(&mut self.heap, change);
+        if is_changed {
+            *view = View::of(&self.heap, 0, self.heap.len(), 0);
+        }
+        is_changed
+    }
+
     /// Makes room for `rows` more values, whose long ones take `heap_bytes` together.
     pub fn reserve(&mut self, rows: usize, heap_bytes: usize) {
         self.views.reserve(rows);
