@@ -28,8 +28,6 @@ pub struct Resources {
     pub pool: Arc<WorkerPool>,
     pub memory: ServerBudget,
     pub temp: TempSpace,
-    /// How many threads can run at once.
-    pub cores: usize,
 }
 
 impl Resources {

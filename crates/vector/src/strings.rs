@@ -190,7 +190,9 @@ impl Strings {
     /// and succeeded.
     pub fn edit_only(&mut self, change: impl FnOnce(&mut Vec<u8>) -> bool) -> bool {
         let [view] = &mut self.views[..] else { return false };
-        let is_changed = !view.is_inline() && view.size_bytes() == self.heap.len() && ceiling::append(&mut self.heap, change);
+        let is_changed = !view.is_inline()
+            && view.size_bytes() == self.heap.len()
+            && ceiling::append(&mut self.heap, change);
         if is_changed {
             *view = View::of(&self.heap, 0, self.heap.len(), 0);
         }

@@ -2,8 +2,10 @@
 
 use std::io;
 use std::process::Child;
+use std::time::Duration;
 
 use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
+use rustix::time::{ClockId, clock_gettime};
 
 /// Raises the soft limit to the hard one.
 pub fn allow_many_open_files() -> io::Result<()> {
@@ -32,3 +34,11 @@ pub fn set_waits_its_turn(waits_its_turn: bool) {
 
 #[cfg(not(target_os = "linux"))]
 pub fn set_waits_its_turn(_: bool) {}
+
+pub fn process_cpu_time() -> Duration {
+    clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
+}
+
+pub fn thread_cpu_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}

@@ -5,6 +5,7 @@
 //! follow: a task must not wait for a task that has not begun, and it must not wait for a client.
 
 mod pool;
+pub mod profile;
 #[cfg(test)]
 mod tests;
 
@@ -77,7 +78,7 @@ impl Workers {
             if task >= tasks {
                 return Step::Idle;
             }
-            if let Err(error) = catch_panic(|| checked(seat, task)) {
+            if let Err(error) = profile::task(|| catch_panic(|| checked(seat, task))) {
                 next.fetch_max(tasks, Relaxed);
                 let mut failure = failure.lock();
                 if failure.as_ref().is_none_or(|(first, _)| task < *first) {

@@ -1,6 +1,7 @@
 //! The pool's threads, and how they are shared among jobs.
 //!
 //! After each step a thread goes to the job that has had help least recently, so jobs share the pool evenly.
+//! A leader wakes one thread, and each wakes two more, so that starting many costs the leader no more than starting one.
 
 use std::collections::VecDeque;
 use std::marker::PhantomData;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use super::profile::Holding;
 use crate::backend::{self, Backend};
 use crate::stack::THREAD_STACK_BYTES;
 use crate::wait::{self, WaitEvent};
@@ -96,16 +98,21 @@ impl Shared {
                 self.work_arrived.wait(&mut state);
                 continue;
             };
+            let holding = Holding::start();
             let seat = job.free_seats.pop().expect("an open job has a free seat");
             job.running_steps += 1;
             let (id, step, backend, invitations) = (job.id, job.step, job.backend.clone(), job.invitations);
+            let more_helpers = job.free_seats.len().min(2);
             state.jobs.push_back(job);
+            drop(holding);
 
             let outcome = MutexGuard::unlocked(&mut state, || {
+                (0..more_helpers).for_each(|_| _ = self.work_arrived.notify_one());
                 let _installed = backend.as_ref().map(Backend::install);
                 catch_unwind(AssertUnwindSafe(|| step(seat))).unwrap_or(Step::Idle)
             });
 
+            let _holding = Holding::start();
             let job = state.job(id);
             job.free_seats.push(seat);
             job.running_steps -= 1;
@@ -157,9 +164,11 @@ impl<'a> Crew<'a> {
         let job = state.job(id);
         job.wants_help = true;
         job.invitations += 1;
-        let seats = job.free_seats.len();
+        let has_free_seat = !job.free_seats.is_empty();
         drop(state);
-        (0..seats).take_while(|_| shared.work_arrived.notify_one()).count();
+        if has_free_seat {
+            shared.work_arrived.notify_one();
+        }
     }
 }
 

@@ -8,8 +8,8 @@ mod range_writer;
 mod upper;
 
 use packer::{Buffers, Child, Packer};
-use parking_lot::Mutex;
 pub use range_writer::RangeWriter;
+use stampede_base::workers::profile::SharedMutex;
 use stampede_base::{Error, Result, RowId, TxnId};
 use stampede_pager::BulkWriter;
 
@@ -45,9 +45,9 @@ impl From<Error> for BuildError {
 pub struct Builder<'a> {
     file: &'a BulkWriter<'a>,
     options: BuildOptions<'a>,
-    finished: Mutex<Vec<FinishedRange>>,
+    finished: SharedMutex<Vec<FinishedRange>>,
     /// Passed from range to range, so that each finds its memory mapped and in cache.
-    spare_buffers: Mutex<Vec<Buffers>>,
+    spare_buffers: SharedMutex<Vec<Buffers>>,
 }
 
 /// A range's first or last entry.
@@ -80,7 +80,7 @@ impl<'a> Builder<'a> {
         if file.claim(1)? != ROOT {
             return Err(Error::internal("an index must be built in an empty file"));
         }
-        Ok(Self { file, options, finished: Mutex::default(), spare_buffers: Mutex::default() })
+        Ok(Self { file, options, finished: SharedMutex::default(), spare_buffers: SharedMutex::default() })
     }
 
     /// Starts a range. Its entries must all be above those of ranges with lower positions.

@@ -20,7 +20,7 @@ pub(crate) use registry::{Registration, Registry};
 
 use stampede_base::memory::ServerBudget;
 use stampede_base::workers::WorkerPool;
-use stampede_base::{Oid, Pid, Result, Severity, machine};
+use stampede_base::{Oid, Pid, Result, Severity};
 
 use stampede_disk::Disk;
 use stampede_executor::{Resources, TempSpace};
@@ -129,7 +129,6 @@ impl Engine {
             pool: WorkerPool::new(settings.worker_threads),
             memory: ServerBudget::new(settings.total_work_mem.bytes()),
             temp: TempSpace { disk, directory: storage.pager().temporary_dir().into() },
-            cores: machine::cores(),
         };
         let sessions = Arc::new(Registry::new(&settings));
         let waits = Arc::new(WaitHistory::new(settings.wait_history_size));

@@ -1,8 +1,11 @@
-//! `log_statement` and `log_min_duration_statement`. A statement that may hold a password is logged without its text.
+//! `log_statement`, `log_min_duration_statement` and `debug_profile_workers`.
+//!
+//! A statement that may hold a password is logged without its text.
 
 use std::sync::Arc;
 use std::time::Instant;
 
+use stampede_base::workers::profile::{Profile, Profiler};
 use stampede_syntax::ast::{Administration, Statement};
 
 use super::Session;
@@ -13,30 +16,39 @@ pub(super) struct Timing {
     text: String,
     started: Instant,
     settings: Arc<Settings>,
+    profiler: Option<Profiler>,
 }
 
 impl Session {
     /// Goes by the settings at the last ReadyForQuery, which take no lock to read.
     #[inline]
     pub(super) fn log_start<'a>(&'a self, sql: impl FnOnce() -> Option<&'a str>) -> Option<Timing> {
-        let logs =
-            |it: &&Arc<Settings>| it.log_statement != Logged::None || it.log_min_duration_statement >= 0;
+        let logs = |it: &&Arc<Settings>| {
+            it.log_statement != Logged::None || it.log_min_duration_statement >= 0 || it.debug_profile_workers
+        };
         let settings = self.reported.as_ref().filter(logs)?.clone();
         let (sql, activity) = (sql()?, self.state.activity());
         let (user, dbname) = (&activity.role.name, &activity.database.name);
         if settings.log_statement != Logged::None && least_level_for(sql) <= settings.log_statement {
             tracing::info!(user, dbname, "statement: {}", without_passwords(sql));
         }
-        (settings.log_min_duration_statement >= 0).then(|| Timing {
+        (settings.log_min_duration_statement >= 0 || settings.debug_profile_workers).then(|| Timing {
+            profiler: settings.debug_profile_workers.then(Profiler::start),
             text: sql.into(),
             started: Instant::now(),
             settings,
         })
     }
 
-    pub(super) fn log_end(&self, Timing { text, started, settings }: Timing) {
+    pub(super) fn log_end(&self, Timing { text, started, settings, profiler }: Timing) {
+        if let Some(Profile { cpu, serial, largest_task, locked }) = profiler.map(Profiler::finish) {
+            let [cpu, serial, largest, locked] = [cpu, serial, largest_task, locked].map(|it| it.as_micros());
+            tracing::info!(
+                "profile in microseconds: CPU {cpu}, serial {serial}, largest task {largest}, locked {locked}"
+            );
+        }
         let (duration_ms, activity) = (started.elapsed().as_micros() as f64 / 1000.0, self.state.activity());
-        if duration_ms >= settings.log_min_duration_statement.into() {
+        if (0.0..=duration_ms).contains(&settings.log_min_duration_statement.into()) {
             let (user, dbname, text) =
                 (&activity.role.name, &activity.database.name, without_passwords(&text));
             tracing::info!(user, dbname, duration_ms, "duration: {duration_ms:.3} ms  statement: {text}");

@@ -309,6 +309,8 @@ typed! {
     "Testing" {
         /// Runs in parallel whatever safely can be, however small it is.
         debug_parallel_query: bool = (User, Choice(&["off", "on", "regress"]), "off").planning();
+        /// Logs how each statement's CPU time divided among threads.
+        debug_profile_workers: bool = (Superuser, Bool, "off");
         /// The rows in a batch.
         debug_batch_rows: usize = (User, Integer(1, 65_536), stampede_vector::BATCH_ROWS);
     }

@@ -11,7 +11,7 @@ use std::ops::ControlFlow;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use stampede_base::memory::Budget;
 use stampede_base::wait::{self, WaitEvent};
-use stampede_base::workers::{Step, Workers, catch_panic};
+use stampede_base::workers::{Step, Workers, catch_panic, profile};
 use stampede_base::{Result, backend};
 use stampede_vector::Batch;
 
@@ -182,15 +182,15 @@ impl<T: Send> Gather<T> {
     ) -> Step {
         let Some((number, mut reader, mut is_started)) = state.claim() else { return Step::Idle };
         loop {
-            let produced = MutexGuard::unlocked(state, || {
-                catch_panic(|| {
-                    backend::check_interrupts()?;
-                    if !std::mem::replace(&mut is_started, true) {
-                        reader.start(number)?;
-                    }
-                    reader.next(ANY_ROWS)?.map(convert).transpose()
-                })
-            });
+            let read = || {
+                backend::check_interrupts()?;
+                if !std::mem::replace(&mut is_started, true) {
+                    reader.start(number)?;
+                }
+                reader.next(ANY_ROWS)?.map(convert).transpose()
+            };
+            let produced = MutexGuard::unlocked(state, || profile::task(|| catch_panic(read)));
+            let _holding = profile::Holding::start();
             let (position, has_failed) = (number - state.first, produced.is_err());
             let is_done = !matches!(produced, Ok(Some(_)));
             if let Some(item) = produced.transpose() {

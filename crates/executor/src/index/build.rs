@@ -72,8 +72,7 @@ pub fn maintenance_helpers(
         .chain([&table.table.options])
         .find_map(|it| option(it, "parallel_workers"));
     let allowed = settings.max_parallel_maintenance_workers.min(settings.max_parallel_workers);
-    // Threads beyond the cores would only divide the memory further.
-    asked.unwrap_or(by_size.min(by_memory)).min(allowed).min(execution.resources.cores.saturating_sub(1))
+    asked.unwrap_or(by_size.min(by_memory)).min(allowed).min(execution.resources.pool.size())
 }
 
 fn option<T: std::str::FromStr>(options: &Options, name: &str) -> Option<T> {

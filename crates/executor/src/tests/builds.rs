@@ -155,7 +155,7 @@ fn threads_follow_the_table_its_options_and_the_limits() {
     fixture.settings.trace_sort = true;
     let session = backend::Backend::new(stampede_base::Pid(0));
     let _installed = session.install();
-    // The table has between 128 kB and 1 MB, and the machine four cores.
+    // The table has between 128 kB and 1 MB, and the pool three threads.
     for (min_scan_bytes, max_helpers, asked, threads) in [
         (1 << 20, 8, None, 1),
         (32 << 10, 8, None, 4),

@@ -40,8 +40,7 @@ impl Fixture {
     pub fn on(disk: Arc<dyn Disk>, directory: &Path, pager: stampede_pager::Config, types: &[Type]) -> Self {
         let storage = Storage::open(disk.clone(), directory, Config { pager, background: false }).unwrap();
         let temp = TempSpace { disk, directory: storage.pager().temporary_dir().into() };
-        let resources =
-            Resources { pool: WorkerPool::new(3), memory: ServerBudget::new(8 << 30), temp, cores: 4 };
+        let resources = Resources { pool: WorkerPool::new(3), memory: ServerBudget::new(8 << 30), temp };
         let transaction = connect(&storage);
         let table = Table {
             file: Some(new_file(&transaction)),

@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use parking_lot::{Mutex, RwLock};
 use stampede_base::sqlstate::UNDEFINED_FILE;
+use stampede_base::workers::profile::SharedMutex;
 use stampede_base::{Error, Oid, PageNo, Result};
 
 pub(crate) use change::FileChange;
@@ -79,7 +80,7 @@ pub struct File {
     /// For each page, the number of the frame that holds it plus one, or zero.
     frames: LazyArray<AtomicU32>,
     /// The pages that have disk space set aside. Held while the file grows.
-    reserved_pages: Mutex<u32>,
+    reserved_pages: SharedMutex<u32>,
     /// Shared by direct writes. A cached write or a punch excludes them, or the system's cache could keep
     /// stale bytes. So does a reader who has met half a page, to wait for the rest.
     direct_writes: RwLock<()>,
@@ -99,7 +100,7 @@ impl File {
             readable_pages: page_count.into(),
             is_removed: false.into(),
             frames: LazyArray::default(),
-            reserved_pages: page_count.into(),
+            reserved_pages: SharedMutex::new(page_count),
             direct_writes: RwLock::default(),
             written: Mutex::default(),
             syncing: Mutex::default(),

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use stampede_base::Result;
 use stampede_base::memory::Budget;
 use stampede_base::workers::Workers;
+use stampede_base::workers::profile::SharedMutex;
 
 use super::fences::{Cut, Fences};
 use super::files::{Files, Run};
@@ -25,7 +25,7 @@ pub struct Runs {
     pub(super) sizing: Sizing,
     pub(super) tracer: Tracer,
     max_tapes: usize,
-    pub(super) state: Mutex<State>,
+    pub(super) state: SharedMutex<State>,
 }
 
 pub(super) struct State {
@@ -63,7 +63,7 @@ impl Runs {
             sizing,
             tracer: tracer.clone(),
             max_tapes: options.max_tapes,
-            state: Mutex::new(state),
+            state: SharedMutex::new(state),
         }
     }
 

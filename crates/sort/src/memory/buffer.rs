@@ -8,8 +8,8 @@ use std::ops::{Deref, DerefMut};
 use std::sync::LazyLock;
 
 use memmap2::MmapMut;
-use parking_lot::Mutex;
 use stampede_base::sqlstate::OUT_OF_MEMORY;
+use stampede_base::workers::profile::SharedMutex;
 use stampede_base::{Error, Result, ceiling, machine, os};
 
 use super::sizing::HUGE_PAGE_BYTES;
@@ -17,7 +17,7 @@ use super::sizing::HUGE_PAGE_BYTES;
 /// The allocator would round larger buffers up and hold on to them, which no budget accounts for.
 const MIN_MAPPED_BYTES: usize = 256 << 10;
 
-static SPARES: Mutex<Spares> = Mutex::new(Spares { maps: Vec::new(), size_bytes: 0 });
+static SPARES: SharedMutex<Spares> = SharedMutex::new(Spares { maps: Vec::new(), size_bytes: 0 });
 static MAX_SPARE_BYTES: LazyLock<usize> = LazyLock::new(|| (machine::memory_bytes() / 16) as usize);
 
 struct Spares {

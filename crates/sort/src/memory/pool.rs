@@ -5,9 +5,9 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use stampede_base::Result;
 use stampede_base::memory::Budget;
+use stampede_base::workers::profile::SharedMutex;
 
 use super::{Buffer, Charge, Sizing, Slab};
 
@@ -22,7 +22,7 @@ pub enum Grant {
 
 pub struct SlabPool {
     sizing: Sizing,
-    state: Mutex<State>,
+    state: SharedMutex<State>,
 }
 
 struct State {
@@ -44,7 +44,7 @@ impl SlabPool {
             charge: Charge::new(budget),
             lent_bytes: 0,
         };
-        Self { sizing, state: Mutex::new(state) }
+        Self { sizing, state: SharedMutex::new(state) }
     }
 
     pub fn request(&self, size_bytes: usize) -> Result<Grant> {

@@ -8,6 +8,8 @@ pub enum Unit {
     PerSecond,
     Bytes,
     Ratio,
+    /// Of a whole, from 0 to 1.
+    Share,
 }
 
 #[derive(Clone)]
@@ -43,7 +45,7 @@ impl Figure {
         match self.unit {
             Unit::Seconds | Unit::Bytes => Some(peer.value / self.value),
             Unit::PerSecond => Some(self.value / peer.value),
-            Unit::Ratio => None,
+            Unit::Ratio | Unit::Share => None,
         }
     }
 }
@@ -57,6 +59,7 @@ impl fmt::Display for Figure {
             Unit::Seconds => write!(f, "{value:.2} s"),
             Unit::PerSecond => write!(f, "{value:.0}/s"),
             Unit::Bytes => write!(f, "{:.1} MB", value / f64::from(1 << 20)),
+            Unit::Share => write!(f, "{:.2}%", value * 100.0),
             Unit::Ratio => write!(f, "{value:.3}"),
         }
     }

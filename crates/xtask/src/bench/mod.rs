@@ -5,6 +5,7 @@ mod chart;
 mod console;
 mod figure;
 mod placeholders;
+mod profile;
 mod record;
 mod report;
 mod stall;

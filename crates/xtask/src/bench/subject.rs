@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use super::console::{Console, TIME_LIMIT};
 use super::figure::{Figure, Measurement, Unit, geometric_mean, median};
 use super::workload::{Group, Step, Verb, Workload};
-use super::{Setup, placeholders, stall};
+use super::{Setup, placeholders, profile, stall};
 use crate::process::transcript;
 use crate::server::Server;
 use crate::{leftovers, usage};
@@ -153,6 +153,12 @@ impl<'a> Subject<'a> {
                 return Ok(fs::write(self.scratch.path().join(placeholders::SCRIPT), argument + "\n")?);
             }
             Verb::Pgbench => return self.pgbench(step, &argument, measured),
+            Verb::Profile => {
+                self.sql(&format!("SET debug_profile_workers = on;\n{argument}"))?;
+                let figures = profile::figures(&self.server()?.log(), step)?;
+                measured.figures.extend(figures);
+                return self.sql("RESET debug_profile_workers").map(drop);
+            }
             Verb::Hold => return self.hold(argument),
             Verb::Release => {
                 let started = Instant::now();
