@@ -1,17 +1,17 @@
 //! Regular expressions: the `~` operators, the `regexp_` functions, and SIMILAR TO.
 
 mod compile;
-mod dialect;
 mod occurrences;
 mod similar;
 
-use fancy_regex::Captures;
+use std::ops::Range;
+
 use stampede_base::Result;
-use stampede_base::backend::check_interrupts;
+use stampede_regex::Groups;
 use stampede_types::{Array, Type};
 
-use self::compile::{Options, compile, failure};
-use self::similar::{similar_parts, similar_to_regex};
+use self::compile::{Options, compile};
+use self::similar::similar_to_regex;
 use crate::Call;
 use crate::array::list;
 use crate::declare::*;
@@ -47,70 +47,52 @@ pub(super) fn declare(registry: &mut Registry) {
 }
 
 pub(crate) fn is_match(call: &Call, text: &str, pattern: &str, flags: Option<&str>) -> Result<bool> {
-    let options = Options { needs_extent: false, ..Options::parse(call, flags)?.not_global("regexp_like")? };
-    compile(pattern, options)?.is_match(text).map_err(failure)
+    compile(pattern, Options::parse(call, flags)?.not_global("regexp_like")?)?.is_match(text)
 }
 
-/// The parenthesised groups of the first match, or the whole match if there are none.
-fn first_match<'a>(text: &'a str, pattern: &str, options: Options) -> Result<Option<Vec<Option<&'a str>>>> {
-    let captures = compile(pattern, options)?.captures(text).map_err(failure)?;
-    Ok(captures.map(|captures| {
-        let groups = captures.iter().skip(usize::from(captures.len() > 1));
-        groups.map(|group| group.map(|group| group.as_str())).collect()
-    }))
+/// The parenthesised groups of a match, or the whole match if there are none.
+fn texts_of<'a>(groups: &Groups, text: &'a str) -> impl ExactSizeIterator<Item = Option<&'a str>> + Clone {
+    groups[usize::from(groups.len() > 1)..].iter().map(|group| group.clone().map(|range| &text[range]))
+}
+
+fn first_match(text: &str, pattern: &str, options: Options) -> Result<Option<Groups>> {
+    let mut groups = Groups::new();
+    Ok(compile(pattern, options)?.find(text, 0, true, &mut groups)?.then_some(groups))
 }
 
 fn substring<'a>(call: &Call, text: &'a str, pattern: &str) -> Result<Option<&'a str>> {
-    Ok(first_match(text, pattern, Options::parse(call, None)?)?.and_then(|groups| groups[0]))
+    Ok(first_match(text, pattern, Options::parse(call, None)?)?
+        .and_then(|groups| texts_of(&groups, text).next()?))
 }
 
-/// The part before the first separator takes as little as it can, and the one after it as much.
 fn similar_substring<'a>(call: &Call, text: &'a str, pattern: &str, escape: &str) -> Result<Option<&'a str>> {
-    let (whole, parts) = (similar_to_regex(pattern, Some(escape))?, similar_parts(pattern, Some(escape))?);
-    let [before, wanted, after @ ..] = &parts[..] else { return substring(call, text, &whole) };
-    if !is_match(call, text, &whole, None)? {
-        return Ok(None);
-    }
-    let (before, rest) = (format!("^(?:{before})$"), format!("^({wanted})(?:{})$", after.concat()));
-    for start in (0..=text.len()).filter(|&start| text.is_char_boundary(start)) {
-        check_interrupts()?;
-        if is_match(call, &text[..start], &before, None)?
-            && let Some(part) = substring(call, &text[start..], &rest)?
-        {
-            return Ok(Some(part));
-        }
-    }
-    Ok(None)
+    substring(call, text, &similar_to_regex(pattern, Some(escape))?)
 }
 
 fn groups(call: &Call, text: &str, pattern: &str, flags: Option<&str>) -> Result<Option<Vec<u8>>> {
     let options = Options::parse(call, flags)?.not_global("regexp_match");
     let options = options.map_err(|error| error.hint("Use the regexp_matches function instead."))?;
-    let as_array = |groups: Vec<Option<&str>>| {
-        list(Type::TEXT, groups.into_iter().map(|group| group.map(str::as_bytes)))
-    };
+    let as_array = |groups| list(Type::TEXT, texts_of(&groups, text).map(|group| group.map(str::as_bytes)));
     first_match(text, pattern, options)?.map(as_array).transpose()
 }
 
 /// Visits each match. As in PostgreSQL, an empty match may directly follow one that is not empty.
-fn each_match<'a>(
-    text: &'a str,
+fn each_match(
+    text: &str,
     pattern: &str,
     options: Options,
     mut start: usize,
-    mut visit: impl FnMut(std::ops::Range<usize>, &Captures<'a, str>) -> Result<()>,
+    mut visit: impl FnMut(Range<usize>, &Groups) -> Result<()>,
 ) -> Result<()> {
-    let regex = compile(pattern, options)?;
-    while start <= text.len()
-        && let Some(captures) = regex.captures_from_pos(text, start).map_err(failure)?
+    let (regex, mut groups) = (compile(pattern, options)?, Groups::new());
+    while regex.find(text, start, options.needs_groups, &mut groups)?
+        && let Some(whole) = groups[0].clone()
     {
-        let whole = captures.get(0).map_or(start..start, |whole| whole.range());
-        visit(whole.clone(), &captures)?;
+        visit(whole.clone(), &groups)?;
         if !options.is_global || whole.start == text.len() {
             break;
         }
         start = if whole.is_empty() { text.ceil_char_boundary(whole.end + 1) } else { whole.end };
-        check_interrupts()?;
     }
     Ok(())
 }
@@ -135,37 +117,47 @@ fn replace_matches(
     out: &mut Vec<u8>,
 ) -> Result<()> {
     let (start, mut copied, mut seen) = (out.len(), 0, 0);
-    each_match(text, pattern, options, from, |whole, captures| {
-        seen += 1;
-        if ![0, seen].contains(&number) {
-            return Ok(());
-        }
-        out.extend_from_slice(&text.as_bytes()[copied..whole.start]);
-        copied = whole.end;
-        let group =
-            |number: u8| captures.get(number.into()).map_or(&[][..], |group| group.as_str().as_bytes());
-        let mut template = new.as_bytes();
-        while !template.is_empty() {
-            let part;
-            (part, template) = match template {
-                [b'\\', digit @ b'1'..=b'9', rest @ ..] => (group(digit - b'0'), rest),
-                [b'\\', b'&', rest @ ..] => (group(0), rest),
-                [b'\\', b'\\', rest @ ..] => (&b"\\"[..], rest),
-                _ => template.split_at(1),
+    each_match(
+        text,
+        pattern,
+        Options { needs_groups: new.contains('\\'), ..options },
+        from,
+        |whole, groups| {
+            seen += 1;
+            if ![0, seen].contains(&number) {
+                return Ok(());
+            }
+            out.extend_from_slice(&text.as_bytes()[copied..whole.start]);
+            copied = whole.end;
+            let group = |number: u8| {
+                &text.as_bytes()[groups.get(usize::from(number)).cloned().flatten().unwrap_or(0..0)]
             };
-            check_size(out.len() - start + part.len())?;
-            out.extend_from_slice(part);
-        }
-        Ok(())
-    })?;
+            let mut template = new.as_bytes();
+            while !template.is_empty() {
+                let part;
+                (part, template) = match template {
+                    [b'\\', digit @ b'1'..=b'9', rest @ ..] => (group(digit - b'0'), rest),
+                    [b'\\', b'&', rest @ ..] => (group(0), rest),
+                    [b'\\', b'\\', rest @ ..] => (&b"\\"[..], rest),
+                    _ => template.split_at(1),
+                };
+                check_size(out.len() - start + part.len())?;
+                out.extend_from_slice(part);
+            }
+            Ok(())
+        },
+    )?;
     out.extend_from_slice(&text.as_bytes()[copied..]);
     Ok(())
 }
 
 /// An empty match does not split at either end of the text, or right after another match.
 fn split(call: &Call, text: &str, pattern: &str, flags: Option<&str>, out: &mut Vec<u8>) -> Result<()> {
-    let options =
-        Options { is_global: true, ..Options::parse(call, flags)?.not_global("regexp_split_to_array")? };
+    let options = Options {
+        is_global: true,
+        needs_groups: false,
+        ..Options::parse(call, flags)?.not_global("regexp_split_to_array")?
+    };
     let (mut parts, mut start) = (Vec::new(), 0);
     each_match(text, pattern, options, 0, |whole, _| {
         if whole.start < text.len() && whole.end > start {

@@ -7,7 +7,7 @@ use stampede_types::{Array, Type};
 use stampede_vector::Vector;
 
 use super::compile::Options;
-use super::{each_match, replace_matches, split};
+use super::{each_match, replace_matches, split, texts_of};
 use crate::declare::*;
 use crate::kernel::{Rest, rows, writes};
 use crate::set::Listed;
@@ -49,7 +49,11 @@ fn start(row: &mut Rest, text: &str) -> Result<usize> {
 }
 
 fn all_matches(row: &mut Rest, function: &str) -> Result<Options> {
-    Ok(Options { is_global: true, ..Options::parse(row.call, row.read())?.not_global(function)? })
+    Ok(Options {
+        is_global: true,
+        needs_groups: false,
+        ..Options::parse(row.call, row.read())?.not_global(function)?
+    })
 }
 
 fn count(mut row: Rest) -> Result<i32> {
@@ -72,14 +76,20 @@ fn find(
 ) -> Result<Option<Range<usize>>> {
     let (options, group) = (all_matches(&mut row, function)?, at_least(&mut row, "subexpr", 0)?);
     let (mut seen, mut found) = (0, None);
-    each_match(text, pattern, Options { is_global: number > 1, ..options }, start, |_, captures| {
-        seen += 1;
-        if seen == number {
-            found =
-                captures.get(if captures.len() == 1 && group == 1 { 0 } else { group }).map(|it| it.range());
-        }
-        Ok(())
-    })?;
+    each_match(
+        text,
+        pattern,
+        Options { is_global: number > 1, needs_groups: group > 0, ..options },
+        start,
+        |_, groups| {
+            seen += 1;
+            if seen == number {
+                found =
+                    groups.get(if groups.len() == 1 && group == 1 { 0 } else { group }).cloned().flatten();
+            }
+            Ok(())
+        },
+    )?;
     Ok(found)
 }
 
@@ -111,9 +121,9 @@ fn replace(mut row: Rest, out: &mut Vec<u8>) -> Result<()> {
 
 fn matches(mut row: Rest) -> Result<Box<dyn RowStream>> {
     let mut arrays = Vector::new(Type::TEXT.array().layout());
-    each_match(row.read(), row.read(), Options::parse(row.call, row.read())?, 0, |_, captures| {
-        let groups = captures.iter().skip(usize::from(captures.len() > 1));
-        let groups = groups.map(|group| group.map(|group| group.as_str().as_bytes()));
+    let text = row.read();
+    each_match(text, row.read(), Options::parse(row.call, row.read())?, 0, |_, groups| {
+        let groups = texts_of(groups, text).map(|group| group.map(str::as_bytes));
         arrays.strings_mut().push_with(|out| Array::write(Type::TEXT, None, groups, out))
     })?;
     Ok(Listed::stream(arrays))

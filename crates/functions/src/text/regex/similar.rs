@@ -5,19 +5,19 @@ use stampede_base::{Error, Result};
 
 use crate::text::like::escape_char;
 
-pub(super) fn similar_to_regex(pattern: &str, escape: Option<&str>) -> Result<String> {
-    Ok(format!("^(?:{})$", similar_parts(pattern, escape)?.join(")(?:")))
-}
+/// What escaped double quotes become: the part before the first takes as little as it can, and the next as much.
+const SEPARATORS: [&str; 2] = ["){1,1}?(", "){1,1}(?:"];
 
-/// A regular expression for each of the parts that escaped double quotes cut the pattern into.
-pub(super) fn similar_parts(pattern: &str, escape: Option<&str>) -> Result<Vec<String>> {
+pub(super) fn similar_to_regex(pattern: &str, escape: Option<&str>) -> Result<String> {
     let escape = escape_char(escape.unwrap_or("\\"))?;
     let (mut regex, mut characters, mut open_brackets) = (String::new(), pattern.chars(), 0);
-    let mut parts = Vec::new();
+    let mut separators = SEPARATORS.into_iter();
     while let Some(character) = characters.next() {
         match character {
             _ if Some(character) == escape => match characters.next() {
-                Some('"') if open_brackets == 0 => parts.push(std::mem::take(&mut regex)),
+                Some('"') if open_brackets == 0 => {
+                    regex += separators.next().ok_or_else(too_many_separators)?
+                }
                 escaped => regex.extend(escaped.into_iter().flat_map(|escaped| ['\\', escaped])),
             },
             '\\' => regex += r"\\",
@@ -38,8 +38,7 @@ pub(super) fn similar_parts(pattern: &str, escape: Option<&str>) -> Result<Vec<S
             _ => regex.push(character),
         }
     }
-    parts.push(regex);
-    if parts.len() > 3 { Err(too_many_separators()) } else { Ok(parts) }
+    Ok(format!("^(?:{regex})$"))
 }
 
 fn too_many_separators() -> Error {
