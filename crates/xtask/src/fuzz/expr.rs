@@ -1,15 +1,20 @@
 //! Random expressions. Each is atomic or in parentheses, so it can stand anywhere.
 
+use super::forms::{AGGREGATES, FORMS};
 use super::generator::{Column, Generator, Scope};
 use super::text::{optional, or_else};
-use super::types::{BOOL, CONDITIONALS, TYPES, Type};
+use super::types::{BOOL, CONDITIONALS, INT, TYPES, Type};
 
 const COMPARISONS: [&str; 9] = ["=", "=", "=", "=", "<>", "<", "<=", ">", ">="];
 
 impl Generator {
     pub fn constant(&mut self, ty: Type) -> String {
-        let value = if self.one_in(12) { "NULL".to_owned() } else { format!("'{}'", self.pick(ty.values)) };
-        format!("{value}::{}", ty.names[0])
+        let value = ty.values[self.constants.usize(..ty.values.len())];
+        match self.rng.u32(..12) {
+            0 => format!("NULL::{}", ty.names[0]),
+            1..=8 if ty == INT => format!("({value})"),
+            _ => format!("'{value}'::{}", ty.names[0]),
+        }
     }
 
     fn column(&mut self, ty: Type, columns: &[Column]) -> Option<String> {
@@ -30,13 +35,14 @@ impl Generator {
             0..=5 => return leaf,
             6 | 7 if scope.depth > 0 => self.scalar_subquery(ty, scope),
             8 => self.one_of(&CONDITIONALS, ty, scope, height - 1),
+            9 if ty.is_scalar() => self.one_of(&FORMS, ty, scope, height - 1),
             _ => self.one_of(ty.forms, ty, scope, height - 1),
         };
         or_else(&format!("({whole})"), &leaf)
     }
 
     /// One of `forms`, with its places filled. An `@` is where DISTINCT may go.
-    fn one_of(&mut self, forms: &[&str], own_type: Type, scope: &Scope, height: usize) -> String {
+    pub fn one_of(&mut self, forms: &[&str], own_type: Type, scope: &Scope, height: usize) -> String {
         let form = self.pick(forms).replace("(@", self.pick(&["(", "(", "(DISTINCT "]));
         let mut pieces = form.split('$');
         let mut text = pieces.next().unwrap_or_default().to_owned();
@@ -51,9 +57,11 @@ impl Generator {
     /// An aggregate's call, if the type has any. It reads no outer column, which could make it the outer query's.
     pub fn aggregate(&mut self, ty: Type, scope: &Scope) -> Option<String> {
         let scope = Scope { columns: scope.columns.clone(), ..Scope::default() };
-        let call = (!ty.aggregates.is_empty()).then(|| self.one_of(ty.aggregates, ty, &scope, 1))?;
-        let filter = self.one_in(6).then(|| format!(" FILTER (WHERE {})", self.condition(&scope, 0)));
-        Some(call + &optional(&filter.unwrap_or_default()))
+        let forms = if ty.is_scalar() && self.one_in(6) { &AGGREGATES[..] } else { ty.aggregates };
+        let value = self.expr(ty, &scope, 1);
+        let call = (!forms.is_empty()).then(|| self.one_of(forms, ty, &scope, 1).replace('#', &value))?;
+        let filter = self.maybe(6, |this| format!(" FILTER (WHERE {})", this.condition(&scope, 0)));
+        Some(if call.ends_with(')') { call + &filter } else { call })
     }
 
     pub fn condition(&mut self, scope: &Scope, height: usize) -> String {
@@ -84,7 +92,14 @@ impl Generator {
     /// A condition of the kind that an index serves.
     pub fn restriction(&mut self, Column { name, ty }: &Column, scope: &Scope) -> String {
         let not = self.pick(&["", "", "NOT "]);
-        match self.rng.u32(..10) {
+        match self.rng.u32(..11) {
+            10 if ty.is_scalar() => {
+                let (operator, quantifier) = (self.pick(&COMPARISONS), self.pick(&["ANY", "ANY", "ALL"]));
+                format!(
+                    "{name} {operator} {quantifier} (ARRAY[{}])",
+                    self.some(3, |this| this.leaf(*ty, scope)).join(", ")
+                )
+            }
             0 => format!("{name} IS {not}NULL"),
             1 => format!("{name} {not}IN ({})", self.some(4, |this| this.constant(*ty)).join(", ")),
             2 => format!("{name} {not}BETWEEN {} AND {}", self.constant(*ty), self.leaf(*ty, scope)),
@@ -111,7 +126,11 @@ impl Generator {
         let types = self.some(2, Self::any_type);
         let types = if self.one_in(3) { &types[..] } else { &types[..1] };
         let (left, query) = (self.list(types, scope, 1), self.query(types, scope).sql);
-        match self.rng.u32(..7) {
+        match self.rng.u32(..8) {
+            7 => {
+                let order = self.order_by((0..types.len()).map(|at| format!("c{at}")).collect());
+                format!("({left}) {} (SELECT * FROM ({query}) q {order} LIMIT 1)", self.pick(&COMPARISONS))
+            }
             0 | 1 => format!("EXISTS ({query})"),
             2 => format!("NOT EXISTS ({query})"),
             3 | 4 => format!("({left}) IN ({query})"),

@@ -1,6 +1,7 @@
 //! Random FROM clauses.
 
-use super::generator::{Column, Generator, Relation, Scope};
+use super::forms::SETS;
+use super::generator::{Column, Generator, Relation, Scope, names};
 use super::text::optional;
 use super::types::INT;
 
@@ -20,13 +21,17 @@ impl Generator {
         let right_items = if self.one_in(3) { self.rng.usize(1..items) } else { 1 };
         let left = self.join_tree(scope, items - right_items);
         let join = self.pick(&JOINS);
-        if self.one_in(6) {
+        if items == 2 && self.one_in(8) {
+            return self.join_using(scope, left, join);
+        } else if self.one_in(6) {
             return self.join_by_id(left, join);
         }
         let is_lateral =
             right_items == 1 && !join.starts_with(['R', 'F']) && scope.depth > 0 && self.one_in(5);
         let beside = scope.over(&left);
-        let right = if is_lateral {
+        let right = if right_items == 1 && !join.starts_with(['R', 'F']) && self.one_in(10) {
+            self.function(&beside)
+        } else if is_lateral {
             let item = self.derived_table(&beside);
             Relation { sql: format!("LATERAL {}", item.sql), ..item }
         } else {
@@ -35,6 +40,7 @@ impl Generator {
         let columns = [&left.columns[..], &right.columns[..]].concat();
         let mut joined = Relation { sql: String::new(), columns, max_rows: left.max_rows * right.max_rows };
         let link = self.link(&left.columns, &right.columns);
+        let link = if self.one_in(12) { "true".to_owned() } else { link };
         let rest = match self.rng.u32(..6) {
             0 => format!(" AND {}", self.link(&left.columns, &right.columns)),
             1 if join != "FULL JOIN" => format!(" OR {}", self.link(&left.columns, &right.columns)),
@@ -43,6 +49,29 @@ impl Generator {
         };
         joined.sql = format!("({} {join} {} ON {link}{})", left.sql, right.sql, optional(&rest));
         joined
+    }
+
+    /// Joins by the first column of each side, which is an integer, and names the columns anew.
+    fn join_using(&mut self, scope: &Scope, left: Relation, join: &str) -> Relation {
+        let right = self.item(&Scope { budget_rows: scope.over(&left).budget_rows, ..scope.clone() });
+        let [first, second] = [&left, &right].map(|side| {
+            let alias = self.new_name("r");
+            format!("(SELECT {} FROM {}) {alias} (key)", names(&side.columns).join(", "), side.sql)
+        });
+        let types: Vec<_> = left.columns.iter().chain(&right.columns[1..]).map(|column| column.ty).collect();
+        let sql = format!("({first} {join} {second} USING (key))");
+        self.with_column_aliases(&Relation::of_query(sql, &types, left.max_rows * right.max_rows))
+    }
+
+    fn function(&mut self, beside: &Scope) -> Relation {
+        let (form, types, max_rows) = self.pick(&SETS);
+        let call = self.one_of(&[form], INT, beside, 1);
+        self.with_column_aliases(&Relation::of_query(call, types, max_rows))
+    }
+
+    fn with_column_aliases(&mut self, relation: &Relation) -> Relation {
+        let item = self.aliased(relation);
+        Relation { sql: format!("{} ({})", item.sql, names(&relation.columns).join(", ")), ..item }
     }
 
     /// Joins a table of any size, which adds at most its own rows.

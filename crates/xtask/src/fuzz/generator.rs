@@ -4,13 +4,17 @@
 
 use fastrand::Rng;
 
+use super::text::optional;
 use super::types::{TYPES, Type};
 
+#[derive(Clone)]
 pub struct Generator {
     pub rng: Rng,
-    /// The tables, and then the WITH queries of the statement in hand.
+    /// Draws the values of constants, so that a statement can be made again with others.
+    pub constants: Rng,
+    /// The tables, the views, and then the WITH queries of the statement in hand.
     pub tables: Vec<Relation>,
-    names_made: usize,
+    pub names_made: usize,
 }
 
 #[derive(Clone)]
@@ -52,7 +56,12 @@ impl Scope {
 
 impl Generator {
     pub fn new(seed: u64) -> Self {
-        Self { rng: Rng::with_seed(seed), tables: Vec::new(), names_made: 0 }
+        Self {
+            rng: Rng::with_seed(seed),
+            constants: Rng::with_seed(!seed),
+            tables: Vec::new(),
+            names_made: 0,
+        }
     }
 
     pub fn one_in(&mut self, odds: u32) -> bool {
@@ -70,6 +79,11 @@ impl Generator {
 
     pub fn any_type(&mut self) -> Type {
         self.pick(&TYPES)
+    }
+
+    /// `part` in one case of `odds`, and else nothing.
+    pub fn maybe(&mut self, odds: u32, part: impl FnOnce(&mut Self) -> String) -> String {
+        if self.one_in(odds) { optional(&part(self)) } else { String::new() }
     }
 
     pub fn new_name(&mut self, prefix: &str) -> String {

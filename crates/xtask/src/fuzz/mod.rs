@@ -4,6 +4,7 @@
 //! A round depends on nothing but its seed.
 
 mod expr;
+mod forms;
 mod from;
 mod generator;
 mod query;
@@ -13,6 +14,7 @@ mod statement;
 mod text;
 mod trial;
 mod types;
+mod write;
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -32,7 +34,13 @@ const PLANS: [&[&str]; 6] = [
     &[],
     &["enable_seqscan = off", "enable_sort = off", "enable_hashjoin = off", "enable_hashagg = off"],
     &["enable_indexscan = off", "enable_indexonlyscan = off", "enable_nestloop = off", "work_mem = '64kB'"],
-    &["enable_seqscan = off", "enable_hashjoin = off", "enable_nestloop = off", "debug_batch_rows = 7"],
+    &[
+        "enable_seqscan = off",
+        "enable_hashjoin = off",
+        "enable_nestloop = off",
+        "debug_batch_rows = 7",
+        "plan_cache_mode = force_generic_plan",
+    ],
     &["debug_parallel_query = on", "min_parallel_table_scan_size = 0", "debug_batch_rows = 3"],
     &[
         "debug_parallel_query = on",
@@ -82,7 +90,7 @@ pub fn compare(stampede: &Server, peer: &Server, seeds: Range<u64>) -> Result<()
 fn round(servers: &Servers, seed: u64, agreed: &mut usize) -> Result<Option<String>> {
     let mut generator = Generator::new(seed);
     let mut statements: Vec<_> = generator.schema().into_iter().map(Statement::write).collect();
-    statements.extend((0..STATEMENTS_PER_ROUND).map(|_| generator.statement()));
+    statements.extend(std::iter::repeat_with(|| generator.statements()).flatten().take(STATEMENTS_PER_ROUND));
     let expected = servers.ask_peer(&statements)?;
     for settings in PLANS {
         let actual = servers.ask_stampede(settings, &statements)?;

@@ -5,10 +5,20 @@
 
 use super::generator::{Column, Generator, Relation, Scope, names};
 use super::text::{optional, or_else};
-use super::types::{INT, Type};
+use super::types::{INT, NUMERIC, Type};
 
 const SET_OPERATIONS: [&str; 7] =
     ["UNION", "UNION ALL", "UNION ALL", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL"];
+const BOUNDS: [&str; 8] = [
+    "LIMIT #",
+    "LIMIT #",
+    "LIMIT #",
+    "LIMIT # OFFSET 2",
+    "OFFSET #",
+    "LIMIT ALL",
+    "FETCH FIRST # ROWS WITH TIES",
+    "",
+];
 const FRAME_STARTS: [&str; 4] = ["UNBOUNDED PRECEDING", "2 PRECEDING", "1 PRECEDING", "CURRENT ROW"];
 const FRAME_ENDS: [&str; 4] = ["CURRENT ROW", "1 FOLLOWING", "3 FOLLOWING", "UNBOUNDED FOLLOWING"];
 const EXCLUSIONS: [&str; 6] = ["", "", "", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES"];
@@ -33,8 +43,8 @@ impl Generator {
         };
         if self.one_in(6) {
             let (order, limit) = (self.order_by(names(&query.columns)), self.pick(&[0, 1, 1, 3, 10, 1100]));
-            let offset = self.pick(&["", "", " OFFSET 2"]);
-            let limited = format!("SELECT * FROM ({}) q {order} LIMIT {limit}{offset}", query.sql);
+            let bounds = self.pick(&BOUNDS).replace('#', &limit.to_string());
+            let limited = format!("SELECT * FROM ({}) q {order} {bounds}", query.sql);
             query.sql = or_else(&limited, &query.sql);
         }
         query
@@ -50,6 +60,9 @@ impl Generator {
         let (from, inner) = self.filtered_items(scope);
         match self.aggregate(ty, &inner).filter(|_| !self.one_in(3)) {
             Some(call) => format!("SELECT {call} {}", from.sql),
+            None if ty.is_scalar() && self.one_in(4) => {
+                format!("(ARRAY(SELECT {} {} ORDER BY 1))[2]", self.expr(ty, &inner, 1), from.sql)
+            }
             None => {
                 let (value, direction) = (self.expr(ty, &inner, 1), self.direction());
                 format!("SELECT {value} {} ORDER BY 1{direction} LIMIT 1", from.sql)
@@ -82,6 +95,12 @@ impl Generator {
                 let order = names(&query.columns).join(" DESC, ");
                 format!("SELECT DISTINCT ON (c0) {outputs} {} ORDER BY {order}", from.sql)
             }
+            3 if scope.budget_rows > 3 * from.max_rows => {
+                query.max_rows *= 3;
+                let (series, list) =
+                    (self.one_of(&["generate_series(1, $i % 4)"], INT, &inner, 0), names(&query.columns));
+                format!("SELECT {} FROM (SELECT {outputs}, {series} {}) q", list.join(", "), from.sql)
+            }
             _ => format!("SELECT {outputs} {}", from.sql),
         };
         query
@@ -99,22 +118,37 @@ impl Generator {
 
     fn grouped(&mut self, types: &[Type], scope: &Scope) -> Relation {
         let (from, inner) = self.filtered_items(scope);
-        let keys = if self.one_in(4) { Vec::new() } else { self.some(3, |this| this.pick(&from.columns)) };
+        let keys = if self.one_in(4) { Vec::new() } else { self.some(3, |this| this.key(&from)) };
         let list = names(&keys).join(", ");
         let (grouping, sets) = match self.rng.u32(..10) {
             _ if keys.is_empty() => (String::new(), 1),
             0 => (format!(" GROUP BY ROLLUP ({list})"), 4),
             1 => (format!(" GROUP BY GROUPING SETS (({list}), ({}), ())", keys[0].name), 3),
+            2 => (format!(" GROUP BY {}CUBE ({list})", self.pick(&["", "DISTINCT "])), 8),
+            3 => (format!(" GROUP BY {}, ROLLUP ({list})", keys[0].name), 4),
             _ => (format!(" GROUP BY {list}"), 1),
         };
         let mut groups = Scope { columns: keys, depth: 0, ..inner.clone() };
+        groups.columns.extend((sets > 1).then(|| Column { name: format!("GROUPING({list})"), ty: INT }));
         for &ty in types.iter().chain([&INT]) {
             groups.columns.extend(self.aggregate(ty, &inner).map(|name| Column { name, ty }));
         }
+        let having = self.maybe(3, |this| format!(" HAVING {}", this.condition(&groups, 1)));
+        if self.one_in(4) && !groups.columns.is_empty() {
+            let rank = format!("rank() OVER ({})", self.order_by(names(&groups.columns)));
+            groups.columns.push(Column { name: rank, ty: INT });
+        }
         let outputs = labelled(types.iter().map(|&ty| self.expr(ty, &groups, 1)));
-        let having = self.one_in(3).then(|| format!(" HAVING {}", self.condition(&groups, 1)));
-        let sql = format!("SELECT {outputs} {}{grouping}{}", from.sql, optional(&having.unwrap_or_default()));
-        Relation::of_query(sql, types, from.max_rows * sets)
+        Relation::of_query(
+            format!("SELECT {outputs} {}{grouping}{having}", from.sql),
+            types,
+            from.max_rows * sets,
+        )
+    }
+
+    fn key(&mut self, from: &Relation) -> Column {
+        let Column { name, ty } = self.pick(&from.columns);
+        Column { name: if ty == INT && self.one_in(4) { format!("({name} % 3)") } else { name }, ty }
     }
 
     fn windowed(&mut self, types: &[Type], scope: &Scope) -> Relation {
@@ -134,14 +168,28 @@ impl Generator {
             let value = self.expr(ty, &Scope { depth: 0, ..inner.clone() }, 1);
             let call = match self.rng.u32(..5) {
                 0 if ty == INT => Some(self.pick(&["rank()", "dense_rank()"]).to_owned()),
+                0 if ty == NUMERIC => {
+                    return format!(
+                        "round(({}() OVER w)::numeric, 3)",
+                        self.pick(&["percent_rank", "cume_dist"])
+                    );
+                }
+                1 if ty != INT && unit == "ROWS" => {
+                    Some(self.pick(&["nth_value(#, 2)", "lag(#, 2, #)", "lead(#, -1)"]).replace('#', &value))
+                }
                 1 if ty == INT && unit == "ROWS" => Some(self.pick(&["row_number()", "ntile(3)"]).to_owned()),
                 2 if unit == "ROWS" => {
                     Some(format!("{}({value})", self.pick(&["lag", "lead", "first_value", "last_value"])))
                 }
                 3 => None,
-                _ => self.aggregate(ty, &inner).map(|call| call.replace("(DISTINCT ", "(")),
+                _ => self.aggregate(ty, &inner).filter(|call| !call.contains("ORDER BY")),
             };
-            call.map_or(value.clone(), |call| or_else(&format!("{call} OVER w"), &value))
+            // Where rows may tie, any window serves.
+            let other = format!("(PARTITION BY {})", self.pick(&from.columns).name);
+            let window = if unit != "ROWS" && self.one_in(3) { &other } else { "w" };
+            call.map_or(value.clone(), |call| {
+                or_else(&format!("{} OVER {window}", call.replace("(DISTINCT ", "(")), &value)
+            })
         }));
         Relation::of_query(
             format!("SELECT {outputs} {} WINDOW w AS ({window})", from.sql),

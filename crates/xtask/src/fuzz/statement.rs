@@ -1,10 +1,19 @@
 //! Random statements: queries, and the writes between them.
 
+use fastrand::Rng;
+
 use super::generator::{Column, Generator, Relation, Scope};
-use super::text::optional;
-use super::types::INT;
+use super::text::or_else;
+use super::types::{INT, MONEY};
 
 const BUDGET_ROWS: usize = 20_000;
+
+// Other ways to run the query `#`. `\;` keeps psql from sending the parts one by one, so they are one transaction.
+const SCROLLED: &str =
+    r"DECLARE c SCROLL CURSOR FOR #\; FETCH 2 c\; FETCH LAST c\; FETCH BACKWARD ALL c\; CLOSE c";
+const PREPARED: &str = r"DEALLOCATE ALL\; PREPARE p (int) AS #\; EXECUTE p (1)\; EXECUTE p (2)";
+/// The view is made again from what `pg_get_viewdef` prints.
+const VIEWED: &str = r"CREATE VIEW v AS #\; DO $$ BEGIN EXECUTE 'CREATE OR REPLACE VIEW v AS ' || pg_get_viewdef('v'); END $$\; TABLE v\; DROP VIEW v";
 
 #[derive(Clone)]
 pub struct Statement {
@@ -21,10 +30,17 @@ impl Statement {
 }
 
 impl Generator {
-    pub fn statement(&mut self) -> Statement {
+    /// A write, or a query that may come again with other constants, for a plan that is kept to get wrong.
+    pub fn statements(&mut self) -> Vec<Statement> {
         let scope =
-            Scope { budget_rows: BUDGET_ROWS, depth: self.pick(&[0, 1, 1, 2, 2, 3]), ..Scope::default() };
-        if self.one_in(8) { Statement::write(self.write(&scope)) } else { self.read(&scope) }
+            Scope { budget_rows: BUDGET_ROWS, depth: self.pick(&[0, 0, 1, 1, 2, 2, 3]), ..Scope::default() };
+        if self.one_in(5) {
+            return vec![Statement::write(self.write(&scope))];
+        }
+        let repeats = if scope.depth < 2 && self.one_in(6) { 3 } else { 0 };
+        let again = |constants| Self { constants: Rng::with_seed(constants), ..self.clone() }.read(&scope);
+        let earlier: Vec<_> = (0..repeats).map(again).collect();
+        earlier.into_iter().chain([self.read(&scope)]).collect()
     }
 
     fn read(&mut self, scope: &Scope) -> Statement {
@@ -37,13 +53,19 @@ impl Generator {
         let keys = query.columns.iter().map(|column| format!("q.{}", column.name)).collect();
         let order = if is_ordered { format!(" {}", self.order_by(keys)) } else { String::new() };
         let text = format!("{with}SELECT {} FROM ({}) q{order}", shown(&query.columns), query.sql);
+        let text = match self.rng.u32(..16) {
+            0 if is_ordered => or_else(&SCROLLED.replace('#', &text), &text),
+            1 => or_else(&PREPARED.replace('#', &text.replace("(1)", "($1)")), &text),
+            2 => or_else(&VIEWED.replace('#', &text), &text),
+            _ => text,
+        };
         Statement { text, writes: false, is_ordered }
     }
 
     fn common_table(&mut self, scope: &Scope) -> String {
         let types = [vec![INT], self.some(3, Self::any_type)].concat();
         let query = self.query(&types, &Scope { budget_rows: 300, ..scope.clone() });
-        let body = if self.one_in(4) {
+        let body = if self.one_in(4) && !types.contains(&MONEY) {
             let rest: String = (1..types.len()).map(|at| format!(", c{at}")).collect();
             let start = format!("SELECT c0::bigint{rest} FROM ({}) q", query.sql);
             format!("({start} UNION SELECT c0 / 2{rest} FROM w)")
@@ -54,39 +76,10 @@ impl Generator {
         self.tables.extend(vec![Relation { sql: "w".into(), ..query }; 3]);
         format!("WITH RECURSIVE w AS {body} ")
     }
-
-    fn write(&mut self, scope: &Scope) -> String {
-        let table = self.pick(&self.tables.clone());
-        let target = self.aliased(&table);
-        let inner = scope.over(&target);
-        let column = self.pick(&table.columns[1..]);
-        let assignment = format!("{} = {}", column.name, self.expr(column.ty, &inner, 2));
-        let (name, into, condition) = (&table.sql, &target.sql, self.condition(&inner, 2));
-        let source = self.joined_items(&inner, 1);
-        let link = self.link(&target.columns, &source.columns);
-        let (id, target_id) = (self.rng.usize(..table.max_rows), &target.columns[0].name);
-        let values: Vec<_> = table.columns[1..].iter().map(|column| self.constant(column.ty)).collect();
-        let row = format!("VALUES ({id}, {})", values.join(", "));
-        let action = match self.rng.u32(..10) {
-            0 => return self.index(&table),
-            1 => format!("DELETE FROM {into} WHERE {condition} AND {target_id} % 4 = {}", id % 4),
-            2 => format!("DELETE FROM {into} USING {} WHERE {link} AND {target_id} % 4 = 0", source.sql),
-            3 => format!("UPDATE {into} SET {assignment} FROM {} WHERE {link}", source.sql),
-            4 => format!(
-                "INSERT INTO {name} AS {} {row} ON CONFLICT (id) DO UPDATE SET {assignment}",
-                &into[name.len() + 1..]
-            ),
-            5 => format!(
-                "MERGE INTO {into} USING (SELECT {id} AS id) s ON s.id = {target_id} \
-                WHEN MATCHED THEN UPDATE SET {assignment} WHEN NOT MATCHED THEN INSERT {row}"
-            ),
-            6 => return format!("BEGIN; UPDATE {into} SET {assignment} WHERE {condition}; ROLLBACK"),
-            _ => format!("UPDATE {into} SET {assignment} WHERE {condition}"),
-        };
-        action + &optional(&format!(" RETURNING {}", shown(&target.columns)))
-    }
 }
 
-fn shown(columns: &[Column]) -> String {
-    columns.iter().map(|column| column.ty.shown.replace('#', &column.name)).collect::<Vec<_>>().join(", ")
+pub fn shown(columns: &[Column]) -> String {
+    let show =
+        |(at, column): (usize, &Column)| format!("{} AS s{at}", column.ty.shown.replace('#', &column.name));
+    columns.iter().enumerate().map(show).collect::<Vec<_>>().join(", ")
 }

@@ -58,8 +58,13 @@ pub enum Verdict {
 pub fn judge(statement: &Statement, expected: &Answer, actual: &Answer) -> Verdict {
     // Whether an overflow is met depends on the rows for which a plan computes the expression.
     let depends_on_plan = |answer: &Answer| answer.sqlstate().is_some_and(|state| state.starts_with("22"));
-    let peer_gave_up = matches!(expected.sqlstate(), Some("0A000" | "57014" | "XX000"));
-    if expected.agrees_with(actual, statement.is_ordered) {
+    // PostgreSQL loses the collation of an anonymous row's field, which is `42P22`.
+    let peer_gave_up = matches!(expected.sqlstate(), Some("0A000" | "42P22" | "57014" | "XX000"));
+    // Which of several bad rows a write meets first depends on the order in which they are stored.
+    let is_violation = |answer: &Answer| {
+        answer.sqlstate().is_some_and(|state| state.starts_with(['2', '4']) && !state.starts_with("42"))
+    };
+    if expected.agrees_with(actual, statement.is_ordered) || is_violation(expected) && is_violation(actual) {
         Verdict::Same
     } else if !actual.is_fault() && (peer_gave_up || depends_on_plan(expected) || depends_on_plan(actual)) {
         Verdict::Excused

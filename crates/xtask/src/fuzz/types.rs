@@ -30,10 +30,17 @@ impl std::ops::Deref for Type {
     }
 }
 
+impl Type {
+    /// Whether it can be an array's element.
+    pub fn is_scalar(self) -> bool {
+        self != ARRAY
+    }
+}
+
 /// The commoner types are listed more than once.
-pub const TYPES: [Type; 19] = [
+pub const TYPES: [Type; 29] = [
     INT, INT, INT, INT, INT, INT, TEXT, TEXT, NUMERIC, NUMERIC, FLOAT, BOOL, CHAR, DATE, TIMESTAMP, INTERVAL,
-    UUID, ARRAY, JSONB,
+    UUID, ARRAY, JSONB, INT, INT, INT, TEXT, ENUM, PAIR, TIME, BYTEA, INET, MONEY,
 ];
 
 /// Forms of any type.
@@ -49,7 +56,7 @@ pub const CONDITIONALS: [&str; 7] = [
 
 pub const INT: Type = Type(&Facts {
     letter: 'i',
-    names: &["int", "int", "smallint", "bigint"],
+    names: &["int", "int", "smallint", "bigint", "whole"],
     values: &["0", "1", "1", "2", "2", "3", "4", "5", "7", "-1", "-3", "10", "100"],
     from_number: "# - 3",
     shown: "#",
@@ -73,6 +80,12 @@ pub const INT: Type = Type(&Facts {
         "extract(day FROM $d)::int",
         "cardinality($a)",
         "($a)[$i]",
+        "($p).n",
+        "array_position($a, $i::int)",
+        "num_nulls($i, $t)",
+        "regexp_count($t, 'a|b+')",
+        "octet_length($y)",
+        "masklen($w)",
     ],
     aggregates: &[
         "count(*)",
@@ -114,7 +127,7 @@ const FLOAT: Type = Type(&Facts {
     aggregates: &["sum(@$f::float8)", "min($f)", "max($f)"],
 });
 
-const TEXT: Type = Type(&Facts {
+pub const TEXT: Type = Type(&Facts {
     letter: 't',
     names: &["text", "text", "varchar(400)", "text COLLATE \"C\""],
     values: &[
@@ -144,8 +157,16 @@ const TEXT: Type = Type(&Facts {
         "$c::text",
         "concat($t, $i)",
         "$j ->> 'a'",
+        "($p).t",
+        "$e::text",
+        "split_part($t, ' ', 2)",
+        "lpad($t, 4, 'x')",
+        "regexp_replace($t, '(a|ab)(b*)', '\\2\\1')",
+        "format('%s-%L', $i, $t)",
+        "array_to_string($a, ',', '*')",
+        "to_char($s, 'YY-Mon-DD')",
     ],
-    aggregates: &["min($t)", "max($t)"],
+    aggregates: &["min($t)", "max($t)", "string_agg(@#, ',' ORDER BY #)"],
 });
 
 const CHAR: Type = Type(&Facts {
@@ -182,6 +203,11 @@ pub const BOOL: Type = Type(&Facts {
         "$d = $s",
         "$d < $s",
         "$c = $t",
+        "$p IS NULL",
+        "($i, $t) IS NOT NULL",
+        "$a && $a",
+        "$j @> $j",
+        "$w << $w",
     ],
     aggregates: &["bool_and($b)", "bool_or($b)"],
 });
@@ -240,7 +266,7 @@ const ARRAY: Type = Type(&Facts {
     aggregates: &["max($a)"],
 });
 
-const JSONB: Type = Type(&Facts {
+pub const JSONB: Type = Type(&Facts {
     letter: 'j',
     names: &["jsonb"],
     values: &["null", "1", "\"a\"", "[1, 2]", "{}", "{\"a\": 1}", "{\"a\": \"b\", \"b\": [true]}"],
@@ -248,4 +274,65 @@ const JSONB: Type = Type(&Facts {
     shown: "#",
     forms: &["$j -> 'a'", "to_jsonb($i)", "jsonb_build_array($t, $b)"],
     aggregates: &[],
+});
+
+const ENUM: Type = Type(&Facts {
+    letter: 'e',
+    names: &["mood"],
+    values: &["sad", "fine", "glad"],
+    from_number: "(enum_range(NULL::mood))[# % 3 + 1]",
+    shown: "#",
+    forms: &["$e::text::mood"],
+    aggregates: &["min($e)", "max($e)"],
+});
+
+const PAIR: Type = Type(&Facts {
+    letter: 'p',
+    names: &["pair"],
+    values: &["(,)", "(1,)", "(,a)", "(1,a)", "(1,b)", "(2,a)"],
+    from_number: "(# % 7, #)::pair",
+    shown: "#",
+    // Without the call, PostgreSQL would compare the fields with a subquery's columns.
+    forms: &["coalesce(($i, $t)::pair)"],
+    aggregates: &[],
+});
+
+const TIME: Type = Type(&Facts {
+    letter: 'h',
+    names: &["time", "time(1)"],
+    values: &["00:00", "06:00", "12:00", "23:59:59.5", "24:00"],
+    from_number: "time '00:00' + # * interval '6 hours'",
+    shown: "#",
+    forms: &["$h + $v", "$s::time"],
+    aggregates: &["min($h)", "max($h)"],
+});
+
+const BYTEA: Type = Type(&Facts {
+    letter: 'y',
+    names: &["bytea"],
+    values: &["", "a", "ab", r"\x00", r"\x6100", r"\xff"],
+    from_number: "#::int::bytea",
+    shown: "#",
+    forms: &["$y || $y", "convert_to($t, 'UTF8')", "substr($y, 2)"],
+    aggregates: &["max($y)"],
+});
+
+const INET: Type = Type(&Facts {
+    letter: 'w',
+    names: &["inet"],
+    values: &["10.0.0.0/8", "10.0.0.1", "10.0.0.1/24", "10.1.0.0/16", "9.0.0.1", "::1", "::/0"],
+    from_number: "inet '10.0.0.0' + #",
+    shown: "#",
+    forms: &["set_masklen($w, 16)", "broadcast($w)"],
+    aggregates: &["min($w)", "max($w)"],
+});
+
+pub const MONEY: Type = Type(&Facts {
+    letter: 'm',
+    names: &["money"],
+    values: &["0", "1", "-1", "2.50", "0.01"],
+    from_number: "(# - 3)::money",
+    shown: "#",
+    forms: &["$m + $m", "$m * $i", "$i::bigint::money"],
+    aggregates: &["sum(@$m)", "max($m)"],
 });
