@@ -14,6 +14,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
 use self::notices::Notices;
+pub use self::notices::{Courier, raise_at_once};
 use crate::progress::Progress;
 use crate::sqlstate::{ADMIN_SHUTDOWN, QUERY_CANCELED, SERIALIZATION_FAILURE};
 use crate::sync::{Condvar, Mutex};

@@ -36,6 +36,8 @@ pub(crate) struct Range {
     /// What it is, if a locking clause may not name it.
     pub unlockable: Option<&'static str>,
     pub version: Version,
+    /// It is a function that gives a plain value, and its name stands for that value and not for a row.
+    pub is_scalar: bool,
 }
 
 /// Which version of their rows a range shows.
@@ -84,6 +86,7 @@ impl Range {
             presence: None,
             unlockable: None,
             version: Version::Stored,
+            is_scalar: false,
         }
     }
 

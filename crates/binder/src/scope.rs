@@ -135,6 +135,9 @@ impl Binder<'_> {
 
     pub fn whole_row(&mut self, qualifiers: &[String], offset: u32) -> Result<Expr> {
         let (depth, range) = self.range(qualifiers).map_err(|error| error.at(offset))?;
+        if range.is_scalar {
+            return Ok(self.mention(range.fields[0].clone(), depth, offset).value);
+        }
         let fields = range.present_fields.as_ref().unwrap_or(&range.fields).clone();
         // Stored text rests on the relation and not on its columns, which may come and go.
         let naming = range.relation.map(|_| std::mem::take(&mut self.naming));

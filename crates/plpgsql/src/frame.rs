@@ -96,7 +96,7 @@ impl<'a> Frame<'a> {
         } else if function.returns_set || flow == Flow::Return && function.language == Language::Sql {
             Ok(())
         } else if function.result == Type::VOID {
-            self.results.push_fixed(0_u8);
+            self.results.push((function.language != Language::Sql).then_some(&[0]));
             Ok(())
         } else if function.outputs().next().is_some() {
             self.emit_outputs()

@@ -73,8 +73,7 @@ impl Frame<'_> {
         if raise.severity == Severity::Error {
             return Err(error);
         }
-        backend::raise(error);
-        Ok(())
+        backend::raise_at_once(error)
     }
 
     pub fn raise_again(&mut self) -> Error {

@@ -1,9 +1,41 @@
-//! The notices that wait for their statement to end. A loop can raise any number, so there is a limit.
+//! The notices that wait to be sent, which on a worker is until their statement has something else to say. A loop can
+//! raise any number, so there is a limit.
+
+use std::cell::RefCell;
 
 use crate::sqlstate::WARNING;
-use crate::{Error, Notice, Severity};
+use crate::{Error, Notice, Result, Severity};
 
 const MAX_BYTES: usize = 64 << 20;
+
+type Deliver = Box<dyn Fn() -> Result<()>>;
+
+thread_local! {
+    static COURIER: RefCell<Option<Deliver>> = const { RefCell::new(None) };
+}
+
+/// While it lives, a session's thread can send notices in the middle of a statement.
+#[must_use]
+pub struct Courier(());
+
+impl Courier {
+    pub fn install(deliver: Deliver) -> Self {
+        COURIER.set(Some(deliver));
+        Self(())
+    }
+}
+
+impl Drop for Courier {
+    fn drop(&mut self) {
+        COURIER.set(None);
+    }
+}
+
+/// Raises a notice, and sends it if this thread can. That may wait for the client, so the caller holds no latch.
+pub fn raise_at_once(notice: Notice) -> Result<()> {
+    super::raise(notice);
+    COURIER.with_borrow(|deliver| deliver.as_ref().map_or(Ok(()), |deliver| deliver()))
+}
 
 #[derive(Default)]
 pub(super) struct Notices {

@@ -114,7 +114,7 @@ impl Binder<'_> {
         if call.variadic {
             self.apply(resolve_spread(name, &types_of(&args))?, args)
         } else if call.arg_names.is_empty() || overloads(name).is_empty() {
-            self.function(name, args)
+            self.function(&super::json::function_of(call, &args), args)?.with_returned_type()
         } else {
             self.function(name, super::built_in::in_position(call, args)?)
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stampede_base::Result;
+use stampede_base::{Error, Result};
 use stampede_catalog::{Function, FunctionParameter, Object, function_in_name};
 use stampede_functions::{Declaration, choose_defined, resolve_polymorphic};
 use stampede_plan::{Expr, ExprOp, Routine};
@@ -168,6 +168,10 @@ impl Binder<'_> {
                         &args.iter().map(|arg| arg.expr.ty).collect::<Vec<_>>(),
                         types[first],
                     )?;
+                    if element.is_array {
+                        let message = format!("could not find array type for data type {element}");
+                        return Err(Error::new(stampede_base::sqlstate::UNDEFINED_OBJECT, message));
+                    }
                     let elements = args[first..]
                         .iter()
                         .map(|arg| self.coerce(arg.clone(), element))

@@ -10,6 +10,7 @@ mod conditional;
 mod cursor;
 mod defined;
 mod inline;
+mod json;
 mod literal;
 mod naming;
 mod part;

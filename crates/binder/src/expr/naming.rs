@@ -25,8 +25,7 @@ fn name_of(expr: &Expr) -> Option<(&str, bool)> {
         ExprKind::Collate { operand, .. } => return name_of(operand),
         ExprKind::Call(call) => match &*call.name.name {
             "is_json" => return None,
-            "json_construct_array" | "jsonb_construct_array" => "json_array",
-            "json_construct_object" | "jsonb_construct_object" => "json_object",
+            _ if let Some(form) = call.json_form => form.keyword,
             "json_with_unique_keys" => "json",
             name => name,
         },

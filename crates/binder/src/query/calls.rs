@@ -77,8 +77,8 @@ impl Calls {
 
 /// Whether `arg` is `key` under a cast that nobody wrote.
 fn is_coerced(arg: &Expr, written: &ast::Expr, key: &Expr) -> bool {
-    matches!(arg.op, ExprOp::Cast { .. })
-        && !matches!(written.kind, ast::ExprKind::Cast { .. })
+    let is_written = matches!(written.kind, ast::ExprKind::Cast { .. });
+    matches!(arg.op, ExprOp::Cast { is_explicit, .. } if !(is_explicit && is_written))
         && arg.args == std::slice::from_ref(key)
 }
 

@@ -64,7 +64,8 @@ impl Binder<'_> {
         let ordinality = column.as_ref().map(id_of);
         fields.extend(column.map(|column| Field::new("ordinality", column)));
         let node = self.function_rows(calls, values, ordinality, &qualifier)?;
-        Ok((node.compute(parts), Range { relation, ..Range::new(Some(qualifier), fields) }))
+        let is_scalar = parts.is_empty() && fields.len() == 1 && !with_ordinality;
+        Ok((node.compute(parts), Range { relation, is_scalar, ..Range::new(Some(qualifier), fields) }))
     }
 
     fn function_rows(

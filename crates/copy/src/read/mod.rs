@@ -47,11 +47,16 @@ struct Target {
     quoted_null: bool,
 }
 
+/// Enforces the domains in a value.
+pub type DomainCheck = Box<dyn Fn(stampede_types::Type, &Vector) -> Result<()> + Send + Sync>;
+
 pub struct Parser {
     options: Options,
     table: String,
     targets: Vec<Target>,
     formats: Formats,
+    /// Present where a value that breaks its domain is to be skipped. Otherwise the parser's caller checks.
+    domain_check: Option<DomainCheck>,
 }
 
 impl Parser {
@@ -64,7 +69,15 @@ impl Parser {
             quoted_null: quoted_null[position],
             column,
         });
-        Ok(Self { options, table: table.into(), targets: targets.collect(), formats })
+        Ok(Self { options, table: table.into(), targets: targets.collect(), formats, domain_check: None })
+    }
+
+    /// Under `ON_ERROR ignore`, has `check` judge each value that holds a domain. Returns whether any will.
+    pub fn skip_by(&mut self, check: DomainCheck) -> bool {
+        let is_needed = self.options.on_error == crate::OnError::Ignore
+            && self.targets.iter().any(|target| target.column.ty.holds_domain());
+        self.domain_check = is_needed.then_some(check);
+        is_needed
     }
 
     pub fn splitter(&self) -> Splitter {

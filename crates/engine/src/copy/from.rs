@@ -9,6 +9,7 @@ use stampede_binder::TableScope;
 use stampede_catalog::Table;
 use stampede_copy::Parser;
 use stampede_executor::Loader;
+use stampede_functions::cast::check_domains;
 
 use super::completion::Completion;
 use super::input::Input;
@@ -34,18 +35,21 @@ impl Copy<'_> {
         let mut completion =
             Completion::compile(&mut scope, positions, marks_defaults, self.statement.filter.as_ref())?;
         // Loaded rows never need freezing, so the option has only its condition left.
-        if options.freeze && !catalog.has_new_file(table.oid) {
+        if options.freeze && !catalog.has_new_file(table.oid, self.subtransaction) {
             let message = "cannot perform COPY FREEZE because the table was not created or truncated in the current subtransaction";
             return Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, message));
         }
         let format = wire_format(&options);
-        let parser =
+        let mut parser =
             Parser::new(options, &table.name, columns_at(&table, positions), context.formats.clone())?;
+
+        let host = context.clone();
+        let calls_session = parser.skip_by(Box::new(move |ty, value| check_domains(ty, value, &*host)));
 
         let execution = context.execution(Vec::new());
         let helpers =
             execution.settings.max_parallel_maintenance_workers.min(execution.settings.max_parallel_workers);
-        let workers = Workers::from_pool(&execution.resources.pool, helpers);
+        let workers = Workers::from_pool(&execution.resources.pool, if calls_session { 0 } else { helpers });
         let loader = Loader::new(scope.table(), execution)?;
         completion.is_stateful |= loader.calls_triggers();
         let mut input = match self.path {

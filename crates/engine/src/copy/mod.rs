@@ -22,10 +22,15 @@ use stampede_types::acl::Privileges;
 
 use crate::client::Client;
 use crate::context::Context;
-use crate::schema::cannot_open;
+use crate::schema::{CatalogSavepoint, cannot_open};
 
-/// Returns the number of rows copied.
-pub(crate) fn run(context: &Arc<Context>, statement: &CopyStatement, client: &mut dyn Client) -> Result<u64> {
+/// Returns the number of rows copied. `subtransaction` is where the innermost savepoint was set.
+pub(crate) fn run(
+    context: &Arc<Context>,
+    statement: &CopyStatement,
+    subtransaction: CatalogSavepoint,
+    client: &mut dyn Client,
+) -> Result<u64> {
     let path = match &statement.endpoint {
         CopyEndpoint::Client => None,
         CopyEndpoint::File(path) => Some(path.as_str()),
@@ -34,7 +39,7 @@ pub(crate) fn run(context: &Arc<Context>, statement: &CopyStatement, client: &mu
     if path.is_some() {
         check_may_use_files(context, statement.is_from)?;
     }
-    let copy = Copy { context, statement, path };
+    let copy = Copy { context, statement, path, subtransaction };
     match &statement.subject {
         CopySubject::Query(query) => {
             let _shown = copy.announce(Oid(0));
@@ -61,6 +66,7 @@ struct Copy<'a> {
     statement: &'a CopyStatement,
     /// A file on the server. Without one, the data goes through the client.
     path: Option<&'a str>,
+    subtransaction: CatalogSavepoint,
 }
 
 impl Copy<'_> {
@@ -83,6 +89,11 @@ impl Copy<'_> {
             Object::View(view) if !self.statement.is_from => {
                 Err(Error::new(WRONG_OBJECT_TYPE, format!("cannot copy from view \"{}\"", view.name))
                     .hint("Try the COPY (SELECT ...) TO variant."))
+            }
+            Object::View(view)
+                if view.triggers.iter().any(|it| it.timing == stampede_catalog::TriggerTiming::InsteadOf) =>
+            {
+                Err(Error::unsupported("COPY FROM into a view"))
             }
             index @ Object::Index(_) => Err(cannot_open(&index)),
             other => Err(Error::new(

@@ -185,11 +185,11 @@ impl SessionCatalog {
         self.store.published(database).sessions.load(Relaxed)
     }
 
-    /// Whether this transaction made the relation's present file.
-    pub fn has_new_file(&self, relation: Oid) -> bool {
+    /// Whether this transaction has made the relation's present file since `start`.
+    pub fn has_new_file(&self, relation: Oid, start: CatalogSavepoint) -> bool {
         let file = |object: &Option<Object>| object.as_ref().and_then(Object::file);
         let state = self.state.lock();
-        let mut changes = state.changes.iter().rev();
+        let mut changes = state.changes.iter().skip(start.changes);
         changes.any(|change| change.key.oid == relation && file(&change.before) != file(&change.after))
     }
 

@@ -52,7 +52,15 @@ impl Session {
             Statement::Transaction(control) => self.control_transaction(control).map(Reply::Done),
             Statement::Copy(copy) => {
                 context.begin_query()?;
-                Ok(Reply::Done(Completion::counted("COPY", crate::copy::run(context, copy, client)?)))
+                Ok(Reply::Done(Completion::counted(
+                    "COPY",
+                    crate::copy::run(
+                        context,
+                        copy,
+                        self.savepoints.last().map(|it| it.catalog).unwrap_or_default(),
+                        client,
+                    )?,
+                )))
             }
             _ => self.run_command(context, statement, sql).map(Reply::Done),
         }

@@ -98,6 +98,12 @@ impl Session {
         let _ = self.abort_transaction();
     }
 
+    /// Sends the notices so far. It can be called while the session is in the middle of a statement.
+    pub fn notice_sender(&self) -> impl Fn(&mut dyn Client) -> Result<()> + use<> {
+        let state = self.state.clone();
+        move |client| send_notices(&state, client)
+    }
+
     /// To be called before each ReadyForQuery. Reports the settings that changed, and shows the session as idle.
     pub fn ready(&mut self, client: &mut dyn Client) -> Result<TransactionStatus> {
         let (status, state) = match self.block {

@@ -28,7 +28,7 @@ pub(super) enum Block {
 pub(super) struct Savepoint {
     name: String,
     storage: stampede_storage::Savepoint,
-    catalog: CatalogSavepoint,
+    pub catalog: CatalogSavepoint,
     scope: ScopeSavepoint,
     portals: PortalMark,
 }

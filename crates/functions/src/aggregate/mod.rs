@@ -1,5 +1,6 @@
 //! Aggregates. An accumulator holds the states of many groups, and takes a batch at a time.
 
+mod bits;
 mod collect;
 mod count;
 mod defined;
@@ -84,6 +85,7 @@ pub(crate) fn declare(registry: &mut Registry) {
     variance::declare(registry);
     regression::declare(registry);
     steps::declare(registry);
+    bits::declare(registry);
     collect::declare(registry);
     json::declare(registry);
     ordered_set::declare(registry);

@@ -74,10 +74,27 @@ fn find_each<'a, D: Document<'a>>(
     find: impl Fn(D, Row<'a>) -> Result<Option<D>>,
 ) -> Result<Vector> {
     let as_text = call.result.kind == Kind::Text;
-    each_row(call, &mut |mut row, out| match find(D::read(row.read()), row)? {
-        Some(part) if as_text => push_text(part, out),
-        part => part.map(D::bytes).push(out),
+    each_row(call, &mut |mut row, out| {
+        let document = D::read(row.read());
+        if D::IS_TEXT {
+            check_escapes(document.bytes())?;
+        }
+        match find(document, row)? {
+            Some(part) if as_text => push_text(part, out),
+            part => part.map(D::bytes).push(out),
+        }
     })
+}
+
+/// `json` takes escapes that are no character, such as `\u0000` and a lone surrogate, but cannot be searched then.
+fn check_escapes(text: &[u8]) -> Result<()> {
+    let is_doubtful =
+        |at: usize| matches!(text[at + 1..], [b'u', b'd' | b'D', ..] | [b'u', b'0', b'0', b'0', b'0', ..]);
+    if memchr::memchr_iter(b'\\', text).any(is_doubtful) {
+        json::parse(text, &mut Vec::new())
+    } else {
+        Ok(())
+    }
 }
 
 /// A JSON null is SQL's NULL, and a string loses its quotes.

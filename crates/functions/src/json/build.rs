@@ -23,7 +23,8 @@ const PLAIN: Rules = Rules { skips_nulls: false, needs_unique_keys: false };
 
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, STABLE;
-        "to_json" | "json_scalar" (ANY_ELEMENT) -> JSON = batch(convert);
+        "to_json" (ANY_ELEMENT) -> JSON = batch(convert);
+        "json_scalar" (ANY) -> JSON = batch(convert);
         "to_jsonb" (ANY_ELEMENT) -> JSONB = batch(convert);
         "row_to_json" (RECORD) -> JSON = batch(convert);
         "row_to_json" (RECORD, BOOL) -> JSON = batch(convert);
@@ -49,6 +50,7 @@ pub(super) fn declare(registry: &mut Registry) {
         "jsonb_construct_object" (ANY) -> JSONB = batch(|call| construct(call, object));
     }
     scalars! { registry, IMMUTABLE;
+        "json_serialize" (JSON) -> TEXT = rows(|text: Json| text.bytes().to_vec());
         "json_with_unique_keys" (JSON) -> JSON = writes(with_unique_keys);
         "json_object" (TEXT_ARRAY) -> JSON = writes(from_pairs);
         "jsonb_object" (TEXT_ARRAY) -> JSONB = writes(from_pairs);

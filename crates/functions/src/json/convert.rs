@@ -91,7 +91,7 @@ impl Converter {
         self.text.clear();
         codec.print(bytes, &self.formats, &mut self.text)?;
         if matches!(ty.kind, Kind::Timestamp | Kind::Timestamptz) {
-            to_xsd_timestamp(&mut self.text);
+            to_xsd(&mut self.text);
         }
         Ok(&self.text)
     }
@@ -146,9 +146,10 @@ impl Converter {
 }
 
 /// XML Schema's form differs from ISO output by its `T`, and by always giving the offset's minutes.
-fn to_xsd_timestamp(text: &mut Vec<u8>) {
-    let Some(blank) = memchr::memchr(b' ', text) else { return };
-    text[blank] = b'T';
+pub(super) fn to_xsd(text: &mut Vec<u8>) {
+    if let Some(blank) = memchr::memchr(b' ', text) {
+        text[blank] = b'T';
+    }
     let end = text.strip_suffix(b" BC").unwrap_or(text).len();
     if let [.., b'+' | b'-', _, _] = text[..end] {
         text.splice(end..end, *b":00");

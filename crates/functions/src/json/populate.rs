@@ -135,6 +135,15 @@ fn record_set(row: Row) -> Result<Box<dyn RowStream>> {
     check_domains(row.call.result, &out, row.call.host).map(|()| Listed::stream(out))
 }
 
+/// Makes an array or a row of the type `ty`. A string is no such thing here.
+pub(super) fn push_composite(value: Jsonb, ty: Type, formats: &Formats, out: &mut Vector) -> Result<()> {
+    let mut filler = Filler { formats, text: Vec::new() };
+    match ty.fields().filter(|_| !ty.is_array) {
+        Some(fields) => filler.record(value, &fields, None, out),
+        None => filler.array(value, ty.element(), out),
+    }
+}
+
 struct Filler<'a> {
     formats: &'a Formats,
     text: Vec<u8>,

@@ -3,6 +3,7 @@
 use parking_lot::Mutex;
 use stampede_base::sqlstate::INVALID_PARAMETER_VALUE;
 use stampede_base::{Error, Result};
+use stampede_types::numeric::Numeric;
 use stampede_vector::Vector;
 
 use crate::declare::*;
@@ -16,6 +17,7 @@ pub(super) fn declare(registry: &mut Registry) {
         "random" (INT4, INT4) -> INT4 =
             rows(|host, min: i32, max: i32| between(host, min.into(), max.into()).map(|n| n as i32));
         "random" (INT8, INT8) -> INT8 = rows(between);
+        "random" (NUMERIC, NUMERIC) -> NUMERIC = rows(decimal_between);
         "random_normal" () -> FLOAT8 = rows(normal);
         "random_normal" (FLOAT8) -> FLOAT8 = rows(normal);
         "random_normal" (FLOAT8, FLOAT8) -> FLOAT8 = rows(normal);
@@ -83,13 +85,38 @@ fn fractions(call: &Call) -> Result<Vector> {
 }
 
 fn between(host: &dyn Host, min: i64, max: i64) -> Result<i64> {
-    if min > max {
-        return Err(Error::new(
-            INVALID_PARAMETER_VALUE,
-            "lower bound must be less than or equal to upper bound",
-        ));
-    }
+    check_order(&min, &max)?;
     Ok(min.wrapping_add_unsigned(host.random()?.0.lock().up_to(max.abs_diff(min))))
+}
+
+fn check_order<T: PartialOrd>(min: &T, max: &T) -> Result<()> {
+    let message = "lower bound must be less than or equal to upper bound";
+    if min > max { Err(Error::new(INVALID_PARAMETER_VALUE, message)) } else { Ok(()) }
+}
+
+/// Draws the digits of the distance from `min` in the groups in which PostgreSQL does, until it is small enough.
+fn decimal_between(host: &dyn Host, min: Numeric, max: Numeric) -> Result<Numeric> {
+    if let Some((bound, side)) = [(&min, "lower"), (&max, "upper")].into_iter().find(|it| !it.0.is_finite()) {
+        let value = if bound.is_nan() { "NaN" } else { "infinity" };
+        return Err(Error::new(INVALID_PARAMETER_VALUE, format!("{side} bound cannot be {value}")));
+    }
+    check_order(&min, &max)?;
+    let span = max.sub(&min)?;
+    let (scale, text) = (span.scale().unwrap_or(0) as usize, span.to_string().replace('.', ""));
+    let (most, unused) = (text.trim_start_matches('0'), scale.next_multiple_of(4) - scale);
+    let (first, rest) = most.split_at(most.len().min(16 - (most.len() + unused).wrapping_neg() % 4));
+    let mut generator = host.random()?.0.lock();
+    loop {
+        let mut digits = format!("{:01$}", generator.up_to(first.parse().unwrap_or(0)), first.len());
+        while let left @ 1.. = (first.len() + rest.len()).saturating_sub(digits.len()) {
+            let width = if left >= 16 { 16 } else { left.min(4) };
+            let drawn = format!("{:0width$}", generator.up_to(10_u64.pow(width as u32) - 1));
+            digits.extend(drawn.as_bytes().chunks(4).rev().flatten().map(|&digit| char::from(digit)));
+        }
+        if most.is_empty() || *digits <= *most {
+            return min.add(&Numeric::parse(format!("{digits}e-{scale}").as_bytes())?);
+        }
+    }
 }
 
 /// By the Box–Muller transform.

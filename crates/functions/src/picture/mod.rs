@@ -1,6 +1,7 @@
 //! `to_char`, `to_date`, `to_timestamp` and `to_number`, which follow a *picture* such as `YYYY-MM` or `9,999`.
 
 mod moment;
+mod moment_exact;
 mod moment_input;
 mod moment_output;
 mod number;
@@ -10,6 +11,7 @@ mod number_output;
 use stampede_base::Result;
 use stampede_vector::Vector;
 
+pub(crate) use self::moment_exact::read_exactly;
 use crate::Call;
 use crate::declare::*;
 use crate::kernel::{Row, each_row};

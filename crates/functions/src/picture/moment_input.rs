@@ -3,7 +3,7 @@
 use stampede_base::sqlstate::{
     DATETIME_FIELD_OVERFLOW, INVALID_DATETIME_FORMAT, INVALID_TIME_ZONE_DISPLACEMENT_VALUE,
 };
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Result, SqlState};
 use stampede_types::Kind;
 use stampede_types::datetime::*;
 use stampede_vector::Vector;
@@ -37,9 +37,9 @@ enum Part {
 }
 
 #[derive(Default)]
-struct Scanner<'a> {
+pub(super) struct Scanner<'a> {
     text: &'a str,
-    rest: &'a str,
+    pub rest: &'a str,
     /// Zero for a part that was not given.
     parts: [i64; Part::ZoneMinute as usize + 1],
     has_short_year: bool,
@@ -52,40 +52,54 @@ struct Scanner<'a> {
     surplus: i32,
 }
 
-fn malformed(message: impl Into<String>) -> Error {
+pub(super) fn malformed(message: impl Into<String>) -> Error {
     Error::new(INVALID_DATETIME_FORMAT, message)
 }
 
 pub(super) fn push(picture: &Picture, mut row: Row, out: &mut Vector) -> Result<()> {
-    let text: &str = row.read();
-    let failure = |code, what: &str| Error::new(code, format!("{what} out of range: \"{text}\""));
-    let mut scanner = Scanner { text, rest: text, ..Scanner::default() };
+    let mut scanner = Scanner::new(row.read());
     scanner.scan(picture)?;
-    let (days, time) = scanner
-        .days()?
-        .zip(scanner.time()?)
-        .ok_or_else(|| failure(DATETIME_FIELD_OVERFLOW, "date/time field value"))?;
-    let day = i32::try_from(days)
-        .ok()
-        .filter(|&day| date::is_finite(day))
-        .and_then(|day| date::add_days(0, day).ok());
+    let (day, time) = scanner.day_and_time()?;
     if row.call.result.kind == Kind::Date {
-        return day.ok_or_else(|| failure(DATETIME_FIELD_OVERFLOW, "date")).push(out);
+        return day.ok_or_else(|| scanner.out_of_range(DATETIME_FIELD_OVERFLOW, "date")).push(out);
     }
-    let [hours, minutes] = [Part::ZoneHour, Part::ZoneMinute].map(|part| scanner.get(part));
-    if !(0..16).contains(&hours) || !(0..60).contains(&minutes) {
-        return Err(failure(INVALID_TIME_ZONE_DISPLACEMENT_VALUE, "time zone displacement"));
-    }
-    let midnight = day.and_then(|day| date::to_timestamp(day).ok());
-    let local = midnight.ok_or_else(|| Error::new(DATETIME_FIELD_OVERFLOW, "timestamp out of range"))? + time;
-    let utc = match scanner.zone_sign {
-        0 => scanner.zone.as_ref().unwrap_or(row.call.zone()).to_utc(local)?,
-        sign => TimeZone::default().to_utc(local - sign * (hours * 60 + minutes) * MICROS_PER_MINUTE)?,
-    };
-    round_micros(utc, scanner.precision).push(out)
+    scanner.local_and_utc(day, time, row.call.zone())?.1.push(out)
 }
 
-impl Scanner<'_> {
+impl<'a> Scanner<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, rest: text, ..Self::default() }
+    }
+
+    pub fn out_of_range(&self, code: SqlState, what: &str) -> Error {
+        Error::new(code, format!("{what} out of range: \"{}\"", self.text))
+    }
+
+    /// There is no day if it lies outside the range of dates.
+    pub fn day_and_time(&self) -> Result<(Option<i32>, i64)> {
+        let fields = self.days()?.zip(self.time()?);
+        let (days, time) =
+            fields.ok_or_else(|| self.out_of_range(DATETIME_FIELD_OVERFLOW, "date/time field value"))?;
+        let day = i32::try_from(days).ok().filter(|&day| date::is_finite(day));
+        Ok((day.and_then(|day| date::add_days(0, day).ok()), round_micros(time, self.precision)))
+    }
+
+    /// `zone` serves if the text names none.
+    pub fn local_and_utc(&self, day: Option<i32>, time: i64, zone: &TimeZone) -> Result<(i64, i64)> {
+        let [hours, minutes] = [Part::ZoneHour, Part::ZoneMinute].map(|part| self.get(part));
+        if !(0..16).contains(&hours) || !(0..60).contains(&minutes) {
+            return Err(self.out_of_range(INVALID_TIME_ZONE_DISPLACEMENT_VALUE, "time zone displacement"));
+        }
+        let midnight = day.and_then(|day| date::to_timestamp(day).ok());
+        let local =
+            midnight.ok_or_else(|| Error::new(DATETIME_FIELD_OVERFLOW, "timestamp out of range"))? + time;
+        let utc = match self.zone_sign {
+            0 => self.zone.as_ref().unwrap_or(zone).to_utc(local)?,
+            sign => TimeZone::default().to_utc(local - sign * (hours * 60 + minutes) * MICROS_PER_MINUTE)?,
+        };
+        Ok((local, utc))
+    }
+
     fn get(&self, part: Part) -> i64 {
         self.parts[part as usize]
     }
@@ -113,15 +127,7 @@ impl Scanner<'_> {
             }
             match piece {
                 Piece::Keyword(keyword) => {
-                    let is_followed_by_digit = match picture.get(position + 1) {
-                        Some(Piece::Keyword(next)) => is_numeric(next.field),
-                        Some(Piece::Literal(next) | Piece::Quoted(next)) => next.is_ascii_digit(),
-                        None => false,
-                    };
-                    self.field(
-                        keyword,
-                        is_followed_by_digit && keyword.is_padded && keyword.ordinal.is_none(),
-                    )?;
+                    self.field(keyword, is_fixed_width(keyword, picture.get(position + 1)))?;
                     self.surplus = 0;
                     if !is_exact {
                         self.skip_blanks();
@@ -194,7 +200,7 @@ impl Scanner<'_> {
         Ok(position)
     }
 
-    fn field(&mut self, Keyword { field, name, ordinal, .. }: Keyword, is_fixed: bool) -> Result<()> {
+    pub fn field(&mut self, Keyword { field, name, ordinal, .. }: Keyword, is_fixed: bool) -> Result<()> {
         use Field::*;
         if let Some(is_iso) = is_iso(field)
             && *self.is_iso.get_or_insert(is_iso) != is_iso
@@ -361,6 +367,16 @@ impl Scanner<'_> {
             [month, day].map(|value| if value == 0 { 1 } else { u32::try_from(value).unwrap_or(0) });
         Ok(Some(Civil { year, month, day }).filter(|civil| civil.is_valid()).map(Civil::to_days))
     }
+}
+
+/// Whether only its width tells where a field ends.
+pub(super) fn is_fixed_width(keyword: Keyword, next: Option<&Piece<Keyword>>) -> bool {
+    let is_followed_by_digit = match next {
+        Some(Piece::Keyword(next)) => is_numeric(next.field),
+        Some(Piece::Literal(next) | Piece::Quoted(next)) => next.is_ascii_digit(),
+        None => false,
+    };
+    is_followed_by_digit && keyword.is_padded && keyword.ordinal.is_none()
 }
 
 fn is_numeric(field: Field) -> bool {

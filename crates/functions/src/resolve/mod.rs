@@ -26,7 +26,7 @@ use crate::{Body, Function, Parameter, cast, overloads};
 const MAX_ARGUMENTS: usize = 100;
 
 /// The names of PostgreSQL's functions, so that one that isn't built is refused as such.
-const DOCUMENTED: &str = include_str!("documented.txt");
+const KNOWN_NAMES: &str = include_str!("names_in_postgresql.txt");
 
 #[derive(Clone, Debug)]
 pub struct Resolved {
@@ -52,7 +52,7 @@ pub fn resolve_function(name: &str, arguments: &[Type]) -> Result<Resolved> {
     }
     match candidates::best(overloads, arguments) {
         Ok(function) => instantiate(function, arguments),
-        Err(_) if overloads.is_empty() && DOCUMENTED.split_ascii_whitespace().any(|known| known == name) => {
+        Err(_) if overloads.is_empty() && KNOWN_NAMES.split_ascii_whitespace().any(|known| known == name) => {
             Err(Error::unsupported(format!("function {name}")))
         }
         Err(failure) => Err(unresolved(&name, arguments, failure)),
@@ -122,6 +122,9 @@ pub fn resolve_operator(symbol: &str, operands: &[Type]) -> Result<Resolved> {
     };
     match exact.map_or_else(|| candidates::best(overloads, operands), Ok) {
         Ok(function) => instantiate(function, operands),
+        Err(Failure::NoMatch) if is_unbuilt_operator(symbol, operands) => {
+            Err(Error::unsupported(format!("operator {}", signature())))
+        }
         Err(Failure::NoMatch) => {
             Err(no_match(format!("operator does not exist: {}", signature()), "operator", operands.len() > 1))
         }
@@ -129,6 +132,11 @@ pub fn resolve_operator(symbol: &str, operands: &[Type]) -> Result<Resolved> {
             Err(ambiguous(format!("operator is not unique: {}", signature()), "operator"))
         }
     }
+}
+
+/// These compare the stored bytes of two rows.
+fn is_unbuilt_operator(symbol: &str, operands: &[Type]) -> bool {
+    matches!(symbol, "*=" | "*<>" | "*<" | "*<=" | "*>" | "*>=") && operands.iter().all(|ty| ty.is_record())
 }
 
 /// A type's name is also a function that casts to it: `float8(x)`.

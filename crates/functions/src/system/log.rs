@@ -16,6 +16,7 @@ pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, IMMUTABLE;
         "-" | "pg_wal_lsn_diff" (LSN, LSN) -> NUMERIC =
             rows(|a: u64, b: u64| Numeric::from(i128::from(a) - i128::from(b)));
+        "pg_lsn" (NUMERIC) -> LSN = rows(|bytes| advance(0, bytes, "convert NaN to"));
         "+" (LSN, NUMERIC) -> LSN = rows(|position, bytes| advance(position, bytes, "add NaN to"));
         "+" (NUMERIC, LSN) -> LSN = rows(|bytes, position| advance(position, bytes, "add NaN to"));
         "-" (LSN, NUMERIC) -> LSN =

@@ -9,9 +9,9 @@ use crate::declare::*;
 
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, IMMUTABLE;
-        "&" (BIT, BIT) -> BIT = rows(|a, b| combine(a, b, "AND", |a, b| a & b));
-        "|" (BIT, BIT) -> BIT = rows(|a, b| combine(a, b, "OR", |a, b| a | b));
-        "#" (BIT, BIT) -> BIT = rows(|a, b| combine(a, b, "XOR", |a, b| b'0' | a ^ b));
+        "&" (BIT, BIT) -> BIT = rows(and);
+        "|" (BIT, BIT) -> BIT = rows(or);
+        "#" (BIT, BIT) -> BIT = rows(xor);
         "~" (BIT) -> BIT = rows(|bits: &[u8]| bits.iter().map(|bit| bit ^ 1).collect::<Vec<_>>());
         "<<" (BIT, INT4) -> BIT = rows(|bits, places: i32| shift_left(bits, places as isize));
         ">>" (BIT, INT4) -> BIT = rows(|bits, places: i32| shift_left(bits, -(places as isize)));
@@ -34,6 +34,18 @@ pub(super) fn declare(registry: &mut Registry) {
         "set_bit" (BIT, INT4, INT4) -> BIT = rows(|bits, at, new| set(bits, 8 * digit(bits, at)?, new));
         "set_bit" (BYTEA, INT8, INT4) -> BYTEA = rows(|bytes, at, new| set(bytes, bit(bytes, at)?, new));
     }
+}
+
+pub(crate) fn and(left: &[u8], right: &[u8]) -> Result<Vec<u8>> {
+    combine(left, right, "AND", |a, b| a & b)
+}
+
+pub(crate) fn or(left: &[u8], right: &[u8]) -> Result<Vec<u8>> {
+    combine(left, right, "OR", |a, b| a | b)
+}
+
+pub(crate) fn xor(left: &[u8], right: &[u8]) -> Result<Vec<u8>> {
+    combine(left, right, "XOR", |a, b| b'0' | a ^ b)
 }
 
 fn combine(left: &[u8], right: &[u8], name: &str, operation: fn(u8, u8) -> u8) -> Result<Vec<u8>> {

@@ -33,6 +33,7 @@ pub(super) fn declare(registry: &mut Registry) {
         "~~" (BYTEA, BYTEA) -> BOOL = batch(|call| like::<Bytes>(call, true));
         "!~~" (BYTEA, BYTEA) -> BOOL = batch(|call| like::<Bytes>(call, false));
         "like_escape" (TEXT, TEXT) -> TEXT = writes(like_escape);
+        "like_escape" (BYTEA, BYTEA) -> BYTEA = rows(like_escape_bytes);
     }
 }
 
@@ -178,6 +179,15 @@ fn like_escape(pattern: &str, escape: &str, out: &mut Vec<u8>) -> Result<()> {
         is_escaped = is_escape;
     }
     Ok(())
+}
+
+/// The same, with each byte taken for a character.
+fn like_escape_bytes(pattern: &[u8], escape: &[u8]) -> Result<Vec<u8>> {
+    let [pattern, escape] =
+        [pattern, escape].map(|bytes| bytes.iter().copied().map(char::from).collect::<String>());
+    let mut text = Vec::new();
+    like_escape(&pattern, &escape, &mut text)?;
+    Ok(String::from_utf8_lossy(&text).chars().map(|character| character as u8).collect())
 }
 
 pub(super) fn escape_char(escape: &str) -> Result<Option<char>> {

@@ -1,6 +1,6 @@
 //! Functions of text and `bytea`. Text is valid UTF-8, so searching it as bytes finds only whole characters.
 
-mod bits;
+pub(crate) mod bits;
 mod build;
 mod case;
 mod digest;

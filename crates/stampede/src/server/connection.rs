@@ -3,9 +3,12 @@
 //! After an error in the extended protocol, every message up to the next Sync is skipped. Output is sent
 //! where PostgreSQL sends it: at ReadyForQuery, at Flush, after an error, and when much has gathered.
 
+use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::os::fd::AsFd;
+use std::rc::Rc;
 
+use stampede_base::backend::Courier;
 use stampede_base::{Error, Result, Severity};
 use stampede_engine::Session;
 use stampede_wire::{Frame, Message, Reader, backend};
@@ -22,7 +25,7 @@ pub struct Connection {
     /// Declared first, so that a client that sees its socket close knows that its locks are gone.
     session: Session,
     reader: Reader,
-    output: Output,
+    output: Rc<RefCell<Output>>,
     /// The statement or portal name of the current message. COPY reads on while the statement runs, so it
     /// cannot stay in the reader.
     text: String,
@@ -37,7 +40,7 @@ impl Connection {
         Self {
             session,
             reader,
-            output,
+            output: Rc::new(output.into()),
             text: String::new(),
             is_skipping_to_sync: false,
             waking: Waking::default(),
@@ -47,8 +50,10 @@ impl Connection {
 
     pub fn run(mut self) {
         let _installed = self.session.backend().install();
+        let (send, output) = (self.session.notice_sender(), self.output.clone());
+        let _courier = Courier::install(Box::new(move || send(&mut Reply::new(&output, None, ""))));
         if let Err(error) = self.converse() {
-            self.output.say_farewell(self.session.ending().unwrap_or(error));
+            self.output.borrow_mut().say_farewell(self.session.ending().unwrap_or(error));
         }
     }
 
@@ -70,6 +75,7 @@ impl Connection {
         };
         loop {
             session.deliver_notifications(&mut Reply::new(output, None, ""))?;
+            let mut output = output.borrow_mut();
             output.flush()?;
             if output.stream.has_decrypted_bytes()
                 || bell.wait_beside(output.stream.socket.as_fd()).map_err(failed)?
@@ -84,17 +90,18 @@ impl Connection {
             self.relay_notifications()?;
         }
         let Self { session, reader, output, text, .. } = self;
-        let frame = reader.read(&mut output.stream)?;
+        let frame = reader.read(&mut output.borrow_mut().stream)?;
         if self.is_skipping_to_sync && !frame.ends_skipping() {
             return Ok(ControlFlow::Continue(()));
         }
         let is_extended = frame.is_extended();
         text.clear();
         text.shrink_to(MAX_IDLE_TEXT_BYTES);
-        output.encoding = session.encoding();
+        output.borrow_mut().encoding = session.encoding();
 
         let mut converted = Vec::new();
-        let message = transcode::from_client(frame, output.encoding, &mut converted).and_then(Frame::parse);
+        let message =
+            transcode::from_client(frame, session.encoding(), &mut converted).and_then(Frame::parse);
         let outcome = match message {
             Ok(Message::Terminate) => return Ok(ControlFlow::Break(())),
             // What is left of a COPY that failed.
@@ -109,11 +116,11 @@ impl Connection {
                 text.push_str(sql);
                 let types: Vec<_> = parameter_types.collect();
                 let parsed = session.parse(name, sql, &types, &mut Reply::new(output, None, sql));
-                parsed.map(|()| backend::parse_complete(&mut output.pending))
+                parsed.map(|()| backend::parse_complete(&mut output.borrow_mut().pending))
             }
             Ok(Message::Bind(bind)) => {
                 let bound = session.bind(bind, &mut Reply::new(output, None, ""));
-                bound.map(|()| backend::bind_complete(&mut output.pending))
+                bound.map(|()| backend::bind_complete(&mut output.borrow_mut().pending))
             }
             Ok(Message::Describe(target)) => session.describe(target, &mut Reply::new(output, None, "")),
             Ok(Message::Execute { portal, max_rows }) => {
@@ -124,11 +131,11 @@ impl Connection {
             }
             Ok(Message::Close(target)) => {
                 session.close(target);
-                backend::close_complete(&mut output.pending);
+                backend::close_complete(&mut output.borrow_mut().pending);
                 Ok(())
             }
             Ok(Message::Sync) => session.sync(),
-            Ok(Message::Flush) => output.flush(),
+            Ok(Message::Flush) => output.borrow_mut().flush(),
             Ok(Message::FunctionCall) => self.refuse(Error::unsupported("the function call protocol")),
             Err(error) => self.refuse(error),
         };
@@ -144,21 +151,21 @@ impl Connection {
         self.is_skipping_to_sync = is_extended && outcome.is_err();
         match outcome {
             Err(error) if error.severity == Severity::Fatal => return Err(error),
-            Err(error) => self.output.report(&error, &self.text),
+            Err(error) => self.output.borrow_mut().report(&error, &self.text),
             Ok(()) => {}
         }
         match is_extended {
-            true if self.is_skipping_to_sync => self.output.flush(),
-            true => self.output.flush_if_full(),
+            true if self.is_skipping_to_sync => self.output.borrow_mut().flush(),
+            true => self.output.borrow_mut().flush_if_full(),
             false => self.send_ready(),
         }
     }
 
     fn send_ready(&mut self) -> Result<()> {
-        self.output.encoding = self.session.encoding();
-        let status = self.session.ready(&mut Reply::new(&mut self.output, None, ""))?;
+        self.output.borrow_mut().encoding = self.session.encoding();
+        let status = self.session.ready(&mut Reply::new(&self.output, None, ""))?;
         self.waking.suit(self.session.is_server_crowded());
-        backend::ready_for_query(&mut self.output.pending, status);
-        self.output.flush()
+        backend::ready_for_query(&mut self.output.borrow_mut().pending, status);
+        self.output.borrow_mut().flush()
     }
 }

@@ -1,5 +1,6 @@
 //! Frames what a session has to say, and gathers it into few writes.
 
+use std::cell::{RefCell, RefMut};
 use std::time::Duration;
 
 use stampede_base::sqlstate::CONNECTION_FAILURE;
@@ -84,21 +85,26 @@ impl Output {
     }
 }
 
-/// The client, for the length of one message.
+/// The client, for the length of one message. It borrows the output only for each call, since a statement may send
+/// notices through another in between.
 pub struct Reply<'a> {
-    output: &'a mut Output,
+    output: &'a RefCell<Output>,
     /// Present for the messages that can start a COPY.
     reader: Option<&'a mut Reader>,
     sql: &'a str,
 }
 
 impl<'a> Reply<'a> {
-    pub fn new(output: &'a mut Output, reader: Option<&'a mut Reader>, sql: &'a str) -> Self {
+    pub fn new(output: &'a RefCell<Output>, reader: Option<&'a mut Reader>, sql: &'a str) -> Self {
         Self { output, reader, sql }
     }
 
+    fn output(&self) -> RefMut<'a, Output> {
+        self.output.borrow_mut()
+    }
+
     fn push(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
-        write(&mut self.output.pending);
+        write(&mut self.output().pending);
         Ok(())
     }
 }
@@ -106,31 +112,31 @@ impl<'a> Reply<'a> {
 impl Client for Reply<'_> {
     fn columns(&mut self, columns: &[ResultColumn], formats: &[Format]) -> Result<()> {
         let fields = columns.iter().zip(formats).map(|(column, &format)| column.field(format));
-        self.output.push_text(|out| backend::row_description(out, fields));
+        self.output().push_text(|out| backend::row_description(out, fields));
         Ok(())
     }
 
     fn rows(&mut self, frames: &[u8]) -> Result<()> {
-        self.output.push_frames(frames)
+        self.output().push_frames(frames)
     }
 
     fn complete(&mut self, tag: &str, rows: Option<u64>) -> Result<()> {
-        backend::command_complete(&mut self.output.pending, tag, rows);
-        self.output.flush_if_full()
+        backend::command_complete(&mut self.output().pending, tag, rows);
+        self.output().flush_if_full()
     }
 
     fn notice(&mut self, notice: &Notice) -> Result<()> {
-        self.output.report(notice, self.sql);
-        self.output.flush()
+        self.output().report(notice, self.sql);
+        self.output().flush()
     }
 
     fn notification(&mut self, sender: Pid, channel: &str, payload: &str) -> Result<()> {
-        self.output.push_text(|out| backend::notification(out, sender, channel, payload));
-        self.output.flush_if_full()
+        self.output().push_text(|out| backend::notification(out, sender, channel, payload));
+        self.output().flush_if_full()
     }
 
     fn parameter_status(&mut self, name: &str, value: &str) -> Result<()> {
-        self.output.push_text(|out| backend::parameter_status(out, name, value));
+        self.output().push_text(|out| backend::parameter_status(out, name, value));
         Ok(())
     }
 
@@ -151,13 +157,13 @@ impl Client for Reply<'_> {
     }
 
     fn begin_copy_in(&mut self, format: Format, columns: usize) -> Result<()> {
-        backend::copy_in_response(&mut self.output.pending, format, columns);
-        self.output.flush()
+        backend::copy_in_response(&mut self.output().pending, format, columns);
+        self.output().flush()
     }
 
     fn read_copy_data(&mut self) -> Result<Option<&[u8]>> {
         let reader = self.reader.as_mut().ok_or_else(|| Error::internal("COPY began outside a statement"))?;
-        reader.read_copy_data(&mut self.output.stream)
+        reader.read_copy_data(&mut self.output.borrow_mut().stream)
     }
 
     fn begin_copy_out(&mut self, format: Format, columns: usize) -> Result<()> {
@@ -165,7 +171,7 @@ impl Client for Reply<'_> {
     }
 
     fn copy_data(&mut self, frames: &[u8]) -> Result<()> {
-        self.output.push_frames(frames)
+        self.output().push_frames(frames)
     }
 
     fn end_copy_out(&mut self) -> Result<()> {

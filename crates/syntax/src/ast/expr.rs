@@ -182,6 +182,16 @@ pub struct Call {
     pub within_group: bool,
     pub filter: Option<Expr>,
     pub over: Option<Over>,
+    /// Set where the call stands for a constructor of SQL/JSON.
+    pub json_form: Option<JsonForm>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct JsonForm {
+    /// The keyword, which names the column.
+    pub keyword: &'static str,
+    /// RETURNING has chosen between `json` and `jsonb`.
+    pub is_typed: bool,
 }
 
 impl Call {
@@ -197,6 +207,7 @@ impl Call {
             within_group: false,
             filter: None,
             over: None,
+            json_form: None,
         }
     }
 }

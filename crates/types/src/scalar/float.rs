@@ -40,7 +40,13 @@ fn parse<T: fast_float2::FastFloat + Into<f64>>(text: &[u8], type_name: &str) ->
         let message = format!("\"{}\" is out of range for type {type_name}", String::from_utf8_lossy(number));
         return Err(Error::new(NUMERIC_VALUE_OUT_OF_RANGE, message));
     }
-    if junk.is_empty() { Ok(value) } else { Err(invalid_syntax(type_name, text)) }
+    match junk {
+        [] => Ok(value),
+        [b'x' | b'X', digit, ..] if digit.is_ascii_hexdigit() && matches!(number, b"0" | b"-0" | b"+0") => {
+            Err(Error::unsupported("a floating-point number in hexadecimal"))
+        }
+        _ => Err(invalid_syntax(type_name, text)),
+    }
 }
 
 pub fn print_f64(value: f64, extra_float_digits: i32, out: &mut Vec<u8>) {

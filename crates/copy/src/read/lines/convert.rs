@@ -47,7 +47,8 @@ impl Records<'_> {
         if rows.is_empty() {
             return Ok(());
         }
-        if rows.iter().all(|row| self.field_count(row) == self.parser.targets.len())
+        if self.parser.domain_check.is_none()
+            && rows.iter().all(|row| self.field_count(row) == self.parser.targets.len())
             && let Ok(converted) = self.convert_columns(&rows)
         {
             return consume(converted);
@@ -112,10 +113,22 @@ impl Records<'_> {
             check_has_default(target).map_err(|error| error.context(self.place(row)))?;
         }
         for ((target, &field), vector) in targets.iter().zip(fields).zip(scratch) {
-            let Some(span) = self.value_span(field, target) else { continue };
-            let (column, value) = (&target.column.name, &self.values[span]);
+            let span = self.value_span(field, target);
+            let (column, value) = (&target.column.name, &self.values[span.clone().unwrap_or(0..0)]);
             vector.clear();
-            match (target.codec.parse(value, &self.parser.formats, vector), self.parser.options.on_error) {
+            let mut outcome = Ok(());
+            match span {
+                Some(_) => outcome = target.codec.parse(value, &self.parser.formats, vector),
+                None => vector.push_null(),
+            }
+            if let Some(check) = self.parser.domain_check.as_ref().filter(|_| !self.asks_for_default(field)) {
+                outcome = outcome.and_then(|()| check(target.column.ty, vector));
+            }
+            match (outcome, self.parser.options.on_error) {
+                // A domain's check may fail for other reasons than its value, such as a cancel.
+                (Err(error), OnError::Ignore) if ["40", "53", "57"].contains(&&error.code.as_str()[..2]) => {
+                    return Err(error);
+                }
                 (Ok(()), _) => {}
                 (Err(_), OnError::Ignore) => {
                     return Ok(Some(Skipped {

@@ -1,7 +1,9 @@
 //! The functions and operators that apply a `jsonpath`.
 
 mod method;
+mod moment;
 mod predicate;
+mod standard;
 mod walk;
 
 use std::cell::RefCell;
@@ -15,10 +17,10 @@ use stampede_vector::Vector;
 
 use self::walk::{Items, Walk, unless_suppressed};
 use super::invalid;
-use crate::Call;
 use crate::declare::*;
-use crate::kernel::{Argument, Row};
+use crate::kernel::{Argument, Row, rows, writes};
 use crate::set::Listed;
+use crate::{Body, Call, Kernel, RowStream};
 
 thread_local! {
     /// A path is nearly always the same for every row.
@@ -30,18 +32,47 @@ pub(super) fn declare(registry: &mut Registry) {
         "@?" (JSONB, JSONPATH) -> BOOL = rows(|query: Query| exists(Query { is_silent: true, ..query }));
         "@@" (JSONB, JSONPATH) -> BOOL = rows(|query: Query| matches(Query { is_silent: true, ..query }));
     }
-    for count in 2..=4 {
-        let parameters = &[JSONB, JSONPATH, JSONB, BOOL][..count];
-        let mut add = |name, result, kernel| {
-            registry.add(&[name], parameters, result, IMMUTABLE, crate::Body::Scalar(kernel))
-        };
-        add("jsonb_path_exists", BOOL, |call| crate::kernel::rows(call, exists));
-        add("jsonb_path_match", BOOL, |call| crate::kernel::rows(call, matches));
-        add("jsonb_path_query_array", JSONB, |call| crate::kernel::writes(call, as_array));
-        add("jsonb_path_query_first", JSONB, |call| crate::kernel::rows(call, first));
-        registry.set("jsonb_path_query", parameters, JSONB, IMMUTABLE, |mut row| {
-            Ok(Listed::stream(Vector::from(row.read::<Query>().items()?)))
-        });
+    standard::declare(registry);
+    // The second of each pair may use the session's time zone.
+    for (twin, traits) in [IMMUTABLE, STABLE].into_iter().enumerate() {
+        for count in 2..=4 {
+            let parameters = &[JSONB, JSONPATH, JSONB, BOOL][..count];
+            let mut add = |names: [_; 2], result, kernels: [Kernel; 2]| {
+                registry.add(&[names[twin]], parameters, result, traits, Body::Scalar(kernels[twin]))
+            };
+            add(
+                ["jsonb_path_exists", "jsonb_path_exists_tz"],
+                BOOL,
+                [|call| rows(call, exists), |call| rows(call, |it| exists(zoned(it)))],
+            );
+            add(
+                ["jsonb_path_match", "jsonb_path_match_tz"],
+                BOOL,
+                [|call| rows(call, matches), |call| rows(call, |it| matches(zoned(it)))],
+            );
+            add(
+                ["jsonb_path_query_first", "jsonb_path_query_first_tz"],
+                JSONB,
+                [|call| rows(call, first), |call| rows(call, |it| first(zoned(it)))],
+            );
+            add(
+                ["jsonb_path_query_array", "jsonb_path_query_array_tz"],
+                JSONB,
+                [
+                    |call| writes(call, as_array),
+                    |call| writes(call, |it, out: &mut Vec<u8>| as_array(zoned(it), out)),
+                ],
+            );
+            let opens: [fn(Row) -> _; 2] =
+                [|mut row: Row| stream(row.read()), |mut row: Row| stream(zoned(row.read()))];
+            registry.set(
+                ["jsonb_path_query", "jsonb_path_query_tz"][twin],
+                parameters,
+                JSONB,
+                traits,
+                opens[twin],
+            );
+        }
     }
 }
 
@@ -53,6 +84,7 @@ struct Query<'a> {
     path: &'a str,
     variables: Option<Jsonb<'a>>,
     is_silent: bool,
+    uses_zone: bool,
 }
 
 impl<'a> Argument<'a> for Query<'a> {
@@ -64,6 +96,7 @@ impl<'a> Argument<'a> for Query<'a> {
             path,
             variables,
             is_silent: row.read::<Option<bool>>() == Some(true),
+            uses_zone: false,
         }
     }
 }
@@ -82,7 +115,7 @@ impl Query<'_> {
     /// A silent query keeps the items that it found before an error.
     fn items(self) -> Result<Items> {
         let mut items = Items::default();
-        self.apply(|walk, path| walk.evaluate(&path.body, &mut items)).map(|_| items)
+        self.apply(|walk, path| walk.evaluate(&path.body, &mut items)).and_then(|_| items.into_json())
     }
 }
 
@@ -91,6 +124,14 @@ fn parsed(text: &str) -> Result<Rc<Path>> {
         Some((known, path)) if known == text => Ok(path.clone()),
         _ => Ok(latest.insert((text.into(), Path::parse(text)?.into())).1.clone()),
     })
+}
+
+fn zoned(query: Query) -> Query {
+    Query { uses_zone: true, ..query }
+}
+
+fn stream(query: Query) -> Result<Box<dyn RowStream>> {
+    Ok(Listed::stream(Vector::from(query.items()?)))
 }
 
 fn exists(query: Query) -> Result<Option<bool>> {

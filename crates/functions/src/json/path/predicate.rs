@@ -7,6 +7,8 @@ use stampede_base::{Result, stack};
 use stampede_types::json::path::Expr;
 use stampede_types::json::{Document, Jsonb, Shape};
 
+use super::Query;
+use super::moment::Moment;
 use super::walk::{Walk, unless_suppressed};
 use crate::text::regex::is_match;
 
@@ -27,7 +29,7 @@ impl Walk<'_> {
                 let Some(texts) = unless_suppressed(self.operands(text))? else { return Ok(None) };
                 let flags = regex_flags(flags);
                 self.any(texts.iter().map(|item| {
-                    let text = item.as_string().and_then(|text| str::from_utf8(text).ok());
+                    let text = string_of(item).and_then(|text| str::from_utf8(text).ok());
                     text.map(|text| is_match(self.query.call, text, pattern, Some(&flags))).transpose()
                 }))?
             }
@@ -40,7 +42,9 @@ impl Walk<'_> {
         let rights = if operator == "starts with" { self.sequence(right) } else { self.operands(right) };
         let Some(rights) = unless_suppressed(rights)? else { return Ok(None) };
         let pairs = lefts.iter().flat_map(|left| rights.iter().map(move |right| (left, right)));
-        self.any(pairs.map(|(left, right)| check_interrupts().map(|()| compare(operator, left, right))))
+        self.any(pairs.map(|(left, right)| {
+            check_interrupts().and_then(|()| compare(self.query, operator, left, right))
+        }))
     }
 
     /// In a lax path one true outcome decides, and in a strict path one unknown outcome does.
@@ -57,22 +61,31 @@ impl Walk<'_> {
     }
 }
 
-fn compare(operator: &str, left: Jsonb, right: Jsonb) -> Option<bool> {
-    let order = match (left.shape(), right.shape()) {
-        _ if operator == "starts with" => return Some(left.as_string()?.starts_with(right.as_string()?)),
-        (Shape::Null, Shape::Null) => Ordering::Equal,
-        (Shape::Null, _) | (_, Shape::Null) => return Some(operator == "!="),
-        (shape, other) if shape == other && shape.is_scalar() => left.compare_shallow(right),
-        _ => return None,
+fn string_of(item: Jsonb<'_>) -> Option<&[u8]> {
+    item.as_string().filter(|_| Moment::of_item(item).is_none())
+}
+
+fn compare(query: Query, operator: &str, left: Jsonb, right: Jsonb) -> Result<Option<bool>> {
+    let order = match ((left.shape(), right.shape()), (Moment::of_item(left), Moment::of_item(right))) {
+        _ if operator == "starts with" => {
+            return Ok(string_of(left).zip(string_of(right)).map(|(text, prefix)| text.starts_with(prefix)));
+        }
+        ((Shape::Null, Shape::Null), _) => Some(Ordering::Equal),
+        ((Shape::Null, _) | (_, Shape::Null), _) => return Ok(Some(operator == "!=")),
+        (_, (Some(left), Some(right))) => left.compare(right, query)?,
+        ((shape, other), (None, None)) if shape == other && shape.is_scalar() => {
+            Some(left.compare_shallow(right))
+        }
+        _ => None,
     };
-    Some(match operator {
+    Ok(order.map(|order| match operator {
         "==" => order.is_eq(),
         "!=" => order.is_ne(),
         "<" => order.is_lt(),
         "<=" => order.is_le(),
         ">" => order.is_gt(),
         _ => order.is_ge(),
-    })
+    }))
 }
 
 /// XQuery's flags, as those of `regexp_like`.

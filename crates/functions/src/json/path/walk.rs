@@ -8,10 +8,11 @@ use stampede_base::sqlstate::{
 use stampede_base::{Error, Result, SqlState, stack};
 use stampede_types::Type;
 use stampede_types::json::path::{Expr, LAST_LEVEL, Path, Step};
-use stampede_types::json::{Document, Jsonb, Shape, write_bool, write_null, write_number};
+use stampede_types::json::{Document, Jsonb, Shape, write_bool, write_null, write_number, write_string};
 use stampede_types::numeric::Numeric;
 use stampede_vector::Vector;
 
+use super::moment::Moment;
 use super::{Query, method};
 use crate::kernel::check_size;
 
@@ -40,6 +41,21 @@ impl Items {
     pub fn iter(&self) -> impl Iterator<Item = Jsonb<'_>> {
         let starts = [0].into_iter().chain(self.ends.iter().copied());
         starts.zip(&self.ends).map(|(start, &end)| Jsonb::read(&self.bytes[start..end]))
+    }
+
+    /// With dates and times as strings.
+    pub fn into_json(self) -> Result<Self> {
+        if self.iter().all(|item| Moment::of_item(item).is_none()) {
+            return Ok(self);
+        }
+        let mut items = Self::default();
+        for item in self.iter() {
+            match Moment::of_item(item).map(|moment| moment.text()).transpose()? {
+                Some(text) => items.push_with(|out| write_string(&text, out))?,
+                None => items.push(item)?,
+            }
+        }
+        Ok(items)
     }
 
     pub fn single(&self) -> Option<Jsonb<'_>> {
@@ -189,13 +205,13 @@ impl<'a> Walk<'a> {
             &Step::Descendants(first, last) => {
                 Self { forgives: true, ..self }.descend(item, 0, [first, last], rest, out)
             }
-            Step::Method("size") if !is_array && self.is_strict => {
+            Step::Method("size", _) if !is_array && self.is_strict => {
                 only(SQL_JSON_ARRAY_NOT_FOUND, "item method .size()", "array")
             }
             _ if is_array
                 && may_unwrap
                 && !self.is_strict
-                && !matches!(step, Step::Method("size" | "type")) =>
+                && !matches!(step, Step::Method("size" | "type", _)) =>
             {
                 item.elements().try_for_each(|element| self.follow(element, steps, false, out))
             }
@@ -214,9 +230,9 @@ impl<'a> Walk<'a> {
                 Some(true) => self.follow(item, rest, true, out),
                 _ => Ok(()),
             },
-            Step::Method(name) => {
-                method::apply(name, item)?.iter().try_for_each(|it| self.follow(it, rest, true, out))
-            }
+            Step::Method(name, arguments) => method::apply(self.query, name, arguments, item)?
+                .iter()
+                .try_for_each(|it| self.follow(it, rest, true, out)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn call_expr(call: Box<Call>) -> Expr {
+pub(super) fn call_expr(call: Box<Call>) -> Expr {
     Expr { offset: call.name.offset, kind: ExprKind::Call(call) }
 }
 
@@ -49,6 +49,10 @@ impl Parser<'_> {
             return self.typed_literal(call.name, &call.args);
         }
         self.within_group(&mut call)?;
+        self.filter_and_window(call)
+    }
+
+    pub(super) fn filter_and_window(&mut self, mut call: Box<Call>) -> Result<Expr> {
         call.filter =
             self.clause(&[FILTER, LeftParen, WHERE], |parser| parser.followed_by(Self::expr, RightParen))?;
         call.over = self.clause(&[OVER], Self::over)?;

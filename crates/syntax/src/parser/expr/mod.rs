@@ -2,6 +2,8 @@
 
 mod call;
 mod json;
+mod json_query;
+mod json_table;
 mod predicate;
 mod primary;
 mod special;

@@ -1,5 +1,6 @@
 //! Functions that SQL spells with keywords. Most become calls of the function that PostgreSQL uses for them.
 
+use super::json_query::Operation;
 use super::*;
 use crate::parser::type_name::builtin_type;
 
@@ -32,6 +33,14 @@ impl<'a> Parser<'a> {
             (JSON, _) => Self::json_parse,
             (JSON_ARRAY, _) => Self::json_array,
             (JSON_OBJECT, _) => Self::json_object,
+            (JSON_ARRAYAGG | JSON_OBJECTAGG, _) => return self.json_aggregate().map(Some),
+            (JSON_SCALAR, _) => {
+                |parser, offset| Ok(builtin_call("json_scalar", vec![parser.expr()?], offset))
+            }
+            (JSON_SERIALIZE, _) => Self::json_serialize,
+            (JSON_EXISTS, _) => |parser, _| parser.json_query(Operation::Exists),
+            (JSON_QUERY, _) => |parser, _| parser.json_query(Operation::Query),
+            (JSON_VALUE, _) => |parser, _| parser.json_query(Operation::Value),
             (NULLIF, _) => Self::null_if,
             (EXTRACT, _) => Self::extract,
             (NORMALIZE, _) => Self::normalize,

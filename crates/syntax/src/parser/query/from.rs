@@ -53,6 +53,12 @@ impl Parser<'_> {
             }
             return self.parenthesized_source();
         }
+        if self.at_all(&[JSON_TABLE, LeftParen]) {
+            let name = Ident { name: "json_table".into(), offset: self.advance().start };
+            let query = self.parenthesized(Self::json_table)?;
+            let alias = self.alias()?.unwrap_or(Alias { name, columns: Vec::new() });
+            return Ok(FromItem::Subquery { query, lateral: true, alias: Some(alias) });
+        }
         if self.eat_all(&[ROWS, FROM]) {
             let functions = self.parenthesized_list(Self::listed_function)?;
             return self.function_source(functions, lateral);

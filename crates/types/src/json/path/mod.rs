@@ -45,7 +45,8 @@ pub enum Step {
     /// What lies between two depths. [`LAST_LEVEL`] for both means the scalars.
     Descendants(u32, u32),
     Filter(Expr),
-    Method(&'static str),
+    /// Its arguments are scalar `jsonb` values.
+    Method(&'static str, Vec<Vec<u8>>),
 }
 
 pub const LAST_LEVEL: u32 = u32::MAX;

@@ -8,10 +8,11 @@ use super::{COMPARISON_LEVEL, Expr, LAST_LEVEL, OPERATORS, Path, Step};
 use crate::json::{Document, Jsonb, write_bool, write_null, write_number, write_string};
 use crate::numeric::Numeric;
 
-const METHODS: [&str; 11] =
-    ["abs", "bigint", "boolean", "ceiling", "double", "floor", "integer", "number", "size", "string", "type"];
-const UNBUILT_METHODS: [&str; 8] =
-    ["date", "datetime", "decimal", "keyvalue", "time", "time_tz", "timestamp", "timestamp_tz"];
+#[rustfmt::skip]
+const METHODS: [&str; 19] = [
+    "abs", "bigint", "boolean", "ceiling", "date", "datetime", "decimal", "double", "floor", "integer", "keyvalue",
+    "number", "size", "string", "time", "time_tz", "timestamp", "timestamp_tz", "type",
+];
 /// A chain of operators nests without recursion here, but is dropped with it.
 const MAX_OPERATORS: usize = 10_000;
 
@@ -67,6 +68,9 @@ impl<'a> Parser<'a> {
                 .detail(format!("Unrecognized flag character \"{flag}\" in LIKE_REGEX predicate.")));
         } else if given.contains('x') && !given.contains('q') {
             return Err(Error::unsupported("XQuery \"x\" flag (expanded regular expressions)"));
+        }
+        if !given.contains('q') {
+            stampede_regex::Regex::new(&pattern, stampede_regex::Options::default())?;
         }
         let flags = "ismxq".chars().filter(|&flag| given.contains(flag)).collect();
         Ok(Expr::LikeRegex { text: text.into(), pattern, flags })
@@ -170,18 +174,36 @@ impl<'a> Parser<'a> {
             }
             Token::Symbol("**") => Step::Descendants(0, LAST_LEVEL),
             Token::Word(name) if self.eat("(") => {
-                let among =
-                    |names: &[&'static str]| names.iter().copied().find(|it| it.eq_ignore_ascii_case(name));
-                if let Some(method) = among(&UNBUILT_METHODS) {
-                    return Err(Error::unsupported(format!("jsonpath item method .{method}()")));
-                }
-                let method = among(&METHODS).ok_or_else(|| self.unexpected())?;
-                self.expect(")").map(|()| Step::Method(method))?
+                let method = METHODS.into_iter().find(|it| it.eq_ignore_ascii_case(name));
+                self.method(method.ok_or_else(|| self.unexpected())?)?
             }
             Token::Word(name) => Step::Member(name.into()),
             Token::String(name) => Step::Member(name),
             _ => return Err(self.unexpected()),
         })
+    }
+
+    fn method(&mut self, name: &'static str) -> Result<Step> {
+        let most = match name {
+            "decimal" => 2,
+            _ => usize::from(name.contains("time")),
+        };
+        let mut arguments = Vec::new();
+        while !self.eat(")") {
+            let has_room = arguments.len() < most && (arguments.is_empty() || self.eat(","));
+            self.require(has_room)?;
+            let Expr::Literal(value) = (if name == "decimal" { self.signed() } else { self.primary() })?
+            else {
+                return Err(self.unexpected());
+            };
+            let argument = Jsonb::read(&value);
+            self.require(match name {
+                "datetime" => argument.as_string().is_some(),
+                _ => argument.as_number().is_some_and(|number| number.scale() == Some(0)),
+            })?;
+            arguments.push(value);
+        }
+        Ok(Step::Method(name, arguments))
     }
 
     fn level(&mut self) -> Result<u32> {

@@ -77,7 +77,13 @@ impl Printer<'_> {
                 self.text(&format!(".**{{{} to {}}}", level(*first), level(*last)))
             }
             Step::Filter(condition) => self.enclosed("?(", condition)?,
-            Step::Method(name) => self.text(&format!(".{name}()")),
+            Step::Method(name, arguments) => {
+                self.text(&format!(".{name}("));
+                for (position, argument) in arguments.iter().enumerate() {
+                    Jsonb::read(argument).print(self.text(if position == 0 { "" } else { "," }).0)?;
+                }
+                self.text(")")
+            }
         })
     }
 

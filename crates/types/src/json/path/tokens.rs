@@ -101,6 +101,12 @@ fn string(text: &str) -> Result<(String, usize)> {
                     let code = u32::from_str_radix(&digits, 16).ok().and_then(char::from_u32);
                     push_escaped(code.ok_or_else(|| syntax_error(&digits))?, &mut quoted);
                 }
+                'u' if characters.clone().take(4).filter(char::is_ascii_hexdigit).count() < 4 => {
+                    return Err(Error::new(
+                        SYNTAX_ERROR,
+                        "invalid Unicode escape sequence in jsonpath input",
+                    ));
+                }
                 letter @ ('b' | 'f' | 'n' | 'r' | 't' | 'u') => quoted.extend(['\\', letter]),
                 other => push_escaped(other, &mut quoted),
             },
