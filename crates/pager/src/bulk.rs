@@ -20,6 +20,9 @@ const MIN_DIRECT_PAGES: usize = 4;
 /// With this many extents waiting for the disk, a thread writes its own.
 const MAX_QUEUED_EXTENTS: usize = 3;
 
+/// Logging this many takes less time than syncing a file and its directory.
+const SMALL_FILE_PAGES: u32 = if cfg!(test) { 2 } else { 32 };
+
 const MAX_PAGES_PER_RECORD: usize = 64;
 
 /// Threads may share one, or make one each.
@@ -27,6 +30,8 @@ pub struct BulkWriter<'a> {
     pager: &'a Pager,
     file: &'a File,
     keep_in_pool: bool,
+    /// A write that ends by here is copied into the log.
+    logged_pages: u32,
     behind: Option<Behind<'a>>,
 }
 
@@ -40,7 +45,7 @@ impl Pager {
     /// With `keep_in_pool`, written pages are also cached, as far as the pool has unused frames.
     pub fn bulk_writer<'a>(&'a self, file: &'a File, keep_in_pool: bool) -> Result<BulkWriter<'a>> {
         self.check_is_author()?;
-        Ok(BulkWriter { pager: self, file, keep_in_pool, behind: None })
+        Ok(BulkWriter { pager: self, file, keep_in_pool, logged_pages: 0, behind: None })
     }
 
     /// Writes the wanted ones among pages that were copied into the log. What they replace may be torn, and is not read.
@@ -54,8 +59,10 @@ impl Pager {
         let Some(file) = self.file(file) else { return Ok(()) };
         let mut pages = vec![Page::ZERO; bytes.len() / PAGE_SIZE];
         page::as_bytes_mut(&mut pages).copy_from_slice(bytes);
-        let (writer, mut next) =
-            (BulkWriter { pager: self, file: &file, keep_in_pool: false, behind: None }, first.0);
+        let (writer, mut next) = (
+            BulkWriter { pager: self, file: &file, keep_in_pool: false, logged_pages: 0, behind: None },
+            first.0,
+        );
         let wanted: Vec<_> =
             (first.0..).take(pages.len()).map(|page_no| is_wanted(PageNo(page_no))).collect();
         for run in wanted.chunk_by(|a, b| a == b) {
@@ -73,6 +80,11 @@ impl Pager {
 }
 
 impl BulkWriter<'_> {
+    /// For the only writer of a new file. Logs its first pages, so that a file with no more needs no sync.
+    pub fn logging_if_small(self) -> Self {
+        Self { logged_pages: SMALL_FILE_PAGES, ..self }
+    }
+
     /// Adds an extent to the file, and returns its first page. Pages that are never written read as zeros.
     pub fn claim(&self, pages: u32) -> Result<PageNo> {
         self.pager.extend_by(self.file, pages)
@@ -133,7 +145,10 @@ impl BulkWriter<'_> {
         if !self.file.is_logged() {
             return Ok(());
         }
-        if !self.pager.retention.is_followed() {
+        if self.logs(first, pages) {
+            // Before the record, so that a checkpoint whose redo point is past it syncs the file.
+            self.pager.lock_page_writer().note_unsynced(self.file.id());
+        } else if !self.pager.retention.is_followed() {
             let skipped = Event::Skipped { file: self.file.id(), first, count: pages.len() as u32 };
             return self.pager.apply(&skipped, &mut []).map(drop);
         }
@@ -147,8 +162,12 @@ impl BulkWriter<'_> {
         Ok(())
     }
 
+    fn logs(&self, first: PageNo, pages: &[Page]) -> bool {
+        first.0 as usize + pages.len() <= self.logged_pages as usize
+    }
+
     fn store(&self, first: PageNo, pages: &[Page]) -> Result<()> {
-        if pages.len() >= MIN_DIRECT_PAGES {
+        if pages.len() >= MIN_DIRECT_PAGES && !self.logs(first, pages) {
             self.pager.files.write_pages_directly(self.file, first, pages)?;
         } else {
             self.pager.files.write_pages(self.file, first, pages)?;
@@ -164,9 +183,10 @@ impl BulkWriter<'_> {
         self.pager.files.read_page(self.file, page_no, into)
     }
 
-    /// Makes a logged file's name, length and written pages durable. No record may change them before this.
+    /// Makes a logged file's name, length and written pages as durable as the next record. No record may change them
+    /// before this.
     pub fn finish(self) -> Result<()> {
-        if !self.file.is_logged() {
+        if !self.file.is_logged() || (1..=self.logged_pages).contains(&self.file.page_count()) {
             return Ok(());
         }
         let Pager { files, directory, log, .. } = self.pager;

@@ -134,7 +134,7 @@ impl<'a> Build<'a> {
     fn write(&self, sorted: Sorted) -> Result<u64> {
         let (transaction, index) = (self.context.transaction(), &self.rows.maker.definition);
         let file = transaction.storage().file(FileId(index.file.id))?;
-        let writer = transaction.storage().pager().bulk_writer(&file, false)?;
+        let writer = transaction.storage().pager().bulk_writer(&file, false)?.logging_if_small();
         let may_repeat = |key: &[u8]| self.rows.maker.may_repeat(key);
         let options = BuildOptions {
             fill_percent: option(&index.options, "fillfactor").unwrap_or(DEFAULT_FILL_PERCENT),

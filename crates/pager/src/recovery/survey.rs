@@ -13,7 +13,7 @@ use stampede_base::{Lsn, PageNo, Result};
 use crate::control::Control;
 use crate::files::{FileChange, FileTable};
 use crate::log::{Epoch, Event, Reader, Segments};
-use crate::{File, FileId, Persistence};
+use crate::{File, FileId, PAGE_SIZE, Persistence};
 
 #[derive(Default)]
 pub struct Survey {
@@ -25,7 +25,7 @@ pub struct Survey {
     /// These may be missing from the disk.
     pub created: Vec<FileId>,
     discarded_ranges: BTreeMap<FileId, Vec<Range<u32>>>,
-    /// The last time that each page was discarded.
+    /// The last time that each page was discarded, or was written past the log after an image of it.
     discarded_at: HashMap<(FileId, PageNo), Lsn>,
 }
 
@@ -40,7 +40,7 @@ impl Survey {
             }
             table.by_id.insert(listed.id, Arc::new(file));
         }
-        let mut survey = Self::default();
+        let (mut survey, mut last_images) = (Self::default(), HashMap::<FileId, PageNo>::default());
         let mut reader = Reader::new(control.epoch, control.redo);
         while let Some(record) = reader.next_in(segments)? {
             let end = record.end;
@@ -48,7 +48,14 @@ impl Survey {
                 survey.note(change, end, &mut table);
             } else if let Some(Event::Skipped { file, first, count }) = record.event()? {
                 table.by_id.get(&file).inspect(|file| file.note_written(first, count as usize));
-            } else if record.event()?.is_none_or(|event| matches!(event, Event::Pages { .. })) {
+                let imaged = last_images.get(&file).map_or(0, |last| last.0 + 1);
+                let superseded = first.0..imaged.min(first.0.saturating_add(count));
+                survey.discarded_at.extend(superseded.map(|page_no| ((file, PageNo(page_no)), end)));
+            } else if let Some(Event::Pages { file, first, bytes }) = record.event()? {
+                survey.needs_replay = true;
+                let last = PageNo(first.0.saturating_add((bytes.len() / PAGE_SIZE) as u32).saturating_sub(1));
+                last_images.entry(file).and_modify(|known| *known = last.max(*known)).or_insert(last);
+            } else if record.event()?.is_none() {
                 survey.needs_replay = true;
                 for &(file, page_no) in record.pages.iter().flatten() {
                     survey.note(

@@ -226,6 +226,40 @@ fn bulk_pages_are_durable_once_finished_and_take_later_records() {
 }
 
 #[test]
+fn a_small_bulk_file_survives_by_its_log_or_by_a_checkpoint() {
+    for seed in 0..20 {
+        let disk = SimDisk::new(seed);
+        let pager = start(&disk).unwrap();
+        let file = pager.create_file(spec(Persistence::Logged)).unwrap();
+        let (bulk, mut pages) =
+            (pager.bulk_writer(&file, false).unwrap().logging_if_small(), vec![Page::ZERO; 2]);
+        pages.iter_mut().for_each(|page| set_number(page, 7));
+        bulk.write(bulk.claim(2).unwrap(), &mut pages).unwrap();
+        bulk.finish().unwrap();
+        if seed % 2 == 0 {
+            pager.checkpoint(&Vec::new).unwrap();
+        }
+        pager.flush(pad_log(&pager, 1).unwrap()).unwrap();
+        assert_eq!(numbers(&crash_and_start(&disk), file.id()), [7, 7]);
+    }
+}
+
+#[test]
+fn a_logged_image_does_not_replace_a_later_bulk_write() {
+    let (disk, pager) = fresh();
+    let file = pager.create_file(spec(Persistence::Logged)).unwrap();
+    let bulk = pager.bulk_writer(&file, false).unwrap().logging_if_small();
+    bulk.claim(3).unwrap();
+    for (first, number) in [(0, 7), (1, 8)] {
+        let mut pages = vec![Page::ZERO; 2];
+        pages.iter_mut().for_each(|page| set_number(page, number));
+        bulk.write(PageNo(first), &mut pages).unwrap();
+    }
+    bulk.finish().unwrap();
+    assert_eq!(numbers(&crash_and_start(&disk), file.id()), [7, 8, 8]);
+}
+
+#[test]
 fn a_failed_log_write_stops_the_pager_for_good() {
     let (disk, pager) = fresh();
     let (sender, stops) = std::sync::mpsc::channel();

@@ -38,6 +38,7 @@ pub const STEPS: &[Step] = &[
     Sql("VACUUM FULL u"),
     Sql("REINDEX TABLE u"),
     Sql("CREATE TABLE loaded AS SELECT a, repeat('x', 900) AS b FROM generate_series(1, 2500) a"),
+    Sql("CREATE INDEX past_the_log ON loaded (a) INCLUDE (b) WHERE a < 700"),
     Sql("TRUNCATE u; DROP TABLE loaded"),
     Purge,
     Sql("CHECKPOINT"),
