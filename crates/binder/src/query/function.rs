@@ -63,9 +63,33 @@ impl Binder<'_> {
             .then(|| self.named_column(Some(&qualifier), "ordinality", Type::INT8, Collation::Default));
         let ordinality = column.as_ref().map(id_of);
         fields.extend(column.map(|column| Field::new("ordinality", column)));
-        let node = self.function_rows(calls, values, ordinality, &qualifier)?;
         let is_scalar = parts.is_empty() && fields.len() == 1 && !with_ordinality;
-        Ok((node.compute(parts), Range { relation, is_scalar, ..Range::new(Some(qualifier), fields) }))
+        let inlined = match &calls[..] {
+            [call] if values.is_empty() && !with_ordinality => self.inlined_rows(call, &parts)?,
+            _ => None,
+        };
+        let node = match inlined {
+            Some(node) => node,
+            None => self.function_rows(calls, values, ordinality, &qualifier)?.compute(parts),
+        };
+        Ok((node, Range { relation, is_scalar, ..Range::new(Some(qualifier), fields) }))
+    }
+
+    /// `parts` takes the fields out of a result that is a record. They then come straight from the function's query.
+    fn inlined_rows(&mut self, call: &SetCall, parts: &[(ColumnId, Expr)]) -> Result<Option<Node>> {
+        let ty = self.columns[call.output].ty;
+        if ty.fields().is_some_and(|fields| fields.len() != parts.len()) {
+            return Ok(None);
+        }
+        let types = if ty.is_record() { parts.iter().map(|(_, part)| part.ty).collect() } else { vec![ty] };
+        Ok(self.inline_set(call, &types)?.map(|(node, mut values)| {
+            let mut columns: Vec<_> = parts.iter().map(|&(id, _)| id).zip(values.iter().cloned()).collect();
+            columns.push((
+                call.output,
+                if ty.is_record() { Expr::new(ExprOp::Row, values, ty) } else { values.remove(0) },
+            ));
+            node.compute(columns)
+        }))
     }
 
     fn function_rows(
