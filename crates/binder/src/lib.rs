@@ -19,7 +19,7 @@ mod variables;
 
 use std::sync::Arc;
 
-pub use canonical::{Inputs, canonical_expression, canonical_query};
+pub use canonical::{Inputs, canonical_expression, canonical_query, canonical_statement};
 pub use expr::{
     column_name, recipe_of, resolve_collation, resolve_type, result_columns, specialized, step_of,
 };
@@ -138,9 +138,9 @@ pub fn bind_body(
     Ok(binder.finish(command, relation)?.plan)
 }
 
-/// Binds a query that is about to be stored, and adds what its names mean to `references`.
+/// Binds a statement that is about to be stored, and adds what its names mean to `references`.
 pub fn bind_definition(
-    query: &ast::Query,
+    statement: &ast::Statement,
     resolver: &dyn Resolver,
     variables: Option<&dyn Variables>,
     references: &mut References,
@@ -148,11 +148,11 @@ pub fn bind_definition(
     let mut binder = Binder::new(resolver, Parameters::None);
     binder.outside = variables.map_or(Outside::None, Outside::Variables);
     binder.naming = Naming::Recording(std::mem::take(references));
-    let relation = binder.query(query)?;
+    let (command, relation) = binder.statement(statement)?;
     if let Naming::Recording(recorded) = std::mem::take(&mut binder.naming) {
         *references = recorded;
     }
-    Ok(binder.finish(Command::Select, relation)?.plan)
+    Ok(binder.finish(command, relation)?.plan)
 }
 
 /// Binds a query that [`bind_definition`] once gave `references`.

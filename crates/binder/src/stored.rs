@@ -62,16 +62,7 @@ impl<'a> Binder<'a> {
         locking: &[ast::Locking],
     ) -> Result<(Source, Range)> {
         let intent = if locking.is_empty() { Intent::Read } else { Intent::LockRows };
-        let recorded = match &self.naming {
-            Naming::Recorded(references) => {
-                references.relations.iter().find(|it| it.name == parts_of(name)).cloned()
-            }
-            _ => None,
-        };
-        let object = match &recorded {
-            Some(recorded) => self.resolver.object(recorded.oid, intent)?,
-            None => self.resolver.relation(name, intent)?,
-        };
+        let (object, recorded) = self.named_relation(name, intent)?;
         self.need(object.oid(), Privileges::SELECT, None);
         if intent == Intent::LockRows {
             self.need(object.oid(), Privileges::UPDATE, None);
@@ -98,10 +89,26 @@ impl<'a> Binder<'a> {
                 ));
             }
             range = as_recorded(range, recorded, alias == name.name);
-        } else if let Naming::Recording(references) = &mut self.naming
+        }
+        Ok((source, range))
+    }
+
+    /// What a name means, and in stored text what it meant.
+    pub fn named_relation(
+        &mut self,
+        name: &ast::QualifiedName,
+        intent: Intent,
+    ) -> Result<(Object, Option<RelationReference>)> {
+        if let Naming::Recorded(references) = &self.naming
+            && let Some(recorded) = references.relations.iter().find(|it| it.name == parts_of(name))
+        {
+            return Ok((self.resolver.object(recorded.oid, intent)?, Some(recorded.clone())));
+        }
+        let object = self.resolver.relation(name, intent)?;
+        if let Naming::Recording(references) = &mut self.naming
             && references.relations.iter().all(|it| it.name != parts_of(name))
         {
-            let columns = range.fields.iter().filter_map(|field| Some((field.origin?.1, field.name.clone())));
+            let columns = object.columns().iter().enumerate().filter(|(_, column)| !column.is_dropped);
             references.relations.push(RelationReference {
                 name: parts_of(name),
                 oid: object.oid(),
@@ -109,18 +116,23 @@ impl<'a> Binder<'a> {
                     .schema()
                     .map(|schema| self.resolver.schema_name(schema))
                     .unwrap_or_default(),
-                columns: columns.collect(),
+                columns: columns.map(|(position, column)| (position, column.name.clone())).collect(),
             });
         }
-        Ok((source, range))
+        Ok((object, None))
     }
 
     pub fn note_read(&mut self, field: &Field) {
         if let Some((relation, position)) = field.origin {
-            self.need(relation, Privileges::SELECT, Some(position));
+            self.use_column(relation, Privileges::SELECT, Some(position));
         }
+    }
+
+    /// Notes the privilege that the use needs, and that stored text rests on the column.
+    pub fn use_column(&mut self, relation: Oid, privilege: Privileges, position: Option<usize>) {
+        self.need(relation, privilege, position);
         if let Naming::Recording(references) = &mut self.naming {
-            references.columns.extend(field.origin);
+            references.columns.extend(position.map(|position| (relation, position)));
         }
     }
 

@@ -56,6 +56,11 @@ pub enum Generation {
 }
 
 impl Column {
+    /// Whether the rows that were there before its NOT NULL are known to obey that too.
+    pub fn is_never_null(&self) -> bool {
+        self.not_null && self.not_null_validity == Validity::Valid
+    }
+
     /// A column that takes NULLs and has no default.
     pub fn new(name: impl Into<String>, ty: Type) -> Self {
         Self {

@@ -41,9 +41,13 @@ impl Pager {
             |pager| &pager.checkpoints.wake,
             CHECKPOINTER_DELAY,
             move |pager| {
-                pager.due_checkpoint().map_or(Ok(()), |kind| pager.take_checkpoint(kind, &state).map(drop))
+                pager
+                    .due_checkpoint()
+                    .map_or(Ok(()), |kind| pager.take_checkpoint(kind, &state).map(drop))?;
+                pager.unlink_leftovers()
             },
         )?;
+        self.leftovers.start_collecting();
         Ok(background)
     }
 

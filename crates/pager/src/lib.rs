@@ -11,6 +11,7 @@ mod control;
 mod directory;
 mod files;
 mod lazy_array;
+mod leftovers;
 mod log;
 mod page;
 mod pool;
@@ -101,6 +102,7 @@ pub struct Pager {
     log: log::Log,
     checkpoints: checkpoint::Checkpoints,
     retention: retention::Retention,
+    leftovers: leftovers::Leftovers,
     system_id: u64,
     is_following: AtomicBool,
 }

@@ -90,10 +90,12 @@ impl Routine {
             let scope =
                 Scope { definition, slots: &self.slots, last: fragment.scope, reads: Default::default() };
             let plan = match (&fragment.statement, references.as_deref_mut()) {
-                (Statement::Query(query), Some(noted)) => {
-                    bind_definition(query, resolver, Some(&scope), noted).map(Some)
+                (statement, Some(noted))
+                    if statement.is_planned() && !matches!(statement, Statement::Call(_)) =>
+                {
+                    bind_definition(statement, resolver, Some(&scope), noted).map(Some)
                 }
-                (_, Some(_)) => Err(Error::unsupported("a statement that writes in BEGIN ATOMIC")),
+                (_, Some(_)) => Err(Error::unsupported("a utility statement in BEGIN ATOMIC")),
                 (statement, None) => {
                     statement.is_planned().then(|| scope.bind(statement, resolver)).transpose()
                 }

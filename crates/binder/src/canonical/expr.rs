@@ -124,7 +124,7 @@ impl Rewriter<'_> {
         Ok(())
     }
 
-    fn without_stars(&mut self, exprs: Vec<ast::Expr>) -> Result<Vec<ast::Expr>> {
+    pub(super) fn without_stars(&mut self, exprs: Vec<ast::Expr>) -> Result<Vec<ast::Expr>> {
         let mut expanded = Vec::new();
         for expr in exprs {
             let ExprKind::Star(names) = &expr.kind else {
@@ -139,7 +139,7 @@ impl Rewriter<'_> {
         Ok(expanded)
     }
 
-    fn inner_query(&mut self, query: &mut ast::Query) -> Result<Vec<Output>> {
+    pub(super) fn inner_query(&mut self, query: &mut ast::Query) -> Result<Vec<Output>> {
         self.settled_query(query, Labels { names: &[], are_visible: false })
     }
 
@@ -222,6 +222,9 @@ impl Rewriter<'_> {
 
 impl Item {
     fn whole_row(&self) -> (ExprKind, Type) {
+        if let ([value], true) = (&self.columns[..], self.is_scalar) {
+            return (ExprKind::Column(value.shown.clone()), value.ty);
+        }
         let columns: Vec<_> = self.columns.iter().map(|slot| (slot.written.clone(), slot.ty)).collect();
         (
             ExprKind::Star(vec![self.shown.clone()]),

@@ -98,13 +98,16 @@ impl<'a> Rewriter<'a> {
                     (column_name(&functions[0].call).unwrap_or_default(), self.sibling_reads.get());
                 let sole_name =
                     alias.as_ref().filter(|_| functions.len() == 1).map(|it| it.name.name.clone());
-                let mut outputs = Vec::new();
+                let (mut outputs, mut is_scalar) = (Vec::new(), functions.len() == 1 && !*with_ordinality);
                 for function in functions {
-                    outputs.extend(self.function(function, sole_name.as_deref())?);
+                    let (columns, gives_rows) = self.function(function, sole_name.as_deref())?;
+                    is_scalar &= !gives_rows;
+                    outputs.extend(columns);
                 }
                 *lateral |= self.sibling_reads.get() > columns_before;
                 outputs.extend(with_ordinality.then(|| ("ordinality".into(), Type::INT8)));
                 self.add(&name, outputs, alias, None, true);
+                self.scope().items.last_mut().into_iter().for_each(|item| item.is_scalar = is_scalar);
             }
         }
         Ok(())
@@ -125,7 +128,7 @@ impl<'a> Rewriter<'a> {
         Ok((recorded, relation))
     }
 
-    fn table(&mut self, name: &mut QualifiedName, alias: &mut Option<Alias>) -> Result<()> {
+    pub(super) fn table(&mut self, name: &mut QualifiedName, alias: &mut Option<Alias>) -> Result<()> {
         let (recorded, relation) = self.relation(name)?;
         let columns = relation.columns();
         let all = || columns.iter().map(|column| column.name.clone()).enumerate().collect();
@@ -159,18 +162,23 @@ impl<'a> Rewriter<'a> {
         Ok(())
     }
 
-    fn function(&mut self, function: &mut ast::FromFunction, sole_name: Option<&str>) -> Result<Vec<Output>> {
+    /// Its columns, and whether they are the fields of a row.
+    fn function(
+        &mut self,
+        function: &mut ast::FromFunction,
+        sole_name: Option<&str>,
+    ) -> Result<(Vec<Output>, bool)> {
         let name = sole_name.map(str::to_owned).or_else(|| column_name(&function.call)).unwrap_or_default();
         if let ExprKind::Call(call) = &mut function.call.kind
             && call.name.name == "unnest"
             && call.args.len() > 1
         {
             call.name = QualifiedName::bare("unnest", 0);
-            return call
+            let columns = call
                 .args
                 .iter_mut()
-                .map(|array| Ok(("unnest".into(), self.expr(array)?.as_array().element())))
-                .collect();
+                .map(|array| Ok(("unnest".into(), self.expr(array)?.as_array().element())));
+            return Ok((columns.collect::<Result<_>>()?, true));
         }
         let ty = self.expr(&mut function.call)?;
         let declared = match &self.parts.resolve(&function.call).kind {
@@ -181,13 +189,13 @@ impl<'a> Rewriter<'a> {
             _ if ty.fields().is_some() => self.known_fields(ty),
             ExprKind::Call(call) if let Some(oid) = function_in_name(&call.name.name) => {
                 let Object::Function(function) = self.binder.resolver.object(oid, Intent::Read)? else {
-                    return Ok(Vec::new());
+                    return Ok(Default::default());
                 };
                 result_columns(&function)
             }
             _ => Vec::new(),
         };
-        Ok(if declared.is_empty() { vec![(name, ty)] } else { declared })
+        Ok((if declared.is_empty() { vec![(name, ty)] } else { declared }, ty.is_record()))
     }
 
     /// Adds an item, and leaves in `alias` what is to be shown of it. `implied` is its name when nothing is.

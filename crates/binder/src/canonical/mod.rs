@@ -7,6 +7,7 @@
 mod call;
 mod expr;
 mod from;
+mod modify;
 mod query;
 
 use std::cell::Cell;
@@ -45,6 +46,18 @@ pub fn canonical_query(
 ) -> Result<Parts> {
     let mut rewriter = Rewriter::new(references, inputs, resolver);
     rewriter.settled_query(query, query::Labels { names, are_visible: true })?;
+    Ok(rewriter.parts)
+}
+
+/// The same for a statement of a function's body.
+pub fn canonical_statement(
+    statement: &mut ast::Statement,
+    references: &References,
+    inputs: Inputs<'_>,
+    resolver: &dyn Resolver,
+) -> Result<Parts> {
+    let mut rewriter = Rewriter::new(references, inputs, resolver);
+    rewriter.statement(statement)?;
     Ok(rewriter.parts)
 }
 
@@ -100,6 +113,8 @@ struct Item {
     row_type: Option<Type>,
     /// False inside a join.
     offers_columns: bool,
+    /// It is a function that gives a plain value, which its name stands for.
+    is_scalar: bool,
 }
 
 #[derive(Clone)]
@@ -112,7 +127,15 @@ struct Slot {
 
 impl Item {
     fn new(written: Option<String>, shown: String, columns: Vec<Slot>) -> Self {
-        Self { written, shown, columns, system_columns: Vec::new(), row_type: None, offers_columns: true }
+        Self {
+            written,
+            shown,
+            columns,
+            system_columns: Vec::new(),
+            row_type: None,
+            offers_columns: true,
+            is_scalar: false,
+        }
     }
 }
 

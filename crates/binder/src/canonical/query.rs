@@ -44,15 +44,13 @@ impl Rewriter<'_> {
     }
 
     /// An output that is a literal may be left with no type.
-    fn query(&mut self, query: &mut ast::Query, labels: Labels) -> Result<Vec<Output>> {
+    pub(super) fn query(&mut self, query: &mut ast::Query, labels: Labels) -> Result<Vec<Output>> {
         stack::check_depth()?;
         self.scopes.push(Scope::default());
         if let QueryBody::Select(select) = &query.body {
             self.plan_names(&select.from, query.with.as_ref())?;
         }
-        if let Some(with) = &mut query.with {
-            with.tables.iter_mut().try_for_each(|table| self.common_table(table, with.recursive))?;
-        }
+        self.with(&mut query.with)?;
         let outputs = match &mut query.body {
             QueryBody::Select(select) => self.select(select, &mut query.order_by, labels)?,
             body => {
@@ -76,14 +74,22 @@ impl Rewriter<'_> {
         Ok(outputs)
     }
 
+    pub(super) fn with(&mut self, with: &mut Option<ast::With>) -> Result<()> {
+        let Some(with) = with else { return Ok(()) };
+        with.tables.iter_mut().try_for_each(|table| self.common_table(table, with.recursive))
+    }
+
     fn common_table(&mut self, table: &mut ast::CommonTable, may_recurse: bool) -> Result<()> {
         let (name, names) = (&table.name.name, &table.columns);
-        let ast::Statement::Query(query) = &mut table.statement else { return Ok(()) };
-        let outputs = match &mut query.body {
-            body @ QueryBody::SetOperation { .. } if may_recurse && query.with.is_none() => {
-                self.combination(body, Labels::OWN, Some((name, names)))?
+        let outputs = match &mut table.statement {
+            ast::Statement::Query(query)
+                if may_recurse
+                    && query.with.is_none()
+                    && matches!(query.body, QueryBody::SetOperation { .. }) =>
+            {
+                self.combination(&mut query.body, Labels::OWN, Some((name, names)))?
             }
-            _ => self.settled_query(query, Labels::OWN)?,
+            statement => self.statement(statement)?,
         };
         let mut outputs = renamed(outputs, names);
         let path = Type::RECORD.array();
@@ -175,7 +181,7 @@ impl Rewriter<'_> {
         Ok(outputs)
     }
 
-    fn targets(&mut self, targets: &mut Vec<Target>, labels: Labels) -> Result<Vec<Output>> {
+    pub(super) fn targets(&mut self, targets: &mut Vec<Target>, labels: Labels) -> Result<Vec<Output>> {
         let (mut exprs, mut outputs) = (Vec::new(), Vec::new());
         for Target { mut expr, alias } in std::mem::take(targets) {
             let slots = match &expr.kind {

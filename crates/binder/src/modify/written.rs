@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Result};
-use stampede_catalog::{Column, Object, Table, TriggerEvent, TriggerTiming, View};
+use stampede_catalog::{Column, Object, RelationReference, Table, TriggerEvent, TriggerTiming, View};
 use stampede_plan::{BoundCheck, BoundTable, CheckOption, Expr, ExprOp, Needs, Node, Operator};
 use stampede_syntax::ast;
 use stampede_types::Type;
@@ -20,6 +20,7 @@ use crate::binder::Binder;
 use crate::privileges::{Reader, behind_barrier};
 use crate::query::Source;
 use crate::range::Range;
+use crate::stored::{Naming, as_recorded};
 
 pub(super) struct Written {
     /// For a view with triggers, a table of its columns that has no file.
@@ -33,12 +34,18 @@ pub(super) struct Written {
     view_columns: Vec<Option<(usize, Column)>>,
     /// The table's columns whose defaults a view replaces.
     view_defaults: Vec<(usize, Column)>,
+    /// In stored text, the named relation as it was.
+    recorded: Option<RelationReference>,
 }
 
 impl Written {
     /// The column that is written to, and its position in the table.
     pub fn column(&self, target: &ast::ColumnTarget, verb: &str) -> Result<(usize, &Column)> {
         let ast::Ident { name, offset } = &target.name;
+        if let Some(&(position, _)) = self.recorded.iter().flat_map(|it| &it.columns).find(|it| it.1 == *name)
+        {
+            return self.column_at(position, verb);
+        }
         let (relation, columns) = match self.layers.first() {
             Some(layer) => (&layer.view.name, &layer.view.columns),
             None => (&self.table.name, &self.table.columns),
@@ -83,8 +90,11 @@ impl Binder<'_> {
         events: &[TriggerEvent],
         is_merge: bool,
     ) -> Result<Written> {
-        let mut object =
-            self.resolver.relation(&named.name, Intent::Write).map_err(|it| it.at(named.name.offset))?;
+        if is_merge && matches!(self.naming, Naming::Recording(_)) {
+            return Err(Error::unsupported("MERGE in BEGIN ATOMIC"));
+        }
+        let (mut object, recorded) =
+            self.named_relation(&named.name, Intent::Write).map_err(|it| it.at(named.name.offset))?;
         let alias = named.alias.as_ref().map_or(&named.name.name, |alias| &alias.name.name).clone();
         // With nothing to do, a view is still looked through.
         let (needed, events) = (events, if events.is_empty() { &[TriggerEvent::Delete] } else { events });
@@ -116,8 +126,15 @@ impl Binder<'_> {
             }
             layers.push(layer);
         };
-        let mut written =
-            Written { table, instead, alias, layers, view_columns: Vec::new(), view_defaults: Vec::new() };
+        let mut written = Written {
+            table,
+            instead,
+            alias,
+            layers,
+            view_columns: Vec::new(),
+            view_defaults: Vec::new(),
+            recorded,
+        };
         if needed.is_empty() {
             self.need_through(&written, Privileges::SELECT, None);
         }
@@ -135,10 +152,14 @@ impl Binder<'_> {
     /// Notes a use of the written table's column at `position`. Each view's owner needs the privilege on what is below it.
     pub(super) fn need_through(&mut self, written: &Written, privilege: Privileges, position: Option<usize>) {
         let Some(outermost) = written.layers.first() else {
-            return self.need(written.table.oid, privilege, position);
+            return self.use_column(written.table.oid, privilege, position);
         };
         let is_it = |column: &Option<(usize, Column)>| column.as_ref().map(|it| it.0) == position;
-        self.need(outermost.view.oid, privilege, position.and(written.view_columns.iter().position(is_it)));
+        self.use_column(
+            outermost.view.oid,
+            privilege,
+            position.and(written.view_columns.iter().position(is_it)),
+        );
         for Layer { view, base, .. } in &written.layers {
             let column =
                 position.map(|at| if base.oid == written.table.oid { at } else { Needs::WHOLE_RELATION });
@@ -183,6 +204,9 @@ impl Binder<'_> {
                 (written.alias == layer.view.name).then(|| self.resolver.schema_name(layer.view.schema));
             range = Range { alias: Some(written.alias.clone()), schema, ..above };
             conditions.push(condition);
+        }
+        if let Some(recorded) = &written.recorded {
+            range = as_recorded(range, recorded.clone(), recorded.name.last() == Some(&written.alias));
         }
         Ok((range, conditions))
     }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use stampede_base::sqlstate::{UNDEFINED_OBJECT, WRONG_OBJECT_TYPE};
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Oid, Result};
 use stampede_binder::resolve_type;
-use stampede_catalog::{Column, Comments, Namespace, Object, Subject, UserCast};
+use stampede_catalog::{Column, Comments, Namespace, Object, Subject, Table, UserCast};
 use stampede_locks::Mode;
 use stampede_syntax::ast::{self, Commented, ObjectKind, QualifiedName, TypeName};
 use stampede_types::{Kind, RelationNames};
@@ -28,6 +28,43 @@ impl Ddl<'_> {
         };
         let object = self.catalog.lock(&object, MODE)?.ok_or_else(gone)?;
         self.catalog.require_owner(&object)?;
+        self.set_comment(&object, subject, comment.text.as_deref())
+    }
+
+    /// For LIKE: those on the columns and constraints that the copy has by the same names.
+    pub(super) fn copy_comments(&self, source: &Table, copy: Oid) -> Result<()> {
+        let catalog = self.catalog.current();
+        let Some((comments, copy)) = catalog.comments(source.oid).zip(catalog.get(copy)) else {
+            return Ok(());
+        };
+        for (subject, text) in &comments.texts {
+            let subject = match *subject {
+                Subject::Column(at) if !source.columns[at].is_dropped => copy
+                    .columns()
+                    .iter()
+                    .position(|it| it.name == source.columns[at].name)
+                    .map(Subject::Column),
+                Subject::Constraint(oid) => catalog.constraint(oid).and_then(|own| {
+                    let namesake = catalog.constraints_in(copy).into_iter().find(|it| it.name == own.name);
+                    namesake.map(|it| Subject::Constraint(it.oid))
+                }),
+                _ => None,
+            };
+            subject.map_or(Ok(()), |subject| self.set_comment(copy, subject, Some(text)))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn copy_index_comment(&self, source: Oid, copy: Oid) -> Result<()> {
+        let catalog = self.catalog.current();
+        let comment =
+            catalog.comments(source).and_then(|it| it.texts.iter().find(|it| it.0 == Subject::Itself));
+        comment
+            .zip(catalog.get(copy))
+            .map_or(Ok(()), |((_, text), copy)| self.set_comment(copy, Subject::Itself, Some(text)))
+    }
+
+    fn set_comment(&self, object: &Object, subject: Subject, text: Option<&str>) -> Result<()> {
         let is_shared = object.is_shared();
         let catalog = if is_shared { self.catalog.shared() } else { self.catalog.current() };
         let (oid, mut texts) = match catalog.comments(object.oid()) {
@@ -35,7 +72,7 @@ impl Ddl<'_> {
             None => (self.catalog.new_oid()?, Vec::new()),
         };
         texts.retain(|(other, _)| *other != subject);
-        texts.extend(comment.text.clone().filter(|text| !text.is_empty()).map(|text| (subject, text)));
+        texts.extend(text.filter(|text| !text.is_empty()).map(|text| (subject, text.into())));
         let comments =
             Comments { oid, object: object.oid(), is_temporary: object.is_temporary(), is_shared, texts };
         self.catalog.put(Object::Comments(Arc::new(comments)));

@@ -25,7 +25,8 @@ impl Ddl<'_> {
             ));
         }
         let mut references = References::default();
-        let plan = stampede_binder::bind_definition(&create.query, &self.names, None, &mut references)?;
+        let query = ast::Statement::Query(Box::new(create.query.clone()));
+        let plan = stampede_binder::bind_definition(&query, &self.names, None, &mut references)?;
         let (mut columns, mut triggers) = (columns_of(create, &plan)?, Vec::new());
         let mut persistence = create.persistence;
         if self.hold_all(references.objects())? && persistence == Persistence::Permanent {

@@ -2,9 +2,9 @@
 
 use stampede_base::definition::FunctionPart;
 use stampede_base::{Oid, Result};
-use stampede_binder::{Inputs, canonical_expression};
+use stampede_binder::{Inputs, canonical_expression, canonical_statement};
 use stampede_catalog::{Function, FunctionParameter, Language, Object};
-use stampede_syntax::ast::Statement;
+
 use stampede_syntax::{parse_expression, print, quote_identifier, split_names};
 use stampede_types::{Parallel, Volatility};
 
@@ -113,13 +113,9 @@ impl Describer<'_> {
         let Ok(parsed) = stampede_syntax::parse(source) else {
             return Ok(Some(format!("BEGIN ATOMIC\n {source}\nEND")));
         };
-        let statements = parsed.statements.into_iter().map(|parsed| match parsed.statement {
-            Statement::Query(mut query) => {
-                let parts =
-                    stampede_binder::canonical_query(&mut query, &[], references, inputs, &self.names())?;
-                Ok(print::statement(&query, &parts, self)? + ";\n")
-            }
-            _ => Ok(format!(" {};\n", &source[parsed.span])),
+        let statements = parsed.statements.into_iter().map(|mut parsed| {
+            let parts = canonical_statement(&mut parsed.statement, references, inputs, &self.names())?;
+            Ok(print::statement(&parsed.statement, &parts, self)? + ";\n")
         });
         Ok(Some(format!("BEGIN ATOMIC\n{}END", statements.collect::<Result<String>>()?)))
     }

@@ -89,8 +89,9 @@ fn can_narrow(mut input: &Node, key: &SortKey) -> bool {
             Op::Scan(scan) => {
                 let column =
                     scan.table.position_of(key.column).map(|position| &scan.table.table.columns[position]);
-                return column
-                    .is_some_and(|it| orders_as_integer(it.ty) && (it.not_null || !key.order.nulls_first));
+                return column.is_some_and(|it| {
+                    orders_as_integer(it.ty) && (it.is_never_null() || !key.order.nulls_first)
+                });
             }
             _ => return false,
         }

@@ -61,12 +61,7 @@ impl Pager {
             removed.push(file);
         }
         self.flush(logged_to)?;
-        removed.iter().try_for_each(|file| self.unlink(file))
-    }
-
-    fn unlink(&self, file: &File) -> Result<()> {
-        self.pool.forget(file, 0..file.readable_pages());
-        self.files.remove_from_disk(file)
+        self.unlink_all(removed)
     }
 
     /// Makes a change that another server has logged. Its temporary files are nothing to this one.
@@ -84,7 +79,7 @@ impl Pager {
             FileChange::Remove(id) => {
                 let Some(file) = self.files.table.write().by_id.remove(&id) else { return Ok(()) };
                 file.is_removed.store(true, SeqCst);
-                self.unlink(&file)
+                self.unlink_all(vec![file])
             }
             FileChange::Grow { file, page_count } => {
                 self.file(file).inspect(|file| file.grow_to(page_count));

@@ -86,6 +86,7 @@ impl Pager {
             system_id: control.system_id,
             is_following: matches!(config.role, Role::Follower(_)).into(),
             checkpoints: Checkpoints::new(control.redo),
+            leftovers: Default::default(),
             config,
             directory,
             files,

@@ -2,6 +2,7 @@
 
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
 use stampede_base::{Error, Result, stack};
+use stampede_functions::cast::Cast;
 use stampede_syntax::quote_identifier;
 use stampede_types::Formats;
 
@@ -200,6 +201,11 @@ impl<'a> Printer<'a> {
 
     /// Prints the value that subscripts follow.
     pub(super) fn subscripted(&mut self, value: &Expr) -> Result<()> {
+        let value = if value.op == (ExprOp::Cast { cast: Cast::Relabel, is_explicit: false }) {
+            &value.args[0]
+        } else {
+            value
+        };
         let (open, close) = if value.as_column().is_some() { ("", "") } else { ("(", ")") };
         self.list(open, [value], "", close)
     }

@@ -134,7 +134,7 @@ impl<'a> Matcher<'a> {
 
     fn is_never_null(&self, value: &Expr) -> bool {
         let position = plain(value).as_column().and_then(|column| self.table.position_of(column));
-        position.is_some_and(|position| self.table.table.columns[position].not_null)
+        position.is_some_and(|position| self.table.table.columns[position].is_never_null())
             || self
                 .conditions
                 .iter()

@@ -51,7 +51,7 @@ fn pads_with_nulls(kind: JoinKind, position: usize) -> bool {
 pub(super) fn is_never_null(node: &Node, column: ColumnId) -> bool {
     match &node.op {
         Operator::Scan(scan) => {
-            scan.table.position_of(column).is_some_and(|it| scan.table.table.columns[it].not_null)
+            scan.table.position_of(column).is_some_and(|it| scan.table.table.columns[it].is_never_null())
         }
         op => node.inputs.iter().enumerate().any(|(position, input)| {
             let is_padded = matches!(op, Operator::Join(join) if pads_with_nulls(join.kind, position));

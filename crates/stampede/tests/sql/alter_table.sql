@@ -78,3 +78,24 @@ SELECT relpersistence, reloptions, to_regclass('i_a_seq') FROM pg_class WHERE re
 SELECT * FROM i;
 ALTER TABLE IF EXISTS nothing ADD a int;
 ALTER INDEX i SET (fillfactor = 50);
+
+-- A NOT NULL that is not yet valid binds new rows, and promises nothing about the old.
+CREATE TABLE unchecked (a int);
+INSERT INTO unchecked VALUES (NULL), (1);
+CREATE INDEX ON unchecked (a);
+ALTER TABLE unchecked ADD CONSTRAINT filled NOT NULL a NOT VALID;
+INSERT INTO unchecked VALUES (NULL);
+SELECT count(*), count(a), 2 NOT IN (TABLE unchecked) FROM unchecked WHERE a IS NULL OR a = 1;
+SELECT count(*) FROM unchecked WHERE a IS NULL;
+SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conname = 'filled';
+ALTER TABLE unchecked VALIDATE CONSTRAINT filled;
+ALTER TABLE unchecked ALTER a SET NOT NULL;
+DELETE FROM unchecked WHERE a IS NULL;
+ALTER TABLE unchecked VALIDATE CONSTRAINT filled;
+SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conname = 'filled';
+
+COMMENT ON COLUMN unchecked.a IS 'column';
+COMMENT ON CONSTRAINT filled ON unchecked IS 'constraint';
+COMMENT ON INDEX unchecked_a_idx IS 'index';
+CREATE TABLE commented (first int, LIKE unchecked INCLUDING ALL);
+SELECT pg_describe_object(classoid, objoid, objsubid), description FROM pg_description WHERE objoid >= 16384 ORDER BY 1;

@@ -13,6 +13,7 @@ mod protocol;
 mod scripts;
 mod server;
 mod shell;
+mod templates;
 mod usage;
 
 /// Lists test functions under their module's name.
@@ -39,6 +40,7 @@ fn main() -> std::process::ExitCode {
         protocol::trials(),
         server::trials(),
         shell::trials(),
+        templates::trials(),
         scripts::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect())

@@ -24,6 +24,7 @@ impl Writer<'_> {
             Literal(literal) => self.literal(literal),
             Parameter(super::DOMAIN_VALUE) => self.push("VALUE"),
             Parameter(number) => self.push(&format!("${number}")),
+            Default => self.push("DEFAULT"),
             Column(names) => self.dotted(names),
             Star(names) => {
                 self.push(&format!("{}.*", self.lexicon.relation(names.last().map_or("", |it| it))))
@@ -212,6 +213,10 @@ impl Writer<'_> {
             (kind, _) => matches!(kind, ExprKind::Column(_)) && !matches!(path, [Accessor::Field(_), ..]),
         };
         self.enclosed(!is_bare, |writer| writer.expr(operand))?;
+        self.path(path)
+    }
+
+    pub(super) fn path(&mut self, path: &[Accessor]) -> Result<()> {
         for accessor in path {
             match accessor {
                 Accessor::Index(number) => self.list("[", std::slice::from_ref(number), "]")?,

@@ -6,9 +6,9 @@ use super::{HALF_STEP, Writer};
 use crate::ast::*;
 
 impl Writer<'_> {
-    pub(super) fn from(&mut self, items: &[FromItem]) -> Result<()> {
+    pub(super) fn items(&mut self, keyword: &str, items: &[FromItem]) -> Result<()> {
         let Some((first, others)) = items.split_first() else { return Ok(()) };
-        self.clause(2, " FROM ");
+        self.clause(2, keyword);
         self.item(first)?;
         for item in others {
             let text = self.text_of(|writer| writer.item(item))?;

@@ -8,12 +8,13 @@ mod call;
 mod expr;
 mod from;
 mod json;
+mod modify;
 mod query;
 
 use stampede_base::Result;
 use stampede_base::definition::Style;
 
-use crate::ast::{Expr, ExprKind, Ident, QualifiedName, Query, TypeName};
+use crate::ast::{Expr, ExprKind, Ident, QualifiedName, Query, Statement, TypeName};
 use crate::quote_identifier;
 
 /// How much further a query's clauses are indented than what encloses it.
@@ -73,10 +74,10 @@ pub fn query(query: &Query, parts: &Parts, lexicon: &dyn Lexicon, style: Style) 
     Writer::new(parts, lexicon, style).text_of(|writer| writer.query(query))
 }
 
-/// A query in the body of a function.
-pub fn statement(query: &Query, parts: &Parts, lexicon: &dyn Lexicon) -> Result<String> {
+/// A statement in the body of a function.
+pub fn statement(statement: &Statement, parts: &Parts, lexicon: &dyn Lexicon) -> Result<String> {
     Writer { indent: 1, ..Writer::new(parts, lexicon, Style::default()) }
-        .text_of(|writer| writer.query(query))
+        .text_of(|writer| writer.statement(statement))
 }
 
 /// Whether an index may have the expression as a key without parentheses around it.

@@ -1,6 +1,6 @@
 //! Queries and their clauses, but for FROM.
 
-use stampede_base::{Error, Result, stack};
+use stampede_base::{Result, stack};
 
 use super::{STEP, Writer};
 use crate::ast::*;
@@ -36,13 +36,10 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn with(&mut self, with: &With) -> Result<()> {
+    pub(super) fn with(&mut self, with: &With) -> Result<()> {
         self.indent += STEP;
         self.opening(if with.recursive { " WITH RECURSIVE " } else { " WITH " });
         self.each(&with.tables, ", ", |writer, table| {
-            let Statement::Query(query) = &table.statement else {
-                return Err(Error::internal("a stored query does not write"));
-            };
             writer.name(&table.name.name);
             writer.column_names(&table.columns);
             writer.push(
@@ -51,7 +48,7 @@ impl Writer<'_> {
                     .map_or(" AS (", |it| if it { " AS MATERIALIZED (" } else { " AS NOT MATERIALIZED (" }),
             );
             writer.line(0, "");
-            writer.query(query)?;
+            writer.statement(&table.statement)?;
             writer.line(0, ")");
             writer.search_and_cycle(table)
         })?;
@@ -86,9 +83,7 @@ impl Writer<'_> {
             QueryBody::Values(rows) => {
                 self.indent += STEP;
                 self.opening(" VALUES ");
-                self.each(rows, ", ", |writer, row| {
-                    writer.enclosed(true, |writer| writer.each(row, ",", Self::expr))
-                })
+                self.rows(rows)
             }
             QueryBody::SetOperation { operator, all, left, right } => {
                 match operation_of(left) {
@@ -135,11 +130,8 @@ impl Writer<'_> {
             self.enclosed(true, |writer| writer.each(keys, ", ", Self::key))?;
         }
         self.targets(&select.targets)?;
-        self.from(&select.from)?;
-        if let Some(filter) = &select.filter {
-            self.clause(1, " WHERE ");
-            self.expr(filter)?;
-        }
+        self.items(" FROM ", &select.from)?;
+        self.filter(&select.filter)?;
         if !select.group_by.is_empty() {
             self.clause(1, if select.group_distinct { " GROUP BY DISTINCT " } else { " GROUP BY " });
             self.each(&select.group_by, ", ", |writer, item| writer.group_item(item, false))?;
@@ -158,7 +150,17 @@ impl Writer<'_> {
         })
     }
 
-    fn targets(&mut self, targets: &[Target]) -> Result<()> {
+    pub(super) fn rows(&mut self, rows: &[Vec<Expr>]) -> Result<()> {
+        self.each(rows, ", ", |writer, row| writer.enclosed(true, |writer| writer.each(row, ",", Self::expr)))
+    }
+
+    pub(super) fn filter(&mut self, filter: &Option<Expr>) -> Result<()> {
+        let Some(filter) = filter else { return Ok(()) };
+        self.clause(1, " WHERE ");
+        self.expr(filter)
+    }
+
+    pub(super) fn targets(&mut self, targets: &[Target]) -> Result<()> {
         let mut follows_lines = false;
         for (position, target) in targets.iter().enumerate() {
             let mut text = self.text_of(|writer| writer.expr(&target.expr))?;

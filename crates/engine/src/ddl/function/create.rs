@@ -22,15 +22,7 @@ const DEFAULT_SET_ROWS: f32 = 1000.0;
 impl Ddl<'_> {
     pub(in crate::ddl) fn create_function(&self, create: &ast::CreateFunction) -> Result<()> {
         let (language, source) = body_of(create)?;
-        let ast::FunctionOptions { volatility, parallel, is_strict, is_leakproof, cost, rows, .. } =
-            &create.options;
-        let has_promises = volatility.is_some()
-            || parallel.is_some()
-            || is_strict.or(*is_leakproof).is_some()
-            || cost.or(*rows).is_some();
-        if create.is_procedure && has_promises {
-            return Err(invalid("invalid attribute in procedure definition"));
-        }
+
         let mut function = Function {
             returns_set: create.returns_set,
             is_procedure: create.is_procedure,
@@ -160,6 +152,9 @@ impl Ddl<'_> {
                 return Err(invalid(
                     "input parameters after one with a default value must also have defaults",
                 ));
+            }
+            None if function.is_procedure && function.inputs().any(|input| input.default.is_some()) => {
+                return Err(invalid("procedure OUT parameters cannot appear after one with a default value"));
             }
             None => None,
         };

@@ -99,7 +99,17 @@ impl Ddl<'_> {
     }
 
     fn set_options(&self, function: &mut Function, options: &FunctionOptions) -> Result<()> {
-        if options.is_leakproof == Some(true) && !self.catalog.is_superuser() {
+        let ast::FunctionOptions { volatility, parallel, is_strict, is_leakproof, cost, rows, .. } = options;
+        let has_promises = volatility.is_some()
+            || parallel.is_some()
+            || is_strict.or(*is_leakproof).is_some()
+            || cost.or(*rows).is_some();
+        if function.is_procedure && has_promises {
+            return Err(Error::new(
+                stampede_base::sqlstate::INVALID_FUNCTION_DEFINITION,
+                "invalid attribute in procedure definition",
+            ));
+        } else if options.is_leakproof == Some(true) && !self.catalog.is_superuser() {
             return Err(denied("only superuser can define a leakproof function"));
         }
         options

@@ -124,7 +124,7 @@ impl Editor<'_> {
 
     fn add_identity(&mut self, position: usize, identity: &ast::Identity) -> Result<()> {
         let fault = match &self.table.columns[position] {
-            Column { not_null: false, .. } => "must be declared NOT NULL before identity can be added",
+            column if !column.is_never_null() => "must be declared NOT NULL before identity can be added",
             Column { identity: Some(_), .. } => "is already an identity column",
             Column { default: Some(_), .. } => "already has a default value",
             _ => return self.make_identity(position, generation(identity.always), &identity.options),

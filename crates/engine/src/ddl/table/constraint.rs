@@ -34,13 +34,10 @@ impl Editor<'_> {
     pub(super) fn add_constraints(&mut self, constraints: &[&ast::Constraint]) -> Result<()> {
         for constraint in constraints {
             let name = constraint.name.as_ref().map(|name| &*name.name);
-            let unsupported = |feature| Err(Error::unsupported(feature).at(constraint.offset));
+
             match &constraint.kind {
-                ConstraintKind::NotNull(_) if constraint.not_valid => {
-                    return unsupported("NOT NULL with NOT VALID");
-                }
                 ConstraintKind::NotNull(column) => {
-                    self.add_not_null(self.table.find_column(&column.name)?, name)?
+                    self.require_values(self.table.find_column(&column.name)?, name, validity_of(constraint))?
                 }
                 ConstraintKind::Check(condition) => {
                     self.add_check(name, condition, validity_of(constraint))?
@@ -61,8 +58,17 @@ impl Editor<'_> {
     }
 
     pub(super) fn add_not_null(&mut self, position: usize, name: Option<&str>) -> Result<()> {
-        self.verify_not_null(position)?;
-        self.table.columns[position].not_null = true;
+        self.require_values(position, name, Validity::Valid)
+    }
+
+    fn require_values(&mut self, position: usize, name: Option<&str>, validity: Validity) -> Result<()> {
+        if validity == Validity::Valid {
+            self.verify_not_null(position)?;
+        }
+        let column = &mut self.table.columns[position];
+        if !column.is_never_null() {
+            (column.not_null, column.not_null_validity) = (true, validity);
+        }
         if let Some(name) = name.filter(|&name| name != self.table.not_null_name(position)) {
             self.check_constraint_name_is_free(name)?;
             self.table.columns[position].not_null_name = Some(name.into());
@@ -86,7 +92,7 @@ impl Editor<'_> {
                 format!("column \"{}\" is in a primary key", column.name),
             ));
         }
-        (column.not_null, column.not_null_name) = (false, None);
+        (column.not_null, column.not_null_name, column.not_null_validity) = (false, None, Validity::Valid);
         Ok(())
     }
 
@@ -150,6 +156,7 @@ impl Editor<'_> {
         let validity = match found {
             Found::Check(at) => self.table.checks[at].validity,
             Found::ForeignKey(at) => self.table.foreign_keys[at].validity,
+            Found::NotNull(position) => self.table.columns[position].not_null_validity,
             _ => Validity::NotValid,
         };
         match found {
@@ -162,7 +169,7 @@ impl Editor<'_> {
                 self.verify_check(&self.table.checks[at])
             }
             Found::ForeignKey(at) => self.make_key_valid(at),
-            Found::NotNull(_) => Ok(()),
+            Found::NotNull(position) => self.add_not_null(position, None),
             Found::Key(_) | Found::Trigger(_) => {
                 let message =
                     format!("cannot validate constraint \"{name}\" of relation \"{}\"", self.table.name);
@@ -183,7 +190,7 @@ impl Editor<'_> {
 
     /// Checks the rows again, after a column's values have been rewritten.
     pub(super) fn verify_column(&self, position: usize) -> Result<()> {
-        if self.table.columns[position].not_null {
+        if self.table.columns[position].is_never_null() {
             self.verify_not_null(position)?;
         }
         self.table

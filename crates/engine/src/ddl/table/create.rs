@@ -47,15 +47,17 @@ impl Ddl<'_> {
         editor.add_constraints(&constraints)?;
         likes.iter().try_for_each(|like| editor.copy_the_rest(like))?;
         // A table that has no rows has none to leave unchecked.
-        let Table { checks, foreign_keys, .. } = &mut editor.table;
+        let Table { columns, checks, foreign_keys, .. } = &mut editor.table;
         let all = checks
             .iter_mut()
             .map(|it| &mut it.validity)
+            .chain(columns.iter_mut().map(|it| &mut it.not_null_validity))
             .chain(foreign_keys.iter_mut().map(|it| &mut it.validity));
         all.filter(|validity| **validity == Validity::NotValid)
             .for_each(|validity| *validity = Validity::Valid);
         editor.save();
-        Ok(())
+        let mut commented = likes.iter().filter(|like| like.including.contains(&LikeOption::Comments));
+        commented.try_for_each(|like| self.copy_comments(&like.source, editor.table.oid))
     }
 
     /// Returns the number of rows, unless the query was not run.
@@ -207,6 +209,9 @@ impl Editor<'_> {
         {
             let tablespace = self.ddl.catalog.tablespace_of(index.file);
             self.add_key(NewIndex { tablespace, ..NewIndex::like(index, position_of) })?;
+            if let Some(copy) = self.indexes().last().filter(|_| including.contains(&LikeOption::Comments)) {
+                self.ddl.copy_index_comment(index.oid, copy.oid)?;
+            }
         }
         Ok(())
     }

@@ -57,7 +57,10 @@ impl Editor<'_> {
         }
         let nullable = if is_primary(&key) { self.nullable_columns(&key.keys) } else { Vec::new() };
         self.ddl.add_index(&self.table, key, &nullable, false)?;
-        nullable.into_iter().for_each(|position| self.table.columns[position].not_null = true);
+        for position in nullable {
+            let column = &mut self.table.columns[position];
+            (column.not_null, column.not_null_validity) = (true, stampede_catalog::Validity::Valid);
+        }
         Ok(())
     }
 
@@ -170,7 +173,7 @@ impl Editor<'_> {
     fn nullable_columns(&self, keys: &[IndexKey]) -> Vec<usize> {
         keys.iter()
             .filter_map(IndexKey::column)
-            .filter(|&position| !self.table.columns[position].not_null)
+            .filter(|&position| !self.table.columns[position].is_never_null())
             .collect()
     }
 

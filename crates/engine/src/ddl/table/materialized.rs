@@ -9,7 +9,7 @@ use stampede_base::{Error, Result};
 use stampede_catalog::{Index, Materialized, Object, References, Table};
 use stampede_executor::{Executable, Loader, Spool};
 use stampede_locks::Mode;
-use stampede_syntax::ast::{self, QualifiedName, Statement};
+use stampede_syntax::ast::{self, QualifiedName};
 use stampede_syntax::quote_identifier;
 use stampede_types::acl::Privileges;
 
@@ -21,11 +21,9 @@ use crate::reactions::{Transient, TransientStatement};
 impl Ddl<'_> {
     /// What a new table keeps of its query, if it is a materialised view.
     pub(super) fn materialized(&self, create: &ast::CreateTableAs) -> Result<Option<Materialized>> {
-        let (Some(sql), Statement::Query(query)) = (&create.view_sql, &create.source) else {
-            return Ok(None);
-        };
+        let Some(sql) = &create.view_sql else { return Ok(None) };
         let mut references = References::default();
-        let plan = stampede_binder::bind_definition(query, &self.names, None, &mut references)?;
+        let plan = stampede_binder::bind_definition(&create.source, &self.names, None, &mut references)?;
         let mut writes = false;
         plan.root.walk(&mut |node| writes |= node.op.written_table().is_some());
         let message = if writes {

@@ -99,7 +99,7 @@ impl Editor<'_> {
             unfit(FEATURE_NOT_SUPPORTED, "expression")
         } else if index.predicate.is_some() {
             unfit(FEATURE_NOT_SUPPORTED, "partial")
-        } else if let Some(Column { name: column, .. }) = columns.find(|column| !column.not_null) {
+        } else if let Some(Column { name: column, .. }) = columns.find(|column| !column.is_never_null()) {
             let message = format!(
                 "index \"{name}\" cannot be used as replica identity because column \"{column}\" is nullable"
             );
