@@ -32,7 +32,7 @@ const SUMMARISED_GROUP: &str = "features";
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// index, hash, maintenance, sort, copy, pgbench, limits, scan, tpch or features [default: all]
+    /// index, hash, maintenance, sort, copy, pgbench, limits, scan, tpch, scaling or features [default: all]
     group: Option<String>,
     /// Run only the workloads whose titles contain any of these
     filters: Vec<String>,
