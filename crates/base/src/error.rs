@@ -157,6 +157,12 @@ impl Error {
         self
     }
 
+    /// For an error in some text other than the client's statement.
+    pub fn without_offset(mut self) -> Self {
+        self.0.offset = None;
+        self
+    }
+
     pub fn in_table(mut self, schema: &str, table: &str) -> Self {
         self.0.schema = Some(schema.into());
         self.0.table = Some(table.into());

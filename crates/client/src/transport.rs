@@ -2,11 +2,11 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{TcpStream, ToSocketAddrs};
-use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
 use bytes::BytesMut;
 use postgres_protocol::message::frontend;
+use stampede_base::os::UnixStream;
 use stampede_base::sqlstate::CONNECTION_FAILURE;
 use stampede_base::{Error, Result};
 

@@ -2,22 +2,20 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::AsFd;
 
 use ratatui::Terminal;
 use ratatui::backend::TermionBackend;
 use ratatui::termion::input::TermRead;
 use ratatui::termion::raw::{IntoRawMode, RawTerminal};
 use ratatui::termion::screen::{AlternateScreen, IntoAlternateScreen};
-use stampede_base::Error;
+use stampede_base::{Error, os};
 
 /// Until it drops, keys arrive unechoed and one by one, and drawing goes to the alternate screen.
 pub type Screen = Terminal<TermionBackend<AlternateScreen<RawTerminal<File>>>>;
 
 pub fn take_over() -> io::Result<Screen> {
     // Unbuffered, so that the main screen is back before an error is printed.
-    let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-    let output = output.into_raw_mode()?.into_alternate_screen()?;
+    let output = os::unbuffered_stdout()?.into_raw_mode()?.into_alternate_screen()?;
     Terminal::new(TermionBackend::new(output))
 }
 

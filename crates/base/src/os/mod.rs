@@ -2,8 +2,23 @@
 
 mod pages;
 mod process;
+mod sockets;
 mod users;
 
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+pub use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+
 pub use pages::{map_small_pages, offer_back, prefer_huge_pages};
-pub use process::{allow_many_open_files, kill_group, process_cpu_time, set_waits_its_turn, thread_cpu_time};
-pub use users::{own_user_and_group, peer_user_name};
+pub use process::{
+    allow_many_open_files, kill_group, process_cpu_time, set_waits_its_turn, spawn_group, thread_cpu_time,
+    unbuffered_stdout,
+};
+pub use sockets::{Channel, Listener, Readiness};
+pub use users::{is_open_to_others, own_user_and_group, peer_user_name};
+
+/// A path need not be UTF-8.
+pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    OsString::from_vec(bytes.into()).into()
+}

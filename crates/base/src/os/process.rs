@@ -1,16 +1,28 @@
-//! The process's limits, its children, and the scheduling of its threads.
+//! The process's limits, its output, its children, and the scheduling of its threads.
 
+use std::fs::File;
 use std::io;
-use std::process::Child;
+use std::os::fd::AsFd;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
 use std::time::Duration;
 
 use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
 use rustix::time::{ClockId, clock_gettime};
 
+pub fn unbuffered_stdout() -> io::Result<File> {
+    io::stdout().as_fd().try_clone_to_owned().map(File::from)
+}
+
 /// Raises the soft limit to the hard one.
 pub fn allow_many_open_files() -> io::Result<()> {
     let maximum = getrlimit(Resource::Nofile).maximum;
     Ok(setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum })?)
+}
+
+/// Starts a process that leads a group of its own.
+pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
+    command.process_group(0).spawn()
 }
 
 /// Kills the process group that `leader` leads.

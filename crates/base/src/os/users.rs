@@ -1,8 +1,12 @@
 //! The system's users.
 
 use std::ffi::CStr;
+use std::fs::Metadata;
 use std::mem::MaybeUninit;
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::MetadataExt;
+
+use super::Channel;
 
 /// Room for one entry of the system's list of users.
 const ENTRY_BYTES: usize = 16 << 10;
@@ -11,9 +15,14 @@ pub fn own_user_and_group() -> (u32, u32) {
     (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw())
 }
 
+/// Whether anyone but its owner has access to a file. If that is root, its group may read it too.
+pub fn is_open_to_others(file: &Metadata) -> bool {
+    file.mode() & if file.uid() == 0 { 0o037 } else { 0o077 } != 0
+}
+
 /// Who is at the other end of a Unix socket.
-pub fn peer_user_name(socket: BorrowedFd) -> Option<String> {
-    let user = user_id(socket)?;
+pub fn peer_user_name(socket: &Channel) -> Option<String> {
+    let user = user_id(socket.as_fd())?;
     let (mut entry, mut strings, mut found) =
         (MaybeUninit::uninit(), vec![0; ENTRY_BYTES], std::ptr::null_mut());
     // SAFETY: the pointers are to live buffers of the stated sizes. `found` stays null, or points at the filled

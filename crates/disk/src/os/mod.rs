@@ -9,8 +9,6 @@ use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use rustix::io::Errno;
-
 use crate::{Disk, File, Mode, descriptors};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,7 +45,7 @@ impl Disk for OsDisk {
 
     fn temporary(&self, dir: &Path) -> io::Result<Box<dyn File>> {
         let file = tempfile::tempfile_in(dir)?;
-        if descriptors::is_spare(&file) { Ok(OsFile::boxed(file)) } else { Err(Errno::MFILE.into()) }
+        descriptors::check_spare(&file).map(|()| OsFile::boxed(file))
     }
 
     fn create_dir(&self, path: &Path) -> io::Result<()> {

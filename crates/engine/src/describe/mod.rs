@@ -85,11 +85,8 @@ impl<'a> Describer<'a> {
         references: &References,
         inputs: Inputs,
     ) -> Result<String> {
-        let parts =
-            canonical_query(query, names, references, inputs, &self.names()).map_err(|mut error| {
-                error.offset = None;
-                error
-            })?;
+        let parts = canonical_query(query, names, references, inputs, &self.names())
+            .map_err(Error::without_offset)?;
         print::query(query, &parts, self, self.style)
     }
 

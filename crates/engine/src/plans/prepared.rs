@@ -117,12 +117,9 @@ impl Prepared {
         let Body::Planned(statement) = &self.body else {
             return Err(Error::unsupported("using a prepared utility statement as a query"));
         };
-        let analyzed = context.analyze(statement, Parameters::Declared(&self.parameter_types)).map_err(
-            |mut error| {
-                error.offset = None;
-                error
-            },
-        )?;
+        let analyzed = context
+            .analyze(statement, Parameters::Declared(&self.parameter_types))
+            .map_err(Error::without_offset)?;
         self.check_columns(result_columns(&analyzed.bound.plan).as_deref()).map(|()| analyzed)
     }
 

@@ -54,10 +54,8 @@ impl TransientStatement {
     pub fn compile(&self, sql: &str) -> Result<Arc<Compiled>> {
         let parsed =
             stampede_syntax::parse(sql)?.statements.pop().ok_or_else(|| Error::internal("no statement"))?;
-        let mut analyzed = self.0.analyze(&parsed.statement, Parameters::None).map_err(|mut error| {
-            error.offset = None;
-            error
-        })?;
+        let mut analyzed =
+            self.0.analyze(&parsed.statement, Parameters::None).map_err(Error::without_offset)?;
         analyzed.bound.plan.needs.relations.clear();
         Compiled::new(&self.0, analyzed, &[])
     }

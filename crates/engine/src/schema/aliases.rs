@@ -103,10 +103,7 @@ impl SessionCatalog {
         let name = parse_type_name(text)?;
         let resolved = || stampede_binder::resolve_type(&name);
         let found = declaring_type(&name.name.name).map_or_else(|| resolved().map(Type::oid), Ok);
-        found.map_err(|mut error| {
-            error.offset = None;
-            error
-        })
+        found.map_err(Error::without_offset)
     }
 
     fn collation_oid(&self, name: &QualifiedName) -> Result<Oid> {

@@ -47,7 +47,7 @@ impl Session {
     }
 
     pub fn bind(&mut self, bind: Bind<'_>, client: &mut dyn Client) -> Result<()> {
-        self.handle(client, |session, _| session.bind_portal(bind)).map_err(without_offset)
+        self.handle(client, |session, _| session.bind_portal(bind)).map_err(Error::without_offset)
     }
 
     pub fn describe(&mut self, target: Target<'_>, client: &mut dyn Client) -> Result<()> {
@@ -83,7 +83,7 @@ impl Session {
         let outcome = self
             .handle(client, |session, client| session.run_portal(portal, max_rows.map(u64::from), client));
         timing.into_iter().for_each(|timing| self.log_end(timing));
-        outcome.map_err(without_offset)
+        outcome.map_err(Error::without_offset)
     }
 
     /// Closing what doesn't exist is no error.
@@ -308,10 +308,4 @@ fn check_parameter_count(bind: &Bind<'_>, prepared: &Prepared) -> Result<()> {
         return Err(Error::new(PROTOCOL_VIOLATION, message));
     }
     Ok(())
-}
-
-/// The caller no longer has the text that an offset would point into.
-fn without_offset(mut error: Error) -> Error {
-    error.offset = None;
-    error
 }

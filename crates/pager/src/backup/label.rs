@@ -1,11 +1,9 @@
 //! The two text files that mark a directory as a backup, in PostgreSQL's layout. People edit the second.
 
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 use stampede_base::sqlstate::OBJECT_NOT_IN_PREREQUISITE_STATE;
-use stampede_base::{Error, Lsn, Oid, Result};
+use stampede_base::{Error, Lsn, Oid, Result, os};
 
 pub const LABEL: &str = "backup_label";
 pub const TABLESPACE_MAP: &str = "tablespace_map";
@@ -81,7 +79,7 @@ pub fn parse_map(map: &[u8]) -> Result<Vec<(Oid, PathBuf)>> {
     }
     let parse = |line: &Vec<u8>| {
         let (oid, location) = line.split_at(line.iter().position(|&byte| byte == b' ')?);
-        let location = PathBuf::from(OsString::from_vec(location.trim_ascii_start().into()));
+        let location = os::path_from_bytes(location.trim_ascii_start());
         location.is_absolute().then_some((Oid(str::from_utf8(oid).ok()?.parse().ok()?), location))
     };
     let hint = "Each line is a tablespace's id, a blank, and an absolute path.";

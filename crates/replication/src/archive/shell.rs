@@ -3,14 +3,13 @@
 //! They run in the data directory. What is put in place of `%f` and `%p` is only ever a name that this server made
 //! of letters, digits and dots, so it needs no quoting.
 
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 use std::{fs, io, thread};
 
 use stampede_base::sqlstate::IO_ERROR;
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Result, os};
 
 /// From here on, an exit code is the shell's own: the command was not found, or was killed.
 const FIRST_SHELL_FAILURE: i32 = 126;
@@ -46,7 +45,7 @@ fn run(template: &str, data_dir: &Path, name: &str, path: &Path, gives_up: Gives
     let text = template.split("%%").map(fill).collect::<Vec<_>>().join("%");
     let mut command = Command::new("/bin/sh");
     command.arg("-c").arg(text).current_dir(data_dir).stdin(Stdio::null()).env_remove("STAMPEDE_PASSWORD");
-    let status = command.process_group(0).spawn().and_then(|child| wait(child, gives_up));
+    let status = os::spawn_group(&mut command).and_then(|child| wait(child, gives_up));
     status.map_err(|cause| Error::io("could not run a shell", &cause))
 }
 

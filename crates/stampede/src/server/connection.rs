@@ -5,7 +5,6 @@
 
 use std::cell::RefCell;
 use std::ops::ControlFlow;
-use std::os::fd::AsFd;
 use std::rc::Rc;
 
 use stampede_base::backend::Courier;
@@ -78,7 +77,7 @@ impl Connection {
             let mut output = output.borrow_mut();
             output.flush()?;
             if output.stream.has_decrypted_bytes()
-                || bell.wait_beside(output.stream.socket.as_fd()).map_err(failed)?
+                || bell.wait_beside(&output.stream.socket.channel).map_err(failed)?
             {
                 return Ok(());
             }

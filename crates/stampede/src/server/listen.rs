@@ -1,41 +1,13 @@
 //! Binds the addresses and Unix sockets that the settings name.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, ErrorKind};
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs};
-use std::os::unix::fs::{FileTypeExt, PermissionsExt};
-use std::os::unix::net::{UnixListener, UnixStream};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 
-use rustix::io::{FdFlags, fcntl_setfd};
-use rustix::net::{self, AddressFamily, SocketType, sockopt};
+use stampede_base::os::Listener;
 use stampede_base::sqlstate::INVALID_PARAMETER_VALUE;
 use stampede_base::{Error, Result};
-
-use super::socket::Socket;
-
-/// Room for a whole pool of clients that connect at once.
-const BACKLOG: i32 = 4096;
-
-pub enum Listener {
-    Tcp(TcpListener),
-    Unix(UnixListener),
-}
-
-impl Listener {
-    pub fn accept(&self) -> io::Result<Socket> {
-        match self {
-            Self::Tcp(listener) => {
-                let (stream, address) = listener.accept()?;
-                stream.set_nodelay(true)?;
-                // Ends the session of a client whose machine has vanished.
-                sockopt::set_socket_keepalive(&stream, true)?;
-                Ok(Socket::new(stream.into(), Some(address)))
-            }
-            Self::Unix(listener) => Ok(Socket::new(listener.accept()?.0.into(), None)),
-        }
-    }
-}
 
 /// A Unix socket's name, which is removed on drop.
 pub struct SocketFile(PathBuf);
@@ -59,7 +31,7 @@ pub fn bind_all(hosts: &str, directories: &str, port: u16) -> Result<(Vec<Listen
     for directory in items(directories) {
         let path = Path::new(directory).join(format!(".s.PGSQL.{port}"));
         let place = format!("Unix socket \"{}\"", path.display());
-        listeners.push(Listener::Unix(bind_unix(&path).map_err(|cause| refusal(&place, &cause))?));
+        listeners.push(Listener::bind_unix(&path).map_err(|cause| refusal(&place, &cause))?);
         tracing::info!("listening on {place}");
         files.push(SocketFile(path));
     }
@@ -95,11 +67,11 @@ fn bind_host(host: &str, port: u16, bound: &mut Vec<SocketAddr>) -> io::Result<V
         if bound.contains(&address) {
             continue;
         }
-        match bind_tcp(address) {
+        match Listener::bind_tcp(address) {
             Ok(listener) => {
                 tracing::info!("listening on {address}");
                 bound.push(address);
-                listeners.push(Listener::Tcp(listener));
+                listeners.push(listener);
             }
             Err(cause) if cause.kind() == ErrorKind::AddrInUse => return Err(cause),
             Err(cause) => failure = failure.or(Some(cause)),
@@ -109,30 +81,4 @@ fn bind_host(host: &str, port: u16, bound: &mut Vec<SocketAddr>) -> io::Result<V
         Some(cause) if !addresses.iter().any(|address| bound.contains(address)) => Err(cause),
         _ => Ok(listeners),
     }
-}
-
-fn bind_tcp(address: SocketAddr) -> io::Result<TcpListener> {
-    let family = if address.is_ipv6() { AddressFamily::INET6 } else { AddressFamily::INET };
-    let socket = net::socket(family, SocketType::STREAM, None)?;
-    // Or an archive command that outlived the server would keep its port.
-    fcntl_setfd(&socket, FdFlags::CLOEXEC)?;
-    sockopt::set_socket_reuseaddr(&socket, true)?;
-    if address.is_ipv6() {
-        sockopt::set_ipv6_v6only(&socket, true)?;
-    }
-    net::bind(&socket, &address)?;
-    net::listen(&socket, BACKLOG)?;
-    Ok(socket.into())
-}
-
-fn bind_unix(path: &Path) -> io::Result<UnixListener> {
-    let is_left_by_a_crash = fs::symlink_metadata(path).is_ok_and(|file| file.file_type().is_socket())
-        && UnixStream::connect(path).is_err_and(|cause| cause.kind() == ErrorKind::ConnectionRefused);
-    if is_left_by_a_crash {
-        fs::remove_file(path)?;
-    }
-    let listener = UnixListener::bind(path)?;
-    // Any local user may connect, and must then give a password.
-    fs::set_permissions(path, Permissions::from_mode(0o777))?;
-    Ok(listener)
 }

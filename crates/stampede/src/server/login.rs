@@ -4,7 +4,6 @@
 //! threads, and cannot tell which roles exist.
 
 use std::io;
-use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -58,7 +57,8 @@ impl Lobby {
     /// Turns the client away if the lobby is full.
     pub fn admit(self: &Arc<Self>, mut socket: Socket) -> Option<Guest> {
         socket.set_time_limit(Some(self.engine.authentication_timeout()));
-        let is_full = self.guests.fetch_add(1, Relaxed) >= self.max_guests || !descriptors::is_spare(&socket);
+        let is_full = self.guests.fetch_add(1, Relaxed) >= self.max_guests
+            || descriptors::check_spare(&socket.channel).is_err();
         let (place, output) = (Place(self.clone()), Output::new(socket));
         let guest = Guest { place, reader: Reader::default(), output, tls: None };
         if is_full {
@@ -180,7 +180,7 @@ impl Guest {
         let binding = self.tls.as_ref().and_then(|tls| tls.channel_binding.as_deref());
         match (method, secret.unwrap_or_else(|| Secret::Scram(mock()))) {
             (Method::Trust, _) => backend::authentication_ok(pending),
-            (Method::Peer, _) if os::peer_user_name(stream.socket.as_fd()).as_deref() == Some(user) => {
+            (Method::Peer, _) if os::peer_user_name(&stream.socket.channel).as_deref() == Some(user) => {
                 backend::authentication_ok(pending)
             }
             (Method::Peer | Method::Reject, _) => {

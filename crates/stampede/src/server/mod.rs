@@ -26,15 +26,16 @@ use std::{env, io, thread};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
+use stampede_base::os::Listener;
 use stampede_base::sqlstate::{INSUFFICIENT_RESOURCES, INVALID_PARAMETER_VALUE};
 use stampede_base::stack::THREAD_STACK_BYTES;
 use stampede_base::{Error, Result};
 use stampede_engine::Engine;
 use stampede_wire::scram::{self, Verifier};
 
-use self::listen::Listener;
 use self::login::{Guest, Lobby};
 use self::policy::Policy;
+use self::socket::Socket;
 use crate::{Setting, allocator, directory, log};
 
 const PASSWORD_VARIABLE: &str = "STAMPEDE_PASSWORD";
@@ -124,7 +125,8 @@ fn ensure_password(engine: &Arc<Engine>) -> Result<String> {
 
 fn accept_forever(listener: &Listener, lobby: &Arc<Lobby>) {
     loop {
-        let started = listener.accept().and_then(|socket| lobby.admit(socket).map_or(Ok(()), start_thread));
+        let socket = listener.accept().map(|(channel, address)| Socket::new(channel, address));
+        let started = socket.and_then(|socket| lobby.admit(socket).map_or(Ok(()), start_thread));
         // A client that has gone already is no reason to keep the next one waiting.
         if let Some(cause) = started.err().filter(|cause| cause.kind() != io::ErrorKind::ConnectionAborted) {
             tracing::warn!("could not accept a new connection: {cause}");

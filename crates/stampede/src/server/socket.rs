@@ -5,28 +5,25 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::SocketAddr;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::{Errno, retry_on_intr};
-use rustix::net::{self, RecvFlags, SendFlags, Shutdown};
+use stampede_base::os::{Channel, Readiness};
 use stampede_base::wait::{self, WaitEvent};
 use stampede_base::{Severity, backend};
 
-const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 pub struct Socket {
-    descriptor: Arc<OwnedFd>,
+    pub channel: Arc<Channel>,
     /// `None` for a Unix socket.
     pub address: Option<SocketAddr>,
     deadline: Option<Instant>,
 }
 
 impl Socket {
-    pub fn new(descriptor: OwnedFd, address: Option<SocketAddr>) -> Self {
-        Self { descriptor: Arc::new(descriptor), address, deadline: None }
+    pub fn new(channel: Channel, address: Option<SocketAddr>) -> Self {
+        Self { channel: Arc::new(channel), address, deadline: None }
     }
 
     /// Bounds the time of all later reads and writes together.
@@ -36,28 +33,27 @@ impl Socket {
 
     /// Returns a function that makes reads find the end of the stream. Writes still work.
     pub fn hang_up_hook(&self) -> Box<dyn Fn() + Send + Sync> {
-        let descriptor = Arc::downgrade(&self.descriptor);
+        let channel = Arc::downgrade(&self.channel);
         Box::new(move || {
-            if let Some(descriptor) = descriptor.upgrade() {
+            if let Some(channel) = channel.upgrade() {
                 // This fails only if the client has already gone.
-                let _ = net::shutdown(&descriptor, Shutdown::Read);
+                let _ = channel.stop_receiving();
             }
         })
     }
 
     /// Waits for the next byte, and leaves it to be read.
     pub fn peek(&self) -> io::Result<Option<u8>> {
-        self.wait_until(PollFlags::IN)?;
-        let mut byte = [0];
-        Ok((net::recv(&self.descriptor, &mut byte, RecvFlags::PEEK)?.0 == 1).then_some(byte[0]))
+        self.wait_until(Readiness::ToReceive)?;
+        self.channel.peek()
     }
 
     /// Whether a read would return at once.
     pub fn is_readable(&self) -> bool {
-        poll(&mut [PollFd::new(&self.descriptor, PollFlags::IN)], Some(&Timespec::default())) == Ok(1)
+        self.channel.wait(Readiness::ToReceive, Duration::ZERO).is_ok_and(|is_ready| is_ready)
     }
 
-    fn wait_until(&self, readiness: PollFlags) -> io::Result<()> {
+    fn wait_until(&self, readiness: Readiness) -> io::Result<()> {
         loop {
             if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 return Err(ErrorKind::TimedOut.into());
@@ -65,17 +61,10 @@ impl Socket {
             if backend::check_interrupts().is_err_and(|error| error.severity == Severity::Fatal) {
                 return Err(ErrorKind::ConnectionAborted.into());
             }
-            let mut watched = [PollFd::new(&self.descriptor, readiness)];
-            if retry_on_intr(|| poll(&mut watched, Some(&POLL_INTERVAL)))? > 0 {
+            if self.channel.wait(readiness, POLL_INTERVAL)? {
                 return Ok(());
             }
         }
-    }
-}
-
-impl AsFd for Socket {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.descriptor.as_fd()
     }
 }
 
@@ -83,21 +72,21 @@ impl Read for Socket {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let _shown = wait::report(WaitEvent::ClientRead);
         if self.deadline.is_some() {
-            self.wait_until(PollFlags::IN)?;
+            self.wait_until(Readiness::ToReceive)?;
         }
-        Ok(net::recv(&self.descriptor, buffer, RecvFlags::empty())?.0)
+        self.channel.receive(buffer)
     }
 }
 
 impl Write for Socket {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         loop {
-            match net::send(&self.descriptor, bytes, SendFlags::DONTWAIT) {
-                Err(Errno::AGAIN) => {
+            match self.channel.try_send(bytes) {
+                Err(cause) if cause.kind() == ErrorKind::WouldBlock => {
                     let _shown = wait::report(WaitEvent::ClientWrite);
-                    self.wait_until(PollFlags::OUT)?;
+                    self.wait_until(Readiness::ToSend)?;
                 }
-                sent => return Ok(sent?),
+                sent => return sent,
             }
         }
     }

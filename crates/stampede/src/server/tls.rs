@@ -1,7 +1,6 @@
 //! The server's certificate and key, and the versions of TLS that it speaks.
 
 use std::fmt::Display;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,7 +10,7 @@ use rustls::server::NoServerSessionStorage;
 use rustls::version::{TLS12, TLS13};
 use rustls::{ProtocolVersion, ServerConfig, ServerConnection};
 use stampede_base::sqlstate::CONFIG_FILE_ERROR;
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Result, os};
 use stampede_engine::{Encryption, Engine};
 use stampede_wire::scram;
 
@@ -67,10 +66,9 @@ fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     chain.map_err(|cause| unusable("server certificate", path, cause))
 }
 
-/// Only its owner may read it, and its group too if that owner is root.
 fn read_key(path: &Path) -> Result<PrivateKeyDer<'static>> {
     let file = path.metadata().map_err(|cause| unusable("private key", path, cause))?;
-    if file.mode() & if file.uid() == 0 { 0o037 } else { 0o077 } != 0 {
+    if os::is_open_to_others(&file) {
         return Err(unusable("private key", path, "it has group or world access")
             .hint("Give the file the permissions 0600, or 0640 if root owns it."));
     }
