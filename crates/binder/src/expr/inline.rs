@@ -5,7 +5,7 @@ use std::sync::Arc;
 use stampede_base::{Error, Result};
 use stampede_catalog::{Function, Language, Object};
 use stampede_functions::{Parallel, Volatility};
-use stampede_plan::{Expr, ExprOp, Node, SetCall};
+use stampede_plan::{Expr, ExprOp, Node, Operator, SetCall};
 use stampede_syntax::ast::{self, QueryBody, Statement};
 use stampede_syntax::{Header, parse_sql_function};
 use stampede_types::Type;
@@ -21,6 +21,9 @@ use crate::variables::{Outside, Variables};
 
 /// Functions that each call the next several times would otherwise grow a statement without bound.
 const MAX_INLINED_CALLS: usize = 1000;
+
+/// Classes of SQLSTATE: unsupported features, bad literals, unknown schemas, and syntax, names and privileges.
+const FAULTS_OF_TEXT: [&str; 4] = ["0A", "22", "3F", "42"];
 
 pub(crate) struct Arguments {
     function: Arc<Function>,
@@ -91,6 +94,7 @@ impl Binder<'_> {
             let is_whole_row = matches!(&fields[..], [only] if only.value.ty.is_record());
             let fits = fields.len() == types.len()
                 && !is_whole_row
+                && !has_grouping_sets(&node)
                 && node.effects().volatility != Volatility::Volatile;
             let values = fields.into_iter().zip(types).map(|(field, &ty)| {
                 binder.assign(Term::new(field.value, 0), ty, |_, _| {
@@ -99,7 +103,10 @@ impl Binder<'_> {
             });
             Ok(values.collect::<Result<_>>().ok().filter(|_| fits).map(|values| (node, values)))
         });
-        body.map_err(|error| error.context(format!("SQL function \"{}\" during inlining", function.name)))
+        // What is wrong with the text is found if the function runs. A failure to get a lock must not be lost.
+        body.or_else(
+            |error| if FAULTS_OF_TEXT.contains(&&error.code.as_str()[..2]) { Ok(None) } else { Err(error) },
+        )
     }
 
     fn may_inline(&self, function: &Arc<Function>, args: &[Expr]) -> bool {
@@ -132,6 +139,13 @@ impl Binder<'_> {
         self.expanding.pop();
         body
     }
+}
+
+/// A set that leaves a key out makes NULL of whatever equals the key, which two arguments or a literal might.
+fn has_grouping_sets(body: &Node) -> bool {
+    let mut found = false;
+    body.walk(&mut |node| found |= matches!(&node.op, Operator::Aggregate(it) if it.sets.is_some()));
+    found
 }
 
 fn only_query(function: &Function) -> Option<ast::Query> {

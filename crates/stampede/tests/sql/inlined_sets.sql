@@ -45,3 +45,14 @@ SELECT * FROM first_shop ORDER BY id;
 SELECT * FROM of_shop(0) ORDER BY id;
 ALTER TABLE stock DROP note;
 SELECT s FROM of_shop(0) s ORDER BY id;
+
+CREATE FUNCTION rolled(x int, y int) RETURNS TABLE (k int, l int, m int) LANGUAGE sql STABLE AS 'SELECT x, y, 1 GROUP BY ROLLUP (x)';
+SELECT * FROM rolled(1, 1) ORDER BY 1;
+
+-- As in a dump, where the body's names cannot be found.
+SET search_path = '';
+CREATE VIEW public.restored AS SELECT * FROM public.dearest(1);
+CREATE MATERIALIZED VIEW public.unfilled AS SELECT * FROM public.dearest(1) WITH NO DATA;
+SELECT * FROM public.restored;
+RESET search_path;
+SELECT * FROM restored;
