@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use stampede_base::sqlstate::*;
 use stampede_base::{Error, Result};
 use stampede_syntax::ast::Statement;
-use stampede_syntax::ast::program::{FragmentId, Source, Target, VariableId};
+use stampede_syntax::ast::program::{Element, FragmentId, Source, Target, VariableId};
 use stampede_types::{Array, Type};
 use stampede_vector::Batch;
 
@@ -24,28 +24,26 @@ impl Frame<'_> {
     pub fn assignment(
         &mut self,
         target: &Target,
-        subscripts: &[FragmentId],
-        value: FragmentId,
+        element: Option<&Element>,
+        whole: FragmentId,
     ) -> Result<()> {
         let (variable, field) = (target.variable, target.field.as_deref());
-        if subscripts.is_empty() {
-            return self.assign_expression(variable, field, value);
-        }
+        let Some(&Element { ref subscripts, value }) = element else {
+            return self.assign_expression(variable, field, whole);
+        };
         if field.is_none() && self.assign_word_element(variable, subscripts, value) {
             return Ok(());
         }
         let ty = self.read(target)?.ty;
         if !ty.is_array {
-            let ty = ty.plain_name();
-            let message = format!("cannot subscript type {ty} because it does not support subscripting");
-            return Err(Error::new(DATATYPE_MISMATCH, message));
+            return self.assign_expression(variable, field, whole);
         }
         let null = || Error::new(NULL_VALUE_NOT_ALLOWED, "array subscript in assignment must not be null");
         let numbers =
             subscripts.iter().map(|&id| self.evaluate_as(id, Type::INT4)?.datum().fixed().ok_or_else(null));
         let numbers = numbers.collect::<Result<SmallVec<[i32; 2]>>>()?;
         let element = self.evaluate_as(value, ty.base_element())?;
-        let element = element.convert(ty.base_element().without_modifier(), self.host)?;
+        let element = element.convert(ty.base_element().without_modifier(), &*self.host)?;
         if let (None, &[subscript]) = (field, &numbers[..])
             && self.edit_array(variable, Some(subscript), element.bytes())
         {
@@ -83,13 +81,13 @@ impl Frame<'_> {
             return Err(Error::new(NULL_VALUE_NOT_ALLOWED, message));
         }
         match (&mut self.slots[variable], field) {
-            (Slot::Scalar(held), None) => *held = value.convert(held.ty, self.host)?,
+            (Slot::Scalar(held), None) => *held = value.convert(held.ty, &*self.host)?,
             (Slot::Scalar(_), Some(field)) => {
                 return Err(Error::new(SYNTAX_ERROR, format!("\"{name}.{field}\" is not a known variable")));
             }
-            (Slot::Record(record), Some(field)) => record.set_field(name, field, value, self.host)?,
+            (Slot::Record(record), Some(field)) => record.set_field(name, field, value, &*self.host)?,
             (Slot::Record(record), None) if value.bytes().is_none() || value.ty.is_record() => {
-                record.set_value(&value, self.host)?
+                record.set_value(&value, &*self.host)?
             }
             (Slot::Record(_), None) => {
                 let ty = self.slots[variable].ty();
@@ -99,7 +97,7 @@ impl Frame<'_> {
                         "cannot assign non-composite value to a record variable",
                     ));
                 }
-                return self.assign(variable, None, value.convert(ty, self.host)?);
+                return self.assign(variable, None, value.convert(ty, &*self.host)?);
             }
         }
         Ok(())
@@ -116,7 +114,7 @@ impl Frame<'_> {
         if let [Target { variable, field: None }] = targets
             && let Slot::Record(record) = &mut self.slots[*variable]
         {
-            return record.set_from(columns, batch, row, self.host);
+            return record.set_from(columns, batch, row, &*self.host);
         }
         self.assign_row(targets, columns, Value::row_of(columns, batch, row))
     }
@@ -126,7 +124,7 @@ impl Frame<'_> {
         if let [Target { variable, field: None }] = targets
             && let Slot::Record(record) = &mut self.slots[*variable]
         {
-            return record.set_row(columns, values, self.host);
+            return record.set_row(columns, values, &*self.host);
         }
         let mut values = values.into_iter();
         targets.iter().try_for_each(|target| {

@@ -80,7 +80,7 @@ impl Frame<'_> {
 
     fn held_name(&self, cursor: VariableId) -> Result<Option<String>> {
         match &self.slots[cursor] {
-            Slot::Scalar(value) if value.ty == Type::REFCURSOR => value.to_text(self.host),
+            Slot::Scalar(value) if value.ty == Type::REFCURSOR => value.to_text(&*self.host),
             _ => {
                 let name = &self.definition.program.variables[cursor].name;
                 Err(Error::new(

@@ -13,7 +13,8 @@ use stampede_vector::{Batch, Datum, Vector};
 
 /// The session, as one call of a function sees it. It refuses whatever the function may not do.
 pub trait Engine {
-    fn host(&self) -> &dyn Host;
+    /// Has the settings as they are now.
+    fn host(&self) -> Arc<dyn Host>;
 
     /// Differs once any name may mean something else.
     fn catalog_version(&self) -> u64;

@@ -30,6 +30,7 @@ pub(crate) struct Compiled {
     pub reads: Vec<Read>,
     columns: Option<Columns>,
     form: Form,
+    is_volatile: bool,
     pub shortcut: Option<Shortcut>,
 }
 
@@ -98,7 +99,7 @@ impl Frame<'_> {
         if let Some((word, ty)) = self.word(id) {
             return Ok(Value::of_word(ty, word));
         }
-        if let Some(Compiled { form: Form::Simple(scalar, ty), .. }) = &self.compiled[id]
+        if let Some(Compiled { form: Form::Simple(scalar, ty), is_volatile: false, .. }) = &self.compiled[id]
             && self.definition.program.fragments[id].kind != FragmentKind::Statement
             && let Some(variables) = self.variables_of(id)
             && (0..variables.reads.len()).all(|number| variables.value(number).is_some())
@@ -125,11 +126,11 @@ impl Frame<'_> {
     pub fn variables_of(&self, id: FragmentId) -> Option<InPlace<'_>> {
         let compiled =
             self.compiled[id].as_ref().filter(|it| it.catalog_version == self.engine.catalog_version())?;
-        Some(InPlace { host: self.host, reads: &compiled.reads, slots: self.slots })
+        Some(InPlace { host: &*self.host, reads: &compiled.reads, slots: self.slots })
     }
 
     pub fn evaluate_as(&mut self, id: FragmentId, ty: Type) -> Result<Value> {
-        self.evaluate(id)?.convert(ty, self.host)
+        self.evaluate(id)?.convert(ty, &*self.host)
     }
 
     pub fn holds(&mut self, condition: FragmentId) -> Result<bool> {
@@ -157,6 +158,7 @@ impl Frame<'_> {
             }),
             Source::Computed { text, using } => {
                 let (sql, values) = self.computed(*text, using)?;
+                self.is_host_stale = true;
                 let line: Arc<str> = format!("SQL statement \"{sql}\"").into();
                 let rows = self.execute(&sql, values).map_err(|error| quoting(error, &line))?;
                 Ok(with_context(rows, Some(line)))
@@ -205,13 +207,14 @@ impl Frame<'_> {
             self.gather(&compiled.reads, &mut parameters)?;
             self.compiled[id] = Some(compiled);
         }
+        self.is_host_stale |= self.compiled[id].as_ref().is_none_or(|it| it.is_volatile);
         let Some(compiled) = &mut self.compiled[id] else {
             return self.run_utility(fragment).map(Started::Rows).map_err(|error| self.quote(id, error));
         };
         match &mut compiled.form {
             Form::Constant(value) => Ok(Started::Value(value.clone())),
             Form::Simple(scalar, ty) => {
-                match scalar.evaluate(&Bound { host: self.host, parameters: &parameters }) {
+                match scalar.evaluate(&Bound { host: &*self.host, parameters: &parameters }) {
                     Ok(data) => Ok(Started::Value(Value { ty: *ty, data })),
                     Err(error) if fragment.kind == FragmentKind::Statement => Err(self.quote(id, error)),
                     Err(error) => Err(error),
@@ -243,7 +246,7 @@ impl Frame<'_> {
     /// The text of EXECUTE, and the values after its USING.
     pub fn computed(&mut self, text: FragmentId, using: &[FragmentId]) -> Result<(String, Vec<Value>)> {
         let null = || Error::new(NULL_VALUE_NOT_ALLOWED, "query string argument of EXECUTE is null");
-        let sql = self.evaluate(text)?.to_text(self.host)?.ok_or_else(null)?;
+        let sql = self.evaluate(text)?.to_text(&*self.host)?.ok_or_else(null)?;
         Ok((sql, using.iter().map(|&id| self.evaluate(id)).collect::<Result<_>>()?))
     }
 
@@ -290,22 +293,23 @@ impl Frame<'_> {
         let prepared = self.engine.prepare(&|resolver| scope.bind(&fragment.statement, resolver))?;
         let (reads, columns) = (scope.reads.into_inner(), columns_of(&prepared.plan));
         let mut lone = lone_expression(&prepared.plan).cloned();
-        lone.iter_mut().try_for_each(|expr| fold_casts(expr, self.host))?;
+        lone.iter_mut().try_for_each(|expr| fold_casts(expr, &*self.host))?;
         let lone = lone.as_ref();
+        let is_volatile = prepared.plan.root.effects().volatility == Volatility::Volatile;
         let shortcut = lone.map(Shortcut::of).transpose()?.flatten();
         let form = match lone {
             None => Form::Planned(Box::new(prepared)),
             Some(expr) => {
                 let scalar = Scalar::compile(expr, &mut NoSubqueries)?;
                 if reads.is_empty() && expr.effects().volatility == Volatility::Immutable {
-                    let data = scalar.evaluate(&Bound { host: self.host, parameters: &[] })?;
+                    let data = scalar.evaluate(&Bound { host: &*self.host, parameters: &[] })?;
                     Form::Constant(Value { ty: expr.ty, data })
                 } else {
                     Form::Simple(scalar, expr.ty)
                 }
             }
         };
-        Ok(Compiled { catalog_version, reads, columns, form, shortcut })
+        Ok(Compiled { catalog_version, reads, columns, form, is_volatile, shortcut })
     }
 
     pub fn quote(&self, id: FragmentId, error: Error) -> Error {

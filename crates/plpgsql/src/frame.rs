@@ -1,5 +1,7 @@
 //! The state of a call, and the steps that decide what runs next.
 
+use std::sync::Arc;
+
 use stampede_base::sqlstate::{CASE_NOT_FOUND, FUNCTION_EXECUTED_NO_RETURN_STATEMENT};
 use stampede_base::{Error, Result, stack};
 use stampede_catalog::Language;
@@ -23,7 +25,9 @@ pub(crate) struct Frame<'a> {
     pub slots: &'a mut [Slot],
     pub compiled: &'a mut [Option<Compiled>],
     pub engine: &'a dyn Engine,
-    pub host: &'a dyn Host,
+    pub host: Arc<dyn Host>,
+    /// Something that may change a setting has run since `host` was taken.
+    pub is_host_stale: bool,
     /// What has been returned so far.
     pub results: Vector,
     pub keep: Option<Keep<'a>>,
@@ -62,6 +66,7 @@ impl<'a> Frame<'a> {
             compiled,
             engine,
             host: engine.host(),
+            is_host_stale: false,
             results: Vector::with_capacity(definition.function.result.layout(), calls),
             returned: None,
             returned_version: None,
@@ -82,7 +87,7 @@ impl<'a> Frame<'a> {
                 Slot::Record(_) => {
                     *slot = Slot::null(parameter.ty);
                     if let (Slot::Record(record), Some(_)) = (slot, bytes) {
-                        record.set_value(&Value::new(parameter.ty, bytes), self.host)?;
+                        record.set_value(&Value::new(parameter.ty, bytes), &*self.host)?;
                     }
                 }
             }
@@ -120,7 +125,11 @@ impl<'a> Frame<'a> {
 
     pub fn steps(&mut self, steps: &[Step]) -> Result<Flow> {
         for step in steps {
-            match self.act(&step.action) {
+            let outcome = self.act(&step.action);
+            if self.is_host_stale {
+                self.renew_host();
+            }
+            match outcome {
                 Ok(Flow::Next) => {}
                 Ok(flow) => return Ok(flow),
                 Err(error) if self.definition.function.language == Language::Sql => {
@@ -137,6 +146,10 @@ impl<'a> Frame<'a> {
             }
         }
         Ok(Flow::Next)
+    }
+
+    pub fn renew_host(&mut self) {
+        (self.host, self.is_host_stale) = (self.engine.host(), false);
     }
 
     fn act(&mut self, action: &Action) -> Result<Flow> {
@@ -172,12 +185,14 @@ impl<'a> Frame<'a> {
             Action::ReturnNext(None) => self.emit_outputs()?,
             Action::ReturnNext(Some(value)) => self.evaluate(*value).and_then(|value| self.emit(value))?,
             Action::ReturnQuery(source) => self.return_query(source)?,
-            Action::Assign { target, subscripts, value } => self.assignment(target, subscripts, *value)?,
+            Action::Assign { target, element, value } => self.assignment(target, element.as_ref(), *value)?,
             Action::Perform(statement) => self.perform(*statement).map(|rows| self.note_rows(rows))?,
             Action::Run { source, into, is_strict } => self.run_statement(source, into, *is_strict)?,
-            Action::Call(id) => self
-                .call_procedure(&self.definition.program.fragments[*id])
-                .map_err(|error| self.quote(*id, error))?,
+            Action::Call(id) => {
+                self.is_host_stale = true;
+                self.call_procedure(&self.definition.program.fragments[*id])
+                    .map_err(|error| self.quote(*id, error))?
+            }
             Action::Open(opening) => self.open_cursor(opening)?,
             Action::Fetch { cursor, direction, count, into } => {
                 self.fetch(*cursor, *direction, *count, into).map(|rows| self.note_rows(rows))?
@@ -213,7 +228,7 @@ impl<'a> Frame<'a> {
             } else if let ty = self.slots[id].ty()
                 && ty.is_domain()
             {
-                check_domains(ty, &Value::new(ty, None).data, self.host)?;
+                check_domains(ty, &Value::new(ty, None).data, &*self.host)?;
             }
         }
         let flow = if block.handlers.is_empty() { self.steps(&block.body)? } else { self.guarded(block)? };

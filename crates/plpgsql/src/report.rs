@@ -34,6 +34,7 @@ impl Frame<'_> {
             return Err(error);
         };
         self.is_error_placed = false;
+        self.renew_host();
         self.slots[block.error_variables] = Slot::Scalar(Value::text(error.code.as_str()));
         self.slots[block.error_variables + 1] = Slot::Scalar(Value::text(&error.message));
         let outer = self.handled.replace(error);
@@ -49,7 +50,7 @@ impl Frame<'_> {
         let mut error = Error::new(SUCCESSFUL_COMPLETION, "").severity(raise.severity);
         for &(option, value) in &raise.options {
             let null = || Error::new(NULL_VALUE_NOT_ALLOWED, "RAISE statement option cannot be null");
-            let text = self.evaluate(value)?.to_text(self.host)?.ok_or_else(null)?;
+            let text = self.evaluate(value)?.to_text(&*self.host)?.ok_or_else(null)?;
             let is_repeated = match option {
                 Diagnostic::Code => {
                     let code = SqlState::parse(&text).map_or_else(|| condition_named(&text), Ok)?;
@@ -85,7 +86,7 @@ impl Frame<'_> {
         if self.holds(condition)? {
             return Ok(());
         }
-        let message = message.map(|id| self.evaluate(id)?.to_text(self.host)).transpose()?.flatten();
+        let message = message.map(|id| self.evaluate(id)?.to_text(&*self.host)).transpose()?.flatten();
         Err(Error::new(ASSERT_FAILURE, message.unwrap_or_else(|| "assertion failed".into())))
     }
 
@@ -114,7 +115,7 @@ impl Frame<'_> {
             if rest.len() < after.len() {
                 message.push('%');
             } else if let Some(&argument) = arguments.next() {
-                message += self.evaluate(argument)?.to_text(self.host)?.as_deref().unwrap_or("<NULL>");
+                message += self.evaluate(argument)?.to_text(&*self.host)?.as_deref().unwrap_or("<NULL>");
             }
         }
         Ok(message + rest)

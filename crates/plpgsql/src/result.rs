@@ -21,7 +21,7 @@ impl Frame<'_> {
     /// Adds to the results: one value, or any number if they are not rows.
     pub fn emit(&mut self, value: Value) -> Result<()> {
         match self.definition.function.result {
-            ty if !ty.is_record() => self.append(&value.convert(ty, self.host)?),
+            ty if !ty.is_record() => self.append(&value.convert(ty, &*self.host)?),
             _ if value.bytes().is_none() => self.append(&Value::new(Type::RECORD, None)),
             _ if !value.ty.is_record() => {
                 let message = "cannot return non-composite value from function returning composite type";
@@ -84,7 +84,7 @@ impl Frame<'_> {
             for bytes in batch.columns[0].iter() {
                 let row = Value::new(columns[0].1, bytes);
                 self.emit(if row.ty.is_anonymous_record() {
-                    row.convert(function.result, self.host)?
+                    row.convert(function.result, &*self.host)?
                 } else {
                     row
                 })?;
@@ -95,7 +95,8 @@ impl Frame<'_> {
 
     fn emit_records(&mut self, columns: &Columns, batch: Batch) -> Result<()> {
         let fields = columns.iter().zip(batch.columns).enumerate().map(|(position, (&(_, ty), data))| {
-            Value { ty, data }.convert(self.definition.columns.get(position).map_or(ty, |it| it.1), self.host)
+            Value { ty, data }
+                .convert(self.definition.columns.get(position).map_or(ty, |it| it.1), &*self.host)
         });
         let (fields, mut records) = (fields.collect::<Result<Vec<_>>>()?, Strings::with_capacity(batch.rows));
         for row in 0..batch.rows {
@@ -108,7 +109,7 @@ impl Frame<'_> {
         if let ty = self.definition.function.result
             && ty.is_record()
         {
-            cast::check_domains(ty, &values.data, self.host)?;
+            cast::check_domains(ty, &values.data, &*self.host)?;
         }
         values.data.iter().for_each(|bytes| self.results.push(bytes));
         if let Some(keep) = self.keep.as_mut().filter(|_| self.results.memory_bytes() >= PART_BYTES) {

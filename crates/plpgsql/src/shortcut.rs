@@ -102,12 +102,12 @@ impl Frame<'_> {
         if !(is_own && self.variables_of(id).is_some() && self.gather(&compiled.reads, &mut parameters)?) {
             return Ok(false);
         }
-        let element = element.evaluate(&Bound { host: self.host, parameters: &parameters })?;
+        let element = element.evaluate(&Bound { host: &*self.host, parameters: &parameters })?;
         let (Routine { function, collation }, ty) = (*routine, compiled.reads[*array].ty);
         drop(parameters);
         if !self.edit_array(variable, None, element.get(0)) {
             let (old, types) = (self.read(&Target { variable, field: None })?, [ty, ty.element()]);
-            let (args, host) = ([&*old.data, &*element], self.host);
+            let (args, host) = ([&*old.data, &*element], &*self.host);
             let new =
                 function.call(&Call { args: &args, types: &types, result: ty, collation, rows: 1, host })?;
             self.assign(variable, None, Value { ty, data: Arc::new(new) })?;

@@ -118,6 +118,7 @@ impl Binder<'_> {
             ExprKind::NullIf(left, right) => self.null_if(left, right),
             ExprKind::Grouping(args) => self.grouping(args),
             ExprKind::Access { operand, path } => self.access(operand, path),
+            ExprKind::WithPart { whole, path, value } => self.variable_with_part(whole, path, value),
         }
     }
 

@@ -3,10 +3,10 @@
 use stampede_base::sqlstate::{DATATYPE_MISMATCH, FEATURE_NOT_SUPPORTED, UNDEFINED_COLUMN};
 use stampede_base::{Error, Result, stack};
 use stampede_plan::{Expr, ExprOp};
-use stampede_syntax::ast::Accessor;
+use stampede_syntax::ast::{self, Accessor};
 use stampede_types::Type;
 
-use super::Term;
+use super::{Term, column_name};
 use crate::binder::Binder;
 
 impl Binder<'_> {
@@ -33,6 +33,17 @@ impl Binder<'_> {
                 binder.with_elements(array.expr, name, path.split_at(subscripts), value)
             }),
         }
+    }
+
+    pub(super) fn variable_with_part(
+        &mut self,
+        whole: &ast::Expr,
+        path: &[Accessor],
+        value: &ast::Expr,
+    ) -> Result<Expr> {
+        let (name, whole, value) =
+            (column_name(whole).unwrap_or_default(), self.expr(whole)?, self.expr(value)?);
+        self.with_part(whole.expr, &name, path, value)
     }
 
     fn with_field(

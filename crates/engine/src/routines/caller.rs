@@ -62,8 +62,13 @@ impl Caller {
         if context.nesting.snapshot.is_none() {
             context.session.transaction.next_command()?;
         }
+        Ok(self.with_present_settings())
+    }
+
+    fn with_present_settings(&self) -> Arc<Context> {
+        let context = &self.context;
         let is_current = Arc::ptr_eq(&context.settings, context.session.scope().settings());
-        Ok(if is_current { context.clone() } else { Arc::new(context.nested(context.nesting.around(None))) })
+        if is_current { context.clone() } else { Arc::new(context.nested(context.nesting.around(None))) }
     }
 
     pub fn check_may_write(&self, command: &str) -> Result<()> {
@@ -76,8 +81,8 @@ impl Caller {
 }
 
 impl Engine for Caller {
-    fn host(&self) -> &dyn Host {
-        &*self.context
+    fn host(&self) -> Arc<dyn Host> {
+        self.with_present_settings()
     }
 
     fn catalog_version(&self) -> u64 {

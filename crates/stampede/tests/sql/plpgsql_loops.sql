@@ -65,3 +65,41 @@ EXCEPTION WHEN check_violation THEN
 END $$;
 SELECT arrays();
 DO $$ DECLARE grid int[] := '{{1,2},{3,4}}'; BEGIN grid := grid || 5; END $$;
+
+-- Any part of a variable can be assigned.
+CREATE TYPE spot AS (x int, names text[]);
+CREATE FUNCTION parts() RETURNS text LANGUAGE plpgsql AS $$
+DECLARE spots spot[]; one spot; numbers int[] := '{1,2,3}'; document jsonb := '{"a": [0]}';
+BEGIN
+    FOR i IN 1..2 LOOP
+        spots[i].x := i * 10;
+        spots[i].names[i] := 'n' || i;
+        one.names[i] := i;
+        numbers[i:i + 1] := ARRAY[7 * i, 8 * i];
+        document['a'][i] := to_jsonb(i);
+        document['b'] := '"text"';
+    END LOOP;
+    RETURN concat_ws(' ', spots, one, numbers, document);
+END $$;
+SELECT parts();
+DO $$ DECLARE n int; BEGIN n[1] := 1; END $$;
+
+-- Each step has the settings that those before it left.
+CREATE FUNCTION local_days(at timestamptz) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE seen text := ''; zone text;
+BEGIN
+    FOREACH zone IN ARRAY ARRAY['Asia/Tokyo', 'America/Lima', 'Asia/Tokyo'] LOOP
+        zone := set_config('TimeZone', zone, true);
+        seen := seen || at::date || ' ';
+    END LOOP;
+    BEGIN
+        SET LOCAL TimeZone = 'UTC';
+        seen := seen || at::date || ' ';
+        RAISE 'undone';
+    EXCEPTION WHEN raise_exception THEN
+        seen := seen || at::date || ' ';
+    END;
+    EXECUTE 'SET LOCAL DateStyle = German';
+    RETURN seen || at::date;
+END $$;
+SELECT local_days('2020-01-01 20:00+00');

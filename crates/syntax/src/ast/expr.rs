@@ -101,6 +101,12 @@ pub enum ExprKind {
     Least(Vec<Expr>),
     NullIf(Box<Expr>, Box<Expr>),
     Grouping(Vec<Expr>),
+    /// What PL/pgSQL's `x[1].field := value` gives to `x`. No SQL spells it.
+    WithPart {
+        whole: Box<Expr>,
+        path: Vec<Accessor>,
+        value: Box<Expr>,
+    },
     /// `x[1][2:3]`, `(x).field`, `(x).*`. The path is never empty.
     Access {
         operand: Box<Expr>,

@@ -102,6 +102,12 @@ pub enum FragmentKind {
 }
 
 #[derive(Clone, Debug)]
+pub struct Element {
+    pub subscripts: Vec<FragmentId>,
+    pub value: FragmentId,
+}
+
+#[derive(Clone, Debug)]
 pub struct Step {
     pub action: Action,
     /// Counted from one. In an SQL function, the statement's number.
@@ -113,7 +119,9 @@ pub enum Action {
     Block(Block),
     Assign {
         target: Target,
-        subscripts: Vec<FragmentId>,
+        /// A quicker way to the same end, if the target turns out to be an array.
+        element: Option<Element>,
+        /// The whole new value, even if only a part is assigned.
         value: FragmentId,
     },
     If {

@@ -4,6 +4,7 @@ use stampede_base::sqlstate::{DATATYPE_MISMATCH, STATEMENT_TOO_COMPLEX};
 use stampede_base::stack;
 
 use super::*;
+use crate::ast::{Accessor, Expr, ExprKind, QueryBody, Statement};
 
 /// How deep blocks, loops and branches may nest.
 const MAX_NESTING: u32 = 1000;
@@ -68,13 +69,7 @@ impl BodyParser<'_> {
 
     fn assignment(&mut self) -> Result<Action> {
         let (start, target) = (self.position, self.target()?);
-        let mut subscripts = Vec::new();
-        while self.eat(LeftBracket) {
-            subscripts.push(self.expression(&["]", ":"])?);
-            if !self.eat(RightBracket) {
-                return self.unsupported("assigning to a slice of an array");
-            }
-        }
+        let (name, path) = (start..self.position, self.nested(Parser::access_path)?);
         if !self.eat_assignment_sign() {
             return self.syntax_error();
         }
@@ -82,7 +77,34 @@ impl BodyParser<'_> {
         let text = self.text_since(start).into();
         let fragment = &mut self.program.fragments[value];
         (fragment.kind, fragment.text) = (FragmentKind::Assignment, text);
-        Ok(Action::Assign { target, subscripts, value })
+        if path.is_empty() {
+            return Ok(Action::Assign { target, element: None, value });
+        }
+        let name = self.fragment(name, true, FragmentKind::Expression)?;
+        let index =
+            |accessor: &Accessor| if let Accessor::Index(it) = accessor { Some(it.clone()) } else { None };
+        let element = path.iter().map(index).collect::<Option<Vec<_>>>().map(|subscripts| Element {
+            subscripts: subscripts.into_iter().map(|it| self.derived_fragment(name, |_| it)).collect(),
+            value,
+        });
+        let Some(whole) = selected(&mut self.program.fragments[name]).cloned().map(Box::new) else {
+            return self.syntax_error();
+        };
+        let with_part = |value: Expr| Expr {
+            offset: value.offset,
+            kind: ExprKind::WithPart { whole, path, value: Box::new(value) },
+        };
+        Ok(Action::Assign { target, element, value: self.derived_fragment(value, with_part) })
+    }
+
+    /// A fragment like `original`, whose expression is what `derive` makes of that one's.
+    fn derived_fragment(&mut self, original: FragmentId, derive: impl FnOnce(Expr) -> Expr) -> FragmentId {
+        let mut fragment = self.program.fragments[original].clone();
+        if let Some(expr) = selected(&mut fragment) {
+            *expr = derive(expr.clone());
+        }
+        self.program.fragments.push(fragment);
+        self.program.fragments.len() - 1
     }
 
     fn perform(&mut self) -> Result<Action> {
@@ -137,4 +159,10 @@ impl BodyParser<'_> {
             Err(mismatch(self, "RETURN cannot have a parameter in function with OUT parameters"))
         }
     }
+}
+
+fn selected(fragment: &mut Fragment) -> Option<&mut Expr> {
+    let Statement::Query(query) = &mut fragment.statement else { return None };
+    let QueryBody::Select(select) = &mut query.body else { return None };
+    select.targets.first_mut().map(|target| &mut target.expr)
 }
