@@ -31,6 +31,9 @@ impl Rewriter<'_> {
                 return Ok(Called::Scalar(applied.into_spelled(call, defined.as_deref())));
             }
             Ok(applied) => {
+                if call.json_form.take().is_some() {
+                    call.name.name = applied.routine.function.name.into();
+                }
                 let written = applied.written_inputs(call, defined.as_deref());
                 let gives_last = written.last().is_some_and(|it| it.0 + 1 == applied.args.len());
                 call.variadic |= gives_last && defined.as_ref().is_some_and(|it| it.is_variadic);

@@ -34,12 +34,7 @@ impl Copy<'_> {
         let marks_defaults = self.statement.options.iter().any(|option| option.name == "default");
         let mut completion =
             Completion::compile(&mut scope, positions, marks_defaults, self.statement.filter.as_ref())?;
-        // Loaded rows never need freezing, so the option has only its condition left.
-        if options.freeze && !catalog.has_new_file(table.oid, self.subtransaction) {
-            let message = "cannot perform COPY FREEZE because the table was not created or truncated in the current subtransaction";
-            return Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, message));
-        }
-        let format = wire_format(&options);
+        let (format, freezes) = (wire_format(&options), options.freeze);
         let mut parser =
             Parser::new(options, &table.name, columns_at(&table, positions), context.formats.clone())?;
 
@@ -59,6 +54,12 @@ impl Copy<'_> {
                 Input::from_client(client, parser.splitter())
             }
         };
+        // Loaded rows never need freezing, so the option has only its condition left. It is checked once
+        // the data is on its way, or psql would take that for statements.
+        if freezes && !catalog.has_new_file(table.oid, self.subtransaction) {
+            let message = "cannot perform COPY FREEZE because the table was not created or truncated in the current subtransaction";
+            return Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, message));
+        }
         Pipeline::new(&parser, &completion, &loader, &**context).run(&mut input, &workers)?;
         loader.finish()
     }

@@ -39,3 +39,6 @@ SELECT '$ ? (@ like_regex "(")'::jsonpath;
 -- A text with an escape that is no character cannot be searched.
 SELECT json '{"a": "\u0000", "b": 1}' -> 'b';
 SELECT json '{"a": "\ud83d\ude04", "b": "\\u0000"}' -> 'b';
+-- Stored text is printed as it was written.
+CREATE VIEW picked AS SELECT JSON_VALUE(body, '$."n"' PASSING id AS x RETURNING int DEFAULT 0 ON EMPTY ERROR ON ERROR), JSON_QUERY(body, '$' WITH WRAPPER), JSON_EXISTS(body, '$' TRUE ON ERROR) FROM docs;
+SELECT pg_get_viewdef('picked');

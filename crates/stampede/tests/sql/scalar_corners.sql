@@ -35,3 +35,5 @@ x
 \.
 SELECT * FROM loaded;
 SELECT to_json(timetz '01:02+03');
+CREATE VIEW elements AS SELECT item, g FROM jsonb_array_elements('[1]') item, generate_series(1, 1) g (n);
+SELECT pg_get_viewdef('elements');

@@ -7,8 +7,18 @@ use super::expr::{Parent, is_cast_by_function};
 use crate::ast::*;
 
 /// The functions whose keywords do not simply stand before each argument.
-const IRREGULAR: [&str; 7] =
-    ["extract", "is_json", "is_normalized", "normalize", "overlaps", "position", "timezone"];
+const IRREGULAR: [&str; 10] = [
+    "extract",
+    "is_json",
+    "is_normalized",
+    "json_exists",
+    "json_query",
+    "json_value",
+    "normalize",
+    "overlaps",
+    "position",
+    "timezone",
+];
 
 impl Call {
     /// Whether SQL's keywords spelled the call, as in `TRIM(BOTH FROM x)`. The parser qualifies such a name.

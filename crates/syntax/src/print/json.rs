@@ -1,4 +1,4 @@
-//! SQL/JSON's predicate and constructors, from the calls that the parser made of them.
+//! SQL/JSON's predicate, constructors and queries, from the calls that the parser made of them.
 
 use stampede_base::Result;
 
@@ -10,6 +10,9 @@ use crate::ast::{Expr, ExprKind, Literal};
 impl Writer<'_> {
     /// Returns whether the call is one of those.
     pub(super) fn json_call(&mut self, function: &str, args: &[Expr]) -> Result<bool> {
+        if matches!(function, "json_exists" | "json_query" | "json_value") {
+            return self.json_query(function, args);
+        }
         let [values @ .., rule, unique] = args else { return Ok(false) };
         let Some(is_unique) = truth_of(unique) else { return Ok(false) };
         let keys = if is_unique { " WITH UNIQUE KEYS" } else { "" };
@@ -38,6 +41,40 @@ impl Writer<'_> {
             }
             _ => return Ok(false),
         }
+        Ok(true)
+    }
+
+    fn json_query(&mut self, function: &str, args: &[Expr]) -> Result<bool> {
+        let [null, document, path, wrapping, on_empty, if_empty, on_error, if_error, variables @ ..] = args
+        else {
+            return Ok(false);
+        };
+        let ExprKind::Cast { to, .. } = &null.kind else { return Ok(false) };
+        self.list(&format!("{}(", function.to_uppercase()), std::slice::from_ref(document), ", ")?;
+        match string_in(path) {
+            Some(text) => self.push(&crate::quote_literal(text)),
+            None => self.expr(path)?,
+        }
+        for (position, [name, value]) in variables.as_chunks().0.iter().enumerate() {
+            self.list(if position == 0 { " PASSING " } else { ", " }, std::slice::from_ref(value), " AS ")?;
+            self.name(string_in(name).unwrap_or_default());
+        }
+        if function != "json_exists" {
+            self.push(&format!(" RETURNING {}", self.lexicon.type_name(to)?));
+        }
+        if function == "json_query" {
+            let words = string_in(wrapping).unwrap_or_default();
+            self.push(&format!(" {words}{}", if words.ends_with("QUOTES") { "" } else { " KEEP QUOTES" }));
+        }
+        for (words, default, event) in [(on_empty, if_empty, " ON EMPTY"), (on_error, if_error, " ON ERROR")]
+        {
+            match string_in(words) {
+                None | Some("NULL" | "FALSE") => {}
+                Some("DEFAULT") => self.list(" DEFAULT ", std::slice::from_ref(default), event)?,
+                Some(words) => self.push(&format!(" {words}{event}")),
+            }
+        }
+        self.push(")");
         Ok(true)
     }
 }

@@ -35,6 +35,7 @@ impl Generator {
             0..=5 => return leaf,
             6 | 7 if scope.depth > 0 => self.scalar_subquery(ty, scope),
             8 => self.one_of(&CONDITIONALS, ty, scope, height - 1),
+            10 if scope.depth > 0 => self.one_of(&["SELECT $_ WHERE $b"], ty, scope, height - 1),
             9 if ty.is_scalar() => self.one_of(&FORMS, ty, scope, height - 1),
             _ => self.one_of(ty.forms, ty, scope, height - 1),
         };

@@ -3,8 +3,7 @@
 use super::types::{INT, JSONB, TEXT, Type};
 
 /// Of any type that is not an array.
-pub const FORMS: [&str; 5] =
-    ["(ARRAY[$_, $_])[$i]", "(ROW($i, $_)).f2", "either($_, $_)", "latter($_, $_)", "(SELECT $_ WHERE $b)"];
+pub const FORMS: [&str; 4] = ["(ARRAY[$_, $_])[$i]", "(ROW($i, $_)).f2", "either($_, $_)", "latter($_, $_)"];
 
 /// The same for aggregates, in which `#` is one expression each time.
 pub const AGGREGATES: [&str; 4] = [

@@ -3,7 +3,7 @@
 
 use super::forms::DEFINITIONS;
 use super::generator::{Column, Generator, Relation, Scope};
-use super::types::INT;
+use super::types::{INT, MONEY};
 
 /// The largest spills at the least `work_mem`, and takes several batches.
 pub const TABLE_ROWS: [usize; 5] = [2, 8, 20, 60, 2500];
@@ -112,7 +112,7 @@ impl Generator {
     pub fn index(&mut self, table: &Relation) -> String {
         let stored = &table.columns[..table.columns.len() - 1];
         let (name, column) = (&table.sql, self.pick(stored));
-        if self.one_in(5) {
+        if self.one_in(5) && column.ty != MONEY {
             return format!("CREATE INDEX ON {name} USING hash ({})", column.name);
         }
         let keys = self.some(3, |this| this.pick(stored).name + this.direction()).join(", ");

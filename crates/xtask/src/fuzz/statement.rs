@@ -56,7 +56,8 @@ impl Generator {
         let text = match self.rng.u32(..16) {
             0 if is_ordered => or_else(&SCROLLED.replace('#', &text), &text),
             1 => or_else(&PREPARED.replace('#', &text.replace("(1)", "($1)")), &text),
-            2 => or_else(&VIEWED.replace('#', &text), &text),
+            // PostgreSQL cannot read back all that it prints for a column that a join has merged.
+            2 if !text.contains(" USING ") => or_else(&VIEWED.replace('#', &text), &text),
             _ => text,
         };
         Statement { text, writes: false, is_ordered }
