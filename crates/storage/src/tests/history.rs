@@ -300,10 +300,11 @@ impl World {
     }
 }
 
-/// `STAMPEDE_SEEDS` asks for a longer run.
+/// `STAMPEDE_SEEDS` asks for a longer run, and `STAMPEDE_FIRST_SEED` lets several processes share one.
 pub fn seeds() -> impl Iterator<Item = u64> {
-    let count = std::env::var("STAMPEDE_SEEDS").map_or(4, |count| count.parse().unwrap());
-    (0..count).inspect(|seed| println!("seed {seed}"))
+    let number = |name, default| std::env::var(name).map_or(default, |text| text.parse::<u64>().unwrap());
+    let first = number("STAMPEDE_FIRST_SEED", 0);
+    (first..first + number("STAMPEDE_SEEDS", 4)).inspect(|seed| println!("seed {seed}"))
 }
 
 #[test]
