@@ -16,6 +16,7 @@ use super::written::Written;
 use crate::binder::Binder;
 use crate::clause::Clause;
 use crate::range::Range;
+use crate::stored::Naming;
 
 impl Binder<'_> {
     /// `proposed` has a column for each of the table's.
@@ -98,6 +99,12 @@ impl Binder<'_> {
                 (those_where(&fits), Error::new(INVALID_COLUMN_REFERENCE, message))
             }
         };
+        // A dump makes functions before indexes. It puts one after a key only if it names that key.
+        if let Some(ConflictTarget::Constraint(_)) = written {
+            arbiters.iter().for_each(|&position| self.note_used(table.indexes[position].index.oid));
+        } else if matches!(self.naming, Naming::Recording(_)) {
+            return Ok(arbiters);
+        }
         if arbiters.is_empty() { Err(error) } else { Ok(arbiters) }
     }
 }

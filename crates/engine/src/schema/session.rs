@@ -44,6 +44,8 @@ pub(super) struct State {
     /// The temporary tables that have, or once had, an ON COMMIT action.
     acting_at_commit: BTreeSet<Oid>,
     changes: Vec<Change>,
+    /// False if none of them is to a role, a database or a tablespace.
+    has_shared_changes: bool,
 }
 
 /// Two of one session are equal only if every name, object and privilege is the same in both.
@@ -132,7 +134,9 @@ impl SessionCatalog {
 
     pub(super) fn shared_in(&self, state: &State) -> Catalog {
         let mut shared = self.store.shared();
-        changes_in(&state.changes, SHARED).for_each(|change| change.apply(&mut shared));
+        if state.has_shared_changes {
+            changes_in(&state.changes, SHARED).for_each(|change| change.apply(&mut shared));
+        }
         shared
     }
 
@@ -294,6 +298,7 @@ impl SessionCatalog {
         }
         let is_shared = change.key.database == SHARED;
         state.changes.push(change);
+        state.has_shared_changes = is_shared || state.has_shared_changes && state.changes.len() > 1;
         if is_shared {
             self.renew_authority(&mut state);
         }

@@ -34,5 +34,22 @@ SELECT * FROM log ORDER BY id;
 SELECT pg_get_function_sqlbody(f) FROM unnest('{add,churn,take}'::regproc[]) f;
 DROP VIEW v;
 
+-- The name of a function that gives a plain value stands for that value.
+CREATE VIEW elements AS SELECT e, e ->> 'a' AS a, g FROM jsonb_array_elements('[{"a": 1}]') e (item), generate_series(1, 1) g (i);
+SELECT *, pg_get_viewdef('elements') FROM elements;
+
 ALTER PROCEDURE churn STRICT;
 CREATE PROCEDURE late(a int DEFAULT 1, OUT b int) LANGUAGE sql AS 'SELECT 1';
+
+-- The index that ON CONFLICT infers may come later. A key that it names must stay.
+CREATE TABLE keyed (a int, b int CONSTRAINT only_b UNIQUE);
+CREATE PROCEDURE upsert() BEGIN ATOMIC
+    INSERT INTO keyed VALUES (1) ON CONFLICT (a) DO NOTHING;
+    INSERT INTO keyed (b) VALUES (1) ON CONFLICT ON CONSTRAINT only_b DO NOTHING;
+END;
+CALL upsert();
+CREATE UNIQUE INDEX ON keyed (a);
+CALL upsert();
+CALL upsert();
+SELECT count(*) FROM keyed;
+ALTER TABLE keyed DROP CONSTRAINT only_b;
