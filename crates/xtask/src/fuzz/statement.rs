@@ -35,7 +35,14 @@ impl Generator {
         let scope =
             Scope { budget_rows: BUDGET_ROWS, depth: self.pick(&[0, 0, 1, 1, 2, 2, 3]), ..Scope::default() };
         if self.one_in(5) {
-            return vec![Statement::write(self.write(&scope))];
+            // A block goes as one message, so that its answer is its first error. It is then left failed.
+            let text = self.write(&scope);
+            let texts = if text.starts_with("BEGIN") {
+                vec![text.replace(';', r"\;"), "ROLLBACK".into()]
+            } else {
+                vec![text]
+            };
+            return texts.into_iter().map(Statement::write).collect();
         }
         let repeats = if scope.depth < 2 && self.one_in(6) { 3 } else { 0 };
         let again = |constants| Self { constants: Rng::with_seed(constants), ..self.clone() }.read(&scope);
