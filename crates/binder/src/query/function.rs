@@ -202,7 +202,9 @@ fn tell_columns(value: &mut Expr, set: Option<&SetCall>, columns: &mut Vec<(Stri
 /// In FROM, `unnest(a, b)` means `ROWS FROM (unnest(a), unnest(b))`.
 fn one_array_each(function: &ast::FromFunction) -> Vec<ast::FromFunction> {
     match &function.call.kind {
-        ExprKind::Call(call) if call.name.name == "unnest" && call.args.len() > 1 => {
+        ExprKind::Call(call)
+            if call.name.name == "unnest" && call.name.schema().is_none() && call.args.len() > 1 =>
+        {
             let unnest = |array: &ast::Expr| {
                 let kind = ExprKind::Call(Box::new(ast::Call::plain(call.name.clone(), vec![array.clone()])));
                 let call = ast::Expr { kind, offset: function.call.offset };
