@@ -48,10 +48,7 @@ impl<'a> Binder<'a> {
         );
         let bound = bind(self);
         (self.levels, self.naming, self.outside, self.parameters.lift_literals) = own;
-        bound.map_err(|mut error| {
-            error.offset = None;
-            error
-        })
+        bound.map_err(Error::without_offset)
     }
 
     /// The rows of the table or view `name`.

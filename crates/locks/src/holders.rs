@@ -36,7 +36,7 @@ impl LockManager {
                 .any(|held| state.holdings.holds(tag, held))
                 .then(|| Holder { session: session.clone(), transactions_ended: state.transactions_ended })
         };
-        self.sessions.0.read().iter().filter_map(holder).collect()
+        self.sessions.read().iter().filter_map(holder).collect()
     }
 }
 

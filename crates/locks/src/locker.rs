@@ -113,6 +113,6 @@ impl Drop for Locker {
     fn drop(&mut self) {
         self.end_transaction();
         self.session.state.lock().holdings.release_session(|_| true, self.unlock());
-        self.manager.sessions.0.write().retain(|session| !Arc::ptr_eq(session, &self.session));
+        self.manager.sessions.write().retain(|session| !Arc::ptr_eq(session, &self.session));
     }
 }

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::SystemTime;
 
+use crossbeam_utils::CachePadded;
 use parking_lot::{Mutex, RwLock};
 use stampede_base::backend::Backend;
 use stampede_base::{Pid, TxnId};
@@ -17,16 +18,11 @@ use crate::{Locker, Mode, Tag, Timeouts};
 const STRONG_BUCKETS: usize = 1024;
 const NO_TRANSACTION: u64 = u64::MAX;
 
-/// Keeps a value that is often written away from the cache lines of its neighbours.
-#[derive(Default)]
-#[repr(align(128))]
-pub(crate) struct Isolated<T>(pub T);
-
 pub struct LockManager {
-    pub(crate) sessions: Isolated<RwLock<Vec<Arc<Session>>>>,
-    table: Isolated<Mutex<Table>>,
+    pub(crate) sessions: CachePadded<RwLock<Vec<Arc<Session>>>>,
+    table: CachePadded<Mutex<Table>>,
     /// Counts rollbacks to savepoints, to order them against what a waiter saw.
-    pub(crate) partial_rollbacks: Isolated<AtomicU64>,
+    pub(crate) partial_rollbacks: CachePadded<AtomicU64>,
     /// How many strong locks are held or wanted on the relations that hash to each bucket.
     strong_counts: [AtomicU32; STRONG_BUCKETS],
 }
@@ -84,9 +80,9 @@ pub struct LockInfo {
 impl LockManager {
     pub fn new() -> Arc<Self> {
         Arc::new(Self {
-            sessions: Isolated::default(),
-            table: Isolated::default(),
-            partial_rollbacks: Isolated::default(),
+            sessions: CachePadded::default(),
+            table: CachePadded::default(),
+            partial_rollbacks: CachePadded::default(),
             strong_counts: [const { AtomicU32::new(0) }; STRONG_BUCKETS],
         })
     }
@@ -99,7 +95,7 @@ impl LockManager {
             is_waiting: AtomicBool::new(false),
             transaction: AtomicU64::new(NO_TRANSACTION),
         });
-        self.sessions.0.write().push(session.clone());
+        self.sessions.write().push(session.clone());
         Locker { manager: self.clone(), session }
     }
 
@@ -107,7 +103,7 @@ impl LockManager {
     pub fn list(&self) -> Vec<LockInfo> {
         let held =
             |tag, mode, pid, is_fast_path| LockInfo { tag, mode, pid, is_fast_path, waiting_since: None };
-        let sessions = self.sessions.0.read();
+        let sessions = self.sessions.read();
         let states: Vec<_> = sessions.iter().map(|session| session.state.lock()).collect();
         let mut list = Vec::new();
         for (session, state) in sessions.iter().zip(&states) {
@@ -116,7 +112,7 @@ impl LockManager {
                 list.push(held(Tag::Transaction(id), Mode::Exclusive, session.pid(), false));
             }
         }
-        for (&tag, lock) in &self.table.0.lock().locks {
+        for (&tag, lock) in &self.table.lock().locks {
             for &(pid, modes) in &lock.holders {
                 list.extend(modes.iter().map(|mode| held(tag, mode, pid, false)));
             }
@@ -130,12 +126,12 @@ impl LockManager {
 
     /// The sessions that hold, or are queued earlier for, a lock that conflicts with the one `pid` awaits.
     pub fn blocking_pids(&self, pid: Pid) -> Vec<Pid> {
-        self.table.0.lock().blocking_pids(pid)
+        self.table.lock().blocking_pids(pid)
     }
 
     /// Changes the table under its latch, then wakes the sessions whose waits that ended.
     pub(crate) fn with_table<T>(&self, change: impl FnOnce(&mut Table) -> T) -> T {
-        let mut table = self.table.0.lock();
+        let mut table = self.table.lock();
         let result = change(&mut table);
         let woken = std::mem::take(&mut table.woken);
         drop(table);
@@ -164,7 +160,7 @@ impl LockManager {
     }
 
     fn share_private(&self, tag: Tag) {
-        for session in self.sessions.0.read().iter() {
+        for session in self.sessions.read().iter() {
             let mut state = session.state.lock();
             for mode in state.holdings.take_private(tag).iter() {
                 self.with_table(|table| table.grant(tag, session.pid(), mode));

@@ -44,7 +44,7 @@ impl Locker {
         let mut state = self.session.state.lock();
         self.release_since(&mut state, savepoint);
         let Some(id) = self.session.transaction() else { return };
-        state.last_rollback = Observed(self.manager.partial_rollbacks.0.fetch_add(1, SeqCst) + 1);
+        state.last_rollback = Observed(self.manager.partial_rollbacks.fetch_add(1, SeqCst) + 1);
         if state.is_transaction_shared {
             self.manager.with_table(|table| table.dismiss_waiters(Tag::Transaction(id)));
         }
@@ -53,7 +53,7 @@ impl Locker {
     /// Call this before releasing the latch under which a conflict was seen.
     #[inline]
     pub fn observe(&self) -> Observed {
-        Observed(self.manager.partial_rollbacks.0.load(SeqCst))
+        Observed(self.manager.partial_rollbacks.load(SeqCst))
     }
 
     /// Returns once `holder` has ended, or has rolled back to a savepoint since `seen`. The caller looks again
@@ -91,7 +91,7 @@ impl Locker {
 
     /// Returns false if there is nothing to wait for.
     fn enqueue_for_transaction(&self, holder: TxnId, seen: Observed) -> bool {
-        let sessions = self.manager.sessions.0.read();
+        let sessions = self.manager.sessions.read();
         let Some(owner) = sessions.iter().find(|session| session.transaction() == Some(holder)) else {
             return false;
         };

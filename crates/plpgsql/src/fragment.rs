@@ -18,7 +18,6 @@ use stampede_types::{Kind, Type};
 use stampede_vector::{BATCH_ROWS, Batch, Datum, Vector};
 
 use crate::frame::Frame;
-use crate::routine::without_position;
 use crate::shortcut::Shortcut;
 use crate::slot::Slot;
 use crate::value::Value;
@@ -237,7 +236,7 @@ impl Frame<'_> {
     /// Binds a fragment's statement, or the one inside it, for a single run. Also gives each parameter's variable.
     pub fn bind_once(&self, fragment: &Fragment, statement: &Statement) -> Result<(ForOneRun, Vec<Target>)> {
         let scope = self.scope_of(fragment);
-        let plan = scope.bind(statement, &*self.engine.resolver()).map_err(without_position)?;
+        let plan = scope.bind(statement, &*self.engine.resolver()).map_err(Error::without_offset)?;
         let sources: Vec<_> = scope.reads.into_inner().into_iter().map(|read| read.source).collect();
         let values = sources.iter().map(|source| Ok(self.read(source)?.datum())).collect::<Result<_>>()?;
         Ok(((plan, values), sources))
@@ -252,7 +251,8 @@ impl Frame<'_> {
 
     pub fn bind_computed(&self, statement: &Statement, values: &[Value]) -> Result<ForOneRun> {
         let types = Numbered(values.iter().map(|value| value.ty).collect());
-        let plan = bind_body(statement, &*self.engine.resolver(), &types, None).map_err(without_position)?;
+        let plan =
+            bind_body(statement, &*self.engine.resolver(), &types, None).map_err(Error::without_offset)?;
         Ok((Plan { parameters: types.0, ..plan }, values.iter().map(Value::datum).collect()))
     }
 
@@ -315,7 +315,7 @@ impl Frame<'_> {
     pub fn quote(&self, id: FragmentId, error: Error) -> Error {
         match &self.definition.quotations[id] {
             Some(line) => quoting(error, line),
-            None => without_position(error),
+            None => error.without_offset(),
         }
     }
 }
@@ -334,7 +334,7 @@ pub(crate) fn quotation(fragment: &Fragment, language: Language) -> Option<Arc<s
 /// points nowhere.
 fn quoting(error: Error, line: &str) -> Error {
     let points_into_text = error.offset.is_some() && error.code != OBJECT_NOT_IN_PREREQUISITE_STATE;
-    let error = without_position(error);
+    let error = error.without_offset();
     if points_into_text { error } else { error.context(line) }
 }
 

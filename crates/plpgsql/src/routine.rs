@@ -58,10 +58,10 @@ impl Routine {
             Language::Sql => parse_sql_function(&function.source, header),
             Language::PlPgSql => parse_plpgsql(&function.source, header),
         };
-        let program = program.map_err(without_position)?;
+        let program = program.map_err(Error::without_offset)?;
         let mut blanks: Vec<_> = parameters_of(&function).map(|parameter| Slot::null(parameter.ty)).collect();
         for variable in &program.variables[blanks.len()..] {
-            blanks.push(blank(variable, &blanks, resolver).map_err(without_position)?);
+            blanks.push(blank(variable, &blanks, resolver).map_err(Error::without_offset)?);
         }
         let columns = result_columns(&function).into();
         let quotations = program.fragments.iter().map(|it| quotation(it, function.language)).collect();
@@ -100,7 +100,7 @@ impl Routine {
                     statement.is_planned().then(|| scope.bind(statement, resolver)).transpose()
                 }
             };
-            last = plan.map_err(without_position)?;
+            last = plan.map_err(Error::without_offset)?;
         }
         let checked = definition.check_result(last.as_ref().and_then(columns_of).as_ref());
         checked.map_err(|error| error.context(format!("SQL function \"{}\"", definition.function.name)))
@@ -223,10 +223,4 @@ fn blank(variable: &Variable, earlier: &[Slot], resolver: &dyn Resolver) -> Resu
         },
         VariableType::Declared(written) => Slot::null(resolve_declared(written, resolver)?),
     })
-}
-
-/// A position in a body means nothing in the client's statement.
-pub(crate) fn without_position(mut error: Error) -> Error {
-    error.offset = None;
-    error
 }

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
 use stampede_base::workers::Workers;
@@ -31,7 +32,7 @@ pub struct Sorter {
     options: SortOptions,
     sizing: Sizing,
     tracer: Tracer,
-    lanes: Vec<Padded>,
+    lanes: Vec<CachePadded<Mutex<Lane>>>,
     pool: SlabPool,
     /// Set by the first spill.
     runs: OnceLock<Box<Runs>>,
@@ -40,9 +41,6 @@ pub struct Sorter {
     /// Set by the first push.
     tie_form: OnceLock<TieForm>,
 }
-
-#[repr(align(128))]
-struct Padded(Mutex<Lane>);
 
 #[derive(Default)]
 struct Lane {
@@ -57,7 +55,7 @@ impl Sorter {
         let tracer = Tracer::new(options.trace.clone());
         let budget_kb = options.budget.limit_bytes() >> 10;
         tracer.line(format_args!("begin sort: memory = {budget_kb} kB, threads = {}", sizing.lanes));
-        let lane = |number| Padded(Mutex::new(Lane { number, ..Lane::default() }));
+        let lane = |number| CachePadded::new(Mutex::new(Lane { number, ..Lane::default() }));
         Self {
             lanes: (0..sizing.lanes).map(lane).collect(),
             pool: SlabPool::new(&options.budget, sizing),
@@ -85,7 +83,7 @@ impl Sorter {
             Ties::Each(_) | Ties::From(_) => TieForm::new(self.options.tie_mask),
         });
         let input = Input { keys, ties, tie_form, payloads };
-        let lane = &mut *self.lanes[seat % self.lanes.len()].0.lock();
+        let lane = &mut *self.lanes[seat % self.lanes.len()].lock();
         match &self.top_n {
             Some(top_n) => self.store_candidates(lane, top_n, &input),
             None => self.store(lane, &input),
@@ -131,7 +129,7 @@ impl Sorter {
     }
 
     fn close_lanes(&self, tie_form: TieForm) -> Result<()> {
-        for Padded(lane) in &self.lanes {
+        for lane in &self.lanes {
             let lane = &mut *lane.lock();
             if let (Some(top_n), Some(mut top)) = (&self.top_n, lane.top.take()) {
                 top_n.cut_down(&mut top.0, tie_form);

@@ -13,6 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 pub use pool::{Crew, Step, WorkerPool};
 
@@ -98,15 +99,12 @@ impl Workers {
         start: impl Fn() -> Result<S> + Sync,
         work: impl Fn(&mut S, usize) -> Result<()> + Sync,
     ) -> Result<Vec<S>> {
-        #[repr(align(128))]
-        struct Seat<S>(Mutex<Option<S>>);
-
-        let seats: Vec<Seat<S>> = (0..self.threads()).map(|_| Seat(Mutex::new(None))).collect();
-        self.for_each(tasks, &|seat, task| match &mut *seats[seat].0.lock() {
+        let seats: Vec<_> = (0..self.threads()).map(|_| CachePadded::new(Mutex::new(None))).collect();
+        self.for_each(tasks, &|seat, task| match &mut *seats[seat].lock() {
             Some(state) => work(state, task),
             empty => work(empty.insert(start()?), task),
         })?;
-        Ok(seats.into_iter().filter_map(|seat| seat.0.into_inner()).collect())
+        Ok(seats.into_iter().filter_map(|seat| seat.into_inner().into_inner()).collect())
     }
 
     /// Runs one task per item, and returns the results in the items' order.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
+use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 use stampede_base::backend::Backend;
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
@@ -51,22 +52,18 @@ struct Contents {
 /// One database's committed objects.
 pub(super) struct Published {
     /// Moves only while `catalog` is locked.
-    version: Version,
+    /// Every statement reads it, so it shares its cache line with nothing that is written.
+    version: CachePadded<AtomicU64>,
     catalog: Mutex<Catalog>,
     pub sessions: AtomicUsize,
     /// What the sessions that have ended did.
     pub past_usage: Usage,
 }
 
-/// Every statement reads it, so it shares its cache line with nothing that is written.
-#[derive(Default)]
-#[repr(align(128))]
-struct Version(AtomicU64);
-
 impl Published {
     #[inline]
     pub fn version(&self) -> u64 {
-        self.version.0.load(Acquire)
+        self.version.load(Acquire)
     }
 
     pub fn read(&self) -> (Catalog, u64) {
@@ -78,7 +75,7 @@ impl Published {
     pub fn publish(&self, changes: &[Change]) {
         let mut catalog = self.catalog.lock();
         changes.iter().for_each(|change| change.apply(&mut catalog));
-        self.version.0.fetch_add(1, Release);
+        self.version.fetch_add(1, Release);
     }
 }
 
@@ -218,7 +215,7 @@ impl CatalogStore {
         let start = || {
             let catalog = if database == SHARED { Catalog::default() } else { self.built_in.clone() };
             Arc::new(Published {
-                version: Version::default(),
+                version: CachePadded::default(),
                 catalog: Mutex::new(catalog),
                 sessions: 0.into(),
                 past_usage: Usage::default(),

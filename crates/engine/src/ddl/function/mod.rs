@@ -158,13 +158,7 @@ impl Ddl<'_> {
         {
             return Err(Error::unsupported(format!("a function with type {name}")));
         }
-        match resolve_declared(written, &self.names) {
-            Ok(ty) => Ok(ty.without_modifier()),
-            Err(mut error) => {
-                error.offset = None;
-                Err(error)
-            }
-        }
+        resolve_declared(written, &self.names).map(Type::without_modifier).map_err(Error::without_offset)
     }
 
     fn parameter_type(&self, written: &DeclaredType) -> Result<Type> {

@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 use stampede_base::Result;
 use stampede_vector::Batch;
@@ -26,14 +27,10 @@ const MIN_REDUCTION: usize = 2;
 pub(super) struct Grouper {
     shape: Arc<Shape>,
     room: Arc<Room>,
-    seats: Vec<PaddedSeat>,
+    seats: Vec<CachePadded<Mutex<Seat>>>,
     /// The input is a few groups that must stay in order, so memory is counted and never refused.
     pub is_whole: bool,
 }
-
-#[derive(Default)]
-#[repr(align(128))]
-struct PaddedSeat(Mutex<Seat>);
 
 #[derive(Default)]
 struct Seat {
@@ -58,13 +55,13 @@ pub(super) enum Grouped {
 
 impl Grouper {
     pub fn new(shape: &Arc<Shape>, room: &Arc<Room>) -> Self {
-        let seats = (0..room.context.workers.threads()).map(|_| PaddedSeat::default()).collect();
+        let seats = (0..room.context.workers.threads()).map(|_| CachePadded::default()).collect();
         Self { shape: shape.clone(), room: room.clone(), seats, is_whole: false }
     }
 
     /// `position` is that of the first row in the input.
     pub fn push(&self, seat: usize, position: u64, keys: &Batch, feeds: &[&Feed]) -> Result<()> {
-        let seat = &mut *self.seats[seat].0.lock();
+        let seat = &mut *self.seats[seat].lock();
         if let Some(overflow) = &mut seat.overflow {
             seat.handed_rows += keys.rows;
             return feeds.iter().try_for_each(|feed| overflow.push(feed.lane, &feed.with_keys(keys)));
@@ -99,7 +96,7 @@ impl Grouper {
     /// The groups and rows that the first phase leaves to the second.
     pub fn held_rows(&self) -> usize {
         let held = |seat: &Seat| seat.handed_rows + seat.table.as_ref().map_or(0, Table::groups);
-        self.seats.iter().map(|seat| held(&seat.0.lock())).sum()
+        self.seats.iter().map(|seat| held(&seat.lock())).sum()
     }
 
     fn seal(&self, seat: &mut Seat) -> Result<()> {
@@ -114,7 +111,7 @@ impl Grouper {
     }
 
     pub fn finish(mut self) -> Result<Grouped> {
-        let mut seats: Vec<_> = self.seats.drain(..).map(|seat| seat.0.into_inner()).collect();
+        let mut seats: Vec<_> = self.seats.drain(..).map(|seat| seat.into_inner().into_inner()).collect();
         seats.retain(|seat| seat.table.is_some() || seat.overflow.is_some());
         let is_small = |seat: &Seat| seat.table.as_ref().is_some_and(|it| it.groups() <= SMALL_TABLE_GROUPS);
         if seats.iter().all(|seat| seat.sealed.is_empty()) && (seats.len() == 1 || seats.iter().all(is_small))
