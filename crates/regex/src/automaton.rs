@@ -7,8 +7,8 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
+use stampede_base::Result;
 use stampede_base::backend::check_interrupts;
-use stampede_base::{Result, stack};
 
 use crate::Regex;
 use crate::graph::{Direction, Graph, Label, StateId, Stretch, Test};
@@ -217,7 +217,7 @@ fn passes(regex: &Regex, test: Test, text: &str, position: usize) -> Result<bool
     match test {
         Test::Anchor(anchor) => Ok(regex.graph.is_at(anchor, text, position)),
         Test::Lookaround { direction, is_wanted, part } => {
-            stack::check_depth()?;
+            crate::check_depth()?;
             check_interrupts()?;
             Ok(regex.parts[part].automaton(direction).has_end(regex, text, position)? == is_wanted)
         }

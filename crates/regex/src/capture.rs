@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use hashbrown::HashSet;
 use smallvec::SmallVec;
+use stampede_base::Result;
 use stampede_base::backend::check_interrupts;
-use stampede_base::{Result, stack};
 
 use crate::class::cases_of;
 use crate::graph::Direction;
@@ -104,7 +104,7 @@ impl Divider<'_> {
 
     /// Leaves the part's groups unset if it fails.
     fn divide(&mut self, part: PartId, span: Range<usize>) -> Result<bool> {
-        stack::check_depth()?;
+        crate::check_depth()?;
         check_interrupts()?;
         let is_divided = match self.regex.parts[part].shape {
             Shape::Plain => true,

@@ -13,11 +13,11 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 use stampede_base::backend::check_interrupts;
 use stampede_base::sqlstate::INVALID_REGULAR_EXPRESSION;
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Result, stack};
 
 use self::automaton::Automaton;
 use self::capture::Divider;
-use self::graph::{Direction, Graph};
+use self::graph::{Direction, Graph, too_complex};
 pub use self::options::Options;
 use self::parts::{Compiled, Part, PartId};
 
@@ -91,4 +91,9 @@ impl Regex {
 
 fn malformed(reason: &str) -> Error {
     Error::new(INVALID_REGULAR_EXPRESSION, format!("invalid regular expression: {reason}"))
+}
+
+/// As in PostgreSQL, a pattern that nests too deeply is the pattern's fault, and not the statement's.
+fn check_depth() -> Result<()> {
+    stack::check_depth().map_err(|_| too_complex())
 }

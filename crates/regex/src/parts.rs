@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use stampede_base::{Result, stack};
+use stampede_base::Result;
 
 use crate::automaton::Automaton;
 use crate::graph::{Direction, Graph, Label, Stretch, Test};
@@ -103,7 +103,7 @@ pub fn compile(Tree { nodes, root, sets, options, .. }: Tree) -> Result<Compiled
 
 impl Compiler<'_> {
     fn part(&mut self, node: NodeId) -> Result<PartId> {
-        stack::check_depth()?;
+        crate::check_depth()?;
         match self.nodes[node] {
             Node::Anchor(_) | Node::Lookaround { .. } if self.skips_tests => self.edge(Label::Nothing),
             Node::Set(set) => self.edge(Label::Character(set)),

@@ -5,7 +5,7 @@ mod escape;
 mod tree;
 
 use hashbrown::HashMap;
-use stampede_base::{Error, Result, stack};
+use stampede_base::{Error, Result};
 
 use self::escape::Escape;
 pub use self::tree::{Anchor, Counts, Node, NodeId, Preference, SetId, Tree};
@@ -54,7 +54,7 @@ impl Parser<'_> {
     }
 
     fn choice(&mut self) -> Result<NodeId> {
-        stack::check_depth()?;
+        crate::check_depth()?;
         let mut branches = vec![self.sequence()?];
         while self.take("|") {
             branches.push(self.sequence()?);
