@@ -1,6 +1,7 @@
 //! One system under test: starts it, loads its fixtures, and takes a workload's steps.
 
 use std::collections::HashSet;
+use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -16,12 +17,13 @@ use crate::server::Server;
 use crate::{leftovers, usage};
 
 const SHARED_SETTINGS: [&str; 3] = ["shared_buffers=6GB", "work_mem=1GB", "maintenance_work_mem=1GB"];
-const POSTGRES_SETTINGS: [&str; 8] = [
+const POSTGRES_SETTINGS: [&str; 9] = [
     "effective_cache_size=16GB",
     "max_wal_size=16GB",
     "checkpoint_timeout=30min",
     "random_page_cost=1.1",
     "max_connections=300",
+    "max_locks_per_transaction=256",
     "wal_level=minimal",
     "max_wal_senders=0",
     "jit=off",
@@ -181,6 +183,11 @@ impl<'a> Subject<'a> {
                 let started = Instant::now();
                 transcript(client, b"").map(|_| (Unit::Seconds, started.elapsed().as_secs_f64()))?
             }
+            Verb::Shell => {
+                let (shell, started) = (self.shell()?, Instant::now());
+                transcript(shell, argument.as_bytes())?;
+                (Unit::Seconds, started.elapsed().as_secs_f64())
+            }
             Verb::Stall => {
                 let pgbench = self.server()?.client("pgbench", "postgres", TIME_LIMIT);
                 (Unit::Seconds, stall::longest_transaction(pgbench, || self.sql(&argument).map(drop))?)
@@ -218,6 +225,18 @@ impl<'a> Subject<'a> {
             None => Console::psql(self.server()?)?,
         };
         Ok(self.console.insert(console))
+    }
+
+    /// Reads SQL from its input. PostgreSQL has no embedded shell, so psql and the running server stand in.
+    fn shell(&mut self) -> Result<Command> {
+        if self.system == System::Stampede {
+            let mut shell = Command::new(&self.setup.stampede);
+            shell.arg("sql").arg(self.scratch.path().join("data"));
+            return Ok(shell);
+        }
+        let mut psql = self.server()?.client("psql", "postgres", TIME_LIMIT);
+        psql.args(["-X", "-v", "ON_ERROR_STOP=1"]);
+        Ok(psql)
     }
 
     fn sql(&mut self, text: &str) -> Result<String> {
