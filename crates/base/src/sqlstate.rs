@@ -13,6 +13,11 @@ impl SqlState {
         text.as_bytes().try_into().ok().filter(|_| is_valid).map(Self)
     }
 
+    /// Whether a value is at fault, as in a division by zero.
+    pub fn is_data_exception(self) -> bool {
+        self.0.starts_with(b"22")
+    }
+
     pub fn as_str(&self) -> &str {
         str::from_utf8(&self.0).expect("codes are ASCII")
     }

@@ -57,6 +57,8 @@ pub struct IndexKey {
     pub order: SortOrder,
     /// The operator class, if one was named.
     pub operator_class: Option<String>,
+    /// Kept for dumps. Samples have one size.
+    pub statistics_target: Option<i16>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! Conditions that pick rows.
 
-use stampede_base::Result;
+use stampede_base::{Error, Result};
 use stampede_plan::{ColumnId, Expr};
 use stampede_vector::Batch;
 
@@ -13,13 +13,17 @@ use crate::{Environment, Subqueries};
 /// The AND of some conditions. Each sees only the rows that passed those before it.
 pub struct Predicate {
     conditions: Vec<Step>,
+    is_volatile: bool,
 }
 
 impl Predicate {
     /// Batches will have the columns `input`.
     pub fn compile(conditions: &[Expr], input: &[ColumnId], subqueries: &mut dyn Subqueries) -> Result<Self> {
-        let conditions = conditions.iter().map(|condition| compile(condition, input, subqueries));
-        Ok(Self { conditions: conditions.collect::<Result<_>>()? })
+        let steps = conditions.iter().map(|condition| compile(condition, input, subqueries));
+        Ok(Self {
+            conditions: steps.collect::<Result<_>>()?,
+            is_volatile: conditions.iter().any(Expr::is_volatile),
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -28,7 +32,41 @@ impl Predicate {
 
     /// The rows for which every condition is true, ascending.
     pub fn select(&self, batch: &Batch, env: &dyn Environment) -> Result<Vec<u32>> {
-        let mut selection: Vec<u32> = (0..batch.rows as u32).collect();
+        self.select_among((0..batch.rows as u32).collect(), batch, env)
+    }
+
+    /// The same, for a reader that may stop early. If a row's values make a condition fail, this gives the rows before
+    /// it, and leaves the error in `failure` for the reader that goes on.
+    pub fn select_until(
+        &self,
+        batch: &Batch,
+        env: &dyn Environment,
+        failure: &mut Option<Error>,
+    ) -> Result<Vec<u32>> {
+        match self.select(batch, env) {
+            Err(error) if error.code.is_data_exception() && !self.is_volatile && batch.rows > 1 => {}
+            outcome => return outcome,
+        }
+        let mut selection = Vec::new();
+        for row in 0..batch.rows as u32 {
+            match self.select_among(vec![row], batch, env) {
+                Ok(passed) => selection.extend(passed),
+                Err(error) => {
+                    *failure = Some(error);
+                    break;
+                }
+            }
+        }
+        Ok(selection)
+    }
+
+    #[inline]
+    fn select_among(
+        &self,
+        mut selection: Vec<u32>,
+        batch: &Batch,
+        env: &dyn Environment,
+    ) -> Result<Vec<u32>> {
         for condition in &self.conditions {
             if selection.is_empty() {
                 break;

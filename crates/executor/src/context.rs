@@ -14,7 +14,7 @@ use stampede_sort::{DEFAULT_MAX_TAPES, SortOptions, TempSpace};
 use stampede_storage::{Snapshot, Transaction};
 use stampede_vector::{BATCH_ROWS, Batch, Vector};
 
-use crate::events::{Events, TriggerCall};
+use crate::events::{Events, Reaction, TriggerCall};
 use crate::operators::cte::CommonRows;
 use crate::operators::join::Sieve;
 use crate::operators::scan::Narrowing;
@@ -105,6 +105,10 @@ pub trait Session: Host + Send {
         None
     }
 
+    fn current_role(&self) -> Oid {
+        Oid::default()
+    }
+
     /// Runs a trigger's function, and gives the row that it returned.
     fn call_trigger(&self, _call: &TriggerCall) -> Result<Option<Batch>> {
         Err(Error::unsupported("a trigger outside a session"))
@@ -173,6 +177,11 @@ impl Context {
 
     pub fn events(&self) -> Result<&Events> {
         self.events.as_deref().ok_or_else(|| Error::internal("there is no queue for a write's events"))
+    }
+
+    /// Adds an event for each row of `values`.
+    pub fn note_events(&self, reaction: &Arc<Reaction>, values: &Batch) -> Result<()> {
+        self.events()?.push(reaction, self.execution.host.current_role(), values)
     }
 
     /// Has the session deal with the statement's events.

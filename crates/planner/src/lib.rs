@@ -64,6 +64,7 @@ fn run_passes(
     let outputs = plan.output_columns().into_iter().collect();
     Folder { host: context.host, parameters: built_in }.node(&mut plan.root)?;
     rewrite::inline_common_tables(&mut plan.root, &plan.columns, survey)?;
+    rewrite::extend_guards(&mut plan.root)?;
     if survey.has_subqueries {
         rewrite::unnest(&mut plan.root, &mut plan.columns)?;
     }

@@ -30,6 +30,7 @@ pub enum Landmark<'a> {
 
 /// A commit that changes the catalog's table, before it is visible.
 pub struct CatalogCommit<'a> {
+    pub writer: TxnId,
     /// Replay's own. It holds its locks until the commit has been published.
     pub transaction: &'a Transaction,
     /// No row outside these pages has changed.
@@ -197,7 +198,13 @@ impl Replayer {
         let pages = pages.map_or(vec![all], |pages| pages.into_iter().map(|page| page..page + 1).collect());
         let (before, mut after) = (self.transaction.snapshot(), self.transaction.snapshot());
         Arc::make_mut(&mut after.running).finish(writer);
-        readers.prepare_catalog(CatalogCommit { transaction: &self.transaction, pages, before, after })?;
+        readers.prepare_catalog(CatalogCommit {
+            writer,
+            transaction: &self.transaction,
+            pages,
+            before,
+            after,
+        })?;
         apply(self)?;
         self.ended.push(writer);
         self.settle()?;

@@ -10,7 +10,7 @@ use stampede_syntax::ast::{self, Alias, ExprKind, FromItem, JoinCondition, JoinK
 use stampede_syntax::parse_qualified_name;
 use stampede_types::{Kind, Type};
 
-use super::query::{Labels, renamed};
+use super::query::Labels;
 use super::{Item, Output, Rewriter, Slot, ident, unique_name};
 use crate::Intent;
 use crate::expr::{column_name, result_columns};
@@ -76,7 +76,7 @@ impl<'a> Rewriter<'a> {
         match item {
             FromItem::Join(join) => self.join(join)?,
             FromItem::Table(ast::TableRef { name, alias, .. }) => match self.common_outputs(name).cloned() {
-                Some(outputs) => self.add(&name.name, outputs, alias, Some(&name.name), false),
+                Some(outputs) => self.add(&name.name, slots(outputs), alias, Some(&name.name), false),
                 None => self.table(name, alias)?,
             },
             FromItem::Sample(sample) => {
@@ -92,7 +92,7 @@ impl<'a> Rewriter<'a> {
                 self.scope().first_visible = if *lateral { first_visible } else { count };
                 let outputs = self.settled_query(query, Labels::OWN)?;
                 self.scope().first_visible = first_visible;
-                self.add(UNNAMED_SUBQUERY, outputs, alias, None, false);
+                self.add(UNNAMED_SUBQUERY, slots(outputs), alias, None, false);
             }
             FromItem::Functions { functions, lateral, with_ordinality, alias } => {
                 let (name, columns_before) =
@@ -107,7 +107,7 @@ impl<'a> Rewriter<'a> {
                 }
                 *lateral |= self.sibling_reads.get() > columns_before;
                 outputs.extend(with_ordinality.then(|| ("ordinality".into(), Type::INT8)));
-                self.add(&name, outputs, alias, None, true);
+                self.add(&name, slots(outputs), alias, None, true);
                 self.scope().items.last_mut().into_iter().for_each(|item| item.is_scalar = is_scalar);
             }
         }
@@ -135,7 +135,7 @@ impl<'a> Rewriter<'a> {
         let all = || columns.iter().map(|column| column.name.clone()).enumerate().collect();
         let known: Vec<(usize, String)> = recorded.map_or_else(all, |it| it.columns.clone());
         let given = alias.as_ref().map_or(&[][..], |alias| &alias.columns);
-        let (mut outputs, mut written) = (Vec::new(), Vec::new());
+        let (mut present, mut is_renamed) = (Vec::new(), false);
         for (position, column) in columns.iter().enumerate().filter(|(_, column)| !column.is_dropped) {
             let at = known.iter().position(|it| it.0 == position);
             let old = at.map(|at| given.get(at).map_or(&known[at].1, |given| &given.name));
@@ -143,16 +143,14 @@ impl<'a> Rewriter<'a> {
             let is_kept = |old: &&String| {
                 at < Some(given.len()) || scope.has_natural_join || scope.joined_names.contains(*old)
             };
-            outputs.push((old.filter(is_kept).unwrap_or(&column.name).clone(), column.ty));
-            written.push(old.cloned());
+            let name = old.filter(is_kept).unwrap_or(&column.name);
+            is_renamed |= *name != column.name;
+            present.push(slot(None, old.map_or("", String::as_str), name, column.ty));
         }
-        let is_renamed = outputs != relation.row_type();
         alias.iter_mut().for_each(|alias| alias.columns.clear());
-        self.add(&name.name, outputs, alias, Some(relation.name()), is_renamed);
+        self.add(&name.name, present, alias, Some(relation.name()), is_renamed);
 
         let item = self.scope().items.last_mut().expect("it was just added");
-        let slots = std::mem::take(&mut item.columns).into_iter().zip(written);
-        item.columns = slots.filter_map(|(slot, written)| Some(Slot { written: written?, ..slot })).collect();
         item.row_type = relation.ty();
         item.system_columns = [("ctid", Type::TID), ("xmin", Type::XID), ("tableoid", Type::OID)]
             .map(|(name, ty)| slot(Some(&item.shown), name, name, ty))
@@ -175,11 +173,14 @@ impl<'a> Rewriter<'a> {
             && call.args.len() > 1
         {
             call.name = QualifiedName::bare("unnest", 0);
-            let columns = call
-                .args
-                .iter_mut()
-                .map(|array| Ok(("unnest".into(), self.expr(array)?.as_array().element())));
-            return Ok((columns.collect::<Result<_>>()?, true));
+            let mut columns = Vec::new();
+            for array in &mut call.args {
+                match self.expr(array)?.as_array().element() {
+                    row if row.fields().is_some() => columns.extend(self.known_fields(row)),
+                    value => columns.push(("unnest".into(), value)),
+                }
+            }
+            return Ok((columns, true));
         }
         let ty = self.expr(&mut function.call)?;
         let declared = match &self.parts.resolve(&function.call).kind {
@@ -206,38 +207,53 @@ impl<'a> Rewriter<'a> {
     fn add(
         &mut self,
         own_name: &str,
-        outputs: Vec<Output>,
+        mut columns: Vec<Slot>,
         alias: &mut Option<Alias>,
         implied: Option<&str>,
         lists_columns: bool,
     ) {
         let given = alias.take();
         let given_columns = given.as_ref().map_or(&[][..], |alias| &alias.columns);
-        let scope = self.scope();
-        let shown = scope.planned.pop_front().unwrap_or_default();
-        let (mut taken, mut columns, mut names) = (HashSet::new(), Vec::new(), Vec::new());
-        for (written, ty) in renamed(outputs, given_columns) {
-            let name = unique_name(&written, |name| taken.contains(name));
-            columns.push(slot(Some(&shown), &written, &name, ty));
-            names.push(ident(&name));
-            taken.insert(name);
+        for (column, given) in columns.iter_mut().filter(|slot| !slot.is_newer()).zip(given_columns) {
+            *column = slot(None, &given.name, &given.name, column.ty);
         }
-        let is_changed = columns.iter().zip(&names).any(|(slot, name)| slot.written != name.name);
-        if !lists_columns && !is_changed && given_columns.is_empty() {
-            names.clear();
-        }
+        let shown = self.scope().planned.pop_front().unwrap_or_default();
+        let is_changed = self.name_apart(&mut columns, &shown);
+        let is_listed = lists_columns || is_changed || !given_columns.is_empty();
+        let names: Vec<_> = columns.iter().filter(|_| is_listed).map(|slot| ident(slot.name())).collect();
         if given.is_some() || !names.is_empty() || implied != Some(&shown) {
             *alias = Some(Alias { name: ident(&shown), columns: names });
         }
         let written = Some(given.map_or_else(|| own_name.into(), |alias| alias.name.name));
-        scope.items.push(Item::new(written, shown, columns));
+        self.scope().items.push(Item::new(written, shown, columns));
+    }
+
+    /// Gives each column of an item a name of its own, and returns whether any had to change. One that is newer
+    /// than the text gives way to the others, and to the names that joins match.
+    fn name_apart(&mut self, columns: &mut [Slot], item: &String) -> bool {
+        let (references, scope) = (self.references, self.scope());
+        let is_matched = |name: &str| {
+            let mut known = references.relations.iter().flat_map(|relation| &relation.columns);
+            scope.joined_names.contains(name) || scope.has_natural_join && known.any(|it| it.1 == name)
+        };
+        let (newer, older): (Vec<_>, Vec<_>) = columns.iter_mut().partition(|slot| slot.is_newer());
+        let (mut taken, mut is_changed) = (HashSet::new(), false);
+        for slot in older.into_iter().chain(newer) {
+            let name =
+                unique_name(slot.name(), |name| taken.contains(name) || slot.is_newer() && is_matched(name));
+            is_changed |= name != slot.name();
+            slot.shown = vec![item.clone(), name.clone()];
+            taken.insert(name);
+        }
+        is_changed
     }
 
     fn join(&mut self, join: &mut ast::Join) -> Result<()> {
         let first = self.scope().items.len();
         let (mut left, mut right) = (self.side(&mut join.left)?, self.side(&mut join.right)?);
         if let JoinCondition::Natural = join.condition {
-            let common = left.iter().filter(|slot| right.iter().any(|other| other.written == slot.written));
+            let older = left.iter().filter(|slot| !slot.is_newer());
+            let common = older.filter(|slot| right.iter().any(|other| other.written == slot.written));
             let columns: Vec<_> = common.map(|slot| ident(&slot.written)).collect();
             join.condition = if columns.is_empty() {
                 JoinCondition::Cross
@@ -245,7 +261,7 @@ impl<'a> Rewriter<'a> {
                 JoinCondition::Using { columns, alias: None }
             };
         }
-        let (mut columns, mut written) = (Vec::new(), None);
+        let mut columns = Vec::new();
         match &mut join.condition {
             JoinCondition::On(condition) => {
                 let earlier = std::mem::replace(&mut self.scope().first_visible, first);
@@ -261,7 +277,9 @@ impl<'a> Rewriter<'a> {
                 {
                     columns.push(merged(join.kind, pair)?);
                 }
-                written = alias.as_ref().map(|alias| alias.name.clone());
+                if let Some(ast::Ident { name, .. }) = alias {
+                    self.scope().items.push(Item::new(Some(name.clone()), name.clone(), columns.clone()));
+                }
             }
             JoinCondition::Cross | JoinCondition::Natural => {}
         }
@@ -271,19 +289,21 @@ impl<'a> Rewriter<'a> {
             inner.written.take_if(|_| join.alias.is_some());
         }
         if join.alias.is_some() {
-            let outputs = columns.into_iter().map(|slot| (slot.written, slot.ty)).collect();
-            self.add("", outputs, &mut join.alias, None, false);
+            self.add("", columns, &mut join.alias, None, false);
         } else {
-            let shown = written.clone().unwrap_or_default();
-            self.scope().items.push(Item::new(written, shown, columns));
+            self.scope().items.push(Item::new(None, String::new(), columns));
         }
         Ok(())
     }
 
     fn side(&mut self, side: &mut FromItem) -> Result<Vec<Slot>> {
         self.item(side)?;
-        Ok(self.scope().items.last().map(|item| item.columns.clone()).unwrap_or_default())
+        Ok(self.scope().items.last().map(|item| item.present_columns.clone()).unwrap_or_default())
     }
+}
+
+fn slots(outputs: Vec<Output>) -> Vec<Slot> {
+    outputs.iter().map(|(name, ty)| slot(None, name, name, *ty)).collect()
 }
 
 fn slot(qualifier: Option<&String>, written: &str, shown: &str, ty: Type) -> Slot {

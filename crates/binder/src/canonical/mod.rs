@@ -107,6 +107,8 @@ struct Item {
     written: Option<String>,
     shown: String,
     columns: Vec<Slot>,
+    /// These, and in their places those that tables have gained since the text was written.
+    present_columns: Vec<Slot>,
     /// Those that `*` leaves out.
     system_columns: Vec<Slot>,
     /// That of a table or a view.
@@ -119,18 +121,30 @@ struct Item {
 
 #[derive(Clone)]
 struct Slot {
+    /// Empty for a column that is newer than the text.
     written: String,
     /// The qualifier and the name. A column that a join merges may have no qualifier.
     shown: Vec<String>,
     ty: Type,
 }
 
+impl Slot {
+    fn is_newer(&self) -> bool {
+        self.written.is_empty()
+    }
+
+    fn name(&self) -> &str {
+        self.shown.last().map_or("", String::as_str)
+    }
+}
+
 impl Item {
-    fn new(written: Option<String>, shown: String, columns: Vec<Slot>) -> Self {
+    fn new(written: Option<String>, shown: String, present_columns: Vec<Slot>) -> Self {
         Self {
             written,
             shown,
-            columns,
+            columns: present_columns.iter().filter(|slot| !slot.is_newer()).cloned().collect(),
+            present_columns,
             system_columns: Vec::new(),
             row_type: None,
             offers_columns: true,

@@ -137,6 +137,9 @@ impl Rewriter<'_> {
     }
 
     fn values(&mut self, rows: &mut [Vec<ast::Expr>]) -> Result<Vec<Output>> {
+        for row in &mut *rows {
+            *row = self.without_stars(std::mem::take(row))?;
+        }
         let width = rows.first().map_or(0, Vec::len);
         let column = |position: usize| {
             let values = rows.iter_mut().filter_map(|row| row.get_mut(position));
@@ -277,7 +280,7 @@ impl Rewriter<'_> {
     }
 }
 
-pub(super) fn renamed(mut outputs: Vec<Output>, names: &[ast::Ident]) -> Vec<Output> {
+fn renamed(mut outputs: Vec<Output>, names: &[ast::Ident]) -> Vec<Output> {
     outputs.iter_mut().zip(names).for_each(|(output, name)| output.0.clone_from(&name.name));
     outputs
 }

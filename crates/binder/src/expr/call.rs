@@ -1,6 +1,6 @@
 //! Calls of functions and operators.
 
-use stampede_base::sqlstate::{INVALID_SCHEMA_NAME, UNDEFINED_FUNCTION, WRONG_OBJECT_TYPE};
+use stampede_base::sqlstate::{INVALID_SCHEMA_NAME, UNDEFINED_COLUMN, UNDEFINED_FUNCTION, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Result};
 use stampede_functions::{
     Body, Comparison, Resolved, overloads, resolve_function, resolve_operator, resolve_spread,
@@ -117,6 +117,30 @@ impl Binder<'_> {
             self.function(&super::json::function_of(call, &args), args)?.with_returned_type()
         } else {
             self.function(name, super::built_in::in_position(call, args)?)
+        }
+    }
+
+    /// As [`Self::explain_missing_field`], for `table.name`.
+    pub(super) fn explain_missing_column(&mut self, names: &[String], offset: u32, error: Error) -> Error {
+        match names {
+            [table @ .., _, name] if error.code == UNDEFINED_COLUMN => {
+                match self.whole_row(&names[..=table.len()], offset) {
+                    Ok(row) => self.explain_missing_field(row.ty, name, error),
+                    Err(_) => error,
+                }
+            }
+            _ => error,
+        }
+    }
+
+    /// PostgreSQL reads a field that is missing as a call of the function of that name.
+    pub(super) fn explain_missing_field(&mut self, of: Type, name: &str, error: Error) -> Error {
+        let defined = self.functions_named(&ast::QualifiedName::bare(name, 0)).unwrap_or_default();
+        let is_defined = defined.iter().any(|it| it.inputs().next().is_some_and(|first| first.ty == of));
+        if is_defined || resolve_function(name, &[of]).is_ok() {
+            Error::unsupported("calling a function as a field").hint(format!("Write {name}(…) instead."))
+        } else {
+            error
         }
     }
 

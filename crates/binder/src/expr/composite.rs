@@ -90,7 +90,10 @@ impl Binder<'_> {
         let is_subscript = |accessor: &Accessor| matches!(accessor, Accessor::Index(_) | Accessor::Slice(..));
         for run in path.chunk_by(|a, b| is_subscript(a) && is_subscript(b)) {
             value = match &run[0] {
-                Accessor::Field(name) => self.field_of(value, name)?,
+                Accessor::Field(name) => {
+                    let ty = value.ty;
+                    self.field_of(value, name).map_err(|error| self.explain_missing_field(ty, name, error))?
+                }
                 Accessor::Star => return Err(cannot_expand()),
                 _ => self.subscript(value, run)?,
             };

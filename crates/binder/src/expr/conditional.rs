@@ -1,6 +1,6 @@
 //! The expressions that choose among values.
 
-use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
+use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, UNDEFINED_FUNCTION};
 use stampede_base::{Error, Result};
 use stampede_plan::{Expr, ExprOp};
 use stampede_syntax::ast;
@@ -66,11 +66,17 @@ impl Binder<'_> {
         values: &[ast::Expr],
         op: fn(Collation) -> ExprOp,
     ) -> Result<Expr> {
-        let terms = match op(Collation::Default) {
-            ExprOp::Coalesce => self.without_sets(construct, |binder| binder.exprs(values))?,
-            _ => self.exprs(values)?,
+        let compares = op(Collation::Default) != ExprOp::Coalesce;
+        let terms = if compares {
+            self.exprs(values)?
+        } else {
+            self.without_sets(construct, |binder| binder.exprs(values))?
         };
         let (values, ty) = self.unify(construct, terms)?;
+        if compares && !ty.has_order() {
+            let message = format!("could not identify a comparison function for type {ty}");
+            return Err(Error::new(UNDEFINED_FUNCTION, message));
+        }
         Ok(Expr::new(op(self.collation_of(&values)?), values, ty))
     }
 

@@ -196,7 +196,7 @@ impl Binder<'_> {
         Ok((function, values))
     }
 
-    fn functions_named(&self, name: &ast::QualifiedName) -> Result<Vec<Arc<Function>>> {
+    pub(super) fn functions_named(&self, name: &ast::QualifiedName) -> Result<Vec<Arc<Function>>> {
         let oids = match (&self.naming, function_in_name(&name.name)) {
             (_, Some(oid)) => vec![oid],
             (Naming::Recorded(references), _) => {

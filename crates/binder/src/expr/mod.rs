@@ -73,7 +73,10 @@ impl Binder<'_> {
         match kind {
             ExprKind::Literal(literal) => self.literal(literal, offset),
             ExprKind::Parameter(number) => self.parameter(*number),
-            ExprKind::Column(names) => Ok(self.column(names, offset)?.value),
+            ExprKind::Column(names) => match self.column(names, offset) {
+                Ok(field) => Ok(field.value),
+                Err(error) => Err(self.explain_missing_column(names, offset, error)),
+            },
             ExprKind::Star(qualifiers) => self.whole_row(qualifiers, offset),
             ExprKind::Default => Err(Error::new(SYNTAX_ERROR, "DEFAULT is not allowed in this context")),
             ExprKind::SessionValue(value) => self.session_value(*value),

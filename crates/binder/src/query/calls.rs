@@ -130,6 +130,11 @@ impl Binder<'_> {
         order: Vec<(Expr, SortOrder)>,
         before: Marks,
     ) -> Result<Expr> {
+        applied
+            .args
+            .iter()
+            .filter(|_| call.distinct)
+            .try_for_each(|arg| super::group::check_equality(arg.ty))?;
         let selection = Selection { is_distinct: call.distinct, filter: self.call_filter(call)? };
         self.collect_selected(applied, order, selection, (before, call.name.offset))
     }

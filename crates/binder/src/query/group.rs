@@ -192,10 +192,7 @@ impl Binder<'_> {
 
     /// A key, and the column that holds it in the grouped rows.
     pub(super) fn keyed(&mut self, key: Expr) -> Result<(ColumnId, Expr)> {
-        if !key.ty.has_equality() {
-            let message = format!("could not identify an equality operator for type {}", key.ty);
-            return Err(Error::new(UNDEFINED_FUNCTION, message));
-        }
+        check_equality(key.ty)?;
         self.with_column(key)
     }
 
@@ -289,4 +286,13 @@ fn grouping_bits(args: &[Expr], keys: &[Expr], sets: &[Set], set_number: ColumnI
         [table, Expr::column(set_number, Type::INT4)],
         Type::INT4,
     ))
+}
+
+/// For values that are grouped, or told apart.
+pub(super) fn check_equality(ty: Type) -> Result<()> {
+    if !ty.has_equality() {
+        let message = format!("could not identify an equality operator for type {ty}");
+        return Err(Error::new(UNDEFINED_FUNCTION, message));
+    }
+    ty.fields().iter().flat_map(|fields| &**fields).try_for_each(|field| check_equality(field.ty))
 }

@@ -213,6 +213,7 @@ impl Binder<'_> {
         let mut own = Vec::new();
         for written in exprs {
             let (expr, target) = self.key(Clause::OrderBy, "DISTINCT ON", written, targets)?;
+            super::group::check_equality(expr.ty)?;
             own.push(Key { expr, order: SortOrder::default(), target, offset: written.offset });
         }
         let leading = keys.iter().take_while(|key| own.iter().any(|it| it.expr == key.expr)).count();

@@ -164,7 +164,9 @@ impl Binder<'_> {
             order.push(self.ordered(key, item)?);
         }
         for expr in &window.partition_by {
-            partition.push((key(self, expr)?, SortOrder::default()));
+            let key = key(self, expr)?;
+            super::group::check_equality(key.ty)?;
+            partition.push((key, SortOrder::default()));
         }
         let frame = match &window.frame {
             Some(frame) => self.frame(frame, &order).map_err(|error| error.at(window.offset))?,

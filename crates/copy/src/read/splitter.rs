@@ -4,7 +4,8 @@
 //! splitter finds itself travels in the chunk, so that an earlier error is always reported first.
 
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Result, Severity, backend};
+use stampede_types::Category;
 
 use super::lines::{self, LineEnd};
 use super::transcoder::Transcoder;
@@ -44,6 +45,8 @@ pub struct Splitter {
     dialect: Dialect,
     columns: usize,
     skips_blank_lines: bool,
+    /// The file may be a dump whose first value is a string, which can start with a byte-order mark of its own.
+    may_start_with_mark: bool,
     transcoder: Option<Transcoder>,
     chunk_bytes: usize,
     max_record_bytes: usize,
@@ -67,6 +70,9 @@ impl Splitter {
             dialect: parser.options.dialect,
             columns: parser.targets.len(),
             skips_blank_lines: parser.skips_blank_lines(),
+            may_start_with_mark: parser.options.format == Format::Text
+                && parser.options.header == Header::Absent
+                && parser.targets.first().is_some_and(|first| first.column.ty.category() == Category::String),
             transcoder: parser.options.foreign_encoding().map(Transcoder::new),
             chunk_bytes: CHUNK_BYTES,
             max_record_bytes: MAX_RECORD_BYTES,
@@ -147,7 +153,7 @@ impl Splitter {
         if !self.is_past_preamble {
             let preamble_bytes = match self.format {
                 Format::Binary => binary::header_bytes(&self.pending, is_at_end)?,
-                _ if self.pending.starts_with(BYTE_ORDER_MARK) => Some(BYTE_ORDER_MARK.len()),
+                _ if self.pending.starts_with(BYTE_ORDER_MARK) => self.mark_bytes(is_at_end),
                 _ => (is_at_end || !BYTE_ORDER_MARK.starts_with(&self.pending)).then_some(0),
             };
             let Some(preamble_bytes) = preamble_bytes else { return Ok(()) };
@@ -158,6 +164,24 @@ impl Splitter {
             self.line_end = LineEnd::of_first_line(&self.pending, self.dialect, is_at_end);
         }
         Ok(())
+    }
+
+    /// How much of a leading byte-order mark to drop, once that is known. A dump's lines end in LF.
+    fn mark_bytes(&self, is_at_end: bool) -> Option<usize> {
+        match LineEnd::of_first_line(&self.pending, self.dialect, is_at_end) {
+            None if !is_at_end => None,
+            Some(LineEnd::Lf) if self.may_start_with_mark => {
+                let warning =
+                    Error::notice("the first value starts with a byte-order mark, which is kept as data");
+                backend::raise(
+                    warning
+                        .severity(Severity::Warning)
+                        .hint("If an editor added it, save the file without it."),
+                );
+                Some(0)
+            }
+            _ => Some(BYTE_ORDER_MARK.len()),
+        }
     }
 
     fn take(&mut self, cut: Cut) -> Chunk {

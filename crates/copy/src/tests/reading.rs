@@ -62,6 +62,14 @@ fn files_as_people_save_them_load_like_clean_ones() {
 }
 
 #[test]
+fn a_byte_order_mark_is_data_only_where_a_dump_could_have_it() {
+    assert_eq!(rows(ONE, "", "\u{feff}x\ny\n"), ["1: \u{feff}x", "2: y"]);
+    assert_eq!(rows(ONE, "", "\u{feff}x\r\ny\r\n"), ["1: x", "2: y"]);
+    assert_eq!(rows(ONE, "format=csv", "\u{feff}x\n"), ["1: x"]);
+    assert_eq!(rows(THREE, "", "\u{feff}1\tx\ty\n"), ["1: 1|x|y"]);
+}
+
+#[test]
 fn the_end_marker_ends_only_the_text_format() {
     assert_eq!(rows(ONE, "", b"a\n\\.\nb\xff\nc\n"), ["1: a"]);
     assert_eq!(rows(ONE, "format=csv", "a\n\\.\nb\n"), ["1: a", "2: \\.", "3: b"]);

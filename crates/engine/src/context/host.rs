@@ -123,11 +123,11 @@ impl Host for Context {
     }
 
     fn definition(&self, what: Definition, object: Oid, style: Style) -> Result<Option<String>> {
-        Describer::new(self, style).definition(what, object)
+        Describer::new(self, self.catalog_holding(object), style).definition(what, object)
     }
 
     fn expression_text(&self, stored: &str, style: Style) -> Result<String> {
-        Describer::new(self, style).expression(stored)
+        Describer::new(self, self.session.catalog.current(), style).expression(stored)
     }
 
     fn comment(&self, object: Oid, catalog: Option<&str>, column: i32) -> Result<Option<String>> {
@@ -235,6 +235,10 @@ impl stampede_executor::Session for Context {
 
     fn transient_rows(&self, table: &Table) -> Option<Arc<Spool>> {
         self.nesting.rows_of(table).cloned()
+    }
+
+    fn current_role(&self) -> Oid {
+        self.session.catalog.role().oid
     }
 
     fn call_trigger(&self, call: &TriggerCall) -> Result<Option<Batch>> {

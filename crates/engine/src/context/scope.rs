@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
 use stampede_base::{Error, Result};
+use stampede_catalog::Catalog;
 use stampede_storage::Snapshot;
 use stampede_syntax::ast::TransactionModes;
 
@@ -26,6 +27,8 @@ pub(crate) struct Scope {
     pub(super) stage: Stage,
     /// Kept only where the isolation level asks for it.
     pub(super) first_snapshot: Option<Snapshot>,
+    /// The schema as of that snapshot, once it has been asked for and found to differ from the newest.
+    pub(super) past_catalog: Option<Catalog>,
     pub deferred: Deferred,
     pub cursors: OpenedCursors,
 }
@@ -52,6 +55,7 @@ impl Scope {
             initial: settings,
             stage: Stage::default(),
             first_snapshot: None,
+            past_catalog: None,
             deferred: Deferred::default(),
             cursors: OpenedCursors::default(),
         }
@@ -155,6 +159,7 @@ impl Scope {
         }
         (self.modes, self.stage, self.first_snapshot) =
             (Modes::defaults(&self.current), Stage::default(), None);
+        self.past_catalog = None;
         self.deferred = Deferred::default();
         self.cursors.close_since(0);
     }

@@ -29,9 +29,8 @@ pub(crate) struct Describer<'a> {
 }
 
 impl<'a> Describer<'a> {
-    pub fn new(context: &'a Context, style: Style) -> Self {
-        let session = &context.session.catalog;
-        Self { context, session, catalog: session.current(), style }
+    pub fn new(context: &'a Context, catalog: Catalog, style: Style) -> Self {
+        Self { context, session: &context.session.catalog, catalog, style }
     }
 
     /// `None` if there is no such object.

@@ -26,21 +26,12 @@ pub(crate) struct DeferredState {
     end: u64,
     /// For each of the queue's reactions, where those of its events lie that have not fired.
     waiting: Vec<Range<u64>>,
-    /// An event fires as the role that caused it. Each role has the events from its position to the next one's.
-    roles: Vec<(u64, Oid)>,
     /// What SET CONSTRAINTS ALL said, and after that what it said of single constraints.
     are_all_deferred: Option<bool>,
     named: Vec<(Oid, bool)>,
 }
 
 impl DeferredState {
-    /// The role of the first of `events`, and the first events that have it.
-    fn first_of_one_role(&self, events: &Range<u64>) -> (Option<Oid>, Range<u64>) {
-        let next = self.roles.partition_point(|&(start, _)| start <= events.start);
-        let end = self.roles.get(next).map_or(events.end, |&(start, _)| start.min(events.end));
-        (self.roles[..next].last().map(|&(_, role)| role), events.start..end)
-    }
-
     fn defers(&self, reaction: &Reaction) -> bool {
         let named =
             self.named.iter().find(|(oid, _)| *oid == reaction.object).map(|&(_, is_deferred)| is_deferred);
@@ -75,10 +66,7 @@ pub(super) fn postpone(context: &Context, run: &EventRun) -> Result<bool> {
     if !run.reaction.deferral.is_deferrable() {
         return Ok(false);
     }
-    let (role, may_outlast) = (
-        context.session.catalog.role().oid,
-        context.session.catalog.check_unrestricted("fire deferred trigger"),
-    );
+    let may_outlast = context.session.catalog.check_unrestricted("fire deferred trigger");
     let Deferred { queue, state } = &mut context.session.scope().deferred;
     if !state.defers(&run.reaction) {
         return Ok(false);
@@ -88,10 +76,7 @@ pub(super) fn postpone(context: &Context, run: &EventRun) -> Result<bool> {
     if queue.end() > state.end {
         queue.truncate(state.end)?;
     }
-    if state.roles.last().is_none_or(|&(_, last)| last != role) {
-        state.roles.push((state.end, role));
-    }
-    let number = queue.push(&run.reaction, &run.values)?;
+    let number = queue.push(&run.reaction, run.role, &run.values)?;
     state.waiting.resize(state.waiting.len().max(number + 1), 0..0);
     let waiting = &mut state.waiting[number];
     *waiting = if waiting.is_empty() { state.end } else { waiting.start }..queue.end();
@@ -104,17 +89,11 @@ pub(crate) fn fire_deferred(context: &Arc<Context>, is_commit: bool) -> Result<(
     loop {
         let due = context.session.scope().deferred.take_due(is_commit);
         let spans = due.iter().filter(|span| !span.is_empty()).cloned();
-        let Some(mut unread) = spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)) else {
+        let Some(unread) = spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)) else {
             return Ok(());
         };
         let is_due = |number: usize, position| due.get(number).is_some_and(|span| span.contains(&position));
-        while !unread.is_empty() {
-            let (role, events) = context.session.scope().deferred.state.first_of_one_role(&unread);
-            let catalog = &context.session.catalog;
-            let _acting = role.filter(|&role| role != catalog.role().oid).map(|role| catalog.act_as(role));
-            unread.start = events.end;
-            fire(context, events, &is_due)?;
-        }
+        fire(context, unread, &is_due)?;
     }
 }
 

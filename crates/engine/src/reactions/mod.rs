@@ -80,10 +80,12 @@ impl<'a> Reactor<'a> {
     }
 
     /// Does nothing for a constraint or a trigger that has been dropped.
-    fn run(&self, EventRun { reaction, values }: &EventRun) -> Result<()> {
+    fn run(&self, EventRun { reaction, role, values }: &EventRun) -> Result<()> {
         backend::check_interrupts()?;
+        let catalog = &self.context.session.catalog;
+        let _acting = (*role != catalog.role().oid).then(|| catalog.act_as(*role));
         self.context.session.transaction.next_command()?;
-        let Some(relation) = self.context.session.catalog.get(reaction.table) else { return Ok(()) };
+        let Some(relation) = catalog.get(reaction.table) else { return Ok(()) };
         match (reaction.duty, &relation) {
             (Duty::RowTrigger(event) | Duty::StatementTrigger(event), _) => {
                 self.fire(&relation, reaction.object, event, values)

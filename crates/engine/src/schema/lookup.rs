@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use stampede_base::sqlstate::{
-    FEATURE_NOT_SUPPORTED, INVALID_CATALOG_NAME, INVALID_SCHEMA_NAME, LOCK_NOT_AVAILABLE, UNDEFINED_OBJECT,
-    UNDEFINED_TABLE, WRONG_OBJECT_TYPE,
+    FEATURE_NOT_SUPPORTED, INVALID_CATALOG_NAME, INVALID_SCHEMA_NAME, UNDEFINED_OBJECT, UNDEFINED_TABLE,
 };
 use stampede_base::{Error, Oid, Result};
 use stampede_catalog::{Catalog, Namespace, Object, PG_CATALOG_SCHEMA, Role, Schema};
 use stampede_locks::{Acquired, Mode, Scope, Tag};
-use stampede_syntax::ast::{QualifiedName, TableLockMode};
+use stampede_syntax::ast::QualifiedName;
 use stampede_syntax::quote_identifier;
 
 use stampede_types::acl::Privileges;
@@ -182,35 +181,6 @@ impl SessionCatalog {
 
     pub fn lock_relation(&self, name: &QualifiedName, mode: Mode) -> Result<Object> {
         self.lock_if_exists(name, mode)?.ok_or_else(|| self.missing_relation(name))
-    }
-
-    /// LOCK TABLE.
-    pub fn lock_tables(&self, names: &[QualifiedName], mode: TableLockMode, nowait: bool) -> Result<()> {
-        // Both list PostgreSQL's eight modes, from the weakest.
-        let mode = Mode::ALL[mode as usize];
-        for name in names {
-            let relation = self.find_relation(name)?.ok_or_else(|| self.missing_relation(name))?;
-            if !matches!(relation, Object::Table(_) | Object::View(_)) {
-                let error = Error::new(WRONG_OBJECT_TYPE, format!("cannot lock relation \"{}\"", name.name));
-                return Err(error.detail(super::names::not_supported_for(&relation)));
-            }
-            let mut wanted =
-                Privileges::MAINTAIN | Privileges::UPDATE | Privileges::DELETE | Privileges::TRUNCATE;
-            for (strongest, privilege) in
-                [(Mode::AccessShare, Privileges::SELECT), (Mode::RowExclusive, Privileges::INSERT)]
-            {
-                wanted |= if mode <= strongest { privilege } else { Privileges::NONE };
-            }
-            self.require(&relation, wanted)?;
-            if nowait && !self.try_lock(&relation, mode) {
-                return Err(Error::new(
-                    LOCK_NOT_AVAILABLE,
-                    format!("could not obtain lock on relation \"{name}\""),
-                ));
-            }
-            self.lock_with(name, mode, wanted)?;
-        }
-        Ok(())
     }
 
     /// Reserves a name for this transaction, waiting for any other that has. Returns the object that bears it.

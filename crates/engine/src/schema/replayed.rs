@@ -10,9 +10,11 @@ use stampede_storage::{CatalogCommit, Snapshot};
 use super::CatalogStore;
 use super::changes::Change;
 use super::rows::{Key, RowKind};
+use super::store::Unpublished;
 
 #[derive(Default)]
 pub(crate) struct Replayed {
+    pending: Option<Unpublished>,
     /// Each with its new row, if it leaves an object.
     changes: BTreeMap<Key, (Change, Option<RowId>)>,
     old_statistics: Vec<RowId>,
@@ -60,6 +62,7 @@ impl CatalogStore {
         };
         let (before, after, mut replayed) =
             (read(&commit.before)?, read(&commit.after)?, Replayed::default());
+        replayed.pending = Some(self.announce(commit.writer));
         for (row, key, kind, body) in before.difference(&after) {
             match kind {
                 RowKind::Object => replayed.change_of(*key).0.before = Some(Object::decode(body)?),
@@ -82,6 +85,7 @@ impl CatalogStore {
         self.statistics.follow(&replayed.old_statistics, replayed.new_statistics);
         let (changes, rows): (Vec<_>, Vec<_>) = replayed.changes.into_values().unzip();
         self.skip_oids_of(&changes);
-        self.publish(&changes, rows.into_iter().flatten().collect());
+        let writer = replayed.pending.as_ref().map(|pending| pending.writer);
+        self.publish(&changes, rows.into_iter().flatten().collect(), writer);
     }
 }

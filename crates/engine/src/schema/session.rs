@@ -11,13 +11,14 @@ use stampede_base::usage::Use;
 use stampede_base::{Error, Oid, Pid, Result, Severity};
 use stampede_catalog::{Catalog, Database, Namespace, Object, OnCommit, TEMPORARY_SCHEMA_PREFIX};
 use stampede_locks::{Mode, Scope};
-use stampede_storage::{FileId, Transaction};
+use stampede_storage::{FileId, Snapshot, Transaction};
 
 use super::changes::{self, Change};
 use super::lookup::object_tag;
+use super::published::Published;
 use super::rows::Key;
 use super::sequences::DrawnValues;
-use super::store::{CatalogStore, Published};
+use super::store::CatalogStore;
 use super::viewpoint::{MAX_VIEWPOINTS, Viewpoint};
 use super::{SHARED, class};
 
@@ -121,6 +122,18 @@ impl SessionCatalog {
     /// The database's newest committed objects, with this session's own changes.
     pub fn current(&self) -> Catalog {
         self.state().view.clone()
+    }
+
+    /// The objects as of a snapshot, if others have changed any since. This transaction's changes are left out.
+    pub fn as_of(&self, snapshot: &Snapshot) -> Option<Catalog> {
+        self.store.catch_up_with(snapshot);
+        let mut catalog = self.published.read_under(snapshot)?;
+        self.state.lock().temporary.values().for_each(|object| catalog.put(object.clone()));
+        Some(catalog)
+    }
+
+    pub fn has_changes(&self) -> bool {
+        !self.state.lock().changes.is_empty()
     }
 
     pub fn get(&self, oid: Oid) -> Option<Object> {

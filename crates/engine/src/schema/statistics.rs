@@ -122,7 +122,7 @@ impl SessionCatalog {
     /// Samples a table, and has every session plan again.
     pub fn analyze(&self, table: &Table) -> Result<()> {
         self.sample(table, &open_table(&self.store.storage, table)?)?;
-        self.published.publish(&[]);
+        self.published.invalidate();
         self.transaction.usage().count(table.oid, Use::Analyses, 1);
         self.transaction.usage().note_time(table.oid, Use::LastAnalysis, stampede_types::datetime::now());
         Ok(())

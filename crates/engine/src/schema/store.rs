@@ -2,26 +2,25 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 use stampede_base::backend::Backend;
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
-use stampede_base::usage::Usage;
-use stampede_base::{Error, Oid, Pid, Result, RowId};
+use stampede_base::{Error, Oid, Pid, Result, RowId, TxnId};
 use stampede_catalog::{
     AclClass, Catalog, Database, Extension, FIRST_USER_OID, Grants, Object, PG_CATALOG_SCHEMA, PUBLIC_SCHEMA,
     Role, Schema,
 };
 use stampede_locks::{Mode, Scope};
-use stampede_storage::{Storage, Transaction};
+use stampede_storage::{Snapshot, Storage, Transaction};
 use stampede_types::Type;
 use stampede_types::acl::{AclItem, PUBLIC, Privileges};
 
 use super::changes::Change;
 use super::lookup::{object_tag, role_named};
+use super::published::Published;
 use super::rows::{CatalogRows, Key, RowKind};
 use super::statistics::StatisticsStore;
 use super::{FIRST_ROLE, PLPGSQL_EXTENSION, SHARED, class};
@@ -40,6 +39,8 @@ pub(crate) struct CatalogStore {
     built_in: Catalog,
     last_oid: AtomicU32,
     contents: Mutex<Contents>,
+    /// The transactions that are committing changes, and have yet to publish them.
+    unpublished: Arc<Mutex<Vec<TxnId>>>,
 }
 
 #[derive(Default)]
@@ -49,33 +50,14 @@ struct Contents {
     row_ids: HashMap<Key, RowId>,
 }
 
-/// One database's committed objects.
-pub(super) struct Published {
-    /// Moves only while `catalog` is locked.
-    /// Every statement reads it, so it shares its cache line with nothing that is written.
-    version: CachePadded<AtomicU64>,
-    catalog: Mutex<Catalog>,
-    pub sessions: AtomicUsize,
-    /// What the sessions that have ended did.
-    pub past_usage: Usage,
+pub(super) struct Unpublished {
+    pub writer: TxnId,
+    all: Arc<Mutex<Vec<TxnId>>>,
 }
 
-impl Published {
-    #[inline]
-    pub fn version(&self) -> u64 {
-        self.version.load(Acquire)
-    }
-
-    pub fn read(&self) -> (Catalog, u64) {
-        let catalog = self.catalog.lock();
-        (catalog.clone(), self.version())
-    }
-
-    /// Makes all of `changes` visible at once. With none it only makes sessions plan again.
-    pub fn publish(&self, changes: &[Change]) {
-        let mut catalog = self.catalog.lock();
-        changes.iter().for_each(|change| change.apply(&mut catalog));
-        self.version.fetch_add(1, Release);
+impl Drop for Unpublished {
+    fn drop(&mut self) {
+        self.all.lock().retain(|&other| other != self.writer);
     }
 }
 
@@ -109,9 +91,10 @@ impl CatalogStore {
             built_in: built_in()?,
             last_oid: AtomicU32::new(FIRST_USER_OID.0 - 1),
             contents: Mutex::default(),
+            unpublished: Arc::default(),
         };
         store.skip_oids_of(&objects);
-        store.publish(&objects, row_ids);
+        store.publish(&objects, row_ids, None);
         if objects.is_empty() {
             store.commit(&transaction, &first_objects(), true, || ())?;
         }
@@ -184,23 +167,40 @@ impl CatalogStore {
             Some(self.rows.insert(transaction, change.key, RowKind::Object, &body))
         });
         let new_rows = new_rows.collect::<Result<_>>()?;
+        let writer = transaction.id();
+        let pending = writer.map(|writer| self.announce(writer));
         transaction.commit(synchronous, || {
-            self.publish(changes, new_rows);
+            self.publish(changes, new_rows, writer);
+            drop(pending);
             then();
         })
     }
 
+    /// Says that `writer` is about to commit changes, until the result is dropped.
+    pub(super) fn announce(&self, writer: TxnId) -> Unpublished {
+        self.unpublished.lock().push(writer);
+        Unpublished { writer, all: self.unpublished.clone() }
+    }
+
+    /// A commit is visible to snapshots a moment before it is published, and waits for nothing in between.
+    pub(super) fn catch_up_with(&self, snapshot: &Snapshot) {
+        while self.unpublished.lock().iter().any(|&writer| snapshot.sees(writer)) {
+            std::thread::yield_now();
+        }
+    }
+
     /// `new_rows` has a row for each change that leaves an object.
-    pub(super) fn publish(&self, changes: &[Change], new_rows: Vec<RowId>) {
+    pub(super) fn publish(&self, changes: &[Change], new_rows: Vec<RowId>, writer: Option<TxnId>) {
         let mut contents = self.contents.lock();
         let (kept, dropped): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.after.is_some());
         contents.row_ids.extend(kept.iter().map(|change| change.key).zip(new_rows));
         for changes in changes.chunk_by(|a, b| a.key.database == b.key.database) {
-            self.published_in(&mut contents, changes[0].key.database).publish(changes);
+            let published = self.published_in(&mut contents, changes[0].key.database);
+            published.publish(changes, writer, self.storage.horizon());
         }
         if changes.iter().any(|change| change.key.database == SHARED) {
             // A change to a role may change what any plan is allowed to do.
-            contents.catalogs.values().for_each(|published| published.publish(&[]));
+            contents.catalogs.values().for_each(|published| published.invalidate());
         }
         for change in dropped {
             contents.row_ids.remove(&change.key);
@@ -214,12 +214,7 @@ impl CatalogStore {
     fn published_in(&self, contents: &mut Contents, database: Oid) -> Arc<Published> {
         let start = || {
             let catalog = if database == SHARED { Catalog::default() } else { self.built_in.clone() };
-            Arc::new(Published {
-                version: CachePadded::default(),
-                catalog: Mutex::new(catalog),
-                sessions: 0.into(),
-                past_usage: Usage::default(),
-            })
+            Arc::new(Published::new(catalog))
         };
         contents.catalogs.entry(database).or_insert_with(start).clone()
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use stampede_base::workers::profile::{Profile, Profiler};
-use stampede_syntax::ast::{Administration, Statement};
+use stampede_syntax::ast::Statement;
 
 use super::Session;
 use crate::settings::{Logged, Settings};
@@ -82,9 +82,19 @@ fn level_of(statement: &Statement) -> Logged {
     }
 }
 
+/// Goes by words, since the statement may be inside a string or a body, or may not parse.
 fn without_passwords(sql: &str) -> &str {
-    use Administration::{AlterRole, CreateRole};
-    let has_the_word = sql.as_bytes().windows(8).any(|word| word.eq_ignore_ascii_case(b"password"));
-    let sets_one = |it| matches!(it, Statement::Administration(it) if matches!(*it, CreateRole { .. } | AlterRole { .. }));
-    if has_the_word && statements_in(sql).any(sets_one) { "<a statement that sets a password>" } else { sql }
+    let mut words =
+        sql.split(|next: char| !next.is_alphanumeric() && next != '_').filter(|word| !word.is_empty());
+    let is_one_of = |word: &str, all: &[&str]| all.iter().any(|it| it.eq_ignore_ascii_case(word));
+    let mut follows_verb = false;
+    let names_role = words.any(|word| {
+        std::mem::replace(&mut follows_verb, is_one_of(word, &["create", "alter"]))
+            && is_one_of(word, &["role", "user", "group"])
+    });
+    if names_role && words.any(|word| is_one_of(word, &["password"])) {
+        "<a statement that sets a password>"
+    } else {
+        sql
+    }
 }

@@ -77,13 +77,14 @@ pub(crate) fn read(
         return Ok(Batch::new(declared.map(|ty| Vector::new(ty.layout())), 0));
     };
     // In this order, rows are never kept under a newer version than their own.
-    let (version, catalog) = (context.session.catalog.version(), context.session.catalog.current());
+    let (version, newest) = (context.session.catalog.version(), context.session.catalog.current());
+    let (is_past, catalog) = context.past_catalog().map_or((false, newest), |past| (true, past));
     let name = |&at: &usize| relation.columns[at].0;
     let mut reading = Reading { context, catalog, only: None, columns: columns.iter().map(name).collect() };
     let Some(derivation) = &relation.derivation else { return (relation.read)(&reading, columns) };
     let key = equal.iter().find(|(at, _)| derivation.keys.contains(&name(at)));
     reading.only = key.map(|(_, value)| Oid(value.fixed().unwrap_or_default()));
-    if key.is_some() || derivation.changing.iter().any(|column| reading.is_read(column)) {
+    if is_past || key.is_some() || derivation.changing.iter().any(|column| reading.is_read(column)) {
         return (relation.read)(&reading, columns);
     }
     let (kept_version, all) = &mut *context.session.system_rows.0.lock();

@@ -89,9 +89,12 @@ impl Events {
         std::mem::take(&mut self.round.lock())
     }
 
-    pub(crate) fn push(&self, reaction: &Arc<Reaction>, values: &Batch) -> Result<()> {
+    pub(crate) fn push(&self, reaction: &Arc<Reaction>, role: Oid, values: &Batch) -> Result<()> {
         let queue = &mut self.round.lock().queue;
-        queue.get_or_insert_with(|| EventQueue::new(self.space.clone())).push(reaction, values).map(drop)
+        queue
+            .get_or_insert_with(|| EventQueue::new(self.space.clone()))
+            .push(reaction, role, values)
+            .map(drop)
     }
 
     pub(crate) fn keep_rows(&self, table: Oid, event: TriggerEvent, is_new: bool, rows: Batch) -> Result<()> {

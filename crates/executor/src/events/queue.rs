@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use stampede_base::{Error, Result};
+use stampede_base::{Error, Oid, Result};
 use stampede_pager::varint;
 use stampede_vector::{BATCH_ROWS, Batch, Layout, Vector};
 
@@ -16,20 +16,29 @@ const MAX_READ_BYTES: usize = 8 << 20;
 const MAX_READ_RUNS: usize = 256;
 
 pub struct EventQueue {
-    /// Each with the position of its last event.
-    reactions: Vec<(Arc<Reaction>, u64)>,
+    kinds: Vec<EventKind>,
     spool: Spool,
+}
+
+/// What the events with one number share.
+struct EventKind {
+    reaction: Arc<Reaction>,
+    role: Oid,
+    /// The position of the last of them.
+    last: u64,
 }
 
 /// Events that can be dealt with together.
 pub struct EventRun {
     pub reaction: Arc<Reaction>,
+    /// It caused the events, and so the reaction runs as it.
+    pub role: Oid,
     pub values: Batch,
 }
 
 impl EventQueue {
     pub fn new(space: Arc<SpillSpace>) -> Self {
-        Self { reactions: Vec::new(), spool: Spool::new(space) }
+        Self { kinds: Vec::new(), spool: Spool::new(space) }
     }
 
     pub fn space(&self) -> &Arc<SpillSpace> {
@@ -43,14 +52,16 @@ impl EventQueue {
 
     /// In the order of their numbers.
     pub fn reactions(&self) -> impl Iterator<Item = &Reaction> {
-        self.reactions.iter().map(|(reaction, _)| &**reaction)
+        self.kinds.iter().map(|kind| &*kind.reaction)
     }
 
     /// Adds an event for each row of `values`, and returns the reaction's number.
-    pub fn push(&mut self, reaction: &Arc<Reaction>, values: &Batch) -> Result<usize> {
-        let number = self.reactions.iter().rposition(|(known, _)| known == reaction).unwrap_or_else(|| {
-            self.reactions.push((reaction.clone(), 0));
-            self.reactions.len() - 1
+    pub fn push(&mut self, reaction: &Arc<Reaction>, role: Oid, values: &Batch) -> Result<usize> {
+        let fires_once = matches!(reaction.duty, Duty::StatementTrigger(_));
+        let is_same = |kind: &EventKind| kind.reaction == *reaction && (kind.role == role || fires_once);
+        let number = self.kinds.iter().rposition(is_same).unwrap_or_else(|| {
+            self.kinds.push(EventKind { reaction: reaction.clone(), role, last: 0 });
+            self.kinds.len() - 1
         });
         let mut bytes = Vec::new();
         for first in (0..values.rows).step_by(BATCH_ROWS) {
@@ -66,7 +77,7 @@ impl EventQueue {
             }
             self.spool.push(Batch::new([Vector::from_vec(vec![number as u32; count]), encoded], count))?;
         }
-        self.reactions[number].1 = self.end().saturating_sub(1);
+        (self.kinds[number].role, self.kinds[number].last) = (role, self.end().saturating_sub(1));
         Ok(number)
     }
 
@@ -91,7 +102,7 @@ impl EventQueue {
             unread.start += 1;
             let (block, row) = reader.locate(&self.spool, position)?;
             let number = block.columns[0].fixed::<u32>()[row] as usize;
-            let (reaction, last) = self.reactions.get(number).ok_or_else(malformed)?;
+            let EventKind { reaction, last, .. } = self.kinds.get(number).ok_or_else(malformed)?;
             let is_superseded = matches!(reaction.duty, Duty::StatementTrigger(_)) && position != *last;
             if is_superseded || !is_wanted(number, position) {
                 continue;
@@ -110,7 +121,8 @@ impl EventQueue {
         }
         unread.end = unread.end.min(self.end());
         let finish = |(number, columns, rows): (usize, Vec<Vector>, usize)| EventRun {
-            reaction: self.reactions[number].0.clone(),
+            reaction: self.kinds[number].reaction.clone(),
+            role: self.kinds[number].role,
             values: Batch::new(columns, rows),
         };
         Ok(runs.into_iter().map(finish).collect())

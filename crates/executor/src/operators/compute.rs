@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stampede_base::Result;
+use stampede_base::{Error, Result};
 use stampede_eval::Projection;
 use stampede_plan::{ColumnId, ColumnSet, Expr, Node};
 use stampede_types::Type;
@@ -47,7 +47,7 @@ pub(crate) fn compile(
 }
 
 impl Transform for Compute {
-    fn apply(&self, mut batch: Batch, context: &Context) -> Result<Batch> {
+    fn apply(&self, mut batch: Batch, context: &Context, _: &mut Option<Error>) -> Result<Batch> {
         batch.columns.extend(self.projection.evaluate(&batch, context)?.columns);
         Ok(batch.project(self.outputs.iter().copied()))
     }

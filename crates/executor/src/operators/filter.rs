@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stampede_base::Result;
+use stampede_base::{Error, Result};
 use stampede_eval::Predicate;
 use stampede_plan::{ColumnId, Expr, Fact, Node};
 use stampede_vector::Batch;
@@ -46,8 +46,8 @@ pub(crate) fn over(
 }
 
 impl Transform for Filter {
-    fn apply(&self, batch: Batch, context: &Context) -> Result<Batch> {
-        let survivors = self.predicate.select(&batch, context)?;
+    fn apply(&self, batch: Batch, context: &Context, failure: &mut Option<Error>) -> Result<Batch> {
+        let survivors = self.predicate.select_until(&batch, context, failure)?;
         self.meter.record("Rows Removed by Filter", Fact::Count((batch.rows - survivors.len()) as u64));
         Ok(batch.project(self.outputs.iter().copied()).filter(&survivors))
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stampede_base::{Result, backend};
+use stampede_base::{Error, Result, backend};
 use stampede_vector::Batch;
 
 use crate::context::Context;
@@ -13,8 +13,8 @@ const TRIAL_ROWS: usize = 16;
 const MAX_ADDED_BYTES: usize = 1 << 20;
 
 pub(crate) trait Transform: Send + Sync {
-    /// The result may have no rows.
-    fn apply(&self, batch: Batch, context: &Context) -> Result<Batch>;
+    /// The result may have no rows. It may also end before a row that fails, whose error is then left in `failure`.
+    fn apply(&self, batch: Batch, context: &Context, failure: &mut Option<Error>) -> Result<Batch>;
 
     fn may_make_long_values(&self) -> bool {
         false
@@ -41,21 +41,30 @@ struct StageStream {
     surplus: Surplus,
     /// Present if the transform may make long values.
     max_rows: Option<usize>,
+    /// That of the row after those that were given.
+    failure: Option<Error>,
     context: Context,
 }
 
 impl StageStream {
     fn boxed(stage: Arc<Stage>, input: Box<dyn Stream>, context: &Context) -> Box<dyn Stream> {
         let max_rows = stage.transform.may_make_long_values().then_some(TRIAL_ROWS);
-        Box::new(Self { stage, input, surplus: Surplus::default(), max_rows, context: context.clone() })
+        Box::new(Self {
+            stage,
+            input,
+            surplus: Surplus::default(),
+            max_rows,
+            failure: None,
+            context: context.clone(),
+        })
     }
 
     fn apply(&mut self, batch: Batch) -> Result<Batch> {
         let Some(max_rows) = &mut self.max_rows else {
-            return self.stage.transform.apply(batch, &self.context);
+            return self.stage.transform.apply(batch, &self.context, &mut self.failure);
         };
         let (rows, input_bytes) = (batch.rows, batch.memory_bytes());
-        let output = self.stage.transform.apply(batch, &self.context)?;
+        let output = self.stage.transform.apply(batch, &self.context, &mut self.failure)?;
         let added_bytes = output.memory_bytes().saturating_sub(input_bytes);
         *max_rows = (MAX_ADDED_BYTES * rows / added_bytes.max(1)).max(1);
         Ok(output)
@@ -65,8 +74,10 @@ impl StageStream {
 impl Stream for StageStream {
     fn next(&mut self, wanted: usize) -> Result<Option<Batch>> {
         let (mut asked, allowed) = (wanted, if self.stage.reads_ahead { ANY_ROWS } else { wanted });
-        while let Some(batch) =
-            self.surplus.take(allowed.min(self.max_rows.unwrap_or(ANY_ROWS)), || self.input.next(asked))?
+        while self.failure.is_none()
+            && let Some(batch) = self
+                .surplus
+                .take(allowed.min(self.max_rows.unwrap_or(ANY_ROWS)), || self.input.next(asked))?
         {
             let batch = self.apply(batch)?;
             if batch.rows > 0 {
@@ -75,7 +86,7 @@ impl Stream for StageStream {
             backend::check_interrupts()?;
             asked = asked.saturating_mul(2).min(allowed);
         }
-        Ok(None)
+        self.failure.take().map_or(Ok(None), Err)
     }
 
     fn morsels(&self) -> usize {

@@ -109,7 +109,13 @@ impl Fixture {
     pub fn define_index(&self, keys: &[(usize, SortOrder)], adjust: impl FnOnce(&mut Index)) -> BoundIndex {
         let key = |&(position, order): &(usize, SortOrder)| {
             let ty = self.table.table.columns[position].ty;
-            IndexKey { source: KeySource::Column(position), ty, order, operator_class: None }
+            IndexKey {
+                source: KeySource::Column(position),
+                ty,
+                order,
+                operator_class: None,
+                statistics_target: None,
+            }
         };
         let mut index = Index {
             oid: Oid(20_001),

@@ -154,7 +154,7 @@ impl Indexes {
             deferral,
             layouts: vec![Layout::Varying],
         };
-        context.events()?.push(&Arc::new(reaction), &Batch::new([taken], count))
+        context.note_events(&Arc::new(reaction), &Batch::new([taken], count))
     }
 }
 

@@ -45,7 +45,7 @@ pub(crate) fn compile(
 }
 
 impl Transform for LockRows {
-    fn apply(&self, batch: Batch, context: &Context) -> Result<Batch> {
+    fn apply(&self, batch: Batch, context: &Context, _: &mut Option<Error>) -> Result<Batch> {
         let outcomes = match self.locks.as_slice() {
             [lock] => lock_each(lock, &batch, context)?,
             // A joined row is locked in all its tables before the next one is, so each goes the slow way.

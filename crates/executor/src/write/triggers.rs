@@ -77,7 +77,7 @@ impl Triggers {
     pub fn end_statement(&self, context: &Context) -> Result<()> {
         for (reaction, condition) in &self.after_statement {
             if holds_alone(condition, context)? {
-                context.events()?.push(reaction, &Batch::without_columns(1))?;
+                context.note_events(reaction, &Batch::without_columns(1))?;
             }
         }
         Ok(())

@@ -130,7 +130,7 @@ impl Watchers {
             for Watcher { reaction, test, values } in &self.list {
                 let selected = test.select(&part, context)?;
                 if !selected.is_empty() {
-                    events.push(reaction, &part.project(values.iter().copied()).filter(&selected))?;
+                    context.note_events(reaction, &part.project(values.iter().copied()).filter(&selected))?;
                 }
             }
         }

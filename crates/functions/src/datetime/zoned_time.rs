@@ -22,6 +22,7 @@ pub(super) fn declare(registry: &mut Registry) {
         "timezone" (TEXT, TIMETZ) -> TIMETZ =
             rows(|call, name, at| TimeZone::lookup(name).map(|zone| in_zone(call, &zone, at)));
         "timezone" (TIMETZ) -> TIMETZ = rows(|call, at| in_zone(call, Call::zone(call), at));
+        "timestamptz" (DATE, TIME) -> TIMESTAMPTZ = rows(on_local_day);
         "current_time" () -> TIMETZ = rows(current);
         "current_time" (INT4) -> TIMETZ = rows(current);
     }
@@ -33,6 +34,14 @@ fn add(at: TimeTz, span: Interval) -> Result<TimeTz> {
 
 fn on_day(day: i32, at: TimeTz) -> Result<i64> {
     timestamp::add_interval(date::to_timestamp(day)?, Interval::from_micros(at.utc_micros()), None)
+}
+
+fn on_local_day(call: &Call, day: i32, micros: i64) -> Result<i64> {
+    call.zone().to_utc(timestamp::add_interval(
+        date::to_timestamp(day)?,
+        Interval::from_micros(micros),
+        None,
+    )?)
 }
 
 /// With no date to go by, a zone has the offset that it has now.

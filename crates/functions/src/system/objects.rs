@@ -1,8 +1,8 @@
 //! The names of types and relations, and questions about values of any type.
 
 use stampede_base::sqlstate::{
-    AMBIGUOUS_FUNCTION, INVALID_NAME, INVALID_SCHEMA_NAME, UNDEFINED_FUNCTION, UNDEFINED_OBJECT,
-    UNDEFINED_TABLE,
+    AMBIGUOUS_FUNCTION, INVALID_NAME, INVALID_SCHEMA_NAME, INVALID_TEXT_REPRESENTATION, UNDEFINED_FUNCTION,
+    UNDEFINED_OBJECT, UNDEFINED_TABLE,
 };
 use stampede_base::{Oid, Result, SqlState};
 use stampede_types::{Array, Codec, Encoding, Kind, Type};
@@ -11,7 +11,8 @@ use crate::declare::*;
 use crate::kernel::{Rest, Value};
 use crate::{Call, Host};
 
-const NO_SUCH_OBJECT: [SqlState; 6] = [
+const NO_SUCH_OBJECT: [SqlState; 7] = [
+    INVALID_TEXT_REPRESENTATION,
     UNDEFINED_TABLE,
     UNDEFINED_OBJECT,
     UNDEFINED_FUNCTION,

@@ -2,11 +2,13 @@
 
 mod common_table;
 mod correlation;
+mod guards;
 mod survey;
 mod twins;
 mod unnest;
 
 pub(crate) use common_table::inline_common_tables;
+pub(crate) use guards::extend_guards;
 use stampede_base::{Result, stack};
 use stampede_plan::{Expr, ExprOp, Node, Operator, Subquery};
 pub(crate) use survey::Survey;

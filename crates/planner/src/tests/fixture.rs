@@ -151,6 +151,7 @@ impl Database {
                 ty: self.scope(table.clone()).stored(sql).unwrap().ty,
                 order: SortOrder { descending, nulls_first: descending, ..SortOrder::default() },
                 operator_class: None,
+                statistics_target: None,
             }
         };
         let index = Index {

@@ -19,3 +19,9 @@ SELECT pg_get_expr(conbin, conrelid) FROM pg_constraint WHERE conrelid = 'spelle
 SELECT pg_typeof(client_addr) FROM pg_stat_activity WHERE pid = pg_backend_pid();
 SELECT oid, datname, datistemplate, datallowconn, datacl FROM pg_database WHERE datname LIKE 'template_' ORDER BY 1;
 CREATE DATABASE orphan TEMPLATE absent;
+CREATE TABLE tuned (a int);
+CREATE INDEX tuned_next ON tuned (a, (a + 1));
+ALTER INDEX tuned_next ALTER COLUMN 2 SET STATISTICS 50;
+SELECT attnum, attstattarget FROM pg_attribute WHERE attrelid = 'tuned_next'::regclass ORDER BY 1;
+CREATE PROCEDURE gives_one(INOUT b int) LANGUAGE sql AS 'SELECT b';
+SELECT prorettype::regtype FROM pg_proc WHERE proname = 'gives_one';

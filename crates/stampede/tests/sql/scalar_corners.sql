@@ -37,3 +37,19 @@ SELECT * FROM loaded;
 SELECT to_json(timetz '01:02+03');
 CREATE VIEW elements AS SELECT item, g FROM jsonb_array_elements('[1]') item, generate_series(1, 1) g (n);
 SELECT pg_get_viewdef('elements');
+-- A day's time takes that day's offset.
+SET timezone = 'America/Los_Angeles';
+SELECT timestamptz(date '2020-07-01', time '1:00'), timestamptz(date '2020-01-01', time '1:00');
+RESET timezone;
+-- Values that have no equality or order.
+CREATE TABLE unordered (doc json, id int);
+SELECT count(DISTINCT doc) FROM unordered;
+SELECT count(*) OVER (PARTITION BY doc) FROM unordered;
+SELECT DISTINCT ON (doc) id FROM unordered;
+SELECT DISTINCT unordered FROM unordered;
+SELECT greatest('10'::json, '9'::json);
+CREATE DOMAIN present AS int NOT NULL;
+SELECT * FROM json_to_record('{}') AS x(a present);
+SELECT * FROM json_to_recordset('[{"a": 1}, {}]') AS x(a present);
+SELECT to_regprocedure('nope');
+SELECT unordered.length FROM unordered;

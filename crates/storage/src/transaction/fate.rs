@@ -46,6 +46,11 @@ impl Storage {
         self.state.registry.next_id()
     }
 
+    /// Every snapshot, present or future, sees the transactions below this.
+    pub fn horizon(&self) -> TxnId {
+        self.state.registry.horizon()
+    }
+
     pub fn fate_of(&self, id: TxnId) -> Fate {
         if id >= self.next_transaction_id() {
             return Fate::NotBegun;

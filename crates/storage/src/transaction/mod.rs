@@ -177,7 +177,7 @@ impl Transaction {
 
     /// Whether `writer` is this transaction, or had committed when `snapshot` was taken.
     pub fn sees(&self, snapshot: &Snapshot, writer: TxnId) -> bool {
-        self.id() == Some(writer) || !snapshot.running.contains(writer)
+        self.id() == Some(writer) || snapshot.sees(writer)
     }
 
     /// Makes an empty file for a table or an index. It goes again unless this transaction commits.

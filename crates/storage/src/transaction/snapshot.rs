@@ -63,6 +63,11 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// Whether another transaction had ended when this was taken.
+    pub fn sees(&self, other: TxnId) -> bool {
+        !self.running.contains(other)
+    }
+
     /// It sees no other transaction from this id on.
     pub fn upper_id(&self) -> TxnId {
         self.running.upper

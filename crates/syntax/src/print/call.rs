@@ -7,12 +7,14 @@ use super::expr::{Parent, is_cast_by_function};
 use crate::ast::*;
 
 /// The functions whose keywords do not simply stand before each argument.
-const IRREGULAR: [&str; 10] = [
+const IRREGULAR: [&str; 12] = [
     "extract",
     "is_json",
     "is_normalized",
     "json_exists",
     "json_query",
+    "json_scalar",
+    "json_serialize",
     "json_value",
     "normalize",
     "overlaps",

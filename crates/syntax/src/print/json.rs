@@ -10,8 +10,11 @@ use crate::ast::{Expr, ExprKind, Literal};
 impl Writer<'_> {
     /// Returns whether the call is one of those.
     pub(super) fn json_call(&mut self, function: &str, args: &[Expr]) -> Result<bool> {
-        if matches!(function, "json_exists" | "json_query" | "json_value") {
-            return self.json_query(function, args);
+        match function {
+            "json_exists" | "json_query" | "json_value" => return self.json_query(function, args),
+            "json_scalar" => return self.list("JSON_SCALAR(", args, ")").map(|()| true),
+            "json_serialize" => return self.list("JSON_SERIALIZE(", args, " RETURNING text)").map(|()| true),
+            _ => {}
         }
         let [values @ .., rule, unique] = args else { return Ok(false) };
         let Some(is_unique) = truth_of(unique) else { return Ok(false) };

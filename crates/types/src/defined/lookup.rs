@@ -223,9 +223,11 @@ impl Type {
 
     /// Whether a value of this type is, or has somewhere inside it, a value of a domain.
     pub fn holds_domain(self) -> bool {
-        self.definition().is_some_and(|definition| {
-            definition.base.is_some() || definition.fields.iter().any(|field| field.ty.holds_domain())
-        })
+        let any_holds = |fields: &[Field]| fields.iter().any(|field| field.ty.holds_domain());
+        match self.shape() {
+            Some(number) => shapes::fields_of(number).is_some_and(|fields| any_holds(&fields)),
+            None => self.definition().is_some_and(|it| it.base.is_some() || any_holds(&it.fields)),
+        }
     }
 
     pub(crate) fn with_enum_value(self, label: &[u8], take: impl FnOnce(&[u8])) -> Result<()> {

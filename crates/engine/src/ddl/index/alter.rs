@@ -9,7 +9,7 @@ use stampede_syntax::ast::NamedOption;
 
 use crate::ddl::Ddl;
 use crate::ddl::options::{index_options, reset_options, set_options};
-use crate::ddl::table::check_statistics_target;
+use crate::ddl::table::statistics_target;
 
 impl Ddl<'_> {
     /// A new `fillfactor` counts from the next build.
@@ -29,8 +29,8 @@ impl Ddl<'_> {
         Ok(())
     }
 
-    /// `ALTER COLUMN number SET STATISTICS target`. Samples have one size, so it is only checked.
-    pub(in crate::ddl) fn check_key_statistics(
+    /// `ALTER COLUMN number SET STATISTICS target`.
+    pub(in crate::ddl) fn set_key_statistics(
         &self,
         relation: &Object,
         number: usize,
@@ -39,7 +39,7 @@ impl Ddl<'_> {
         let Object::Index(index) = relation else {
             return Err(Error::new(FEATURE_NOT_SUPPORTED, "cannot refer to non-index column by number"));
         };
-        check_statistics_target(target)?;
+        let target = statistics_target(target)?;
         let (table, name) = (self.table_of(index)?, &index.name);
         let refusal = |kind: &str, position: usize| {
             let column = &table.columns[position].name;
@@ -50,7 +50,12 @@ impl Ddl<'_> {
         let mut columns =
             index.keys.iter().map(IndexKey::column).chain(index.included.iter().copied().map(Some));
         match columns.nth(number - 1) {
-            Some(None) => Ok(()),
+            Some(None) => {
+                let mut changed = Index::clone(index);
+                changed.keys[number - 1].statistics_target = target;
+                self.catalog.put(Object::Index(Arc::new(changed)));
+                Ok(())
+            }
             Some(Some(position)) if number > index.keys.len() => Err(refusal("included", position)),
             Some(Some(position)) => {
                 Err(refusal("non-expression", position).hint("Alter statistics on table column instead."))

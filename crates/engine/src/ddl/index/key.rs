@@ -33,7 +33,7 @@ pub(super) fn bind(key: &ast::IndexKey, method: AccessMethod, scope: &mut TableS
         }
     }
     let operator_class = key.operator_class.as_ref().map(|class| class.name.clone());
-    Ok(IndexKey { source, ty: expr.ty, order, operator_class })
+    Ok(IndexKey { source, ty: expr.ty, order, operator_class, statistics_target: None })
 }
 
 /// A column in its default order.
@@ -41,7 +41,13 @@ pub(in crate::ddl) fn column_key(table: &Table, position: usize) -> Result<Index
     let column = &table.columns[position];
     check_indexable(column.ty)?;
     let order = SortOrder { collation: column.collation.in_force(column.ty), ..SortOrder::default() };
-    Ok(IndexKey { source: KeySource::Column(position), ty: column.ty, order, operator_class: None })
+    Ok(IndexKey {
+        source: KeySource::Column(position),
+        ty: column.ty,
+        order,
+        operator_class: None,
+        statistics_target: None,
+    })
 }
 
 /// The position of an INCLUDE column.

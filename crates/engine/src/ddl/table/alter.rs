@@ -63,7 +63,7 @@ impl Ddl<'_> {
                 self.change_index_options(index, given, matches!(action, AlterAction::ResetOptions(_)))
             }
             (&AlterAction::SetKeyStatistics { number, target }, _) => {
-                self.check_key_statistics(relation, number, target)
+                self.set_key_statistics(relation, number, target)
             }
             (AlterAction::RenameColumn { from, to }, Object::View(view)) => {
                 self.rename_view_column(view, &from.name, &to.name)

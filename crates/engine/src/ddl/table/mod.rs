@@ -27,7 +27,7 @@ use stampede_binder::TableScope;
 use stampede_catalog::{Index, Object, Table};
 use stampede_plan::Expr;
 use stampede_syntax::ast::DropBehavior;
-pub(super) use tuning::check_statistics_target;
+pub(super) use tuning::statistics_target;
 
 use super::Ddl;
 

@@ -11,21 +11,18 @@ use crate::ddl::warn;
 
 const MAX_STATISTICS_TARGET: i32 = 10_000;
 
-/// DEFAULT is -1.
 pub(super) fn set_statistics(column: &mut Column, target: i32) -> Result<()> {
-    check_statistics_target(target)?;
-    if target > MAX_STATISTICS_TARGET {
-        warn(INVALID_PARAMETER_VALUE, format!("lowering statistics target to {MAX_STATISTICS_TARGET}"));
-    }
-    column.tuning.statistics_target = (target >= 0).then_some(target.min(MAX_STATISTICS_TARGET) as i16);
-    Ok(())
+    statistics_target(target).map(|target| column.tuning.statistics_target = target)
 }
 
-pub(in crate::ddl) fn check_statistics_target(target: i32) -> Result<()> {
+/// DEFAULT is -1.
+pub(in crate::ddl) fn statistics_target(target: i32) -> Result<Option<i16>> {
     if target < -1 {
         return Err(Error::new(INVALID_PARAMETER_VALUE, format!("statistics target {target} is too low")));
+    } else if target > MAX_STATISTICS_TARGET {
+        warn(INVALID_PARAMETER_VALUE, format!("lowering statistics target to {MAX_STATISTICS_TARGET}"));
     }
-    Ok(())
+    Ok((target >= 0).then_some(target.min(MAX_STATISTICS_TARGET) as i16))
 }
 
 pub(super) fn set_storage(column: &mut Column, name: &str) -> Result<()> {

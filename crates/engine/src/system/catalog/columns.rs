@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use stampede_base::Oid;
-use stampede_catalog::{Catalog, Column, Generated, Generation, Index, KeySource, Object, Sequence};
+use stampede_catalog::{
+    Catalog, Column, ColumnTuning, Generated, Generation, Index, KeySource, Object, Sequence,
+};
 use stampede_types::Type;
 
 use super::relations::is_built_in_view;
@@ -71,7 +73,8 @@ fn index_columns(index: &Index, catalog: &Catalog) -> Vec<Column> {
             KeySource::Expression(sql) => expression_name(sql, catalog).unwrap_or_else(|| "expr".into()),
         };
         let ty = if index.method == stampede_catalog::AccessMethod::Hash { Type::INT4 } else { key.ty };
-        Column { collation: key.order.collation, ..Column::new(name, ty) }
+        let tuning = ColumnTuning { statistics_target: key.statistics_target, ..ColumnTuning::default() };
+        Column { collation: key.order.collation, tuning, ..Column::new(name, ty) }
     });
     let included =
         index.included.iter().map(|&at| Column::new(&table.columns[at].name, table.columns[at].ty));

@@ -87,7 +87,11 @@ fn built_in(routine: &'static Routine) -> PgProc {
 }
 
 pub(crate) fn result_type(function: &Function) -> Oid {
-    if function.returns_trigger { TRIGGER_TYPE } else { function.result.oid() }
+    match function {
+        Function { returns_trigger: true, .. } => TRIGGER_TYPE,
+        Function { is_procedure: true, .. } if function.outputs().next().is_some() => Type::RECORD.oid(),
+        _ => function.result.oid(),
+    }
 }
 
 /// As `proargmodes` has them.

@@ -96,7 +96,9 @@ fn defined(ty: &UserType, common: PgType, reading: &Reading) -> PgType {
         TypeForm::Composite(_) => return PgType { typtype: Char(b'c'), typrelid: ty.oid, ..common },
         TypeForm::Domain(domain) => domain,
     };
-    let shown = |sql| Describer::new(reading.context, Default::default()).expression(sql).ok();
+    let shown = |sql| {
+        Describer::new(reading.context, reading.catalog.clone(), Default::default()).expression(sql).ok()
+    };
     PgType {
         typtype: Char(b'd'),
         typispreferred: false,

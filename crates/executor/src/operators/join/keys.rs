@@ -177,7 +177,7 @@ fn with_keys<'a>(
 struct AddKeys(Projection);
 
 impl Transform for AddKeys {
-    fn apply(&self, mut batch: Batch, context: &Context) -> Result<Batch> {
+    fn apply(&self, mut batch: Batch, context: &Context, _: &mut Option<Error>) -> Result<Batch> {
         batch.columns.extend(self.0.evaluate(&batch, context)?.columns);
         Ok(batch)
     }

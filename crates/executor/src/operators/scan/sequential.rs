@@ -7,9 +7,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use stampede_base::Result;
 use stampede_base::progress::{self, Count};
 use stampede_base::usage::Use;
+use stampede_base::{Error, Result};
 use stampede_eval::Predicate;
 use stampede_plan::{Actuals, BoundTable, ColumnId, Expr, Fact, Node, Scan};
 use stampede_storage::{ColumnBounds, ROW_ID, ScanSpec, Table};
@@ -178,6 +178,7 @@ impl Operator for SequentialScan {
             pages: 0..0,
             stride_pages: 1,
             whole_batches_left: 0,
+            failure: None,
             scan: self,
             context: context.clone(),
         };
@@ -258,11 +259,13 @@ struct PageReader {
     /// The most pages to read for a caller that wants few rows. It doubles with each read.
     stride_pages: u32,
     whole_batches_left: u32,
+    /// That of the row after those that were given.
+    failure: Option<Error>,
 }
 
 impl PageReader {
     fn next(&mut self, wanted: usize) -> Result<Option<Batch>> {
-        while !self.pages.is_empty() {
+        while !self.pages.is_empty() && self.failure.is_none() {
             let Reading { columns, early_columns, .. } = &*self.reading;
             let may_reject = !self.scan.early.is_empty() || !self.sifters.is_empty();
             let fetches = may_reject && *early_columns < columns.len() && self.whole_batches_left == 0;
@@ -273,7 +276,7 @@ impl PageReader {
                 return Ok(Some(batch));
             }
         }
-        Ok(None)
+        self.failure.take().map_or(Ok(None), Err)
     }
 
     /// Reads all columns, or if the rest will be fetched, the early ones and the row id.
@@ -306,7 +309,9 @@ impl PageReader {
     fn sift(&mut self, mut batch: Batch, fetches: bool) -> Result<Option<Batch>> {
         let SequentialScan { table, early, meter, .. } = &*self.scan;
         let Reading { columns, early_columns, outputs } = &*self.reading;
-        let mut survivors = (!early.is_empty()).then(|| early.select(&batch, &self.context)).transpose()?;
+        let mut survivors = (!early.is_empty())
+            .then(|| early.select_until(&batch, &self.context, &mut self.failure))
+            .transpose()?;
         let passed_rows = survivors.as_ref().map(Vec::len);
         passed_rows
             .inspect(|rows| meter.record("Rows Removed by Filter", Fact::Count((batch.rows - rows) as u64)));
