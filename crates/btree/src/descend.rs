@@ -115,6 +115,7 @@ impl<'a> Tree<'a> {
                     }
                     (number, parent) = (child, Some((version, level)));
                 }
+                Glance::NotANode if number == ROOT => return Err(self.condemned()),
                 _ => return Err(corrupted(number, "is not the node that its parent expects")),
             }
         }

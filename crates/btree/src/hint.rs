@@ -51,7 +51,10 @@ impl Cursor {
         let (Range { low, high: Some(high) }, Direction::Forward) = (&self.unread, self.direction) else {
             return Ok(false);
         };
-        if low.len().max(high.len()) > INLINE_BYTES || hint.leaf.0 >= tree.file.page_count() {
+        if low.len().max(high.len()) > INLINE_BYTES
+            || hint.leaf.0 >= tree.file.page_count()
+            || tree.is_condemned()?
+        {
             return Ok(false);
         }
         let page = tree.read(hint.leaf)?;

@@ -6,6 +6,7 @@
 mod batch;
 mod build;
 mod check;
+mod condemn;
 mod cursor;
 mod descend;
 mod entry;

@@ -149,3 +149,30 @@ pub fn redo(record: &mut Redo<'_>) -> Result<()> {
     }
     record.apply(&Changes(&changes))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mutant_change_is_read_back_or_refused() {
+        let (entry, writer) =
+            (Entry { key: b"key", row: RowId::from_i64(70_000), payload: b"more" }, TxnId(9));
+        let changes = [
+            Change::Insert { position: 300, entry, writer },
+            Change::Mark { positions: &[[1, 0], [2, 1]], is_marked: true, writer },
+            Change::RemoveEach { bitmap: &[5, 0, 128] },
+            Change::Fill { kind: 1, image: &[7; 40] },
+            Change::SetFreeHead(PageNo(4)),
+        ];
+        let encoded = |change: Change| {
+            let mut bytes = Vec::new();
+            change.encode(&mut bytes);
+            bytes
+        };
+        stampede_fuzz::check(&changes.map(encoded), 2000, |mut bytes| {
+            let Some(once) = Change::decode(&mut bytes).map(encoded) else { return };
+            assert_eq!(Change::decode(&mut &once[..]).map(encoded), Some(once));
+        });
+    }
+}

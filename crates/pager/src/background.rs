@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use stampede_base::workers::catch_panic;
-use stampede_base::{Error, Lsn, Result};
+use stampede_base::{Error, Result};
 
 use crate::Pager;
 use crate::signal::Signal;
@@ -41,10 +41,9 @@ impl Pager {
             |pager| &pager.checkpoints.wake,
             CHECKPOINTER_DELAY,
             move |pager| {
-                pager
-                    .due_checkpoint()
-                    .map_or(Ok(()), |kind| pager.take_checkpoint(kind, &state).map(drop))?;
-                pager.unlink_leftovers()
+                let unlinked = pager.unlink_leftovers();
+                let due = pager.due_checkpoint();
+                due.map_or(Ok(()), |kind| pager.take_checkpoint(kind, &state).map(drop)).and(unlinked)
             },
         )?;
         self.leftovers.start_collecting();
@@ -54,7 +53,7 @@ impl Pager {
     fn tend_log(&self) -> Result<()> {
         self.flush(self.log_end())?;
         let segments = &self.log.segments;
-        let prepared = segments.prepare_up_to(Lsn(self.log_end().0 + segments.size_bytes * 3 / 2));
+        let prepared = segments.prepare_up_to(segments.wanted_after(self.log_end()));
         if self.due_checkpoint().is_some() {
             self.checkpoints.wake.raise();
         }

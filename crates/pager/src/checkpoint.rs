@@ -21,6 +21,8 @@ use crate::{File, FileId, Pager, Persistence};
 
 /// The share of the interval between checkpoints over which one spreads its writes.
 const COMPLETION_TARGET: f64 = 0.9;
+/// The log writer keeps one and a half segments ready past the current one.
+const MIN_SEGMENTS: u64 = 3;
 const PACING_PAUSE: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,6 +93,8 @@ impl Pager {
         let segments = &self.log.segments;
         // No new segment could be made, so the only space to be had is that of the old ones.
         let is_starved = segments.is_failing() && segments.locate(redo).0 < segments.locate(end).0;
+        let has_spare_segments = segments.prepared_end().0 - redo.0 > MIN_SEGMENTS * segments.size_bytes;
+        let is_starved = is_starved || has_spare_segments && self.directory.is_short_of_space.load(Relaxed);
         let is_due = redo < end && self.interval_used(began, redo) >= 1.0;
         is_starved.then_some(Kind::Immediate).or(is_due.then_some(Kind::Spread))
     }
@@ -136,6 +140,9 @@ impl Pager {
         self.checkpoints.redo.store(redo.0, Relaxed);
         let spare_bytes = if kind == Kind::Shutdown { 0 } else { self.config.max_wal_bytes };
         self.log.segments.recycle(self.give_up_log_before(redo), Lsn(redo.0.saturating_add(spare_bytes)))?;
+        if self.directory.is_short_of_space.swap(false, Relaxed) {
+            self.log.remove_spare_segments()?;
+        }
         Ok(control)
     }
 

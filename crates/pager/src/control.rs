@@ -70,7 +70,11 @@ impl Control {
     }
 
     pub fn write(&self, directory: &Arc<Directory>) -> Result<()> {
-        directory.replace(CONTROL, &self.encode())
+        let bytes = self.encode();
+        directory.replace(CONTROL, &bytes)?;
+        // This one has taken effect, and the next may yet find room.
+        let _ = directory.reserve_next_control(bytes.len() as u64);
+        Ok(())
     }
 
     fn check_and_decode(bytes: &[u8], directory: &Directory) -> Result<Self> {

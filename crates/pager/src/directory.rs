@@ -5,9 +5,11 @@ use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
-use stampede_base::sqlstate::{LOCK_FILE_EXISTS, OBJECT_NOT_IN_PREREQUISITE_STATE};
+use stampede_base::sqlstate::{DISK_FULL, LOCK_FILE_EXISTS, OBJECT_NOT_IN_PREREQUISITE_STATE};
 use stampede_base::{Error, Oid, Result};
 use stampede_disk::{Disk, File, Mode};
 
@@ -16,6 +18,7 @@ use crate::{FileId, FileSpec};
 
 pub const CONTROL: &str = "control";
 const NEXT_CONTROL: &str = "control.new";
+const MIN_CONTROL_ROOM_BYTES: u64 = 64 << 10;
 pub const DOUBLE_WRITE: &str = "double_write";
 pub const RETENTION: &str = "retention";
 pub const LOCK: &str = "lock";
@@ -30,6 +33,8 @@ pub struct Directory {
     pub disk: Arc<dyn Disk>,
     pub root: PathBuf,
     pub stop: Stop,
+    /// A file has found the disk full, and no checkpoint has given back the log's spare segments since.
+    pub is_short_of_space: AtomicBool,
     pub tablespace_locks: Mutex<BTreeMap<Oid, Box<dyn File>>>,
     _lock: Box<dyn File>,
 }
@@ -79,6 +84,7 @@ impl Directory {
             disk,
             root: root.into(),
             stop: Stop::default(),
+            is_short_of_space: false.into(),
             tablespace_locks: Mutex::default(),
             _lock: lock,
         })
@@ -156,6 +162,14 @@ impl Directory {
         self.sync_dir(path.parent().unwrap_or(&self.root))
     }
 
+    /// Keeps room for the next control file, so that a full disk stops neither a checkpoint nor a start. What the last
+    /// one has freed may be all that there is.
+    pub fn reserve_next_control(self: &Arc<Self>, last_bytes: u64) -> Result<()> {
+        let next = self.open(self.root.join(NEXT_CONTROL), Mode::Create)?;
+        let roomy = next.file.reserve(0..2 * last_bytes + MIN_CONTROL_ROOM_BYTES);
+        roomy.or_else(|_| next.reserve(0..last_bytes))
+    }
+
     pub fn create_dir(&self, dir: &Path) -> Result<()> {
         self.disk.create_dir(dir).map_err(failed("create directory", dir))
     }
@@ -214,8 +228,11 @@ impl Handle {
     }
 
     pub fn reserve(&self, range: Range<u64>) -> Result<()> {
-        let reserved = self.file.reserve(range);
-        reserved.map_err(|cause| failed("extend file", &self.path)(cause).hint("Check free disk space."))
+        self.file.reserve(range).map_err(|cause| {
+            let error = failed("extend file", &self.path)(cause);
+            self.directory.is_short_of_space.fetch_or(error.code == DISK_FULL, Relaxed);
+            error.hint("Check free disk space.")
+        })
     }
 
     pub fn punch(&self, range: Range<u64>) -> Result<()> {

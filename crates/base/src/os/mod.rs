@@ -15,7 +15,7 @@ pub use process::{
     allow_many_open_files, kill_group, process_cpu_time, set_waits_its_turn, spawn_group, thread_cpu_time,
     unbuffered_stdout,
 };
-pub use sockets::{Channel, Listener, Readiness};
+pub use sockets::{Channel, Keepalive, Listener, Readiness};
 pub use users::{is_open_to_others, own_user_and_group, peer_user_name};
 
 /// A path need not be UTF-8.

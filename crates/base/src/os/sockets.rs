@@ -69,6 +69,15 @@ pub enum Readiness {
     ToSend,
 }
 
+/// How soon TCP gives up on a peer that has vanished. A zero leaves the system's choice.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Keepalive {
+    pub idle_seconds: u32,
+    pub interval_seconds: u32,
+    pub probes: u32,
+    pub unacknowledged_milliseconds: u32,
+}
+
 /// One end of a connection. A call whose name starts with `try` fails with [`ErrorKind::WouldBlock`] rather than wait.
 pub struct Channel(OwnedFd);
 
@@ -100,6 +109,22 @@ impl Channel {
     /// Whoever receives, now or later, finds the end of the stream. Sending still works.
     pub fn stop_receiving(&self) -> io::Result<()> {
         Ok(net::shutdown(&self.0, Shutdown::Read)?)
+    }
+
+    /// Fails on a Unix socket, and for a value that the system does not take.
+    pub fn set_keepalive(&self, wanted: Keepalive) -> io::Result<()> {
+        // The system has no call that brings a default back, but a new socket shows it.
+        let fresh = net::socket(AddressFamily::INET, SocketType::STREAM, None)?;
+        let seconds = |count: u32| (count > 0).then(|| Duration::from_secs(count.into()));
+        let idle = seconds(wanted.idle_seconds).map_or_else(|| sockopt::tcp_keepidle(&fresh), Ok)?;
+        let interval = seconds(wanted.interval_seconds).map_or_else(|| sockopt::tcp_keepintvl(&fresh), Ok)?;
+        let probes = if wanted.probes > 0 { wanted.probes } else { sockopt::tcp_keepcnt(&fresh)? };
+        sockopt::set_tcp_keepidle(&self.0, idle)?;
+        sockopt::set_tcp_keepintvl(&self.0, interval)?;
+        sockopt::set_tcp_keepcnt(&self.0, probes)?;
+        #[cfg(target_os = "linux")]
+        sockopt::set_tcp_user_timeout(&self.0, wanted.unacknowledged_milliseconds)?;
+        Ok(())
     }
 
     /// Returns false if `limit` passes first.

@@ -25,6 +25,7 @@ pub(crate) use current::{CurrentRow, current_row};
 pub(crate) use opened::{OpenedCursors, close_cursor, fetch_cursor, open_cursor};
 use portal::Portals;
 use stampede_base::backend::Backend;
+use stampede_base::os::Keepalive;
 use stampede_base::workers::catch_panic;
 use stampede_base::{Error, Result, Severity};
 use stampede_types::{Encoding, Type, datetime};
@@ -80,6 +81,16 @@ impl Session {
     /// The client's encoding. The session converts values. Its caller converts SQL, names and messages.
     pub fn encoding(&self) -> Encoding {
         self.state.scope().settings().client_encoding
+    }
+
+    /// As of the last ReadyForQuery.
+    pub fn keepalive(&self) -> Keepalive {
+        self.reported.as_ref().map_or_else(Keepalive::default, |settings| Keepalive {
+            idle_seconds: settings.tcp_keepalives_idle as u32,
+            interval_seconds: settings.tcp_keepalives_interval as u32,
+            probes: settings.tcp_keepalives_count as u32,
+            unacknowledged_milliseconds: settings.tcp_user_timeout as u32,
+        })
     }
 
     /// The fatal error to send, once the session has been told to end.

@@ -233,6 +233,14 @@ typed! {
         idle_session_timeout: Timeout = (User, TIMEOUT, 0);
         /// Ends a session whose transaction lasts longer. Zero is no limit.
         transaction_timeout: Timeout = (User, TIMEOUT, 0);
+        /// How long a connection is silent before TCP probes the client. Zero is the system's default.
+        tcp_keepalives_idle: i32 = (User, Quantity(SECONDS, 0, MAX), 0);
+        /// The time between those probes. Zero is the system's default.
+        tcp_keepalives_interval: i32 = (User, Quantity(SECONDS, 0, MAX), 0);
+        /// How many of them may go unanswered. Zero is the system's default.
+        tcp_keepalives_count: i32 = (User, Integer(0, MAX), 0);
+        /// Ends a connection whose data goes unacknowledged for longer. Zero is the system's default.
+        tcp_user_timeout: i32 = (User, TIMEOUT, 0);
     }
     "Storage" {
         /// Checkpoints are paced to keep the log about this long.

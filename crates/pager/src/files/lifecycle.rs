@@ -190,6 +190,16 @@ impl Pager {
         Ok(PageNo(added.start))
     }
 
+    /// Fails unless the file's next `pages` pages have their space.
+    pub fn reserve_ahead(&self, file: &File, pages: u32) -> Result<()> {
+        self.reserve(file, &mut file.reserved_pages.lock(), pages).map(drop)
+    }
+
+    /// Gives its space back to a page that may have been discarded, before it is changed.
+    pub fn reserve_again(&self, file: &File, page: PageNo) -> Result<()> {
+        self.files.handle(file)?.reserve(offset_of(page.0)..offset_of(page.0 + 1))
+    }
+
     /// Sets space aside for the next pages, so that a full disk fails this statement and not a later write.
     fn reserve(&self, file: &File, reserved_pages: &mut u32, pages: u32) -> Result<Range<u32>> {
         file.check_exists()?;

@@ -158,6 +158,12 @@ impl Log {
         }
     }
 
+    /// Gives the disk back the segments that are ready further ahead than the log writer would have them.
+    pub fn remove_spare_segments(&self) -> Result<()> {
+        // The lock keeps a record from being accepted on the strength of a segment that is about to go.
+        self.segments.remove_spare(|| (self.unwritten.lock(), self.end()))
+    }
+
     #[inline]
     pub fn flush(&self, lsn: Lsn) -> Result<()> {
         if lsn <= self.flushed() { Ok(()) } else { self.write_or_wait(lsn.min(self.end())) }

@@ -82,6 +82,20 @@ impl Segments {
         Ok(())
     }
 
+    /// How far the log is kept prepared when it ends at `end`.
+    pub fn wanted_after(&self, end: Lsn) -> Lsn {
+        Lsn(end.0 + self.size_bytes * 3 / 2)
+    }
+
+    /// Removes the segments that are not wanted yet. `hold_end` gives the log's end, and a guard that keeps it there.
+    pub fn remove_spare<Guard>(&self, hold_end: impl FnOnce() -> (Guard, Lsn)) -> Result<()> {
+        let (_adding, (held, end)) = (self.adding.lock(), hold_end());
+        let first = self.wanted_after(end).0.div_ceil(self.size_bytes);
+        let prepared = self.prepared_end.fetch_min(first * self.size_bytes, Release) / self.size_bytes;
+        drop(held);
+        (first..prepared).rev().try_for_each(|number| self.directory.remove(&self.path(number)))
+    }
+
     /// Reuses the segments before `kept` until the log is prepared up to `wanted_end`, and removes the others.
     pub fn recycle(&self, kept: Lsn, wanted_end: Lsn) -> Result<()> {
         for number in self.list("")?.into_iter().filter(|&number| number < self.locate(kept).0) {

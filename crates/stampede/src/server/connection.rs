@@ -8,6 +8,7 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use stampede_base::backend::Courier;
+use stampede_base::os::Keepalive;
 use stampede_base::{Error, Result, Severity};
 use stampede_engine::Session;
 use stampede_wire::{Frame, Message, Reader, backend};
@@ -30,6 +31,8 @@ pub struct Connection {
     text: String,
     is_skipping_to_sync: bool,
     waking: Waking,
+    /// What the socket was last given.
+    keepalive: Keepalive,
     /// Made when the session first listens.
     bell: Option<Bell>,
 }
@@ -43,6 +46,7 @@ impl Connection {
             text: String::new(),
             is_skipping_to_sync: false,
             waking: Waking::default(),
+            keepalive: Keepalive::default(),
             bell: None,
         }
     }
@@ -164,6 +168,10 @@ impl Connection {
         self.output.borrow_mut().encoding = self.session.encoding();
         let status = self.session.ready(&mut Reply::new(&self.output, None, ""))?;
         self.waking.suit(self.session.is_server_crowded());
+        if std::mem::replace(&mut self.keepalive, self.session.keepalive()) != self.keepalive {
+            // As in PostgreSQL, a socket that cannot take them keeps what it has.
+            let _ = self.output.borrow().stream.socket.channel.set_keepalive(self.keepalive);
+        }
         backend::ready_for_query(&mut self.output.borrow_mut().pending, status);
         self.output.borrow_mut().flush()
     }

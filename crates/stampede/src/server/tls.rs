@@ -4,11 +4,13 @@ use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::NoServerSessionStorage;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::version::{TLS12, TLS13};
-use rustls::{ProtocolVersion, ServerConfig, ServerConnection};
+use rustls::{InconsistentKeys, ProtocolVersion, ServerConfig, ServerConnection, SupportedCipherSuite};
 use stampede_base::sqlstate::CONFIG_FILE_ERROR;
 use stampede_base::{Error, Result, os};
 use stampede_engine::{Encryption, Engine};
@@ -36,20 +38,48 @@ impl Tls {
         let (least, most) = (setting("ssl_min_protocol_version"), setting("ssl_max_protocol_version"));
         let versions = [("TLSv1.2", &TLS12), ("TLSv1.3", &TLS13)].into_iter();
         let versions = versions.filter(|&(name, _)| *least <= *name && (most.is_empty() || *name <= *most));
-        #[expect(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but it builds with no more than a C compiler"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let mut config = ServerConfig::builder_with_provider(provider)
+        let (provider, refused) =
+            (provider(), |cause| Error::new(CONFIG_FILE_ERROR, format!("could not set up SSL: {cause}")));
+        let identity = identity(chain, key, &provider).map_err(refused)?;
+        let mut config = ServerConfig::builder_with_provider(Arc::new(provider))
             .with_protocol_versions(&versions.map(|(_, version)| version).collect::<Vec<_>>())
-            .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
-            .map_err(|cause| Error::new(CONFIG_FILE_ERROR, format!("could not set up SSL: {cause}")))?;
+            .map_err(refused)?
+            .with_no_client_auth()
+            .with_cert_resolver(Arc::new(SingleCertAndKey::from(identity)));
         config.alpn_protocols = vec![PROTOCOL_NAME.into()];
         config.ignore_client_order = setting("ssl_prefer_server_ciphers") == "on";
         // PostgreSQL's clients never resume a session.
         (config.session_storage, config.send_tls13_tickets) = (Arc::new(NoServerSessionStorage {}), 0);
         Ok(Some(Self { config: Arc::new(config), channel_binding }))
+    }
+}
+
+fn provider() -> CryptoProvider {
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but it builds with no more than a C compiler"
+    )]
+    let mut provider = rustls::crypto::ring::default_provider();
+    // TLS 1.2 cannot change keys, so rustls ends a session after 2^24 records of AES. ChaCha20 has no such limit.
+    provider.cipher_suites.sort_by_key(
+        |suite| matches!(suite, SupportedCipherSuite::Tls12(it) if it.common.confidentiality_limit < u64::MAX),
+    );
+    provider
+}
+
+/// rustls cannot read a certificate of X.509's first version, which `openssl x509 -req` makes. Clients can.
+fn identity(
+    chain: Vec<CertificateDer<'static>>,
+    key: PrivateKeyDer<'static>,
+    provider: &CryptoProvider,
+) -> Result<CertifiedKey, rustls::Error> {
+    let identity = CertifiedKey::new(chain, provider.key_provider.load_private_key(key)?);
+    match identity.keys_match() {
+        Err(
+            fault @ (rustls::Error::InconsistentKeys(InconsistentKeys::KeyMismatch)
+            | rustls::Error::NoCertificatesPresented),
+        ) => Err(fault),
+        _ => Ok(identity),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
+use base64::prelude::*;
 use libtest_mimic::Trial;
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
 use stampede_client::{Connection, Options};
@@ -13,6 +14,8 @@ pub fn trials() -> Vec<Trial> {
     crate::trials![
         each_sslmode_checks_what_it_promises,
         a_self_signed_certificate_can_be_its_own_root,
+        a_certificate_of_an_older_version_is_served,
+        tls_1_2_gets_a_cipher_that_never_wears_out,
         a_server_without_tls_serves_only_clients_that_allow_it,
         top_needs_a_terminal,
     ]
@@ -113,6 +116,34 @@ fn a_self_signed_certificate_can_be_its_own_root() {
         ("sslmode=require ssl_min_protocol_version=TLSv1.3", Err("SSL error")),
     ];
     check(&site, &server, &cases);
+}
+
+fn a_certificate_of_an_older_version_is_served() {
+    const VERSION_3: [u8; 5] = [0xA0, 3, 2, 1, 2];
+    let site = Site::new();
+    certify(&site, "server", None);
+    let pem = fs::read_to_string(site.path("server.crt")).unwrap();
+    let mut der =
+        BASE64_STANDARD.decode(pem.lines().filter(|it| !it.starts_with('-')).collect::<String>()).unwrap();
+    let version =
+        der.windows(VERSION_3.len()).position(|bytes| bytes == VERSION_3).unwrap() + VERSION_3.len() - 1;
+    der[version] = 0;
+    let pem =
+        format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", BASE64_STANDARD.encode(der));
+    fs::write(site.path("server.crt"), pem).unwrap();
+    assert_eq!(serve_tls(&site, &[]).connect().query("SHOW ssl").unwrap(), ["on"]);
+}
+
+fn tls_1_2_gets_a_cipher_that_never_wears_out() {
+    let site = Site::new();
+    certify(&site, "server", None);
+    let server = serve_tls(&site, &["ssl_max_protocol_version=TLSv1.2"]);
+    let given = format!("host=127.0.0.1 port={} user=postgres sslmode=require", server.port);
+    let mut options = Options::parse(&given).unwrap();
+    options.set("password", PASSWORD);
+    let mut connection = Connection::open(&options).unwrap();
+    let rows = connection.query("SELECT cipher FROM pg_stat_ssl WHERE pid = pg_backend_pid()").unwrap();
+    assert!(rows[0][0].as_deref().unwrap().contains("CHACHA20"), "{rows:?}");
 }
 
 fn a_server_without_tls_serves_only_clients_that_allow_it() {

@@ -17,6 +17,7 @@ pub fn trials() -> Vec<Trial> {
         a_client_that_stops_reading_costs_little_and_holds_up_nobody,
         a_client_that_vanishes_in_a_copy_leaves_nothing,
         many_tables_fit_a_low_limit_on_open_files,
+        the_files_of_many_dropped_tables_soon_go,
         a_limit_on_the_size_of_files_fails_only_the_statement,
     ]
 }
@@ -128,6 +129,19 @@ fn many_tables_fit_a_low_limit_on_open_files() {
     for n in 0..count {
         assert_eq!(client.query(&format!("SELECT a FROM t{n} WHERE a = {n}")).unwrap(), [n.to_string()]);
     }
+}
+
+fn the_files_of_many_dropped_tables_soon_go() {
+    let site = Site::new();
+    let server = site.serve(&[]);
+    let (mut client, files) =
+        (server.connect(), || std::fs::read_dir(site.path("data/base")).unwrap().count());
+    let before = files();
+    let tables: String = (0..300).map(|number| format!("CREATE TABLE many.t{number} (a int);")).collect();
+    client.query(&format!("CREATE SCHEMA many; {tables}")).unwrap();
+    assert_eq!(files(), before + 300);
+    client.query("DROP SCHEMA many CASCADE").unwrap();
+    wait_until(|| files() == before);
 }
 
 fn a_limit_on_the_size_of_files_fails_only_the_statement() {

@@ -1,4 +1,5 @@
-//! What rollback and purge do to the entries that undo records name. Both skip files that have been dropped.
+//! What rollback and purge do to the entries that undo records name. Both skip files that have been dropped,
+//! and condemn an index that is damaged.
 
 use stampede_base::sqlstate::DATA_CORRUPTED;
 use stampede_base::{PageNo, Result, TxnId};
@@ -33,18 +34,21 @@ impl Storage {
 
     /// Removes a marked entry, unless a snapshot needs it. The purge of a later change will remove it then.
     pub(crate) fn purge_entry(&self, table: &File, name: EntryName) -> Result<()> {
+        // Apart from the index's outcome, which decides whether it is condemned.
+        let mut is_needed = Ok(false);
         let removed = self.with_entry(name, |tree, entry| {
             if tree.remove_if_settled(entry, self.state.registry.horizon())? {
                 return Ok(());
             }
             // The latch keeps the row from being changed, and so the entry from being marked anew.
             let page = self.latch_if_sound(table, entry.row.page())?;
-            if !self.is_needed(page.as_ref(), name)? {
+            is_needed = self.is_needed(page.as_ref(), name);
+            if matches!(is_needed, Ok(false)) {
                 tree.remove(entry, || true)?;
             }
             Ok(())
         });
-        if table.is_removed() { Ok(()) } else { removed }
+        if table.is_removed() { Ok(()) } else { is_needed.and(removed) }
     }
 
     /// Whether a change that some snapshot doesn't see has marked the entry, as happens when a key goes from A to
@@ -112,9 +116,11 @@ impl Storage {
         })
     }
 
-    fn with_tree(&self, index: FileId, change: impl FnOnce(Tree) -> Result<()>) -> Result<()> {
+    pub(crate) fn with_tree(&self, index: FileId, change: impl FnOnce(Tree) -> Result<()>) -> Result<()> {
         let Some(file) = self.pager.file(index).filter(|file| file.page_count() > 0) else { return Ok(()) };
-        let changed = change(Tree::new(&self.pager, &file));
+        let tree = Tree::new(&self.pager, &file);
+        let changed =
+            change(tree).or_else(|error| if file.is_removed() { Ok(()) } else { tree.condemn_for(error) });
         if file.is_removed() { Ok(()) } else { changed }
     }
 }

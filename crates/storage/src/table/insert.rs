@@ -1,7 +1,7 @@
 //! Inserts rows through the log: one by one into pages that are in use, and a page at a time into blank ones.
 
 use stampede_base::backend::check_interrupts;
-use stampede_base::{Result, RowId};
+use stampede_base::{PageNo, Result, RowId};
 use stampede_pager::WriteGuard;
 use stampede_vector::Batch;
 
@@ -35,7 +35,7 @@ impl Transaction {
         while !waiting.rows.is_empty() {
             let horizon = storage.state.registry.horizon();
             let mut page = match known.take().or_else(|| supply.next(horizon, misses)) {
-                Some(page_no) => storage.pager.write(&heap.file, page_no)?,
+                Some(page_no) => self.latch_for_rows(heap, page_no)?,
                 None => storage.pager.extend(&heap.file)?,
             };
             let (view, rows_before) = (PageView::new(&page), waiting.rows.len());
@@ -52,6 +52,16 @@ impl Transaction {
             }
         }
         Ok(())
+    }
+
+    /// A page that has never held a row may be a hole in its file, which a full disk could not fill later.
+    fn latch_for_rows(&self, heap: &Heap, page_no: PageNo) -> Result<WriteGuard<'_>> {
+        let pager = &self.storage().pager;
+        let page = pager.write(&heap.file, page_no)?;
+        if page.kind() == 0 {
+            pager.reserve_again(&heap.file, page_no)?;
+        }
+        Ok(page)
     }
 
     /// The header of rows that go into a blank page now.

@@ -257,7 +257,8 @@ impl Transaction {
         let mut record = Vec::with_capacity(128);
         UndoRecord { table: table.id(), action }.encode(&mut record);
 
-        let (mut tail, address) = self.storage.undo.reserve(record.len())?;
+        let (mut tail, address) =
+            self.storage.undo.reserve(record.len(), table.id() == self.storage.catalog_file())?;
         let change = LogRecord::Change {
             writer,
             undo_offset: address.offset(),

@@ -6,7 +6,6 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use stampede_base::{Result, RowId};
-use stampede_btree::Tree;
 use stampede_pager::FileId;
 
 use crate::Storage;
@@ -63,8 +62,7 @@ impl Swept {
             if let Some((pages, file)) = loaded.get(&table).zip(storage.pager.file(index))
                 && (1..=count / ENTRIES_PER_SWEPT_PAGE).contains(&file.page_count().into())
             {
-                let outcome = Tree::new(&storage.pager, &file).sweep(&|row| pages.hold(row));
-                outcome.or_else(|error| if file.is_removed() { Ok(()) } else { Err(error) })?;
+                storage.with_tree(index, |tree| tree.sweep(&|row| pages.hold(row)))?;
                 swept.0.insert(index, pages.clone());
             }
         }

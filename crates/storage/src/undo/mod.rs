@@ -32,6 +32,9 @@ const SEGMENT_BITS: u32 = 22;
 /// Tests use small segments, so that short histories cross many.
 const SEGMENT_PAGES: u32 = if cfg!(test) { 4 } else { 1 << PAGE_BITS };
 
+/// The space that is set aside for the catalog's changes, so that a table can be dropped from a full disk.
+const CATALOG_PAGES: u32 = SEGMENT_PAGES / 16;
+
 /// The low bits of a segment's file id, a page, and an offset. No two live segments share those bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct UndoAddress(pub u64);
@@ -78,8 +81,10 @@ impl UndoStream {
 
     pub fn open_for_writing(&self) -> Result<()> {
         self.list_segments();
-        let last = self.segments().pop().map_or_else(|| self.add_segment(), Ok)?;
+        let used = self.segments().into_iter().rfind(|segment| segment.page_count() > 0);
+        let last = used.map_or_else(|| self.next_segment(), Ok)?;
         if last.page_count() == 0 {
+            self.pager.reserve_ahead(&last, 1 + CATALOG_PAGES)?;
             self.pager.extend(&last)?;
         }
         self.set_tail(&last, PageNo(last.page_count() - 1));
@@ -99,7 +104,11 @@ impl UndoStream {
     }
 
     /// Latches the last page, with room on it for a record, and returns the address that the record will have.
-    pub fn reserve(&self, record_bytes: usize) -> Result<(WriteGuard<'_>, UndoAddress)> {
+    pub fn reserve(
+        &self,
+        record_bytes: usize,
+        is_for_catalog: bool,
+    ) -> Result<(WriteGuard<'_>, UndoAddress)> {
         if record_bytes > MAX_RECORD_BYTES {
             return Err(Error::internal("an undo record does not fit a page"));
         }
@@ -116,8 +125,10 @@ impl UndoStream {
                 let address = UndoAddress(tail.0 | page::end(&last) as u64);
                 return Ok((last, address));
             }
-            let segment =
-                if segment.page_count() < SEGMENT_PAGES { segment.clone() } else { self.next_segment()? };
+            let kept_pages = if is_for_catalog { 0 } else { CATALOG_PAGES };
+            let is_full = segment.page_count() + kept_pages >= SEGMENT_PAGES;
+            let segment = if is_full { self.next_segment()? } else { segment.clone() };
+            self.pager.reserve_ahead(&segment, 1 + kept_pages)?;
             let next = self.pager.extend(&segment)?;
             self.set_tail(&segment, next.page_no());
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use libtest_mimic::Trial;
-use stampede_base::sqlstate::{DATA_CORRUPTED, OBJECT_NOT_IN_PREREQUISITE_STATE};
+use stampede_base::sqlstate::{DATA_CORRUPTED, INDEX_CORRUPTED, OBJECT_NOT_IN_PREREQUISITE_STATE};
 use stampede_disk::{Disk, Mode, SimDisk};
 use stampede_types::COLLATOR_VERSION;
 
@@ -14,6 +14,7 @@ pub fn trials() -> Vec<Trial> {
     crate::trials![
         a_flipped_bit_in_a_page_is_reported_with_its_file_and_block,
         a_page_that_has_become_zeros_is_reported_with_its_file_and_block,
+        a_write_that_meets_a_damaged_index_fails_until_that_is_rebuilt,
         an_index_that_another_collator_built_is_refused_until_it_is_rebuilt,
         a_flipped_bit_in_a_temporary_file_is_reported_with_its_offset,
         a_mutant_settings_file_is_read_or_refused,
@@ -56,6 +57,32 @@ fn a_flipped_bit_in_a_page_is_reported_with_its_file_and_block() {
         let problems = database.engine.check().unwrap().problems;
         assert!(problems.iter().any(|problem| problem.ends_with(&place)), "{place}: {problems:?}");
         flip(&database.shut_down(), path, bit);
+    }
+}
+
+/// The write's rollback meets the same page, and so does recovery.
+fn a_write_that_meets_a_damaged_index_fails_until_that_is_rebuilt() {
+    let writes = ["INSERT INTO t TABLE t", "UPDATE t SET b = b || 'x'", "DELETE FROM t"];
+    let lookups = "SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
+        SELECT count(*) FROM generate_series(1, 1500) n JOIN t ON b = md5(n::text)";
+    for (round, write) in writes.into_iter().cycle().take(6).enumerate() {
+        let (method, block) = (["btree", "hash"][round % 2], round as u64 % 4);
+        let mut database = Database::open(&SimDisk::new(0)).unwrap();
+        let create = "CREATE TABLE t AS SELECT md5(a::text) AS b FROM generate_series(1, 1500) a";
+        database.query(&format!("{create}; CREATE INDEX i ON t USING {method} (b)")).unwrap();
+        let path = path_of(&mut database, "i");
+        let disk = database.shut_down();
+        flip(&disk, &path, block * 8 * PAGE_BYTES as u64 + 900);
+
+        let mut database = Database::open(&disk).unwrap();
+        assert_eq!(database.query(write).unwrap_err().code, DATA_CORRUPTED, "{write}");
+        assert_eq!(database.query(lookups).unwrap_err().code, INDEX_CORRUPTED, "{write}");
+        database.query("CREATE TABLE flushed ()").unwrap();
+        let mut database = Database::open(&database.cut_power()).unwrap();
+        assert_eq!(database.query(lookups).unwrap_err().code, INDEX_CORRUPTED, "{write}");
+        database.query("REINDEX INDEX i").unwrap();
+        assert_eq!(database.query(lookups).unwrap(), ["1500"]);
+        assert!(database.engine.check().unwrap().problems.is_empty());
     }
 }
 
