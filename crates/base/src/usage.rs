@@ -3,8 +3,10 @@
 //! Each session counts for itself, so no statement writes a cache line that another session's does. A reader adds
 //! up all the sessions, and what those that have ended left behind.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
+use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
 use crate::Oid;
@@ -46,36 +48,53 @@ impl Counts {
 
 pub type Totals = BTreeMap<Oid, Counts>;
 
+const STRIPES: usize = 16;
+
+thread_local! {
+    static STRIPE: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Has the calling thread count apart from the sessions that it helps, and from most other workers.
+pub(crate) fn count_as_worker(number: usize) {
+    STRIPE.set(1 + number % (STRIPES - 1));
+}
+
 #[derive(Default)]
-pub struct Usage(Mutex<Totals>);
+pub struct Usage(Box<[CachePadded<Mutex<Totals>>; STRIPES]>);
 
 impl Usage {
     #[inline]
     pub fn count(&self, object: Oid, what: Use, times: usize) {
-        self.0.lock().entry(object).or_default().0[what as usize] += times as u64;
+        self.0[STRIPE.get()].lock().entry(object).or_default().0[what as usize] += times as u64;
     }
 
     pub fn note_time(&self, object: Oid, what: Use, at: i64) {
-        self.0.lock().entry(object).or_default().0[what as usize] = at as u64;
+        self.0[0].lock().entry(object).or_default().0[what as usize] = at as u64;
     }
 
     pub fn add_to(&self, totals: &mut Totals) {
-        self.0.lock().iter().for_each(|(&object, counts)| totals.entry(object).or_default().add(counts));
+        for stripe in &*self.0 {
+            stripe.lock().iter().for_each(|(&object, counts)| totals.entry(object).or_default().add(counts));
+        }
     }
 
     /// Hands over the counts of the objects that pass `still_exists`, and drops the rest.
     pub fn move_to(&self, heir: &Self, still_exists: impl Fn(Oid) -> bool) {
-        let (own, mut inherited) = (std::mem::take(&mut *self.0.lock()), heir.0.lock());
-        own.iter()
-            .filter(|it| still_exists(*it.0))
-            .for_each(|(&object, counts)| inherited.entry(object).or_default().add(counts));
+        for stripe in &*self.0 {
+            let (own, mut inherited) = (std::mem::take(&mut *stripe.lock()), heir.0[0].lock());
+            own.iter()
+                .filter(|it| still_exists(*it.0))
+                .for_each(|(&object, counts)| inherited.entry(object).or_default().add(counts));
+        }
     }
 
     pub fn clear(&self) {
-        self.0.lock().clear();
+        self.0.iter().for_each(|stripe| stripe.lock().clear());
     }
 
     pub fn forget(&self, object: Oid) {
-        self.0.lock().remove(&object);
+        for stripe in &*self.0 {
+            stripe.lock().remove(&object);
+        }
     }
 }

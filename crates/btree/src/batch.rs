@@ -40,9 +40,35 @@ impl Tree<'_> {
         })
     }
 
+    /// Removes all marked entries from those of these entries' leaves whose writers are all below `horizon`, as no
+    /// snapshot needs them. Returns the given entries that are marked and stay.
+    pub fn remove_settled<'e>(self, entries: &mut [Entry<'e>], horizon: TxnId) -> Result<Vec<Entry<'e>>> {
+        sort(entries);
+        let (mut rest, mut unsettled) = (&*entries, Vec::new());
+        while let Some(first) = rest.first().map(|entry| entry.place()) {
+            let mut fence = None;
+            let (leaf, number) = self.find_leaf(Seek::At(&first), Some(&mut fence), Self::write)?;
+            let is_covered = |entry: &Entry| fence.as_ref().is_none_or(|fence| entry.place() < *fence);
+            let (node, covered) = (as_node(&leaf, number)?, rest.partition_point(is_covered).max(1));
+            let own = rest.split_off(..covered).unwrap_or_default();
+            if node.marked_count() == 0 {
+                continue;
+            } else if node.header.highest_writer < horizon.0 {
+                let bitmap = node.marks().to_vec();
+                self.remove_each(leaf, &bitmap, &first)?;
+                continue;
+            }
+            for &entry in own {
+                let (position, is_there) = self.search(&node, &entry.place())?;
+                unsettled.extend((is_there && node.is_marked(position)).then_some(entry));
+            }
+        }
+        Ok(unsettled)
+    }
+
     /// Entries that are absent are left out.
     fn each_leaf(self, entries: &mut [Entry], visit: Visit) -> Result<()> {
-        entries.sort_unstable();
+        sort(entries);
         let (mut rest, mut positions) = (&*entries, Vec::new());
         while let Some(first) = rest.first().map(|entry| entry.place()) {
             let mut fence = None;
@@ -65,6 +91,19 @@ impl Tree<'_> {
             }
         }
         Ok(())
+    }
+}
+
+fn sort(entries: &mut [Entry]) {
+    entries.sort_unstable_by(|a, b| leading_bytes(a.key).cmp(&leading_bytes(b.key)).then_with(|| a.cmp(b)));
+}
+
+/// Orders keys as their bytes do, or ties.
+#[inline]
+fn leading_bytes(key: &[u8]) -> u64 {
+    match key.first_chunk() {
+        Some(&bytes) => u64::from_be_bytes(bytes),
+        None => key.iter().zip((0..8).rev()).map(|(&byte, place)| u64::from(byte) << (8 * place)).sum(),
     }
 }
 

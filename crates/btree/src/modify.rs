@@ -5,7 +5,6 @@ use stampede_pager::WriteGuard;
 
 use crate::descend::Seek;
 use crate::node::Node;
-use crate::node::edit::ENTRIES_REPACKED_PER_REMOVAL;
 use crate::overflow::{INLINE_BYTES, Tails};
 use crate::record::Change;
 use crate::tree::as_node;
@@ -48,23 +47,6 @@ impl<'a> Tree<'a> {
     /// Returns the mark that the entry had, or `None` if it is absent. This never needs a new page.
     pub fn set_mark(self, entry: Entry, is_marked: bool, writer: TxnId) -> Result<Option<bool>> {
         self.mark(self.locate(&entry.place())?, is_marked, writer)
-    }
-
-    /// Removes a marked entry that no snapshot needs, if its leaf alone shows that: all of the leaf's writers are
-    /// below `horizon`. Many such entries in one leaf go together. Returns false if the entry is marked and stays.
-    pub fn remove_if_settled(self, entry: Entry, horizon: TxnId) -> Result<bool> {
-        let place = entry.place();
-        let spot = self.locate(&place)?;
-        let node = spot.node()?;
-        if spot.is_marked != Some(true) {
-            return Ok(true);
-        } else if node.header.highest_writer >= horizon.0 {
-            return Ok(false);
-        } else if node.marked_count() * ENTRIES_REPACKED_PER_REMOVAL < node.count() {
-            return self.remove_at(spot, &place).map(|()| true);
-        }
-        let bitmap = node.marks().to_vec();
-        self.remove_each(spot.leaf, &bitmap, &place).map(|()| true)
     }
 
     /// Removes the entry if it is marked and `is_dead` agrees. `is_dead` runs under the leaf's latch, so that

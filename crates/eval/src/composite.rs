@@ -1,5 +1,6 @@
 //! Making arrays and records, and taking them apart.
 
+use smallvec::SmallVec;
 use stampede_base::sqlstate::{ARRAY_SUBSCRIPT_ERROR, DATATYPE_MISMATCH, NULL_VALUE_NOT_ALLOWED};
 use stampede_base::{Error, Result};
 use stampede_functions::Call;
@@ -45,7 +46,8 @@ pub(crate) fn fields_are_null(records: &Vector, wanted: bool) -> Vector {
 pub(crate) fn subscript(subscripts: &[Subscript], call: Call<'_>) -> Result<Vector> {
     let mut result = Vector::with_capacity(call.result.without_modifier().layout(), call.rows);
     for row in 0..call.rows {
-        let numbers: Option<Vec<i32>> = call.args[1..].iter().map(|arg| integer_at(arg, row)).collect();
+        let numbers: Option<SmallVec<[i32; 4]>> =
+            call.args[1..].iter().map(|arg| integer_at(arg, row)).collect();
         match at(call.args[0], row).map(Array::read).zip(numbers) {
             None => result.push_null(),
             Some((array, numbers)) if is_slice(subscripts) => {

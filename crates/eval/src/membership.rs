@@ -5,12 +5,13 @@ use stampede_base::Result;
 use stampede_functions::{Call, Comparison};
 use stampede_plan::{Expr, Quantifier, Routine};
 use stampede_types::{Array, Kind, equal_means_identical, scalar};
-use stampede_vector::Vector;
+use stampede_vector::{BATCH_ROWS, Vector};
 
 use crate::conditional::is;
 use crate::step::{at, run};
 
-/// Applies the operator to whichever of a column of values and an array's elements is the longer vector.
+/// Applies the operator to a whole column for each element of a short array that all rows share, or else to the
+/// elements of many rows' arrays at once.
 pub(crate) fn quantified(quantifier: Quantifier, operator: Routine, call: Call<'_>) -> Result<Vector> {
     let stops_at = quantifier == Quantifier::Any;
     let [values, arrays] = [call.args[0], call.args[1]];
@@ -28,21 +29,28 @@ pub(crate) fn quantified(quantifier: Quantifier, operator: Routine, call: Call<'
             unknown.union(&outcome.nulls);
         }
     } else {
-        for (row, stopped) in stopped.iter_mut().enumerate() {
-            match at(arrays, row).map(|array| Array::read(array).to_vector()) {
+        let (mut lefts, mut elements) = (Vector::new(values.layout()), Vector::new(types[1].layout()));
+        let mut owners = Vec::new();
+        for row in 0..call.rows {
+            match at(arrays, row).map(Array::read) {
                 None => unknown.insert(row),
-                Some(elements) if elements.is_empty() => {}
-                Some(elements) => {
-                    let outcome = apply(
-                        &Vector::repeat(values.layout(), at(values, row), 1),
-                        &elements,
-                        elements.len(),
-                    )?;
-                    *stopped = u8::from(is(&outcome, stops_at).fixed::<u8>().contains(&1));
-                    if outcome.nulls.any() {
-                        unknown.insert(row);
+                Some(array) => {
+                    array.push_elements(&mut elements);
+                    owners.resize(elements.len(), row);
+                    if values.len() > 1 {
+                        lefts.push_repeated(values.get(row), array.len());
                     }
                 }
+            }
+            if elements.len() >= BATCH_ROWS || row + 1 == call.rows && !elements.is_empty() {
+                let outcome =
+                    apply(if values.len() > 1 { &lefts } else { values }, &elements, elements.len())?;
+                let flags = is(&outcome, stops_at);
+                owners.iter().zip(flags.fixed::<u8>()).for_each(|(&owner, flag)| stopped[owner] |= flag);
+                outcome.nulls.rows().for_each(|element| unknown.insert(owners[element]));
+                lefts.clear();
+                elements.clear();
+                owners.clear();
             }
         }
     }

@@ -7,6 +7,7 @@ use stampede_functions::cast::Cast;
 use stampede_functions::{Volatility, WordKernel, cast_on_words, is_word, word_of};
 use stampede_plan::{Expr, ExprOp, Subscript};
 use stampede_types::Array;
+use stampede_vector::{Values, Vector};
 
 /// Deeper expressions are rare, and would need checks of the stack.
 const MAX_DEPTH: usize = 32;
@@ -37,9 +38,9 @@ impl WordExpr {
         compile(expr, 0).map(Self)
     }
 
-    /// `parameter` gives a parameter's bytes, unless it is NULL.
+    /// `parameter` gives a vector of one row.
     #[inline]
-    pub fn evaluate<'a>(&self, parameter: &impl Fn(usize) -> Option<&'a [u8]>) -> Option<i64> {
+    pub fn evaluate<'a>(&self, parameter: &impl Fn(usize) -> Option<&'a Vector>) -> Option<i64> {
         self.0.operand(parameter)
     }
 }
@@ -81,18 +82,28 @@ fn call(kernel: WordKernel, mut args: Vec<Node>) -> Option<Node> {
 impl Node {
     /// Most operands are leaves, which this reads without a call.
     #[inline(always)]
-    fn operand<'a>(&self, parameter: &impl Fn(usize) -> Option<&'a [u8]>) -> Option<i64> {
+    fn operand<'a>(&self, parameter: &impl Fn(usize) -> Option<&'a Vector>) -> Option<i64> {
         match self {
             Self::Constant(word) => Some(*word),
-            Self::Parameter(number) => word_of(parameter(*number)?),
+            Self::Parameter(number) => match parameter(*number).filter(|value| !value.nulls.any())? {
+                Vector { values: Values::Fixed4(values), .. } => values.first().map(|&value| value.into()),
+                Vector { values: Values::Fixed8(values), .. } => values.first().copied(),
+                other => word_of(other.get(0)?),
+            },
             _ => self.evaluate(parameter),
         }
     }
 
-    fn evaluate<'a>(&self, parameter: &impl Fn(usize) -> Option<&'a [u8]>) -> Option<i64> {
+    /// A call is told apart by a plain branch, which costs less than a jump through a table.
+    fn evaluate<'a>(&self, parameter: &impl Fn(usize) -> Option<&'a Vector>) -> Option<i64> {
+        let Self::Call(kernel, args) = self else { return self.evaluate_rare(parameter) };
+        kernel(args[0].operand(parameter)?, args[1].operand(parameter)?)
+    }
+
+    #[inline(never)]
+    fn evaluate_rare<'a>(&self, parameter: &impl Fn(usize) -> Option<&'a Vector>) -> Option<i64> {
         match self {
-            Self::Constant(_) | Self::Parameter(_) => self.operand(parameter),
-            Self::Call(kernel, args) => kernel(args[0].operand(parameter)?, args[1].operand(parameter)?),
+            Self::Constant(_) | Self::Parameter(_) | Self::Call(..) => self.operand(parameter),
             Self::Logic { stops_at, conditions } => {
                 for condition in conditions {
                     if condition.operand(parameter)? == *stops_at {
@@ -111,7 +122,7 @@ impl Node {
                 otherwise.first()?.operand(parameter)
             }
             Self::Element { array, subscript } => {
-                let array = Array::read(parameter(*array)?);
+                let array = Array::read(parameter(*array)?.get(0)?);
                 word_of(array.get(array.position(&[subscript.operand(parameter)? as i32])?)?)
             }
         }

@@ -148,7 +148,8 @@ pub(crate) struct Context {
     /// Present where a write may leave work for the end of the statement.
     pub events: Option<Arc<Events>>,
     scope: Option<Arc<Scope>>,
-    subqueries: Option<Arc<[Subquery]>>,
+    /// The outer count can be a thread's own.
+    subqueries: Option<Arc<Arc<[Subquery]>>>,
 }
 
 impl Context {
@@ -259,7 +260,7 @@ impl Context {
     }
 
     pub fn with_subqueries(&self, subqueries: &Arc<[Subquery]>) -> Self {
-        Self { subqueries: Some(subqueries.clone()), ..self.with_memory_of_runs() }
+        Self { subqueries: Some(Arc::new(subqueries.clone())), ..self.with_memory_of_runs() }
     }
 
     /// With a scope in which results can be kept from one run of a plan below to the next.
@@ -269,6 +270,14 @@ impl Context {
 
     pub fn within(&self, binding: Binding) -> Self {
         Self { scope: Some(Scope::new(binding, self.scope.clone())), ..self.clone() }
+    }
+
+    /// The same, with parts of its own. Each copy of a context writes to the counts of their owners, and so
+    /// threads that make one for every row would fight over them.
+    pub fn for_one_thread(&self) -> Self {
+        let execution = Arc::new(Execution::clone(&self.execution));
+        let subqueries = self.subqueries.as_deref().cloned().map(Arc::new);
+        Self { execution, subqueries, ..self.within(Binding::Nothing) }
     }
 
     /// For a plan that runs once for `row`, on the calling thread.

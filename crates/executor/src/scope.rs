@@ -4,7 +4,7 @@
 //! it reads from, so it is computed once for as long as it cannot change.
 
 use std::any::Any;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
@@ -21,13 +21,13 @@ pub(crate) struct Scope {
     binding: Binding,
     parent: Option<Arc<Self>>,
     /// By the identity of their dependencies.
-    results: Mutex<Option<HashMap<usize, Arc<Kept>>>>,
+    results: Mutex<BTreeMap<usize, Arc<OnceLock<Made>>>>,
 }
 
-type Kept = OnceLock<Result<Arc<dyn Any + Send + Sync>>>;
+type Made = Result<Arc<dyn Any + Send + Sync>>;
 
 pub(crate) enum Binding {
-    /// The outermost scope, which keeps the results that read from no other.
+    /// The outermost scope, which keeps the results that read from no other; or one thread's view of those around it.
     Nothing,
     /// The current row of an enclosing subquery expression or nested loop.
     Row(Arc<[ColumnId]>, Batch),
@@ -70,10 +70,24 @@ impl Scope {
         reads: &Dependencies,
         compute: impl FnOnce() -> Result<T>,
     ) -> Result<Arc<T>> {
-        let keeper = self.outwards().find(|scope| scope.keeps(reads)).unwrap_or(self);
-        let kept = keeper.results.lock().get_or_insert_default().entry(reads.identity).or_default().clone();
-        let result = kept.get_or_init(|| compute().map(|value| Arc::new(value) as _)).clone()?;
-        result.downcast().map_err(|_| Error::internal("a kept result has another type"))
+        let mut compute = Some(compute);
+        let result = self.find_or_make(reads, &mut || {
+            let compute = compute.take().ok_or_else(|| Error::internal("a result is computed twice"))?;
+            Ok(Arc::new(compute()?))
+        });
+        result?.downcast().map_err(|_| Error::internal("a kept result has another type"))
+    }
+
+    /// A thread's own scope remembers what it has fetched from those around it.
+    fn find_or_make(&self, reads: &Dependencies, make: &mut dyn FnMut() -> Made) -> Made {
+        let is_stop = |scope: &&Self| scope.keeps(reads) || matches!(scope.binding, Binding::Nothing);
+        let stop = self.outwards().find(is_stop).unwrap_or(self);
+        let kept = stop.results.lock().entry(reads.identity).or_default().clone();
+        let fill = || match &stop.parent {
+            Some(parent) if !stop.keeps(reads) => parent.find_or_make(reads, make),
+            _ => make(),
+        };
+        kept.get_or_init(fill).clone()
     }
 
     fn keeps(&self, reads: &Dependencies) -> bool {

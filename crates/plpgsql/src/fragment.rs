@@ -123,8 +123,7 @@ impl Frame<'_> {
     /// `None` unless the fragment is compiled, under the present catalog.
     #[inline]
     pub fn variables_of(&self, id: FragmentId) -> Option<InPlace<'_>> {
-        let compiled =
-            self.compiled[id].as_ref().filter(|it| it.catalog_version == self.engine.catalog_version())?;
+        let compiled = self.compiled[id].as_ref().filter(|it| it.catalog_version == self.catalog_version)?;
         Some(InPlace { host: &*self.host, reads: &compiled.reads, slots: self.slots })
     }
 
@@ -206,6 +205,7 @@ impl Frame<'_> {
             self.gather(&compiled.reads, &mut parameters)?;
             self.compiled[id] = Some(compiled);
         }
+        self.catalog_version = self.engine.catalog_version();
         self.is_host_stale |= self.compiled[id].as_ref().is_none_or(|it| it.is_volatile);
         let Some(compiled) = &mut self.compiled[id] else {
             return self.run_utility(fragment).map(Started::Rows).map_err(|error| self.quote(id, error));

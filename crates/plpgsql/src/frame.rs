@@ -28,6 +28,8 @@ pub(crate) struct Frame<'a> {
     pub host: Arc<dyn Host>,
     /// Something that may change a setting has run since `host` was taken.
     pub is_host_stale: bool,
+    /// As of then, or of the last statement. An expression that reads no table need not look again.
+    pub catalog_version: u64,
     /// What has been returned so far.
     pub results: Vector,
     pub keep: Option<Keep<'a>>,
@@ -67,6 +69,7 @@ impl<'a> Frame<'a> {
             engine,
             host: engine.host(),
             is_host_stale: false,
+            catalog_version: engine.catalog_version(),
             results: Vector::with_capacity(definition.function.result.layout(), calls),
             returned: None,
             returned_version: None,
@@ -150,6 +153,7 @@ impl<'a> Frame<'a> {
 
     pub fn renew_host(&mut self) {
         (self.host, self.is_host_stale) = (self.engine.host(), false);
+        self.catalog_version = self.engine.catalog_version();
     }
 
     fn act(&mut self, action: &Action) -> Result<Flow> {
@@ -183,7 +187,7 @@ impl<'a> Frame<'a> {
             }
             Action::Yield(statement) => return self.yield_rows(*statement).map(|()| Flow::Return),
             Action::ReturnNext(None) => self.emit_outputs()?,
-            Action::ReturnNext(Some(value)) => self.evaluate(*value).and_then(|value| self.emit(value))?,
+            Action::ReturnNext(Some(value)) => self.return_next(*value)?,
             Action::ReturnQuery(source) => self.return_query(source)?,
             Action::Assign { target, element, value } => self.assignment(target, element.as_ref(), *value)?,
             Action::Perform(statement) => self.perform(*statement).map(|rows| self.note_rows(rows))?,

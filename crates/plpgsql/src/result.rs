@@ -36,6 +36,16 @@ impl Frame<'_> {
         }
     }
 
+    pub fn return_next(&mut self, value: FragmentId) -> Result<()> {
+        match self.word(value).zip(self.results.layout().width_bytes()) {
+            Some(((word, ty), width_bytes)) if ty == self.definition.function.result => {
+                self.results.push(Some(&word.to_le_bytes()[..width_bytes]));
+                self.hand_over_if_full()
+            }
+            _ => self.evaluate(value).and_then(|value| self.emit(value)),
+        }
+    }
+
     /// Adds the present values of the output parameters.
     pub fn emit_outputs(&mut self) -> Result<()> {
         let outputs = self.definition.parameters().enumerate().filter(|(_, parameter)| parameter.is_output);
@@ -112,6 +122,10 @@ impl Frame<'_> {
             cast::check_domains(ty, &values.data, &*self.host)?;
         }
         values.data.iter().for_each(|bytes| self.results.push(bytes));
+        self.hand_over_if_full()
+    }
+
+    fn hand_over_if_full(&mut self) -> Result<()> {
         if let Some(keep) = self.keep.as_mut().filter(|_| self.results.memory_bytes() >= PART_BYTES) {
             let empty = Vector::new(self.results.layout());
             keep(std::mem::replace(&mut self.results, empty))?;

@@ -51,7 +51,7 @@ impl Frame<'_> {
     pub fn word(&self, id: FragmentId) -> Option<(i64, Type)> {
         let Some(Shortcut::Word(expr, ty)) = &self.compiled[id].as_ref()?.shortcut else { return None };
         let variables = self.variables_of(id)?;
-        expr.evaluate(&|number| variables.value(number)?.bytes()).map(|word| (word, *ty))
+        expr.evaluate(&|number| Some(&*variables.value(number)?.data)).map(|word| (word, *ty))
     }
 
     /// The variable whose name is the whole of the fragment, if it is not a word.

@@ -79,14 +79,20 @@ impl Slot {
     /// A value that is held as it is read: a scalar, or one field.
     #[inline]
     pub fn peek(&self, field: Option<&str>) -> Option<&Value> {
-        match (self, field) {
-            (Self::Scalar(value), _) => Some(value),
-            (Self::Record(record), field) => record.fields.get(record.position("", field?).ok()?),
+        match self {
+            Self::Scalar(value) => Some(value),
+            Self::Record(record) => record.peek(field?),
         }
     }
 }
 
 impl RecordSlot {
+    /// Out of line, so that reading a scalar stays small.
+    #[inline(never)]
+    fn peek(&self, field: &str) -> Option<&Value> {
+        self.fields.get(self.position("", field).ok()?)
+    }
+
     pub fn columns(&self, name: &str) -> Result<&Columns> {
         self.columns.as_ref().ok_or_else(|| {
             Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, format!("record \"{name}\" is not assigned yet"))

@@ -3,6 +3,7 @@
 //!
 //! Its position is not stored: after a restart it reads the remaining segments again, which does no harm.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
@@ -22,8 +23,11 @@ const INTERVAL: Duration = Duration::from_millis(100);
 /// Removing segments syncs the log, so a long round does it for several at a time.
 const SEGMENTS_PER_REMOVAL: usize = 16;
 
+/// The entries that this much undo names are purged together, so that those of one leaf meet.
+const MAX_BATCH_BYTES: usize = 1 << 20;
+
 /// The first record that has not been purged.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct PurgeCursor {
     segment: u64,
     page: u32,
@@ -75,34 +79,43 @@ impl Storage {
             *cursor = PurgeCursor { segment: segment.id().0, page: 0, offset: FIRST_RECORD_AT };
         }
         while cursor.page < segment.page_count() {
-            let page = self.pager.read_for_scan(segment, PageNo(cursor.page))?;
-            if page::highest_writer(&page) >= horizon {
-                return Ok(false);
+            let (mut next, mut records, mut is_held_up) = (*cursor, Vec::new(), false);
+            while !is_held_up && next.page < segment.page_count() && records.len() < MAX_BATCH_BYTES {
+                let page = self.pager.read_for_scan(segment, PageNo(next.page))?;
+                is_held_up = page::highest_writer(&page) >= horizon;
+                if !is_held_up {
+                    let unread = page::records_from(&page, next.offset);
+                    records.extend_from_slice(unread);
+                    is_held_up = self.undo.is_tail(segment, page.page_no());
+                    (next.page, next.offset) = if is_held_up {
+                        (next.page, next.offset + unread.len())
+                    } else {
+                        (next.page + 1, FIRST_RECORD_AT)
+                    };
+                }
             }
-            let is_tail = self.undo.is_tail(segment, page.page_no());
-            let records = page::records_from(&page, cursor.offset).to_vec();
-            drop(page);
             self.purge_records(Decoder(&records))?;
-            if is_tail {
-                cursor.offset += records.len();
+            *cursor = next;
+            if is_held_up {
                 return Ok(false);
             }
-            (cursor.page, cursor.offset) = (cursor.page + 1, FIRST_RECORD_AT);
         }
         Ok(true)
     }
 
     fn purge_records(&self, mut records: Decoder) -> Result<()> {
+        let mut by_table = BTreeMap::<_, Vec<_>>::new();
         while !records.is_empty() {
             let record = UndoRecord::decode(Framed::take(&mut records)?.record)?;
-            let Undo::Row(old) = record.action else { continue };
-            for name in old.marks {
-                if let Some(table) = self.pager.file(record.table) {
-                    self.purge_entry(&table, name)?;
-                }
+            if let Undo::Row(old) = record.action
+                && !old.marks.0.is_empty()
+            {
+                by_table.entry(record.table).or_default().extend(old.marks);
             }
         }
-        Ok(())
+        let mut tables =
+            by_table.into_iter().filter_map(|(table, names)| Some((self.pager.file(table)?, names)));
+        tables.try_for_each(|(table, names)| self.purge_entries(&table, names))
     }
 }
 

@@ -17,8 +17,13 @@ pub fn quote_identifier(name: &str) -> Cow<'_, str> {
 }
 
 pub fn quote_literal(text: &str) -> String {
-    let prefix = if text.contains('\\') { "E" } else { "" };
-    format!("{prefix}'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
+    let mut quoted = String::with_capacity(text.len() + 4);
+    quoted += if text.contains('\\') { "E'" } else { "'" };
+    for piece in text.split_inclusive(['\'', '\\']) {
+        quoted += piece;
+        quoted.extend(piece.chars().next_back().filter(|last| matches!(last, '\'' | '\\')));
+    }
+    quoted + "'"
 }
 
 /// Splits a list of names, folding those without quotes. Gives nothing if the list is malformed.

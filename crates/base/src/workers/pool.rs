@@ -67,10 +67,14 @@ impl WorkerPool {
     /// Starts `size` threads, or as many as the system allows.
     pub fn new(size: usize) -> Arc<Self> {
         let shared = Arc::new(Shared::default());
-        let spawn = |number: &usize| {
+        let spawn = |&number: &usize| {
             let shared = shared.clone();
             let thread = std::thread::Builder::new().name(format!("worker-{number}"));
-            thread.stack_size(THREAD_STACK_BYTES).spawn(move || shared.serve()).is_ok()
+            let run = move || {
+                crate::usage::count_as_worker(number);
+                shared.serve()
+            };
+            thread.stack_size(THREAD_STACK_BYTES).spawn(run).is_ok()
         };
         let size = (0..size).take_while(spawn).count();
         Arc::new(Self { shared, size })

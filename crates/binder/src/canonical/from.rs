@@ -230,7 +230,7 @@ impl<'a> Rewriter<'a> {
 
     /// Gives each column of an item a name of its own, and returns whether any had to change. One that is newer
     /// than the text gives way to the others, and to the names that joins match.
-    fn name_apart(&mut self, columns: &mut [Slot], item: &String) -> bool {
+    fn name_apart(&mut self, columns: &mut [Slot], item: &str) -> bool {
         let (references, scope) = (self.references, self.scope());
         let is_matched = |name: &str| {
             let mut known = references.relations.iter().flat_map(|relation| &relation.columns);
@@ -242,7 +242,7 @@ impl<'a> Rewriter<'a> {
             let name =
                 unique_name(slot.name(), |name| taken.contains(name) || slot.is_newer() && is_matched(name));
             is_changed |= name != slot.name();
-            slot.shown = vec![item.clone(), name.clone()];
+            slot.shown = vec![item.into(), name.clone()];
             taken.insert(name);
         }
         is_changed

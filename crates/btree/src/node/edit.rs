@@ -14,7 +14,7 @@ use super::{CAPACITY_BYTES, Header, Items, Node, Plan, Strings};
 use crate::Entry;
 
 /// Packing this many entries again takes about as long as removing one where it lies.
-pub const ENTRIES_REPACKED_PER_REMOVAL: usize = 8;
+const ENTRIES_REPACKED_PER_REMOVAL: usize = 8;
 
 /// How an entry goes into a node's present encoding.
 struct Splice<'a> {

@@ -90,13 +90,11 @@ fn marking_and_purging_in_bulk_agree_with_the_model() {
             tree.remove_all(&mut Vec::from_iter(gone.iter().map(|(entry, _)| entry.entry()))).unwrap();
             fixture.assert_holds(&model);
         }
-        for (entry, &is_marked) in &model {
-            assert_eq!(tree.remove_if_settled(entry.entry(), WRITER).unwrap(), !is_marked, "{shape:?}");
-        }
+        let mut all = Vec::from_iter(model.keys().map(Owned::entry));
+        let marked = Vec::from_iter(model.iter().filter(|it| *it.1).map(|it| it.0.entry()));
+        assert_eq!(tree.remove_settled(&mut all, WRITER).unwrap(), marked, "{shape:?}");
         fixture.assert_holds(&model);
-        for entry in model.keys() {
-            assert!(tree.remove_if_settled(entry.entry(), TxnId(WRITER.0 + 1)).unwrap());
-        }
+        assert_eq!(tree.remove_settled(&mut all, TxnId(WRITER.0 + 1)).unwrap(), []);
         model.retain(|_, is_marked| !*is_marked);
         assert_eq!(fixture.assert_holds(&model).lost_pages, 0, "{shape:?}");
     }

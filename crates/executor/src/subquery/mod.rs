@@ -74,7 +74,14 @@ impl Subquery {
         match &self.kind {
             _ if self.is_correlated => {
                 let mut values = Vector::with_capacity(self.ty.layout(), arguments.rows);
-                let run = |row| self.run(&self.for_row(arguments, row, context)?);
+                let own = (arguments.rows > 1 && context.workers.threads() > 1)
+                    .then(|| (context.for_one_thread(), Arc::from(&*self.arguments)));
+                let (outer, columns) =
+                    own.as_ref().map_or((context, &self.arguments), |own| (&own.0, &own.1));
+                let run = |row| {
+                    backend::check_interrupts()?;
+                    self.run(&outer.with_outer(columns, arguments.slice(row..row + 1)))
+                };
                 match self.memo_reads.as_ref().filter(|_| arguments.rows > 1 && context.settings().memoizes) {
                     Some(reads) => {
                         let memo = context.once(reads, |context| Ok(Memo::new(context.work_budget())))?;

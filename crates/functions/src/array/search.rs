@@ -27,11 +27,19 @@ pub(super) fn declare(registry: &mut Registry) {
     }
 }
 
-/// A test for membership. The elements are sorted first, so that two large arrays do not take quadratic time.
+/// A test for membership. Many elements are sorted first, so that two large arrays do not take quadratic time.
 fn is_in<'a>(array: &Array<'a>) -> impl Fn(Element) -> bool + use<'a> {
-    let (order, mut sorted) = (comparator(array.element_type()), array.iter().flatten().collect::<Vec<_>>());
-    sorted.sort_unstable_by(|a, b| order(a, b));
-    move |element| element.is_some_and(|wanted| sorted.binary_search_by(|value| order(value, wanted)).is_ok())
+    const MAX_UNSORTED: usize = 16;
+    let (order, array, mut sorted) = (comparator(array.element_type()), array.clone(), Vec::new());
+    if array.len() > MAX_UNSORTED {
+        sorted.extend(array.iter().flatten());
+        sorted.sort_unstable_by(|a, b| order(a, b));
+    }
+    move |element| match element {
+        None => false,
+        Some(wanted) if array.len() > MAX_UNSORTED => sorted.binary_search_by(|it| order(it, wanted)).is_ok(),
+        Some(wanted) => array.iter().flatten().any(|value| order(value, wanted).is_eq()),
+    }
 }
 
 fn is_same_as<'a>(wanted: Element<'a>, ty: Type) -> impl Fn(Element) -> bool + use<'a> {

@@ -1,5 +1,7 @@
 //! `format`, and quoting text so that it can stand in a statement.
 
+use std::borrow::Cow;
+
 use stampede_base::sqlstate::{NULL_VALUE_NOT_ALLOWED, NUMERIC_VALUE_OUT_OF_RANGE};
 use stampede_base::{Error, Result};
 use stampede_syntax::{quote_identifier, quote_literal};
@@ -45,11 +47,15 @@ fn quote_any(call: &Call) -> Result<Vector> {
 
 fn format(template: &str, values: Rest) -> Result<String> {
     let mut formatter = Formatter { rest: template, values, next_value: 0 };
-    let mut out = String::new();
+    let mut out = String::with_capacity(template.len() + 128);
     while let Some((text, rest)) = formatter.rest.split_once('%') {
         out += text;
         formatter.rest = rest;
-        out += &if formatter.take('%') { "%".into() } else { formatter.specifier()? };
+        if formatter.take('%') {
+            out.push('%');
+        } else {
+            formatter.specifier(&mut out)?;
+        }
         check_size(out.len())?;
     }
     Ok(out + formatter.rest)
@@ -62,9 +68,9 @@ struct Formatter<'a> {
     next_value: usize,
 }
 
-impl Formatter<'_> {
-    /// Reads what follows a percent sign, `[position$][-][width]type`, and gives its text.
-    fn specifier(&mut self) -> Result<String> {
+impl<'a> Formatter<'a> {
+    /// Reads what follows a percent sign, `[position$][-][width]type`, and appends its text.
+    fn specifier(&mut self, out: &mut String) -> Result<()> {
         let position = self.position()?;
         let mut is_left_aligned = false;
         while self.take('-') {
@@ -72,18 +78,21 @@ impl Formatter<'_> {
         }
         let width = self.width()?;
         let kind = self.kind()?;
-        let text = match (kind, self.value(position)?) {
+        let value = self.value(position)?;
+        let text = match (kind, value.as_deref()) {
             ('I', None) => {
                 let message = "null values cannot be formatted as an SQL identifier";
                 return Err(Error::new(NULL_VALUE_NOT_ALLOWED, message));
             }
-            ('I', Some(name)) => quote_identifier(&name).into_owned(),
-            ('L', text) => quote_nullable(text.as_deref()),
-            (_, text) => text.unwrap_or_default(),
+            ('I', Some(name)) => quote_identifier(name),
+            ('L', text) => quote_nullable(text).into(),
+            (_, text) => text.unwrap_or_default().into(),
         };
-        check_size(width.unsigned_abs() as usize)?;
-        let padding = " ".repeat((width.unsigned_abs() as usize).saturating_sub(text.chars().count()));
-        Ok(if is_left_aligned || width < 0 { text + &padding } else { padding + &text })
+        let (is_left_aligned, width) = (is_left_aligned || width < 0, width.unsigned_abs() as usize);
+        check_size(width)?;
+        let padding = " ".repeat(width - text.chars().take(width).count());
+        out.extend(if is_left_aligned { [&*text, &padding] } else { [&*padding, &text] });
+        Ok(())
     }
 
     fn position(&mut self) -> Result<Option<usize>> {
@@ -123,11 +132,15 @@ impl Formatter<'_> {
     }
 
     /// The text of the value at `position`, or else of the one after the last that was used.
-    fn value(&mut self, position: Option<usize>) -> Result<Option<String>> {
+    fn value(&mut self, position: Option<usize>) -> Result<Option<Cow<'a, str>>> {
         let position = position.unwrap_or(self.next_value);
         self.next_value = position + 1;
         let value = { self.values }.nth(position).ok_or_else(|| invalid("too few arguments for format()"))?;
-        value.bytes.map(|bytes| Codec::new(value.ty).to_text(bytes, self.values.call.formats())).transpose()
+        let text_of = |bytes| match value.ty {
+            Type::TEXT => Ok(str::from_utf8(bytes).unwrap_or_default().into()),
+            ty => Codec::new(ty).to_text(bytes, self.values.call.formats()).map(Cow::Owned),
+        };
+        value.bytes.map(text_of).transpose()
     }
 
     fn number(&mut self) -> Result<Option<i32>> {

@@ -1,6 +1,8 @@
 //! What rollback and purge do to the entries that undo records name. Both skip files that have been dropped,
 //! and condemn an index that is damaged.
 
+use std::cell::Cell;
+
 use stampede_base::sqlstate::DATA_CORRUPTED;
 use stampede_base::{PageNo, Result, TxnId};
 use stampede_btree::{Entry, Found, Tree};
@@ -10,9 +12,12 @@ use crate::Storage;
 use crate::page::{PageView, RowHeader};
 use crate::undo::EntryName;
 
+/// Works on some entries of the index in a file.
+type Change<'a> = &'a dyn Fn(FileId, Tree, &mut [Entry]) -> Result<()>;
+
 impl Storage {
     pub(crate) fn set_marks(&self, names: Vec<EntryName>, is_marked: bool, writer: TxnId) -> Result<()> {
-        self.with_entries(names, &|tree, entries| tree.set_marks(entries, is_marked, writer))
+        self.with_entries(names, &|_, tree, entries| tree.set_marks(entries, is_marked, writer))
     }
 
     /// Takes out entries that `writer` inserted. Their rows are still its own, so nobody can mark them meanwhile.
@@ -28,27 +33,27 @@ impl Storage {
         }
         self.set_marks(needed.clone(), true, writer)?;
         // Purge may have passed them by while they were unmarked.
-        needed.into_iter().try_for_each(|name| self.purge_entry(table, name))?;
-        self.with_entries(dead, &|tree, entries| tree.remove_all(entries))
+        self.purge_entries(table, needed)?;
+        self.with_entries(dead, &|_, tree, entries| tree.remove_all(entries))
     }
 
-    /// Removes a marked entry, unless a snapshot needs it. The purge of a later change will remove it then.
-    pub(crate) fn purge_entry(&self, table: &File, name: EntryName) -> Result<()> {
-        // Apart from the index's outcome, which decides whether it is condemned.
-        let mut is_needed = Ok(false);
-        let removed = self.with_entry(name, |tree, entry| {
-            if tree.remove_if_settled(entry, self.state.registry.horizon())? {
-                return Ok(());
-            }
-            // The latch keeps the row from being changed, and so the entry from being marked anew.
-            let page = self.latch_if_sound(table, entry.row.page())?;
-            is_needed = self.is_needed(page.as_ref(), name);
-            if matches!(is_needed, Ok(false)) {
-                tree.remove(entry, || true)?;
+    /// Removes marked entries, but for those that a snapshot needs. The purge of a later change will remove them.
+    pub(crate) fn purge_entries(&self, table: &File, names: Vec<EntryName>) -> Result<()> {
+        // Kept apart from the index's own failures, for which it may be condemned.
+        let failure = Cell::new(Ok(()));
+        let removed = self.with_entries(names, &|index, tree, entries| {
+            for entry in tree.remove_settled(entries, self.state.registry.horizon())? {
+                // The latch keeps the row from being changed, and so the entry from being marked anew.
+                let page = self.latch_if_sound(table, entry.row.page())?;
+                match self.is_needed(page.as_ref(), EntryName::new(index, entry)) {
+                    Ok(true) => {}
+                    Ok(false) => drop(tree.remove(entry, || true)?),
+                    Err(error) => failure.set(Err(error)),
+                }
             }
             Ok(())
         });
-        if table.is_removed() { Ok(()) } else { is_needed.and(removed) }
+        if table.is_removed() { Ok(()) } else { failure.into_inner().and(removed) }
     }
 
     /// Whether a change that some snapshot doesn't see has marked the entry, as happens when a key goes from A to
@@ -89,31 +94,21 @@ impl Storage {
     }
 
     /// Gives `change` all of an index's entries at once, but for those that are named by a digest.
-    fn with_entries(
-        &self,
-        mut names: Vec<EntryName>,
-        change: &dyn Fn(Tree, &mut [Entry]) -> Result<()>,
-    ) -> Result<()> {
+    fn with_entries(&self, mut names: Vec<EntryName>, change: Change) -> Result<()> {
         for long in names.extract_if(.., |name| name.digest.is_some()) {
-            self.with_entry(long, |tree, entry| change(tree, &mut [entry]))?;
+            self.with_tree(long.index, |tree| {
+                let mut found = Found::default();
+                tree.find(long.entry.key, &mut found)?;
+                position_of(long, &found)
+                    .map_or(Ok(()), |at| change(long.index, tree, &mut [found.entry(at)]))
+            })?;
         }
         while let Some(index) = names.first().map(|name| name.index) {
             let mut entries: Vec<_> =
                 names.extract_if(.., |name| name.index == index).map(|it| it.entry).collect();
-            self.with_tree(index, |tree| change(tree, &mut entries))?;
+            self.with_tree(index, |tree| change(index, tree, &mut entries))?;
         }
         Ok(())
-    }
-
-    fn with_entry(&self, name: EntryName, change: impl FnOnce(Tree, Entry) -> Result<()>) -> Result<()> {
-        self.with_tree(name.index, |tree| {
-            if name.digest.is_none() {
-                return change(tree, name.entry);
-            }
-            let mut found = Found::default();
-            tree.find(name.entry.key, &mut found)?;
-            position_of(name, &found).map_or(Ok(()), |position| change(tree, found.entry(position)))
-        })
     }
 
     pub(crate) fn with_tree(&self, index: FileId, change: impl FnOnce(Tree) -> Result<()>) -> Result<()> {

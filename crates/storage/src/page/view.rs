@@ -234,13 +234,16 @@ impl<'a> PageView<'a> {
 
     /// Where each byte of a moved row's address lies: in the slot's first fixed-width bytes.
     pub(super) fn address_offsets(&self, slot: usize) -> [usize; RowId::SIZE_BYTES] {
-        let mut before_bytes = 0;
-        let mut offsets = self.array_widths().flat_map(|width| {
-            let start = self.head.array_at(before_bytes) + slot * width;
-            before_bytes += width;
-            start..start + width
-        });
-        std::array::from_fn(|_| offsets.next().unwrap_or_default())
+        let (mut offsets, mut found) = ([0; RowId::SIZE_BYTES], 0);
+        for width in self.array_widths() {
+            let start = self.head.array_at(found) + slot * width;
+            offsets[found..].iter_mut().zip(start..start + width).for_each(|(offset, at)| *offset = at);
+            found += width;
+            if found >= offsets.len() {
+                break;
+            }
+        }
+        offsets
     }
 
     /// Precedes the copying of the values.

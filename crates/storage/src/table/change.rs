@@ -66,6 +66,8 @@ struct Changer<'a> {
     /// The row's next contents, and what undo keeps of its present ones.
     contents: Vec<u8>,
     old_contents: Vec<u8>,
+    /// The names of the index entries that the row loses.
+    marks: Vec<u8>,
     /// The strings in overflow pages that the changed rows no longer point to.
     dead_large: Vec<RowId>,
 }
@@ -87,6 +89,7 @@ impl<'a> Changer<'a> {
             old_keys,
             contents: Vec::with_capacity(64),
             old_contents: Vec::with_capacity(64),
+            marks: Vec::new(),
             dead_large: Vec::new(),
         };
         let mut outcomes = Outcomes::with_capacity(target.rows.len());
@@ -234,18 +237,19 @@ impl<'a> Changer<'a> {
         };
         let mut write =
             |change: SlotChange| self.transaction.write_slot(self.table.heap(), page, row.id.slot(), change);
-        let mut marks = Vec::new();
+        let marks = &mut self.marks;
+        marks.clear();
         for keys in self.old_keys {
             let Some(name) = keys.name(row.position, row.id) else { continue };
-            if !name.fits_after(&marks) {
-                write(SlotChange { marks: EntryList(&std::mem::take(&mut marks)), ..unchanged })?;
+            if !name.fits_after(marks) {
+                write(SlotChange { marks: EntryList(&std::mem::take(marks)), ..unchanged })?;
             }
-            name.encode(&mut marks);
+            name.encode(marks);
         }
         if marks.len() + self.old_contents.len() > MAX_LISTS_BYTES {
-            write(SlotChange { marks: EntryList(&std::mem::take(&mut marks)), ..unchanged })?;
+            write(SlotChange { marks: EntryList(&std::mem::take(marks)), ..unchanged })?;
         }
         let (contents, old_contents) = (&self.contents, &self.old_contents);
-        write(SlotChange { state, contents, old_contents, marks: EntryList(&marks), ..unchanged })
+        write(SlotChange { state, contents, old_contents, marks: EntryList(marks), ..unchanged })
     }
 }

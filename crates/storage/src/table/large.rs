@@ -8,8 +8,8 @@ use std::sync::{Arc, LazyLock};
 
 use stampede_base::backend::check_interrupts;
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
-use stampede_base::{Error, Result, RowId};
-use stampede_pager::{Page, Pager};
+use stampede_base::{Error, PageNo, Result, RowId};
+use stampede_pager::{Page, Pager, ReadGuard};
 use stampede_vector::{Batch, Layout, Nulls, Vector};
 
 use super::slot::SlotChange;
@@ -157,17 +157,49 @@ pub(super) fn address_in(pointer: &[u8]) -> Result<RowId> {
 
 /// Reads a whole string. The caller may hold the latch of the row's page, and no other.
 pub(super) fn read_large(pager: &Pager, heap: &Heap, first: RowId) -> Result<Vec<u8>> {
-    let (mut stored, mut next) = (Vec::new(), Some(first));
-    while let Some(address) = next {
-        let page = pager.read(&heap.file, address.page())?;
-        let (after, bytes) = chunk_in(&page, address)?;
-        stored.extend_from_slice(bytes);
-        next = after;
+    let mut value = Vec::new();
+    LargeReader::new(pager, heap).read(first, &mut value).map(|()| value)
+}
+
+/// Reads strings, and keeps the latch of the last chunk's page, where the next string often starts.
+pub(super) struct LargeReader<'a> {
+    pager: &'a Pager,
+    heap: &'a Heap,
+    latched: Option<(PageNo, ReadGuard<'a>)>,
+}
+
+impl<'a> LargeReader<'a> {
+    pub fn new(pager: &'a Pager, heap: &'a Heap) -> Self {
+        Self { pager, heap, latched: None }
     }
-    match stored.pop() {
-        Some(PLAIN) => Ok(stored),
-        Some(LZ4) => lz4_flex::block::decompress_size_prepended(&stored).map_err(|_| damaged(first)),
-        _ => Err(damaged(first)),
+
+    /// Comes before the latch of the row's page goes.
+    pub fn unlatch(&mut self) {
+        self.latched = None;
+    }
+
+    pub fn read(&mut self, first: RowId, value: &mut Vec<u8>) -> Result<()> {
+        value.clear();
+        let mut next = Some(first);
+        while let Some(address) = next {
+            self.latched.take_if(|(page_no, _)| *page_no != address.page());
+            let (_, page) = match &mut self.latched {
+                Some(latched) => latched,
+                none => none.insert((address.page(), self.pager.read(&self.heap.file, address.page())?)),
+            };
+            let (after, bytes) = chunk_in(page, address)?;
+            value.extend_from_slice(bytes);
+            next = after;
+        }
+        match value.pop() {
+            Some(PLAIN) => {}
+            Some(LZ4) => {
+                self.unlatch();
+                *value = lz4_flex::block::decompress_size_prepended(value).map_err(|_| damaged(first))?;
+            }
+            _ => return Err(damaged(first)),
+        }
+        Ok(())
     }
 }
 

@@ -9,7 +9,7 @@ use stampede_base::{PageNo, Result, RowId, TxnId};
 use stampede_vector::{Batch, Layout, Values, Vector};
 
 use super::Table;
-use super::large::{address_in, read_large};
+use super::large::{LargeReader, address_in};
 use super::version::{Version, Viewer};
 use crate::page::{Cell, Cells, PageView, RowState};
 
@@ -23,6 +23,9 @@ pub(super) struct Reader<'a> {
     table: &'a Table,
     columns: &'a [usize],
     vectors: Vec<Vector>,
+    large: LargeReader<'a>,
+    /// The cells of the last moved row.
+    moved: Vec<u8>,
     pub rows: usize,
     /// How much has been read from overflow pages.
     pub large_bytes: usize,
@@ -37,7 +40,8 @@ impl<'a> Reader<'a> {
         };
         let vectors =
             columns.iter().map(|&column| Vector::with_capacity(layout(column), expected_rows)).collect();
-        Self { viewer, table, columns, vectors, rows: 0, large_bytes: 0 }
+        let large = LargeReader::new(&viewer.transaction.storage().pager, table.heap());
+        Self { viewer, table, columns, vectors, large, moved: Vec::new(), rows: 0, large_bytes: 0 }
     }
 
     /// Makes room for the strings of as many pages like this one.
@@ -55,7 +59,7 @@ impl<'a> Reader<'a> {
 
     pub fn read_page(&mut self, page: PageView, page_no: PageNo) -> Result<()> {
         if page.is_dense() && self.viewer.sees_whole(page) {
-            return self.copy_run(page, page_no, 0..page.slots());
+            return self.copy_last_run(page, page_no, 0..page.slots());
         }
         self.read_slots(page, page_no, 0..page.slots(), |_| {})
     }
@@ -112,7 +116,12 @@ impl<'a> Reader<'a> {
                 },
             }
         }
-        self.copy_run(page, page_no, run)
+        self.copy_last_run(page, page_no, run)
+    }
+
+    /// After an error, the reader is dropped before another page is latched.
+    fn copy_last_run(&mut self, page: PageView, page_no: PageNo, slots: Range<usize>) -> Result<()> {
+        self.copy_run(page, page_no, slots).map(|()| self.large.unlatch())
     }
 
     fn copy_run(&mut self, page: PageView, page_no: PageNo, slots: Range<usize>) -> Result<()> {
@@ -146,7 +155,11 @@ impl<'a> Reader<'a> {
     ) -> Result<()> {
         let (list, columns_in_slot) = match version {
             Version::Home(cells) => (cells, page.columns()),
-            Version::Moved(address) => (self.read_large(address)?, 0),
+            Version::Moved(_) if self.columns.iter().all(|&column| column >= ROW_WRITER) => (Vec::new(), 0),
+            Version::Moved(address) => {
+                let buffer = std::mem::take(&mut self.moved);
+                (self.read_large(address, buffer)?, 0)
+            }
         };
         let definitions = self.table.columns();
         let mut listed = SmallVec::<[Option<Cell>; 16]>::from_elem(None, definitions.len());
@@ -164,7 +177,8 @@ impl<'a> Reader<'a> {
             };
             self.copy_cell(position, cell)?;
         }
-        self.rows += 1;
+        drop(listed);
+        (self.moved, self.rows) = (list, self.rows + 1);
         Ok(())
     }
 
@@ -173,15 +187,15 @@ impl<'a> Reader<'a> {
             Cell::Null => self.vectors[position].push_null(),
             Cell::Inline(value) => self.vectors[position].values.push(value),
             Cell::Large(pointer) => {
-                let value = self.read_large(address_in(pointer)?)?;
+                let value = self.read_large(address_in(pointer)?, Vec::new())?;
                 self.vectors[position].values.push(&value);
             }
         }
         Ok(())
     }
 
-    fn read_large(&mut self, address: RowId) -> Result<Vec<u8>> {
-        let value = read_large(&self.viewer.transaction.storage().pager, self.table.heap(), address)?;
+    fn read_large(&mut self, address: RowId, mut value: Vec<u8>) -> Result<Vec<u8>> {
+        self.large.read(address, &mut value)?;
         self.large_bytes += value.len();
         Ok(value)
     }

@@ -1,5 +1,6 @@
 //! The stored form of an array, in which any element is reached in constant time. See the README.
 
+use bytemuck::{Pod, Zeroable};
 use smallvec::SmallVec;
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
 use stampede_base::{Error, Result};
@@ -14,7 +15,9 @@ const MAX_ELEMENTS: usize = 134_217_727;
 const FIRST_DIMENSION_AT: usize = 6;
 const END_BYTES: usize = size_of::<u32>();
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// As it is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C, packed)]
 pub struct Dimension {
     pub len: i32,
     /// The first subscript.
@@ -27,7 +30,9 @@ pub(super) type Dimensions = SmallVec<[Dimension; Array::MAX_DIMENSIONS]>;
 #[derive(Clone, Debug)]
 pub struct Array<'a> {
     element: Type,
-    dimensions: Dimensions,
+    /// Of an element, or zero if that varies.
+    width_bytes: u8,
+    dimensions: &'a [Dimension],
     len: usize,
     /// A set bit for each NULL, or empty if there is none.
     nulls: &'a [u8],
@@ -66,9 +71,10 @@ impl<'a> Array<'a> {
     /// The blank that stands under a NULL reads as an empty array.
     #[inline]
     pub fn read(value: &'a [u8]) -> Self {
-        Self::try_read(Reader(value)).unwrap_or_else(|| Self {
+        Self::try_read(Reader(value)).unwrap_or(Self {
             element: Type::UNKNOWN,
-            dimensions: Dimensions::new(),
+            width_bytes: 0,
+            dimensions: &[],
             len: 0,
             nulls: &[],
             ends: &[],
@@ -80,14 +86,24 @@ impl<'a> Array<'a> {
     fn try_read(mut input: Reader<'a>) -> Option<Self> {
         let element = Type::from_tag(u32::from_le_bytes(input.chunk()?))?;
         let [dimension_count, has_nulls] = input.chunk()?;
-        let (mut number, mut dimensions) = (|| input.chunk().map(i32::from_le_bytes), Dimensions::new());
-        for _ in 0..dimension_count {
-            dimensions.push(Dimension { len: number()?, lower: number()? });
-        }
-        let len = count_elements(&dimensions).ok()?;
+        let dimensions: &[Dimension] =
+            bytemuck::cast_slice(input.take(usize::from(dimension_count) * size_of::<Dimension>())?);
+        let len = match *dimensions {
+            [only] if { only.lower } == 1 && only.len as usize <= MAX_ELEMENTS => only.len as usize,
+            _ => count_elements(dimensions).ok()?,
+        };
+        let width_bytes = element.layout().width_bytes().unwrap_or(0) as u8;
         let nulls = input.take(if has_nulls == 0 { 0 } else { len.div_ceil(8) })?;
-        let ends = input.take(element.layout().width_bytes().map_or(len * END_BYTES, |_| 0))?;
-        Some(Self { element, dimensions, len, nulls, ends: ends.as_chunks().0, data: input.rest() })
+        let ends = input.take(if width_bytes == 0 { len * END_BYTES } else { 0 })?;
+        Some(Self {
+            element,
+            width_bytes,
+            dimensions,
+            len,
+            nulls,
+            ends: ends.as_chunks().0,
+            data: input.rest(),
+        })
     }
 
     /// Appends the array of `elements`. Without `dimensions` it has one, which starts at 1.
@@ -121,7 +137,9 @@ impl<'a> Array<'a> {
         }
         let end = (!array.ends.is_empty()).then_some((array.data.len() + value.len()) as u32);
         bytes[FIRST_DIMENSION_AT..][..4].copy_from_slice(&grown.len.to_le_bytes());
-        bytes.splice(data_at..data_at, end.into_iter().flat_map(u32::to_le_bytes));
+        if let Some(end) = end {
+            bytes.splice(data_at..data_at, end.to_le_bytes());
+        }
         bytes.extend_from_slice(value);
         true
     }
@@ -130,8 +148,8 @@ impl<'a> Array<'a> {
         self.element
     }
 
-    pub fn dimensions(&self) -> &[Dimension] {
-        &self.dimensions
+    pub fn dimensions(&self) -> &'a [Dimension] {
+        self.dimensions
     }
 
     pub fn len(&self) -> usize {
@@ -160,11 +178,9 @@ impl<'a> Array<'a> {
     /// Where an element starts in `data`. The position may be that just past the last.
     #[inline]
     fn start_of(&self, position: usize) -> usize {
-        match self.element.layout().width_bytes() {
-            Some(width) => position * width,
-            None => {
-                position.checked_sub(1).map_or(0, |before| u32::from_le_bytes(self.ends[before]) as usize)
-            }
+        match self.width_bytes {
+            0 => position.checked_sub(1).map_or(0, |before| u32::from_le_bytes(self.ends[before]) as usize),
+            width_bytes => position * usize::from(width_bytes),
         }
     }
 
@@ -189,8 +205,16 @@ impl<'a> Array<'a> {
 
     pub fn to_vector(&self) -> Vector {
         let mut vector = Vector::with_capacity(self.element.layout(), self.len);
-        self.iter().for_each(|element| vector.push(element));
+        self.push_elements(&mut vector);
         vector
+    }
+
+    /// `out` has the elements' layout.
+    pub fn push_elements(&self, out: &mut Vector) {
+        match self.data.get(..self.len * usize::from(self.width_bytes)) {
+            Some(whole @ [_, ..]) if !self.has_nulls() => out.values.extend_from_fixed_bytes(whole),
+            _ => self.iter().for_each(|element| out.push(element)),
+        }
     }
 
     /// What orders arrays with equal elements: the number of dimensions, their lengths, their lower bounds.
@@ -215,9 +239,7 @@ fn write_elements(
     let has_nulls = elements.contains(&None);
     out.extend_from_slice(&ty.tag().to_le_bytes());
     out.extend_from_slice(&[dimensions.len() as u8, has_nulls.into()]);
-    out.extend(
-        dimensions.iter().flat_map(|dimension| [dimension.len, dimension.lower]).flat_map(i32::to_le_bytes),
-    );
+    out.extend_from_slice(bytemuck::cast_slice(dimensions));
     if has_nulls {
         let bits =
             |chunk: &[Option<_>]| chunk.iter().rfold(0, |bits, value| bits << 1 | u8::from(value.is_none()));

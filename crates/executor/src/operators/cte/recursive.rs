@@ -78,7 +78,8 @@ impl Stream for Rounds {
                 if self.found.rows() == 0 {
                     return Ok(None);
                 }
-                let found = std::mem::replace(&mut self.found, self.context.spool());
+                let next = Spool::new(self.found.space().clone());
+                let found = std::mem::replace(&mut self.found, next);
                 let context = self.context.within(Binding::Round(*id, CommonRows::finished(found)));
                 self.current = in_order(step.clone().open(&context)?, &context)?;
                 continue;

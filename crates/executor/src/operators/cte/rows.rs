@@ -14,7 +14,8 @@ use crate::stream::{Operator, Stream};
 
 /// `source` is locked before `spool`.
 pub(crate) struct CommonRows {
-    source: Mutex<Source>,
+    /// `None` if all the rows were there from the start.
+    source: Option<Mutex<Source>>,
     spool: RwLock<Spool>,
     may_be_endless: bool,
 }
@@ -29,12 +30,12 @@ enum Source {
 
 impl CommonRows {
     pub(super) fn lazy(query: Arc<dyn Operator>, context: &Context, may_be_endless: bool) -> Arc<Self> {
-        let source = Mutex::new(Source::Unopened(query, context.clone()));
+        let source = Some(Mutex::new(Source::Unopened(query, context.clone())));
         Arc::new(Self { source, spool: RwLock::new(context.spool()), may_be_endless })
     }
 
     pub(super) fn finished(spool: Spool) -> Arc<Self> {
-        Arc::new(Self { source: Mutex::new(Source::Ended), spool: RwLock::new(spool), may_be_endless: false })
+        Arc::new(Self { source: None, spool: RwLock::new(spool), may_be_endless: false })
     }
 
     pub(super) fn spool(&self) -> RwLockReadGuard<'_, Spool> {
@@ -44,8 +45,9 @@ impl CommonRows {
     /// Whether the query has a row of this number. The reader may stop after `wanted` rows.
     pub(super) fn reach(&self, row: u64, wanted: usize) -> Result<bool> {
         let is_reached = || row < self.spool().rows();
-        if is_reached() {
-            return Ok(true);
+        match is_reached() {
+            false if self.source.is_some() => {}
+            is_reached => return Ok(is_reached),
         }
         let outcome = self.advance(|stream| {
             // Another reader may have got there while this one waited.
@@ -74,7 +76,7 @@ impl CommonRows {
     /// `read` returns whether the stream may have more rows.
     fn advance(&self, read: impl FnOnce(&mut dyn Stream) -> Result<bool>) -> Result<()> {
         stack::check_depth()?;
-        let mut source = self.source.lock();
+        let Some(mut source) = self.source.as_ref().map(Mutex::lock) else { return Ok(()) };
         let outcome = catch_panic(|| {
             if let Source::Unopened(query, context) = &*source {
                 *source = Source::Open(in_order(query.clone().open(context)?, context)?);

@@ -62,6 +62,8 @@ impl Operator for LateralJoin {
 struct LateralFinder {
     join: Arc<LateralJoin>,
     context: Context,
+    /// The join's, under a count of this thread's own.
+    columns: Arc<[ColumnId]>,
     passed: Batch,
     unfinished: Range<usize>,
     /// The run for the first unfinished row, and how many rows it has given.
@@ -70,7 +72,8 @@ struct LateralFinder {
 
 impl LateralFinder {
     fn boxed(join: Arc<LateralJoin>, context: Context) -> Box<dyn Finder> {
-        Box::new(Self { join, context, passed: Batch::default(), unfinished: 0..0, run: None })
+        let columns = Arc::from(&*join.passed.0);
+        Box::new(Self { join, context, columns, passed: Batch::default(), unfinished: 0..0, run: None })
     }
 
     /// The next right rows for the first unfinished left row.
@@ -80,7 +83,7 @@ impl LateralFinder {
             none => {
                 backend::check_interrupts()?;
                 let row = self.passed.slice(self.unfinished.start..self.unfinished.start + 1);
-                let context = self.context.with_outer(&self.join.passed.0, row);
+                let context = self.context.with_outer(&self.columns, row);
                 none.insert((in_order(self.join.right.clone().open(&context)?, &context)?, 0))
             }
         };
@@ -132,7 +135,7 @@ impl Finder for LateralFinder {
     }
 
     fn fork(&self) -> Box<dyn Finder> {
-        Self::boxed(self.join.clone(), self.context.clone())
+        Self::boxed(self.join.clone(), self.context.for_one_thread())
     }
 
     fn row_bytes(&self) -> usize {

@@ -16,14 +16,16 @@ const SETTINGS: [&str; 3] = ["shared_buffers=4MB", "max_wal_size=32MB", "work_me
 const DISK_FULL: &str = "53100";
 const ADD_ROWS: &str = "INSERT INTO log SELECT repeat(md5(a::text), 30) FROM generate_series(1, 500) a";
 
+type Test = (&'static str, fn(&Site));
+
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn(&Site)); 4] = [
+    let tests: [Test; 4] = [
         ("a_full_disk_fails_only_writes_until_there_is_room", fill_and_empty),
         ("a_full_disk_lets_the_server_restart_and_a_table_be_dropped", restart_and_drop),
         ("a_full_disk_gets_the_spare_log_back", give_back_log),
         ("a_full_disk_refuses_rows_for_a_hole_in_a_table", fill_a_hole),
     ];
-    let trial = |(name, test): (&str, fn(&Site))| {
+    let trial = |(name, test): Test| {
         Trial::ignorable_test(format!("disk::full::{name}"), move || {
             let site = Site::new();
             let Some(_mounted) = Mount::new(site.path("data")) else {
