@@ -1,6 +1,5 @@
 //! Expressions.
 
-mod built_in;
 mod call;
 mod coerce;
 mod collation;
@@ -8,25 +7,20 @@ mod compare;
 mod composite;
 mod conditional;
 mod cursor;
-mod defined;
-mod inline;
-mod json;
 mod literal;
 mod naming;
 mod part;
-mod procedure;
-mod recipe;
 mod row;
 mod spelling;
 mod subquery;
 mod type_name;
 
 pub(crate) use call::Applied;
+pub use call::defined::{result_columns, specialized};
+pub(crate) use call::inline::Arguments;
+pub use call::recipe::{recipe_of, step_of};
 pub(crate) use coerce::checked;
-pub use defined::{result_columns, specialized};
-pub(crate) use inline::Arguments;
 pub use naming::column_name;
-pub use recipe::{recipe_of, step_of};
 use stampede_base::sqlstate::SYNTAX_ERROR;
 use stampede_base::{Error, Result, stack};
 use stampede_plan::{Expr, ExprOp, Spelling};

@@ -1,21 +1,16 @@
 //! The catalog as the server keeps it and as a session sees it. See `README.md`.
 
 mod aliases;
-mod changes;
 mod functions;
 mod grants;
 mod lock_table;
 mod lookup;
 mod names;
 mod permission;
-mod published;
 mod relations;
-mod replayed;
-mod rows;
 mod sequences;
 mod session;
 mod sizes;
-mod statistics;
 mod store;
 mod tablespaces;
 mod template;
@@ -26,9 +21,9 @@ mod viewpoint;
 
 pub(crate) use lookup::{TEMPORARY_ALIAS, no_such_database, no_such_schema, role_named};
 pub(crate) use names::{Names, cannot_open, is_system_catalog, not_supported_for};
-pub(crate) use replayed::Replayed;
 pub(crate) use session::{CatalogSavepoint, CatalogVersion, SessionCatalog};
 pub(crate) use stampede_types::acl::FIRST_ROLE;
+pub(crate) use store::replayed::Replayed;
 pub(crate) use store::{CatalogStore, FIRST_DATABASE, TEMPLATE0, TEMPLATE1, open_schema_acl};
 pub(crate) use tablespaces::no_such_tablespace;
 

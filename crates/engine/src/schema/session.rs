@@ -13,12 +13,12 @@ use stampede_catalog::{Catalog, Database, Namespace, Object, OnCommit, TEMPORARY
 use stampede_locks::{Mode, Scope};
 use stampede_storage::{FileId, Snapshot, Transaction};
 
-use super::changes::{self, Change};
 use super::lookup::object_tag;
-use super::published::Published;
-use super::rows::Key;
 use super::sequences::DrawnValues;
 use super::store::CatalogStore;
+use super::store::changes::{self, Change};
+use super::store::published::Published;
+use super::store::rows::Key;
 use super::viewpoint::{MAX_VIEWPOINTS, Viewpoint};
 use super::{SHARED, class};
 

@@ -9,7 +9,7 @@ use stampede_catalog::{CastContext, CastMethod, Namespace, Object, TypeForm};
 use stampede_syntax::quote_identifier;
 use stampede_types::{Collation, DefinedCast, Definition, Field, Type, TypeCatalog, attach_catalog};
 
-use super::published::Published;
+use super::store::published::Published;
 use super::{CatalogVersion, SessionCatalog, no_such_schema};
 
 /// The backend outlives the catalog, which holds it. The versions are read without touching the catalog.

@@ -54,6 +54,8 @@ public final class Check {
       String[] sample = line.split("\\|");
       for (int run = 0; run < RUNS_UNTIL_BINARY; run++) {
         Object value = one("SELECT ?::text::" + sample[0], sample[1]);
+        // The driver reads money as a double, which has no cast to it.
+        value = sample[0].equals("money") ? java.math.BigDecimal.valueOf((Double) value) : value;
         expect(sample[1], one("SELECT ?::" + sample[0] + "::text", value));
       }
     }

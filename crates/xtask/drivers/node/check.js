@@ -17,7 +17,8 @@ const one = async (text, ...values) => (await db.query({ text, values, rowMode: 
 async function parameters() {
   for (const line of readFileSync(process.argv[2], "utf8").trim().split("\n")) {
     const [type, text] = line.split("|");
-    const value = await one(`SELECT $1::text::${type}`, text);
+    const read = await one(`SELECT $1::text::${type}`, text);
+    const value = type === "point" ? `(${read.x},${read.y})` : read;
     assert.equal(await one(`SELECT $1::${type}::text`, value), text, type);
   }
 }

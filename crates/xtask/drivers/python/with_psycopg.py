@@ -22,9 +22,10 @@ def one(db: Connection, sql: str, *args: object, binary: bool = False) -> Any:
 
 def parameters(db: Connection) -> None:
     for name, text in samples():
-        # It has no binary loader for an enum that it was not told about.
-        for binary in (False, name != "mood"):
+        for binary in (False, True):
             value = one(db, f"SELECT %s::text::{name}", text, binary=binary)
+            if isinstance(value, bytes) and name != "bytea":
+                continue  # It has no binary loader for this type.
             if name == "jsonb":
                 value = Jsonb(value)
             elif name == "json":

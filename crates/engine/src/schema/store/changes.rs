@@ -8,7 +8,7 @@ use super::rows::Key;
 
 /// `None` is an object that does not exist.
 #[derive(Clone)]
-pub(super) struct Change {
+pub(in crate::schema) struct Change {
     pub key: Key,
     pub before: Option<Object>,
     pub after: Option<Object>,
@@ -40,7 +40,7 @@ impl Change {
 }
 
 /// One change for each object that ends up different.
-pub(super) fn net(changes: &[Change]) -> Vec<Change> {
+pub(in crate::schema) fn net(changes: &[Change]) -> Vec<Change> {
     let mut by_key = BTreeMap::new();
     for change in changes {
         by_key.entry(change.key).or_insert_with(|| change.clone()).after.clone_from(&change.after);

@@ -1,5 +1,12 @@
 //! Tables and their columns.
 
+pub(crate) mod column;
+pub(crate) mod constraint;
+pub(crate) mod foreign_key;
+pub(crate) mod index;
+pub(crate) mod options;
+pub(crate) mod trigger;
+
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};

@@ -7,10 +7,10 @@ use stampede_catalog::Object;
 use stampede_locks::Tag;
 use stampede_storage::{CatalogCommit, Snapshot};
 
-use super::CatalogStore;
+use super::Unpublished;
 use super::changes::Change;
 use super::rows::{Key, RowKind};
-use super::store::Unpublished;
+use crate::schema::CatalogStore;
 
 #[derive(Default)]
 pub(crate) struct Replayed {

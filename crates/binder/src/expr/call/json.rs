@@ -9,13 +9,13 @@ use stampede_plan::Expr;
 use stampede_syntax::ast::{self, JsonForm};
 use stampede_types::{Kind, Type};
 
-use super::{Applied, Term};
+use crate::expr::{Applied, Term};
 
 /// The positions of the defaults for ON EMPTY and ON ERROR.
 const DEFAULTS: [usize; 2] = [5, 7];
 
 /// The function that a call means. Without RETURNING, a constructor makes `jsonb` if it is given any.
-pub(super) fn function_of<'c>(call: &'c ast::Call, args: &[Term]) -> Cow<'c, str> {
+pub(in crate::expr) fn function_of<'c>(call: &'c ast::Call, args: &[Term]) -> Cow<'c, str> {
     let is_jsonb = |arg: &Term| arg.expr.ty.base() == Type::JSONB;
     match call.json_form {
         Some(JsonForm { is_typed: false, .. }) if args.iter().any(is_jsonb) => {
@@ -27,7 +27,7 @@ pub(super) fn function_of<'c>(call: &'c ast::Call, args: &[Term]) -> Cow<'c, str
 
 impl Applied {
     /// JSON_VALUE and its kin return the type of their first argument, which is there for nothing else.
-    pub(super) fn with_returned_type(mut self) -> Result<Self> {
+    pub(in crate::expr) fn with_returned_type(mut self) -> Result<Self> {
         if !matches!(self.routine.function.name, "json_exists" | "json_value" | "json_query") {
             return Ok(self);
         }

@@ -9,8 +9,8 @@ use stampede_plan::{Expr, ExprOp, Routine};
 use stampede_syntax::ast;
 use stampede_types::{Polymorphic, Type};
 
-use super::{Applied, Term};
 use crate::binder::Binder;
+use crate::expr::{Applied, Term};
 use crate::stored::{Naming, parts_of};
 use crate::{Intent, Resolver};
 
@@ -130,7 +130,7 @@ impl Binder<'_> {
     }
 
     /// The function that best takes `args`, with a value for each of its inputs, unless a built-in one does.
-    pub(super) fn choose_among(
+    pub(in crate::expr) fn choose_among(
         &mut self,
         functions: Vec<Arc<Function>>,
         call: &ast::Call,
@@ -196,7 +196,7 @@ impl Binder<'_> {
         Ok((function, values))
     }
 
-    pub(super) fn functions_named(&self, name: &ast::QualifiedName) -> Result<Vec<Arc<Function>>> {
+    pub(in crate::expr) fn functions_named(&self, name: &ast::QualifiedName) -> Result<Vec<Arc<Function>>> {
         let oids = match (&self.naming, function_in_name(&name.name)) {
             (_, Some(oid)) => vec![oid],
             (Naming::Recorded(references), _) => {
@@ -218,9 +218,13 @@ impl Binder<'_> {
     }
 }
 
-pub(super) fn declaration_of(function: &Function, resolver: &dyn Resolver) -> Result<Declaration> {
+pub(in crate::expr) fn declaration_of(function: &Function, resolver: &dyn Resolver) -> Result<Declaration> {
     Ok(Declaration {
-        recipe: function.aggregate.as_ref().map(|it| super::recipe_of(function, it, resolver)).transpose()?,
+        recipe: function
+            .aggregate
+            .as_ref()
+            .map(|it| crate::expr::recipe_of(function, it, resolver))
+            .transpose()?,
         oid: function.oid,
         name: function.name.clone(),
         inputs: function.inputs().map(|input| input.ty).collect(),

@@ -10,10 +10,10 @@ use stampede_syntax::ast::{self, QueryBody, Statement};
 use stampede_syntax::{Header, parse_sql_function};
 use stampede_types::Type;
 
-use super::{Term, any_of, is_repeatable};
 use crate::Intent;
 use crate::binder::{Binder, Relation};
 use crate::clause::Clause;
+use crate::expr::{Term, any_of, is_repeatable};
 use crate::privileges::Reader;
 use crate::scope::Level;
 use crate::stored::Naming;
@@ -52,7 +52,7 @@ impl Variables for Arguments {
 
 impl Binder<'_> {
     /// `None` if the function must be called. Whatever is wrong with its body is then found as it runs.
-    pub(super) fn inline(&mut self, function: &Arc<Function>, args: &[Expr]) -> Option<Expr> {
+    pub(in crate::expr) fn inline(&mut self, function: &Arc<Function>, args: &[Expr]) -> Option<Expr> {
         let is_plain =
             !function.returns_set && function.outputs().next().is_none() && !function.result.is_record();
         if !is_plain || !self.may_inline(function, args) {

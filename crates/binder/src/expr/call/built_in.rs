@@ -9,11 +9,11 @@ use stampede_syntax::ast::{self, Accessor};
 use stampede_types::Type;
 use stampede_vector::Datum;
 
-use super::{Applied, Term};
 use crate::binder::Binder;
+use crate::expr::{Applied, Term};
 
 /// Puts named arguments in their places, with defaults in the gaps.
-pub(super) fn in_position(call: &ast::Call, mut args: Vec<Term>) -> Result<Vec<Term>> {
+pub(in crate::expr) fn in_position(call: &ast::Call, mut args: Vec<Term>) -> Result<Vec<Term>> {
     let unknown = || Error::unsupported("this named argument of a built-in function");
     let named = args.split_off(args.len() - call.arg_names.len());
     let mut named: Vec<_> = call.arg_names.iter().zip(named).collect();
@@ -32,7 +32,7 @@ pub(super) fn in_position(call: &ast::Call, mut args: Vec<Term>) -> Result<Vec<T
 }
 
 impl Binder<'_> {
-    pub(super) fn jsonb_subscript(&mut self, document: Expr, path: &[Accessor]) -> Result<Expr> {
+    pub(in crate::expr) fn jsonb_subscript(&mut self, document: Expr, path: &[Accessor]) -> Result<Expr> {
         let mut args = vec![Term::new(document, 0)];
         for step in self.jsonb_steps(path)? {
             let text = self.assign(step, Type::TEXT, |_, _| Error::internal("a subscript has no text"))?;
@@ -42,7 +42,12 @@ impl Binder<'_> {
         Ok(self.spelled(part, || Spelling::Subscripts))
     }
 
-    pub(super) fn with_jsonb_part(&mut self, document: Expr, path: &[Accessor], value: Term) -> Result<Expr> {
+    pub(in crate::expr) fn with_jsonb_part(
+        &mut self,
+        document: Expr,
+        path: &[Accessor],
+        value: Term,
+    ) -> Result<Expr> {
         let args = [Term::new(document, 0), value].into_iter().chain(self.jsonb_steps(path)?).collect();
         self.function("jsonb_subscript_assign", args).map(Applied::into_expr)
     }

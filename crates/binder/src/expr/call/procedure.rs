@@ -8,9 +8,9 @@ use stampede_catalog::{Function, FunctionParameter};
 use stampede_plan::{Command, Node};
 use stampede_syntax::ast;
 
-use super::Term;
 use crate::binder::{Binder, Relation};
 use crate::clause::Clause;
+use crate::expr::Term;
 use crate::range::Field;
 
 impl Binder<'_> {
@@ -65,7 +65,7 @@ fn not_found(call: &ast::Call, args: &[Term]) -> Error {
     )
 }
 
-pub(super) fn is_a_procedure(call: &ast::Call, args: &[Term]) -> Error {
+pub(in crate::expr) fn is_a_procedure(call: &ast::Call, args: &[Term]) -> Error {
     Error::new(WRONG_OBJECT_TYPE, format!("{} is a procedure", described(call, args)))
         .hint("To call a procedure, use CALL.")
 }

@@ -1,5 +1,12 @@
 //! Calls of functions and operators.
 
+pub(super) mod built_in;
+pub(super) mod defined;
+pub(super) mod inline;
+pub(super) mod json;
+pub(super) mod procedure;
+pub(super) mod recipe;
+
 use stampede_base::sqlstate::{INVALID_SCHEMA_NAME, UNDEFINED_COLUMN, UNDEFINED_FUNCTION, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Result};
 use stampede_functions::{
@@ -114,9 +121,9 @@ impl Binder<'_> {
         if call.variadic {
             self.apply(resolve_spread(name, &types_of(&args))?, args)
         } else if call.arg_names.is_empty() || overloads(name).is_empty() {
-            self.function(&super::json::function_of(call, &args), args)?.with_returned_type()
+            self.function(&self::json::function_of(call, &args), args)?.with_returned_type()
         } else {
-            self.function(name, super::built_in::in_position(call, args)?)
+            self.function(name, self::built_in::in_position(call, args)?)
         }
     }
 

@@ -7,25 +7,25 @@ use stampede_base::{Error, Oid, Result, RowId};
 use stampede_storage::{Column, Outcome, ROW_ID, ScanSpec, Snapshot, Storage, Table, Target, Transaction};
 use stampede_vector::{Batch, Layout, Vector};
 
-use super::{SHARED, class};
+use crate::schema::{SHARED, class};
 
 const LAYOUTS: [Layout; 4] = [Layout::Fixed4, Layout::Fixed4, Layout::Fixed1, Layout::Varying];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum RowKind {
+pub(in crate::schema) enum RowKind {
     Object,
     Statistics,
 }
 
 /// Names an object among those of all databases.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Key {
+pub(in crate::schema) struct Key {
     pub database: Oid,
     pub oid: Oid,
 }
 
 #[derive(Clone)]
-pub(super) struct CatalogRows(Table);
+pub(in crate::schema) struct CatalogRows(Table);
 
 impl CatalogRows {
     pub fn open(storage: &Storage) -> Result<Self> {

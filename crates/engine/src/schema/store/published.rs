@@ -13,7 +13,7 @@ use stampede_storage::Snapshot;
 
 use super::changes::Change;
 
-pub(super) struct Published {
+pub(in crate::schema) struct Published {
     /// Moves only while `versions` is locked.
     /// Every statement reads it, so it shares its cache line with nothing that is written.
     version: CachePadded<AtomicU64>,

@@ -13,8 +13,8 @@ use stampede_executor::{open_table, sample_rows};
 use stampede_planner::{Statistics, TableSize, Tables};
 use stampede_storage::{FileId, Storage, Transaction};
 
-use super::SessionCatalog;
 use super::rows::{CatalogRows, Key, RowKind};
+use crate::schema::SessionCatalog;
 
 /// Statistics are stale once this many rows have changed, and this fraction of the table besides.
 const STALE_ROWS: f64 = 50.0;
@@ -25,7 +25,7 @@ const CHURN_INTERVAL: Duration = Duration::from_secs(60);
 const LOAD_INTERVAL: Duration = Duration::from_secs(2);
 const MAX_SAMPLE_BYTES: usize = 32 << 20;
 
-pub(super) struct StatisticsStore {
+pub(in crate::schema) struct StatisticsStore {
     sampled: RwLock<HashMap<FileId, Sampled>>,
     rows: CatalogRows,
     writer: Mutex<Writer>,
@@ -144,7 +144,7 @@ impl SessionCatalog {
     }
 
     /// For the end of the session.
-    pub(super) fn bequeath_usage(&self) {
+    pub(in crate::schema) fn bequeath_usage(&self) {
         let (database, catalog) = (self.database().oid, self.published.read().0);
         self.transaction
             .usage()

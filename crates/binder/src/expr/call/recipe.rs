@@ -39,7 +39,7 @@ pub fn step_of(support: &Support, types: &[Type], resolver: &dyn Resolver) -> Re
             result: it.result,
         }),
         Support::Defined(oid) => match resolver.object(*oid, Intent::Read)? {
-            Object::Function(generic) => super::specialized(&generic, types).and_then(|it| {
+            Object::Function(generic) => crate::expr::specialized(&generic, types).and_then(|it| {
                 Ok(Step {
                     function: declaration_of(&it, resolver)?.into_function(),
                     types: it.inputs().map(|input| input.ty).collect(),

@@ -1,5 +1,11 @@
 //! The committed catalogs of all databases.
 
+pub(super) mod changes;
+pub(super) mod published;
+pub(super) mod replayed;
+pub(super) mod rows;
+pub(super) mod statistics;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
@@ -18,11 +24,11 @@ use stampede_storage::{Snapshot, Storage, Transaction};
 use stampede_types::Type;
 use stampede_types::acl::{AclItem, PUBLIC, Privileges};
 
-use super::changes::Change;
+use self::changes::Change;
+use self::published::Published;
+use self::rows::{CatalogRows, Key, RowKind};
+use self::statistics::StatisticsStore;
 use super::lookup::{object_tag, role_named};
-use super::published::Published;
-use super::rows::{CatalogRows, Key, RowKind};
-use super::statistics::StatisticsStore;
 use super::{FIRST_ROLE, PLPGSQL_EXTENSION, SHARED, class};
 
 pub(crate) const FIRST_DATABASE: Oid = Oid(5);
