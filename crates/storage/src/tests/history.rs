@@ -33,8 +33,15 @@ struct Session {
     transaction: Transaction,
     changes: Changes,
     savepoints: Vec<(Savepoint, Changes)>,
-    /// A snapshot from an earlier statement, and what it saw.
-    kept: Option<(Snapshot, Rows)>,
+    kept: Option<Kept>,
+}
+
+/// A snapshot from an earlier statement.
+struct Kept {
+    snapshot: Snapshot,
+    seen: Rows,
+    /// How many savepoints there were. Rolling back to one of them may undo rows that the snapshot saw.
+    savepoints: usize,
 }
 
 pub struct World {
@@ -200,24 +207,25 @@ impl World {
         let session = &mut self.sessions[me];
         session.savepoints.truncate(self.rng.usize(1..=session.savepoints.len().max(1)));
         let Some((savepoint, changes)) = session.savepoints.last() else { return Ok(()) };
-        if *changes != session.changes {
-            session.kept = None;
-        }
+        session.kept.take_if(|kept| kept.savepoints >= session.savepoints.len());
         session.changes = changes.clone();
         session.transaction.rollback_to(*savepoint)
     }
 
     fn read_and_keep_snapshot(&mut self, me: usize) -> Result<()> {
         let session = &mut self.sessions[me];
-        session.kept =
-            Some((statement(&session.transaction), with_changes(self.committed.clone(), &session.changes)));
+        session.kept = Some(Kept {
+            snapshot: statement(&session.transaction),
+            seen: with_changes(self.committed.clone(), &session.changes),
+            savepoints: session.savepoints.len(),
+        });
         self.read_kept_snapshot(me)?;
         self.try_to_lock_a_pending_row(me)
     }
 
     fn read_kept_snapshot(&mut self, me: usize) -> Result<()> {
-        if let Session { transaction, kept: Some((snapshot, rows)), .. } = &self.sessions[me] {
-            assert_eq!(self.fixture.rows(transaction, snapshot)?, rows.values().cloned().collect::<Vec<_>>());
+        if let Session { transaction, kept: Some(Kept { snapshot, seen, .. }), .. } = &self.sessions[me] {
+            assert_eq!(self.fixture.rows(transaction, snapshot)?, seen.values().cloned().collect::<Vec<_>>());
         }
         Ok(())
     }
@@ -332,14 +340,22 @@ fn a_failed_read_or_write_loses_nothing() {
 
 #[test]
 fn a_full_disk_fails_statements_and_loses_nothing() {
+    let mut stops = 0;
     for seed in seeds() {
         let mut world = World::fresh(seed);
         world.run(100);
         world.store.disk.set_capacity(Some(world.store.disk.used_bytes() + seed % 4 * 100_000));
         let failure = std::iter::repeat_with(|| world.step()).find_map(Result::err).unwrap();
         assert_eq!(failure.code, stampede_base::sqlstate::DISK_FULL);
-        world.roll_back_all().unwrap();
+        let rolled_back = world.roll_back_all();
         world.store.disk.set_capacity(None);
+        // Half of a log segment is kept for rollbacks, which is little here. Beyond that, the store stops.
+        if let Err(failure) = rolled_back {
+            assert_eq!(failure.code, stampede_base::sqlstate::DISK_FULL);
+            assert!(world.store.storage.pager().check_running().is_err());
+            (world, stops) = (world.recover(), stops + 1);
+        }
         assert!(world.fixture.checked_rows(&world.store).iter().eq(world.committed.values()));
     }
+    assert!(stops <= seeds().count() / 100, "{stops} rollbacks found no room");
 }
