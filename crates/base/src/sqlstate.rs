@@ -45,7 +45,6 @@ pub const ERROR_IN_ASSIGNMENT: SqlState = SqlState(*b"22005");
 pub const INVALID_DATETIME_FORMAT: SqlState = SqlState(*b"22007");
 pub const DATETIME_FIELD_OVERFLOW: SqlState = SqlState(*b"22008");
 pub const INVALID_TIME_ZONE_DISPLACEMENT_VALUE: SqlState = SqlState(*b"22009");
-pub const INVALID_ESCAPE_CHARACTER: SqlState = SqlState(*b"22019");
 pub const SEQUENCE_GENERATOR_LIMIT_EXCEEDED: SqlState = SqlState(*b"2200H");
 pub const SUBSTRING_ERROR: SqlState = SqlState(*b"22011");
 pub const STRING_DATA_LENGTH_MISMATCH: SqlState = SqlState(*b"22026");

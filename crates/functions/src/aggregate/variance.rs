@@ -1,7 +1,7 @@
 //! Variance and standard deviation: exact for integers and numerics, and numerically stable for floats.
 
 use stampede_base::Result;
-use stampede_types::numeric::Numeric;
+use stampede_types::numeric::{Decimal, Numeric, Spread};
 use stampede_types::{Kind, Type};
 use stampede_vector::Vector;
 
@@ -107,59 +107,31 @@ impl Fold for FloatVariance {
 
 struct ExactVariance(Statistic, Type);
 
-struct Sums {
-    count: i64,
-    values: Numeric,
-    squares: Numeric,
-}
-
-impl Default for Sums {
-    fn default() -> Self {
-        Self { count: 0, values: Numeric::ZERO, squares: Numeric::ZERO }
-    }
-}
-
-impl ExactVariance {
-    fn add(&self, sums: &mut Sums, value: Numeric) -> Result<()> {
-        self.merge(sums, &Sums { count: 1, squares: value.mul(&value)?, values: value })
-    }
-
-    fn result(&self, sums: &Sums, degrees_of_freedom: i64) -> Result<Numeric> {
-        if !sums.values.is_finite() {
-            return Ok(Numeric::NAN);
-        }
-        let count = Numeric::from(sums.count);
-        let spread = count.mul(&sums.squares)?.sub(&sums.values.mul(&sums.values)?)?;
-        if spread <= Numeric::ZERO {
-            return Ok(Numeric::ZERO);
-        }
-        let variance = spread.div(&count.mul(&degrees_of_freedom.into())?)?;
-        Ok(if self.0.is_root { variance.sqrt_to_scale(variance.scale().unwrap_or(0)) } else { variance })
-    }
-}
-
 impl Fold for ExactVariance {
-    type State = Sums;
+    type State = Spread;
 
     fn update(&self, targets: Targets<Self>, args: &[&Vector]) -> Result<()> {
         match self.1.kind {
-            Kind::Numeric => {
-                targets.each_value(args[0], |sums, value| self.add(sums, Numeric::read(self.1, value)))
-            }
-            _ => targets.each(i64::widen(args[0]).iter(), &args[0].nulls, |sums, &value| {
-                self.add(sums, value.into())
+            Kind::Numeric => targets.each_value(args[0], |spread, value| {
+                spread.add(&Numeric::read(self.1, value));
+                Ok(())
+            }),
+            _ => targets.each(i64::widen(args[0]).iter(), &args[0].nulls, |spread, &mantissa| {
+                spread.add_small(Decimal { mantissa, scale: 0 });
+                Ok(())
             }),
         }
     }
 
-    fn merge(&self, sums: &mut Sums, later: &Sums) -> Result<()> {
-        sums.count += later.count;
-        sums.values = sums.values.add(&later.values)?;
-        sums.squares = sums.squares.add(&later.squares)?;
+    fn merge(&self, spread: &mut Spread, later: &Spread) -> Result<()> {
+        spread.merge(later);
         Ok(())
     }
 
-    fn finish(&self, sums: &Sums, out: &mut Vector) -> Result<()> {
-        self.0.degrees_of_freedom(sums.count).map(|degrees| self.result(sums, degrees)).push(out)
+    fn finish(&self, spread: &Spread, out: &mut Vector) -> Result<()> {
+        let variance =
+            self.0.degrees_of_freedom(spread.count()).map(|degrees| spread.clone().variance(degrees));
+        let root = |variance: Numeric| variance.sqrt_to_scale(variance.scale().unwrap_or(0));
+        variance.transpose()?.map(|variance| if self.0.is_root { root(variance) } else { variance }).push(out)
     }
 }

@@ -44,7 +44,9 @@ pub(super) fn numerics(mut row: Row) -> Result<Box<dyn RowStream>> {
     let step = finite(row.read::<Option<Numeric>>().unwrap_or(1_i64.into()), "step size")?;
     let past_end = direction(step.cmp(&Numeric::ZERO))?;
     let steps = stop.sub(&start).and_then(|span| span.div(&step)?.to_f64()).unwrap_or(f64::MAX);
-    let advance = move |value: &Numeric| value.add(&step);
+    // A value too large to hold is past the end.
+    let beyond = if past_end.is_gt() { Numeric::INFINITY } else { Numeric::NEG_INFINITY };
+    let advance = move |value: &Numeric| Ok(value.add(&step).unwrap_or_else(|_| beyond.clone()));
     let estimated_rows = (steps + 1.0) as u64;
     Ok(Box::new(Stepped { ty: Type::NUMERIC, current: start, stop, past_end, advance, estimated_rows }))
 }

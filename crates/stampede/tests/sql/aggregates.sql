@@ -88,3 +88,9 @@ SELECT id FROM sales WHERE sum(units) > 1;
 SELECT count(*) FILTER (WHERE max(id) > 1) FROM sales;
 SELECT array_agg(DISTINCT id ORDER BY units) FROM sales;
 SELECT sum(24 / units) FROM sales;
+-- A variance's sums are exact, however large or small.
+SELECT trim_scale(variance(a) * 1e1000) FROM unnest('{0, 3e-500, -3e-500}'::numeric[] || ARRAY[4e-500 - 1e-16383, 1e-16383 - 4e-500]) AS a;
+SELECT variance(9e131071 + x) FROM generate_series(1, 5) AS x;
+SELECT variance(x), stddev_pop(x) FROM unnest('{9223372036854775807, -9223372036854775808, 9223372036854775807, 5}'::bigint[]) AS x;
+SELECT variance(x), stddev(x) FROM unnest('{1.5, 2.25, 3, 1e30, 0.000}'::numeric[]) AS x;
+SELECT count(*) FROM generate_series(6e131071, 9e131071, 1e131071);

@@ -8,6 +8,7 @@ mod decimal;
 mod exact;
 mod fixed_point;
 pub(crate) mod key;
+mod spread;
 mod text;
 mod transcendental;
 
@@ -21,6 +22,7 @@ use stampede_vector::{Datum, Strings};
 pub(crate) use arithmetic::division_by_zero;
 pub use decimal::Decimal;
 use exact::Exact;
+pub use spread::Spread;
 
 use crate::Type;
 
