@@ -49,12 +49,11 @@ impl<'a> Tree<'a> {
         self.mark(self.locate(&entry.place())?, is_marked, writer)
     }
 
-    /// Removes the entry if it is marked and `is_dead` agrees. `is_dead` runs under the leaf's latch, so that
-    /// nobody can unmark the entry meanwhile, and must not wait for another latch.
-    pub fn remove(self, entry: Entry, is_dead: impl FnOnce() -> bool) -> Result<bool> {
+    /// Removes the entry if it is marked, and returns whether it was.
+    pub fn remove(self, entry: Entry) -> Result<bool> {
         let place = entry.place();
         let spot = self.locate(&place)?;
-        let is_removed = spot.is_marked == Some(true) && is_dead();
+        let is_removed = spot.is_marked == Some(true);
         if is_removed {
             self.remove_at(spot, &place)?;
         }

@@ -203,7 +203,7 @@ impl Operation {
         match self {
             Self::Insert => assert_eq!(tree.insert(entry.entry(), WRITER)?, earlier),
             Self::SetMark(is_marked) => assert_eq!(tree.set_mark(entry.entry(), is_marked, WRITER)?, earlier),
-            Self::Remove => assert_eq!(tree.remove(entry.entry(), || true)?, earlier == Some(true)),
+            Self::Remove => assert_eq!(tree.remove(entry.entry())?, earlier == Some(true)),
         }
         Ok(())
     }
@@ -211,5 +211,5 @@ impl Operation {
 
 fn purge(tree: Tree, entry: &Owned) {
     assert!(tree.set_mark(entry.entry(), true, WRITER).unwrap().is_some());
-    assert!(tree.remove(entry.entry(), || true).unwrap());
+    assert!(tree.remove(entry.entry()).unwrap());
 }

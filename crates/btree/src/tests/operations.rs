@@ -144,15 +144,6 @@ fn a_split_passes_on_the_highest_writer() {
 }
 
 #[test]
-fn an_entry_that_may_still_be_seen_is_not_removed() {
-    let (fixture, entry) = (Fixture::with_empty_tree(&SimDisk::new(1)), Owned::new(int_key(1), nth_row(1)));
-    fixture.tree().insert(entry.entry(), WRITER).unwrap();
-    fixture.tree().set_mark(entry.entry(), true, WRITER).unwrap();
-    assert!(!fixture.tree().remove(entry.entry(), || false).unwrap());
-    fixture.assert_holds(&Model::from([(entry, true)]));
-}
-
-#[test]
 fn an_entry_past_the_limit_is_refused() {
     let fixture = Fixture::with_empty_tree(&SimDisk::new(1));
     let insert = |size| fixture.tree().insert(Owned::new(vec![1; size], nth_row(1)).entry(), WRITER);

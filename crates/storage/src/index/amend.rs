@@ -16,7 +16,7 @@ impl Transaction {
     pub fn remove_built_entry(&self, index: &Index, entry: Entry) -> Result<()> {
         let tree = self.storage().tree(index);
         tree.set_mark(entry, true, self.assign_id()?)?;
-        tree.remove(entry, || true).map(drop)
+        tree.remove(entry).map(drop)
     }
 
     /// Whether more than one entry has this key.

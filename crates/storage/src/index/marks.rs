@@ -47,7 +47,7 @@ impl Storage {
                 let page = self.latch_if_sound(table, entry.row.page())?;
                 match self.is_needed(page.as_ref(), EntryName::new(index, entry)) {
                     Ok(true) => {}
-                    Ok(false) => drop(tree.remove(entry, || true)?),
+                    Ok(false) => drop(tree.remove(entry)?),
                     Err(error) => failure.set(Err(error)),
                 }
             }
