@@ -84,7 +84,7 @@ impl Executable {
             emit(item).map(ControlFlow::Continue)
         };
         if stream.morsels() > 1 && context.workers.threads() > 1 {
-            Gather::new(stream, &context).run(&counted, &mut emit)?;
+            Gather::new(stream, &context).paced().run(&counted, &mut emit)?;
         } else {
             in_order(stream, &context)?.drain(&mut |batch| emit(counted(batch)?.0))?;
         }

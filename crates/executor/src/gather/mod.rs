@@ -3,7 +3,9 @@
 //! Batches change owner and are never copied. When `parallel_tuple_queue_size` is used up, workers set their
 //! readers aside and leave, so none ever waits for the leader or its client. An error is queued like a batch,
 //! so it is raised only if a serial run would have reached it. The queue counts against `total_work_mem`, and
-//! stops growing when that is short. Workers also rest while the leader has plenty ready, as behind a slow client.
+//! stops growing when that is short. Workers also rest behind a client that is slow.
+
+mod slack;
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
@@ -15,6 +17,7 @@ use stampede_base::workers::{Step, Workers, catch_panic, profile};
 use stampede_base::{Result, backend};
 use stampede_vector::Batch;
 
+use self::slack::Slack;
 use crate::context::Context;
 use crate::stream::{ANY_ROWS, Stream, readers};
 
@@ -67,6 +70,7 @@ pub(crate) struct Gather<T> {
     changed: Condvar,
     workers: Workers,
     leader_participates: bool,
+    is_paced: bool,
 }
 
 struct State<T> {
@@ -117,7 +121,19 @@ impl<T: Send> Gather<T> {
             budget,
             has_idle_worker: false,
         };
-        Self { state: Mutex::new(state), changed: Condvar::new(), workers, leader_participates: true }
+        Self {
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+            workers,
+            leader_participates: true,
+            is_paced: false,
+        }
+    }
+
+    /// For items that go to a client, which may be slower than the leader alone.
+    pub fn paced(mut self) -> Self {
+        self.state.get_mut().plenty_ready_bytes = PLENTY_READY_BYTES * self.workers.threads();
+        Self { is_paced: true, ..self }
     }
 
     /// Passes items to `emit` in order, while the workers make more, until it breaks or they run out.
@@ -126,7 +142,7 @@ impl<T: Send> Gather<T> {
         convert: Convert<'_, T>,
         emit: &mut dyn FnMut(T) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        self.state.lock().resume(PLENTY_READY_BYTES * self.workers.threads());
+        self.state.lock().is_stopped = false;
         let step = |_| {
             let mut state = self.state.lock();
             let step = self.produce(&mut state, convert, false);
@@ -135,11 +151,17 @@ impl<T: Send> Gather<T> {
         };
         self.workers.assist(&step, |crew| {
             let outcome = (|| {
-                while let Some((item, needs_workers)) = self.take_or_produce(convert)? {
-                    if needs_workers {
-                        crew.invite();
+                let slack = Slack::default();
+                let recall = |state: &mut MutexGuard<'_, State<T>>| {
+                    if state.has_idle_worker && state.is_short() && !slack.is_left() {
+                        state.has_idle_worker = false;
+                        MutexGuard::unlocked(state, || crew.invite());
                     }
-                    if emit(item)?.is_break() {
+                };
+                while let Some((item, is_alone)) = self.take_or_produce(convert, &recall)? {
+                    let flow =
+                        if is_alone && self.is_paced { slack.measure(|| emit(item)) } else { emit(item) };
+                    if flow?.is_break() {
                         break;
                     }
                 }
@@ -150,17 +172,19 @@ impl<T: Send> Gather<T> {
         })
     }
 
-    /// The next item, and whether the queue is short enough to call the workers back.
-    fn take_or_produce(&self, convert: Convert<'_, T>) -> Result<Option<(T, bool)>> {
+    /// The next item, and whether the leader reads while workers rest. `recall` gets a chance to bring them back
+    /// before each morsel.
+    fn take_or_produce(
+        &self,
+        convert: Convert<'_, T>,
+        recall: &dyn Fn(&mut MutexGuard<'_, State<T>>),
+    ) -> Result<Option<(T, bool)>> {
         let mut state = self.state.lock();
         loop {
             backend::check_interrupts()?;
+            recall(&mut state);
             if let Some(item) = state.pop() {
-                let needs_workers = state.has_idle_worker
-                    && state.queued_bytes <= state.queue_limit_bytes / 2
-                    && state.ready_bytes() <= state.plenty_ready_bytes / 2;
-                state.has_idle_worker &= !needs_workers;
-                return Ok(Some((item?, needs_workers)));
+                return Ok(Some((item?, state.has_idle_worker && self.leader_participates)));
             } else if state.first >= state.morsels {
                 return Ok(None);
             } else if (!self.leader_participates && state.is_awaited_morsel_running())
@@ -221,8 +245,8 @@ impl<T> Morsel<T> {
 }
 
 impl<T> State<T> {
-    fn resume(&mut self, plenty_ready_bytes: usize) {
-        (self.is_stopped, self.plenty_ready_bytes) = (false, plenty_ready_bytes);
+    fn is_short(&self) -> bool {
+        self.queued_bytes <= self.queue_limit_bytes / 2 && self.ready_bytes() <= self.plenty_ready_bytes / 2
     }
 
     /// What the leader can hand over without waiting for any thread.
@@ -293,11 +317,11 @@ impl Stream for Gather<Batch> {
         if let Some(batch) = self.state.get_mut().pop() {
             return batch.map(Some);
         }
-        self.state.get_mut().resume(usize::MAX);
+        self.state.get_mut().is_stopped = false;
         if wanted == ANY_ROWS && self.leader_participates {
             let step = |_| self.produce(&mut self.state.lock(), &whole, false);
             self.workers.assist(&step, |_| while step(0) == Step::Worked {});
-            return Ok(self.take_or_produce(&whole)?.map(|(batch, _)| batch));
+            return Ok(self.take_or_produce(&whole, &|_| {})?.map(|(batch, _)| batch));
         }
         let mut first = None;
         self.run(&whole, &mut |batch| {

@@ -67,15 +67,9 @@ fn rows_and_errors_come_in_the_order_of_a_serial_run() {
     for (threads, queue_bytes) in [(1, 1), (2, 1), (2, 1 << 20), (5, 1), (5, 500)] {
         for failing in [None, Some(0), Some(171)] {
             let numbers = Box::new(Numbers { failing, ..Numbers::default() });
-            let (seen, outcome) = read_all(
-                Gather::with(
-                    numbers,
-                    &Workers::standalone(threads),
-                    queue_bytes,
-                    Budget::standalone(queue_bytes),
-                ),
-                &mut random,
-            );
+            let (workers, budget) = (Workers::standalone(threads), Budget::standalone(queue_bytes));
+            let gather = Gather::with(numbers, &workers, queue_bytes, budget);
+            let (seen, outcome) = read_all(if random.bool() { gather.paced() } else { gather }, &mut random);
             let expected =
                 (0..failing.unwrap_or(MORSELS)).flat_map(|morsel| std::iter::repeat_n(morsel, morsel % 5));
             assert_eq!(seen, expected.collect::<Vec<_>>());
