@@ -134,11 +134,16 @@ impl Storage {
         Ok(())
     }
 
-    /// Closes the store so that it opens with no recovery. Every session has ended.
-    pub fn shutdown(&self) -> Result<()> {
+    /// From then on, only sessions add to the log.
+    pub fn stop_purge(&self) {
         if let Some(purge) = self.purge_thread.lock().take() {
             purge.stop();
         }
+    }
+
+    /// Closes the store so that it opens with no recovery. Every session has ended.
+    pub fn shutdown(&self) -> Result<()> {
+        self.stop_purge();
         self.background.lock().take();
         self.state.sequences.settle();
         self.pager.shut_down(&|| self.state.encode())

@@ -175,6 +175,8 @@ impl Engine {
     /// Ends every session, waits until their owners have dropped them, and closes the directory cleanly.
     pub fn shutdown(&self) -> Result<()> {
         self.sessions.close(|session| !session.is_sender());
+        // Replicas must get the log's last record, or this server could not follow one that is promoted.
+        self.storage.stop_purge();
         self.replication.stop();
         self.sessions.close(|_| true);
         self.storage.shutdown()
