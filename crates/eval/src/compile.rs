@@ -63,7 +63,8 @@ pub(crate) fn compile(expr: &Expr, input: &[ColumnId], subqueries: &mut dyn Subq
         ExprOp::NullIf(equals) => Op::Eager(Eager::NullIf(*equals)),
         ExprOp::Greatest(collation) => Op::Eager(Eager::Extreme(Ordering::Greater, *collation)),
         ExprOp::Least(collation) => Op::Eager(Eager::Extreme(Ordering::Less, *collation)),
-        ExprOp::Quantified(quantifier, operator) => match ValueSet::of(*quantifier, *operator, args) {
+        ExprOp::Quantified(quantifier, operator) => match ValueSet::of_constant(*quantifier, *operator, args)
+        {
             Some(set) => {
                 args = &args[..1];
                 Op::Eager(Eager::InSet(set))

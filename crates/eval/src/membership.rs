@@ -4,14 +4,14 @@ use hashbrown::HashSet;
 use stampede_base::Result;
 use stampede_functions::{Call, Comparison};
 use stampede_plan::{Expr, Quantifier, Routine};
-use stampede_types::{Array, Kind, equal_means_identical, scalar};
+use stampede_types::{Array, Kind, Type, equal_means_identical, scalar};
 use stampede_vector::{BATCH_ROWS, Vector};
 
 use crate::conditional::is;
 use crate::step::{at, run};
 
-/// Applies the operator to a whole column for each element of a short array that all rows share, or else to the
-/// elements of many rows' arrays at once.
+/// Hashes a long array that all rows share, or applies the operator to a whole column for each of its elements.
+/// Otherwise it is applied to the elements of many rows' arrays at once.
 pub(crate) fn quantified(quantifier: Quantifier, operator: Routine, call: Call<'_>) -> Result<Vector> {
     let stops_at = quantifier == Quantifier::Any;
     let [values, arrays] = [call.args[0], call.args[1]];
@@ -22,7 +22,11 @@ pub(crate) fn quantified(quantifier: Quantifier, operator: Routine, call: Call<'
     let (mut stopped, mut unknown) = (vec![0_u8; call.rows], stampede_vector::Nulls::default());
 
     let shared = arrays.get(0).filter(|_| arrays.len() == 1).map(Array::read);
-    if let Some(array) = shared.filter(|array| array.len() < call.rows) {
+    if let Some(array) = shared.as_ref().filter(|_| values.len() >= ValueSet::MIN_ROWS)
+        && let Some(set) = ValueSet::new(quantifier, operator, types, array)
+    {
+        return Ok(set.test(values));
+    } else if let Some(array) = shared.filter(|array| array.len() < call.rows) {
         for element in array.iter() {
             let outcome = apply(values, &Vector::repeat(types[1].layout(), element, 1), call.rows)?;
             stopped.iter_mut().zip(is(&outcome, stops_at).fixed::<u8>()).for_each(|(row, flag)| *row |= flag);
@@ -58,7 +62,7 @@ pub(crate) fn quantified(quantifier: Quantifier, operator: Routine, call: Call<'
     Ok(Vector { nulls, ..is(&Vector::from_vec(stopped), stops_at) })
 }
 
-/// A long constant IN or NOT IN list, hashed so that a row costs the same however long it is.
+/// A long IN or NOT IN list, hashed so that a row costs the same however long it is.
 pub(crate) struct ValueSet {
     values: HashSet<Box<[u8]>>,
     has_null: bool,
@@ -69,16 +73,26 @@ pub(crate) struct ValueSet {
 impl ValueSet {
     /// Shorter lists are faster as a few vector comparisons.
     const MIN_VALUES: usize = 12;
+    /// For fewer, hashing a list that is not constant costs more than it saves.
+    const MIN_ROWS: usize = 128;
 
-    pub fn of(quantifier: Quantifier, operator: Routine, args: &[Expr]) -> Option<Self> {
+    pub fn of_constant(quantifier: Quantifier, operator: Routine, args: &[Expr]) -> Option<Self> {
+        let array = Array::read(args[1].without_relabels().as_constant()?.bytes()?);
+        Self::new(quantifier, operator, [args[0].ty, args[1].ty.element().without_modifier()], &array)
+    }
+
+    fn new(
+        quantifier: Quantifier,
+        operator: Routine,
+        [ty, element]: [Type; 2],
+        array: &Array,
+    ) -> Option<Self> {
         let is_negated = match (quantifier, operator.function.comparison?) {
             (Quantifier::Any, Comparison::Eq) => false,
             (Quantifier::All, Comparison::Ne) => true,
             _ => return None,
         };
-        let (ty, array) = (args[0].ty, Array::read(args[1].without_relabels().as_constant()?.bytes()?));
         let ignores_padding = ty.kind == Kind::Bpchar;
-        let element = args[1].ty.element().without_modifier();
         let compares_bytes = (ty.kind, ty.layout()) == (element.kind, element.layout())
             && (ignores_padding || equal_means_identical(element));
         (compares_bytes && array.len() >= Self::MIN_VALUES).then(|| {

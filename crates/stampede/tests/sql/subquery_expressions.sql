@@ -38,3 +38,13 @@ update t set s = (select max(s) from u where u.k = t.k) where k not in (select 1
 delete from t where id = (select max(id) from t);
 insert into t values ((select max(id) + 1 from t), (select count(*) from t), 'new');
 select * from t order by 1;
+
+-- A long array that is not a constant, against many rows
+SELECT count(*) FILTER (WHERE n = ANY (ARRAY(SELECT generate_series(1, 900, 7)))) AS among,
+  count(*) FILTER (WHERE n <> ALL (ARRAY(SELECT generate_series(1, 900, 7)))) AS outside,
+  count(n = ANY (ARRAY(SELECT nullif(generate_series(1, 90), 5)))) AS known_among,
+  count(n <> ALL (ARRAY(SELECT nullif(generate_series(1, 90), 5)))) AS known_outside,
+  count(*) FILTER (WHERE n::char(6) = ANY (ARRAY(SELECT generate_series(1, 90)::char(4)))) AS padded,
+  count(*) FILTER (WHERE n * 1.0 = ANY (ARRAY(SELECT generate_series(1, 90) * 1.00))) AS scaled,
+  count(*) FILTER (WHERE n = ANY (ARRAY(SELECT generate_series(1, 90)::bigint))) AS wider
+FROM (SELECT nullif(i, 8) AS n FROM generate_series(1, 3000) AS i) AS numbers;

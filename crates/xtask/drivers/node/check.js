@@ -18,7 +18,7 @@ async function parameters() {
   for (const line of readFileSync(process.argv[2], "utf8").trim().split("\n")) {
     const [type, text] = line.split("|");
     const read = await one(`SELECT $1::text::${type}`, text);
-    const value = type === "point" ? `(${read.x},${read.y})` : read;
+    const value = type === "point" ? `(${Object.values(Object(read))})` : read;
     assert.equal(await one(`SELECT $1::${type}::text`, value), text, type);
   }
 }
