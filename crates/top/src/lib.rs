@@ -19,8 +19,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use ratatui::termion::event::Key;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
-use signal_hook::iterator::Signals;
+use stampede_base::os::{Signal, Signals};
 use stampede_base::sqlstate::OBJECT_NOT_IN_PREREQUISITE_STATE;
 use stampede_base::{Error, Result};
 use stampede_client::Options;
@@ -56,12 +55,13 @@ pub fn run(options: Options, prompt: Prompt, interval: Duration) -> Result<()> {
     }
     let mut server = Server::connect(options, prompt)?;
     let mut view = View::new(server.name(), server.sample()?);
-    let mut signals = Signals::new([SIGWINCH, SIGINT, SIGTERM, SIGHUP, SIGQUIT]).map_err(terminal::failed)?;
+    let watched = &[Signal::Resize, Signal::Interrupt, Signal::Terminate, Signal::HangUp, Signal::Quit];
+    let mut signals = Signals::watch(watched).map_err(terminal::failed)?;
     let mut screen = terminal::take_over().map_err(terminal::failed)?;
 
     let (sender, events) = mpsc::sync_channel(MAX_QUEUED_EVENTS);
     forward(&sender, || keys::read(&mut io::stdin().lock()).map(Event::Pressed))?;
-    forward(&sender, move || (signals.forever().next()? == SIGWINCH).then_some(Event::Resized))?;
+    forward(&sender, move || (signals.next()? == Signal::Resize).then_some(Event::Resized))?;
     forward(&sender, move || {
         thread::sleep(interval);
         Some(Event::Sampled(server.sample()))

@@ -2,6 +2,7 @@
 
 mod pages;
 mod process;
+mod signals;
 mod sockets;
 mod users;
 
@@ -15,6 +16,7 @@ pub use process::{
     allow_many_open_files, kill_group, process_cpu_time, set_waits_its_turn, spawn_group, thread_cpu_time,
     unbuffered_stdout,
 };
+pub use signals::{Signal, Signals, exit_at, survive_file_size_limit};
 pub use sockets::{Channel, Keepalive, Listener, Readiness};
 pub use users::{is_open_to_others, own_user_and_group, peer_user_name};
 

@@ -19,14 +19,11 @@ mod waking;
 
 use std::path::Path;
 use std::str::FromStr;
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{env, io, thread};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
-use signal_hook::iterator::Signals;
-use stampede_base::os::Listener;
+use stampede_base::os::{Listener, Signal, Signals, exit_at, survive_file_size_limit};
 use stampede_base::sqlstate::{INSUFFICIENT_RESOURCES, INVALID_PARAMETER_VALUE};
 use stampede_base::stack::THREAD_STACK_BYTES;
 use stampede_base::{Error, Result};
@@ -69,7 +66,7 @@ pub fn serve(dir: &Path, settings: Vec<Setting>) -> Result<()> {
                 .map_err(|cause| Error::io("could not start a listener", &cause))?;
         }
         tracing::info!("database system is ready to accept connections");
-        signals.forever().take_while(|&signal| signal == SIGHUP).for_each(|_| engine.reload());
+        signals.by_ref().take_while(|&signal| signal == Signal::HangUp).for_each(|_| engine.reload());
         tracing::info!("shutting down");
         Ok(())
     })?;
@@ -79,10 +76,9 @@ pub fn serve(dir: &Path, settings: Vec<Setting>) -> Result<()> {
 
 /// SIGQUIT exits from its handler, so it works during recovery and shutdown too. SIGHUP reloads.
 fn watch_signals() -> io::Result<Signals> {
-    signal_hook::flag::register_conditional_shutdown(SIGQUIT, 0, Arc::new(AtomicBool::new(true)))?;
-    // A write past the limit on a file's size then fails, and does not end the process.
-    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-    Signals::new([SIGINT, SIGTERM, SIGHUP])
+    exit_at(Signal::Quit)?;
+    survive_file_size_limit()?;
+    Signals::watch(&[Signal::Interrupt, Signal::Terminate, Signal::HangUp])
 }
 
 fn setting<T: FromStr>(engine: &Engine, name: &str) -> Result<T> {

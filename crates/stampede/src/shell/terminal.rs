@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::{process, thread};
 
-use signal_hook::consts::SIGINT;
-use signal_hook::iterator::Signals;
+use stampede_base::os::{Signal, Signals};
 use stampede_base::{Error, Result};
 use stampede_engine::Login;
 
@@ -14,9 +13,6 @@ use super::progress::ProgressBar;
 use super::statements::Item;
 use super::{Input, Next, Options, Screen, Shell};
 use crate::{Setting, directory};
-
-/// What a shell reports for a process that SIGINT ended.
-const INTERRUPTED_EXIT_CODE: i32 = 128 + SIGINT;
 
 pub enum Work {
     /// Each is one backslash command, or SQL that runs as one transaction.
@@ -71,12 +67,12 @@ fn run_commands(shell: &mut Shell<'_>, commands: Vec<String>, input: &mut Input<
 /// The first Ctrl-C cancels the statement. A second one, before the first has taken effect, exits at once,
 /// which is as safe as a crash.
 fn cancel_on_interrupt(shell: &Shell<'_>) -> io::Result<()> {
-    let mut signals = Signals::new([SIGINT])?;
+    let signals = Signals::watch(&[Signal::Interrupt])?;
     let (backend, interrupted) = (shell.session.backend().clone(), shell.interrupted.clone());
     let watch = move || {
-        for _ in signals.forever() {
+        for _ in signals {
             if interrupted.swap(true, Relaxed) {
-                process::exit(INTERRUPTED_EXIT_CODE);
+                process::exit(Signal::Interrupt.exit_code());
             }
             backend.cancel();
         }
