@@ -15,8 +15,8 @@ const BARS: [(&str, &str, &str); 8] = [
     ("TPC-H queries, geometric mean", "tpch", "geometric mean of the queries"),
     ("UPDATE of one of five indexed columns", "limits", "updating one of five indexed columns"),
     ("COPY of TPC-H lineitem", "copy", "TPC-H lineitem as CSV"),
-    ("pgbench select-only, 8 clients", "pgbench", "select only, simple, 8 clients"),
-    ("pgbench TPC-B, 8 clients", "pgbench", "TPC-B, simple, 8 clients"),
+    ("pgbench select-only, simple protocol", "pgbench", "select only, simple, 8 clients"),
+    ("pgbench TPC-B, simple protocol", "pgbench", "TPC-B, simple, 8 clients"),
 ];
 
 /// Both have a contrast of about 4 to 1 on white and on a dark page, as the image cannot know which it is on.

@@ -88,7 +88,7 @@ impl<'a> Table<'a> {
         if !ratios.is_empty() {
             let (count, mean) = (ratios.len(), geometric_mean(&ratios));
             summary += &format!(
-                "Over the {count} figures of 1,000 rows or more, the geometric mean is {mean:.2}x.\n"
+                "Over the {count} figures outside the workloads that use pgbench, the geometric mean is {mean:.2}x.\n"
             );
         }
         let slower = rated().filter(|(.., ratio)| *ratio < 1.0);
@@ -125,7 +125,7 @@ mod tests {
         assert_eq!(titles, ["a: new", "a b", "short"]);
         assert_eq!(
             table.summary(),
-            "Over the 2 figures of 1,000 rows or more, the geometric mean is 4.00x.\n\
+            "Over the 2 figures outside the workloads that use pgbench, the geometric mean is 4.00x.\n\
              These are under 1x:\n\n- short, 0.50x\n"
         );
     }
