@@ -19,14 +19,16 @@ pub(crate) fn quantified(quantifier: Quantifier, operator: Routine, call: Call<'
     let apply = |left: &Vector, right: &Vector, rows| {
         run(operator, Call { args: &[left, right], types: &types, rows, ..call })
     };
-    let (mut stopped, mut unknown) = (vec![0_u8; call.rows], stampede_vector::Nulls::default());
 
     let shared = arrays.get(0).filter(|_| arrays.len() == 1).map(Array::read);
     if let Some(array) = shared.as_ref().filter(|_| values.len() >= ValueSet::MIN_ROWS)
         && let Some(set) = ValueSet::new(quantifier, operator, types, array)
     {
         return Ok(set.test(values));
-    } else if let Some(array) = shared.filter(|array| array.len() < call.rows) {
+    }
+
+    let (mut stopped, mut unknown) = (vec![0_u8; call.rows], stampede_vector::Nulls::default());
+    if let Some(array) = shared.filter(|array| array.len() < call.rows) {
         for element in array.iter() {
             let outcome = apply(values, &Vector::repeat(types[1].layout(), element, 1), call.rows)?;
             stopped.iter_mut().zip(is(&outcome, stops_at).fixed::<u8>()).for_each(|(row, flag)| *row |= flag);

@@ -70,7 +70,6 @@ pub(crate) struct Gather<T> {
     changed: Condvar,
     workers: Workers,
     leader_participates: bool,
-    is_paced: bool,
 }
 
 struct State<T> {
@@ -121,19 +120,13 @@ impl<T: Send> Gather<T> {
             budget,
             has_idle_worker: false,
         };
-        Self {
-            state: Mutex::new(state),
-            changed: Condvar::new(),
-            workers,
-            leader_participates: true,
-            is_paced: false,
-        }
+        Self { state: Mutex::new(state), changed: Condvar::new(), workers, leader_participates: true }
     }
 
     /// For items that go to a client, which may be slower than the leader alone.
     pub fn paced(mut self) -> Self {
         self.state.get_mut().plenty_ready_bytes = PLENTY_READY_BYTES * self.workers.threads();
-        Self { is_paced: true, ..self }
+        self
     }
 
     /// Passes items to `emit` in order, while the workers make more, until it breaks or they run out.
@@ -159,8 +152,7 @@ impl<T: Send> Gather<T> {
                     }
                 };
                 while let Some((item, is_alone)) = self.take_or_produce(convert, &recall)? {
-                    let flow =
-                        if is_alone && self.is_paced { slack.measure(|| emit(item)) } else { emit(item) };
+                    let flow = if is_alone { slack.measure(|| emit(item)) } else { emit(item) };
                     if flow?.is_break() {
                         break;
                     }
@@ -172,8 +164,8 @@ impl<T: Send> Gather<T> {
         })
     }
 
-    /// The next item, and whether the leader reads while workers rest. `recall` gets a chance to bring them back
-    /// before each morsel.
+    /// The next item, and whether the leader reads while workers rest behind a client. `recall` gets a chance to
+    /// bring them back before each morsel.
     fn take_or_produce(
         &self,
         convert: Convert<'_, T>,
@@ -184,7 +176,8 @@ impl<T: Send> Gather<T> {
             backend::check_interrupts()?;
             recall(&mut state);
             if let Some(item) = state.pop() {
-                return Ok(Some((item?, state.has_idle_worker && self.leader_participates)));
+                let is_alone = state.is_paced() && state.has_idle_worker && self.leader_participates;
+                return Ok(Some((item?, is_alone)));
             } else if state.first >= state.morsels {
                 return Ok(None);
             } else if (!self.leader_participates && state.is_awaited_morsel_running())
@@ -245,6 +238,10 @@ impl<T> Morsel<T> {
 }
 
 impl<T> State<T> {
+    fn is_paced(&self) -> bool {
+        self.plenty_ready_bytes < usize::MAX
+    }
+
     fn is_short(&self) -> bool {
         self.queued_bytes <= self.queue_limit_bytes / 2 && self.ready_bytes() <= self.plenty_ready_bytes / 2
     }

@@ -45,9 +45,10 @@ impl CommonRows {
     /// Whether the query has a row of this number. The reader may stop after `wanted` rows.
     pub(super) fn reach(&self, row: u64, wanted: usize) -> Result<bool> {
         let is_reached = || row < self.spool().rows();
-        match is_reached() {
-            false if self.source.is_some() => {}
-            is_reached => return Ok(is_reached),
+        if is_reached() {
+            return Ok(true);
+        } else if self.source.is_none() {
+            return Ok(false);
         }
         let outcome = self.advance(|stream| {
             // Another reader may have got there while this one waited.
