@@ -78,10 +78,7 @@ impl Subquery {
                     .then(|| (context.for_one_thread(), Arc::from(&*self.arguments)));
                 let (outer, columns) =
                     own.as_ref().map_or((context, &self.arguments), |own| (&own.0, &own.1));
-                let run = |row| {
-                    backend::check_interrupts()?;
-                    self.run(&outer.with_outer(columns, arguments.slice(row..row + 1)))
-                };
+                let run = |row| self.run(&Self::for_row(columns, arguments, row, outer)?);
                 match self.memo_reads.as_ref().filter(|_| arguments.rows > 1 && context.settings().memoizes) {
                     Some(reads) => {
                         let memo = context.once(reads, |context| Ok(Memo::new(context.work_budget())))?;
@@ -97,9 +94,14 @@ impl Subquery {
         }
     }
 
-    fn for_row(&self, arguments: &Batch, row: usize, context: &Context) -> Result<Context> {
+    fn for_row(
+        columns: &Arc<[ColumnId]>,
+        arguments: &Batch,
+        row: usize,
+        context: &Context,
+    ) -> Result<Context> {
         backend::check_interrupts()?;
-        Ok(context.with_outer(&self.arguments, arguments.slice(row..row + 1)))
+        Ok(context.with_outer(columns, arguments.slice(row..row + 1)))
     }
 
     fn open(&self, context: &Context) -> Result<Box<dyn Stream>> {

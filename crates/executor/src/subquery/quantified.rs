@@ -83,8 +83,9 @@ impl Quantified {
     /// The result for each row of `arguments`, none of which `subquery` reads.
     pub fn evaluate_all(&self, subquery: &Subquery, arguments: &Batch, context: &Context) -> Result<Vector> {
         let stored = context.once(&subquery.reads, |context| self.store(subquery, context))?;
-        let search =
-            |rows: &Spool, row| self.evaluate_one(rows.iter(), &subquery.for_row(arguments, row, context)?);
+        let search = |rows: &Spool, row| {
+            self.evaluate_one(rows.iter(), &Subquery::for_row(&subquery.arguments, arguments, row, context)?)
+        };
         let (mut flags, mut nulls) = (vec![u8::from(!self.decision); arguments.rows], Nulls::default());
         let mut settle = |row: usize, result: Option<bool>| match result {
             Some(result) => flags[row] = result.into(),
