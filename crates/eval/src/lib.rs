@@ -10,6 +10,7 @@ mod environment;
 mod membership;
 mod predicate;
 mod projection;
+mod row;
 mod step;
 mod word;
 
@@ -17,4 +18,5 @@ pub use compile::{NoSubqueries, Subqueries};
 pub use environment::{Environment, Standalone};
 pub use predicate::Predicate;
 pub use projection::{Projection, Scalar, constant};
+pub use row::{Registers, RowExpr};
 pub use word::WordExpr;

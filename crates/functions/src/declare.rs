@@ -2,6 +2,7 @@
 
 use stampede_types::Type;
 
+use crate::kernel::ChooseAttempt;
 pub(crate) use crate::registry::Registry;
 use crate::{Body, Function, Parallel, Parameter, Volatility, WordKernel};
 
@@ -15,7 +16,7 @@ macro_rules! scalars {
             &[$($parameter),*],
             $result,
             $traits.on_words($crate::kernel::word::word_kernel!($lift, $function)),
-            $crate::Body::Scalar(|call| $crate::kernel::$lift(call, $function)),
+            $crate::kernel::body!($lift, $function),
         );)*
     };
 }
@@ -51,6 +52,7 @@ pub(crate) struct Traits {
     is_strict: bool,
     is_variadic: bool,
     word_kernel: Option<WordKernel>,
+    choose_attempt: Option<ChooseAttempt>,
 }
 
 pub(crate) const IMMUTABLE: Traits = Traits {
@@ -59,6 +61,7 @@ pub(crate) const IMMUTABLE: Traits = Traits {
     is_strict: true,
     is_variadic: false,
     word_kernel: None,
+    choose_attempt: None,
 };
 pub(crate) const STABLE: Traits = Traits { volatility: Volatility::Stable, ..IMMUTABLE };
 pub(crate) const VOLATILE: Traits = Traits { volatility: Volatility::Volatile, ..IMMUTABLE };
@@ -84,6 +87,11 @@ impl Traits {
         Self { word_kernel, ..self }
     }
 
+    /// Gives a function that takes whole vectors a quicker way with one row.
+    pub(crate) const fn on_one_row(self, choose: ChooseAttempt) -> Self {
+        Self { choose_attempt: Some(choose), ..self }
+    }
+
     pub(crate) const fn function(
         self,
         name: &'static str,
@@ -91,7 +99,7 @@ impl Traits {
         result: Parameter,
         body: Body,
     ) -> Function {
-        let Self { volatility, parallel, is_strict, is_variadic, word_kernel } = self;
+        let Self { volatility, parallel, is_strict, is_variadic, word_kernel, choose_attempt } = self;
         Function {
             name,
             parameters,
@@ -103,6 +111,7 @@ impl Traits {
             comparison: None,
             body,
             word_kernel,
+            choose_attempt,
         }
     }
 }

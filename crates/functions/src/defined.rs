@@ -46,6 +46,7 @@ impl Declaration {
                 is_strict: it.is_strict,
                 comparison: None,
                 word_kernel: None,
+                choose_attempt: None,
                 body: match &it.recipe {
                     Some(recipe) => {
                         Body::Composed { oid: it.oid, recipe: Box::leak(Box::new(recipe.clone())) }

@@ -9,6 +9,7 @@ use stampede_vector::Vector;
 
 use crate::aggregate::InputOrder;
 use crate::defined::PendingCall;
+use crate::kernel::{ByRow, ChooseAttempt};
 use crate::{
     Accumulator, Aggregate, Call, Comparison, Kernel, RowStream, SetFunction, WindowFunction, WordKernel,
 };
@@ -30,6 +31,7 @@ pub struct Function {
     pub comparison: Option<Comparison>,
     pub body: Body,
     pub(crate) word_kernel: Option<WordKernel>,
+    pub(crate) choose_attempt: Option<ChooseAttempt>,
 }
 
 /// The type of a parameter or a result, as declared.
@@ -52,6 +54,7 @@ pub enum Parameter {
 #[derive(Clone, Copy)]
 pub enum Body {
     Scalar(Kernel),
+    ByRow(ByRow),
     Aggregate(Aggregate),
     Window(WindowFunction),
     Set(SetFunction),
@@ -98,7 +101,7 @@ impl Function {
     }
 
     pub fn is_scalar(&self) -> bool {
-        matches!(self.body, Body::Scalar(_) | Body::Defined { returns_set: false, .. })
+        matches!(self.body, Body::Scalar(_) | Body::ByRow(_) | Body::Defined { returns_set: false, .. })
     }
 
     pub fn returns_set(&self) -> bool {
@@ -120,6 +123,7 @@ impl Function {
     pub fn call(&self, call: &Call) -> Result<Vector> {
         let kernel = |call: &Call| match self.body {
             Body::Scalar(kernel) => kernel(call),
+            Body::ByRow(by_row) => by_row.call(call),
             Body::Defined { oid, returns_set: false, .. } => call.host.call_function(oid, call),
             _ => Err(self.is_not("a scalar function")),
         };

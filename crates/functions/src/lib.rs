@@ -40,7 +40,7 @@ pub use host::{
     AdvisoryKey, AdvisoryLock, DatabaseRef, Detached, Host, LockScope, LogPosition, Transactions,
 };
 pub use kernel::word::{WordKernel, cast_on_words, is_word, word_of};
-pub use kernel::{Call, Kernel};
+pub use kernel::{ByRow, Call, Kernel, RowFunction};
 pub use number::Random;
 pub use registry::{all, overloads};
 pub use resolve::{

@@ -116,7 +116,31 @@ impl Frame<'_> {
         {
             return record.set_from(columns, batch, row, &*self.host);
         }
-        self.assign_row(targets, columns, Value::row_of(columns, batch, row))
+        for (position, Target { variable, field }) in targets.iter().enumerate() {
+            let (ty, bytes) = columns
+                .get(position)
+                .map_or((Type::TEXT, None), |&(_, ty)| (ty, batch.columns[position].get(row)));
+            if let (Slot::Scalar(held), None, Some(bytes)) = (&mut self.slots[*variable], field, bytes)
+                && held.set_if_simple(ty, bytes)
+            {
+                continue;
+            }
+            self.assign(*variable, field.as_deref(), Value::new(ty, bytes))?;
+        }
+        Ok(())
+    }
+
+    /// Without a row, the targets become NULL.
+    pub fn assign_first(
+        &mut self,
+        targets: &[Target],
+        columns: &Columns,
+        rows: Option<&Batch>,
+    ) -> Result<()> {
+        match rows {
+            Some(batch) => self.assign_from(targets, columns, batch, 0),
+            None => self.assign_row(targets, columns, Vec::new()),
+        }
     }
 
     /// Gives a record the whole row, or each target one value. What is left without a value becomes NULL.
@@ -162,8 +186,7 @@ impl Frame<'_> {
                     let hint = "Make sure the query returns a single row, or use LIMIT 1.";
                     return Err(if written.is_some() { error.hint(hint) } else { error });
                 }
-                let values = first.as_ref().map(|batch| Value::row_of(&columns, batch, 0));
-                self.assign_row(into, &columns, values.unwrap_or_default())?;
+                self.assign_first(into, &columns, first.as_ref())?;
                 u64::from(first.is_some())
                     + if written.is_none() && first.is_some() { count(rows)? } else { 0 }
             }

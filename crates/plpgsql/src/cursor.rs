@@ -17,7 +17,8 @@ impl Frame<'_> {
     /// A variable that is NULL is given a name.
     pub fn open_cursor(&mut self, opening: &Opening) -> Result<()> {
         let Opening { cursor, arguments, source, scroll } = opening;
-        let (name, variable) = (self.held_name(*cursor)?, &self.definition.program.variables[*cursor]);
+        let (name, variable) =
+            (self.held_name(*cursor)?.map(String::from), &self.definition.program.variables[*cursor]);
         if name.is_none() && variable.is_constant {
             return Err(Error::new(
                 ERROR_IN_ASSIGNMENT,
@@ -53,7 +54,6 @@ impl Frame<'_> {
         into: &[Target],
     ) -> Result<u64> {
         use FetchDirection::{Absolute, Backward, Forward, Relative};
-        let name = self.cursor_name(cursor)?;
         if let (Some(count), Forward(rows) | Backward(rows) | Absolute(rows) | Relative(rows)) =
             (count, &mut direction)
         {
@@ -61,26 +61,25 @@ impl Frame<'_> {
             *rows = self.evaluate_as(count, Type::INT4)?.datum().fixed::<i32>().ok_or_else(null)?.into();
         }
         let mut row = None;
-        let (columns, count) = self.engine.fetch_cursor(&name, direction, &mut |batch| row = Some(batch))?;
+        let (columns, count) =
+            self.engine.fetch_cursor(self.cursor_name(cursor)?, direction, &mut |batch| row = Some(batch))?;
         if !into.is_empty() {
-            self.assign_row(
-                into,
-                &columns,
-                row.map(|row| Value::row_of(&columns, &row, 0)).unwrap_or_default(),
-            )?;
+            self.assign_first(into, &columns, row.as_ref())?;
         }
         Ok(count)
     }
 
-    pub fn cursor_name(&self, cursor: VariableId) -> Result<String> {
+    pub fn cursor_name(&self, cursor: VariableId) -> Result<&str> {
         let name = &self.definition.program.variables[cursor].name;
         self.held_name(cursor)?
             .ok_or_else(|| Error::new(NULL_VALUE_NOT_ALLOWED, format!("cursor variable \"{name}\" is null")))
     }
 
-    fn held_name(&self, cursor: VariableId) -> Result<Option<String>> {
+    fn held_name(&self, cursor: VariableId) -> Result<Option<&str>> {
         match &self.slots[cursor] {
-            Slot::Scalar(value) if value.ty == Type::REFCURSOR => value.to_text(&*self.host),
+            Slot::Scalar(value) if value.ty == Type::REFCURSOR => {
+                Ok(value.bytes().and_then(|name| str::from_utf8(name).ok()))
+            }
             _ => {
                 let name = &self.definition.program.variables[cursor].name;
                 Err(Error::new(

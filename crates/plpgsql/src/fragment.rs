@@ -25,7 +25,7 @@ use crate::variables::{Numbered, Read, Scope};
 use crate::{Columns, Prepared, Rows};
 
 pub(crate) struct Compiled {
-    catalog_version: u64,
+    pub catalog_version: u64,
     pub reads: Vec<Read>,
     columns: Option<Columns>,
     form: Form,
@@ -80,6 +80,11 @@ impl<'a> InPlace<'a> {
         let Read { source, ty } = &self.reads[number];
         self.slots[source.variable].peek(source.field.as_deref()).filter(|value| value.ty == *ty)
     }
+
+    #[inline]
+    pub fn are_all_there(&self) -> bool {
+        (0..self.reads.len()).all(|number| self.value(number).is_some())
+    }
 }
 
 impl Environment for InPlace<'_> {
@@ -98,12 +103,18 @@ impl Frame<'_> {
         if let Some((word, ty)) = self.word(id) {
             return Ok(Value::of_word(ty, word));
         }
-        if let Some(Compiled { form: Form::Simple(scalar, ty), is_volatile: false, .. }) = &self.compiled[id]
+        if let Some(value) = self.with_result(id, |_, result, ty| Value::taken(ty, result))? {
+            return Ok(value);
+        }
+        if let Some(Compiled { form, is_volatile: false, .. }) = &self.compiled[id]
             && self.definition.program.fragments[id].kind != FragmentKind::Statement
-            && let Some(variables) = self.variables_of(id)
-            && (0..variables.reads.len()).all(|number| variables.value(number).is_some())
+            && let Some(variables) = self.variables_of(id).filter(InPlace::are_all_there)
         {
-            return Ok(Value { ty: *ty, data: scalar.evaluate(&variables)? });
+            match form {
+                Form::Constant(value) => return Ok(value.clone()),
+                Form::Simple(scalar, ty) => return Ok(Value { ty: *ty, data: scalar.evaluate(&variables)? }),
+                Form::Planned(_) => {}
+            }
         }
         let mut rows = match self.start(id)? {
             Started::Value(value) => return Ok(value),
@@ -135,7 +146,16 @@ impl Frame<'_> {
         if let Some((word, Type { kind: Kind::Bool, .. })) = self.word(condition) {
             return Ok(word == 1);
         }
-        Ok(self.evaluate_as(condition, Type::BOOL)?.bytes() == Some(&[1]))
+        let computed = self.with_result(condition, |_, result, ty| match ty {
+            Type::BOOL => Ok(result.get(0) == Some(&[1])),
+            _ => Err(Value::taken(ty, result)),
+        })?;
+        let value = match computed {
+            Some(Ok(holds)) => return Ok(holds),
+            Some(Err(value)) => value,
+            None => self.evaluate(condition)?,
+        };
+        Ok(value.convert(Type::BOOL, &*self.host)?.bytes() == Some(&[1]))
     }
 
     /// Runs a statement to its end, and counts its rows.
@@ -294,10 +314,8 @@ impl Frame<'_> {
         let (reads, columns) = (scope.reads.into_inner(), columns_of(&prepared.plan));
         let mut lone = lone_expression(&prepared.plan).cloned();
         lone.iter_mut().try_for_each(|expr| fold_casts(expr, &*self.host))?;
-        let lone = lone.as_ref();
         let is_volatile = prepared.plan.root.effects().volatility == Volatility::Volatile;
-        let shortcut = lone.map(Shortcut::of).transpose()?.flatten();
-        let form = match lone {
+        let form = match &lone {
             None => Form::Planned(Box::new(prepared)),
             Some(expr) => {
                 let scalar = Scalar::compile(expr, &mut NoSubqueries)?;
@@ -309,6 +327,9 @@ impl Frame<'_> {
                 }
             }
         };
+        let may_use_registers =
+            matches!(form, Form::Simple(..)) && !is_volatile && fragment.kind != FragmentKind::Statement;
+        let shortcut = lone.as_ref().map(|expr| Shortcut::of(expr, may_use_registers)).transpose()?.flatten();
         Ok(Compiled { catalog_version, reads, columns, form, is_volatile, shortcut })
     }
 

@@ -201,7 +201,7 @@ impl<'a> Frame<'a> {
             Action::Fetch { cursor, direction, count, into } => {
                 self.fetch(*cursor, *direction, *count, into).map(|rows| self.note_rows(rows))?
             }
-            Action::Close(cursor) => self.engine.close_cursor(&self.cursor_name(*cursor)?)?,
+            Action::Close(cursor) => self.engine.close_cursor(self.cursor_name(*cursor)?)?,
             Action::Raise(raise) => self.raise(raise)?,
             Action::RaiseAgain => return Err(self.raise_again()),
             Action::Assert { condition, message } => self.assert(*condition, *message)?,

@@ -63,7 +63,7 @@ impl<'a> Frame<'a> {
             }
         }
         if let Some((cursor, name)) = name_before {
-            self.engine.close_cursor(&self.cursor_name(cursor)?)?;
+            self.engine.close_cursor(self.cursor_name(cursor)?)?;
             self.slots[cursor] = name;
         }
         if !matches!(rounds, Rounds::Forever | Rounds::While(_)) {

@@ -1,23 +1,25 @@
-//! Quicker ways to run the steps that loops are made of: arithmetic on words, and changes to one element of an array.
+//! Quicker ways to run the steps that loops are made of: expressions in registers, and changes to one element of an array.
 //!
 //! A shortcut that does not apply has changed nothing, and the step then runs in the general way.
 
 use std::sync::Arc;
 
 use stampede_base::Result;
-use stampede_eval::{NoSubqueries, Scalar, WordExpr};
-use stampede_functions::{Call, cast_on_words, is_word};
+use stampede_eval::{NoSubqueries, Registers, RowExpr, Scalar, WordExpr};
+use stampede_functions::Call;
 use stampede_plan::{Expr, ExprOp, Routine};
 use stampede_syntax::ast::program::{FragmentId, Target, VariableId};
 use stampede_types::{Array, Type};
+use stampede_vector::{Batch, Vector};
 
-use crate::fragment::{Bound, Compiled, Parameters};
+use crate::fragment::{Bound, Compiled, InPlace, Parameters};
 use crate::frame::Frame;
 use crate::slot::Slot;
 use crate::value::Value;
 
 pub(crate) enum Shortcut {
     Word(WordExpr, Type),
+    Row(RowExpr, Registers, Type),
     Parameter(usize),
     /// The array in a parameter, with one more element.
     Append {
@@ -28,7 +30,8 @@ pub(crate) enum Shortcut {
 }
 
 impl Shortcut {
-    pub fn of(expr: &Expr) -> Result<Option<Self>> {
+    /// `may_use_registers` if the expression is worth computing each time, and can be without telling the engine.
+    pub fn of(expr: &Expr, may_use_registers: bool) -> Result<Option<Self>> {
         if let (ExprOp::Call(routine), [Expr { op: ExprOp::Parameter(array), ty, .. }, element]) =
             (&expr.op, expr.args.as_slice())
             && routine.function.is_array_append()
@@ -40,8 +43,15 @@ impl Shortcut {
                 element: Scalar::compile(element, &mut NoSubqueries)?,
             }));
         }
-        let lone = if let ExprOp::Parameter(number) = expr.op { Some(Self::Parameter(number)) } else { None };
-        Ok(WordExpr::compile(expr).map(|word| Self::Word(word, expr.ty)).or(lone))
+        if let Some(word) = WordExpr::compile(expr) {
+            return Ok(Some(Self::Word(word, expr.ty)));
+        } else if let ExprOp::Parameter(number) = expr.op {
+            return Ok(Some(Self::Parameter(number)));
+        }
+        let row = RowExpr::compile(expr, &[])?;
+        let registers =
+            (may_use_registers && !row.needs_no_registers()).then(|| row.registers()).transpose()?;
+        Ok(registers.map(|registers| Self::Row(row, registers, expr.ty)))
     }
 }
 
@@ -52,6 +62,27 @@ impl Frame<'_> {
         let Some(Shortcut::Word(expr, ty)) = &self.compiled[id].as_ref()?.shortcut else { return None };
         let variables = self.variables_of(id)?;
         expr.evaluate(&|number| Some(&*variables.value(number)?.data)).map(|word| (word, *ty))
+    }
+
+    /// Computes the fragment in registers, if it has that form, and lets `take` have the result.
+    #[inline]
+    pub fn with_result<T>(
+        &mut self,
+        id: FragmentId,
+        take: impl FnOnce(&mut [Slot], &mut Vector, Type) -> T,
+    ) -> Result<Option<T>> {
+        let Some(Compiled {
+            shortcut: Some(Shortcut::Row(expr, registers, ty)), reads, catalog_version, ..
+        }) = &mut self.compiled[id]
+        else {
+            return Ok(None);
+        };
+        let variables = InPlace { host: &*self.host, reads, slots: self.slots };
+        if *catalog_version != self.catalog_version || !variables.are_all_there() {
+            return Ok(None);
+        }
+        let result = expr.evaluate(registers, &Batch::without_columns(1), &variables)?;
+        Ok(Some(take(self.slots, result, *ty)))
     }
 
     /// The variable whose name is the whole of the fragment, if it is not a word.
@@ -67,10 +98,31 @@ impl Frame<'_> {
     /// Returns whether it has assigned the fragment's value.
     #[inline]
     pub fn assign_quickly(&mut self, variable: VariableId, id: FragmentId) -> Result<bool> {
-        let Some((word, ty)) = self.word(id) else { return self.append_in_place(variable, id) };
+        let Some((word, ty)) = self.word(id) else { return self.assign_computed(variable, id) };
         let Slot::Scalar(held) = &mut self.slots[variable] else { return Ok(false) };
-        let word = if held.ty == ty { Some(word) } else { converted(word, ty, held.ty) };
-        Ok(word.map(|word| held.set_word(word)).is_some())
+        if held.ty == ty {
+            held.set_word(word);
+            return Ok(true);
+        }
+        Ok(held.set_if_simple(ty, &word.to_le_bytes()[..ty.layout().width_bytes().unwrap_or_default()]))
+    }
+
+    fn assign_computed(&mut self, variable: VariableId, id: FragmentId) -> Result<bool> {
+        let unassigned = self.with_result(id, |slots, result, ty| {
+            let is_assigned = match (&mut slots[variable], result.get(0)) {
+                (Slot::Scalar(held), Some(_)) if held.ty == ty => {
+                    held.swap(result);
+                    true
+                }
+                (Slot::Scalar(held), Some(bytes)) => held.set_if_simple(ty, bytes),
+                _ => false,
+            };
+            (!is_assigned).then(|| Value::taken(ty, result))
+        })?;
+        match unassigned {
+            None => self.append_in_place(variable, id),
+            Some(value) => value.map_or(Ok(()), |value| self.assign(variable, None, value)).map(|()| true),
+        }
     }
 
     /// Returns whether it has done `a[i] := x`.
@@ -127,8 +179,4 @@ impl Frame<'_> {
             && !held.ty.holds_domain()
             && held.edit(|array| Array::set_in_place(array, subscript, element))
     }
-}
-
-fn converted(word: i64, from: Type, to: Type) -> Option<i64> {
-    is_word(to).then(|| cast_on_words(from, to))??(word, 0)
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use stampede_base::Result;
+use stampede_base::ceiling::MAX_CACHED_VALUE_BYTES;
 use stampede_functions::cast::{self, Cast, Context};
 use stampede_functions::{Call, Host};
 use stampede_types::{Codec, Coercion, Collation, Record, Type, apply_modifier};
@@ -24,6 +25,11 @@ impl Value {
 
     pub fn of_word(ty: Type, word: i64) -> Self {
         Self::new(ty, word.to_le_bytes().get(..ty.layout().width_bytes().unwrap_or_default()))
+    }
+
+    /// Leaves `computed` empty.
+    pub fn taken(ty: Type, computed: &mut Vector) -> Self {
+        Self { ty, data: Arc::new(std::mem::replace(computed, Vector::new(ty.layout()))) }
     }
 
     pub fn text(text: &str) -> Self {
@@ -67,12 +73,28 @@ impl Value {
     /// Keeps the type, and the memory if nothing else holds it.
     pub fn set(&mut self, bytes: Option<&[u8]>) {
         match Arc::get_mut(&mut self.data) {
-            Some(data) => {
-                data.clear();
-                data.push(bytes);
-            }
+            Some(data) => data.set_only(bytes),
             None => *self = Self::new(self.ty, bytes),
         }
+    }
+
+    /// Takes a computed value of its own type, and gives up its memory in return if that is small.
+    #[inline]
+    pub fn swap(&mut self, computed: &mut Vector) {
+        match Arc::get_mut(&mut self.data) {
+            Some(data) if data.memory_bytes() <= MAX_CACHED_VALUE_BYTES => std::mem::swap(data, computed),
+            _ => *self = Self::taken(self.ty, computed),
+        }
+    }
+
+    /// Takes a value of its own type, or a small number of another. Returns whether it did.
+    #[inline]
+    pub fn set_if_simple(&mut self, ty: Type, bytes: &[u8]) -> bool {
+        if ty == self.ty {
+            self.set(Some(bytes));
+            return true;
+        }
+        cast::small_number(ty, bytes, self.ty).map(|number| self.set(number.bytes())).is_some()
     }
 
     #[inline]

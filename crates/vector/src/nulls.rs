@@ -46,6 +46,7 @@ impl Nulls {
         })
     }
 
+    #[inline]
     pub fn clear(&mut self) {
         self.words.clear();
     }

@@ -205,11 +205,13 @@ impl Strings {
         ceiling::reserve(&mut self.heap, heap_bytes);
     }
 
+    #[inline]
     pub fn clear(&mut self) {
         self.views.clear();
         self.heap.clear();
     }
 
+    #[inline]
     pub fn memory_bytes(&self) -> usize {
         self.views.capacity() * size_of::<View>() + self.heap.capacity()
     }

@@ -170,10 +170,12 @@ impl Values {
         })
     }
 
+    #[inline]
     pub fn clear(&mut self) {
         by_width!(self, fixed => fixed.clear(), strings => strings.clear())
     }
 
+    #[inline]
     pub fn memory_bytes(&self) -> usize {
         fn capacity_bytes<T>(values: &Vec<T>) -> usize {
             values.capacity() * size_of::<T>()

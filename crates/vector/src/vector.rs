@@ -142,11 +142,20 @@ impl Vector {
     }
 
     /// Empties the vector, and keeps its memory.
+    #[inline]
     pub fn clear(&mut self) {
         self.values.clear();
         self.nulls.clear();
     }
 
+    /// Makes it a vector of one row, and keeps its memory.
+    #[inline]
+    pub fn set_only(&mut self, value: Option<&[u8]>) {
+        self.clear();
+        self.push(value);
+    }
+
+    #[inline]
     pub fn memory_bytes(&self) -> usize {
         size_of::<Self>() + self.values.memory_bytes()
     }

@@ -172,8 +172,7 @@ impl Engine for Caller {
         take: &mut dyn FnMut(Batch),
     ) -> Result<(Columns, u64)> {
         self.context.nesting.check_serial("FETCH")?;
-        let (columns, count) = session::fetch_cursor(&self.context, name, direction, take)?;
-        Ok((columns.iter().map(|column| (column.name.clone(), column.ty)).collect(), count))
+        session::fetch_cursor(&self.context, name, direction, take)
     }
 
     fn close_cursor(&self, name: &str) -> Result<()> {

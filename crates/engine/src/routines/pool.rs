@@ -14,6 +14,9 @@ use crate::schema::CatalogVersion;
 /// Each worker, and each level of a recursion, needs a copy. Any past this many are compiled anew.
 const MAX_IDLE_COPIES: usize = 64;
 
+/// Boxed, since each call moves one out and back.
+type Compiled = Box<Routine>;
+
 #[derive(Default)]
 pub(crate) struct Routines(Mutex<Idle>);
 
@@ -22,7 +25,7 @@ struct Idle {
     /// That of the objects, under which all were compiled.
     version: u64,
     /// By the number of the caller's version, which tells roles and search paths apart.
-    copies: HashMap<(Oid, u64), Vec<Routine>>,
+    copies: HashMap<(Oid, u64), Vec<Compiled>>,
 }
 
 impl Routines {
@@ -53,7 +56,9 @@ impl Routines {
                     if !function.returns_trigger {
                         catalog.require(&Object::Function(function.clone()), Privileges::EXECUTE)?;
                     }
-                    within(context, &function.clone(), || Routine::compile(function, &context.names()))?
+                    Box::new(within(context, &function.clone(), || {
+                        Routine::compile(function, &context.names())
+                    })?)
                 }
                 _ => {
                     return Err(Error::new(
@@ -75,7 +80,7 @@ impl Routines {
         result
     }
 
-    fn take(&self, oid: Oid, version: CatalogVersion) -> Option<Routine> {
+    fn take(&self, oid: Oid, version: CatalogVersion) -> Option<Compiled> {
         let mut idle = self.0.lock();
         if idle.version != version.of_objects() {
             *idle = Idle { version: version.of_objects(), copies: HashMap::default() };

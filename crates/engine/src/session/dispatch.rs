@@ -75,7 +75,7 @@ impl Session {
             Statement::Call(_) => prepared.columns.clone(),
             Statement::Show(name) => Some(set::columns(name.as_deref())),
             Statement::Fetch { cursor, is_move: false, .. } => {
-                let opened = || self.state.scope().cursors.find(&cursor.name).map(|(_, columns)| columns);
+                let opened = || self.state.scope().cursors.columns(&cursor.name);
                 self.portals
                     .get(&cursor.name, "cursor")
                     .map_or_else(|_| opened(), |portal| portal.columns.clone())

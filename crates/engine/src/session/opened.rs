@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use stampede_base::sqlstate::DUPLICATE_CURSOR;
 use stampede_base::{Error, Result};
 use stampede_executor::Execution;
-use stampede_plpgsql::NewCursor;
+use stampede_plpgsql::{Columns, NewCursor};
 use stampede_syntax::ast::FetchDirection;
 use stampede_vector::Batch;
 
@@ -33,6 +33,8 @@ struct Link {
     listing: Weak<ListedPortal>,
     cursor: Weak<parking_lot::Mutex<Cursor>>,
     columns: Arc<[ResultColumn]>,
+    /// The same, as a function's variables take them.
+    fields: Columns,
 }
 
 impl OpenedCursors {
@@ -42,13 +44,18 @@ impl OpenedCursors {
         cursor: &SharedCursor,
         columns: Arc<[ResultColumn]>,
     ) {
-        let link = Link { listing: Arc::downgrade(listing), cursor: Arc::downgrade(cursor), columns };
+        let fields = columns.iter().map(|column| (column.name.clone(), column.ty)).collect();
+        let link = Link { listing: Arc::downgrade(listing), cursor: Arc::downgrade(cursor), columns, fields };
         self.links.insert(listing.name.clone(), link);
     }
 
-    pub(super) fn find(&self, name: &str) -> Option<(SharedCursor, Arc<[ResultColumn]>)> {
-        let link = self.links.get(name).filter(|link| link.listing.strong_count() > 0)?;
-        Some((link.cursor.upgrade()?, link.columns.clone()))
+    pub(super) fn columns(&self, name: &str) -> Option<Arc<[ResultColumn]>> {
+        self.find(name).ok().map(|(_, link)| link.columns.clone())
+    }
+
+    fn find(&self, name: &str) -> Result<(SharedCursor, &Link)> {
+        let link = self.links.get(name).filter(|link| link.listing.strong_count() > 0);
+        link.and_then(|link| Some((link.cursor.upgrade()?, link))).ok_or_else(|| missing(name, "cursor"))
     }
 
     pub fn mark(&self) -> u64 {
@@ -115,8 +122,9 @@ pub(crate) fn fetch_cursor(
     name: &str,
     direction: FetchDirection,
     take: &mut dyn FnMut(Batch),
-) -> Result<(Arc<[ResultColumn]>, u64)> {
-    let (cursor, columns) = find_cursor(context, name)?;
+) -> Result<(Columns, u64)> {
+    let (cursor, columns) =
+        context.session.scope().cursors.find(name).map(|(cursor, link)| (cursor, link.fields.clone()))?;
     // Its own query may be what called the function.
     let mut cursor = cursor.try_lock().ok_or_else(|| cannot_run(name))?;
     let mut stride = cursor.aim(direction)?;
@@ -139,5 +147,5 @@ pub(crate) fn close_cursor(context: &Context, name: &str) -> Result<()> {
 
 /// One that a function opened, or that was declared.
 pub(super) fn find_cursor(context: &Context, name: &str) -> Result<(SharedCursor, Arc<[ResultColumn]>)> {
-    context.session.scope().cursors.find(name).ok_or_else(|| missing(name, "cursor"))
+    context.session.scope().cursors.find(name).map(|(cursor, link)| (cursor, link.columns.clone()))
 }

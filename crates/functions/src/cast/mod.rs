@@ -6,6 +6,7 @@ mod defined;
 mod kernels;
 mod reshape;
 mod routes;
+mod single;
 mod special;
 
 use std::sync::LazyLock;
@@ -17,6 +18,8 @@ use stampede_vector::Vector;
 pub use self::defined::{cannot_cast_row, check_domains, check_field_count};
 pub use self::reshape::reshaping;
 use self::routes::{Method, Route};
+pub(crate) use self::single::prints;
+pub use self::single::small_number;
 use crate::declare::{ANY, IMMUTABLE, STABLE, Traits};
 use crate::{Body, Call, Function, Kernel};
 
@@ -49,7 +52,9 @@ impl Cast {
 /// By whether the cast is explicit, which lets it cut a string short, and by whether it depends on settings.
 static CONVERSIONS: LazyLock<[[Function; 2]; 2]> = LazyLock::new(|| {
     let kernels: [Kernel; 2] = [|call| run(call, Coercion::Assignment), |call| run(call, Coercion::Explicit)];
-    let declare = |traits: Traits, kernel| traits.function("cast", vec![ANY], ANY, Body::Scalar(kernel));
+    let declare = |traits: Traits, kernel| {
+        traits.on_one_row(single::choose_attempt).function("cast", vec![ANY], ANY, Body::Scalar(kernel))
+    };
     kernels.map(|kernel| [declare(IMMUTABLE, kernel), declare(STABLE, kernel)])
 });
 

@@ -9,11 +9,12 @@ mod loops;
 use std::cmp::Ordering;
 
 use stampede_base::Result;
-use stampede_types::{Kind, Type, compare_under};
+use stampede_types::{Collation, Kind, Type, comparator, compare_under};
 use stampede_vector::{Values, Vector};
 
 pub use self::bound::{Bound, bound_for};
 use crate::declare::*;
+use crate::kernel::{Attempt, Row};
 use crate::{Body, Call, Function, Kernel, Parameter, cast};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -130,6 +131,31 @@ fn compare(call: &Call, comparison: Comparison) -> Result<Vector> {
         loops::compare(comparison, [common; 2], &widen(call, 0, common)?, &widen(call, 1, common)?)
     };
     Ok(call.strict(Values::Fixed1(answers)))
+}
+
+/// The comparison of one row, for types that need no conversion.
+pub(crate) fn attempt(comparison: Comparison, types: &[Type], collation: Collation) -> Option<Attempt> {
+    let &[left, right] = types else { return None };
+    let is_collated = collation.linguistic().is_some() && comparison.needs_order();
+    if is_collated || left.kind != right.kind && !are_held_alike(left, right) {
+        return None;
+    }
+    macro_rules! each {
+        ($($each:ident)*) => {
+            match comparison {
+                $(Comparison::$each => |row, out| Some(out.push_fixed(u8::from(Comparison::$each.holds(order(row)?)))),)*
+            }
+        };
+    }
+    Some(each!(Eq Ne Lt Le Gt Ge))
+}
+
+fn order(mut row: Row) -> Option<Ordering> {
+    let (left, right) = (row.next()?, row.next()?);
+    Some(match are_held_alike(left.ty, right.ty) {
+        true => comparator(left.ty)(left.bytes?, right.bytes?),
+        false => left.to_decimal()?.compare(right.to_decimal()?),
+    })
 }
 
 fn compare_collated(call: &Call, comparison: Comparison) -> Vec<u8> {

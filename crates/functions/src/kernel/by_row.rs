@@ -110,6 +110,45 @@ pub(crate) fn writes_with_nulls<'a, A>(
     run(call, &Nulls::default(), &mut |row, out| push_appended(&function, row, out))
 }
 
+/// A declared function that works a row at a time.
+#[derive(Clone, Copy)]
+pub struct ByRow {
+    pub(crate) push: for<'a> fn(Row<'a>, &mut Vector) -> Result<()>,
+    pub(crate) sees_nulls: bool,
+}
+
+impl ByRow {
+    pub(crate) fn call(mut self, call: &Call) -> Result<Vector> {
+        run(call, &if self.sees_nulls { Nulls::default() } else { call.nulls() }, &mut self.push)
+    }
+}
+
+/// The body of a declaration, by its adapter.
+macro_rules! body {
+    (rows, $function:expr) => {
+        $crate::kernel::body!(@by_row push_returned, false, $function)
+    };
+    (rows_with_nulls, $function:expr) => {
+        $crate::kernel::body!(@by_row push_returned, true, $function)
+    };
+    (writes, $function:expr) => {
+        $crate::kernel::body!(@by_row push_appended, false, $function)
+    };
+    (writes_with_nulls, $function:expr) => {
+        $crate::kernel::body!(@by_row push_appended, true, $function)
+    };
+    ($lift:ident, $function:expr) => {
+        $crate::Body::Scalar(|call| $crate::kernel::$lift(call, $function))
+    };
+    (@by_row $push:ident, $sees_nulls:expr, $function:expr) => {
+        $crate::Body::ByRow($crate::kernel::ByRow {
+            push: |row, out| $crate::kernel::$push(&$function, row, out),
+            sees_nulls: $sees_nulls,
+        })
+    };
+}
+pub(crate) use body;
+
 /// Pushes the result for one row.
 type Step<'a, 's> = &'s mut dyn FnMut(Row<'a>, &mut Vector) -> Result<()>;
 
@@ -131,7 +170,20 @@ fn run<'a>(call: &'a Call<'a>, skipped: &Nulls, step: Step<'a, '_>) -> Result<Ve
 }
 
 #[inline]
-fn push_appended<'a, A>(function: &impl Appending<'a, A>, row: Row<'a>, out: &mut Vector) -> Result<()> {
+pub(crate) fn push_returned<'a, A>(
+    function: &impl Returning<'a, A>,
+    row: Row<'a>,
+    out: &mut Vector,
+) -> Result<()> {
+    function.push(row, out)
+}
+
+#[inline]
+pub(crate) fn push_appended<'a, A>(
+    function: &impl Appending<'a, A>,
+    row: Row<'a>,
+    out: &mut Vector,
+) -> Result<()> {
     out.strings_mut().push_with(|buffer| {
         let start = buffer.len();
         function.append(row, buffer)?;

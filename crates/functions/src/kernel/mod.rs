@@ -5,6 +5,7 @@
 //! unless the function is volatile.
 
 mod by_row;
+mod single;
 mod tight;
 mod value;
 pub(crate) mod word;
@@ -14,7 +15,13 @@ use stampede_types::datetime::TimeZone;
 use stampede_types::{Collation, Formats, Type};
 use stampede_vector::{Nulls, Values, Vector};
 
-pub(crate) use by_row::{Row, check_size, each_row, rows, rows_with_nulls, writes, writes_with_nulls};
+pub use by_row::ByRow;
+pub(crate) use by_row::{
+    Row, body, check_size, each_row, push_appended, push_returned, rows, rows_with_nulls, writes,
+    writes_with_nulls,
+};
+pub use single::RowFunction;
+pub(crate) use single::{Attempt, ChooseAttempt};
 pub(crate) use tight::{Fault, Number, checked, map, try_map, zip, zip_slices};
 pub(crate) use value::{Argument, Output, Rest, Value};
 

@@ -5,10 +5,11 @@ use std::borrow::Cow;
 use stampede_base::{Oid, Result};
 use stampede_types::datetime::{Interval, TimeTz};
 use stampede_types::json::{Document, Json, Jsonb};
-use stampede_types::numeric::Numeric;
-use stampede_types::{Array, Codec, Formats, Inet, Type};
+use stampede_types::numeric::{Decimal, Numeric, PACKED_NAN};
+use stampede_types::{Array, Codec, Formats, Inet, Kind, Type};
 use stampede_vector::Vector;
 
+use super::word::word_of;
 use super::{Call, Row, check_size};
 use crate::Host;
 
@@ -30,6 +31,23 @@ pub(crate) struct Value<'a> {
 }
 
 impl Value<'_> {
+    /// An integer, or a `numeric` that is small and finite.
+    #[inline]
+    pub(crate) fn to_decimal(self) -> Option<Decimal> {
+        let bytes = self.bytes?;
+        match (self.ty.kind, self.ty.packed_scale()) {
+            _ if self.ty.is_array => None,
+            (Kind::Numeric, None) => Decimal::from_bytes(bytes),
+            (Kind::Numeric, Some(scale)) => word_of(bytes)
+                .filter(|&packed| packed != PACKED_NAN)
+                .map(|mantissa| Decimal { mantissa, scale: scale as u16 }),
+            (Kind::Int2 | Kind::Int4 | Kind::Int8, _) => {
+                Some(Decimal { mantissa: word_of(bytes)?, scale: 0 })
+            }
+            _ => None,
+        }
+    }
+
     /// Appends the value's text, or nothing for NULL.
     pub(crate) fn print(self, formats: &Formats, out: &mut Vec<u8>) -> Result<()> {
         self.bytes.map_or(Ok(()), |bytes| Codec::new(self.ty).print(bytes, formats, out))

@@ -3,26 +3,32 @@
 use stampede_base::backend::check_interrupts;
 use stampede_base::sqlstate::NUMERIC_VALUE_OUT_OF_RANGE;
 use stampede_base::{Error, Result};
-use stampede_types::numeric::Numeric;
+use stampede_types::numeric::{Decimal, Numeric};
 use stampede_vector::Vector;
 
 use super::Scaled;
 use crate::Call;
 use crate::declare::*;
-use crate::kernel::rows;
+use crate::kernel::{Row, rows};
 
 /// The factorial of any more has more digits than a numeric holds.
 const MAX_FACTORIAL: i64 = 32177;
 
 pub(super) fn declare(registry: &mut Registry) {
-    scalars! { registry, IMMUTABLE;
+    scalars! { registry, IMMUTABLE.on_one_row(|_, _| Some(|row, out| small(row, out, Decimal::checked_add)));
         "+" (NUMERIC, NUMERIC) -> NUMERIC =
             batch(|call| operator(call, |a, b| a.aligned(b, i64::checked_add), Numeric::add));
+    }
+    scalars! { registry, IMMUTABLE.on_one_row(|_, _| Some(|row, out| small(row, out, Decimal::checked_sub)));
         "-" (NUMERIC, NUMERIC) -> NUMERIC =
             batch(|call| operator(call, |a, b| a.aligned(b, i64::checked_sub), Numeric::sub));
+    }
+    scalars! { registry, IMMUTABLE.on_one_row(|_, _| Some(|row, out| small(row, out, Decimal::checked_mul)));
+        "*" (NUMERIC, NUMERIC) -> NUMERIC = batch(|call| operator(call, Scaled::times, Numeric::mul));
+    }
+    scalars! { registry, IMMUTABLE;
         "%" | "mod" (NUMERIC, NUMERIC) -> NUMERIC =
             batch(|call| operator(call, |a, b| a.aligned(b, i64::checked_rem), Numeric::rem));
-        "*" (NUMERIC, NUMERIC) -> NUMERIC = batch(|call| operator(call, Scaled::times, Numeric::mul));
         "/" (NUMERIC, NUMERIC) -> NUMERIC = batch(|call| binary(call, Numeric::div));
         "div" (NUMERIC, NUMERIC) -> NUMERIC = batch(|call| binary(call, Numeric::div_trunc));
         "^" | "pow" | "power" (NUMERIC, NUMERIC) -> NUMERIC = batch(|call| binary(call, Numeric::pow));
@@ -63,6 +69,13 @@ fn operator<'a>(
         Some(result) => Ok(call.strict(result.to_values())),
         None => binary(call, exact),
     }
+}
+
+#[inline]
+fn small(mut row: Row, out: &mut Vector, operator: fn(Decimal, Decimal) -> Option<Decimal>) -> Option<()> {
+    let result = operator(row.next()?.to_decimal()?, row.next()?.to_decimal()?)?;
+    out.strings_mut().push_inline(result.to_view());
+    Some(())
 }
 
 fn binary(call: &Call, exact: Exact) -> Result<Vector> {

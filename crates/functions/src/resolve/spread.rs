@@ -29,7 +29,13 @@ static TWINS: LazyLock<Vec<Function>> = LazyLock::new(|| {
         if let Some(Parameter::Is(last)) = parameters.last_mut() {
             *last = last.array();
         }
-        Some(Function { parameters, is_variadic: false, body: Body::Scalar(kernel), ..*original })
+        Some(Function {
+            parameters,
+            is_variadic: false,
+            body: Body::Scalar(kernel),
+            choose_attempt: None,
+            ..*original
+        })
     };
     KERNELS.iter().filter_map(twin).collect()
 });

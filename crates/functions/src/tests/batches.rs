@@ -4,7 +4,7 @@ use stampede_types::{Collation, Kind, Type};
 use stampede_vector::Vector;
 
 use super::evaluate::{Column, new_york, run};
-use crate::{Body, Call, Function, Host, Parameter, Volatility, resolve_function, resolve_operator};
+use crate::{Call, Function, Host, Parameter, RowFunction, Volatility, resolve_function, resolve_operator};
 
 /// Ordinary and extreme values of a parameter. Numerics come in both forms.
 fn samples(parameter: Parameter, is_packed: bool, host: &dyn Host) -> Option<Column> {
@@ -57,7 +57,7 @@ fn draw(samples: &Vector, rows: usize, random: &mut fastrand::Rng) -> Vector {
     drawn
 }
 
-fn check(function: &Function, random: &mut fastrand::Rng, host: &dyn Host) -> Option<()> {
+fn check(function: &'static Function, random: &mut fastrand::Rng, host: &dyn Host) -> Option<()> {
     let columns = function.parameters.iter().map(|&parameter| samples(parameter, random.bool(), host));
     let (pools, types): (Vec<_>, Vec<_>) =
         columns.map(|column| column.map(|column| (column.values, column.ty))).collect::<Option<_>>()?;
@@ -67,6 +67,14 @@ fn check(function: &Function, random: &mut fastrand::Rng, host: &dyn Host) -> Op
         let args: Vec<_> = args.iter().collect();
         function.call(&Call { args: &args, types: &types, result, collation: Collation::Default, rows, host })
     };
+    let on_one_row = RowFunction::new(function, &types, result, Collation::Default);
+    let apply_to_row = |args: &[Vector]| {
+        let (lent, mut out) = (Vec::from_iter(args), Vector::new(result.layout()));
+        let call = Call { args: &lent, types: &types, result, collation: Collation::Default, rows: 1, host };
+        let outcome = on_one_row.call(&call, &mut out).map(|()| out);
+        assert_eq!(outcome.as_ref().ok(), apply(args, 1).ok().as_ref(), "{function:?} of one row, {args:?}");
+        outcome
+    };
     for _ in 0..20 {
         let rows = random.usize(2..5);
         let args: Vec<_> =
@@ -74,7 +82,8 @@ fn check(function: &Function, random: &mut fastrand::Rng, host: &dyn Host) -> Op
         let mut expected = Vector::new(result.layout());
         let one_by_one = (0..rows).try_for_each(|row| {
             let single = |arg: &Vector| arg.datum(row.min(arg.len() - 1)).to_vector(arg.layout());
-            apply(&args.iter().map(single).collect::<Vec<_>>(), 1).map(|value| expected.push(value.get(0)))
+            apply_to_row(&args.iter().map(single).collect::<Vec<_>>())
+                .map(|value| expected.push(value.get(0)))
         });
         assert_eq!(apply(&args, rows).ok(), one_by_one.ok().map(|()| expected), "{function:?} of {args:?}");
     }
@@ -84,9 +93,8 @@ fn check(function: &Function, random: &mut fastrand::Rng, host: &dyn Host) -> Op
 #[test]
 fn a_batch_gives_what_its_rows_give_alone() {
     let (mut random, host) = (fastrand::Rng::with_seed(1), new_york());
-    let is_repeatable = |function: &&Function| {
-        matches!(function.body, Body::Scalar(_)) && function.volatility != Volatility::Volatile
-    };
+    let is_repeatable =
+        |function: &&Function| function.is_scalar() && function.volatility != Volatility::Volatile;
     let checked =
         crate::all().filter(is_repeatable).filter_map(|function| check(function, &mut random, &host));
     assert!(checked.count() > 500);

@@ -24,7 +24,7 @@ pub(super) fn declare(registry: &mut Registry) {
         "ascii" (TEXT) -> INT4 = rows(|text: &str| text.chars().next().map_or(0, u32::from));
         "chr" (INT4) -> TEXT = writes(chr);
     }
-    scalars! { registry, STABLE;
+    scalars! { registry, STABLE.on_one_row(|types, _| types.iter().copied().all(cast::prints).then_some(join_printed));
         "||" (ANY_NON_ARRAY, TEXT) -> TEXT = batch(join_as_text);
         "||" (TEXT, ANY_NON_ARRAY) -> TEXT = batch(join_as_text);
     }
@@ -46,11 +46,17 @@ fn join_as_text(call: &Call) -> Result<Vector> {
     writes(&Call { args: &args, types: &[Type::TEXT; 2], ..*call }, join)
 }
 
+fn join_printed(values: Rest, out: &mut Vector) -> Option<()> {
+    out.strings_mut().push_with(|text| concat(b"", values, text)).ok()
+}
+
 /// Leaves NULLs out.
 fn concat(separator: &[u8], values: Rest, out: &mut Vec<u8>) -> Result<()> {
     let (formats, start) = (values.call.formats(), out.len());
     for (number, value) in values.filter(|value| value.bytes.is_some()).enumerate() {
-        out.extend_from_slice(if number == 0 { &[] } else { separator });
+        if number > 0 && !separator.is_empty() {
+            out.extend_from_slice(separator);
+        }
         value.print(formats, out)?;
         check_size(out.len() - start)?;
     }
