@@ -79,11 +79,12 @@ impl Subquery {
                 let (outer, columns) =
                     own.as_ref().map_or((context, &self.arguments), |own| (&own.0, &own.1));
                 let run = |row| self.run(&Self::for_row(columns, arguments, row, outer)?);
-                match self.memo_reads.as_ref().filter(|_| arguments.rows > 1 && context.settings().memoizes) {
-                    Some(reads) => {
-                        let memo = context.once(reads, |context| Ok(Memo::new(context.work_budget())))?;
-                        memo.fill(arguments, run, &mut values)?;
-                    }
+                let memo = (self.memo_reads.as_ref())
+                    .filter(|_| arguments.rows > 1 && context.settings().memoizes)
+                    .map(|reads| context.once(reads, |context| Ok(Memo::new(context.work_budget()))))
+                    .transpose()?;
+                match memo.filter(|memo| memo.pays()) {
+                    Some(memo) => memo.fill(arguments, run, &mut values)?,
                     None => (0..arguments.rows)
                         .try_for_each(|row| run(row).map(|value| values.push(value.get(0))))?,
                 }

@@ -1,5 +1,6 @@
 //! WITH queries: each runs at most once, and only as far as its readers get.
 
+mod chain;
 mod recursive;
 mod rows;
 

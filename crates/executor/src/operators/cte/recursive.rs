@@ -11,6 +11,7 @@ use stampede_vector::{Batch, ByteRows};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::CommonRows;
+use super::chain::{Chain, SingleRows};
 use crate::compile::{Compiler, positions};
 use crate::context::Context;
 use crate::gather::in_order;
@@ -22,6 +23,8 @@ struct Recursive {
     id: CteId,
     seed: Arc<dyn Operator>,
     step: Arc<dyn Operator>,
+    /// The step again, if it has that form.
+    chain: Option<Arc<Chain>>,
     /// Present for UNION without ALL.
     codec: Option<KeyCodec>,
     outputs: Vec<usize>,
@@ -35,8 +38,10 @@ pub(crate) fn compile(
     wanted: &[ColumnId],
 ) -> Result<Arc<dyn Operator>> {
     let keys = columns.iter().map(|&column| (compiler.type_of(column), SortOrder::default()));
+    let chain = Chain::compile(compiler, id, &node.inputs[1], &sources[1])?.filter(|_| !is_distinct);
     Ok(Arc::new(Recursive {
         id,
+        chain: chain.map(Arc::new),
         codec: is_distinct.then(|| KeyCodec::new(keys)),
         seed: compiler.compile(&node.inputs[0], &sources[0])?,
         step: compiler.compile(&node.inputs[1], &sources[1])?,
@@ -49,6 +54,7 @@ impl Operator for Recursive {
         Ok(Box::new(Rounds {
             current: in_order(self.seed.clone().open(context)?, context)?,
             found: context.spool(),
+            single_rows: None,
             seen: SeenRows {
                 keys: ByteRows::default(),
                 numbers: HashTable::new(),
@@ -66,17 +72,27 @@ struct Rounds {
     current: Box<dyn Stream>,
     /// The rows of the current round.
     found: Spool,
+    /// Takes over for good after a round of one row.
+    single_rows: Option<SingleRows>,
     seen: SeenRows,
 }
 
 impl Stream for Rounds {
     fn next(&mut self, wanted: usize) -> Result<Option<Batch>> {
-        let Recursive { id, step, codec, outputs, .. } = &*self.recursive;
+        let Recursive { id, step, chain, codec, outputs, .. } = &*self.recursive;
         loop {
             backend::check_interrupts()?;
+            if let Some(rows) = &mut self.single_rows {
+                return Ok(rows
+                    .next(wanted, &self.context)?
+                    .map(|batch| batch.project(outputs.iter().copied())));
+            }
             let Some(mut batch) = self.current.next(wanted)? else {
                 if self.found.rows() == 0 {
                     return Ok(None);
+                } else if let (1, Some(chain)) = (self.found.rows(), chain) {
+                    self.single_rows = Some(SingleRows::after(self.found.block(0)?, chain.clone())?);
+                    continue;
                 }
                 let next = Spool::new(self.found.space().clone());
                 let found = std::mem::replace(&mut self.found, next);
