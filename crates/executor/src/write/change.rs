@@ -18,6 +18,10 @@ use crate::context::Context;
 use crate::gather::in_order;
 use crate::stream::{ANY_ROWS, Operator, Stream, Surplus};
 
+/// The more rows go together, the more of their index entries share a leaf.
+const DELETED_ROWS_AT_ONCE: usize = 16_384;
+const DELETED_BYTES_AT_ONCE: usize = 1 << 20;
+
 struct Change {
     input: Arc<dyn Operator>,
     source: SourceTable,
@@ -81,8 +85,20 @@ impl Operator for Change {
         triggers.begin_statement(context)?;
         let mut input = in_order(self.input.clone().open(context)?, context)?;
         let (mut surplus, mut returned) = (Surplus::default(), Returned::default());
-        while let Some(batch) = surplus.take(at_once, || input.next(ANY_ROWS))? {
+        let mut is_exhausted = false;
+        while !is_exhausted && let Some(mut batch) = surplus.take(at_once, || input.next(ANY_ROWS))? {
             backend::check_interrupts()?;
+            // A lone row may be one that the input must see changed before it gives the next.
+            while matches!(self.action, Action::Delete(_))
+                && (2..DELETED_ROWS_AT_ONCE).contains(&batch.rows)
+                && batch.memory_bytes() < DELETED_BYTES_AT_ONCE
+                && !is_exhausted
+            {
+                match input.next(ANY_ROWS)? {
+                    Some(more) => batch.append(&more),
+                    None => is_exhausted = true,
+                }
+            }
             returned.push(self.change(&batch, context.snapshot(), context)?, context)?;
         }
         triggers.end_statement(context)?;

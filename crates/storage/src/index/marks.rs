@@ -71,11 +71,9 @@ impl Storage {
         name: EntryName,
         counts: impl Fn(TxnId) -> bool,
     ) -> Result<bool> {
+        let mut undo = self.undo.reader();
         while counts(header.writer) {
-            match self
-                .undo
-                .read_replaced(header, |mut old| (old.marks.any(|mark| mark == name), old.header))?
-            {
+            match undo.read_replaced(header, |mut old| (old.marks.any(|mark| mark == name), old.header))? {
                 Some((true, _)) => return Ok(true),
                 Some((false, older)) => header = older,
                 None => break,

@@ -45,6 +45,7 @@ pub(crate) struct Cells<'a>(pub &'a [u8]);
 impl<'a> Iterator for Cells<'a> {
     type Item = (usize, Cell<'a>);
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let column = varint::take(&mut self.0)? as usize;
         let Some(tag) = varint::take(&mut self.0)?.checked_sub(1) else {

@@ -4,7 +4,7 @@
 //! header stays in its slot all along, and so does its id.
 
 use smallvec::SmallVec;
-use stampede_base::{Result, RowId};
+use stampede_base::{PageNo, Result, RowId};
 use stampede_vector::Batch;
 
 use super::gate::Gate;
@@ -70,6 +70,7 @@ struct Changer<'a> {
     marks: Vec<u8>,
     /// The strings in overflow pages that the changed rows no longer point to.
     dead_large: Vec<RowId>,
+    last_freed: Option<PageNo>,
 }
 
 impl<'a> Changer<'a> {
@@ -91,6 +92,7 @@ impl<'a> Changer<'a> {
             old_contents: Vec::with_capacity(64),
             marks: Vec::new(),
             dead_large: Vec::new(),
+            last_freed: None,
         };
         let mut outcomes = Outcomes::with_capacity(target.rows.len());
         let (is_watched, mut replaced) = (transaction.member().is_some(), Vec::new());
@@ -127,11 +129,15 @@ impl<'a> Changer<'a> {
     }
 
     fn delete(&mut self, row: Admitted) -> Result<()> {
-        let cells = self.take_whole_row(row)?;
-        Cells(&cells).try_for_each(|(_, cell)| self.retire(cell))?;
+        let moved = self.take_whole_row(row)?;
+        for (_, cell) in Cells(moved.as_ref().unwrap_or(&self.old_contents)) {
+            retire(cell, &mut self.dead_large)?;
+        }
         self.contents.clear();
         self.write(row, RowState::Vacant)?;
-        self.transaction.holdings.lock().freed.note(self.table.heap(), ROWS, row.id.page());
+        if self.last_freed.replace(row.id.page()) != Some(row.id.page()) {
+            self.transaction.holdings.lock().freed.note(self.table.heap(), ROWS, row.id.page());
+        }
         Ok(())
     }
 
@@ -164,7 +170,7 @@ impl<'a> Changer<'a> {
     fn rewrite<'v>(&mut self, row: Admitted, changes: impl Iterator<Item = (usize, Cell<'v>)>) -> Result<()> {
         let (transaction, table) = (self.transaction, self.table);
         self.gate.lock(row.id, row.mode);
-        let old_cells = self.take_whole_row(row)?;
+        let moved = self.take_whole_row(row)?;
         self.gate.unlatch();
 
         self.contents.clear();
@@ -178,9 +184,9 @@ impl<'a> Changer<'a> {
                 cell.encode(column, &mut self.contents);
             }
         }
-        for (column, cell) in Cells(&old_cells) {
+        for (column, cell) in Cells(moved.as_ref().unwrap_or(&self.old_contents)) {
             match is_changed.get(column) {
-                Some(true) => self.retire(cell)?,
+                Some(true) => retire(cell, &mut self.dead_large)?,
                 _ => cell.encode(column, &mut self.contents),
             }
         }
@@ -194,24 +200,17 @@ impl<'a> Changer<'a> {
         self.write(row, RowState::Moved)
     }
 
-    /// Returns all of the row's cells, and readies its present contents for undo.
-    fn take_whole_row(&mut self, row: Admitted) -> Result<Vec<u8>> {
+    /// Readies the row's present contents for undo. Those are all of its cells, unless it has moved: then they are returned.
+    fn take_whole_row(&mut self, row: Admitted) -> Result<Option<Vec<u8>>> {
         let view = PageView::new(self.gate.latch(row.id.page())?);
         self.old_contents.clear();
         view.encode_contents(row.slot(), &mut self.old_contents);
         if view.header(row.slot()).state != RowState::Moved {
-            return Ok(self.old_contents.clone());
+            return Ok(None);
         }
         let address = view.moved_to(row.slot());
         self.dead_large.push(address);
-        read_large(&self.transaction.storage().pager, self.table.heap(), address)
-    }
-
-    fn retire(&mut self, cell: Cell) -> Result<()> {
-        if let Cell::Large(pointer) = cell {
-            self.dead_large.push(address_in(pointer)?);
-        }
-        Ok(())
+        read_large(&self.transaction.storage().pager, self.table.heap(), address).map(Some)
     }
 
     fn has_room_at_home(&mut self, row: Admitted) -> Result<bool> {
@@ -252,4 +251,11 @@ impl<'a> Changer<'a> {
         let (contents, old_contents) = (&self.contents, &self.old_contents);
         write(SlotChange { state, contents, old_contents, marks: EntryList(marks), ..unchanged })
     }
+}
+
+fn retire(cell: Cell, dead_large: &mut Vec<RowId>) -> Result<()> {
+    if let Cell::Large(pointer) = cell {
+        dead_large.push(address_in(pointer)?);
+    }
+    Ok(())
 }

@@ -12,11 +12,15 @@ use super::Table;
 use super::large::{LargeReader, address_in};
 use super::version::{Version, Viewer};
 use crate::page::{Cell, Cells, PageView, RowState};
+use crate::undo::UndoReader;
 
 /// Stands for the row's id in a list of columns. It is read as eight bytes: see `RowId::to_i64`.
 pub const ROW_ID: usize = usize::MAX;
 /// Likewise for the low four bytes of the id of the transaction that wrote the row's version.
 pub const ROW_WRITER: usize = usize::MAX - 1;
+
+/// Up to this many columns are each looked for in a row's list of cells. For more, the list is indexed first.
+const MAX_SEARCHED_COLUMNS: usize = 2;
 
 pub(super) struct Reader<'a> {
     viewer: Viewer<'a>,
@@ -24,8 +28,9 @@ pub(super) struct Reader<'a> {
     columns: &'a [usize],
     vectors: Vec<Vector>,
     large: LargeReader<'a>,
-    /// The cells of the last moved row.
-    moved: Vec<u8>,
+    undo: UndoReader<'a>,
+    /// The cells that the last old or moved row does not have in its slot.
+    listed: Vec<u8>,
     pub rows: usize,
     /// How much has been read from overflow pages.
     pub large_bytes: usize,
@@ -41,7 +46,8 @@ impl<'a> Reader<'a> {
         let vectors =
             columns.iter().map(|&column| Vector::with_capacity(layout(column), expected_rows)).collect();
         let large = LargeReader::new(&viewer.transaction.storage().pager, table.heap());
-        Self { viewer, table, columns, vectors, large, moved: Vec::new(), rows: 0, large_bytes: 0 }
+        let (undo, listed) = (viewer.undo(), Vec::new());
+        Self { viewer, table, columns, vectors, large, undo, listed, rows: 0, large_bytes: 0 }
     }
 
     /// Makes room for the strings of as many pages like this one.
@@ -99,7 +105,7 @@ impl<'a> Reader<'a> {
                 Some(RowState::Home)
             } else {
                 let header = page.header(slot);
-                self.viewer.sees(header)?.then_some(header.state)
+                self.viewer.sees_with(header, &mut self.undo)?.then_some(header.state)
             };
             match state {
                 Some(RowState::Home) if slot == run.end => run.end += 1,
@@ -107,13 +113,17 @@ impl<'a> Reader<'a> {
                     self.copy_run(page, page_no, std::mem::replace(&mut run, slot..slot + 1))?
                 }
                 Some(RowState::Vacant) => on_absent(position),
-                Some(RowState::Moved) | None => match self.viewer.version(page, slot)? {
-                    Some(version) => {
-                        self.copy_run(page, page_no, std::mem::take(&mut run))?;
-                        self.copy_version(page, RowId::new(page_no, slot as u16), version)?;
+                Some(RowState::Moved) | None => {
+                    match self.viewer.version(page, slot, &mut self.undo, &mut self.listed)? {
+                        Some(version) => {
+                            if !run.is_empty() {
+                                self.copy_run(page, page_no, std::mem::take(&mut run))?;
+                            }
+                            self.copy_version(page, RowId::new(page_no, slot as u16), version)?;
+                        }
+                        None => on_absent(position),
                     }
-                    None => on_absent(position),
-                },
+                }
             }
         }
         self.copy_last_run(page, page_no, run)
@@ -121,6 +131,7 @@ impl<'a> Reader<'a> {
 
     /// After an error, the reader is dropped before another page is latched.
     fn copy_last_run(&mut self, page: PageView, page_no: PageNo, slots: Range<usize>) -> Result<()> {
+        self.undo.unlatch();
         self.copy_run(page, page_no, slots).map(|()| self.large.unlatch())
     }
 
@@ -153,51 +164,61 @@ impl<'a> Reader<'a> {
         row: RowId,
         (version, writer): (Version, TxnId),
     ) -> Result<()> {
-        let (list, columns_in_slot) = match version {
-            Version::Home(cells) => (cells, page.columns()),
-            Version::Moved(_) if self.columns.iter().all(|&column| column >= ROW_WRITER) => (Vec::new(), 0),
-            Version::Moved(address) => {
-                let buffer = std::mem::take(&mut self.moved);
-                (self.read_large(address, buffer)?, 0)
-            }
+        let mut list = std::mem::take(&mut self.listed);
+        let columns_in_slot = match version {
+            Version::Home => page.columns(),
+            Version::Moved(_) if self.columns.iter().all(|&column| column >= ROW_WRITER) => 0,
+            Version::Moved(address) => self.read_large(address, &mut list).map(|()| 0)?,
         };
         let definitions = self.table.columns();
-        let mut listed = SmallVec::<[Option<Cell>; 16]>::from_elem(None, definitions.len());
-        for (column, cell) in Cells(&list).filter(|&(column, _)| column < definitions.len()) {
-            listed[column] = Some(cell);
+        let mut listed = SmallVec::<[Option<Cell>; 16]>::new();
+        if self.columns.len() > MAX_SEARCHED_COLUMNS {
+            listed.resize(definitions.len(), None);
+            for (column, cell) in Cells(&list).filter(|&(column, _)| column < definitions.len()) {
+                listed[column] = Some(cell);
+            }
         }
+        let find = |wanted: usize| match listed.get(wanted) {
+            Some(&cell) => cell,
+            None => Cells(&list).filter(|&(column, _)| column == wanted).last().map(|(_, cell)| cell),
+        };
         let (id, writer) = (row.to_i64().to_le_bytes(), low_bytes(writer));
         for (position, &column) in self.columns.iter().enumerate() {
-            let cell = match listed.get(column) {
-                None if column == ROW_WRITER => Cell::Inline(&writer),
-                None => Cell::Inline(&id),
-                Some(&Some(cell)) => cell,
-                Some(None) if column < columns_in_slot => page.cell(column, row.slot().into()),
-                Some(None) => definitions[column].missing.bytes().into(),
+            let cell = match column {
+                ROW_WRITER => Cell::Inline(&writer),
+                ROW_ID => Cell::Inline(&id),
+                _ => match find(column) {
+                    Some(cell) => cell,
+                    None if column < columns_in_slot => page.cell(column, row.slot().into()),
+                    None => definitions[column].missing.bytes().into(),
+                },
             };
             self.copy_cell(position, cell)?;
         }
         drop(listed);
-        (self.moved, self.rows) = (list, self.rows + 1);
+        (self.listed, self.rows) = (list, self.rows + 1);
         Ok(())
     }
 
+    #[inline]
     fn copy_cell(&mut self, position: usize, cell: Cell) -> Result<()> {
         match cell {
             Cell::Null => self.vectors[position].push_null(),
             Cell::Inline(value) => self.vectors[position].values.push(value),
             Cell::Large(pointer) => {
-                let value = self.read_large(address_in(pointer)?, Vec::new())?;
+                let mut value = Vec::new();
+                self.read_large(address_in(pointer)?, &mut value)?;
                 self.vectors[position].values.push(&value);
             }
         }
         Ok(())
     }
 
-    fn read_large(&mut self, address: RowId, mut value: Vec<u8>) -> Result<Vec<u8>> {
-        self.large.read(address, &mut value)?;
+    fn read_large(&mut self, address: RowId, value: &mut Vec<u8>) -> Result<()> {
+        self.undo.unlatch();
+        self.large.read(address, value)?;
         self.large_bytes += value.len();
-        Ok(value)
+        Ok(())
     }
 }
 

@@ -26,7 +26,7 @@ impl Transaction {
         let (mut bytes, mut heap) = (Vec::new(), None::<Arc<Heap>>);
         let (mut swept, mut unmarked_rows) = (None, 0_usize);
         while self.session.last_undo() != stop {
-            let next = self.storage.undo.read(self.session.last_undo(), |framed| {
+            let next = self.storage.undo.reader().read(self.session.last_undo(), |framed| {
                 framed.record.clone_into(&mut bytes);
                 Ok(framed.previous)
             })?;
@@ -61,8 +61,9 @@ impl Transaction {
     /// was. The rows are then as they were just before their statements marked any entry.
     fn unmark_run(&self, stop: UndoAddress, writer: TxnId) -> Result<usize> {
         let (mut address, mut marks, mut rows) = (self.session.last_undo(), Vec::new(), 0_usize);
+        let mut undo = self.storage.undo.reader();
         while address != stop && marks.len() < MAX_RUN_BYTES && rows < MAX_RUN_ROWS {
-            let previous = self.storage.undo.read(address, |framed| {
+            let previous = undo.read(address, |framed| {
                 let Undo::Row(old) = UndoRecord::decode(framed.record)?.action else { return Ok(None) };
                 marks.extend_from_slice(old.marks.0);
                 Ok(Some(framed.previous))
@@ -70,6 +71,7 @@ impl Transaction {
             let Some(previous) = previous.flatten() else { break };
             (address, rows) = (previous, rows + 1);
         }
+        undo.unlatch();
         self.storage.set_marks(EntryList(&marks).collect(), false, writer).map(|()| rows)
     }
 }

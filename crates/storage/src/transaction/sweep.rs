@@ -37,7 +37,7 @@ impl Swept {
         let mut entry_counts = HashMap::<(FileId, FileId), u64>::default();
         let mut address = first;
         while address != stop {
-            let previous = storage.undo.read(address, |framed| {
+            let previous = storage.undo.reader().read(address, |framed| {
                 let UndoRecord { table, action } = UndoRecord::decode(framed.record)?;
                 match action {
                     Undo::Loaded(pages) => loaded.entry(table).or_default().0.push(pages),

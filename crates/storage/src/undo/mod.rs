@@ -5,6 +5,7 @@
 
 mod entries;
 pub(crate) mod page;
+mod reader;
 mod record;
 
 use std::sync::Arc;
@@ -16,12 +17,10 @@ pub(crate) use entries::{EntryList, EntryName};
 use foldhash::HashMap;
 pub(crate) use page::Framed;
 use page::MAX_RECORD_BYTES;
+pub(crate) use reader::UndoReader;
 pub(crate) use record::{MAX_LISTS_BYTES, OldVersion, Undo, UndoRecord};
 use stampede_base::{Error, Oid, PageNo, Result};
 use stampede_pager::{File, FileId, FileSpec, Pager, Persistence, WriteGuard};
-
-use crate::codec::{Decoder, malformed};
-use crate::page::{Link, RowHeader};
 
 /// Segments are told from other files by this database, which no real one has.
 pub(crate) const UNDO_DATABASE: Oid = Oid(2);
@@ -50,6 +49,10 @@ impl UndoAddress {
 
     pub fn offset(self) -> usize {
         self.0 as usize & ((1 << OFFSET_BITS) - 1)
+    }
+
+    fn page_start(self) -> Self {
+        Self(self.0 >> OFFSET_BITS << OFFSET_BITS)
     }
 
     fn page(self) -> PageNo {
@@ -134,28 +137,9 @@ impl UndoStream {
         }
     }
 
-    /// Shows a record to `look`, under its page's latch. Returns `None` if it has been purged.
-    pub fn read<T>(&self, address: UndoAddress, look: impl FnOnce(Framed) -> Result<T>) -> Result<Option<T>> {
-        let segments = self.segments.load();
-        let Some(segment) = segments.get(&address.segment_key()) else { return Ok(None) };
-        let page = self.pager.read(segment, address.page());
-        if segment.is_removed() {
-            return Ok(None);
-        }
-        look(Framed::take(&mut Decoder(page::records_from(&*page?, address.offset())))?).map(Some)
-    }
-
-    /// Shows `look` the version that `header`'s replaced. Returns `None` if there was none, or it was purged.
-    pub fn read_replaced<T>(
-        &self,
-        header: RowHeader,
-        look: impl FnOnce(OldVersion) -> T,
-    ) -> Result<Option<T>> {
-        let Link::Undo(address) = header.link else { return Ok(None) };
-        self.read(address, |framed| match UndoRecord::decode(framed.record)?.action {
-            Undo::Row(old) => Ok(look(old)),
-            _ => Err(malformed()),
-        })
+    #[inline]
+    pub fn reader(&self) -> UndoReader<'_> {
+        UndoReader::new(self)
     }
 
     /// Whether records may still be added to this page. The answer holds while the page is latched.

@@ -21,6 +21,7 @@ pub(crate) struct Framed<'a> {
 }
 
 impl<'a> Framed<'a> {
+    #[inline]
     pub fn take(input: &mut Decoder<'a>) -> Result<Self> {
         let size_bytes = u16::from_le_bytes(input.array()?).into();
         Ok(Self { previous: UndoAddress(u64::from_le_bytes(input.array()?)), record: input.raw(size_bytes)? })

@@ -58,6 +58,7 @@ impl<'a> UndoRecord<'a> {
         };
     }
 
+    #[inline]
     pub fn decode(bytes: &'a [u8]) -> Result<Self> {
         let mut input = Decoder(bytes);
         let table = input.file()?;
