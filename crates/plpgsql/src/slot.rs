@@ -58,6 +58,7 @@ impl Slot {
         }
     }
 
+    #[inline]
     pub fn memory_bytes(&self) -> usize {
         match self {
             Self::Scalar(value) => value.data.memory_bytes(),

@@ -17,7 +17,7 @@ use crate::value::Value;
 /// NEW and OLD, which are the first variables.
 const VERSIONS: usize = 2;
 
-/// In the order in which [`Frame::fire`] sets them.
+/// In the order in which [`TriggerSite::new`] makes their values.
 pub(crate) static VARIABLES: LazyLock<[FunctionParameter; 12]> = LazyLock::new(|| {
     let variables = [
         ("new", Type::RECORD),
@@ -46,20 +46,35 @@ pub(crate) static VARIABLES: LazyLock<[FunctionParameter; 12]> = LazyLock::new(|
 pub struct TriggerSite {
     pub table: Arc<Table>,
     pub trigger: Trigger,
-    schema_name: String,
     columns: Columns,
-    /// As a `text[]` that starts at 0, unless there are none.
-    arguments: Option<Vec<u8>>,
+    /// For each of the trigger's events, the values of the `TG_` variables.
+    variables: Vec<(TriggerEvent, Vec<Value>)>,
 }
 
 impl TriggerSite {
-    pub fn new(table: Arc<Table>, trigger: Trigger, schema_name: String) -> Result<Self> {
+    pub fn new(table: Arc<Table>, trigger: Trigger, schema_name: &str) -> Result<Self> {
         let columns = table.live_columns().map(|(_, column)| (column.name.clone(), column.ty)).collect();
         let (mut array, dimension) =
             (Vec::new(), Dimension { len: trigger.arguments.len() as i32, lower: 0 });
         let elements = trigger.arguments.iter().map(|argument| Some(argument.as_bytes()));
         Array::write(Type::TEXT, Some(&[dimension]), elements, &mut array)?;
-        Ok(Self { arguments: (dimension.len > 0).then_some(array), table, trigger, schema_name, columns })
+        let level = if trigger.for_each_row { "ROW" } else { "STATEMENT" };
+        let (oid, count) = (table.oid.0.to_le_bytes(), dimension.len.to_le_bytes());
+        let place = [&oid[..], table.name.as_bytes(), table.name.as_bytes(), schema_name.as_bytes(), &count];
+        let variables = trigger.events.iter().map(|&event| {
+            let texts = [&*trigger.name, trigger.timing.name(), level, event.name()].map(str::as_bytes);
+            let values =
+                texts.into_iter().chain(place).map(Some).chain([(dimension.len > 0).then_some(&*array)]);
+            (
+                event,
+                VARIABLES[VERSIONS..]
+                    .iter()
+                    .zip(values)
+                    .map(|(it, bytes)| Value::new(it.ty, bytes))
+                    .collect(),
+            )
+        });
+        Ok(Self { variables: variables.collect(), table, trigger, columns })
     }
 
     /// The row that the function returned, with all of the table's columns.
@@ -136,15 +151,12 @@ impl Frame<'_> {
                 (Slot::Scalar(_), _) => {}
             }
         }
-        let level = if trigger.for_each_row { "ROW" } else { "STATEMENT" };
-        let (oid, count) = (table.oid.0.to_le_bytes(), (trigger.arguments.len() as i32).to_le_bytes());
-        let texts = [&*trigger.name, trigger.timing.name(), level, event.name()].map(str::as_bytes);
-        let place =
-            [&oid[..], table.name.as_bytes(), table.name.as_bytes(), site.schema_name.as_bytes(), &count];
-        let values = texts.into_iter().chain(place).map(Some).chain([site.arguments.as_deref()]);
-        for (slot, bytes) in self.slots[VERSIONS..].iter_mut().zip(values) {
+        let (_, values) = (site.variables.iter().find(|(own, _)| *own == event))
+            .ok_or_else(|| Error::internal("a trigger is fired for an event that is not its own"))?;
+        for (slot, wanted) in self.slots[VERSIONS..].iter_mut().zip(values) {
             match slot {
-                Slot::Scalar(value) if value.bytes() != bytes => value.set(bytes),
+                // A value that is shared is never changed where it lies.
+                Slot::Scalar(held) if !Arc::ptr_eq(&held.data, &wanted.data) => held.clone_from(wanted),
                 _ => {}
             }
         }

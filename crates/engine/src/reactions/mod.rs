@@ -170,7 +170,7 @@ fn site_of(context: &Context, table: &Table, trigger: &Trigger) -> Result<Arc<Tr
         return Ok(site.clone());
     }
     let schema_name = context.session.catalog.schema_name(table.schema);
-    let site = Arc::new(TriggerSite::new(Arc::new(table.clone()), trigger.clone(), schema_name)?);
+    let site = Arc::new(TriggerSite::new(Arc::new(table.clone()), trigger.clone(), &schema_name)?);
     cached(context).sites.insert(trigger.oid, site.clone());
     Ok(site)
 }
