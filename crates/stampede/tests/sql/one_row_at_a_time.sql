@@ -77,3 +77,23 @@ SELECT fetched();
 
 -- A subquery whose arguments hardly ever repeat.
 SELECT sum((SELECT max(i) FROM lines WHERE i * 4000 < n LIMIT 1)) FROM generate_series(1, 20000) AS n;
+
+-- A trigger that assigns to its own variables finds them as they were at the next row.
+CREATE FUNCTION forgetful() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    TG_OP := TG_OP || ' ' || TG_NARGS;
+    TG_NARGS := TG_NARGS + 1;
+    TG_ARGV[0] := TG_ARGV[0] || '!';
+    NEW.label := concat_ws(' ', TG_OP, TG_NARGS, TG_ARGV[0]);
+    RETURN NEW;
+END $$;
+CREATE TRIGGER forgetful BEFORE INSERT OR UPDATE ON lines FOR EACH ROW EXECUTE FUNCTION forgetful('an argument of some length');
+INSERT INTO lines SELECT generate_series(6, 8) RETURNING label;
+UPDATE lines SET i = i WHERE i < 4 RETURNING label;
+
+-- A join that has one id gives it to the system relation on its other side.
+CREATE UNIQUE INDEX lines_by_number ON lines (i);
+SELECT c.relname, c.relkind FROM pg_index JOIN pg_class AS c ON c.oid = indexrelid WHERE indrelid = 'lines'::regclass;
+SELECT c.relname, am.amname, t.typname FROM pg_class AS c LEFT JOIN pg_am AS am ON am.oid = c.relam LEFT JOIN pg_type AS t ON t.oid = c.reltype
+WHERE c.oid = 'lines_by_number'::regclass;
+SELECT attname FROM pg_class AS c JOIN pg_attribute ON attrelid = c.oid WHERE relname = 'lines' AND attnum > 0 ORDER BY attnum;

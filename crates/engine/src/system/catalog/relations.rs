@@ -26,19 +26,39 @@ system_relation! {
     relpartbound: Option<NodeTree>,
 }
 
+/// Which of the columns that need other objects, or the files, are read.
+#[derive(Clone, Copy)]
+struct Costly {
+    pages: bool,
+    tuples: bool,
+    owner: bool,
+    has_index: bool,
+    has_triggers: bool,
+    tablespace: bool,
+    acl: bool,
+}
+
 fn classes(reading: &Reading) -> Vec<PgClass> {
-    let counts_pages = reading.is_read("relpages");
+    let costly = Costly {
+        pages: reading.is_read("relpages"),
+        tuples: reading.is_read("reltuples"),
+        owner: reading.is_read("relowner"),
+        has_index: reading.is_read("relhasindex"),
+        has_triggers: reading.is_read("relhastriggers"),
+        tablespace: reading.is_read("reltablespace"),
+        acl: reading.is_read("relacl"),
+    };
     let row = |object: &Object| {
-        let (file, own) = (object.file(), of_its_kind(object, reading)?);
+        let (file, own) = (object.file(), of_its_kind(object, reading, costly)?);
         let pages =
-            file.filter(|_| counts_pages).map_or(0, |file| reading.context.session.catalog.file_pages(file));
+            file.filter(|_| costly.pages).map_or(0, |file| reading.context.session.catalog.file_pages(file));
         Some(PgClass {
             oid: object.oid(),
             relname: Name(object.name().into()),
             relnamespace: object.home()?,
             reltype: object.ty().map_or(Oid(0), Type::oid),
             relfilenode: Oid(file.map_or(0, |file| file.id as u32)),
-            reltablespace: match file {
+            reltablespace: match file.filter(|_| costly.tablespace) {
                 Some(file) => reading.context.session.catalog.tablespace_of(file).unwrap_or_default(),
                 None if own.relisshared => stampede_catalog::Tablespace::GLOBAL,
                 None => Oid(0),
@@ -50,7 +70,7 @@ fn classes(reading: &Reading) -> Vec<PgClass> {
                 _ => b'p',
             }),
             relhasrules: object.references().is_some(),
-            relacl: reading.catalog.acl(object.oid()).cloned(),
+            relacl: costly.acl.then(|| reading.catalog.acl(object.oid()).cloned()).flatten(),
             ..own
         })
     };
@@ -81,10 +101,10 @@ fn take_toast_options(table: &mut PgClass) -> Option<PgClass> {
 }
 
 /// A row with only the columns that depend on the kind of relation.
-fn of_its_kind(object: &Object, reading: &Reading) -> Option<PgClass> {
+fn of_its_kind(object: &Object, reading: &Reading, costly: Costly) -> Option<PgClass> {
     let (catalog, session) = (&reading.catalog, &reading.context.session.catalog);
     let rows_of = |table| {
-        let statistics = reading.is_read("reltuples").then(|| session.last_statistics(table)).flatten();
+        let statistics = costly.tuples.then(|| session.last_statistics(table)).flatten();
         statistics.map_or(-1.0, |statistics| statistics.rows as f32)
     };
     let common = |relowner, kind| PgClass {
@@ -102,10 +122,10 @@ fn of_its_kind(object: &Object, reading: &Reading) -> Option<PgClass> {
         Object::Table(table) => PgClass {
             relam: HEAP_ACCESS_METHOD,
             reltuples: rows_of(table),
-            relhasindex: catalog.indexes_of(table.oid).next().is_some(),
+            relhasindex: costly.has_index && catalog.indexes_of(table.oid).next().is_some(),
             relisshared: SHARED_CATALOGS.contains(&table.oid.0),
             relchecks: table.checks.len().try_into().unwrap_or(i16::MAX),
-            relhastriggers: has_triggers(table, catalog),
+            relhastriggers: costly.has_triggers && has_triggers(table, catalog),
             relispopulated: table.materialized.as_ref().is_none_or(|it| it.is_populated),
             relreplident: Char(match table.replica_identity {
                 ReplicaIdentity::Default if table.file.is_some() => b'd',
@@ -118,10 +138,10 @@ fn of_its_kind(object: &Object, reading: &Reading) -> Option<PgClass> {
         },
         Object::Index(index) => PgClass {
             relam: method_oid(index.method),
-            reltuples: rows_of(catalog.table(index.table)?),
+            reltuples: if costly.tuples { rows_of(catalog.table(index.table)?) } else { -1.0 },
             relnatts: (index.keys.len() + index.included.len()) as i16,
             reloptions: listed(&index.options),
-            ..common(catalog.table(index.table)?.owner, b'i')
+            ..common(if costly.owner { catalog.table(index.table)?.owner } else { Oid(0) }, b'i')
         },
         Object::Sequence(sequence) => PgClass { reltuples: 1.0, relnatts: 3, ..common(sequence.owner, b'S') },
         Object::View(view) => PgClass { reloptions: listed(&view.options), ..common(view.owner, b'v') },

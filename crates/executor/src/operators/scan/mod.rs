@@ -39,7 +39,7 @@ pub(crate) fn compile(
     let source: Arc<dyn Operator> = match &scan.access {
         Some(access) => by_index::compile(compiler, node, &scan.table, access, &columns)?,
         None if is_sequential => sequential::compile(compiler, node, scan, early, &columns)?,
-        None => system::compile(compiler, scan, &columns)?,
+        None => system::compile(compiler, node, scan, &columns)?,
     };
     if late.is_empty() { Ok(source) } else { filter::over(compiler, node, (source, columns), late, wanted) }
 }

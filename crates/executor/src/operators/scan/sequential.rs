@@ -22,6 +22,7 @@ use crate::compile::{Compiler, positions};
 use crate::context::Context;
 use crate::handles::{open_table, orders_as_integer};
 use crate::measure::Meter;
+use crate::operators::join::Sieve;
 use crate::stream::{ANY_ROWS, Operator, Stream, Surplus};
 
 const MAX_MORSEL_PAGES: u32 = 64;
@@ -193,8 +194,7 @@ impl SequentialScan {
         context: &Context,
         bounds: &mut Vec<ColumnBounds>,
     ) -> Result<(Arc<Reading>, Vec<Sifter>)> {
-        let sieves = std::iter::successors(context.sieves.as_ref(), |sieve| sieve.above.as_ref());
-        let mut sieves = sieves.filter(|sieve| sieve.origin.scan == self.identity).peekable();
+        let mut sieves = Sieve::all_for(context.sieves.as_ref(), self.identity).peekable();
         if sieves.peek().is_none() {
             return Ok((self.reading.clone(), Vec::new()));
         }

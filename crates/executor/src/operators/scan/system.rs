@@ -4,20 +4,22 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::UNDEFINED_COLUMN;
 use stampede_base::{Error, Result};
-use stampede_catalog::Table;
 use stampede_eval::Scalar;
 use stampede_functions::Comparison;
-use stampede_plan::{ColumnId, Expr, Scan};
-use stampede_types::Kind;
-use stampede_vector::Batch;
+use stampede_plan::{Actuals, BoundTable, ColumnId, Expr, Node, Scan};
+use stampede_types::{Kind, Type};
+use stampede_vector::{Batch, Datum};
 
 use super::{own_columns, stored_positions};
 use crate::compile::Compiler;
 use crate::context::Context;
+use crate::operators::join::Sieve;
 use crate::stream::{Operator, Ready, Spooled, Stream};
 
 struct SystemScan {
-    table: Arc<Table>,
+    bound: Arc<BoundTable>,
+    /// The node, as sieves name it.
+    identity: usize,
     columns: Vec<usize>,
     /// The ids and names that the filter above asks for, by position, so that the session need not make other rows.
     equal: Vec<(usize, Scalar)>,
@@ -25,6 +27,7 @@ struct SystemScan {
 
 pub(super) fn compile(
     compiler: &mut Compiler<'_>,
+    node: &Node,
     scan: &Scan,
     columns: &[ColumnId],
 ) -> Result<Arc<dyn Operator>> {
@@ -36,7 +39,8 @@ pub(super) fn compile(
     let equal = equal
         .map(|(position, value)| Ok((position, Scalar::compile(value, compiler)?)))
         .collect::<Result<_>>()?;
-    Ok(Arc::new(SystemScan { table: table.table.clone(), columns: stored_positions(table, columns)?, equal }))
+    let columns = stored_positions(table, columns)?;
+    Ok(Arc::new(SystemScan { bound: table.clone(), identity: Actuals::key_of(node), columns, equal }))
 }
 
 /// The position of a column, and the one value that `condition` lets it have.
@@ -51,18 +55,25 @@ fn asked_for<'a>(scan: &Scan, condition: &'a Expr) -> Option<(usize, &'a Expr)> 
     })
 }
 
+impl SystemScan {
+    /// The position of a column, and the one id in it that a join above can match.
+    fn only_id(&self, sieve: &Sieve) -> Option<(usize, Datum)> {
+        let id = *sieve.bounds().filter(|bounds| bounds.start() == bounds.end())?.start();
+        let position = self.bound.position_of(sieve.origin.columns[0])?;
+        (self.bound.table.columns[position].ty == Type::OID).then(|| (position, Datum::from_fixed(id as u32)))
+    }
+}
+
 impl Operator for SystemScan {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
-        if let Some(rows) = context.execution.host.transient_rows(&self.table) {
+        if let Some(rows) = context.execution.host.transient_rows(&self.bound.table) {
             return Ok(Box::new(Transient { rows: Spooled::boxed(rows), scan: self }));
         }
         let equal =
             self.equal.iter().map(|(position, value)| Ok((*position, value.evaluate(context)?.datum(0))));
-        let rows = context.execution.host.system_rows(
-            &self.table,
-            &self.columns,
-            &equal.collect::<Result<Vec<_>>>()?,
-        )?;
+        let joined = Sieve::all_for(context.sieves.as_ref(), self.identity).filter_map(|it| self.only_id(it));
+        let equal: Vec<_> = equal.chain(joined.map(Ok)).collect::<Result<_>>()?;
+        let rows = context.execution.host.system_rows(&self.bound.table, &self.columns, &equal)?;
         Ok(Ready::boxed(vec![rows]))
     }
 }

@@ -8,7 +8,7 @@ use stampede_vector::Vector;
 
 use super::table::Table;
 
-/// The sequential scan from which a join's left keys come unchanged.
+/// The sequential or system scan from which a join's left keys come unchanged.
 #[derive(Clone)]
 pub(crate) struct Origin {
     /// As [`Actuals::key_of`] gives it.
@@ -29,8 +29,7 @@ impl Origin {
             if let Operator::Scan(scan) = &node.op
                 && columns.iter().all(|&column| scan.table.position_of(column).is_some())
             {
-                let is_sequential = scan.access.is_none() && scan.table.table.file.is_some();
-                return is_sequential.then(|| Self { scan: Actuals::key_of(node), columns });
+                return scan.access.is_none().then(|| Self { scan: Actuals::key_of(node), columns });
             }
             let Some(below) = sources(&node.op, columns) else { continue };
             let is_join = matches!(node.op, Operator::Join(_));
@@ -77,6 +76,12 @@ pub(crate) struct Sieve {
 }
 
 impl Sieve {
+    /// Those of `nearest` and the ones above it that are meant for a scan.
+    pub fn all_for(nearest: Option<&Arc<Self>>, scan: usize) -> impl Iterator<Item = &Arc<Self>> {
+        std::iter::successors(nearest, |sieve| sieve.above.as_ref())
+            .filter(move |sieve| sieve.origin.scan == scan)
+    }
+
     /// The rows of the origin's columns that may have a match.
     pub fn passing(&self, columns: &[&Vector], rows: usize) -> Vec<u32> {
         self.table.possible_matches(columns, rows)
