@@ -52,8 +52,8 @@ pub fn is_own_name(name: &str) -> bool {
         TABLESPACES_DIR,
         BASE_DIR,
     ];
-    let stem = name.split('.').next().unwrap_or(name);
-    own.contains(&stem) || crate::backup::FILES.contains(&stem)
+    let stem = name.strip_suffix(".new").or(name.strip_suffix(".old")).unwrap_or(name);
+    own.contains(&stem) || crate::backup::is_own_name(stem)
 }
 
 pub fn failed(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {

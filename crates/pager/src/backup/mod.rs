@@ -18,7 +18,7 @@ pub use restore::FetchSegment;
 pub(crate) use restore::Restore;
 
 use crate::control::{Control, ListedFile, random_id};
-use crate::directory::{CONTROL, DEFAULT_TABLESPACE};
+use crate::directory::CONTROL;
 use crate::log::Event;
 use crate::page::{self, Page};
 use crate::{FileId, LogHold, Pager, Persistence};
@@ -26,7 +26,6 @@ use label::{Label, Method};
 
 /// Lists a digest of each file's pages.
 const CONTENTS: &str = "backup_contents";
-pub(crate) const FILES: [&str; 4] = [LABEL, TABLESPACE_MAP, CONTENTS, label::SECOND_CONTROL];
 const COPY_PAGES: u32 = 32;
 
 /// A backup in progress. It keeps the log from its start until it drops.
@@ -54,10 +53,10 @@ impl Pager {
         self.check_is_author()?;
         let hold = self.hold_log(self.log_end())?;
         let control = self.checkpoint_at_once(crate::checkpoint::Kind::Immediate, state)?;
-        let linked = |oid| Some((oid, self.tablespace_location(oid).filter(|_| oid != DEFAULT_TABLESPACE)?));
+        let located = |oid| Some((oid, self.tablespace_location(oid)?));
         Ok(Backup {
             label: Label { id: random_id(), start: control.redo, method: Method::Streamed },
-            tablespaces: self.directory.tablespaces()?.into_iter().filter_map(linked).collect(),
+            tablespaces: self.linked_tablespaces()?.into_iter().filter_map(located).collect(),
             control,
             contents: String::new(),
             pager: self.clone(),
@@ -144,6 +143,10 @@ impl Drop for Backup {
             let _ = self.pager.directory.remove(&self.pager.directory.root.join(self.label.control_name()));
         }
     }
+}
+
+pub(crate) fn is_own_name(name: &str) -> bool {
+    [LABEL, TABLESPACE_MAP, CONTENTS].contains(&name) || name.starts_with(label::SECOND_CONTROL)
 }
 
 fn copied_pages(file: &ListedFile) -> u32 {

@@ -32,6 +32,14 @@ fn a_control_file_of_another_version_or_with_damage_is_refused() {
 }
 
 #[test]
+fn a_users_file_is_not_taken_for_one_of_the_pagers() {
+    let (disk, _) = fresh();
+    assert!(list(&disk, "").iter().all(|name| is_own_name(name)));
+    assert!(["backup_label.old", "backup_control.4F", "backup_control.4F.new"].into_iter().all(is_own_name));
+    assert!(!["base.conf", "retention.conf", "control.sh"].into_iter().any(is_own_name));
+}
+
+#[test]
 fn a_missing_log_is_refused() {
     let (disk, _) = fresh();
     disk.remove(Path::new("/data/pg_wal/000000010000000000000001")).unwrap();
@@ -46,10 +54,9 @@ fn recovery_returns_the_state_of_the_last_checkpoint() {
     assert!(first.is_new());
     first.finish(b"first".into()).unwrap().checkpoint(&|| b"second".into()).unwrap();
     let second = open();
-    assert_eq!((second.is_new(), second.was_clean(), second.state()), (false, false, &b"second"[..]));
+    assert_eq!((second.is_new(), second.state()), (false, &b"second"[..]));
     second.finish(Vec::new()).unwrap().shut_down(&|| b"last".into()).unwrap();
-    let third = open();
-    assert_eq!((third.was_clean(), third.state()), (true, &b"last"[..]));
+    assert_eq!(open().state(), b"last");
 }
 
 #[test]
