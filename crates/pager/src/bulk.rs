@@ -45,7 +45,7 @@ impl Pager {
     /// With `keep_in_pool`, written pages are also cached, as far as the pool has unused frames.
     pub fn bulk_writer<'a>(&'a self, file: &'a File, keep_in_pool: bool) -> Result<BulkWriter<'a>> {
         self.check_is_author()?;
-        Ok(BulkWriter { pager: self, file, keep_in_pool, logged_pages: 0, behind: None })
+        Ok(BulkWriter::new(self, file, keep_in_pool))
     }
 
     /// Writes the wanted ones among pages that were copied into the log. What they replace may be torn, and is not read.
@@ -59,10 +59,7 @@ impl Pager {
         let Some(file) = self.file(file) else { return Ok(()) };
         let mut pages = vec![Page::ZERO; bytes.len() / PAGE_SIZE];
         page::as_bytes_mut(&mut pages).copy_from_slice(bytes);
-        let (writer, mut next) = (
-            BulkWriter { pager: self, file: &file, keep_in_pool: false, logged_pages: 0, behind: None },
-            first.0,
-        );
+        let (writer, mut next) = (BulkWriter::new(self, &file, false), first.0);
         let wanted: Vec<_> =
             (first.0..).take(pages.len()).map(|page_no| is_wanted(PageNo(page_no))).collect();
         for run in wanted.chunk_by(|a, b| a == b) {
@@ -79,7 +76,11 @@ impl Pager {
     }
 }
 
-impl BulkWriter<'_> {
+impl<'a> BulkWriter<'a> {
+    fn new(pager: &'a Pager, file: &'a File, keep_in_pool: bool) -> Self {
+        Self { pager, file, keep_in_pool, logged_pages: 0, behind: None }
+    }
+
     /// For the only writer of a new file. Logs its first pages, so that a file with no more needs no sync.
     pub fn logging_if_small(self) -> Self {
         Self { logged_pages: SMALL_FILE_PAGES, ..self }

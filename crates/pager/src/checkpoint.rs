@@ -94,9 +94,10 @@ impl Pager {
         // No new segment could be made, so the only space to be had is that of the old ones.
         let is_starved = segments.is_failing() && segments.locate(redo).0 < segments.locate(end).0;
         let has_spare_segments = segments.prepared_end().0 - redo.0 > MIN_SEGMENTS * segments.size_bytes;
-        let is_starved = is_starved || has_spare_segments && self.directory.is_short_of_space.load(Relaxed);
-        let is_due = redo < end && self.interval_used(began, redo) >= 1.0;
-        is_starved.then_some(Kind::Immediate).or(is_due.then_some(Kind::Spread))
+        if is_starved || has_spare_segments && self.directory.is_short_of_space.load(Relaxed) {
+            return Some(Kind::Immediate);
+        }
+        (redo < end && self.interval_used(began, redo) >= 1.0).then_some(Kind::Spread)
     }
 
     /// How much of the time, or of the log, that is allowed between two checkpoints has gone.

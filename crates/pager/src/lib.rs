@@ -150,7 +150,7 @@ impl Pager {
 
     /// Fails unless the pager takes changes of its own.
     #[inline]
-    pub fn check_is_author(&self) -> Result<()> {
+    pub(crate) fn check_is_author(&self) -> Result<()> {
         if self.is_following() {
             return Err(Error::new(READ_ONLY_SQL_TRANSACTION, "cannot change data during recovery"));
         }
@@ -168,6 +168,10 @@ impl Pager {
 
     pub fn disk(&self) -> &Arc<dyn Disk> {
         &self.directory.disk
+    }
+
+    pub fn log_dir(&self) -> PathBuf {
+        self.directory.log_dir()
     }
 
     /// Where to make anonymous temporary files.

@@ -48,11 +48,7 @@ impl Pager {
 
     /// `None` if the tablespace's files are in the data directory.
     pub fn tablespace_location(&self, oid: Oid) -> Option<PathBuf> {
-        self.directory.disk.read_link(&self.tablespace_dir(oid)).ok()
-    }
-
-    pub fn tablespace_dir(&self, oid: Oid) -> PathBuf {
-        self.directory.tablespace_dir(oid)
+        self.directory.disk.read_link(&self.directory.tablespace_dir(oid)).ok()
     }
 }
 

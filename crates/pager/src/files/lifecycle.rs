@@ -179,7 +179,7 @@ impl Pager {
     }
 
     /// Adds `pages` pages of zeros, and returns the first.
-    pub fn extend_by(&self, file: &File, pages: u32) -> Result<PageNo> {
+    pub(crate) fn extend_by(&self, file: &File, pages: u32) -> Result<PageNo> {
         let mut reserved_pages = file.reserved_pages.lock();
         let added = self.reserve(file, &mut reserved_pages, pages)?;
         // Before the record, so that a checkpoint whose redo point is past it lists the new length.

@@ -120,11 +120,6 @@ impl Recovery {
         self.control.epoch.id == 0
     }
 
-    /// Whether the last run ended with [`Pager::shut_down`].
-    pub fn was_clean(&self) -> bool {
-        self.control.is_clean
-    }
-
     /// The caller's state at the last checkpoint. Empty in a new directory.
     pub fn state(&self) -> &[u8] {
         &self.control.state

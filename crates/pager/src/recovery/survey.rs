@@ -40,29 +40,32 @@ impl Survey {
             }
             table.by_id.insert(listed.id, Arc::new(file));
         }
-        let (mut survey, mut last_images) = (Self::default(), HashMap::<FileId, PageNo>::default());
+        let (mut survey, mut imaged_ends) = (Self::default(), HashMap::<FileId, u32>::default());
         let mut reader = Reader::new(control.epoch, control.redo);
         while let Some(record) = reader.next_in(segments)? {
             let end = record.end;
             if let Some(change) = record.file_change()? {
                 survey.note(change, end, &mut table);
-            } else if let Some(Event::Skipped { file, first, count }) = record.event()? {
-                table.by_id.get(&file).inspect(|file| file.note_written(first, count as usize));
-                let imaged = last_images.get(&file).map_or(0, |last| last.0 + 1);
-                let superseded = first.0..imaged.min(first.0.saturating_add(count));
-                survey.discarded_at.extend(superseded.map(|page_no| ((file, PageNo(page_no)), end)));
-            } else if let Some(Event::Pages { file, first, bytes }) = record.event()? {
-                survey.needs_replay = true;
-                let last = PageNo(first.0.saturating_add((bytes.len() / PAGE_SIZE) as u32).saturating_sub(1));
-                last_images.entry(file).and_modify(|known| *known = last.max(*known)).or_insert(last);
-            } else if record.event()?.is_none() {
-                survey.needs_replay = true;
-                for &(file, page_no) in record.pages.iter().flatten() {
-                    survey.note(
-                        FileChange::Grow { file, page_count: page_no.0.saturating_add(1) },
-                        end,
-                        &mut table,
-                    );
+                continue;
+            }
+            match record.event()? {
+                Some(Event::Skipped { file, first, count }) => {
+                    table.by_id.get(&file).inspect(|file| file.note_written(first, count as usize));
+                    let imaged_end = imaged_ends.get(&file).copied().unwrap_or(0);
+                    let superseded = first.0..imaged_end.min(first.0.saturating_add(count));
+                    survey.discarded_at.extend(superseded.map(|page_no| ((file, PageNo(page_no)), end)));
+                }
+                Some(Event::Pages { file, first, bytes }) => {
+                    survey.needs_replay = true;
+                    let imaged_end = imaged_ends.entry(file).or_default();
+                    *imaged_end = first.0.saturating_add((bytes.len() / PAGE_SIZE) as u32).max(*imaged_end);
+                }
+                Some(_) => {}
+                None => {
+                    survey.needs_replay = true;
+                    for (file, page_no) in record.pages.iter().flatten() {
+                        table.by_id.get(file).inspect(|file| file.grow_to(page_no.0.saturating_add(1)));
+                    }
                 }
             }
         }
