@@ -56,7 +56,7 @@ fn wait(mut child: Child, gives_up: GivesUp) -> io::Result<ExitStatus> {
         }
         thread::sleep(POLL_INTERVAL);
     }
-    stampede_base::os::kill_group(&child)?;
+    os::kill_group(&child)?;
     child.wait()
 }
 

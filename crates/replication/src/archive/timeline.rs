@@ -32,7 +32,7 @@ fn history_name(timeline: u32) -> String {
 }
 
 fn history_path(pager: &Pager, timeline: u32) -> PathBuf {
-    pager.segment_path(Lsn(0)).with_file_name(history_name(timeline))
+    pager.log_dir().join(history_name(timeline))
 }
 
 /// Leaves the history of a new timeline for the archiver.

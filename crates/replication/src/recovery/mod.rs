@@ -16,12 +16,11 @@ use stampede_base::{Error, Lsn, Result, backend};
 use stampede_pager::Halt;
 use stampede_storage::{Landmark, Readers, Standby};
 
-pub use target::{Purpose, Target, TargetAction, TargetTimeline};
+pub use target::{Purpose, RECOVERY_FILES, Target, TargetAction, TargetTimeline};
 
 use crate::archive::timeline::{self, Timelines};
 use crate::{Pause, Replication, State};
-use bookmark::BOOKMARK;
-use target::{RECOVERY_SIGNAL, STANDBY_SIGNAL, Verdict};
+use target::Verdict;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -49,12 +48,8 @@ impl Replication {
     ) -> Result<()> {
         let pager = self.storage.pager();
         tracing::info!("consistent recovery state reached at {}", pager.log_end().to_text());
-        let last_commit_time = standby.last_commit_time();
-        let was_at_target = bookmark::resume(pager, &purpose, last_commit_time)?;
-        self.update(|state| {
-            state.recovery.replayed = Some(pager.log_end());
-            state.recovery.last_commit_time = last_commit_time;
-        });
+        let was_at_target = bookmark::resume(pager, &purpose, standby.last_commit_time())?;
+        self.show_replayed(&standby);
         let mut recovery = Recovery {
             replication: self.clone(),
             timelines: Timelines::after(pager.timeline()),
@@ -119,6 +114,11 @@ impl Replication {
         Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, "recovery is not in progress")
             .hint("Recovery control functions can only be executed during recovery."))
     }
+
+    fn show_replayed(&self, standby: &Standby) {
+        let replayed = (Some(self.storage.pager().log_end()), standby.last_commit_time());
+        self.update(|state| (state.recovery.replayed, state.recovery.last_commit_time) = replayed);
+    }
 }
 
 fn is_interrupted(state: &State) -> bool {
@@ -162,11 +162,7 @@ impl Recovery {
         };
         let halt = self.standby.replay(&mut admits, &mut *self.readers)?;
         marked.map_err(|error| pager.stop(error))?;
-        let last_commit_time = self.standby.last_commit_time();
-        self.replication.update(|state| {
-            state.recovery.replayed = Some(pager.log_end());
-            state.recovery.last_commit_time = last_commit_time;
-        });
+        self.replication.show_replayed(&self.standby);
         Ok(halt)
     }
 
@@ -217,8 +213,7 @@ impl Recovery {
         replication.archive_from_here()?;
         standby.promote(timeline, &|| {
             on_promotion()?;
-            for signal in [STANDBY_SIGNAL, RECOVERY_SIGNAL, BOOKMARK].map(|name| pager.data_dir().join(name))
-            {
+            for signal in RECOVERY_FILES.map(|name| pager.data_dir().join(name)) {
                 if signal.exists() {
                     fs::remove_file(&signal)
                         .map_err(|cause| Error::io("could not remove a signal file", &cause))?;

@@ -69,7 +69,7 @@ impl Recovery {
 impl Replication {
     fn fetch(&self, name: &str) -> Result<Option<Vec<u8>>> {
         let (pager, command) = (self.storage.pager(), &self.settings().restore_command);
-        let path = pager.segment_path(Lsn(0)).with_file_name(FETCHED);
+        let path = pager.log_dir().join(FETCHED);
         let restore = || match shell::restore(command, pager.data_dir(), name, &path, &|| self.is_stopping())
         {
             Err(_) if self.is_stopping() => Ok(false),

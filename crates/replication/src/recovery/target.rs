@@ -13,8 +13,10 @@ use super::bookmark::BOOKMARK;
 use crate::Settings;
 use crate::archive::shell;
 
-pub(super) const STANDBY_SIGNAL: &str = "standby.signal";
-pub(super) const RECOVERY_SIGNAL: &str = "recovery.signal";
+const STANDBY_SIGNAL: &str = "standby.signal";
+const RECOVERY_SIGNAL: &str = "recovery.signal";
+/// What makes a start a recovery. A backup leaves these out, and a promotion removes them in this order.
+pub const RECOVERY_FILES: [&str; 3] = [STANDBY_SIGNAL, RECOVERY_SIGNAL, BOOKMARK];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -67,24 +69,18 @@ impl Purpose {
             .map(|it| it == STANDBY_SIGNAL)
     }
 
-    pub(crate) fn is_signal(name: &str) -> bool {
-        [STANDBY_SIGNAL, RECOVERY_SIGNAL, BOOKMARK].contains(&name)
-    }
-
     /// How the pager is to be opened.
     pub fn role(&self, settings: &Settings, data_dir: &Path) -> Result<Role> {
         let (command, data_dir) = (settings.restore_command.clone(), data_dir.to_owned());
         if !command.is_empty() {
-            return Ok(Role::Follower(Some(Arc::new(move |name, to| {
-                shell::restore(&command, &data_dir, name, to, &|| false)
-            }))));
+            let fetch = move |name: &str, to: &Path| shell::restore(&command, &data_dir, name, to, &|| false);
+            Ok(Role::Follower(Some(Arc::new(fetch))))
         } else if self.is_standby {
-            return Ok(Role::Follower(None));
+            Ok(Role::Follower(None))
+        } else {
+            let message = "must specify \"restore_command\" when standby mode is not enabled";
+            Err(Error::new(INVALID_PARAMETER_VALUE, message))
         }
-        Err(Error::new(
-            INVALID_PARAMETER_VALUE,
-            "must specify \"restore_command\" when standby mode is not enabled",
-        ))
     }
 
     /// Whether the target is known to lie in a log that has been replayed up to `end`.

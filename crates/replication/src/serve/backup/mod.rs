@@ -15,7 +15,7 @@ use stampede_wire::backend as frames;
 use super::command::Options;
 use super::{INT8, OID, Peer, TEXT, write_rows};
 use crate::Replication;
-use crate::recovery::Purpose;
+use crate::recovery::RECOVERY_FILES;
 use manifest::Manifest;
 use stream::Stream;
 
@@ -183,8 +183,8 @@ fn send_other_files(stream: &mut Stream<'_>, root: &Path, directory: &Path) -> R
     let entries = fs::read_dir(root.join(directory)).and_then(Iterator::collect::<io::Result<Vec<_>>>);
     for entry in entries.map_err(|cause| failed(directory, cause))? {
         let path = directory.join(entry.file_name());
-        let name = path.to_string_lossy();
-        if stampede_pager::is_own_name(&name) || LEFTOVERS.contains(&&*name) || Purpose::is_signal(&name) {
+        let name = &*path.to_string_lossy();
+        if stampede_pager::is_own_name(name) || LEFTOVERS.contains(&name) || RECOVERY_FILES.contains(&name) {
             continue;
         }
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
