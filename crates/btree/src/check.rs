@@ -69,8 +69,7 @@ impl Checker<'_> {
         if node.is_leaf() {
             self.summary.leaves += 1;
             self.summary.entries += node.count() as u64;
-            self.summary.marked +=
-                (0..node.count()).filter(|&position| node.is_marked(position)).count() as u64;
+            self.summary.marked += node.marked_count() as u64;
             return Ok(());
         }
         self.summary.inner_nodes += 1;

@@ -238,6 +238,7 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The index of the run that holds `position`.
     #[inline]
     pub fn run_of(&self, position: usize) -> usize {
         if !self.is_grouped() {

@@ -151,8 +151,8 @@ impl Node<'_> {
         prefetch(self.body.as_ptr(), mark..mark + 1);
     }
 
-    /// The same for keys that fit a word. They are mostly numbers, spread evenly enough that interpolating finds
-    /// the right cache line at once, where bisecting would miss on half a dozen.
+    /// As [`Self::count_keys_below`], for keys that fit a word. They are mostly numbers, spread evenly enough that
+    /// interpolating finds the right cache line at once, where bisecting would miss on half a dozen.
     #[inline]
     fn count_narrow_keys_below(&self, rest: &[u8], width: usize) -> usize {
         let (keys, count) = (&self.body[self.at.keys..], usize::from(self.header.key_count));
