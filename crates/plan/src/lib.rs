@@ -11,6 +11,7 @@
 mod actual;
 mod arrangement;
 mod column;
+mod effects;
 pub mod explain;
 mod expr;
 mod modify;
@@ -28,6 +29,7 @@ mod traverse;
 pub use actual::{Actual, Actuals, Fact};
 pub use arrangement::Distribution;
 pub use column::{ColumnId, ColumnInfo, ColumnSet, Columns};
+pub use effects::Effects;
 pub use expr::{Expr, ExprOp, Routine, Subquery, SubqueryKind, Subscript};
 pub use modify::{
     Assignment, CheckOption, ConflictAction, Delete, Insert, LockRows, Merge, MergeAction, MergeClause,
@@ -44,4 +46,3 @@ pub use spelling::Spelling;
 pub use stampede_syntax::ast::{FrameExclusion, FrameUnit, Quantifier};
 pub use statement::{Command, Output, Plan};
 pub use summarize::{Aggregate, AggregateCall, Frame, FrameBound, GroupingSets, Window, WindowCall};
-pub use traverse::Effects;

@@ -45,6 +45,11 @@ impl BoundTable {
         self.columns.iter().position(|&id| id == column)
     }
 
+    /// Whether `column` is one of this mention's, and has a valid NOT NULL constraint.
+    pub fn is_never_null(&self, column: ColumnId) -> bool {
+        self.position_of(column).is_some_and(|position| self.table.columns[position].is_never_null())
+    }
+
     pub fn column_expr(&self, position: usize) -> Expr {
         Expr::column(self.columns[position], self.table.columns[position].ty)
     }

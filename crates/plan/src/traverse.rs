@@ -1,8 +1,8 @@
-//! Walking plans and expressions: what they hold, which columns they read and offer, and what they call.
+//! Walking plans and expressions: what they hold, and which columns they read and offer.
 //!
 //! These recurse without checking the stack, since the binder bounds the depth of what it builds.
 
-use stampede_functions::{Function, Parallel, Volatility};
+use stampede_functions::Function;
 
 use crate::{
     BoundTable, ColumnId, ColumnSet, ConflictAction, Distribution, Expr, ExprOp, FrameBound, JoinMethod,
@@ -225,22 +225,6 @@ impl Node {
         self.inputs.iter().for_each(|input| input.walk(visit));
     }
 
-    pub fn effects(&self) -> Effects {
-        let mut effects = Effects::NONE;
-        if self.op.writes() {
-            effects = Effects { volatility: Volatility::Volatile, parallel: Parallel::Unsafe };
-        } else if let Operator::Scan(scan) = &self.op {
-            // A system relation's rows come from the session.
-            let parallel =
-                if scan.table.table.file.is_some() { Parallel::Safe } else { Parallel::Restricted };
-            effects = Effects { volatility: Volatility::Stable, parallel };
-        }
-        (self.op.functions().into_iter().map(Effects::of))
-            .chain(self.op.exprs().into_iter().map(Expr::effects))
-            .chain(self.inputs.iter().map(Self::effects))
-            .fold(effects, Effects::and)
-    }
-
     /// The outer columns, were this subtree to read `read` as well.
     fn outer_columns_with(&self, mut read: ColumnSet) -> ColumnSet {
         let mut defined = Vec::new();
@@ -254,28 +238,6 @@ impl Node {
             read.remove(&column);
         }
         read
-    }
-}
-
-/// The least restrained of the functions that something calls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Effects {
-    pub volatility: Volatility,
-    pub parallel: Parallel,
-}
-
-impl Effects {
-    const NONE: Self = Self { volatility: Volatility::Immutable, parallel: Parallel::Safe };
-
-    fn of(function: &Function) -> Self {
-        Self { volatility: function.volatility, parallel: function.parallel }
-    }
-
-    fn and(self, other: Self) -> Self {
-        Self {
-            volatility: self.volatility.max(other.volatility),
-            parallel: self.parallel.max(other.parallel),
-        }
     }
 }
 
@@ -298,18 +260,6 @@ impl Expr {
 
     pub fn has_subquery(&self) -> bool {
         self.contains(&|expr| matches!(expr.op, ExprOp::Subquery(_)))
-    }
-
-    pub fn effects(&self) -> Effects {
-        let own = match &self.op {
-            ExprOp::Subquery(subquery) => subquery.root.effects(),
-            _ => self.function().map_or(Effects::NONE, Effects::of),
-        };
-        self.args.iter().map(Self::effects).fold(own, Effects::and)
-    }
-
-    pub fn is_volatile(&self) -> bool {
-        self.effects().volatility == Volatility::Volatile
     }
 
     /// The columns that the expression takes from outside itself.

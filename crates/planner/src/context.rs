@@ -52,7 +52,6 @@ pub struct Settings {
     pub enable_indexonlyscan: bool,
     pub enable_sort: bool,
     pub enable_hashjoin: bool,
-
     pub enable_mergejoin: bool,
     pub enable_nestloop: bool,
     pub enable_gathermerge: bool,

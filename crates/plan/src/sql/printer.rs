@@ -20,7 +20,6 @@ pub(crate) enum Meaning<'a> {
         qualifier: Option<&'a str>,
         name: &'a str,
     },
-
     Value(&'a Expr),
     Aggregate(&'a AggregateCall),
     /// With the window's number.
@@ -163,7 +162,6 @@ impl<'a> Printer<'a> {
                 let parts: Vec<_> = qualifier.into_iter().chain([name]).map(quote_identifier).collect();
                 self.push(&parts.join("."));
             }
-
             Meaning::Value(value) => self.expr(value)?,
             Meaning::Aggregate(call) => self.aggregate(call)?,
             Meaning::Window(call, number) => self.window_call(call, number)?,

@@ -45,6 +45,5 @@ pub(super) fn always_holds(condition: &Expr, table: &BoundTable) -> bool {
     else {
         return false;
     };
-    let position = args[0].as_column().and_then(|column| table.position_of(column));
-    position.is_some_and(|position| table.table.columns[position].is_never_null())
+    args[0].as_column().is_some_and(|column| table.is_never_null(column))
 }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use stampede_catalog::AccessMethod;
 use stampede_functions::{Comparison, Host};
-use stampede_plan::{BoundIndex, BoundTable, Expr, IndexAccess, KeyCondition, KeyTest};
+use stampede_plan::{BoundIndex, BoundTable, Expr, ExprOp, IndexAccess, KeyCondition, KeyTest};
 use stampede_types::SortOrder;
 
 use crate::expr::{Restriction, conjuncts, implies, is_same_value, plain, rejects_nulls, restrictions};
@@ -114,7 +114,7 @@ impl<'a> Matcher<'a> {
 
     fn row_bounds(&self, index: &BoundIndex, first: usize) -> impl Iterator<Item = KeyTest> {
         let is_own = |column| self.table.columns.contains(&column);
-        let ors = self.conditions.iter().filter(|condition| condition.op == stampede_plan::ExprOp::Or);
+        let ors = self.conditions.iter().filter(|condition| condition.op == ExprOp::Or);
         ors.filter_map(move |condition| {
             super::rows::row_bound(condition, index.keys.iter().zip(&index.index.keys).skip(first), &is_own)
         })
@@ -133,8 +133,7 @@ impl<'a> Matcher<'a> {
     }
 
     fn is_never_null(&self, value: &Expr) -> bool {
-        let position = plain(value).as_column().and_then(|column| self.table.position_of(column));
-        position.is_some_and(|position| self.table.table.columns[position].is_never_null())
+        plain(value).as_column().is_some_and(|column| self.table.is_never_null(column))
             || self
                 .conditions
                 .iter()

@@ -108,30 +108,22 @@ impl Planner<'_> {
         let settings = self.context.settings;
         let matcher = Matcher::new(table, conditions, want.order, self.context.host);
         let mut matches: SmallVec<[Match; 2]> = SmallVec::new();
-        for (position, index) in table.indexes.iter().enumerate() {
-            match matcher.match_index(position) {
-                Some(_) if !self.context.tables.can_read(&index.index) => self.skipped_an_index.set(true),
-                Some(mut found) => {
-                    found.access.is_index_only =
-                        settings.enable_indexonlyscan && holds_all(table, &found, conditions, want.columns);
-                    // This is never much slower than another path, however small the table is now.
-                    if found.is_lookup && settings.enable_indexscan {
-                        return self.lookup(table, found, want);
-                    }
-                    matches.push(found);
-                }
-                None => {}
+        let positions = 0..table.indexes.len();
+        let direct = positions.clone().filter_map(|position| matcher.match_index(position));
+        for mut found in direct.chain(positions.filter_map(|position| matcher.match_skipping(position))) {
+            if !self.context.tables.can_read(&table.indexes[found.access.index].index) {
+                self.skipped_an_index.set(true);
+                continue;
             }
-        }
-        let profile = self.relations.profile(table);
-        let readable = (0..table.indexes.len()).filter_map(|position| matcher.match_skipping(position));
-        for mut found in
-            readable.filter(|it| self.context.tables.can_read(&table.indexes[it.access.index].index))
-        {
             found.access.is_index_only =
                 settings.enable_indexonlyscan && holds_all(table, &found, conditions, want.columns);
+            // This is never much slower than another path, however small the table is now.
+            if found.is_lookup && settings.enable_indexscan {
+                return self.lookup(table, found, want);
+            }
             matches.push(found);
         }
+        let profile = self.relations.profile(table);
         let sequential = self.sequential(profile, conditions, want.columns, matcher.needs_no_order());
         let cost = |path: &Path| self.path_cost(path, want);
         let (whole, columns) = (sequential.estimate, wanted_positions(table, want.columns).count());

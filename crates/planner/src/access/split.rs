@@ -25,14 +25,17 @@ impl Planner<'_> {
         rival: &Path,
     ) -> Option<Path> {
         let settings = self.context.settings;
+        // A list of values is better searched for in one scan.
+        let is_list = |or: &Expr| {
+            restrictions(or, &|column| table.columns.contains(&column)).iter().any(|it| it.is_exact)
+        };
         let is_candidate = |or: &Expr| {
             let least_cost = or.args.len() as f64 * settings.descent_cost();
             or.op == ExprOp::Or
                 && or.args.len() <= MAX_ARMS
                 && least_cost < rival.penalty + rival.estimate.total_cost
                 && is_repeatable(or)
-// A list of values is better searched for in one scan.
-&& !restrictions(or, &|column| table.columns.contains(&column)).iter().any(|it| it.is_exact)
+                && !is_list(or)
         };
         let path_for = |position: usize| {
             let mut total_cost = 0.0;

@@ -1,7 +1,7 @@
 //! Sorts and limits: an order or a number of rows is asked of the nodes below, in case an index can give it.
 
 use stampede_base::Result;
-use stampede_plan::{Estimate, Expr, Node, Operator, SortKey};
+use stampede_plan::{ColumnSet, Estimate, Expr, Node, Operator, SortKey};
 
 use super::{Built, Planner, Want};
 use crate::estimate::cost::of_first_rows;
@@ -53,7 +53,7 @@ impl Planner<'_> {
         Ok(presorted.filter(|it| it.estimate.total_cost < plain.estimate.total_cost).unwrap_or(plain))
     }
 
-    pub(super) fn limited(&mut self, mut node: Node, columns: &stampede_plan::ColumnSet) -> Result<Node> {
+    pub(super) fn limited(&mut self, mut node: Node, columns: &ColumnSet) -> Result<Node> {
         let Operator::Limit { count, offset, ties } = &node.op else { return Ok(node) };
         let guess = |count: &Option<Expr>| match self.estimator().value(count.as_ref()?) {
             Some(value) => value.fixed::<i64>().map(|count| count.max(0) as f64),

@@ -22,7 +22,7 @@ pub(crate) fn compare(left: Expr, comparison: Comparison, right: Expr) -> Result
 }
 
 pub(crate) fn is_not_null(value: Expr) -> Expr {
-    Expr::new(ExprOp::IsNull, [value], Type::BOOL).negated()
+    value.tested_for_null().negated()
 }
 
 pub(crate) fn any_of(mut conditions: Vec<Expr>) -> Expr {

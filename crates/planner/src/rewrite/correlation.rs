@@ -50,9 +50,7 @@ fn pads_with_nulls(kind: JoinKind, position: usize) -> bool {
 /// Whether `column` comes straight from a NOT NULL column of a table below `node`.
 pub(super) fn is_never_null(node: &Node, column: ColumnId) -> bool {
     match &node.op {
-        Operator::Scan(scan) => {
-            scan.table.position_of(column).is_some_and(|it| scan.table.table.columns[it].is_never_null())
-        }
+        Operator::Scan(scan) => scan.table.is_never_null(column),
         op => node.inputs.iter().enumerate().any(|(position, input)| {
             let is_padded = matches!(op, Operator::Join(join) if pads_with_nulls(join.kind, position));
             op.passes_on(position) && !is_padded && is_never_null(input, column)
