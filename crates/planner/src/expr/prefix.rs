@@ -37,6 +37,11 @@ fn regex_prefix(pattern: &str) -> Option<String> {
                 prefix.pop();
                 break;
             }
+            // A quantifier may follow the comment.
+            '(' if chars.as_str().starts_with("?#") => {
+                prefix.pop();
+                break;
+            }
             '+' | '.' | '[' | '(' | ')' | '^' | '$' => break,
             literal => prefix.push(literal),
         }
