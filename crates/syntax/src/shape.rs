@@ -3,6 +3,7 @@
 //! Where the tree has a literal node at a listed literal's offset, the node has that literal's value, and
 //! texts with the same key have the same tree but for such values. A listed literal with no node at its offset,
 //! as in `varchar(10)` or `-(5)`, may mean anything: two statements are alike only if they agree on it.
+//! So a literal that the parser makes up must never have the offset of a written one.
 //!
 //! The scan looks only at the few bytes that can start a literal or hide one, and leaves those to the lexer.
 

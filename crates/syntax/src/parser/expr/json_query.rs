@@ -54,15 +54,16 @@ impl Operation {
         }
     }
 
-    /// `variables` are names and values in turn.
+    /// `variables` are names and values in turn. No literal may be written at `offset`, or the plan cache would give
+    /// its value to those that are made here.
     pub(super) fn call(
         self,
         [document, path]: [Expr; 2],
         variables: &[Expr],
         returning: Option<TypeName>,
         clauses: Clauses,
+        offset: u32,
     ) -> Result<Expr> {
-        let offset = document.offset;
         let (null, text) =
             (|| literal(Literal::Null, offset), |words: &str| literal(Literal::String(words.into()), offset));
         let named = |name| builtin_type(name, Vec::new(), offset);
@@ -90,7 +91,7 @@ impl Operation {
 }
 
 impl Parser<'_> {
-    pub(super) fn json_query(&mut self, operation: Operation) -> Result<Expr> {
+    pub(super) fn json_query(&mut self, operation: Operation, offset: u32) -> Result<Expr> {
         let operands = [self.followed_by(Self::json_operand, Comma)?, self.expr()?];
         let variables = self.json_variables()?;
         let is_typed = operation != Operation::Exists && self.eat(RETURNING);
@@ -101,7 +102,7 @@ impl Parser<'_> {
                 self.offset(),
             ));
         }
-        operation.call(operands, &variables, returning, self.json_clauses(operation)?)
+        operation.call(operands, &variables, returning, self.json_clauses(operation)?, offset)
     }
 
     pub(super) fn json_variables(&mut self) -> Result<Vec<Expr>> {

@@ -37,7 +37,7 @@ impl Parser<'_> {
         let query = self.json_level(operands, &mut table, raises)?;
         let clauses = self.json_clauses(Operation::Table)?;
         let null = || literal(Literal::Null, self.offset());
-        Operation::Table.call([null(), null()], &[], None, clauses).map(|_| query)
+        Operation::Table.call([null(), null()], &[], None, clauses, self.offset()).map(|_| query)
     }
 
     /// Looks ahead for ERROR ON ERROR, which holds for the nested paths too.
@@ -91,7 +91,7 @@ impl Parser<'_> {
         }
         self.expect(RightParen)?;
         let clauses = Clauses { on_error: raises.then_some(("ERROR", None)), ..Clauses::default() };
-        let call = Operation::Table.call(operands, &table.variables, None, clauses)?;
+        let call = Operation::Table.call(operands, &table.variables, None, clauses, offset)?;
         let mut from = FromItem::Functions {
             functions: vec![FromFunction { call, columns: Vec::new() }],
             lateral: true,
@@ -123,7 +123,7 @@ impl Parser<'_> {
             (false, true) => Operation::Query,
             (false, false) => Operation::Value,
         };
-        operation.call([item, path], &table.variables, Some(ty), clauses)
+        operation.call([item, path], &table.variables, Some(ty), clauses, offset)
     }
 
     fn json_path(&mut self) -> Result<Expr> {

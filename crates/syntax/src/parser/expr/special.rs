@@ -38,9 +38,9 @@ impl<'a> Parser<'a> {
                 |parser, offset| Ok(builtin_call("json_scalar", vec![parser.expr()?], offset))
             }
             (JSON_SERIALIZE, _) => Self::json_serialize,
-            (JSON_EXISTS, _) => |parser, _| parser.json_query(Operation::Exists),
-            (JSON_QUERY, _) => |parser, _| parser.json_query(Operation::Query),
-            (JSON_VALUE, _) => |parser, _| parser.json_query(Operation::Value),
+            (JSON_EXISTS, _) => |parser, offset| parser.json_query(Operation::Exists, offset),
+            (JSON_QUERY, _) => |parser, offset| parser.json_query(Operation::Query, offset),
+            (JSON_VALUE, _) => |parser, offset| parser.json_query(Operation::Value, offset),
             (NULLIF, _) => Self::null_if,
             (EXTRACT, _) => Self::extract,
             (NORMALIZE, _) => Self::normalize,
@@ -112,7 +112,7 @@ impl<'a> Parser<'a> {
         Ok(builtin_call("position", vec![self.expr_before_keyword()?, needle], offset))
     }
 
-    pub(super) fn unnamed_argument(&mut self) -> Result<Option<Expr>> {
+    fn unnamed_argument(&mut self) -> Result<Option<Expr>> {
         (!self.at(RightParen) && self.peek_at(1) != NamedArrow).then(|| self.expr()).transpose()
     }
 
