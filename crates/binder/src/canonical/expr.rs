@@ -1,10 +1,9 @@
 //! Expressions. Names, calls and subqueries become parts, and what is left around them is bound and printed.
 
 use stampede_base::{Error, Result, stack};
-
 use stampede_plan::{Expr, sql};
 use stampede_syntax::ast::{self, ExprKind, FrameBound};
-use stampede_types::{Collation, Type};
+use stampede_types::{Category, Collation, Type};
 
 use super::call::Called;
 use super::query::Labels;
@@ -169,9 +168,14 @@ impl Rewriter<'_> {
     pub(super) fn window(&mut self, window: &mut ast::Window) -> Result<()> {
         let keys =
             window.partition_by.iter_mut().chain(window.order_by.iter_mut().map(|item| &mut item.expr));
-        keys.into_iter().try_for_each(|key| self.expr(key).map(drop))?;
+        let types = keys.map(|key| self.expr(key)).collect::<Result<Vec<_>>>()?;
         if let Some(frame) = &mut window.frame {
-            let ty = if frame.unit == ast::FrameUnit::Range { Type::INTERVAL } else { Type::INT8 };
+            let ty = match types.last().map(|key| key.base()) {
+                _ if frame.unit != ast::FrameUnit::Range => Type::INT8,
+                Some(Type::FLOAT4) => Type::FLOAT8,
+                Some(key) if key.category() == Category::Numeric => key,
+                _ => Type::INTERVAL,
+            };
             for bound in [&mut frame.start, &mut frame.end] {
                 if let FrameBound::Preceding(distance) | FrameBound::Following(distance) = bound {
                     self.expr_as(distance, ty)?;

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use stampede_base::{Error, Result, stack};
 use stampede_catalog::{Object, RelationReference, function_in_name};
-use stampede_functions::common_type;
-use stampede_functions::result_name;
+use stampede_functions::{common_type, result_name};
 use stampede_syntax::ast::{self, Alias, ExprKind, FromItem, JoinCondition, JoinKind, QualifiedName};
 use stampede_syntax::parse_qualified_name;
 use stampede_types::{Kind, Type};

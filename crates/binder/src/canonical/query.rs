@@ -7,8 +7,12 @@ use stampede_types::Type;
 
 use super::{Output, Rewriter, Scope, node};
 use crate::expr::column_name;
+use crate::query::in_order_of_need;
 
 const NO_NAME: &str = "?column?";
+
+/// The name and the listed columns of a recursive query, under which its second term reads its first.
+type Itself<'a> = Option<(&'a String, &'a [ast::Ident])>;
 
 /// How a query's outputs are named.
 #[derive(Clone, Copy)]
@@ -45,6 +49,15 @@ impl Rewriter<'_> {
 
     /// An output that is a literal may be left with no type.
     pub(super) fn query(&mut self, query: &mut ast::Query, labels: Labels) -> Result<Vec<Output>> {
+        self.query_reading(query, labels, None)
+    }
+
+    fn query_reading(
+        &mut self,
+        query: &mut ast::Query,
+        labels: Labels,
+        itself: Itself,
+    ) -> Result<Vec<Output>> {
         stack::check_depth()?;
         self.scopes.push(Scope::default());
         if let QueryBody::Select(select) = &query.body {
@@ -54,7 +67,7 @@ impl Rewriter<'_> {
         let outputs = match &mut query.body {
             QueryBody::Select(select) => self.select(select, &mut query.order_by, labels)?,
             body => {
-                let outputs = self.combination(body, labels, None)?;
+                let outputs = self.combination(body, labels, itself)?;
                 query.order_by.iter_mut().for_each(|item| number_key(&mut item.expr, &outputs));
                 outputs
             }
@@ -76,18 +89,18 @@ impl Rewriter<'_> {
 
     pub(super) fn with(&mut self, with: &mut Option<ast::With>) -> Result<()> {
         let Some(with) = with else { return Ok(()) };
-        with.tables.iter_mut().try_for_each(|table| self.common_table(table, with.recursive))
+        in_order_of_need(with)?
+            .into_iter()
+            .try_for_each(|at| self.common_table(&mut with.tables[at], with.recursive))
     }
 
     fn common_table(&mut self, table: &mut ast::CommonTable, may_recurse: bool) -> Result<()> {
         let (name, names) = (&table.name.name, &table.columns);
         let outputs = match &mut table.statement {
             ast::Statement::Query(query)
-                if may_recurse
-                    && query.with.is_none()
-                    && matches!(query.body, QueryBody::SetOperation { .. }) =>
+                if may_recurse && matches!(query.body, QueryBody::SetOperation { .. }) =>
             {
-                self.combination(&mut query.body, Labels::OWN, Some((name, names)))?
+                self.query_reading(query, Labels::OWN, Some((name, names)))?
             }
             statement => self.statement(statement)?,
         };
@@ -107,13 +120,8 @@ impl Rewriter<'_> {
         Ok(())
     }
 
-    /// VALUES or a set operation. Its second term may read the first under the name and columns `itself`.
-    fn combination(
-        &mut self,
-        body: &mut QueryBody,
-        labels: Labels,
-        itself: Option<(&String, &[ast::Ident])>,
-    ) -> Result<Vec<Output>> {
+    /// VALUES or a set operation.
+    fn combination(&mut self, body: &mut QueryBody, labels: Labels, itself: Itself) -> Result<Vec<Output>> {
         let (left, right) = match body {
             QueryBody::SetOperation { left, right, .. } => (left, right),
             QueryBody::Values(rows) => return self.values(rows),
@@ -123,9 +131,9 @@ impl Rewriter<'_> {
         if let Some((name, columns)) = itself {
             let known =
                 |(name, ty): &Output| (name.clone(), if *ty == Type::UNKNOWN { Type::TEXT } else { *ty });
-            self.scope()
-                .common_tables
-                .push((name.clone(), renamed(outputs.iter().map(known).collect(), columns)));
+            let outputs = renamed(outputs.iter().map(known).collect(), columns);
+            // It goes first, as the query's own WITH may hide it.
+            self.scope().common_tables.insert(0, (name.clone(), outputs));
         }
         for (output, other) in
             outputs.iter_mut().zip(self.query(right, Labels { are_visible: false, ..labels })?)

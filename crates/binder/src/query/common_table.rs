@@ -8,6 +8,7 @@ use stampede_plan::{Command, Cte, CteId, JoinKind, Node, Operator};
 use stampede_syntax::ast::{self, QueryBody, SetOperator, Statement};
 use stampede_types::Kind;
 
+use super::group::check_equality;
 use super::set_operation::{compares_sides, width_mismatch};
 use super::traversal::added_columns;
 use crate::binder::{Binder, Relation};
@@ -83,8 +84,7 @@ impl Binder<'_> {
 
     fn define_all(&mut self, with: &ast::With) -> Result<Vec<(Cte, Node)>> {
         let mut entries = Vec::<CommonTable>::new();
-        let tables =
-            if with.recursive { in_order_of_need(&with.tables)? } else { with.tables.iter().collect() };
+        let tables: Vec<_> = in_order_of_need(with)?.into_iter().map(|at| &with.tables[at]).collect();
         for ast::CommonTable { name, .. } in &tables {
             if entries.iter().any(|entry| entry.name == name.name) {
                 let message = format!("WITH query name \"{}\" specified more than once", name.name);
@@ -225,6 +225,8 @@ impl Binder<'_> {
                 // PostgreSQL cannot hash these, so a query that relies on its refusal might never end here.
                 return Err(Error::new(FEATURE_NOT_SUPPORTED, "could not implement recursive UNION")
                     .detail("All column datatypes must be hashable."));
+            } else if is_distinct {
+                check_equality(ty)?;
             }
             values.extend(unified.pop());
         }
@@ -270,30 +272,34 @@ fn misplaced(name: &str, place: &str) -> Error {
     Error::new(INVALID_RECURSION, format!("recursive reference to query \"{name}\" must not appear {place}"))
 }
 
-/// Under RECURSIVE a query may read a later one, so each is put after those that it reads.
-fn in_order_of_need(tables: &[ast::CommonTable]) -> Result<Vec<&ast::CommonTable>> {
-    type Unplaced<'t> = HashMap<&'t str, &'t ast::CommonTable>;
-    fn place<'t>(
-        table: &'t ast::CommonTable,
-        unplaced: &mut Unplaced<'t>,
-        order: &mut Vec<&'t ast::CommonTable>,
+/// The positions of the queries, in the order in which to bind them. Under RECURSIVE a query may read a later one, so
+/// each is put after those that it reads.
+pub(crate) fn in_order_of_need(with: &ast::With) -> Result<Vec<usize>> {
+    fn place(
+        position: usize,
+        tables: &[ast::CommonTable],
+        unplaced: &mut HashMap<&str, usize>,
+        order: &mut Vec<usize>,
     ) -> Result<()> {
         stack::check_depth()?;
-        unplaced.remove(&*table.name.name);
-        for name in &table.reads {
-            unplaced.get(&**name).copied().map_or(Ok(()), |needed| place(needed, unplaced, order))?;
+        for name in &tables[position].reads {
+            if let Some(needed) = unplaced.remove(&**name) {
+                place(needed, tables, unplaced, order)?;
+            }
         }
-        order.push(table);
+        order.push(position);
         Ok(())
     }
-    let mut unplaced: Unplaced<'_> = tables.iter().map(|table| (&*table.name.name, table)).collect();
-    if unplaced.len() < tables.len() {
-        return Ok(tables.iter().collect());
+    let tables = &with.tables;
+    let mut unplaced: HashMap<_, _> = tables.iter().map(|table| &*table.name.name).zip(0..).collect();
+    // A name that is repeated is refused later.
+    if !with.recursive || unplaced.len() < tables.len() {
+        return Ok((0..tables.len()).collect());
     }
     let mut order = Vec::new();
     for table in tables {
-        if unplaced.contains_key(&*table.name.name) {
-            place(table, &mut unplaced, &mut order)?;
+        if let Some(position) = unplaced.remove(&*table.name.name) {
+            place(position, tables, &mut unplaced, &mut order)?;
         }
     }
     Ok(order)

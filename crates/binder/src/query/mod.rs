@@ -22,7 +22,7 @@ mod window;
 mod within_group;
 
 pub(crate) use calls::Calls;
-pub(crate) use common_table::CommonTable;
+pub(crate) use common_table::{CommonTable, in_order_of_need};
 pub(crate) use from::Source;
 pub(crate) use lock::recheck;
 pub(crate) use stack::Stack;
