@@ -171,8 +171,14 @@ impl Binder<'_> {
         Ok(if is_unknown { self.spelled(test, || Spelling::Unknown) } else { test })
     }
 
-    pub(super) fn is_distinct(&mut self, left: &ast::Expr, right: &ast::Expr) -> Result<Expr> {
+    pub(super) fn is_distinct(&mut self, left: &ast::Expr, right: &ast::Expr, negated: bool) -> Result<Expr> {
+        let is_null = |expr: &ast::Expr| matches!(expr.kind, ExprKind::Literal(ast::Literal::Null));
+        let (left, right) = if is_null(left) { (right, left) } else { (left, right) };
         let pairs = match (self.side(left)?, self.side(right)?) {
+            // This needs no equality operator. For a row, IS NULL would look at the fields.
+            (Side::Value(term), _) if is_null(right) && !term.expr.ty.is_record() => {
+                return Ok(null_test(self.resolved(term)?, !negated));
+            }
             (Side::Row(left), Side::Row(right)) if !left.is_empty() => pair_up(left, right)?,
             (left, right) => vec![(self.value_of(left)?, self.value_of(right)?)],
         };
@@ -180,7 +186,7 @@ impl Binder<'_> {
             let equals = self.operator("=", vec![left, right])?;
             Ok(Expr::new(ExprOp::IsDistinct(equals.routine), equals.args, Type::BOOL))
         });
-        tests.collect::<Result<_>>().map(any_of)
+        Ok(negated_if(negated, any_of(tests.collect::<Result<_>>()?)))
     }
 
     pub(super) fn between(

@@ -83,9 +83,7 @@ impl Binder<'_> {
                 Ok(if is_test { self.spelled(condition, || Spelling::AfterNot) } else { condition }.negated())
             }
             ExprKind::Is { operand, test, negated } => self.is_test(operand, *test, *negated),
-            ExprKind::IsDistinct { left, right, negated } => {
-                Ok(negated_if(*negated, self.is_distinct(left, right)?))
-            }
+            ExprKind::IsDistinct { left, right, negated } => self.is_distinct(left, right, *negated),
             ExprKind::Between { operand, low, high, negated, symmetric } => {
                 self.between([operand, low, high], *negated, *symmetric)
             }

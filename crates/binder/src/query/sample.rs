@@ -1,6 +1,8 @@
 //! TABLESAMPLE, which is a filter on the ids of a table's rows.
 
-use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, INVALID_TABLESAMPLE_ARGUMENT, UNDEFINED_OBJECT};
+use stampede_base::sqlstate::{
+    DATATYPE_MISMATCH, FEATURE_NOT_SUPPORTED, INVALID_TABLESAMPLE_ARGUMENT, UNDEFINED_OBJECT,
+};
 use stampede_base::{Error, Result};
 use stampede_plan::{Expr, Node};
 use stampede_syntax::ast;
@@ -28,8 +30,12 @@ impl Binder<'_> {
                 format!("tablesample method {method} requires 1 argument, not {}", sample.args.len());
             return Err(Error::new(INVALID_TABLESAMPLE_ARGUMENT, message).at(offset));
         };
-        let mut argument = |construct, expr, ty| {
+        let mut argument = |construct: &str, expr, ty| {
             let term = self.expr_in(Clause::FromFunction, expr)?;
+            if !self.level().calls.sets.is_empty() {
+                let message = format!("argument of {construct} must not return a set");
+                return Err(Error::new(DATATYPE_MISMATCH, message).at(term.offset));
+            }
             self.argument_of(construct, term, ty)
         };
         let percent = argument("TABLESAMPLE", percent, Type::FLOAT4)?;

@@ -91,6 +91,7 @@ impl Binder<'_> {
         let (known, Applied { routine, args, .. }) = (&mut calls.windows[position].calls, applied);
         if let Some(twin) =
             known.iter().find(|it| (it.routine, &it.args, &it.filter) == (routine, &args, &filter))
+            && !args.iter().chain(&filter).any(Expr::is_volatile)
         {
             return Ok(Expr::column(twin.output, output.ty));
         }

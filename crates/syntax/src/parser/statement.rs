@@ -85,7 +85,8 @@ impl Parser<'_> {
         };
         let start = self.position;
         let statement = match self.peek() {
-            CREATE | DECLARE | EXECUTE | Word => self.statement()?,
+            CREATE | DECLARE | EXECUTE => self.statement()?,
+            Word if self.at_words("REFRESH") => return self.unsupported("EXPLAIN REFRESH"),
             _ => self.outermost_data_statement()?,
         };
         if self.tokens[start].kind == CREATE && !matches!(statement, Statement::CreateTableAs(_)) {
