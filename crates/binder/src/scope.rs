@@ -74,13 +74,11 @@ impl Binder<'_> {
         let [qualifiers @ .., name] = names else {
             return Err(Error::internal("a column reference has no name"));
         };
-        if self.level().clause == Clause::Default {
-            return Err(Error::new(
-                FEATURE_NOT_SUPPORTED,
-                "cannot use column reference in DEFAULT expression",
-            ));
-        }
         match self.level().clause {
+            Clause::Default => {
+                let message = "cannot use column reference in DEFAULT expression";
+                return Err(Error::new(FEATURE_NOT_SUPPORTED, message));
+            }
             Clause::Check if name == "xmin" => {
                 let message = "system column \"xmin\" reference in check constraint is invalid";
                 return Err(Error::new(INVALID_COLUMN_REFERENCE, message));

@@ -82,10 +82,10 @@ impl Binder<'_> {
         let mut value = self.expr(operand)?.expr;
         if let (ExprKind::Column(names), [Accessor::Field(field), rest @ ..]) = (&operand.kind, path)
             && matches!(value.op, ExprOp::Row | ExprOp::Case | ExprOp::Spelled(_))
-            && self.column(&[names.as_slice(), std::slice::from_ref(field)].concat(), operand.offset).is_ok()
+            && let Ok(column) =
+                self.column(&[names.as_slice(), std::slice::from_ref(field)].concat(), operand.offset)
         {
-            let names = [names.as_slice(), std::slice::from_ref(field)].concat();
-            (value, path) = (self.column(&names, operand.offset)?.value, rest);
+            (value, path) = (column.value, rest);
         }
         let is_subscript = |accessor: &Accessor| matches!(accessor, Accessor::Index(_) | Accessor::Slice(..));
         for run in path.chunk_by(|a, b| is_subscript(a) && is_subscript(b)) {
@@ -94,7 +94,7 @@ impl Binder<'_> {
                     let ty = value.ty;
                     self.field_of(value, name).map_err(|error| self.explain_missing_field(ty, name, error))?
                 }
-                Accessor::Star => return Err(cannot_expand()),
+                Accessor::Star => return Err(Error::unsupported("expanding a row value with \"*\"")),
                 _ => self.subscript(value, run)?,
             };
         }
@@ -148,8 +148,4 @@ impl Binder<'_> {
         let is_slice = subscripts.iter().any(|&subscript| subscript != Subscript::Element);
         Ok(Expr::new(ExprOp::Subscript(subscripts), args, if is_slice { ty } else { ty.element() }))
     }
-}
-
-fn cannot_expand() -> Error {
-    Error::unsupported("expanding a row value with \"*\"")
 }

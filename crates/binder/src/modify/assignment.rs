@@ -1,12 +1,13 @@
 //! The SET list of UPDATE and of ON CONFLICT.
 
+use std::collections::BTreeMap;
+
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, GENERATED_ALWAYS, SYNTAX_ERROR};
 use stampede_base::{Error, Result};
 use stampede_catalog::{Column, Generation};
 use stampede_plan::{Assignment, Expr, ExprOp};
 use stampede_syntax::ast;
 use stampede_types::acl::Privileges;
-use std::collections::BTreeMap;
 
 use super::written::Written;
 use crate::binder::Binder;

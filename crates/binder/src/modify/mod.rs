@@ -7,8 +7,6 @@ mod merge;
 mod rules;
 mod updatable;
 mod view;
-
-pub use updatable::takes_writes;
 mod written;
 
 use std::sync::Arc;
@@ -18,6 +16,7 @@ use stampede_catalog::TriggerEvent;
 use stampede_plan::{BoundTable, Delete, Expr, ExprOp, MergeAction, Node, Operator, Update};
 use stampede_syntax::ast;
 use stampede_types::Type;
+pub use updatable::takes_writes;
 pub use view::why_not_updatable;
 
 use self::written::Written;

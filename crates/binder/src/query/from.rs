@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stampede_base::{Result, stack};
+use stampede_base::{Error, Result, stack};
 use stampede_plan::{BoundTable, ColumnId, ColumnSet, Expr, JoinKind, Node, RowLock};
 use stampede_syntax::ast::{self, FromItem, Locking};
 
@@ -67,22 +67,14 @@ impl Binder<'_> {
         self.count_relation()?;
         let (source, range, alias) = match item {
             FromItem::Join(join) => return self.join(join, locking),
-            FromItem::Table(ast::TableRef { name, alias }) => {
-                let (source, range) = self
-                    .table(name, name_in(alias).unwrap_or(&name.name), locking)
-                    .map_err(|error| error.at(name.offset))?;
-                (source, range, alias)
+            FromItem::Table(table) => {
+                let (source, range) = self.table(table, locking)?;
+                (source, range, &table.alias)
             }
             FromItem::Sample(sample) => {
-                let ast::TableRef { name, alias } = &sample.table;
-                let (source, range) = self
-                    .table(name, name_in(alias).unwrap_or(&name.name), locking)
-                    .map_err(|error| error.at(name.offset))?;
-                (
-                    Source { node: source.node.filter(vec![self.sample(sample, &range)?]), ..source },
-                    range,
-                    alias,
-                )
+                let (source, range) = self.table(&sample.table, locking)?;
+                let node = source.node.filter(vec![self.sample(sample, &range)?]);
+                (Source { node, ..source }, range, &sample.table.alias)
             }
             FromItem::Subquery { query, lateral, alias } => {
                 let first_visible =
@@ -114,17 +106,14 @@ impl Binder<'_> {
         Ok(copies)
     }
 
-    fn table(
-        &mut self,
-        name: &ast::QualifiedName,
-        alias: &str,
-        locking: &[Locking],
-    ) -> Result<(Source, Range)> {
-        if let Some(Relation { node, fields }) = self.common_table(name, alias)? {
+    fn table(&mut self, table: &ast::TableRef, locking: &[Locking]) -> Result<(Source, Range)> {
+        let (name, alias) = (&table.name, name_in(&table.alias).unwrap_or(&table.name.name));
+        let at_name = |error: Error| error.at(name.offset);
+        if let Some(Relation { node, fields }) = self.common_table(name, alias).map_err(at_name)? {
             let range = Range { unlockable: Some("a WITH query"), ..Range::new(Some(alias.into()), fields) };
             return Ok((Source::of(node), range));
         }
-        self.relation(name, alias, &applying_to(locking, Some(alias)))
+        self.relation(name, alias, &applying_to(locking, Some(alias))).map_err(at_name)
     }
 }
 

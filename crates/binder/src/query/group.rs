@@ -1,8 +1,6 @@
 //! GROUP BY, and the rule that what is left outside aggregates must be grouped.
 
-use std::collections::BTreeSet;
-
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use stampede_base::sqlstate::{
     GROUPING_ERROR, PROGRAM_LIMIT_EXCEEDED, STATEMENT_TOO_COMPLEX, UNDEFINED_FUNCTION,

@@ -39,7 +39,7 @@ pub enum Statement {
     },
     Trigger(Box<TriggerStatement>),
     CreateFunction(Box<CreateFunction>),
-    CreateAggregate(Box<super::CreateAggregate>),
+    CreateAggregate(Box<CreateAggregate>),
     AlterFunction(Box<AlterFunction>),
     DropFunctions(DropFunctions),
     Call(Box<Call>),
@@ -47,7 +47,7 @@ pub enum Statement {
         language: Option<String>,
         source: String,
     },
-    Type(Box<super::TypeStatement>),
+    Type(Box<TypeStatement>),
     CreateSchema(Box<CreateSchema>),
     /// An option whose value is DEFAULT has none. CONNECTION LIMIT is `connection_limit`.
     CreateDatabase {

@@ -40,7 +40,13 @@ impl<'a> Parser<'a> {
         self.text_of(position..self.position)
     }
 
-    /// Takes words that need not be keywords: all of them, or none.
+    /// Whether these words come next. They need not be keywords.
+    pub(super) fn at_words(&self, phrase: &str) -> bool {
+        let mut texts = self.tokens[self.position..].iter().map(|&token| self.text(token));
+        phrase.split(' ').all(|word| texts.next().is_some_and(|text| text.eq_ignore_ascii_case(word)))
+    }
+
+    /// Takes all of the words, or none.
     pub(super) fn eat_words(&mut self, phrase: &str) -> bool {
         let found = self.at_words(phrase);
         if found {

@@ -4,8 +4,7 @@
 
 use super::*;
 
-pub(super) const STATEMENTS: &str = "IMPORT FOREIGN SCHEMA, LOAD, \
-    SECURITY LABEL";
+pub(super) const STATEMENTS: &str = "IMPORT FOREIGN SCHEMA, LOAD, SECURITY LABEL";
 
 /// What can follow CREATE, ALTER or DROP.
 pub(super) const OBJECTS: &str = "ACCESS METHOD, ASSERTION, CONVERSION, \
@@ -29,10 +28,5 @@ impl Parser<'_> {
             Some(phrase) => self.unsupported(format!("{prefix}{}", phrase.replace('(', "(...)"))),
             None => self.syntax_error(),
         }
-    }
-
-    pub(super) fn at_words(&self, phrase: &str) -> bool {
-        let mut texts = self.tokens[self.position..].iter().map(|&token| self.text(token));
-        phrase.split(' ').all(|word| texts.next().is_some_and(|text| text.eq_ignore_ascii_case(word)))
     }
 }

@@ -109,10 +109,9 @@ impl Binder<'_> {
         if function.is_procedure {
             return Err(super::procedure::is_a_procedure(call, args));
         }
-        let args = values;
         let routine = Routine {
             function: declaration_of(&function, self.resolver)?.into_function(),
-            collation: self.collation_of(&args)?,
+            collation: self.collation_of(&values)?,
         };
         self.result_columns.insert(routine.function, result_columns(&function));
         self.need_function(function.oid);
@@ -126,7 +125,7 @@ impl Binder<'_> {
             2.. => Type::row_of_columns(&result_columns(&function)),
             _ => function.result,
         };
-        Ok(Some((function, Applied { routine, args, result })))
+        Ok(Some((function, Applied { routine, args: values, result })))
     }
 
     /// The function that best takes `args`, with a value for each of its inputs, unless a built-in one does.

@@ -70,7 +70,6 @@ impl Binder<'_> {
         let args = self.exprs(&call.args)?;
         let (defined, applied) = match (self.defined_function(call, &args)?, args.as_slice()) {
             (Some((function, applied)), _) => (Some(function), applied),
-
             (_, [arg])
                 if overloads(name).is_empty()
                     && let Some(field) = self.find_field(&arg.expr, name) =>
@@ -121,9 +120,9 @@ impl Binder<'_> {
         if call.variadic {
             self.apply(resolve_spread(name, &types_of(&args))?, args)
         } else if call.arg_names.is_empty() || overloads(name).is_empty() {
-            self.function(&self::json::function_of(call, &args), args)?.with_returned_type()
+            self.function(&json::function_of(call, &args), args)?.with_returned_type()
         } else {
-            self.function(name, self::built_in::in_position(call, args)?)
+            self.function(name, built_in::in_position(call, args)?)
         }
     }
 

@@ -1,7 +1,5 @@
 //! COMMENT ON.
 
-use stampede_base::sqlstate::SYNTAX_ERROR;
-
 use super::*;
 
 impl Parser<'_> {
@@ -13,12 +11,11 @@ impl Parser<'_> {
     }
 
     fn commented(&mut self) -> Result<Commented> {
-        let materialized = self.eat_all(&[MATERIALIZED, VIEW]).then_some(ObjectKind::MaterializedView);
-        if let Some(kind) = materialized.or_else(|| self.eat_choice(&OBJECT_KINDS)) {
+        if let Some(kind) = self.object_kind() {
             return Ok(Commented::Object(kind, self.qualified_name()?));
         } else if let Some(is_domain) = self.eat_words_choice(&[("TYPE", false), ("DOMAIN", true)]) {
             return Ok(Commented::Type { name: self.type_name()?, is_domain });
-        } else if ["FUNCTION", "PROCEDURE", "ROUTINE", "AGGREGATE"].iter().any(|word| self.eat_words(word)) {
+        } else if self.routine_kind().is_some() {
             return self.function_signature().map(Commented::Function);
         }
         Ok(match () {

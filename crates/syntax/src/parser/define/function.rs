@@ -170,7 +170,7 @@ impl Parser<'_> {
 
     pub(super) fn function_parameter(&mut self) -> Result<FunctionParameter> {
         let offset = self.offset();
-        let mode = self.parameter_mode()?;
+        let mode = self.parameter_mode();
         let ends_type = matches!(
             self.peek_at(1),
             Comma
@@ -185,14 +185,14 @@ impl Parser<'_> {
                 | PRECISION
         );
         let name = (self.peek().is_function_name() && !ends_type).then(|| self.label()).transpose()?;
-        let mode = if mode.is_some() { mode } else { self.parameter_mode()? };
+        let mode = mode.or_else(|| self.parameter_mode()).unwrap_or(ParameterMode::In);
         let ty = self.declared_type()?;
         let default = (self.eat(DEFAULT) || self.eat(Equals)).then(|| self.expr()).transpose()?;
-        Ok(FunctionParameter { name, mode: mode.unwrap_or(ParameterMode::In), ty, default, offset })
+        Ok(FunctionParameter { name, mode, ty, default, offset })
     }
 
-    fn parameter_mode(&mut self) -> Result<Option<ParameterMode>> {
-        Ok(if self.eat_all(&[IN, OUT]) { Some(ParameterMode::InOut) } else { self.eat_choice(&MODES) })
+    fn parameter_mode(&mut self) -> Option<ParameterMode> {
+        if self.eat_all(&[IN, OUT]) { Some(ParameterMode::InOut) } else { self.eat_choice(&MODES) }
     }
 
     fn table_column(&mut self) -> Result<FunctionParameter> {

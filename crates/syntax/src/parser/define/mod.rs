@@ -57,7 +57,6 @@ impl Parser<'_> {
             _ if self.at_definition() => self.create_definition(),
             SCHEMA => self.create_schema(),
             DATABASE => self.create_database(),
-
             _ => self.unbuilt("CREATE ", unbuilt::OBJECTS),
         }
     }
@@ -66,10 +65,9 @@ impl Parser<'_> {
         if self.at_definition() {
             return self.alter_definition();
         }
-        if let Some(kind) = self.eat_choice(&OBJECT_KINDS[..4]) {
+        // ALTER SCHEMA has been taken as an administrative statement.
+        if let Some(kind) = self.object_kind() {
             return self.alter_relation(kind);
-        } else if self.eat_all(&[MATERIALIZED, VIEW]) {
-            return self.alter_relation(ObjectKind::MaterializedView);
         } else if self.eat_words("TRIGGER") {
             return self.alter_trigger();
         } else if let Some(kind) = self.routine_kind() {
@@ -85,8 +83,7 @@ impl Parser<'_> {
         if self.eat_words("TRIGGER") {
             return self.drop_trigger();
         }
-        let materialized = self.eat_all(&[MATERIALIZED, VIEW]).then_some(ObjectKind::MaterializedView);
-        if let Some(kind) = materialized.or_else(|| self.eat_choice(&OBJECT_KINDS)) {
+        if let Some(kind) = self.object_kind() {
             let concurrently = kind == ObjectKind::Index && self.eat(CONCURRENTLY);
             let if_exists = self.if_exists();
             let names = self.list(match kind {
@@ -118,6 +115,11 @@ impl Parser<'_> {
             return Ok(Persistence::Temporary);
         }
         Ok(if self.eat(UNLOGGED) { Persistence::Unlogged } else { Persistence::Permanent })
+    }
+
+    fn object_kind(&mut self) -> Option<ObjectKind> {
+        let materialized = self.eat_all(&[MATERIALIZED, VIEW]).then_some(ObjectKind::MaterializedView);
+        materialized.or_else(|| self.eat_choice(&OBJECT_KINDS))
     }
 
     fn if_exists(&mut self) -> bool {

@@ -34,7 +34,7 @@ impl Parser<'_> {
     pub(super) fn move_all(&mut self, kind: ObjectKind) -> Result<Administration> {
         self.expect_all(&[ALL, IN, TABLESPACE])?;
         let name = self.ident()?;
-        let owners = self.clause(&[OWNED, BY], |parser| parser.list(Self::role))?.unwrap_or_default();
+        let owners = self.list_clause(&[OWNED, BY], Self::role)?;
         self.expect_all(&[SET, TABLESPACE])?;
         let (to, waits) = (self.ident()?, !self.eat_words("NOWAIT"));
         Ok(Administration::Tablespace {
