@@ -115,13 +115,8 @@ impl Rewriter<'_> {
             return Ok(Type::UNKNOWN);
         };
         target.name.name = slot.shown.last().cloned().unwrap_or_default();
-        for accessor in &mut target.path {
-            let subscripts = match accessor {
-                ast::Accessor::Index(number) => [Some(number), None],
-                ast::Accessor::Slice(lower, upper) => [lower.as_mut(), upper.as_mut()],
-                _ => continue,
-            };
-            subscripts.into_iter().flatten().try_for_each(|it| self.open_expr(it).map(drop))?;
+        for subscript in target.path.iter_mut().flat_map(ast::Accessor::subscripts_mut) {
+            self.open_expr(subscript)?;
         }
         Ok(if target.path.is_empty() { slot.ty } else { Type::UNKNOWN })
     }

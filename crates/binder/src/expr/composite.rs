@@ -87,8 +87,7 @@ impl Binder<'_> {
         {
             (value, path) = (column.value, rest);
         }
-        let is_subscript = |accessor: &Accessor| matches!(accessor, Accessor::Index(_) | Accessor::Slice(..));
-        for run in path.chunk_by(|a, b| is_subscript(a) && is_subscript(b)) {
+        for run in path.chunk_by(|a, b| a.is_subscript() && b.is_subscript()) {
             value = match &run[0] {
                 Accessor::Field(name) => {
                     let ty = value.ty;

@@ -9,7 +9,6 @@ use stampede_types::{Category, Codec, Formats, Kind, Type};
 use stampede_vector::Datum;
 
 use super::Term;
-use super::naming::keyword;
 use crate::binder::Binder;
 use crate::clause::Clause;
 
@@ -90,15 +89,8 @@ impl Binder<'_> {
     }
 
     pub(super) fn session_value(&mut self, value: SessionValue) -> Result<Expr> {
-        let precision = match value {
-            SessionValue::CurrentTime(digits)
-            | SessionValue::CurrentTimestamp(digits)
-            | SessionValue::LocalTime(digits)
-            | SessionValue::LocalTimestamp(digits) => digits,
-            _ => None,
-        };
-        let args = precision.map(|digits| Term::new(Expr::integer(digits), 0));
-        Ok(self.function(keyword(value), args.into_iter().collect())?.into_expr())
+        let args = value.precision().map(|digits| Term::new(Expr::integer(digits), 0));
+        Ok(self.function(value.keyword(), args.into_iter().collect())?.into_expr())
     }
 
     fn may_lift_literal(&self) -> bool {

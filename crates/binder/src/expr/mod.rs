@@ -124,6 +124,8 @@ impl Binder<'_> {
 
     /// Lets `body` use `value` several times, though it is computed once.
     fn sharing(&mut self, value: Term, body: impl FnOnce(&mut Self, Term) -> Result<Expr>) -> Result<Expr> {
+        // Bodies call this again for each field of a row.
+        stack::check_depth()?;
         if is_repeatable(&value.expr) {
             return body(self, value);
         }

@@ -1,6 +1,6 @@
 //! The name that a select list gives an expression without an alias.
 
-use stampede_syntax::ast::{Accessor, Expr, ExprKind, Query, QueryBody, SessionValue};
+use stampede_syntax::ast::{Accessor, Expr, ExprKind, Query, QueryBody};
 
 pub fn column_name(expr: &Expr) -> Option<String> {
     name_of(expr).map(|(name, _)| name.to_owned())
@@ -38,7 +38,7 @@ fn name_of(expr: &Expr) -> Option<(&str, bool)> {
         ExprKind::Least(_) => "least",
         ExprKind::NullIf(..) => "nullif",
         ExprKind::Grouping(_) => "grouping",
-        ExprKind::SessionValue(value) => keyword(*value),
+        ExprKind::SessionValue(value) => value.keyword(),
         _ => return None,
     };
     Some((name, true))
@@ -52,22 +52,5 @@ fn first_column(query: &Query) -> Option<&str> {
         }
         QueryBody::Values(_) => Some("column1"),
         QueryBody::SetOperation { left, .. } => first_column(left),
-    }
-}
-
-/// Also the name of the function that computes the value.
-pub(super) fn keyword(value: SessionValue) -> &'static str {
-    match value {
-        SessionValue::CurrentDate => "current_date",
-        SessionValue::CurrentTime(_) => "current_time",
-        SessionValue::CurrentTimestamp(_) => "current_timestamp",
-        SessionValue::LocalTime(_) => "localtime",
-        SessionValue::LocalTimestamp(_) => "localtimestamp",
-        SessionValue::CurrentRole => "current_role",
-        SessionValue::CurrentUser => "current_user",
-        SessionValue::SessionUser => "session_user",
-        SessionValue::User => "user",
-        SessionValue::CurrentCatalog => "current_catalog",
-        SessionValue::CurrentSchema => "current_schema",
     }
 }

@@ -15,8 +15,7 @@ impl Binder<'_> {
     pub fn with_part(&mut self, whole: Expr, name: &str, path: &[Accessor], value: Term) -> Result<Expr> {
         stack::check_depth()?;
         let whole = super::coerce::unwrapped(whole);
-        let subscripts =
-            path.iter().take_while(|it| matches!(it, Accessor::Index(_) | Accessor::Slice(..))).count();
+        let subscripts = path.iter().take_while(|it| it.is_subscript()).count();
         match path {
             [Accessor::Field(field), rest @ ..] => self
                 .sharing(Term::new(whole, value.offset), |binder, row| {

@@ -21,7 +21,7 @@ pub fn resolve_type(written: &ast::TypeName) -> Result<Type> {
 
 /// Finds the collation that COLLATE gives a value of type `ty`.
 pub fn resolve_collation(name: &ast::QualifiedName, ty: Type) -> Result<Collation> {
-    let built_in = || Collation::from_name(&name.name).filter(|_| may_be_built_in(name));
+    let built_in = || Collation::from_name(&name.name).filter(|_| name.may_be_built_in());
     let Some(collation) = built_in().or_else(|| Collation::find_defined(name.schema(), &name.name)) else {
         return Err(if name.name == "pg_unicode_fast" {
             Error::unsupported(format!("collation \"{}\"", name.name))
@@ -36,17 +36,13 @@ pub fn resolve_collation(name: &ast::QualifiedName, ty: Type) -> Result<Collatio
     Ok(collation)
 }
 
-fn may_be_built_in(name: &ast::QualifiedName) -> bool {
-    name.schema().is_none_or(|schema| schema == "pg_catalog")
-}
-
 /// `meaning` is the id of the type that the name is known to stand for.
 fn type_as(written: &ast::TypeName, meaning: Option<Oid>) -> Result<Type> {
     let name = &written.name;
     let at_name = |error: Error| error.at(name.offset);
     let found = match meaning {
         Some(oid) => Type::from_oid(oid),
-        None if may_be_built_in(name)
+        None if name.may_be_built_in()
             && let Some(ty) = Type::lookup(&name.name, &written.modifiers).map_err(at_name)? =>
         {
             Some(ty)
@@ -59,7 +55,7 @@ fn type_as(written: &ast::TypeName, meaning: Option<Oid>) -> Result<Type> {
             format!("type modifier is not allowed for type \"{name}\""),
         ))),
         Some(ty) => Ok(ty),
-        None if may_be_built_in(name) && UNBUILT_TYPES.split(' ').any(|unbuilt| unbuilt == name.name) => {
+        None if name.may_be_built_in() && UNBUILT_TYPES.split(' ').any(|unbuilt| unbuilt == name.name) => {
             Err(at_name(Error::unsupported(format!("type {}", name.name))))
         }
         None => {

@@ -23,8 +23,7 @@ impl Binder<'_> {
         check_form(merge)?;
         let events: Vec<_> = merge.clauses.iter().filter_map(|clause| event_of(&clause.action)).collect();
         let written = self.written(&merge.table, &events, true)?;
-        if matches!(&merge.source, FromItem::Table(it) if it.alias.as_ref().map_or(&it.name.name, |it| &it.name.name) == &written.alias)
-        {
+        if matches!(&merge.source, FromItem::Table(it) if it.visible_name() == written.alias) {
             return Err(Error::new(
                 DUPLICATE_ALIAS,
                 format!("name \"{}\" specified more than once", written.alias),

@@ -114,7 +114,7 @@ impl Binder<'_> {
     ) -> Result<T> {
         let alias = layer.from.alias.as_ref();
         let range = as_recorded(below, layer.base.clone(), alias.is_none());
-        let name = alias.map_or(&layer.from.name.name, |alias| &alias.name.name).clone();
+        let name = layer.from.visible_name().to_owned();
         let range =
             Range { alias: Some(name), ..range }.renamed(alias.map_or(&[], |alias| &alias.columns))?;
         let level = Level { ranges: vec![range], clause: Clause::Targets, ..Level::default() };

@@ -95,7 +95,7 @@ impl Binder<'_> {
         }
         let (mut object, recorded) =
             self.named_relation(&named.name, Intent::Write).map_err(|it| it.at(named.name.offset))?;
-        let alias = named.alias.as_ref().map_or(&named.name.name, |alias| &alias.name.name).clone();
+        let alias = named.visible_name().to_owned();
         // With nothing to do, a view is still looked through.
         let (needed, events) = (events, if events.is_empty() { &[TriggerEvent::Delete] } else { events });
         let mut layers = Vec::<Layer>::new();

@@ -107,7 +107,7 @@ impl Binder<'_> {
     }
 
     fn table(&mut self, table: &ast::TableRef, locking: &[Locking]) -> Result<(Source, Range)> {
-        let (name, alias) = (&table.name, name_in(&table.alias).unwrap_or(&table.name.name));
+        let (name, alias) = (&table.name, table.visible_name());
         let at_name = |error: Error| error.at(name.offset);
         if let Some(Relation { node, fields }) = self.common_table(name, alias).map_err(at_name)? {
             let range = Range { unlockable: Some("a WITH query"), ..Range::new(Some(alias.into()), fields) };

@@ -14,7 +14,7 @@ pub(super) const NOT_ON_NULLABLE_SIDE: &str = "cannot be applied to the nullable
 /// Fails if there is a locking clause, with `reason` after its name.
 pub(super) fn refuse(locking: &[Locking], reason: &str) -> Result<()> {
     locking.first().map_or(Ok(()), |clause| {
-        Err(Error::new(FEATURE_NOT_SUPPORTED, format!("{} {reason}", name_of(clause))))
+        Err(Error::new(FEATURE_NOT_SUPPORTED, format!("{} {reason}", clause.strength.clause())))
     })
 }
 
@@ -24,15 +24,6 @@ pub(super) fn applying_to(locking: &[Locking], alias: Option<&str>) -> Vec<Locki
         clause.tables.is_empty() || clause.tables.iter().any(|table| Some(&*table.name) == alias)
     };
     locking.iter().filter(applies).map(|clause| Locking { tables: Vec::new(), ..*clause }).collect()
-}
-
-fn name_of(clause: &Locking) -> &'static str {
-    match clause.strength {
-        LockStrength::KeyShare => "FOR KEY SHARE",
-        LockStrength::Share => "FOR SHARE",
-        LockStrength::NoKeyUpdate => "FOR NO KEY UPDATE",
-        LockStrength::Update => "FOR UPDATE",
-    }
 }
 
 impl Source {
@@ -71,7 +62,7 @@ impl Binder<'_> {
                 let message = format!(
                     "relation \"{}\" in {} clause not found in FROM clause",
                     table.name,
-                    name_of(clause)
+                    clause.strength.clause()
                 );
                 return Err(Error::new(UNDEFINED_TABLE, message).at(table.offset));
             };

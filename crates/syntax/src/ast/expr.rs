@@ -143,6 +143,35 @@ pub enum SessionValue {
     CurrentSchema,
 }
 
+impl SessionValue {
+    /// Also the name of its column, and of the function that computes it.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::CurrentDate => "current_date",
+            Self::CurrentTime(_) => "current_time",
+            Self::CurrentTimestamp(_) => "current_timestamp",
+            Self::LocalTime(_) => "localtime",
+            Self::LocalTimestamp(_) => "localtimestamp",
+            Self::CurrentRole => "current_role",
+            Self::CurrentUser => "current_user",
+            Self::SessionUser => "session_user",
+            Self::User => "user",
+            Self::CurrentCatalog => "current_catalog",
+            Self::CurrentSchema => "current_schema",
+        }
+    }
+
+    pub fn precision(self) -> Option<i32> {
+        match self {
+            Self::CurrentTime(digits)
+            | Self::CurrentTimestamp(digits)
+            | Self::LocalTime(digits)
+            | Self::LocalTimestamp(digits) => digits,
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IsTest {
     Null,

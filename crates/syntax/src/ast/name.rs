@@ -31,6 +31,11 @@ impl QualifiedName {
         self.qualifiers.last().map(String::as_str)
     }
 
+    /// Whether it has no schema, or that of the built-in objects.
+    pub fn may_be_built_in(&self) -> bool {
+        self.schema().is_none_or(|schema| schema == "pg_catalog")
+    }
+
     pub fn database(&self) -> Option<&str> {
         self.qualifiers.iter().rev().nth(1).map(String::as_str)
     }

@@ -27,15 +27,26 @@ impl ExprKind {
                 operand.as_deref_mut().into_iter().chain(branches).chain(otherwise.as_deref_mut()).collect()
             }
             Call(call) => call.args.iter_mut().collect(),
-            Access { operand, path } => {
-                let subscripts = path.iter_mut().flat_map(|accessor| match accessor {
-                    Accessor::Index(number) => [Some(number), None],
-                    Accessor::Slice(lower, upper) => [lower.as_mut(), upper.as_mut()],
-                    Accessor::Field(_) | Accessor::Star => [None, None],
-                });
-                std::iter::once(&mut **operand).chain(subscripts.flatten()).collect()
-            }
+            Access { operand, path } => std::iter::once(&mut **operand)
+                .chain(path.iter_mut().flat_map(Accessor::subscripts_mut))
+                .collect(),
             _ => Vec::new(),
         }
+    }
+}
+
+impl Accessor {
+    pub fn is_subscript(&self) -> bool {
+        matches!(self, Self::Index(_) | Self::Slice(..))
+    }
+
+    /// The expressions between its brackets.
+    pub fn subscripts_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let subscripts = match self {
+            Self::Index(number) => [Some(number), None],
+            Self::Slice(lower, upper) => [lower.as_mut(), upper.as_mut()],
+            Self::Field(_) | Self::Star => [None, None],
+        };
+        subscripts.into_iter().flatten()
     }
 }

@@ -135,6 +135,17 @@ pub enum LockStrength {
     Update,
 }
 
+impl LockStrength {
+    pub fn clause(self) -> &'static str {
+        match self {
+            Self::KeyShare => "FOR KEY SHARE",
+            Self::Share => "FOR SHARE",
+            Self::NoKeyUpdate => "FOR NO KEY UPDATE",
+            Self::Update => "FOR UPDATE",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LockWait {
     Block,
@@ -175,6 +186,13 @@ pub struct Sample {
 pub struct TableRef {
     pub name: QualifiedName,
     pub alias: Option<Alias>,
+}
+
+impl TableRef {
+    /// The name that its columns are qualified with: its alias, or else its own.
+    pub fn visible_name(&self) -> &str {
+        self.alias.as_ref().map_or(&self.name.name, |alias| &alias.name.name)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -142,22 +142,8 @@ impl Writer<'_> {
     }
 
     pub(super) fn session_value(&mut self, value: SessionValue) {
-        use SessionValue::*;
-        let (keyword, precision) = match value {
-            CurrentDate => ("CURRENT_DATE", None),
-            CurrentTime(digits) => ("CURRENT_TIME", digits),
-            CurrentTimestamp(digits) => ("CURRENT_TIMESTAMP", digits),
-            LocalTime(digits) => ("LOCALTIME", digits),
-            LocalTimestamp(digits) => ("LOCALTIMESTAMP", digits),
-            CurrentRole => ("CURRENT_ROLE", None),
-            CurrentUser => ("CURRENT_USER", None),
-            SessionUser => ("SESSION_USER", None),
-            User => ("USER", None),
-            CurrentCatalog => ("CURRENT_CATALOG", None),
-            CurrentSchema => ("CURRENT_SCHEMA", None),
-        };
-        self.push(keyword);
-        self.push(&precision.map(|digits| format!("({digits})")).unwrap_or_default());
+        self.push(&value.keyword().to_ascii_uppercase());
+        self.push(&value.precision().map(|digits| format!("({digits})")).unwrap_or_default());
     }
 
     /// A key of ORDER BY, GROUP BY, PARTITION BY or DISTINCT ON.

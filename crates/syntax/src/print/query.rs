@@ -194,15 +194,7 @@ impl Writer<'_> {
 
     fn locking(&mut self, locking: &Locking) {
         for table in &locking.tables {
-            self.clause(
-                0,
-                match locking.strength {
-                    LockStrength::KeyShare => " FOR KEY SHARE OF ",
-                    LockStrength::Share => " FOR SHARE OF ",
-                    LockStrength::NoKeyUpdate => " FOR NO KEY UPDATE OF ",
-                    LockStrength::Update => " FOR UPDATE OF ",
-                },
-            );
+            self.clause(0, &format!(" {} OF ", locking.strength.clause()));
             self.name(&table.name);
             self.push_if(locking.wait == LockWait::NoWait, " NOWAIT");
             self.push_if(locking.wait == LockWait::SkipLocked, " SKIP LOCKED");

@@ -99,7 +99,7 @@ impl Binder<'_> {
         args: &[Term],
     ) -> Result<Option<(Arc<Function>, Applied)>> {
         let functions = self.functions_named(&call.name)?;
-        let may_be_built_in = call.name.schema().is_none_or(|schema| schema == "pg_catalog");
+        let may_be_built_in = call.name.may_be_built_in();
         if functions.is_empty() && may_be_built_in {
             return Ok(None);
         }

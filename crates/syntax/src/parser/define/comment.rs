@@ -30,9 +30,9 @@ impl Parser<'_> {
                 let name = self.followed_by(Self::ident, ON)?;
                 Commented::Trigger(self.qualified_name()?, name)
             }
-            () if self.eat(CAST) => self.parenthesized(|it| {
-                Ok(Commented::Cast(it.followed_by(Self::type_name, AS)?, it.type_name()?))
-            })?,
+            () if self.eat(CAST) => {
+                self.cast_types().map(|(source, target)| Commented::Cast(source, target))?
+            }
             () if self.eat(COLLATION) => Commented::Collation(self.qualified_name()?),
             () if self.eat(TABLESPACE) => Commented::Tablespace(self.ident()?),
             () if self.eat(DATABASE) => Commented::Database(self.ident()?),

@@ -125,7 +125,7 @@ impl Parser<'_> {
         Ok(TypeStatement::CreateCast(CreateCast { source, target, function, is_implicit, is_assignment }))
     }
 
-    fn cast_types(&mut self) -> Result<(TypeName, TypeName)> {
+    pub(super) fn cast_types(&mut self) -> Result<(TypeName, TypeName)> {
         self.parenthesized(|parser| Ok((parser.followed_by(Self::type_name, AS)?, parser.type_name()?)))
     }
 

@@ -116,11 +116,7 @@ impl BodyParser<'_> {
             )
         })?;
         self.expect(IN)?;
-        let source = if self.eat(EXECUTE) {
-            self.computed_source("LOOP")?
-        } else {
-            Source::Written(self.statement_until("LOOP")?)
-        };
+        let source = self.source_until("LOOP")?;
         Ok(Rounds::Rows { targets, source })
     }
 }

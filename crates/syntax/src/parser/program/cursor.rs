@@ -36,11 +36,7 @@ impl BodyParser<'_> {
         }
         let scroll = self.scroll_option();
         self.expect(FOR)?;
-        let source = if self.eat(EXECUTE) {
-            self.computed_source(";")?
-        } else {
-            Source::Written(self.statement_until(";")?)
-        };
+        let source = self.source_until(";")?;
         Ok(Action::Open(Opening { cursor, arguments: Vec::new(), source, scroll }))
     }
 
@@ -89,11 +85,6 @@ impl BodyParser<'_> {
             Target { variable, field: None } => Ok(variable),
             _ => Err(Error::new(DATATYPE_MISMATCH, "cursor variable must be a simple variable").at(offset)),
         }
-    }
-
-    pub(super) fn statement_until(&mut self, end: &str) -> Result<FragmentId> {
-        let tokens = self.tokens_until(&[end])?;
-        self.fragment(tokens, false, FragmentKind::Statement)
     }
 
     fn scroll_option(&mut self) -> Option<bool> {

@@ -84,8 +84,16 @@ impl BodyParser<'_> {
         Ok(Action::Run { source, into, is_strict })
     }
 
-    /// What follows EXECUTE in a loop or in RETURN QUERY.
-    pub(super) fn computed_source(&mut self, end: &str) -> Result<Source> {
+    pub(super) fn statement_until(&mut self, end: &str) -> Result<FragmentId> {
+        let tokens = self.tokens_until(&[end])?;
+        self.fragment(tokens, false, FragmentKind::Statement)
+    }
+
+    /// The query of a loop, of OPEN or of RETURN QUERY: a statement, or EXECUTE and its text.
+    pub(super) fn source_until(&mut self, end: &str) -> Result<Source> {
+        if !self.eat(EXECUTE) {
+            return self.statement_until(end).map(Source::Written);
+        }
         let text = self.expression(&[end, "USING"])?;
         Ok(Source::Computed { text, using: self.using(&[end, ","])? })
     }

@@ -14,12 +14,12 @@ mod step;
 use std::ops::{Deref, DerefMut};
 
 pub use conditions::condition_named;
+use stampede_base::{Error, Result};
 
 use super::{Parser, malformed};
 use crate::ast::Ident;
 use crate::ast::program::*;
 use crate::lexer::Kind::{self, *};
-use stampede_base::{Error, Result};
 
 /// What a body must know of its function.
 #[derive(Clone, Copy, Debug)]

@@ -134,10 +134,8 @@ impl BodyParser<'_> {
                 return Err(error.at(self.tokens[self.position - 1].start));
             }
         }
-        if self.eat_words("QUERY EXECUTE") {
-            self.computed_source(";").map(Action::ReturnQuery)
-        } else if self.eat_words("QUERY") {
-            Ok(Action::ReturnQuery(Source::Written(self.statement_until(";")?)))
+        if self.eat_words("QUERY") {
+            self.source_until(";").map(Action::ReturnQuery)
         } else if self.eat(NEXT) {
             if has_outputs && !self.at(Semicolon) {
                 return Err(mismatch(
