@@ -5,6 +5,7 @@ use dashu_int::ops::Gcd;
 use stampede_base::sqlstate::DIVISION_BY_ZERO;
 use stampede_base::{Error, Result};
 
+use super::exact::small_power_of_ten;
 use super::{Class, Decimal, Exact, MAX_SCALE, MAX_WHOLE_DIGITS, Numeric, POWERS_OF_TEN};
 
 /// An inexact result has at least this many significant digits, so that it is no worse than a `float8`.
@@ -26,9 +27,7 @@ fn quotient_scale<Digit: Ord>([left, right]: [(i32, Digit); 2], input_scale: i32
 fn divide_small(left: Decimal, right: Decimal) -> Option<Numeric> {
     let (left_scale, right_scale) = (i32::from(left.scale), i32::from(right.scale));
     let scale = quotient_scale([left, right].map(head_of), left_scale.max(right_scale));
-    let shift = usize::try_from(scale + right_scale - left_scale).ok()?;
-    let factor = POWERS_OF_TEN.get(shift / 2).zip(POWERS_OF_TEN.get(shift - shift / 2));
-    let factor = factor.map(|(&half, &rest)| half as u128 * rest as u128)?;
+    let factor = small_power_of_ten(scale + right_scale - left_scale)?;
     let (dividend, divisor) = (left.mantissa.unsigned_abs(), u128::from(right.mantissa.unsigned_abs()));
     let rounded = factor.checked_mul(dividend.into())?.checked_add(divisor / 2)?.checked_div(divisor)?;
     let magnitude = i128::try_from(rounded).ok()?;
@@ -80,7 +79,7 @@ impl Numeric {
             return Ok(quotient);
         }
         self.divide(divisor, |left, right| {
-            let heads = [left, right].map(|value| (value.weight(), value.leading_group()));
+            let heads = [left, right].map(|value| (value.weight(), value.leading_groups(1).0));
             left.div(right, quotient_scale(heads, left.scale.max(right.scale)))
         })
     }

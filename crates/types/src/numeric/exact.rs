@@ -7,6 +7,8 @@ use std::cmp::Ordering;
 use dashu_int::ops::{BitTest, DivRem, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 
+use super::POWERS_OF_TEN;
+
 /// `mantissa / 10^scale`. The scale is negative only in the middle of a computation.
 #[derive(Clone, Debug)]
 pub(crate) struct Exact {
@@ -14,8 +16,15 @@ pub(crate) struct Exact {
     pub scale: i32,
 }
 
+/// Up to `10^36`.
+#[inline]
+pub(super) fn small_power_of_ten(exponent: i32) -> Option<u128> {
+    let half = |exponent: i32| POWERS_OF_TEN.get(exponent as usize).map(|&power| u128::from(power as u64));
+    Some(half(exponent / 2)? * half(exponent - exponent / 2)?)
+}
+
 pub(super) fn power_of_ten(exponent: i32) -> IBig {
-    match 10_u128.checked_pow(exponent as u32) {
+    match small_power_of_ten(exponent) {
         Some(power) => power.into(),
         None => IBig::from(10).pow(exponent as usize),
     }
@@ -144,21 +153,14 @@ impl Exact {
         self.exponent().div_euclid(4)
     }
 
-    /// The first digit in base 10,000.
-    pub fn leading_group(&self) -> UBig {
-        self.truncated(-4 * self.weight()).magnitude()
+    /// The first `count` digits in base 10,000, and the power of ten that the last of them counts.
+    pub fn leading_groups(&self, count: i32) -> (UBig, i32) {
+        let exponent = 4 * (self.weight() + 1 - count);
+        (self.truncated(-exponent).magnitude(), exponent)
     }
 
-    /// An estimate of the magnitude's logarithm, which holds beyond the range of `f64`.
-    pub fn log10(&self) -> f64 {
-        let exponent = self.exponent();
-        let leading = self.truncated(17 - exponent).magnitude().to_f64().value();
-        (leading / 1e17).log10() + f64::from(exponent)
-    }
-
-    /// An estimate, which is infinite or zero beyond the range of `f64`.
-    pub fn approximate(&self) -> f64 {
-        let exponent = self.exponent();
-        self.truncated(17 - exponent).mantissa.to_f64().value() / 1e17 * 10_f64.powi(exponent)
+    /// The nearest float, which is infinite or zero beyond the range of `f64`.
+    pub fn to_f64(&self) -> f64 {
+        format!("{}e{}", self.mantissa, -self.scale).parse().unwrap_or(f64::NAN)
     }
 }

@@ -8,7 +8,10 @@ mod decimal;
 mod exact;
 mod fixed_point;
 pub(crate) mod key;
+mod narrow;
 mod spread;
+#[cfg(test)]
+mod tests;
 mod text;
 mod transcendental;
 

@@ -15,7 +15,7 @@ fn values_are_read_and_shown_as_in_postgres() {
 }
 
 #[test]
-fn arithmetic_gives_the_answers_of_postgres() {
+fn numeric_and_calendar_arithmetic_gives_the_answers_of_postgres() {
     replay(include_str!("arithmetic.tsv"));
 }
 
