@@ -31,12 +31,13 @@ pub(super) fn iso_timestamp(text: &[u8]) -> Option<Moment> {
     let zone = match rest {
         [] => Zone::Session,
         [b'Z'] => Zone::Offset(0),
-        [sign @ (b'+' | b'-'), clock @ ..] => {
-            Zone::Offset(offset_seconds(*sign == b'-', str::from_utf8(clock).ok()?).ok()?)
+        [sign @ (b'+' | b'-'), b'0'..=b'9', ..] => {
+            Zone::Offset(offset_seconds(*sign == b'-', str::from_utf8(&rest[1..]).ok()?).ok()?)
         }
         _ => return None,
     };
-    let second_micros = i64::from(pair(s0, s1)?) * MICROS_PER_SECOND + micros as i64;
+    let seconds = pair(s0, s1).filter(|&seconds| seconds <= 60)?;
+    let second_micros = i64::from(seconds) * MICROS_PER_SECOND + micros as i64;
     let time = time::from_parts(pair(h0, h1)?.into(), pair(m0, m1)?.into(), second_micros)?;
     Some(Moment { days: iso_date(date)?.into(), time, zone, special: None })
 }

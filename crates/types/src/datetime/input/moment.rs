@@ -43,11 +43,13 @@ pub(super) enum Zone {
 /// For a time, a date is optional and bare numbers are clocks.
 pub(super) fn read(tokens: &[Token], is_time: bool, formats: &Formats) -> Parsed<Moment> {
     let mut state = State::new(is_time, formats);
+    let may_start_with_date = match tokens {
+        [first, second, ..] if (first.shape, second.shape) == (Shape::Joined, Shape::Clock) => true,
+        [_, .., last] => last.shape == Shape::Joined,
+        _ => false,
+    };
     for (position, &token) in tokens.iter().enumerate() {
-        let may_be_date = !is_time
-            || matches!(tokens, [_, second, ..] if position == 0
-                && ((token.shape, second.shape) == (Shape::Joined, Shape::Clock) || tokens[tokens.len() - 1].shape == Shape::Joined));
-        let parts = state.token(token, may_be_date)?;
+        let parts = state.token(token, !is_time || (position == 0 && may_start_with_date))?;
         state.see(parts)?;
     }
     state.finish()
@@ -204,6 +206,9 @@ impl<'a> State<'a> {
         }
         require(!self.has(TIME) && matches!(digits.len(), 4 | 6))?;
         let clock = leading::<i64>(digits)?.0 * if digits.len() == 4 { 100 } else { 1 };
+        if self.is_time && clock % 100 > 60 {
+            return Err(Problem::FieldOverflow);
+        }
         let second_micros = clock % 100 * MICROS_PER_SECOND + numbers::fraction_micros(fraction)?;
         self.clock = Clock { hour: clock / 10_000, minute: clock / 100 % 100, second_micros };
         Ok(TIME)
