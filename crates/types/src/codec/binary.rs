@@ -49,8 +49,7 @@ impl Codec {
             Kind::Int2Vector | Kind::OidVector => {
                 nested::send_array(self.ty.as_array(), &Array::read(value), out)?
             }
-            Kind::NodeTree | Kind::Refcursor => out.extend_from_slice(value),
-            Kind::PgSnapshot | Kind::TxidSnapshot => out.extend_from_slice(value),
+            Kind::NodeTree | Kind::PgSnapshot | Kind::TxidSnapshot => out.extend_from_slice(value),
             Kind::AclItem => return Err(crate::acl::no_binary_form("output")),
             kind if self.prints_as_stored() || matches!(kind, Kind::Bytea | Kind::Uuid | Kind::Json) => {
                 out.extend_from_slice(value)
@@ -125,13 +124,12 @@ impl Codec {
                 self.ty.with_enum_value(input.rest(), |value| datum = Datum::from_bytes(value))?;
                 datum
             }
-            Kind::Polymorphic => return Err(super::takes_no_value(self.ty)),
+            Kind::NodeTree | Kind::Polymorphic => return Err(super::takes_no_value(self.ty)),
             Kind::AclItem => return Err(crate::acl::no_binary_form("input")),
             Kind::PgSnapshot | Kind::TxidSnapshot => {
                 Datum::from_bytes(&TransactionSnapshot::receive(input)?.to_bytes())
             }
             Kind::Int2Vector | Kind::OidVector => Datum::from_bytes(&catalog::receive_list(self.ty, input)?),
-            Kind::NodeTree => return Err(catalog::refuse_expression_input()),
             Kind::Timetz => Datum::from_fixed(TimeTz::checked(input.int8()?, input.int4()?)?.pack()),
             Kind::Json | Kind::Jsonb | Kind::Jsonpath => receive_json(self.ty.kind, input)?,
             Kind::Inet | Kind::Cidr => Inet::receive(input, self.ty.kind)?.to_datum(),

@@ -91,8 +91,3 @@ pub(super) fn receive_list(ty: Type, input: &mut Reader) -> Result<Vec<u8>> {
     }
     Ok(value)
 }
-
-/// Only the server makes an expression for the catalogs.
-pub(super) fn refuse_expression_input() -> Error {
-    Error::new(stampede_base::sqlstate::FEATURE_NOT_SUPPORTED, "cannot accept a value of type pg_node_tree")
-}

@@ -27,7 +27,8 @@ impl Codec {
     /// Whether a value's text and binary forms are both its stored bytes.
     #[inline]
     pub fn prints_as_stored(&self) -> bool {
-        !self.ty.is_array && (self.ty.is_collatable() || self.ty.kind == Kind::Unknown)
+        !self.ty.is_array
+            && (self.ty.is_collatable() || matches!(self.ty.kind, Kind::Refcursor | Kind::Unknown))
     }
 
     pub fn parse_datum(&self, text: &str, formats: &Formats) -> Result<Datum> {

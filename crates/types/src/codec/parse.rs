@@ -1,6 +1,6 @@
 //! Text input of one value, in any spelling that PostgreSQL takes.
 
-use stampede_base::Result;
+use stampede_base::{Lsn, Result};
 use stampede_vector::Vector;
 
 use super::{Codec, catalog};
@@ -49,18 +49,19 @@ impl Codec {
             Kind::Int2Vector | Kind::OidVector => {
                 out.strings_mut().push_with(|out| catalog::parse_list(ty, text, formats, out))?
             }
-            Kind::NodeTree => return Err(catalog::refuse_expression_input()),
             Kind::Xid8 => out.push_fixed(scalar::parse_wide_unsigned(text, name)?),
             Kind::PgSnapshot | Kind::TxidSnapshot => {
                 out.strings_mut().push(&TransactionSnapshot::parse(text)?.to_bytes())
             }
             Kind::Tid => out.push_fixed(scalar::parse_tid(text).ok_or_else(invalid)?.to_i64()),
-            Kind::Lsn => out.push_fixed(scalar::parse_lsn(text).ok_or_else(invalid)?),
+            Kind::Lsn => {
+                out.push_fixed(str::from_utf8(text).ok().and_then(Lsn::from_text).ok_or_else(invalid)?.0)
+            }
             Kind::Record => {
                 out.strings_mut().push_with(|out| nested::parse_record(ty, text, formats, out))?
             }
             Kind::Enum => ty.with_enum_value(text, |value| out.strings_mut().push(value))?,
-            Kind::Polymorphic => return Err(super::takes_no_value(ty)),
+            Kind::NodeTree | Kind::Polymorphic => return Err(super::takes_no_value(ty)),
             Kind::Timetz => {
                 out.push_fixed(input::timetz(text, formats)?.rounded(ty.second_precision()).pack())
             }

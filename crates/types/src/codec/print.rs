@@ -1,7 +1,7 @@
 //! Text output.
 
 use bytemuck::pod_read_unaligned as read;
-use stampede_base::{Result, RowId};
+use stampede_base::{Lsn, Result, RowId};
 
 use super::{Codec, catalog};
 use crate::datetime::{TimeTz, output};
@@ -57,10 +57,7 @@ impl Codec {
                 let row = RowId::from_i64(read(value));
                 out.extend(format!("({},{})", row.page(), row.slot()).bytes());
             }
-            Kind::Lsn => {
-                let [low, high] = read::<[u32; 2]>(value);
-                out.extend(format!("{high:X}/{low:X}").bytes());
-            }
+            Kind::Lsn => out.extend(Lsn(read(value)).to_text().bytes()),
             Kind::Timetz => TimeTz::unpack(read(value)).print(out),
             Kind::Json | Kind::Jsonpath | Kind::Bit | Kind::Varbit => out.extend_from_slice(value),
             Kind::Jsonb => Jsonb::read(value).print(out)?,

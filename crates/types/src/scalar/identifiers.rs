@@ -1,4 +1,4 @@
-//! Text forms of `uuid`, `tid` and `pg_lsn`.
+//! Text forms of `uuid` and `tid`.
 
 use stampede_base::{PageNo, RowId};
 
@@ -30,10 +30,4 @@ pub(crate) fn parse_tid(text: &[u8]) -> Option<RowId> {
     let (page, slot) = inner.split_once(',')?;
     let page = page.trim_start().parse::<i64>().ok().filter(|page| (-(1 << 31)..1 << 32).contains(page))?;
     Some(RowId::new(PageNo(page as u32), slot.trim_start().parse().ok()?))
-}
-
-pub(crate) fn parse_lsn(text: &[u8]) -> Option<u64> {
-    let half = |digits: &[u8]| fold_digits(digits, 16).filter(|_| (1..=8).contains(&digits.len()));
-    let slash = memchr::memchr(b'/', text)?;
-    Some(half(&text[..slash])? << 32 | half(&text[slash + 1..])?)
 }

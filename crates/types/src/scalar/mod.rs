@@ -1,4 +1,4 @@
-//! Text forms of the types that need no module of their own: integers, floats, strings, bytes and ids.
+//! Text forms of the simple types: integers, floats, strings, bytes, bits, ids, MAC addresses, money and points.
 
 mod bits;
 mod bytea;
@@ -15,8 +15,8 @@ use stampede_base::sqlstate::INVALID_TEXT_REPRESENTATION;
 
 pub(crate) use bits::*;
 pub use bytea::{parse_escaped, parse_hex, print_escaped, print_hex};
-pub(crate) use float::is_infinity;
-pub use float::{compare_f64, parse_f32, parse_f64, print_f32, print_f64};
+pub use float::{compare_f64, print_f64};
+pub(crate) use float::{is_infinity, parse_f32, parse_f64, print_f32};
 pub(crate) use identifiers::*;
 pub(crate) use integer::*;
 pub use mac::widen_mac;

@@ -51,6 +51,15 @@ fn damaged_input_is_refused_or_gives_a_printable_value() {
 }
 
 #[test]
+fn binary_text_is_utf8_without_a_zero_byte() {
+    for ty in [Type::TEXT, Type::VARCHAR, Type::BPCHAR, Type::NAME, Type::REFCURSOR, Type::UNKNOWN] {
+        for binary in [b"a\xff", b"a\0"] {
+            assert_eq!(Codec::new(ty).receive_datum(binary).unwrap_err().code.as_str(), "22021", "{ty}");
+        }
+    }
+}
+
+#[test]
 fn a_column_parses_as_its_values_do_and_stops_at_the_first_error() {
     let (mut rng, formats) = (Rng::with_seed(6), Formats::default());
     for ty in readable_types().filter(|ty| !ty.is_array) {
