@@ -13,7 +13,12 @@ const RED_ZONE_BYTES: usize = 512 << 10;
 #[inline]
 pub fn check_depth() -> Result<()> {
     if stacker::remaining_stack().is_some_and(|bytes| bytes < RED_ZONE_BYTES) {
-        return Err(Error::new(STATEMENT_TOO_COMPLEX, "stack depth limit exceeded"));
+        return Err(too_deep());
     }
     Ok(())
+}
+
+#[cold]
+pub fn too_deep() -> Error {
+    Error::new(STATEMENT_TOO_COMPLEX, "stack depth limit exceeded")
 }

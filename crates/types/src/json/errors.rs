@@ -1,7 +1,7 @@
 //! The parser's errors. Each quotes the text up to the parser's position, as PostgreSQL's do.
 
 use stampede_base::Error;
-use stampede_base::sqlstate::{INVALID_TEXT_REPRESENTATION, STATEMENT_TOO_COMPLEX, UNTRANSLATABLE_CHARACTER};
+use stampede_base::sqlstate::{INVALID_TEXT_REPRESENTATION, UNTRANSLATABLE_CHARACTER};
 
 use super::parse::Parser;
 
@@ -26,10 +26,6 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
 
 fn continues_char(byte: u8) -> bool {
     byte & 0xC0 == 0x80
-}
-
-pub(super) fn too_deep() -> Error {
-    Error::new(STATEMENT_TOO_COMPLEX, "stack depth limit exceeded")
 }
 
 impl<const WRITES: bool> Parser<'_, WRITES> {

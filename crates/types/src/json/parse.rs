@@ -2,7 +2,7 @@
 
 use stampede_base::{Result, stack};
 
-use super::errors::{Expected, is_word_byte, too_deep};
+use super::errors::{Expected, is_word_byte};
 use super::{ArrayWriter, ObjectWriter, Shape, is_blank, plain_len, write_bool, write_null, write_number};
 use crate::numeric::Numeric;
 use crate::scalar::fold_digits;
@@ -93,7 +93,7 @@ impl<'a, const WRITES: bool> Parser<'a, WRITES> {
     fn enter(&mut self, depth: usize) -> Result<()> {
         self.position += 1;
         match depth {
-            MAX_DEPTH.. => Err(too_deep()),
+            MAX_DEPTH.. => Err(stack::too_deep()),
             _ if depth.is_multiple_of(16) => stack::check_depth(),
             _ => Ok(()),
         }

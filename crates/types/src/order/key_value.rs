@@ -3,6 +3,7 @@
 //! These bytes are stored in indexes. The README gives their layout.
 
 use smallvec::SmallVec;
+use stampede_base::stack;
 use stampede_vector::{Datum, Vector};
 
 use super::Form;
@@ -159,6 +160,7 @@ fn decode_array(element: Type, key: &mut Reader, invert: u8, out: &mut Vec<u8>) 
 }
 
 fn decode_record(key: &mut Reader, invert: u8, out: &mut Vec<u8>) -> Option<()> {
+    stack::check_depth().ok()?;
     let mut fields: Vec<(Type, Datum)> = Vec::new();
     while let flag @ 1.. = key.byte()? ^ invert {
         let ty = Type::from_tag(read_ordinal(key, invert)?)?;
