@@ -5,7 +5,6 @@
 //! order by key as `memcmp` has it, then by tie. No key may be a proper prefix of another.
 
 mod chunk;
-mod cursor;
 mod external;
 mod in_memory;
 mod key;
@@ -20,7 +19,6 @@ mod tie;
 mod top_n;
 
 pub use chunk::{Chunk, Record};
-pub use cursor::{Cursor, Mark};
 pub use options::{DEFAULT_MAX_TAPES, RangeSize, SortOptions, TempSpace, Trace};
 pub use sorted::{RangeReader, SortMethod, SortStats, Sorted};
 pub use sorter::Sorter;

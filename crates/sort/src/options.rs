@@ -80,7 +80,7 @@ impl SortOptions {
 /// How a spilled sort is cut into ranges. Ranges in memory are always small.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RangeSize {
-    /// For consumers that hold ranges until their turn comes, and for cursors.
+    /// For consumers that hold ranges until their turn comes.
     Small,
     /// For consumers that have room of their own for a range of this many bytes. At each boundary a reader seeks in
     /// every run, and reads blocks that its neighbour reads too.

@@ -10,7 +10,6 @@ use stampede_base::{Result, backend};
 use stampede_vector::BATCH_ROWS;
 
 use crate::chunk::Chunk;
-use crate::cursor::Cursor;
 use crate::external::{RangeMerger, Spilled};
 use crate::in_memory::{Partitioned, RangeSorter};
 use crate::memory::{Charge, Sizing, SlabPool};
@@ -71,7 +70,7 @@ impl Drop for Finished {
     }
 }
 
-/// Its memory and files go when the last clone, reader and cursor have.
+/// Its memory and files go when the last clone and reader have.
 #[derive(Clone)]
 pub struct Sorted(Arc<Finished>);
 
@@ -109,11 +108,6 @@ impl Sorted {
             charge: Charge::new(&self.0.budget),
             sort: self.0.clone(),
         }
-    }
-
-    /// It holds one range at a time, so the sort should have been finished with small ones.
-    pub fn cursor(&self) -> Cursor {
-        Cursor::new(self.reader(), self.ranges(), Charge::new(&self.0.budget))
     }
 
     pub fn stats(&self) -> SortStats {

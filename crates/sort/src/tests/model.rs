@@ -10,7 +10,7 @@ use stampede_base::workers::Workers;
 use stampede_disk::SimDisk;
 use stampede_vector::ByteRows;
 
-use crate::{RangeSize, Record, SortOptions, Sorted, Sorter, TempSpace, Ties};
+use crate::{RangeReader, RangeSize, Record, SortOptions, Sorted, Sorter, TempSpace, Ties};
 
 pub const KB: usize = 1 << 10;
 
@@ -99,7 +99,7 @@ pub fn in_order(mut rows: Vec<Row>) -> Vec<Row> {
     rows
 }
 
-pub fn to_row(record: Record) -> Row {
+fn to_row(record: Record) -> Row {
     (record.key.to_vec(), record.tie, record.payload.to_vec())
 }
 
@@ -133,16 +133,20 @@ pub fn sort(rows: &[Row], options: SortOptions, workers: &Workers, size: RangeSi
     sorter.finish(workers, size)
 }
 
+pub fn read_range(reader: &mut RangeReader, range: usize) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    reader.open(range)?;
+    while let Some(chunk) = reader.next_chunk()? {
+        rows.extend((0..chunk.len()).map(|row| to_row(chunk.get(row))));
+    }
+    Ok(rows)
+}
+
 pub fn read_ranges(sorted: &Sorted, workers: &Workers) -> Result<Vec<Vec<Row>>> {
     let start = || Ok((sorted.reader(), Vec::new()));
     let seats =
         workers.at_most(sorted.max_readers()).fold(sorted.ranges(), start, |(reader, read), range| {
-            let mut rows = Vec::new();
-            reader.open(range)?;
-            while let Some(chunk) = reader.next_chunk()? {
-                rows.extend((0..chunk.len()).map(|row| to_row(chunk.get(row))));
-            }
-            read.push((range, rows));
+            read.push((range, read_range(reader, range)?));
             Ok(())
         })?;
     let mut ranges: Vec<_> = seats.into_iter().flat_map(|(_, read)| read).collect();

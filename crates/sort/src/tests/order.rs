@@ -66,29 +66,16 @@ fn a_hot_key_is_spread_over_ranges() {
 }
 
 #[test]
-fn a_cursor_scrolls_marks_and_restores() {
+fn a_reader_takes_ranges_in_any_order() {
     let (workers, mut rng) = (Workers::serial(), Rng::with_seed(3));
     for (count, budget_bytes) in [(0, 64 * KB), (4000, 1024 * KB), (4000, 64 * KB)] {
         let rows = make_rows(Keys::Urls, Extras::VaryingPayload, count, &mut rng);
         let options = options(budget_bytes, &workers, &SimDisk::new(0));
-        let mut cursor = sort(&rows, options, &workers, RangeSize::Small).unwrap().cursor();
-        let expected = in_order(rows);
-        // Places count from one, with zero before the first row.
-        let mut place = 0_usize;
-        let mut marked = (cursor.mark(), place);
-        let strides: Vec<_> = (0..30).map(|_| (rng.bool(), rng.usize(..900))).collect();
-        for (is_forward, steps) in [(true, count + 2), (false, count + 2)].into_iter().chain(strides) {
-            for _ in 0..steps {
-                place = if is_forward { (place + 1).min(count + 1) } else { place.saturating_sub(1) };
-                let found = if is_forward { cursor.forward() } else { cursor.backward() };
-                assert_eq!(found.unwrap().map(to_row).as_ref(), expected.get(place.wrapping_sub(1)));
-            }
-            if rng.bool() {
-                marked = (cursor.mark(), place);
-            } else if rng.bool() {
-                cursor.restore(marked.0);
-                place = marked.1;
-            }
+        let sorted = sort(&rows, options, &workers, RangeSize::Small).unwrap();
+        let (expected, mut reader) = (read_ranges(&sorted, &workers).unwrap(), sorted.reader());
+        let jumps = (0..30).map(|_| rng.usize(..expected.len()));
+        for range in (0..expected.len()).rev().chain(jumps) {
+            assert!(read_range(&mut reader, range).unwrap() == expected[range], "range {range}");
         }
     }
 }
