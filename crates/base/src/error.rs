@@ -108,9 +108,7 @@ impl Error {
     }
 
     pub fn is_out_of_descriptors(cause: &io::Error) -> bool {
-        const ENFILE: i32 = 23;
-        const EMFILE: i32 = 24;
-        matches!(cause.raw_os_error(), Some(ENFILE | EMFILE))
+        matches!(cause.raw_os_error(), Some(libc::ENFILE | libc::EMFILE))
     }
 
     /// Turns what `catch_unwind` caught into an internal error, unless it is an error already.

@@ -142,6 +142,19 @@ impl Type {
         self.without_modifier().to_string()
     }
 
+    /// The name that reads back as the type. A bare `character` would be read as `character(1)`.
+    pub fn declared_name(self) -> String {
+        match (self.kind, self.modifier) {
+            (Kind::Bpchar, Self::NO_MODIFIER) if self.defined_by().is_none() => {
+                if self.is_array { "bpchar[]" } else { "bpchar" }.into()
+            }
+            (Kind::Bit, Self::NO_MODIFIER) if self.defined_by().is_none() => {
+                if self.is_array { "\"bit\"[]" } else { "\"bit\"" }.into()
+            }
+            _ => self.to_string(),
+        }
+    }
+
     /// The name of a type that its kind does not name.
     fn own_name(self, pick: fn(&Definition) -> &str) -> Option<String> {
         match self.defined_by() {
@@ -202,19 +215,10 @@ impl Type {
 
     fn with_modifiers(self, modifiers: &[i32]) -> Result<Self> {
         let invalid = |message: &str| Err(Error::new(INVALID_PARAMETER_VALUE, message));
-        let string_name = if self.kind == Kind::Bpchar { "char" } else { self.kind.name() };
         let modifier = match (self.kind, modifiers) {
             (_, []) | (Kind::Interval, [fields::ALL]) => Self::NO_MODIFIER,
-            (Kind::Varchar | Kind::Bpchar, &[chars]) => match chars {
-                ..1 => return invalid(&format!("length for type {string_name} must be at least 1")),
-                1..=MAX_CHARS => chars + HEADER_BYTES,
-                _ => return invalid(&format!("length for type {string_name} cannot exceed {MAX_CHARS}")),
-            },
-            (Kind::Bit | Kind::Varbit, &[bits]) => match bits {
-                ..1 => return invalid(&format!("length for type {string_name} must be at least 1")),
-                1..=MAX_BITS => bits,
-                _ => return invalid(&format!("length for type {string_name} cannot exceed {MAX_BITS}")),
-            },
+            (Kind::Varchar | Kind::Bpchar, &[chars]) => self.checked_length(chars, MAX_CHARS)? + HEADER_BYTES,
+            (Kind::Bit | Kind::Varbit, &[bits]) => self.checked_length(bits, MAX_BITS)?,
             (Kind::Numeric, &[precision]) => numeric_modifier(precision, 0)?,
             (Kind::Numeric, &[precision, scale]) => numeric_modifier(precision, scale)?,
             (Kind::Numeric, _) => return invalid("invalid NUMERIC type modifier"),
@@ -229,6 +233,8 @@ impl Type {
             (
                 Kind::Varchar
                 | Kind::Bpchar
+                | Kind::Bit
+                | Kind::Varbit
                 | Kind::Time
                 | Kind::Timetz
                 | Kind::Timestamp
@@ -243,6 +249,16 @@ impl Type {
             }
         };
         Ok(Self { modifier, ..self })
+    }
+
+    fn checked_length(self, length: i32, most: i32) -> Result<i32> {
+        let complaint = match length {
+            ..1 => "must be at least 1".into(),
+            _ if length > most => format!("cannot exceed {most}"),
+            _ => return Ok(length),
+        };
+        let name = if self.kind == Kind::Bpchar { "char" } else { self.kind.name() };
+        Err(Error::new(INVALID_PARAMETER_VALUE, format!("length for type {name} {complaint}")))
     }
 
     fn checked_precision(self, digits: i32) -> Result<i32> {

@@ -115,7 +115,7 @@ impl Inet {
         }
     }
 
-    pub fn print_address(self, out: &mut Vec<u8>) {
+    fn print_address(self, out: &mut Vec<u8>) {
         // Writing to a `Vec` cannot fail.
         let _ = match self.address {
             address if !self.is_v6 => write!(out, "{}", Ipv4Addr::from(address as u32)),

@@ -12,9 +12,9 @@ pub use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
 pub use pages::{map_small_pages, offer_back, prefer_huge_pages};
+pub(crate) use process::process_cpu_time;
 pub use process::{
-    allow_many_open_files, kill_group, process_cpu_time, set_waits_its_turn, spawn_group, thread_cpu_time,
-    unbuffered_stdout,
+    allow_many_open_files, kill_group, set_waits_its_turn, spawn_group, thread_cpu_time, unbuffered_stdout,
 };
 pub use signals::{Signal, Signals, exit_at, survive_file_size_limit};
 pub use sockets::{Channel, Keepalive, Listener, Readiness};

@@ -157,7 +157,7 @@ impl TimeZone {
     }
 
     pub fn is_summer(&self, utc: i64) -> bool {
-        matches!(self.rules(), Some(Rules::Changing(rules)) if rules.to_offset_info(instant(utc)).dst().is_dst())
+        self.changing_rules().is_some_and(|rules| rules.to_offset_info(instant(utc)).dst().is_dst())
     }
 
     pub fn abbreviation(&self, utc: i64) -> Cow<'_, str> {
@@ -181,7 +181,7 @@ impl TimeZone {
             return Some(self.offset_seconds(near));
         }
         abbreviations::offset_seconds(name).or_else(|| {
-            let Some(Rules::Changing(rules)) = self.rules() else { return None };
+            let rules = self.changing_rules()?;
             let befores = rules
                 .preceding(instant(0))
                 .map(|change| change.timestamp() - jiff::SignedDuration::from_secs(1));
@@ -193,7 +193,11 @@ impl TimeZone {
     }
 
     pub(super) fn is_fixed(&self) -> bool {
-        !matches!(self.rules(), Some(Rules::Changing(rules)) if rules.following(Timestamp::MIN).next().is_some())
+        self.changing_rules().is_none_or(|rules| rules.following(Timestamp::MIN).next().is_none())
+    }
+
+    fn changing_rules(&self) -> Option<&jiff::tz::TimeZone> {
+        if let Some(Rules::Changing(rules)) = self.rules() { Some(rules) } else { None }
     }
 
     #[inline]

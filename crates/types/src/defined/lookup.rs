@@ -253,18 +253,3 @@ impl Type {
         self.base().defined_by().and_then(find).ok_or_else(missing)
     }
 }
-
-impl Type {
-    /// The name that reads back as the type. A bare `character` would be read as `character(1)`.
-    pub fn declared_name(self) -> String {
-        match (self.kind, self.modifier) {
-            (crate::Kind::Bpchar, Self::NO_MODIFIER) if self.defined_by().is_none() => {
-                if self.is_array { "bpchar[]" } else { "bpchar" }.into()
-            }
-            (crate::Kind::Bit, Self::NO_MODIFIER) if self.defined_by().is_none() => {
-                if self.is_array { "\"bit\"[]" } else { "\"bit\"" }.into()
-            }
-            _ => self.to_string(),
-        }
-    }
-}

@@ -92,7 +92,8 @@ pub(super) fn read(tokens: &[Token], mask: i32, style: IntervalStyle) -> Parsed<
     };
     // In SQL's style, a lone sign at the start is the sign of every field.
     let is_all_negative = style == IntervalStyle::SqlStandard
-        && matches!(tokens, [first, rest @ ..] if first.is_negative && rest.iter().all(|token| token.shape != Shape::Signed));
+        && tokens.first().is_some_and(|first| first.is_negative)
+        && tokens[1..].iter().all(|token| token.shape != Shape::Signed);
     let mut total = Total::default();
     let (mut unit, mut awaits_number, mut seen) = (fields::smallest(mask), false, 0);
     for token in tokens.iter().rev() {

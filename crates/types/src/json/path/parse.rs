@@ -10,8 +10,8 @@ use crate::numeric::Numeric;
 
 #[rustfmt::skip]
 const METHODS: [&str; 19] = [
-    "abs", "bigint", "boolean", "ceiling", "date", "datetime", "decimal", "double", "floor", "integer", "keyvalue",
-    "number", "size", "string", "time", "time_tz", "timestamp", "timestamp_tz", "type",
+    "abs", "bigint", "boolean", "ceiling", "date", "datetime", "decimal", "double", "floor", "integer",
+    "keyvalue", "number", "size", "string", "time", "time_tz", "timestamp", "timestamp_tz", "type",
 ];
 /// A chain of operators nests without recursion here, but is dropped with it.
 const MAX_OPERATORS: usize = 10_000;
@@ -231,8 +231,9 @@ impl<'a> Parser<'a> {
     /// Takes symbols and keywords, if all of them come next.
     fn eat(&mut self, phrase: &str) -> bool {
         let mut coming = self.tokens.iter().skip(self.position);
-        let is_next = phrase.split(' ').all(|wanted| {
-            matches!(coming.next(), Some(&(Token::Symbol(text) | Token::Word(text), _)) if text.eq_ignore_ascii_case(wanted))
+        let is_next = phrase.split(' ').all(|wanted| match coming.next() {
+            Some(&(Token::Symbol(text) | Token::Word(text), _)) => text.eq_ignore_ascii_case(wanted),
+            _ => false,
         });
         self.position += if is_next { phrase.split(' ').count() } else { 0 };
         is_next
