@@ -114,7 +114,7 @@ pub(crate) fn run(context: &Arc<Context>, statement: &Statement) -> Result<Compl
         Statement::Analyze { options, tables } => ddl.analyze(options, tables),
         _ => Err(Error::unsupported(tag)),
     }?;
-    ddl.check_types_used_since(start).map(|()| completion)
+    ddl.check_mentions_since(start).map(|()| completion)
 }
 
 pub(crate) fn tag_of(statement: &Statement) -> Result<&'static str> {

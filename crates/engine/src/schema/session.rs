@@ -110,6 +110,7 @@ impl SessionCatalog {
         Ok(Arc::new(catalog))
     }
 
+    /// As it was when the session began. Its owner, privileges and options may have changed since.
     pub fn database(&self) -> &Arc<Database> {
         &self.database
     }
@@ -124,7 +125,8 @@ impl SessionCatalog {
         self.state().view.clone()
     }
 
-    /// The objects as of a snapshot, if others have changed any since. This transaction's changes are left out.
+    /// The objects as of a snapshot, if others have changed any since. This transaction's changes are left
+    /// out.
     pub fn as_of(&self, snapshot: &Snapshot) -> Option<Catalog> {
         self.store.catch_up_with(snapshot);
         let mut catalog = self.published.read_under(snapshot)?;
@@ -219,13 +221,19 @@ impl SessionCatalog {
         CatalogSavepoint { changes: self.state.lock().changes.len() }
     }
 
-    /// The objects that others have come to rest on since `start`.
-    pub fn mentions_added_since(&self, start: CatalogSavepoint) -> Vec<Oid> {
+    /// The objects that others have come to rest on since `start`, each with whether that other is temporary.
+    pub fn mentions_added_since(&self, start: CatalogSavepoint) -> Vec<(Oid, bool)> {
         let mentions =
             |object: &Option<Object>| object.iter().flat_map(Object::mentions).collect::<BTreeSet<_>>();
         let state = self.state.lock();
         let changes = state.changes.iter().skip(start.changes);
-        changes.flat_map(|change| &mentions(&change.after) - &mentions(&change.before)).collect()
+        let added = changes.flat_map(|change| {
+            let is_temporary = change.is_temporary();
+            (&mentions(&change.after) - &mentions(&change.before))
+                .into_iter()
+                .map(move |oid| (oid, is_temporary))
+        });
+        added.collect()
     }
 
     /// Goes with [`Transaction::rollback_to`].

@@ -1,6 +1,6 @@
 //! The checks that every statement of DDL passes through, before it starts and after it ends.
 
-use stampede_base::Result;
+use stampede_base::{Error, Result};
 use stampede_catalog::Object;
 use stampede_syntax::ast::{self, Statement};
 use stampede_types::acl::Privileges;
@@ -48,14 +48,18 @@ impl Ddl<'_> {
         self.find_role(&ast::Role::CurrentUser).map(drop)
     }
 
-    /// An object may come to rest on a type only if the current role may use that type.
-    pub(in crate::ddl) fn check_types_used_since(&self, start: CatalogSavepoint) -> Result<()> {
-        if self.catalog.is_superuser() {
-            return Ok(());
+    /// An object may come to rest on a type only if the current role may use that type, and on a temporary
+    /// object only if it is temporary itself.
+    pub(in crate::ddl) fn check_mentions_since(&self, start: CatalogSavepoint) -> Result<()> {
+        for (oid, is_for_temporary) in self.catalog.mentions_added_since(start) {
+            match self.catalog.get(oid) {
+                Some(used) if used.is_temporary() && !is_for_temporary => {
+                    return Err(Error::unsupported("a lasting object that depends on a temporary one"));
+                }
+                Some(ty @ Object::Type(_)) => self.catalog.require(&ty, Privileges::USAGE)?,
+                _ => {}
+            }
         }
-        let used =
-            self.catalog.mentions_added_since(start).into_iter().filter_map(|oid| self.catalog.get(oid));
-        used.filter(|it| matches!(it, Object::Type(_)))
-            .try_for_each(|ty| self.catalog.require(&ty, Privileges::USAGE))
+        Ok(())
     }
 }
