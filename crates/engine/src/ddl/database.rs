@@ -77,6 +77,7 @@ impl Ddl<'_> {
             return Err(Error::new(OBJECT_IN_USE, "cannot drop the currently open database"));
         }
         self.wait_until_unused(&database, "", force)?;
+        self.forget_role_settings_in(database.oid)?;
         self.catalog.drop_database(&database)
     }
 

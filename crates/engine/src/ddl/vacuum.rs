@@ -7,7 +7,7 @@ use stampede_base::sqlstate::{
     DUPLICATE_COLUMN, FEATURE_NOT_SUPPORTED, LOCK_NOT_AVAILABLE, UNDEFINED_TABLE, WARNING, WRONG_OBJECT_TYPE,
 };
 use stampede_base::{Error, Result};
-use stampede_catalog::{Object, Table};
+use stampede_catalog::{Object, Role, Table};
 use stampede_locks::Mode;
 use stampede_syntax::ast::{Ident, NamedOption, QualifiedName, VacuumTable};
 use stampede_types::acl::Privileges;
@@ -55,9 +55,8 @@ impl Ddl<'_> {
 
     /// For statements that pass over a relation with a warning. A database's owner may vacuum and analyze all of it.
     pub(super) fn may_maintain(&self, relation: &Object, verb: &str) -> bool {
-        let database = Object::Database(self.catalog.database().clone());
         let may = self.catalog.require(relation, Privileges::MAINTAIN).is_ok()
-            || verb != "cluster" && self.catalog.require_owner(&database).is_ok();
+            || verb != "cluster" && self.catalog.authority().acts_for(Role::DATABASE_OWNER);
         if !may {
             let table = relation.parent().and_then(|table| self.catalog.get(table));
             let message = format!(

@@ -72,6 +72,16 @@ impl Ddl<'_> {
         Ok(())
     }
 
+    /// For a database that is being dropped, whose id another may get after a restart.
+    pub(in crate::ddl) fn forget_role_settings_in(&self, database: Oid) -> Result<()> {
+        for role in self.catalog.shared().roles().filter(|role| role.settings.contains_key(&database)) {
+            let mut role = self.own_copy_of(role)?;
+            role.settings.remove(&database);
+            self.put_role(role);
+        }
+        Ok(())
+    }
+
     /// The current role can store, and remove, only what it could SET.
     pub(in crate::ddl) fn change_settings(
         &self,

@@ -13,7 +13,6 @@ use stampede_types::acl::Privileges;
 
 use crate::ddl::options::{boolean, unrecognized};
 use crate::ddl::{Ddl, inform, is_not_a, notify};
-use crate::schema::no_such_schema;
 
 #[derive(Clone, Copy, Default)]
 struct Manner {
@@ -100,8 +99,7 @@ impl Ddl<'_> {
         match target {
             ReindexTarget::Schema(name) => {
                 self.context.check_outside_block("REINDEX SCHEMA")?;
-                let schema = self.catalog.find_schema(&name.name).and_then(|schema| self.catalog.get(schema));
-                let schema = schema.ok_or_else(|| no_such_schema(&name.name))?;
+                let schema = self.schema_named(&name.name)?;
                 self.require_keeper(&schema)?;
                 Ok(catalog.objects_in(Namespace::Relations(schema.oid())).filter_map(as_index).collect())
             }
@@ -116,7 +114,7 @@ impl Ddl<'_> {
             }
             _ => {
                 self.context.check_outside_block("REINDEX DATABASE")?;
-                self.require_keeper(&Object::Database(self.catalog.database().clone()))?;
+                self.require_keeper(&self.catalog.database_named(&self.catalog.database().name)?)?;
                 Ok(catalog.objects().filter_map(as_index).collect())
             }
         }
