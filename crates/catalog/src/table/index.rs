@@ -76,12 +76,12 @@ pub enum Constraint {
 }
 
 impl Index {
+    pub const MAX_COLUMNS: usize = 32;
+
     /// Whether its keys were made by another version of the collator.
     pub fn is_outdated(&self) -> bool {
         self.keys.iter().any(|key| key.stored_order().collation.is_outdated())
     }
-
-    pub const MAX_COLUMNS: usize = 32;
 
     /// The SQL text of its keys and its predicate.
     pub fn expressions(&self) -> impl Iterator<Item = &str> {
@@ -96,8 +96,15 @@ impl Index {
 impl IndexKey {
     /// The order of its entries. A pattern operator class orders by bytes, whatever the collation.
     pub fn stored_order(&self) -> SortOrder {
-        let is_pattern = self.operator_class.as_ref().is_some_and(|class| class.ends_with("_pattern_ops"));
-        if is_pattern { SortOrder { collation: Collation::C, ..self.order } } else { self.order }
+        if self.has_pattern_class() {
+            SortOrder { collation: Collation::C, ..self.order }
+        } else {
+            self.order
+        }
+    }
+
+    pub fn has_pattern_class(&self) -> bool {
+        self.operator_class.as_ref().is_some_and(|class| class.ends_with("_pattern_ops"))
     }
 
     pub fn column(&self) -> Option<usize> {

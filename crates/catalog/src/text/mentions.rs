@@ -29,7 +29,8 @@ pub fn mention_of(relation: Oid) -> String {
     format!("'{relation}{CAST}")
 }
 
-/// The relations, functions, types and collations that `sql` names. A quote inside a string is doubled, so no string's contents look like a mention.
+/// The relations, functions, types and collations that `sql` names. A quote inside a string is doubled, so
+/// no string's contents look like a mention.
 pub fn relations_in(sql: &str) -> impl Iterator<Item = Oid> {
     let functions =
         sql.split('"').filter_map(|name| function_in_name(name).or_else(|| definition_in_name(name)));

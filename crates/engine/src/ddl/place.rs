@@ -76,9 +76,12 @@ impl Ddl<'_> {
         columns: &[&str],
         label: &str,
     ) -> String {
-        let is_check = |name: &str| table.checks.iter().any(|check| check.name == name);
+        let is_constraint = |name: &str| {
+            table.checks.iter().any(|it| it.name == name)
+                || table.foreign_keys.iter().any(|it| it.name == name)
+        };
         let is_taken = |name: &str| {
-            is_check(name) || !self.catalog.try_claim_name(Namespace::Relations(table.schema), name)
+            is_constraint(name) || !self.catalog.try_claim_name(Namespace::Relations(table.schema), name)
         };
         choose_name(&table.name, columns, label, is_taken)
     }

@@ -50,6 +50,19 @@ pub(in crate::ddl) fn column_key(table: &Table, position: usize) -> Result<Index
     })
 }
 
+/// Gives a key another type. A pattern operator class must suit that, and any other gives way to the type's
+/// own.
+pub(in crate::ddl) fn retype_key(key: &mut IndexKey, ty: Type, method: AccessMethod) -> Result<()> {
+    check_indexable(ty)?;
+    key.ty = ty;
+    match key.operator_class.as_ref().map(|class| operator_class::check(class, method, ty)) {
+        Some(Err(error)) if key.has_pattern_class() => return Err(error),
+        Some(Err(_)) => key.operator_class = None,
+        _ => {}
+    }
+    Ok(())
+}
+
 /// The position of an INCLUDE column.
 pub(super) fn included(key: &ast::IndexKey, table: &Table) -> Result<usize> {
     let Some(name) = bare_column(key) else {
@@ -70,7 +83,7 @@ pub(super) fn included(key: &ast::IndexKey, table: &Table) -> Result<usize> {
     }
 }
 
-pub(in crate::ddl) fn check_indexable(ty: Type) -> Result<()> {
+fn check_indexable(ty: Type) -> Result<()> {
     if ty.has_order() && ty.kind != Kind::Unknown && !ty.is_anonymous_record() {
         return Ok(());
     }

@@ -8,7 +8,7 @@ mod reindex;
 
 use std::sync::Arc;
 
-pub(super) use key::{check_indexable, column_key};
+pub(super) use key::{column_key, retype_key};
 use stampede_base::progress::{self, Command};
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, TOO_MANY_COLUMNS, UNDEFINED_OBJECT, WRONG_OBJECT_TYPE};
 use stampede_base::{Error, Oid, Result, TxnId};
@@ -128,7 +128,9 @@ impl Ddl<'_> {
         }
         let Some(index) = self.define_index(&table, new, create.if_not_exists)? else { return Ok(()) };
         let _shown = progress::announce(Command::CreateIndexConcurrently, table.oid, index.oid);
+        let start = self.catalog.savepoint();
         self.build_concurrently(&table, index)?;
+        self.check_mentions_since(start)?;
         self.context.commit_and_continue()
     }
 

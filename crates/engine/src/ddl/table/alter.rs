@@ -9,6 +9,7 @@ use stampede_locks::Mode;
 use stampede_syntax::ast::{self, AlterAction, ColumnChange, ConstraintKind, ObjectKind};
 
 use super::Editor;
+use super::retype::NewType;
 use crate::ddl::index::persistence_of;
 use crate::ddl::options::{TABLE_OPTIONS, reset_options, set_options};
 use crate::ddl::place::no_such_access_method;
@@ -41,11 +42,17 @@ impl Ddl<'_> {
         };
         self.context.check_not_in_use(table.oid, &table.name, "ALTER TABLE")?;
         let mut editor = Editor { ddl: self, table: Arc::unwrap_or_clone(table) };
-        let mut constraints = Vec::new();
-        for action in actions {
-            editor.apply(action, &mut constraints)?;
+        let (mut types, mut constraints) = (Vec::new(), Vec::new());
+        for pass in Pass::ALL {
+            for action in actions.iter().filter(|action| pass_of(action) == pass) {
+                editor.apply(action, &mut types, &mut constraints)?;
+            }
+            match pass {
+                Pass::Types => editor.set_types(&types)?,
+                Pass::Constraints => editor.add_constraints(&constraints)?,
+                _ => {}
+            }
         }
-        editor.add_constraints(&constraints)?;
         editor.save();
         Ok(())
     }
@@ -78,6 +85,9 @@ impl Ddl<'_> {
                 Object::View(view),
             ) => self.alter_view(view, action),
             (AlterAction::ClusterOn(index), Object::Table(table)) => self.cluster_on(table, index.as_ref()),
+            (AlterAction::SetPersistence(_), Object::Sequence(_)) if relation.is_temporary() => {
+                Err(stays_temporary(relation.name()))
+            }
             (AlterAction::SetPersistence(wanted), Object::Sequence(sequence)) => {
                 let is_logged = *wanted != ast::Persistence::Unlogged;
                 self.change_sequence(sequence, &[ast::SequenceOption::Logged(is_logged)])
@@ -88,10 +98,12 @@ impl Ddl<'_> {
 }
 
 impl Editor<'_> {
-    /// Leaves new constraints in `constraints`, to be added once all columns are as they will be.
+    /// Leaves new `types` to be given together, and new `constraints` to be added once all columns are as
+    /// they will be.
     fn apply<'a>(
         &mut self,
         action: &'a AlterAction,
+        types: &mut Vec<NewType<'a>>,
         constraints: &mut Vec<&'a ast::Constraint>,
     ) -> Result<()> {
         match action {
@@ -119,24 +131,18 @@ impl Editor<'_> {
             AlterAction::DropColumn { name, if_exists, behavior } => {
                 self.drop_column(&name.name, *if_exists, *behavior)
             }
-            AlterAction::AlterColumn { name, change } => self.change_column(&name.name, change),
+            AlterAction::AlterColumn { name, change } => self.change_column(&name.name, change, types),
             AlterAction::RenameColumn { from, to } => self.rename_column(&from.name, &to.name),
             AlterAction::DropConstraint { name, if_exists, behavior } => {
                 self.drop_constraint(&name.name, *if_exists, *behavior)
             }
             AlterAction::RenameConstraint { from, to } => self.rename_constraint(&from.name, &to.name),
-            AlterAction::ValidateConstraint(name) => {
-                self.add_constraints(&std::mem::take(constraints))?;
-                self.validate_constraint(&name.name)
-            }
+            AlterAction::ValidateConstraint(name) => self.validate_constraint(&name.name),
             AlterAction::AlterConstraint { name, deferral, enforced } => {
                 self.alter_constraint(&name.name, *deferral, *enforced)
             }
             AlterAction::SetFiring { triggers, firing } => self.set_firing(triggers, *firing),
-            AlterAction::SetReplicaIdentity(identity) => {
-                self.add_constraints(&std::mem::take(constraints))?;
-                self.set_replica_identity(identity)
-            }
+            AlterAction::SetReplicaIdentity(identity) => self.set_replica_identity(identity),
             AlterAction::SetAccessMethod(method) if ["heap", "default"].contains(&&*method.name) => Ok(()),
             AlterAction::SetAccessMethod(method) => Err(no_such_access_method(&method.name)),
             AlterAction::SetOptions(given) => set_options(&mut self.table.options, given, TABLE_OPTIONS),
@@ -155,11 +161,7 @@ impl Editor<'_> {
 
     fn set_persistence(&mut self, persistence: Persistence) -> Result<()> {
         if self.table.is_temporary() {
-            let message = format!(
-                "cannot change logged status of table \"{}\" because it is temporary",
-                self.table.name
-            );
-            return Err(self.blame(Error::new(INVALID_TABLE_DEFINITION, message)));
+            return Err(self.blame(stays_temporary(&self.table.name)));
         }
         if persistence_of(&self.table) == persistence {
             return Ok(());
@@ -174,9 +176,14 @@ impl Editor<'_> {
                 self.ddl.change_sequence(&sequence, &logged)?;
             }
         }
-        self.rewrite(self.ddl.scope(&self.table)?, None, Some(persistence))?;
+        self.rewrite(self.ddl.scope(&self.table)?, Vec::new(), Some(persistence))?;
         self.rebuild_indexes()
     }
+}
+
+fn stays_temporary(name: &str) -> Error {
+    let message = format!("cannot change logged status of table \"{name}\" because it is temporary");
+    Error::new(INVALID_TABLE_DEFINITION, message)
 }
 
 fn cannot_alter(relation: &Object) -> Error {
@@ -235,17 +242,44 @@ fn lock_for(action: &AlterAction, kind: ObjectKind) -> Mode {
 }
 
 /// As in PostgreSQL, a statement's actions run by kind, and only then in the order written.
-fn pass_of(action: &AlterAction) -> u8 {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Pass {
+    Drops,
+    Types,
+    Columns,
+    Expressions,
+    Constraints,
+    ColumnChanges,
+    Rest,
+}
+
+impl Pass {
+    const ALL: [Self; 7] = [
+        Self::Drops,
+        Self::Types,
+        Self::Columns,
+        Self::Expressions,
+        Self::Constraints,
+        Self::ColumnChanges,
+        Self::Rest,
+    ];
+}
+
+fn pass_of(action: &AlterAction) -> Pass {
     match action {
-        AlterAction::DropColumn { .. } | AlterAction::DropConstraint { .. } => 0,
+        AlterAction::DropColumn { .. } | AlterAction::DropConstraint { .. } => Pass::Drops,
         AlterAction::AlterColumn { change, .. } => match change {
-            ColumnChange::DropDefault | ColumnChange::DropNotNull | ColumnChange::DropIdentity { .. } => 0,
-            ColumnChange::SetType { .. } => 1,
-            ColumnChange::SetNotNull => 3,
-            _ => 4,
+            ColumnChange::DropDefault
+            | ColumnChange::DropNotNull
+            | ColumnChange::DropIdentity { .. }
+            | ColumnChange::DropExpression { .. } => Pass::Drops,
+            ColumnChange::SetType { .. } => Pass::Types,
+            ColumnChange::SetExpression(_) => Pass::Expressions,
+            ColumnChange::SetNotNull => Pass::Constraints,
+            _ => Pass::ColumnChanges,
         },
-        AlterAction::AddColumn { .. } => 2,
-        AlterAction::AddConstraint(_) => 3,
-        _ => 5,
+        AlterAction::AddColumn { .. } => Pass::Columns,
+        AlterAction::AddConstraint(_) => Pass::Constraints,
+        _ => Pass::Rest,
     }
 }

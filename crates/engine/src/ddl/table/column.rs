@@ -6,8 +6,8 @@ use stampede_base::sqlstate::{
     DUPLICATE_COLUMN, FEATURE_NOT_SUPPORTED, INVALID_PARAMETER_VALUE, INVALID_TABLE_DEFINITION, SYNTAX_ERROR,
 };
 use stampede_base::{Error, Oid, Result};
-use stampede_binder::{TableScope, resolve_collation, resolve_type};
-use stampede_catalog::{Column, Generated, Generation, Object, Sequence, Table};
+use stampede_binder::{resolve_collation, resolve_type};
+use stampede_catalog::{Column, Generated, Generation, Object, Sequence, Table, Validity};
 use stampede_locks::Mode;
 use stampede_plan::{ColumnId, Expr, ExprOp, Spelling};
 use stampede_syntax::ast::{self, ColumnDefinition, ConstraintKind, DropBehavior, SequenceOption, TypeName};
@@ -185,7 +185,7 @@ impl Editor<'_> {
             || self.table.columns[position].generated.is_some()
             || default.ty.holds_domain()
         {
-            self.rewrite(scope, Some((position, default)), None)?;
+            self.rewrite(scope, vec![(position, default)], None)?;
             self.rebuild_indexes()?;
         } else {
             let value = stampede_eval::constant(&default, &**self.ddl.context)?;
@@ -240,7 +240,7 @@ impl Editor<'_> {
     }
 
     fn erase_column(&mut self, position: usize, behavior: DropBehavior) -> Result<()> {
-        let scope = TableScope::new(&self.ddl.names, Arc::new(self.table.clone()), self.indexes())?;
+        let scope = self.scope_with_checks(self.indexes())?;
         let bound = scope.table();
         let reads_it = |expr: &Expr| names_column(expr, bound.columns[position]);
         let checks = bound.checks.iter().filter(|check| reads_it(&check.condition));
@@ -259,8 +259,8 @@ impl Editor<'_> {
 
     fn draw_from_new_sequence(&mut self, position: usize, options: &[SequenceOption]) -> Result<()> {
         let sequence = self.ddl.add_column_sequence(&self.table, position, options)?;
-        let column = &mut self.table.columns[position];
-        (column.default, column.not_null) = (Some(next_value_of(sequence)), true);
+        self.table.columns[position].default = Some(next_value_of(sequence));
+        self.mark_not_null(position, Validity::Valid);
         Ok(())
     }
 

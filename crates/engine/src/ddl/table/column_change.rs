@@ -6,7 +6,6 @@ use stampede_base::sqlstate::{
     FEATURE_NOT_SUPPORTED, OBJECT_NOT_IN_PREREQUISITE_STATE, SYNTAX_ERROR, UNDEFINED_COLUMN,
 };
 use stampede_base::{Error, Result};
-use stampede_binder::TableScope;
 use stampede_catalog::{Column, Generated, Index, KeySource, Object, Sequence};
 use stampede_locks::Mode;
 use stampede_plan::{ColumnInfo, Expr, Then};
@@ -14,12 +13,19 @@ use stampede_syntax::ast::{self, ColumnChange, DropBehavior};
 
 use super::Editor;
 use super::column::generation;
+use super::retype::NewType;
 use super::tuning::{set_compression, set_statistics, set_storage};
 use crate::ddl::missing;
 use crate::ddl::options::{COLUMN_OPTIONS, reset_options, set_options};
 
 impl Editor<'_> {
-    pub(super) fn change_column(&mut self, name: &str, change: &ColumnChange) -> Result<()> {
+    /// Leaves a new type in `types`, to be given together with the statement's others.
+    pub(super) fn change_column<'a>(
+        &mut self,
+        name: &str,
+        change: &'a ColumnChange,
+        types: &mut Vec<NewType<'a>>,
+    ) -> Result<()> {
         if Column::is_system_name(name) {
             return Err(Error::new(FEATURE_NOT_SUPPORTED, format!("cannot alter system column \"{name}\"")));
         }
@@ -35,9 +41,12 @@ impl Editor<'_> {
             ColumnChange::DropDefault => self.table.columns[position].default = None,
             ColumnChange::SetNotNull => self.add_not_null(position, None)?,
             ColumnChange::DropNotNull => self.drop_not_null(position)?,
-            ColumnChange::SetType { type_name, collation, using } => {
-                self.set_type(position, type_name, collation.as_ref(), using.as_ref())?
-            }
+            ColumnChange::SetType { type_name, collation, using } => types.push(NewType {
+                position,
+                type_name,
+                collation: collation.as_ref(),
+                using: using.as_ref(),
+            }),
             ColumnChange::AddIdentity(identity) => self.add_identity(position, identity)?,
             ColumnChange::AlterIdentity { always, options } => {
                 self.ddl.change_sequence(&*self.lock_identity_sequence(position)?, options)?;
@@ -80,7 +89,7 @@ impl Editor<'_> {
         self.check_column_name_is_free(to)?;
         self.ddl.check_unread_by_expressions(self.table.oid, from)?;
 
-        let scope = TableScope::new(&self.ddl.names, Arc::new(self.table.clone()), self.indexes())?;
+        let scope = self.scope_with_checks(self.indexes())?;
         let (bound, mut columns) = (scope.table().clone(), scope.into_columns());
         let renamed = columns.add(ColumnInfo { ty: column.ty, name: Some(to.into()), qualifier: None });
         let print = |expr: &Expr| {

@@ -8,7 +8,7 @@ use stampede_base::sqlstate::{
 };
 use stampede_base::{Error, Result};
 use stampede_binder::Condition;
-use stampede_catalog::{Check, Deferral, Index, Object, Validity, choose_name};
+use stampede_catalog::{Check, Deferral, Index, Object, ReplicaIdentity, Validity, choose_name};
 use stampede_locks::Mode;
 use stampede_plan::{Expr, ExprOp};
 use stampede_syntax::ast::{self, ConstraintKind, DropBehavior};
@@ -62,18 +62,28 @@ impl Editor<'_> {
     }
 
     fn require_values(&mut self, position: usize, name: Option<&str>, validity: Validity) -> Result<()> {
-        if validity == Validity::Valid {
-            self.verify_not_null(position)?;
-        }
-        let column = &mut self.table.columns[position];
-        if !column.is_never_null() {
-            (column.not_null, column.not_null_validity) = (true, validity);
+        if !self.table.columns[position].is_never_null() {
+            if validity == Validity::Valid {
+                self.verify_not_null(position)?;
+            }
+            self.mark_not_null(position, validity);
         }
         if let Some(name) = name.filter(|&name| name != self.table.not_null_name(position)) {
             self.check_constraint_name_is_free(name)?;
             self.table.columns[position].not_null_name = Some(name.into());
         }
         Ok(())
+    }
+
+    /// Reads no rows. The constraint's name is stored only if another has the usual one.
+    pub(super) fn mark_not_null(&mut self, position: usize, validity: Validity) {
+        let column = &self.table.columns[position];
+        if !column.not_null && self.find_constraint(&self.table.not_null_name(position)).is_some() {
+            let name = self.choose_constraint_name(&[&column.name], "not_null");
+            self.table.columns[position].not_null_name = Some(name);
+        }
+        let column = &mut self.table.columns[position];
+        (column.not_null, column.not_null_validity) = (true, validity);
     }
 
     pub(super) fn drop_not_null(&mut self, position: usize) -> Result<()> {
@@ -83,13 +93,18 @@ impl Editor<'_> {
                 format!("{} is an identity column", self.describe_column(position)),
             ));
         }
-        let is_in_key =
-            self.primary_key().is_some_and(|key| key.keys.iter().any(|key| key.column() == Some(position)));
+        let has_it = |index: &Arc<Index>| index.keys.iter().any(|key| key.column() == Some(position));
+        let identifies =
+            |index: &&Arc<Index>| self.table.replica_identity == ReplicaIdentity::Index(index.oid);
+        let needed_by = [
+            (self.primary_key().iter().any(has_it), "a primary key"),
+            (self.indexes().iter().filter(identifies).any(has_it), "index used as replica identity"),
+        ];
         let column = &mut self.table.columns[position];
-        if is_in_key {
+        if let Some((_, key)) = needed_by.into_iter().find(|&(is_needed, _)| is_needed) {
             return Err(Error::new(
                 INVALID_TABLE_DEFINITION,
-                format!("column \"{}\" is in a primary key", column.name),
+                format!("column \"{}\" is in {key}", column.name),
             ));
         }
         (column.not_null, column.not_null_name, column.not_null_validity) = (false, None, Validity::Valid);

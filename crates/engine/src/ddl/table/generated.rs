@@ -21,7 +21,7 @@ impl Editor<'_> {
             return Err(self.not_generated(position));
         }
         self.set_generation(position, expr)?;
-        self.rewrite(self.ddl.scope(&self.table)?, None, None)?;
+        self.rewrite(self.ddl.scope(&self.table)?, Vec::new(), None)?;
         self.verify_column(position)?;
         self.rebuild_indexes()?;
         self.verify_keys_over(position)

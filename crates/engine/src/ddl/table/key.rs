@@ -7,7 +7,7 @@ use stampede_base::sqlstate::{
     UNDEFINED_OBJECT, WRONG_OBJECT_TYPE,
 };
 use stampede_base::{Error, Result};
-use stampede_catalog::{AccessMethod, Constraint, Deferral, Index, IndexKey, Namespace, Object};
+use stampede_catalog::{AccessMethod, Constraint, Deferral, Index, IndexKey, Namespace, Object, Validity};
 use stampede_syntax::ast::{self, ConstraintKind, Ident, KeyConstraint};
 
 use super::Editor;
@@ -57,10 +57,7 @@ impl Editor<'_> {
         }
         let nullable = if is_primary(&key) { self.nullable_columns(&key.keys) } else { Vec::new() };
         self.ddl.add_index(&self.table, key, &nullable, false)?;
-        for position in nullable {
-            let column = &mut self.table.columns[position];
-            (column.not_null, column.not_null_validity) = (true, stampede_catalog::Validity::Valid);
-        }
+        nullable.into_iter().for_each(|position| self.mark_not_null(position, Validity::Valid));
         Ok(())
     }
 

@@ -18,13 +18,13 @@ mod rows;
 mod triggers;
 mod tuning;
 
-pub(super) use column::{check_storable, collation_for};
 use std::sync::Arc;
 
+pub(super) use column::{check_storable, collation_for};
 pub(crate) use rows::scan_plan;
 use stampede_base::{Error, Oid, Result};
 use stampede_binder::TableScope;
-use stampede_catalog::{Index, Object, Table};
+use stampede_catalog::{Index, Object, Table, Validity};
 use stampede_plan::Expr;
 use stampede_syntax::ast::DropBehavior;
 pub(super) use tuning::statistics_target;
@@ -58,6 +58,13 @@ impl<'a> Editor<'a> {
 
     fn indexes(&self) -> Vec<Arc<Index>> {
         self.ddl.catalog.indexes_of(self.table.oid)
+    }
+
+    /// Binds `indexes` and every check, enforced or not, for a change that their text must follow.
+    fn scope_with_checks(&self, indexes: Vec<Arc<Index>>) -> Result<TableScope<'a>> {
+        let mut table = self.table.clone();
+        table.checks.iter_mut().for_each(|check| check.validity = Validity::Valid);
+        TableScope::new(&self.ddl.names, Arc::new(table), indexes)
     }
 
     /// Says which table an error is about, in its fields.

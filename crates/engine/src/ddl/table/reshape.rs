@@ -35,7 +35,7 @@ impl Ddl<'_> {
                 let call = ExprOp::Call(Routine { function: reshaping(), collation: Default::default() });
                 editor.rewrite(
                     scope,
-                    Some((position, Expr::new(call, [&[old], &change[..]].concat(), ty))),
+                    vec![(position, Expr::new(call, [&[old], &change[..]].concat(), ty))],
                     None,
                 )?;
             }

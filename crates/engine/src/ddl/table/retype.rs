@@ -13,51 +13,72 @@ use stampede_types::{Kind, Type};
 
 use super::Editor;
 use super::column::{check_identity_type, check_storable, collation_for};
-use crate::ddl::index::check_indexable;
+use crate::ddl::index::retype_key;
+
+pub(super) struct NewType<'a> {
+    pub position: usize,
+    pub type_name: &'a ast::TypeName,
+    pub collation: Option<&'a ast::QualifiedName>,
+    pub using: Option<&'a ast::Expr>,
+}
 
 impl Editor<'_> {
-    pub(super) fn set_type(
-        &mut self,
-        position: usize,
-        type_name: &ast::TypeName,
-        collation: Option<&ast::QualifiedName>,
-        using: Option<&ast::Expr>,
-    ) -> Result<()> {
-        let (old, ty) = (self.table.columns[position].clone(), resolve_type(type_name)?);
-        let new = Column {
+    /// Each USING reads the row as it was before any of them, and the table is rewritten at most once.
+    pub(super) fn set_types(&mut self, types: &[NewType]) -> Result<()> {
+        if types.is_empty() {
+            return Ok(());
+        }
+        let (old, mut scope) = (self.table.columns.clone(), self.ddl.scope(&self.table)?);
+        let converted = types.iter().map(|it| self.converted(it, &mut scope)).collect::<Result<Vec<_>>>()?;
+        let (mut values, mut rewritten) = (Vec::new(), Vec::new());
+        for (&NewType { position, type_name, .. }, (column, value)) in types.iter().zip(converted) {
+            if self.table.columns[position].ty != old[position].ty {
+                let message = format!("cannot alter type of column \"{}\" twice", column.name);
+                return Err(Error::new(FEATURE_NOT_SUPPORTED, message));
+            }
+            self.table.columns[position] = column;
+            self.retype_default(position, type_name)?;
+            if !keeps_bytes(&value, scope.table().columns[position]) {
+                rewritten.push(position);
+            }
+            values.push((position, value));
+        }
+        if !rewritten.is_empty() {
+            self.rewrite(scope, values, None)?;
+        }
+        types.iter().try_for_each(|it| self.verify_column(it.position))?;
+        // Binding them finds the checks that make no sense for the new types, rows or no rows.
+        self.scope_with_checks(Vec::new())?;
+        self.retype_indexes(&old, !rewritten.is_empty())?;
+        rewritten.into_iter().try_for_each(|position| self.verify_keys_over(position))
+    }
+
+    /// The column as it will be, and its new value over the rows that `scope` describes.
+    fn converted(&self, new: &NewType, scope: &mut TableScope) -> Result<(Column, Expr)> {
+        let (old, ty) = (&self.table.columns[new.position], resolve_type(new.type_name)?);
+        let column = Column {
             ty,
-            collation: collation_for(ty, collation)?,
+            collation: collation_for(ty, new.collation)?,
             tuning: ColumnTuning { storage: None, compression: None, ..old.tuning.clone() },
             ..old.clone()
         };
-        check_storable(&new)?;
-        self.ddl.hold_definitions(&new, self.table.oid, self.table.is_temporary())?;
+        check_storable(&column)?;
+        self.ddl.hold_definitions(&column, self.table.oid, self.table.is_temporary())?;
         self.ddl.check_row_type_unstored(self.table.oid)?;
-        self.check_retypable(position, using.is_some())?;
+        self.check_retypable(new.position, new.using.is_some())?;
 
-        let mut scope = self.ddl.scope(&self.table)?;
-        let value = match using {
-            Some(using) => scope.transform(using, &new)?,
+        let value = match new.using {
+            Some(using) => scope.transform(using, &column)?,
             None => scope
-                .transform(&ast::Expr { kind: ExprKind::Column(vec![old.name.clone()]), offset: 0 }, &new)
+                .transform(&ast::Expr { kind: ExprKind::Column(vec![old.name.clone()]), offset: 0 }, &column)
                 .map_err(|_| {
-                    cannot_cast("", &new).hint(format!(
+                    cannot_cast("", &column).hint(format!(
                         "You might need to specify \"USING {}::{ty}\".",
                         quote_identifier(&old.name)
                     ))
                 })?,
         };
-        self.table.columns[position] = new;
-        self.retype_default(position, type_name)?;
-        let is_rewritten = !keeps_bytes(&value, scope.table().columns[position]);
-        if is_rewritten {
-            self.rewrite(scope, Some((position, value)), None)?;
-        }
-        self.verify_column(position)?;
-        // Binding them finds the checks that make no sense for the new type, rows or no rows.
-        TableScope::new(&self.ddl.names, Arc::new(self.table.clone()), Vec::new())?;
-        self.retype_indexes(position, &old, is_rewritten)?;
-        if is_rewritten { self.verify_keys_over(position) } else { Ok(()) }
+        Ok((column, value))
     }
 
     /// Makes whatever fills a column give its new type.
@@ -81,9 +102,9 @@ impl Editor<'_> {
         }
     }
 
-    fn retype_indexes(&self, position: usize, old: &Column, is_rewritten: bool) -> Result<()> {
+    fn retype_indexes(&self, old: &[Column], is_rewritten: bool) -> Result<()> {
         for index in self.indexes() {
-            let retyped = self.retyped(&index, position, old)?;
+            let retyped = self.retyped(&index, old)?;
             let keeps_order =
                 retyped.keys.iter().map(|key| key.order).eq(index.keys.iter().map(|key| key.order));
             if is_rewritten || !keeps_order || index.expressions().next().is_some() {
@@ -95,23 +116,22 @@ impl Editor<'_> {
         Ok(())
     }
 
-    /// An index, with the types that its keys have now that the column at `position` is no longer `old`.
-    fn retyped(&self, index: &Index, position: usize, old: &Column) -> Result<Index> {
-        let (mut index, mut scope) = (index.clone(), self.ddl.scope(&self.table)?);
-        let new = &self.table.columns[position];
-        for key in &mut index.keys {
-            key.ty = match &key.source {
+    /// An index, with the types that its keys have now that the columns are no longer `old`.
+    fn retyped(&self, index: &Index, old: &[Column]) -> Result<Index> {
+        let (mut retyped, mut scope) = (index.clone(), self.ddl.scope(&self.table)?);
+        for key in &mut retyped.keys {
+            let ty = match &key.source {
                 KeySource::Column(position) => self.table.columns[*position].ty,
                 KeySource::Expression(sql) => scope.stored(sql)?.ty,
             };
-            check_indexable(key.ty)?;
-            if key.column() == Some(position)
+            retype_key(key, ty, index.method)?;
+            if let Some((old, new)) = key.column().map(|at| (&old[at], &self.table.columns[at]))
                 && (key.order.collation == old.collation.in_force(old.ty) || !new.ty.is_collatable())
             {
                 key.order.collation = new.collation.in_force(new.ty);
             }
         }
-        Ok(index)
+        Ok(retyped)
     }
 
     /// Refuses a column that a view, a trigger or a generated column relies on.

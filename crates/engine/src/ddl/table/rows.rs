@@ -67,12 +67,12 @@ impl Editor<'_> {
         Ok(executable.open(self.ddl.execution()?)?.fetch(1)?.is_some())
     }
 
-    /// Copies the rows that `old` describes to a new file, with a new value for one column if there is a
-    /// `change`. The caller then rebuilds the indexes, and checks the new values.
+    /// Copies the rows that `old` describes to a new file, with new values for the columns whose positions
+    /// are in `changes`. The caller then rebuilds the indexes, and checks the new values.
     pub(super) fn rewrite(
         &mut self,
         old: TableScope,
-        change: Option<(usize, Expr)>,
+        changes: Vec<(usize, Expr)>,
         persistence: Option<Persistence>,
     ) -> Result<()> {
         let (ddl, persistence) = (self.ddl, persistence.unwrap_or(persistence_of(&self.table)));
@@ -80,7 +80,7 @@ impl Editor<'_> {
             if column.is_dropped { Expr::null(column.ty) } else { old.table().column_expr(position) }
         };
         let mut values: Vec<_> = self.table.columns.iter().enumerate().map(kept).collect();
-        if let Some((position, value)) = change {
+        for (position, value) in changes {
             values[position] = value;
         }
         let executable = ddl.context.compile(&ddl.context.optimize(scan_plan(old, values))?)?;

@@ -98,7 +98,9 @@ impl Ddl<'_> {
         let (catalog, access) = (self.catalog.current(), format!(").{}", quote_identifier(name)));
         let holders = self.types_holding(ty).into_iter().filter_map(Type::defined_by);
         let mut users = holders.flat_map(|oid| catalog.dependents(oid).chain(catalog.children(oid)));
-        if users.any(|user| user.clone().stored_texts().iter().any(|sql| sql.contains(&access))) {
+        let goes_on = |rest: &str| rest.starts_with(|next: char| next.is_ascii_alphanumeric() || next == '_');
+        let reads_it = |sql: &str| sql.split(&access).skip(1).any(|rest| !goes_on(rest));
+        if users.any(|user| user.clone().stored_texts().iter().any(|sql| reads_it(sql))) {
             return Err(Error::unsupported(
                 "changing an attribute that an index, a constraint or a default reads",
             ));
