@@ -42,7 +42,8 @@ pub use table::trigger::{Firing, Trigger, TriggerEvent, TriggerTiming};
 pub use table::{Check, File, Materialized, OnCommit, Persistence, ReplicaIdentity, Table};
 pub use tablespace::Tablespace;
 pub use text::mentions::{
-    definition_in_name, function_in_name, mention_of, name_of_definition, name_of_function, relations_in,
+    definition_in_name, function_in_name, mention_of, name_of_definition, name_of_function, names_object,
+    relations_in,
 };
 pub use user_type::{
     CastContext, CastMethod, Domain, DomainCheck, TypeForm, UserCast, UserCollation, UserType,

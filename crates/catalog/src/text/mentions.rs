@@ -29,6 +29,10 @@ pub fn mention_of(relation: Oid) -> String {
     format!("'{relation}{CAST}")
 }
 
+pub fn names_object(sql: &str, object: Oid) -> bool {
+    relations_in(sql).any(|oid| oid == object)
+}
+
 /// The relations, functions, types and collations that `sql` names. A quote inside a string is doubled, so
 /// no string's contents look like a mention.
 pub fn relations_in(sql: &str) -> impl Iterator<Item = Oid> {

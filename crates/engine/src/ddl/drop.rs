@@ -9,8 +9,8 @@ use stampede_catalog::{Function, Index, Namespace, Object, PG_CATALOG_SCHEMA};
 use stampede_locks::Mode;
 use stampede_syntax::ast::{self, DropBehavior, ObjectKind, QualifiedName};
 
-use super::parts::{generated_with, loses_only_parts, remove_parts};
 use super::{Ddl, is_not_a, kind_name, missing, notify, with_article};
+use crate::schema::parts::{generated_with, loses_only_parts, remove_parts};
 use crate::schema::{is_system_catalog, no_such_schema};
 
 /// PostgreSQL lists no more dependents than this in one message.

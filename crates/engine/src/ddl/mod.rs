@@ -12,7 +12,6 @@ mod extension;
 mod function;
 mod index;
 pub(crate) mod options;
-mod parts;
 mod place;
 mod rename;
 mod schema;

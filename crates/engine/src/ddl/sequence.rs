@@ -74,7 +74,7 @@ impl Ddl<'_> {
         let (table, position) = sequence.owned_by?;
         let Object::Table(table) = self.catalog.get(table)? else { return None };
         let column = table.columns.get(position).filter(|column| column.identity.is_some())?;
-        let draws = stampede_catalog::relations_in(column.default.as_ref()?).any(|oid| oid == sequence.oid);
+        let draws = stampede_catalog::names_object(column.default.as_ref()?, sequence.oid);
         draws.then_some((table, position))
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use stampede_base::Result;
-use stampede_catalog::{Function, Object};
+use stampede_catalog::Function;
 use stampede_syntax::ast::QualifiedName;
 use stampede_syntax::quote_identifier;
 
@@ -34,20 +34,5 @@ impl SessionCatalog {
             Some(first) if first.oid == function.oid => name.into(),
             _ => format!("{}.{name}", quote_identifier(&self.schema_name(function.schema))),
         }
-    }
-
-    /// Removes the views and functions that rest on a temporary object that is about to go.
-    pub(super) fn remove_users_of(&self, object: &Object) -> Result<()> {
-        let catalog = self.current();
-        let mut pending = vec![object.oid()];
-        while let Some(oid) = pending.pop() {
-            for user in
-                catalog.dependents(oid).filter(|it| matches!(it, Object::View(_) | Object::Function(_)))
-            {
-                pending.extend(self.get(user.oid()).map(|user| user.oid()));
-                self.remove(user.oid())?;
-            }
-        }
-        Ok(())
     }
 }

@@ -6,6 +6,7 @@ mod grants;
 mod lock_table;
 mod lookup;
 mod names;
+pub(crate) mod parts;
 mod permission;
 mod relations;
 mod sequences;

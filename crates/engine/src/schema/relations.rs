@@ -8,6 +8,7 @@ use stampede_catalog::{File, Index, Object, OnCommit, Persistence, Table};
 use stampede_executor::{create_file, open_table};
 use stampede_storage::FileId;
 
+use super::parts::{generated_with, loses_only_parts, remove_parts};
 use super::{SessionCatalog, TEMPORARY_ALIAS};
 
 impl SessionCatalog {
@@ -82,21 +83,40 @@ impl SessionCatalog {
                     self.referencing(table.oid).iter().find(|it| it.on_commit == OnCommit::PreserveRows) =>
             {
                 let (other, table) = (&other.name, &table.name);
-                Err(Error::new(FEATURE_NOT_SUPPORTED, "unsupported ON COMMIT and foreign key combination").detail(format!(
-                    "Table \"{other}\" references \"{table}\", but they do not have the same ON COMMIT setting."
+                let message = "unsupported ON COMMIT and foreign key combination";
+                Err(Error::new(FEATURE_NOT_SUPPORTED, message).detail(format!(
+                    "Table \"{other}\" references \"{table}\", but they do not have the same ON COMMIT \
+                     setting."
                 )))
             }
             OnCommit::DeleteRows if !self.is_untouched(&table)? => self.truncate(&table),
-            OnCommit::Drop => {
-                self.remove_users_of(&Object::Table(table.clone()))?;
-                for mut other in self.referencing(table.oid) {
-                    Arc::make_mut(&mut other).foreign_keys.retain(|key| key.referenced_table != table.oid);
-                    self.put(Object::Table(other));
-                }
-                self.children(table.oid).iter().try_for_each(|child| self.remove(child.oid()))?;
-                self.remove(table.oid)
-            }
+            OnCommit::Drop => self.drop_with_users(table.oid),
             _ => Ok(()),
         }
+    }
+
+    /// Only the session's own temporary objects can rest on a temporary table, so nothing is locked.
+    fn drop_with_users(&self, table: Oid) -> Result<()> {
+        let mut doomed = vec![table];
+        while let Some(gone) = doomed.pop() {
+            self.remove(gone)?;
+            let catalog = self.current();
+            doomed.extend(catalog.children(gone).map(Object::oid));
+            for user in catalog.dependents(gone) {
+                match user {
+                    Object::Table(it) if it.on_commit == OnCommit::Drop => doomed.push(it.oid),
+                    _ if loses_only_parts(user, gone) && generated_with(user, gone).is_empty() => {
+                        let mut rest = user.clone();
+                        remove_parts(&mut rest, gone, "")?;
+                        self.put(rest);
+                    }
+                    Object::Table(_) | Object::Type(_) if !user.columns().is_empty() => {
+                        return Err(Error::unsupported("ON COMMIT DROP for a table that a column rests on"));
+                    }
+                    _ => doomed.push(user.oid()),
+                }
+            }
+        }
+        Ok(())
     }
 }

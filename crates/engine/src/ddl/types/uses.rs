@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, INVALID_TABLE_DEFINITION};
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{Column, Object, Table, TypeForm, relations_in};
+use stampede_catalog::{Column, Object, Table, TypeForm, names_object};
 use stampede_locks::Mode;
 use stampede_types::Type;
 
 use crate::ddl::Ddl;
-use crate::ddl::parts::remove_parts;
+use crate::schema::parts::remove_parts;
 
 impl Ddl<'_> {
     /// The type that `definition` defines, and all that have it somewhere inside.
@@ -92,9 +92,11 @@ impl Ddl<'_> {
                 TypeForm::Domain(domain) => {
                     let rests_on_it = [domain.base.defined_by(), domain.collation.defined_by()]
                         .contains(&Some(dropped))
-                        || domain.default.as_ref().is_some_and(|sql| names(sql, dropped));
-                    let checks =
-                        domain.checks.iter().filter(|check| !rests_on_it && names(&check.condition, dropped));
+                        || domain.default.as_ref().is_some_and(|sql| names_object(sql, dropped));
+                    let checks = domain
+                        .checks
+                        .iter()
+                        .filter(|check| !rests_on_it && names_object(&check.condition, dropped));
                     return checks.map(|check| format!("constraint {}", check.name)).collect();
                 }
                 _ => format!("composite type {}", ty.ty()),
@@ -119,7 +121,7 @@ impl Ddl<'_> {
                 let mut ty = Arc::unwrap_or_clone(ty);
                 match &mut ty.form {
                     TypeForm::Domain(domain) => {
-                        domain.checks.retain(|check| !names(&check.condition, dropped))
+                        domain.checks.retain(|check| !names_object(&check.condition, dropped))
                     }
                     TypeForm::Composite(attributes) => {
                         while let Some(position) = attributes.iter().position(uses_it) {
@@ -139,8 +141,4 @@ impl Ddl<'_> {
             _ => Ok(()),
         }
     }
-}
-
-fn names(sql: &str, object: Oid) -> bool {
-    relations_in(sql).any(|oid| oid == object)
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use stampede_base::{Error, Oid, Result};
-use stampede_catalog::{Column, Object, relations_in};
+use stampede_catalog::{Column, Object, names_object};
 
 /// Whether `dependent` stays when `gone` is dropped, without some of its parts.
-pub(super) fn loses_only_parts(dependent: &Object, gone: Oid) -> bool {
+pub(crate) fn loses_only_parts(dependent: &Object, gone: Oid) -> bool {
     matches!(dependent, Object::Table(_) | Object::View(_))
         && dependent.columns().iter().flat_map(Column::definitions).all(|oid| oid != gone)
         && dependent.references().is_none_or(|references| references.objects().all(|oid| oid != gone))
@@ -14,8 +14,8 @@ pub(super) fn loses_only_parts(dependent: &Object, gone: Oid) -> bool {
 
 /// Takes the parts that name `gone` out of `relation`, and describes those that need CASCADE. `whole` describes the
 /// relation.
-pub(super) fn remove_parts(relation: &mut Object, gone: Oid, whole: &str) -> Result<Vec<String>> {
-    let names_it = |sql: &str| relations_in(sql).any(|oid| oid == gone);
+pub(crate) fn remove_parts(relation: &mut Object, gone: Oid, whole: &str) -> Result<Vec<String>> {
+    let names_it = |sql: &str| names_object(sql, gone);
     let (mut removed, mut constraints) = (Vec::new(), Vec::new());
     let (columns, triggers) = match relation {
         Object::Table(table) => {
@@ -50,10 +50,10 @@ pub(super) fn remove_parts(relation: &mut Object, gone: Oid, whole: &str) -> Res
 }
 
 /// The names of the generated columns whose expressions name `gone`.
-pub(super) fn generated_with(relation: &Object, gone: Oid) -> Vec<String> {
+pub(crate) fn generated_with(relation: &Object, gone: Oid) -> Vec<String> {
     let Object::Table(table) = relation else { return Vec::new() };
     let generated = table.columns.iter().filter(|column| column.generated.is_some());
-    let naming = generated
-        .filter(|column| column.default.iter().flat_map(|sql| relations_in(sql)).any(|oid| oid == gone));
+    let naming =
+        generated.filter(|column| column.default.as_ref().is_some_and(|sql| names_object(sql, gone)));
     naming.map(|column| column.name.clone()).collect()
 }
