@@ -28,6 +28,8 @@ impl Copy<'_> {
         if !table.is_temporary() {
             context.check_writable("COPY FROM")?;
         }
+        // A default or a check may call a function, which must not give the table another file or index.
+        let _in_use = context.session.tables_in_use.add(&[table.oid].into());
         let names = context.names();
         let mut scope = TableScope::new(&names, table.clone(), catalog.indexes_of(table.oid))?;
         let options = self.options(Some(&table))?;
