@@ -39,6 +39,7 @@ impl Ddl<'_> {
             self.catalog.find(Namespace::Relations(schema.oid()), &name).filter(|_| create.or_replace);
         let existing = existing.map(|it| self.lock_owned(&it, Mode::AccessExclusive)).transpose()?;
         let owner = existing.as_ref().and_then(Object::owner).unwrap_or(self.catalog.role().oid);
+        let kept = existing.as_ref().map_or(columns.len(), |old| old.columns().len());
         let oid = match existing {
             Some(Object::View(old)) if is_temporary || persistence == Persistence::Permanent => {
                 for (new, old) in columns.iter_mut().zip(&old.columns) {
@@ -53,18 +54,13 @@ impl Ddl<'_> {
             _ => self.place(&create.name, persistence, false).and_then(|_| self.catalog.new_oid())?,
         };
         let (schema, sql) = (schema.oid(), create.sql.clone());
-        self.put_view(View {
-            oid,
-            schema,
-            name,
-            owner,
-            is_temporary,
-            columns,
-            sql,
-            references,
-            options,
-            triggers,
-        })
+        let view =
+            View { oid, schema, name, owner, is_temporary, columns, sql, references, options, triggers };
+        // The view's row type gains the columns that a replacement adds, and tables may store values of it.
+        let (columns, added) = (view.columns.clone(), kept..view.columns.len());
+        added.clone().try_for_each(|at| self.hold_definitions(&columns[at], oid, is_temporary))?;
+        self.put_view(view)?;
+        added.into_iter().try_for_each(|position| self.reshape_values(oid, &columns, position))
     }
 
     /// The actions of ALTER VIEW that change its options or a default.

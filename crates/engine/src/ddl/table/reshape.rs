@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use stampede_base::{Oid, Result};
-use stampede_catalog::{Column, Object, name_of_definition};
+use stampede_catalog::{Column, Object, Table, name_of_definition};
 use stampede_functions::cast::reshaping;
 use stampede_locks::Mode;
 use stampede_plan::{Expr, ExprOp, Routine};
@@ -16,6 +16,7 @@ use crate::ddl::Ddl;
 impl Ddl<'_> {
     /// The catalog has the type with its new `columns`, of which the one at `position` is new or newly dropped.
     pub(in crate::ddl) fn reshape_values(&self, ty: Oid, columns: &[Column], position: usize) -> Result<()> {
+        self.check_no_constants_of(ty)?;
         let field = columns[..position].iter().filter(|column| !column.is_dropped).count() as i32;
         let added = if columns[position].is_dropped { Oid(0) } else { columns[position].ty.oid() };
         let change = [
@@ -29,16 +30,15 @@ impl Ddl<'_> {
             let Some(Object::Table(table)) = locked else { continue };
             self.context.check_not_in_use(table.oid, &table.name, "ALTER TABLE")?;
             let mut editor = Editor::of(self, &table);
-            for &(_, position) in holders {
-                let scope = self.scope(&editor.table)?;
+            // A materialised view that is not populated may be rewritten, though not read.
+            let scope = self.scope(&Table { materialized: None, ..(*table).clone() })?;
+            let reshaped = holders.iter().map(|&(_, position)| {
                 let (old, ty) = (scope.table().column_expr(position), table.columns[position].ty);
                 let call = ExprOp::Call(Routine { function: reshaping(), collation: Default::default() });
-                editor.rewrite(
-                    scope,
-                    vec![(position, Expr::new(call, [&[old], &change[..]].concat(), ty))],
-                    None,
-                )?;
-            }
+                (position, Expr::new(call, [&[old], &change[..]].concat(), ty))
+            });
+            let reshaped = reshaped.collect();
+            editor.rewrite(scope, reshaped, None)?;
             editor.rebuild_indexes()?;
             editor.save();
         }

@@ -3,6 +3,7 @@
 mod cast;
 mod collation;
 mod composite;
+mod constants;
 mod domain;
 mod labels;
 mod uses;
@@ -133,7 +134,6 @@ impl Ddl<'_> {
                 }
                 ty.schema = schema;
             }
-
             (TypeAction::Label(action), TypeForm::Enum(labels)) => self.change_labels(own, labels, action)?,
             (TypeAction::Label(_), _) => {
                 return Err(Error::new(WRONG_OBJECT_TYPE, format!("{own} is not an enum")));
