@@ -20,15 +20,7 @@ const MODE: Mode = Mode::ShareUpdateExclusive;
 impl Ddl<'_> {
     pub(super) fn comment(&self, comment: &ast::Comment) -> Result<()> {
         let (object, subject) = self.commented(&comment.on)?;
-        let gone = || {
-            Error::new(
-                UNDEFINED_OBJECT,
-                format!("{} \"{}\" does not exist", object.kind_name(), object.name()),
-            )
-        };
-        let object = self.catalog.lock(&object, MODE)?.ok_or_else(gone)?;
-        self.catalog.require_owner(&object)?;
-        self.set_comment(&object, subject, comment.text.as_deref())
+        self.set_comment(&self.lock_owned(&object, MODE)?, subject, comment.text.as_deref())
     }
 
     /// For LIKE: those on the columns and constraints that the copy has by the same names.

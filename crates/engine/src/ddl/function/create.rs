@@ -241,15 +241,17 @@ fn body_of(create: &ast::CreateFunction) -> Result<(Language, &str)> {
 
 /// Stored calls rely on the old function's result, and on the names and defaults of its inputs.
 fn check_replaces(old: &Function, new: &Function) -> Result<()> {
-    if old.aggregate.is_some() != new.aggregate.is_some() {
-        let kind = if old.aggregate.is_some() { "an aggregate function" } else { "a function" };
-        return Err(Error::new(WRONG_OBJECT_TYPE, "cannot change routine kind")
-            .detail(format!("\"{}\" is {kind}.", old.name)));
-    }
-    if old.is_procedure != new.is_procedure {
-        let kind = if old.is_procedure { "procedure" } else { "function" };
-        return Err(Error::new(WRONG_OBJECT_TYPE, "cannot change routine kind")
-            .detail(format!("\"{}\" is a {kind}.", old.name)));
+    let kind_of = |it: &Function| match it.aggregate {
+        Some(_) => "an aggregate function",
+        None if it.is_procedure => "a procedure",
+        None => "a function",
+    };
+    if kind_of(old) != kind_of(new) {
+        return Err(Error::new(WRONG_OBJECT_TYPE, "cannot change routine kind").detail(format!(
+            "\"{}\" is {}.",
+            old.name,
+            kind_of(old)
+        )));
     }
     let inputs = || old.inputs().zip(new.inputs());
     let columns =

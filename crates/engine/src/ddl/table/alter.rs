@@ -153,7 +153,7 @@ impl Editor<'_> {
             AlterAction::SetPersistence(_) => self.set_persistence(Persistence::Permanent),
             _ => {
                 self.pin_not_null_names();
-                let table = Object::Table(Arc::new(self.table.clone()));
+                let table = self.as_object();
                 self.through_catalog(|ddl| ddl.alter_relation(&table, action))
             }
         }

@@ -180,8 +180,10 @@ impl Editor<'_> {
             let (own, other) = (&referencing.columns[own], &referenced.columns[other]);
             if compared_as(own.ty, other.ty).is_none() {
                 let (from, to) = (own.ty.without_modifier(), other.ty.without_modifier());
-                return Err(Error::new(DATATYPE_MISMATCH, format!("foreign key constraint \"{}\" cannot be implemented", key.name)).detail(format!(
-                    "Key columns \"{}\" of the referencing table and \"{}\" of the referenced table are of incompatible types: {from} and {to}.",
+                let message = format!("foreign key constraint \"{}\" cannot be implemented", key.name);
+                return Err(Error::new(DATATYPE_MISMATCH, message).detail(format!(
+                    "Key columns \"{}\" of the referencing table and \"{}\" of the referenced table are of \
+                     incompatible types: {from} and {to}.",
                     own.name, other.name
                 )));
             }

@@ -43,7 +43,11 @@ impl<'a> Editor<'a> {
     }
 
     fn save(&self) {
-        self.ddl.catalog.put(Object::Table(Arc::new(self.table.clone())));
+        self.ddl.catalog.put(self.as_object());
+    }
+
+    fn as_object(&self) -> Object {
+        Object::Table(Arc::new(self.table.clone()))
     }
 
     /// Runs a step that reads or changes the table through the catalog.

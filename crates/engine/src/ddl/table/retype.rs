@@ -151,7 +151,7 @@ impl Editor<'_> {
                 columns[user].name
             )));
         } else if let Some(trigger) = self.triggers_over(position)?.first() {
-            let table = self.ddl.describe(&Object::Table(Arc::new(self.table.clone())));
+            let table = self.ddl.describe(&self.as_object());
             return Err(Error::new(FEATURE_NOT_SUPPORTED, refusal("in a trigger definition"))
                 .detail(format!("trigger {} on {table} depends on column \"{name}\"", trigger.name)));
         }
