@@ -79,11 +79,8 @@ impl<'a> Rewriter<'a> {
                 None => self.table(name, alias)?,
             },
             FromItem::Sample(sample) => {
-                sample
-                    .args
-                    .iter_mut()
-                    .chain(&mut sample.seed)
-                    .try_for_each(|it| self.expr_as(it, Type::FLOAT8).map(drop))?;
+                sample.args.iter_mut().try_for_each(|it| self.expr_as(it, Type::FLOAT4).map(drop))?;
+                sample.seed.iter_mut().try_for_each(|it| self.expr_as(it, Type::FLOAT8).map(drop))?;
                 self.table(&mut sample.table.name, &mut sample.table.alias)?;
             }
             FromItem::Subquery { query, lateral, alias } => {
@@ -301,7 +298,7 @@ impl<'a> Rewriter<'a> {
     }
 }
 
-fn slots(outputs: Vec<Output>) -> Vec<Slot> {
+pub(super) fn slots(outputs: Vec<Output>) -> Vec<Slot> {
     outputs.iter().map(|(name, ty)| slot(None, name, name, *ty)).collect()
 }
 

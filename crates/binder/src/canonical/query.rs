@@ -5,7 +5,8 @@ use stampede_functions::common_type;
 use stampede_syntax::ast::{self, ExprKind, GroupItem, Literal, QualifiedName, QueryBody, Target};
 use stampede_types::Type;
 
-use super::{Output, Rewriter, Scope, node};
+use super::from::slots;
+use super::{Item, Output, Rewriter, Scope, node};
 use crate::expr::column_name;
 use crate::query::in_order_of_need;
 
@@ -68,7 +69,7 @@ impl Rewriter<'_> {
             QueryBody::Select(select) => self.select(select, &mut query.order_by, labels)?,
             body => {
                 let outputs = self.combination(body, labels, itself)?;
-                query.order_by.iter_mut().for_each(|item| number_key(&mut item.expr, &outputs));
+                self.combination_order(&mut query.order_by, &outputs)?;
                 outputs
             }
         };
@@ -142,6 +143,20 @@ impl Rewriter<'_> {
         }
         self.settle_outputs(left, &outputs).and(self.settle_outputs(right, &outputs))?;
         Ok(outputs)
+    }
+
+    /// A key that names an output becomes its number. After VALUES, a key may be an expression over the outputs too.
+    fn combination_order(&mut self, order: &mut [ast::OrderItem], outputs: &[Output]) -> Result<()> {
+        if !order.is_empty() {
+            self.scope().items.push(Item::new(None, String::new(), slots(outputs.to_vec())));
+        }
+        for ast::OrderItem { expr: key, .. } in order {
+            match output_named_by(key, outputs) {
+                Some(position) => key.kind = ExprKind::Literal(Literal::Integer(position as i64 + 1)),
+                None => _ = self.expr(key)?,
+            }
+        }
+        Ok(())
     }
 
     fn values(&mut self, rows: &mut [Vec<ast::Expr>]) -> Result<Vec<Output>> {
@@ -303,12 +318,6 @@ fn output_named_by(key: &ast::Expr, outputs: &[Output]) -> Option<usize> {
             usize::try_from(number - 1).ok().filter(|&at| at < outputs.len())
         }
         _ => outputs.iter().position(|output| Some(&output.0) == bare_name(key)),
-    }
-}
-
-fn number_key(key: &mut ast::Expr, outputs: &[Output]) {
-    if let Some(position) = output_named_by(key, outputs) {
-        key.kind = ExprKind::Literal(Literal::Integer(position as i64 + 1));
     }
 }
 

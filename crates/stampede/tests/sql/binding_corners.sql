@@ -28,14 +28,19 @@ create view nested as
     with recursive p (n) as (with z as (select 1 as k) select k from z union all select n + 1 from p where n < 3)
     select * from p;
 create view ranged as select count(*) over (order by a range '1' preceding) as n from t;
+create view listed as values (2), (1) order by column1 between 2 and 3;
 do $$
 declare
     name text;
 begin
-    foreach name in array array['forward', 'nested', 'ranged'] loop
+    foreach name in array array['forward', 'nested', 'ranged', 'listed'] loop
         execute format('create view %I as %s', name || '_again', pg_get_viewdef(name::regclass));
     end loop;
 end $$;
 select * from forward_again;
 select * from nested_again order by n;
 select * from ranged_again order by n;
+select * from listed_again;
+
+create view sampled as select a from t tablesample bernoulli ('50') repeatable ('1');
+select pg_get_viewdef('sampled');
