@@ -12,7 +12,7 @@ mod write;
 use stampede_types::Type;
 
 pub use options::{Direction, Format, OnError, OptionValue, Options};
-pub use read::{Chunk, MAX_RECORD_BYTES, Parsed, Parser, Rejects, Rows, Skipped, Splitter};
+pub use read::{Chunk, Parser, Rejects, Rows, Skipped, Splitter};
 pub use write::Encoder;
 
 /// One of the columns that a COPY names. They are listed in the file's order.

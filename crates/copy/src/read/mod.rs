@@ -18,7 +18,7 @@ use stampede_vector::{Batch, Vector};
 
 use crate::{Column, Format, Options};
 pub use rejects::{Rejects, Skipped};
-pub use splitter::{Chunk, MAX_RECORD_BYTES, Splitter};
+pub use splitter::{Chunk, Splitter};
 
 /// A batch of typed values, and where they came from.
 #[derive(Debug)]
@@ -28,12 +28,6 @@ pub struct Rows {
     pub lines: Vec<u64>,
     /// Columns, each with the rows that asked for its default, ascending. The batch holds NULL there.
     pub defaults: Vec<(usize, Vec<u32>)>,
-}
-
-#[derive(Debug)]
-pub struct Parsed {
-    pub rows: Vec<Rows>,
-    pub skipped: Vec<Skipped>,
 }
 
 type Consumer<'a> = dyn FnMut(Rows) -> Result<()> + 'a;
@@ -88,17 +82,9 @@ impl Parser {
         Rejects::new(&self.options, &self.table)
     }
 
+    /// Hands over each of a chunk's batches while it is still in cache, and returns the rows that it skipped.
+    ///
     /// Of the errors in several chunks, the one in the chunk with the lowest index is first in the file.
-    pub fn parse(&self, chunk: &Chunk) -> Result<Parsed> {
-        let mut rows = Vec::new();
-        let skipped = self.parse_each(chunk, &mut |more| {
-            rows.push(more);
-            Ok(())
-        })?;
-        Ok(Parsed { rows, skipped })
-    }
-
-    /// Like [`Parser::parse`], but hands over each batch while it is still in cache.
     pub fn parse_each(&self, chunk: &Chunk, consume: &mut Consumer) -> Result<Vec<Skipped>> {
         match self.options.format {
             Format::Binary => binary::parse(self, chunk, consume).map(|()| Vec::new()),

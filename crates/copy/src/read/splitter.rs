@@ -14,7 +14,7 @@ use crate::Format;
 use crate::options::{Dialect, Header};
 
 /// A record that grows past this is refused.
-pub const MAX_RECORD_BYTES: usize = (1 << 30) - 1;
+const MAX_RECORD_BYTES: usize = (1 << 30) - 1;
 
 const CHUNK_BYTES: usize = 1 << 20;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();

@@ -54,7 +54,7 @@ struct Outcome {
 fn load_in_chunks(types: &[Type], options: &str, file: &[u8], chunk_bytes: usize) -> Outcome {
     let parser = parser(types, options);
     let (mut outcome, mut rejects) = (Outcome::default(), parser.rejects());
-    let splitter = parser.splitter().with_limits(chunk_bytes, MAX_RECORD_BYTES);
+    let splitter = parser.splitter().with_limits(chunk_bytes, 1 << 30);
     let result = split(splitter, file, chunk_bytes).and_then(|chunks| {
         chunks.iter().try_for_each(|chunk| {
             let skipped = parser.parse_each(chunk, &mut |rows| {

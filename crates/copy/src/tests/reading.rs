@@ -195,7 +195,7 @@ fn a_record_past_the_limit_is_refused() {
     let parser = parser(ONE, "format=csv");
     let file = format!("a\n\"{}", "b\n".repeat(500));
     let chunks = split(parser.splitter().with_limits(16, 100), file.as_bytes(), 10).unwrap();
-    let error = chunks.iter().find_map(|chunk| parser.parse(chunk).err()).unwrap();
+    let error = chunks.iter().find_map(|chunk| parser.parse_each(chunk, &mut |_| Ok(())).err()).unwrap();
     assert_eq!(error.message, "COPY record is longer than the limit of 100 bytes");
     assert_eq!(error.context.as_deref(), Some("COPY t, line 2"));
 }
