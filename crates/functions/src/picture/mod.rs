@@ -86,10 +86,6 @@ fn take<'a>(text: &mut &'a str, word: &str) -> Option<&'a str> {
     is_match.then(|| *text = rest).map(|()| written)
 }
 
-fn push_char(character: char, out: &mut Vec<u8>) {
-    out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
-}
-
 fn ordinal_suffix(digits: &[u8], is_upper: bool) -> impl Iterator<Item = u8> + use<> {
     let suffix = match digits {
         [.., b'1', _] => b"th",

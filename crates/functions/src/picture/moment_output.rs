@@ -7,8 +7,9 @@ use stampede_types::datetime::*;
 use stampede_vector::Vector;
 
 use super::moment::{Field, JULIAN_EPOCH, Keyword, Picture};
-use super::{Piece, ordinal_suffix, push_char, roman};
+use super::{Piece, ordinal_suffix, roman};
 use crate::kernel::{Output, Row};
+use crate::text::push_char;
 
 const NAME_WIDTH: usize = 9;
 

@@ -7,10 +7,14 @@ use stampede_types::numeric::Numeric;
 use stampede_vector::Vector;
 
 use super::number::{Mark, Picture};
-use super::{Piece, ordinal_suffix, push_char, roman};
-use crate::kernel::Row;
+use super::{Piece, ordinal_suffix, roman};
+use crate::kernel::{Output, Row};
+use crate::text::push_char;
 
 const ROMAN_WIDTH: usize = 15;
+
+/// As in PostgreSQL, a float's further decimals are shown as zeros.
+const MAX_FLOAT_DECIMALS: usize = 350;
 
 pub(super) fn power_of_ten(exponent: i64) -> Result<Numeric> {
     Numeric::parse(format!("1e{exponent}").as_bytes())
@@ -29,7 +33,12 @@ pub(super) fn push(picture: &Picture, mut row: Row, out: &mut Vector) -> Result<
     let (mut text, mut decimals) = (Vec::with_capacity(32), picture.decimals);
     match float {
         _ if picture.has(Mark::Exponent) => {
-            return out.strings_mut().push_with(|out| scientific(picture, &as_exact(), out));
+            // An `integer` rounds as a float does here.
+            let integer = (row.call.types[0].kind == Kind::Int4).then(|| exact.to_f64()).transpose()?;
+            return match float.map(|(value, _)| value).or(integer).filter(|value| value.is_finite()) {
+                Some(value) => scientific_float(value, decimals).push(out),
+                None => out.strings_mut().push_with(|out| scientific(picture, &as_exact(), out)),
+            };
         }
         _ if picture.is_roman() => {
             let number = as_exact().to_int::<i32>("integer").ok().filter(|number| (1..4000).contains(number));
@@ -48,6 +57,14 @@ pub(super) fn push(picture: &Picture, mut row: Row, out: &mut Vector) -> Result<
         None => exact.round(decimals as i32)?.print(&mut text),
     }
     out.strings_mut().push_with(|out| Dealer::new(picture, &mut text, decimals).deal(out))
+}
+
+/// Unlike a numeric's, a float's mantissa never rounds up to ten: its exponent grows instead.
+fn scientific_float(value: f64, decimals: usize) -> String {
+    let computed = decimals.min(MAX_FLOAT_DECIMALS);
+    let text = format!("{value:+.computed$e}").replace('+', " ");
+    let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
+    format!("{mantissa}{}e{:+03}", "0".repeat(decimals - computed), exponent.parse::<i32>().unwrap_or(0))
 }
 
 fn scientific(picture: &Picture, value: &Numeric, out: &mut Vec<u8>) -> Result<()> {

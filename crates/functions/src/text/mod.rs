@@ -68,7 +68,7 @@ impl Unit for Bytes {
     }
 }
 
-fn push_char(character: char, out: &mut Vec<u8>) {
+pub(crate) fn push_char(character: char, out: &mut Vec<u8>) {
     out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
 }
 

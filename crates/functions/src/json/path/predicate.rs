@@ -90,11 +90,13 @@ fn compare(query: Query, operator: &str, left: Jsonb, right: Jsonb) -> Result<Op
 
 /// XQuery's flags, as those of `regexp_like`.
 fn regex_flags(flags: &str) -> String {
-    let newlines = match (flags.contains('s'), flags.contains('m')) {
+    let mode = match (flags.contains('s'), flags.contains('m')) {
+        // A literal pattern takes no rule for newlines.
+        _ if flags.contains('q') => 'q',
         (false, false) => 'p',
         (false, true) => 'n',
         (true, false) => 's',
         (true, true) => 'w',
     };
-    flags.chars().filter(|flag| matches!(flag, 'i' | 'q')).chain([newlines]).collect()
+    flags.chars().filter(|&flag| flag == 'i').chain([mode]).collect()
 }

@@ -38,6 +38,11 @@ impl Options {
         Ok(Self { of_pattern, is_global: flags.contains('g'), needs_groups: true })
     }
 
+    /// For a function that always visits every match, and so refuses the flag that asks for that.
+    pub(super) fn for_all_matches(call: &Call, flags: Option<&str>, function: &str) -> Result<Self> {
+        Ok(Self { is_global: true, needs_groups: false, ..Self::parse(call, flags)?.not_global(function)? })
+    }
+
     pub(super) fn not_global(self, function: &str) -> Result<Self> {
         if self.is_global {
             return Err(invalid(format!("{function}() does not support the \"global\" option")));

@@ -37,8 +37,8 @@ pub(super) fn declare(registry: &mut Registry) {
         "regexp_match" (TEXT, TEXT, TEXT) -> TEXT_ARRAY = rows(groups);
         "regexp_replace" (TEXT, TEXT, TEXT) -> TEXT = writes(replace);
         "regexp_replace" (TEXT, TEXT, TEXT, TEXT) -> TEXT = writes(replace);
-        "regexp_split_to_array" (TEXT, TEXT) -> TEXT_ARRAY = writes(split);
-        "regexp_split_to_array" (TEXT, TEXT, TEXT) -> TEXT_ARRAY = writes(split);
+        "regexp_split_to_array" (TEXT, TEXT) -> TEXT_ARRAY = writes(split_to_array);
+        "regexp_split_to_array" (TEXT, TEXT, TEXT) -> TEXT_ARRAY = writes(split_to_array);
         "substring" (TEXT, TEXT) -> TEXT = rows(substring);
         "substring" (TEXT, TEXT, TEXT) -> TEXT = rows(similar_substring);
         "similar_to_escape" (TEXT) -> TEXT = rows(similar_to_regex);
@@ -151,13 +151,18 @@ fn replace_matches(
     Ok(())
 }
 
-/// An empty match does not split at either end of the text, or right after another match.
-fn split(call: &Call, text: &str, pattern: &str, flags: Option<&str>, out: &mut Vec<u8>) -> Result<()> {
-    let options = Options {
-        is_global: true,
-        needs_groups: false,
-        ..Options::parse(call, flags)?.not_global("regexp_split_to_array")?
-    };
+fn split_to_array(
+    call: &Call,
+    text: &str,
+    pattern: &str,
+    flags: Option<&str>,
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    split(text, pattern, Options::for_all_matches(call, flags, "regexp_split_to_array")?, out)
+}
+
+/// Writes the parts as an array. An empty match splits neither at an end of the text nor after another.
+fn split(text: &str, pattern: &str, options: Options, out: &mut Vec<u8>) -> Result<()> {
     let (mut parts, mut start) = (Vec::new(), 0);
     each_match(text, pattern, options, 0, |whole, _| {
         if whole.start < text.len() && whole.end > start {

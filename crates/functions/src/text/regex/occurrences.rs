@@ -27,8 +27,8 @@ pub(super) fn declare(registry: &mut Registry) {
     for count in [2, 3] {
         registry.set("regexp_matches", &[TEXT; 3][..count], TEXT_ARRAY, IMMUTABLE, matches);
         registry.set("regexp_split_to_table", &[TEXT; 3][..count], TEXT, IMMUTABLE, |mut row| {
-            let mut parts = Vec::new();
-            split(row.call, row.read(), row.read(), row.read(), &mut parts)?;
+            let (text, pattern, mut parts) = (row.read(), row.read(), Vec::new());
+            split(text, pattern, all_matches(&mut row, "regexp_split_to_table")?, &mut parts)?;
             Ok(Listed::stream(Array::read(&parts).to_vector()))
         });
     }
@@ -49,11 +49,7 @@ fn start(row: &mut Rest, text: &str) -> Result<usize> {
 }
 
 fn all_matches(row: &mut Rest, function: &str) -> Result<Options> {
-    Ok(Options {
-        is_global: true,
-        needs_groups: false,
-        ..Options::parse(row.call, row.read())?.not_global(function)?
-    })
+    Options::for_all_matches(row.call, row.read(), function)
 }
 
 fn count(mut row: Rest) -> Result<i32> {

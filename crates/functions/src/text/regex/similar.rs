@@ -11,7 +11,7 @@ const SEPARATORS: [&str; 2] = ["){1,1}?(", "){1,1}(?:"];
 pub(super) fn similar_to_regex(pattern: &str, escape: Option<&str>) -> Result<String> {
     let escape = escape_char(escape.unwrap_or("\\"))?;
     let (mut regex, mut characters, mut open_brackets) = (String::new(), pattern.chars(), 0);
-    let mut separators = SEPARATORS.into_iter();
+    let (mut separators, mut class_start) = (SEPARATORS.into_iter(), 0);
     while let Some(character) = characters.next() {
         match character {
             _ if Some(character) == escape => match characters.next() {
@@ -22,11 +22,14 @@ pub(super) fn similar_to_regex(pattern: &str, escape: Option<&str>) -> Result<St
             },
             '\\' => regex += r"\\",
             '[' => {
-                open_brackets += 1;
                 regex.push('[');
+                if open_brackets == 0 {
+                    class_start = regex.len();
+                }
+                open_brackets += 1;
             }
             // A bracket that comes first in a class does not close it.
-            ']' if open_brackets > 0 && !regex.ends_with('[') && !regex.ends_with("[^") => {
+            ']' if open_brackets > 0 && !matches!(&regex[class_start..], "" | "^") => {
                 open_brackets -= 1;
                 regex.push(']');
             }
