@@ -43,6 +43,12 @@ pub(crate) const ANY_ENUM: Parameter = Parameter::AnyEnum;
 pub(crate) const COMPATIBLE: Parameter = Parameter::AnyCompatible;
 pub(crate) const COMPATIBLE_ARRAY: Parameter = Parameter::AnyCompatibleArray;
 
+/// The result of a function that returns several columns.
+pub(crate) fn row_of(columns: &[(&str, Type)]) -> Parameter {
+    let columns: Vec<_> = columns.iter().map(|&(name, ty)| (name.into(), ty)).collect();
+    Parameter::Is(Type::row_of_columns(&columns))
+}
+
 /// The parts of a declaration that neighbours tend to share.
 #[derive(Clone, Copy)]
 pub(crate) struct Traits {

@@ -149,7 +149,7 @@ impl Function {
     }
 
     /// The same, for text that is ordered by code point.
-    pub fn accumulator(&self, types: &[Type]) -> Result<Box<dyn Accumulator>> {
+    pub(crate) fn accumulator(&self, types: &[Type]) -> Result<Box<dyn Accumulator>> {
         let Body::Aggregate(aggregate) = self.body else { return Err(self.is_not("an aggregate")) };
         Ok((aggregate.start)(types))
     }

@@ -15,7 +15,7 @@ const ENDINGS: [(&str, &str, &str); 16] = [
 
 /// Names that follow no rule.
 #[rustfmt::skip]
-const IRREGULAR: [(&str, &str, [Parameter; 2]); 18] = [
+const IRREGULAR: [(&str, &str, [Parameter; 2]); 20] = [
     ("like", "~~", [TEXT, TEXT]), ("textlike", "~~", [TEXT, TEXT]), ("notlike", "!~~", [TEXT, TEXT]),
     ("textregexeq", "~", [TEXT, TEXT]), ("jsonb_contains", "@>", [JSONB, JSONB]),
     ("jsonb_contained", "<@", [JSONB, JSONB]), ("jsonb_exists", "?", [JSONB, TEXT]),
@@ -24,6 +24,7 @@ const IRREGULAR: [(&str, &str, [Parameter; 2]); 18] = [
     ("jsonb_delete_path", "#-", [JSONB, TEXT_ARRAY]), ("jsonb_object_field", "->", [JSONB, TEXT]),
     ("jsonb_object_field_text", "->>", [JSONB, TEXT]), ("jsonb_array_element", "->", [JSONB, INT4]),
     ("json_object_field", "->", [JSON, TEXT]), ("json_object_field_text", "->>", [JSON, TEXT]),
+    ("interval_pl", "+", [INTERVAL, INTERVAL]), ("interval_mi", "-", [INTERVAL, INTERVAL]),
 ];
 
 /// Comes after all the operators are declared.

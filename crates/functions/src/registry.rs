@@ -55,15 +55,6 @@ impl Registry {
         names.iter().for_each(|name| self.insert(traits.function(name, parameters.to_vec(), result, body)));
     }
 
-    /// Makes an operator between two values of one type a function too. The operator is declared first.
-    pub(crate) fn name_operator(&mut self, name: &'static str, symbol: &str, operand: Parameter) {
-        let operator = self.by_name[symbol]
-            .iter()
-            .find(|it| it.parameters == [operand; 2])
-            .expect("the operator exists");
-        self.insert(Function { name, parameters: vec![operand; 2], ..*operator });
-    }
-
     pub(crate) fn named(&self, name: &str) -> &[Function] {
         self.by_name.get(name).map_or(&[], Vec::as_slice)
     }

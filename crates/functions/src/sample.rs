@@ -4,6 +4,7 @@ use stampede_base::sqlstate::{INVALID_TABLESAMPLE_ARGUMENT, INVALID_TABLESAMPLE_
 use stampede_base::{Error, Result, RowId};
 
 use crate::declare::*;
+use crate::number::split_mix;
 
 pub(crate) fn declare(registry: &mut Registry) {
     scalars! { registry, IMMUTABLE.called_on_null();
@@ -25,14 +26,6 @@ fn is_drawn(unit: Option<i64>, percent: Option<f32>, seed: Option<f64>) -> Resul
     if !(0.0..=100.0).contains(&percent) {
         return Err(invalid("sample percentage must be between 0 and 100"));
     }
-    let draw = mix(mix(seed.to_bits()).wrapping_add(unit.unwrap_or(0) as u64)) >> 32;
+    let draw = split_mix(split_mix(seed.to_bits()).wrapping_add(unit.unwrap_or(0) as u64)) >> 32;
     Ok((draw as f64) < f64::from(percent) / 100.0 * (1_u64 << 32) as f64)
-}
-
-/// SplitMix64's step, after which each bit depends on all those of `number`.
-fn mix(number: u64) -> u64 {
-    let number = number.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let number = (number ^ number >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let number = (number ^ number >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    number ^ number >> 31
 }

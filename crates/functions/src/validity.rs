@@ -4,16 +4,15 @@ use stampede_base::{Error, Oid, Result};
 use stampede_types::{Codec, Record, Type};
 use stampede_vector::Vector;
 
+use crate::Call;
 use crate::cast::check_domains;
 use crate::declare::*;
-use crate::{Call, Parameter};
 
 /// The classes of SQLSTATE that say something about the value: data, constraints, names and limits.
 const FAULTS_OF_VALUES: [&str; 5] = ["22", "23", "3F", "42", "54"];
 
 pub(crate) fn declare(registry: &mut Registry) {
-    let columns = ["message", "detail", "hint", "sql_error_code"].map(|name| (name.into(), Type::TEXT));
-    let report = Parameter::Is(Type::row_of_columns(&columns));
+    let report = row_of(&["message", "detail", "hint", "sql_error_code"].map(|name| (name, Type::TEXT)));
     scalars! { registry, STABLE;
         "pg_input_is_valid" (TEXT, TEXT) -> BOOL = rows(|call, text, ty| fault(call, text, ty).map(|it| it.is_none()));
         "pg_input_error_info" (TEXT, TEXT) -> report = writes(describe);

@@ -1,31 +1,13 @@
-//! The functions that users' aggregates are commonly made of, under PostgreSQL's names. Most are operators.
+//! The functions that users' aggregates are commonly made of, under PostgreSQL's names.
+//! Those that are operators get their names in `operator_names`.
 
 use stampede_base::Result;
 use stampede_types::Type;
 
-use crate::Parameter;
 use crate::declare::*;
 use crate::kernel::Fault;
 
-const ARITHMETIC: [(Parameter, [&str; 4]); 6] = [
-    (INT2, ["int2pl", "int2mi", "int2mul", "int2div"]),
-    (INT4, ["int4pl", "int4mi", "int4mul", "int4div"]),
-    (INT8, ["int8pl", "int8mi", "int8mul", "int8div"]),
-    (FLOAT4, ["float4pl", "float4mi", "float4mul", "float4div"]),
-    (FLOAT8, ["float8pl", "float8mi", "float8mul", "float8div"]),
-    (NUMERIC, ["numeric_add", "numeric_sub", "numeric_mul", "numeric_div"]),
-];
-
 pub(super) fn declare(registry: &mut Registry) {
-    for (operand, names) in ARITHMETIC {
-        names
-            .into_iter()
-            .zip(["+", "-", "*", "/"])
-            .for_each(|(name, symbol)| registry.name_operator(name, symbol, operand));
-    }
-    registry.name_operator("interval_pl", "+", INTERVAL);
-    registry.name_operator("interval_mi", "-", INTERVAL);
-
     scalars! { registry, IMMUTABLE;
         "int4larger" (INT4, INT4) -> INT4 = rows(|a: i32, b: i32| a.max(b));
         "int4smaller" (INT4, INT4) -> INT4 = rows(|a: i32, b: i32| a.min(b));

@@ -7,16 +7,15 @@ use stampede_vector::Vector;
 
 use super::access::push_text;
 use super::invalid;
+use crate::RowStream;
 use crate::declare::*;
 use crate::kernel::{Output, Row};
 use crate::set::Listed;
-use crate::{Parameter, RowStream};
 
 type Rows = Result<Box<dyn RowStream>>;
 
 pub(super) fn declare(registry: &mut Registry) {
-    let pair =
-        |value| Parameter::Is(Type::row_of_columns(&[("key".into(), Type::TEXT), ("value".into(), value)]));
+    let pair = |value| row_of(&[("key", Type::TEXT), ("value", value)]);
     let mut add = |name, document, result, open| registry.set(name, &[document], result, IMMUTABLE, open);
     add("json_object_keys", JSON, TEXT, |mut row| keys(row.read::<Json>()));
     add("jsonb_object_keys", JSONB, TEXT, |mut row| keys(row.read::<Jsonb>()));

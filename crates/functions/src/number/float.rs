@@ -1,7 +1,7 @@
 //! Float arithmetic and rounding. Finite operands never give an infinity, or a zero by underflow: both are
 //! errors.
 
-use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::ops::{Add, Div, Mul, Neg};
 
 use crate::Parameter;
 use crate::declare::*;
@@ -46,7 +46,6 @@ pub(crate) trait Float:
     + Sync
     + PartialEq
     + Add<Output = Self>
-    + Sub<Output = Self>
     + Mul<Output = Self>
     + Div<Output = Self>
     + Neg<Output = Self>

@@ -11,6 +11,7 @@ mod special;
 mod transcendental;
 
 pub use random::Random;
+pub(crate) use random::split_mix;
 pub(crate) use scaled::Scaled;
 
 pub(crate) use self::float::{Float, add as add_floats};

@@ -1,9 +1,10 @@
 //! Arithmetic on `money`, which counts cents.
 
-use stampede_base::sqlstate::{DIVISION_BY_ZERO, NUMERIC_VALUE_OUT_OF_RANGE};
-use stampede_base::{Error, Result};
+use stampede_base::Result;
+use stampede_types::Type;
 
 use crate::declare::*;
+use crate::kernel::Fault;
 
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, IMMUTABLE;
@@ -24,7 +25,7 @@ pub(super) fn declare(registry: &mut Registry) {
 }
 
 fn in_range(cents: Option<i64>) -> Result<i64> {
-    cents.ok_or_else(|| Error::new(NUMERIC_VALUE_OUT_OF_RANGE, "money out of range"))
+    cents.ok_or_else(|| Fault::Overflow.error(Type::MONEY))
 }
 
 fn rounded(cents: f64) -> Result<i64> {
@@ -32,11 +33,7 @@ fn rounded(cents: f64) -> Result<i64> {
 }
 
 fn ratio(cents: i64, divisor: f64) -> Result<f64> {
-    if divisor == 0.0 {
-        Err(Error::new(DIVISION_BY_ZERO, "division by zero"))
-    } else {
-        Ok(cents as f64 / divisor)
-    }
+    if divisor == 0.0 { Err(Fault::DivisionByZero.error(Type::MONEY)) } else { Ok(cents as f64 / divisor) }
 }
 
 fn divide(cents: i64, divisor: i64) -> Result<i64> {

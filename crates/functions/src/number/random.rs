@@ -10,6 +10,7 @@ use crate::declare::*;
 use crate::{Call, Host};
 
 const MANTISSA_BITS: u32 = 52;
+const SPLIT_MIX_STRIDE: u64 = 0x9e37_79b9_7f4a_7c15;
 
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, VOLATILE.parallel_restricted();
@@ -40,18 +41,20 @@ impl Default for Random {
     }
 }
 
+/// SplitMix64's step, after which each bit depends on all those of `number`.
+pub(crate) fn split_mix(number: u64) -> u64 {
+    let number = number.wrapping_add(SPLIT_MIX_STRIDE);
+    let number = (number ^ number >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let number = (number ^ number >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    number ^ number >> 31
+}
+
 /// Blackman and Vigna's xoroshiro128**.
 struct Xoroshiro([u64; 2]);
 
 impl Xoroshiro {
-    /// Spreads the seed over the state with SplitMix64.
     fn seeded(seed: u64) -> Self {
-        Self([1, 2].map(|step: u64| {
-            let bits = seed.wrapping_add(step.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-            let bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-            let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-            bits ^ bits >> 31
-        }))
+        Self([seed, seed.wrapping_add(SPLIT_MIX_STRIDE)].map(split_mix))
     }
 
     fn next(&mut self) -> u64 {

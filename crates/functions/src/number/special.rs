@@ -2,10 +2,12 @@
 
 use std::hint::black_box;
 
-use stampede_base::sqlstate::NUMERIC_VALUE_OUT_OF_RANGE;
-use stampede_base::{Error, Result};
+use stampede_base::Result;
+use stampede_types::Type;
 
+use super::transcendental::{finite, within};
 use crate::declare::*;
+use crate::kernel::Fault;
 
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, IMMUTABLE;
@@ -13,8 +15,8 @@ pub(super) fn declare(registry: &mut Registry) {
         "cosd" (FLOAT8) -> FLOAT8 = rows(|angle| reduced(angle).map(|(angle, _, cosine)| cosine * cos(angle)));
         "tand" (FLOAT8) -> FLOAT8 = rows(|angle| ratio(angle, sin, cos));
         "cotd" (FLOAT8) -> FLOAT8 = rows(|angle| ratio(angle, cos, sin));
-        "asind" (FLOAT8) -> FLOAT8 = rows(|x| within_one(x).map(|x| asin(x.abs()).copysign(x)));
-        "acosd" (FLOAT8) -> FLOAT8 = rows(|x| within_one(x).map(|x| if x < 0.0 { 90.0 + asin(-x) } else { acos(x) }));
+        "asind" (FLOAT8) -> FLOAT8 = rows(|x| within(x, -1.0, 1.0).map(|x| asin(x.abs()).copysign(x)));
+        "acosd" (FLOAT8) -> FLOAT8 = rows(|x| within(x, -1.0, 1.0).map(|x| if x < 0.0 { 90.0 + asin(-x) } else { acos(x) }));
         "atand" (FLOAT8) -> FLOAT8 = rows(|x: f64| x.atan() / black_box(1_f64).atan() * 45.0);
         "atan2d" (FLOAT8, FLOAT8) -> FLOAT8 = rows(|y: f64, x| y.atan2(x) / black_box(1_f64).atan() * 45.0);
         "erf" (FLOAT8) -> FLOAT8 = rows(libm::erf);
@@ -24,20 +26,9 @@ pub(super) fn declare(registry: &mut Registry) {
     }
 }
 
-fn out_of_range(message: &str) -> Result<f64> {
-    Err(Error::new(NUMERIC_VALUE_OUT_OF_RANGE, message))
-}
-
-fn within_one(x: f64) -> Result<f64> {
-    if x.abs() > 1.0 { out_of_range("input is out of range") } else { Ok(x) }
-}
-
 /// The like angle from 0 to 90 degrees, and the signs of the sine and the cosine.
 fn reduced(angle: f64) -> Result<(f64, f64, f64)> {
-    if angle.is_infinite() {
-        out_of_range("input is out of range")?;
-    }
-    let turn = angle % 360.0;
+    let turn = finite(angle)? % 360.0;
     let (half, is_past_half) =
         if turn.abs() > 180.0 { (360.0 - turn.abs(), true) } else { (turn.abs(), false) };
     let sine = if is_past_half == (turn < 0.0) { 1.0 } else { -1.0 };
@@ -76,17 +67,13 @@ fn ratio(angle: f64, above: fn(f64) -> f64, below: fn(f64) -> f64) -> Result<f64
 fn gamma(x: f64) -> Result<f64> {
     match libm::tgamma(x) {
         _ if x.is_nan() || x == f64::INFINITY => Ok(x),
-        0.0 => out_of_range("value out of range: underflow"),
+        0.0 => Err(Fault::Underflow.error(Type::FLOAT8)),
         result if result.is_finite() => Ok(result),
-        _ => out_of_range("value out of range: overflow"),
+        _ => Err(Fault::Overflow.error(Type::FLOAT8)),
     }
 }
 
 fn log_gamma(x: f64) -> Result<f64> {
     let result = libm::lgamma(x);
-    if result.is_infinite() && x.is_finite() {
-        out_of_range("value out of range: overflow")
-    } else {
-        Ok(result)
-    }
+    if result.is_infinite() && x.is_finite() { Err(Fault::Overflow.error(Type::FLOAT8)) } else { Ok(result) }
 }

@@ -73,12 +73,12 @@ fn positive(x: f64) -> Result<f64> {
     Ok(x)
 }
 
-fn finite(x: f64) -> Result<f64> {
+pub(super) fn finite(x: f64) -> Result<f64> {
     within(x, f64::MIN, f64::MAX)
 }
 
 /// NaN passes, and gives NaN.
-fn within(x: f64, min: f64, max: f64) -> Result<f64> {
+pub(super) fn within(x: f64, min: f64, max: f64) -> Result<f64> {
     if x < min || x > max {
         return Err(Error::new(NUMERIC_VALUE_OUT_OF_RANGE, "input is out of range"));
     }

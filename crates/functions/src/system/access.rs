@@ -7,7 +7,7 @@ use stampede_types::{Array, Kind, Record, Type};
 use stampede_vector::Vector;
 
 use crate::declare::*;
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, Rest, Value, rows};
 use crate::set::Listed;
 use crate::{Body, Call, Host, Parameter, RowStream, array};
 
@@ -69,18 +69,28 @@ pub enum Given<'a> {
     Number(i16),
 }
 
+impl<'a> Given<'a> {
+    fn of(value: Value<'a>) -> Option<Self> {
+        let bytes = value.bytes?;
+        Some(match value.ty.kind {
+            Kind::Int2 => Self::Number(bytemuck::pod_read_unaligned(bytes)),
+            Kind::Name | Kind::Text | Kind::Varchar | Kind::Bpchar => Self::Name(str::from_utf8(bytes).ok()?),
+            _ => Self::Oid(Oid(bytemuck::pod_read_unaligned(bytes))),
+        })
+    }
+}
+
 const ACLITEM: Parameter = Parameter::Is(Type::ACLITEM);
 const ACL: Parameter = Parameter::Is(Type::ACLITEM.array());
 
 pub(super) fn declare(registry: &mut Registry) {
     declare_inquiries(registry);
-    let columns = [
+    let privilege = row_of(&[
         ("grantor", Type::OID),
         ("grantee", Type::OID),
         ("privilege_type", Type::TEXT),
         ("is_grantable", Type::BOOL),
-    ];
-    let privilege = Parameter::Is(Type::row_of_columns(&columns.map(|(name, ty)| (name.into(), ty))));
+    ]);
     registry.set("aclexplode", &[ACL], privilege, STABLE, |mut row| explode(row.read()));
     registry.set("pg_listening_channels", &[], TEXT, STABLE.parallel_restricted(), |mut row| {
         channels(row.read())
@@ -133,36 +143,14 @@ fn declare_inquiries(registry: &mut Registry) {
 }
 
 fn inquire(call: &Call, subject: Subject) -> Result<Vector> {
-    let mut answers = Vector::new(Type::BOOL.layout());
-    for row in 0..call.rows {
-        let values = call.args.iter().zip(call.types).map(|(arg, ty)| {
-            let bytes = arg.get(row.min(arg.len() - 1))?;
-            Some(match ty.kind {
-                Kind::Int2 => Given::Number(bytemuck::pod_read_unaligned(bytes)),
-                Kind::Name | Kind::Text | Kind::Varchar | Kind::Bpchar => {
-                    Given::Name(str::from_utf8(bytes).ok()?)
-                }
-                _ => Given::Oid(Oid(bytemuck::pod_read_unaligned(bytes))),
-            })
-        });
-        let answer = match values.collect::<Option<Vec<_>>>().as_deref() {
-            Some([given @ .., Given::Name(privileges)]) => {
-                let mut given = given.iter().copied().rev();
-                let column = if subject == Subject::Column { given.next() } else { None };
-                let inquiry = given.next().map(|object| Inquiry {
-                    subject,
-                    role: given.next(),
-                    object,
-                    column,
-                    privileges,
-                });
-                inquiry.map_or(Ok(None), |inquiry| call.host.access()?.answer(&inquiry))?
-            }
-            _ => None,
-        };
-        answers.push(answer.map(|it| [u8::from(it)]).as_ref().map(|it| &it[..]));
-    }
-    Ok(answers)
+    rows(call, |arguments: Rest| {
+        let given = arguments.map(Given::of).collect::<Option<Vec<_>>>().unwrap_or_default();
+        let [given @ .., Given::Name(privileges)] = &given[..] else { return Ok(None) };
+        let mut given = given.iter().copied().rev();
+        let column = if subject == Subject::Column { given.next() } else { None };
+        let Some(object) = given.next() else { return Ok(None) };
+        call.host.access()?.answer(&Inquiry { subject, role: given.next(), object, column, privileges })
+    })
 }
 
 fn contains(acl: Array, wanted: [u8; 16]) -> bool {

@@ -8,8 +8,7 @@ use crate::declare::*;
 use crate::{Call, Host};
 
 pub(super) fn declare(registry: &mut Registry) {
-    let state = Type::row_of_columns(&[("last_value".into(), Type::INT8), ("is_called".into(), Type::BOOL)]);
-    let state = crate::Parameter::Is(state);
+    let state = row_of(&[("last_value", Type::INT8), ("is_called", Type::BOOL)]);
     scalars! { registry, VOLATILE.parallel_restricted();
         "pg_get_sequence_data" (REGCLASS) -> state = writes(sequence_state);
         "pg_sequence_last_value" (REGCLASS) -> INT8 = rows(last_value);

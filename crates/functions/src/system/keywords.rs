@@ -5,9 +5,9 @@ use stampede_syntax::WordClass;
 use stampede_types::{Record, Type};
 use stampede_vector::Vector;
 
+use crate::RowStream;
 use crate::declare::*;
 use crate::set::Listed;
-use crate::{Parameter, RowStream};
 
 const COLUMNS: [(&str, Type); 5] = [
     ("word", Type::TEXT),
@@ -18,8 +18,7 @@ const COLUMNS: [(&str, Type); 5] = [
 ];
 
 pub(super) fn declare(registry: &mut Registry) {
-    let row = Type::row_of_columns(&COLUMNS.map(|(name, ty)| (name.into(), ty)));
-    registry.set("pg_get_keywords", &[], Parameter::Is(row), STABLE, |_| keywords());
+    registry.set("pg_get_keywords", &[], row_of(&COLUMNS), STABLE, |_| keywords());
 }
 
 fn keywords() -> Result<Box<dyn RowStream>> {

@@ -83,8 +83,8 @@ fn role_name(call: &Call, role: Oid) -> Result<String> {
     Ok(call.host.role_name(role)?.unwrap_or_else(|| format!("unknown (OID={role})")))
 }
 
-fn encoding_name(_: &Call, id: i32) -> Result<String> {
-    Ok(Encoding::all().find(|encoding| encoding.id() == id).map_or("", Encoding::name).into())
+fn encoding_name(id: i32) -> &'static str {
+    Encoding::all().find(|encoding| encoding.id() == id).map_or("", Encoding::name)
 }
 
 fn is_updatable(host: &dyn Host, relation: Oid, number: i16, counts_triggers: bool) -> Result<bool> {

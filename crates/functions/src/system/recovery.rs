@@ -6,8 +6,8 @@ use stampede_base::sqlstate::NUMERIC_VALUE_OUT_OF_RANGE;
 use stampede_base::{Error, Lsn, Result};
 use stampede_types::{Record, Type};
 
+use crate::Host;
 use crate::declare::*;
-use crate::{Host, Parameter};
 
 const DEFAULT_PROMOTION_SECONDS: i32 = 60;
 
@@ -63,15 +63,10 @@ pub(super) fn declare(registry: &mut Registry) {
         "pg_wal_replay_resume" () -> VOID = rows(|host: &dyn Host| host.recovery()?.set_paused(false));
         "pg_walfile_name" (LSN) -> TEXT = rows(|host: &dyn Host, at| host.recovery()?.locate(at).map(|it| it.0));
     }
-    let row = |fields: &[(&str, Type)]| {
-        Parameter::Is(Type::row_of_columns(
-            &fields.iter().map(|&(name, ty)| (name.into(), ty)).collect::<Vec<_>>(),
-        ))
-    };
-    let stopped = row(&[("lsn", Type::LSN), ("labelfile", Type::TEXT), ("spcmapfile", Type::TEXT)]);
+    let stopped = row_of(&[("lsn", Type::LSN), ("labelfile", Type::TEXT), ("spcmapfile", Type::TEXT)]);
     let [created, advanced] =
-        ["lsn", "end_lsn"].map(|name| row(&[("slot_name", Type::NAME), (name, Type::LSN)]));
-    let place = row(&[("file_name", Type::TEXT), ("file_offset", Type::INT4)]);
+        ["lsn", "end_lsn"].map(|name| row_of(&[("slot_name", Type::NAME), (name, Type::LSN)]));
+    let place = row_of(&[("file_name", Type::TEXT), ("file_offset", Type::INT4)]);
     scalars! { registry, VOLATILE.parallel_restricted();
         "pg_walfile_name_offset" (LSN) -> place = writes(locate);
         "pg_switch_wal" () -> LSN = rows(|host: &dyn Host| host.recovery()?.switch_segment());

@@ -74,7 +74,7 @@ impl From<Items> for Vector {
 /// Errors about the data make a predicate unknown and a silent query end. Any others are always raised.
 pub(super) fn unless_suppressed<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
-        Err(error) if error.code.as_str().starts_with("22") => Ok(None),
+        Err(error) if error.code.is_data_exception() => Ok(None),
         outcome => outcome.map(Some),
     }
 }
