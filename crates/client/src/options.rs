@@ -32,6 +32,14 @@ const VARIABLES: [(&str, &str); 19] = [
     ("sslcrldir", "PGSSLCRLDIR"),
 ];
 
+/// libpq's other keywords. Any beyond these is an error, since it may be a protection that was misspelt.
+const OTHER_KEYWORDS: &str = "client_encoding connect_timeout fallback_application_name gssdelegation \
+    gsslib keepalives keepalives_count keepalives_idle keepalives_interval krbsrvname load_balance_hosts \
+    max_protocol_version min_protocol_version oauth_client_id oauth_client_secret oauth_issuer oauth_scope \
+    replication scram_client_key scram_server_key service ssl_max_protocol_version sslcertmode \
+    sslcompression sslkey sslkeylogfile sslnegotiation sslpassword sslsni target_session_attrs \
+    tcp_user_timeout";
+
 const DEFAULTS: [(&str, &str); 3] = [("host", "localhost"), ("port", "5432"), ("user", "postgres")];
 
 /// Values by libpq's keywords.
@@ -41,13 +49,21 @@ pub struct Options(BTreeMap<String, String>);
 impl Options {
     /// Reads a URI, or `keyword=value` pairs. A value may be in single quotes, and a backslash escapes the next
     /// character.
-    pub fn parse(mut text: &str) -> Result<Self> {
-        if let Some(rest) = uri::without_scheme(text) {
-            return uri::parse(rest);
+    pub fn parse(text: &str) -> Result<Self> {
+        let options = uri::without_scheme(text).map_or_else(|| Self::parse_pairs(text), uri::parse)?;
+        let known = || VARIABLES.iter().map(|it| it.0).chain(OTHER_KEYWORDS.split(' '));
+        if let Some(keyword) = options.0.keys().find(|&keyword| known().all(|it| it != keyword)) {
+            return Err(invalid_syntax(&format!("invalid connection option \"{keyword}\"")));
         }
+        Ok(options)
+    }
+
+    fn parse_pairs(mut text: &str) -> Result<Self> {
         let mut options = Self::default();
         while !text.trim().is_empty() {
-            let (keyword, rest) = text.split_once('=').ok_or_else(|| invalid_syntax("missing \"=\""))?;
+            let pair = text.split_once('=').map(|(keyword, rest)| (keyword.trim(), rest));
+            let pair = pair.filter(|(keyword, _)| !keyword.contains(char::is_whitespace));
+            let (keyword, rest) = pair.ok_or_else(|| invalid_syntax("missing \"=\""))?;
             let is_quoted = rest.trim_start().starts_with('\'');
             let (mut characters, mut value) =
                 (rest.trim_start()[usize::from(is_quoted)..].chars(), String::new());
@@ -60,7 +76,7 @@ impl Options {
                     _ => break,
                 }
             }
-            options.set(keyword.trim(), value);
+            options.set(keyword, value);
             text = characters.as_str();
         }
         Ok(options)
@@ -131,6 +147,14 @@ mod tests {
         let values = ["user", "password", "host", "port"].map(|keyword| options.get(keyword).unwrap());
         assert_eq!(values, ["a", r"it's a \ b", "/tmp/x y", "7"]);
         assert!(["user", "user='a"].iter().all(|text| Options::parse(text).is_err()));
+    }
+
+    #[test]
+    fn only_libpqs_keywords_are_taken() {
+        assert!(Options::parse("sslnegotiation=postgres sslsni=1 load_balance_hosts=disable").is_ok());
+        for text in ["ssl_mode=require", "password=a b sslmode=require", "postgresql://h?sslMode=require"] {
+            assert!(Options::parse(text).is_err(), "{text}");
+        }
     }
 
     #[test]
