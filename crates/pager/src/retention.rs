@@ -8,7 +8,10 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use stampede_base::sqlstate::{DATA_CORRUPTED, DUPLICATE_OBJECT, OBJECT_IN_USE, UNDEFINED_OBJECT};
+use stampede_base::sqlstate::{
+    CONFIGURATION_LIMIT_EXCEEDED, DATA_CORRUPTED, DUPLICATE_OBJECT, OBJECT_IN_USE,
+    OBJECT_NOT_IN_PREREQUISITE_STATE, UNDEFINED_OBJECT,
+};
 use stampede_base::{Error, Lsn, Pid, Result};
 
 use crate::Pager;
@@ -30,6 +33,8 @@ pub struct RetentionLimits {
     pub min_bytes: u64,
     /// `max_slot_wal_keep_size`. It does not bind the archive.
     pub max_bytes: Option<u64>,
+    /// `max_replication_slots`.
+    pub max_slots: Option<usize>,
 }
 
 pub(crate) struct Retention(Mutex<Needs>);
@@ -154,6 +159,9 @@ impl Pager {
         let mut needs = self.retention.0.lock();
         if needs.slots.contains_key(name) {
             return Err(Error::new(DUPLICATE_OBJECT, format!("replication slot \"{name}\" already exists")));
+        } else if needs.limits.max_slots.is_some_and(|limit| needs.slots.len() >= limit) {
+            return Err(Error::new(CONFIGURATION_LIMIT_EXCEEDED, "all replication slots are in use")
+                .hint("Free one or increase \"max_replication_slots\"."));
         }
         let restart = reserves.then(|| self.checkpoints.redo());
         let slot = Slot { restart, is_lost: false, is_temporary: owner.is_some(), user: owner };
@@ -168,11 +176,16 @@ impl Pager {
         needs.save(&self.directory)
     }
 
-    /// Makes a slot `pid`'s until [`Pager::release_slots`]. If it has no position, it gets `start`.
+    /// Makes a slot `pid`'s until [`Pager::release_slots`]. If it was never used, it gets `start`.
     pub fn use_slot(&self, name: &str, pid: Pid, start: Lsn) -> Result<()> {
         let mut needs = self.retention.0.lock();
         let slot = needs.slot_for(name, pid)?;
-        (slot.user, slot.is_lost, slot.restart) = (Some(pid), false, slot.restart.or(Some(start)));
+        if slot.is_lost {
+            let message = format!("can no longer access replication slot \"{name}\"");
+            return Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, message)
+                .detail("This replication slot has been invalidated due to \"wal_removed\"."));
+        }
+        (slot.user, slot.restart) = (Some(pid), slot.restart.or(Some(start)));
         needs.save(&self.directory)
     }
 

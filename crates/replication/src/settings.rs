@@ -7,7 +7,6 @@ use stampede_pager::RetentionLimits;
 #[derive(Clone, Default)]
 pub struct Settings {
     pub retention: RetentionLimits,
-    pub max_replication_slots: usize,
     pub wal_sender_timeout: Option<Duration>,
 
     pub archive_mode: bool,

@@ -115,7 +115,7 @@ impl Registry {
             && !authority.acts_for(Role::USE_RESERVED_CONNECTIONS)
         {
             reserved_for("privileges of the \"pg_use_reserved_connections\" role")
-        } else if reaches(new.role.connection_limit, &|other| other.role.oid == new.role.oid) {
+        } else if reaches(new.role.connection_limit, &|it| it.role.oid == new.role.oid && !it.is_sender()) {
             format!("too many connections for role \"{}\"", new.role.name)
         } else if reaches(new.database.connection_limit, &|other| other.database.oid == new.database.oid) {
             format!("too many connections for database \"{}\"", new.database.name)

@@ -3,6 +3,8 @@
 mod functions;
 mod readers;
 mod sender;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -13,7 +15,6 @@ use stampede_disk::Disk;
 use stampede_pager::RetentionLimits;
 use stampede_replication::{Purpose, Target, TargetAction, TargetTimeline};
 use stampede_types::{Codec, Formats, Type, datetime};
-use stampede_vector::Vector;
 
 pub(crate) use functions::SessionBackup;
 pub(crate) use readers::StandbyReaders;
@@ -24,8 +25,11 @@ use crate::settings::{Settings, invalid_value};
 pub(crate) fn settings_of(settings: &Settings) -> stampede_replication::Settings {
     let max_bytes = u64::try_from(settings.max_slot_wal_keep_size).ok().map(|megabytes| megabytes << 20);
     stampede_replication::Settings {
-        retention: RetentionLimits { min_bytes: settings.wal_keep_size.bytes() as u64, max_bytes },
-        max_replication_slots: settings.max_replication_slots,
+        retention: RetentionLimits {
+            min_bytes: settings.wal_keep_size.bytes() as u64,
+            max_bytes,
+            max_slots: Some(settings.max_replication_slots),
+        },
         wal_sender_timeout: settings.wal_sender_timeout,
         archive_mode: settings.archive_mode,
         archive_command: settings.archive_command.clone(),
@@ -83,8 +87,7 @@ fn target(settings: &Settings) -> Result<Option<Target>> {
 
 fn read_time(text: &str, settings: &Settings) -> Option<SystemTime> {
     let formats = Formats { time_zone: settings.time_zone.clone(), ..Formats::default() };
-    let mut value = Vector::new(Type::TIMESTAMPTZ.layout());
-    Codec::new(Type::TIMESTAMPTZ).parse(text.as_bytes(), &formats, &mut value).ok()?;
-    let micros = Some(value.fixed::<i64>()[0]).filter(|micros| (0..i64::MAX).contains(micros))?;
+    let value = Codec::new(Type::TIMESTAMPTZ).parse_datum(text, &formats).ok()?;
+    let micros = value.fixed::<i64>().filter(|micros| (0..i64::MAX).contains(micros))?;
     UNIX_EPOCH.checked_add(Duration::from_micros(micros.abs_diff(datetime::UNIX_EPOCH)))
 }

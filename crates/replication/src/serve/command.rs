@@ -15,7 +15,7 @@ pub enum Command {
     Show(String),
     BaseBackup(Options),
     CreateSlot { name: String, is_temporary: bool, reserves: bool },
-    DropSlot(String),
+    DropSlot { name: String, waits: bool },
     ReadSlot(String),
     Start { slot: Option<String>, start: Lsn },
 }
@@ -29,14 +29,23 @@ impl Options {
         self.0.remove(name)
     }
 
-    pub fn take_flag(&mut self, name: &str) -> Option<bool> {
-        self.take(name).map(|value| !["false", "off", "no", "0"].contains(&value.to_lowercase().as_str()))
+    pub fn take_flag(&mut self, name: &str) -> Result<Option<bool>> {
+        let invalid = || Error::new(SYNTAX_ERROR, format!("{name} requires a Boolean value"));
+        self.take(name).map(|value| parse_flag(&value).ok_or_else(invalid)).transpose()
     }
 
     /// Refuses the options that were not taken.
     pub fn finish(self, command: &str) -> Result<()> {
         let refuse = |name: &String| Err(Error::unsupported(format!("{command} option \"{name}\"")));
         self.0.keys().next().map_or(Ok(()), refuse)
+    }
+}
+
+pub fn parse_flag(text: &str) -> Option<bool> {
+    match text.to_lowercase().as_str() {
+        "true" | "on" | "yes" | "1" => Some(true),
+        "false" | "off" | "no" | "0" => Some(false),
+        _ => None,
     }
 }
 
@@ -61,7 +70,7 @@ impl Command {
             "BASE_BACKUP" => |parser| parser.options().map(Self::BaseBackup),
             "CREATE_REPLICATION_SLOT" => Parser::create_slot,
             "DROP_REPLICATION_SLOT" => {
-                |parser| parser.value().inspect(|_| _ = parser.eat("wait")).map(Self::DropSlot)
+                |parser| Ok(Self::DropSlot { name: parser.value()?, waits: parser.eat("wait") })
             }
             "READ_REPLICATION_SLOT" => |parser| parser.value().map(Self::ReadSlot),
             "START_REPLICATION" => Parser::start,
@@ -85,7 +94,7 @@ impl Parser {
             return Err(syntax_error());
         }
         let (reserves, mut options) = (self.eat("reserve_wal"), self.options()?);
-        let reserves = options.take_flag("reserve_wal").unwrap_or(reserves);
+        let reserves = options.take_flag("reserve_wal")?.unwrap_or(reserves);
         options.finish("CREATE_REPLICATION_SLOT").map(|()| Command::CreateSlot {
             name,
             is_temporary,
@@ -205,7 +214,10 @@ mod tests {
             panic!("not a backup");
         };
         assert_eq!(options.take("label").unwrap(), "it's");
-        assert_eq!([options.take_flag("progress"), options.take_flag("wait")], [Some(true), Some(false)]);
+        assert_eq!(
+            ["progress", "wait"].map(|name| options.take_flag(name).unwrap()),
+            [Some(true), Some(false)]
+        );
         assert_eq!(parse("SELECT 1"), None);
         for text in ["BASE_BACKUP (LABEL 'a", "BASE_BACKUP (", "START_REPLICATION", "IDENTIFY_SYSTEM x"] {
             assert_eq!(Command::parse(text).unwrap_err().code, SYNTAX_ERROR);

@@ -4,10 +4,12 @@ mod backup;
 mod command;
 mod sender;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use stampede_base::sqlstate::CONFIGURATION_LIMIT_EXCEEDED;
-use stampede_base::{Error, Lsn, Oid, Pid, Result};
+use stampede_base::backend::{Backend, with_current};
+use stampede_base::sqlstate::OBJECT_IN_USE;
+use stampede_base::wait::WaitEvent;
+use stampede_base::{Lsn, Oid, Pid, Result};
 use stampede_pager::{LOCAL_TIMELINE, Slot};
 use stampede_storage::Transaction;
 use stampede_wire::Format;
@@ -17,6 +19,8 @@ pub use backup::format_time;
 pub use command::{Command, check_slot_name};
 
 use crate::{Replication, SenderStatus};
+
+const SLOT_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// The client's connection.
 pub trait Link {
@@ -88,7 +92,10 @@ impl Replication {
                 );
                 "READ_REPLICATION_SLOT"
             }
-            Command::DropSlot(name) => pager.drop_slot(&name, peer.pid).map(|()| "DROP_REPLICATION_SLOT")?,
+            Command::DropSlot { name, waits } => {
+                self.drop_slot(&name, peer.pid, waits)?;
+                "DROP_REPLICATION_SLOT"
+            }
             Command::BaseBackup(options) => {
                 self.as_sender(&mut peer, "backup", |peer| self.send_backup(options, peer))?;
                 "BASE_BACKUP"
@@ -105,11 +112,21 @@ impl Replication {
     /// A slot with an `owner` is temporary.
     pub fn create_slot(&self, name: &str, reserves: bool, owner: Option<Pid>) -> Result<Slot> {
         check_slot_name(name)?;
-        if self.storage.pager().slots().len() >= self.settings().max_replication_slots {
-            return Err(Error::new(CONFIGURATION_LIMIT_EXCEEDED, "all replication slots are in use")
-                .hint("Free one or increase \"max_replication_slots\"."));
-        }
         self.storage.pager().create_slot(name, reserves, owner)
+    }
+
+    fn drop_slot(&self, name: &str, pid: Pid, waits: bool) -> Result<()> {
+        let pause = |own: &Backend| {
+            own.wait_until(WaitEvent::ObjectLock, Some(Instant::now() + SLOT_POLL_INTERVAL), || false)
+        };
+        loop {
+            match self.storage.pager().drop_slot(name, pid) {
+                Err(error) if waits && error.code == OBJECT_IN_USE => {
+                    _ = with_current(pause).ok_or(error)??
+                }
+                outcome => return outcome,
+            }
+        }
     }
 
     fn as_sender(

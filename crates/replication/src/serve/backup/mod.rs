@@ -3,16 +3,17 @@
 mod manifest;
 mod stream;
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
-use stampede_base::sqlstate::INVALID_PARAMETER_VALUE;
+use stampede_base::sqlstate::{INVALID_PARAMETER_VALUE, SYNTAX_ERROR};
 use stampede_base::{Error, Lsn, Oid, Result};
 use stampede_pager::{Backup, BackupFile, LABEL, LOCAL_TIMELINE, LogBuffer, Pager, TABLESPACE_MAP};
 use stampede_wire::backend as frames;
 
-use super::command::Options;
+use super::command::{Options, parse_flag};
 use super::{INT8, OID, Peer, TEXT, write_rows};
 use crate::Replication;
 use crate::recovery::RECOVERY_FILES;
@@ -26,6 +27,8 @@ const TABLESPACES_DIR: &str = "pg_tblspc";
 const VERSION_FILE: &str = "PG_VERSION";
 /// What is left of the restore that made this directory.
 const LEFTOVERS: [&str; 2] = ["backup_manifest", VERSION_FILE];
+/// In kilobytes a second.
+const RATES: RangeInclusive<u32> = 32..=1 << 20;
 
 struct Request {
     label: String,
@@ -51,21 +54,31 @@ impl Request {
         // A checkpoint is always taken at once, and checksums are always verified.
         let _ = ["checkpoint", "verify_checksums"].map(|name| options.take(name));
         let invalid_rate = || Error::new(INVALID_PARAMETER_VALUE, "invalid value for option \"MAX_RATE\"");
-        let rate = |kilobytes: String| kilobytes.parse::<u32>().map_err(|_| invalid_rate());
+        let rate = |kilobytes: String| {
+            kilobytes.parse().ok().filter(|it| RATES.contains(it)).ok_or_else(invalid_rate)
+        };
         let algorithm = options.take("manifest_checksums").unwrap_or("crc32c".into());
-        let manifest = options.take("manifest").filter(|wish| wish != "no");
+        let wish = options.take("manifest").unwrap_or("no".into());
+        let manifest = match parse_flag(&wish) {
+            Some(false) => None,
+            Some(true) => Some(Manifest::new(&algorithm, false)?),
+            None if wish.eq_ignore_ascii_case("force-encode") => Some(Manifest::new(&algorithm, true)?),
+            None => {
+                return Err(Error::new(SYNTAX_ERROR, format!("unrecognized manifest option: \"{wish}\"")));
+            }
+        };
         let request = Self {
             label: options.take("label").unwrap_or("base backup".into()),
-            shows_progress: options.take_flag("progress").unwrap_or(false),
-            includes_log: options.take_flag("wal").unwrap_or(false),
-            waits_for_archive: options.take_flag("wait").unwrap_or(true),
-            has_map: options.take_flag("tablespace_map").unwrap_or(false),
+            shows_progress: options.take_flag("progress")?.unwrap_or(false),
+            includes_log: options.take_flag("wal")?.unwrap_or(false),
+            waits_for_archive: options.take_flag("wait")?.unwrap_or(true),
+            has_map: options.take_flag("tablespace_map")?.unwrap_or(false),
             max_bytes_per_second: options
                 .take("max_rate")
                 .map(rate)
                 .transpose()?
                 .map(|it| u64::from(it) << 10),
-            manifest: manifest.map(|wish| Manifest::new(&algorithm, wish == "force-encode")).transpose()?,
+            manifest,
         };
         options.finish("BASE_BACKUP").map(|()| request)
     }
@@ -216,4 +229,31 @@ fn send_segments(stream: &mut Stream<'_>, pager: &Pager, start: Lsn, end: Lsn) -
         })?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Command;
+
+    fn request(options: &str) -> Result<Request> {
+        let Some(Command::BaseBackup(options)) = Command::parse(&format!("BASE_BACKUP ({options})"))? else {
+            panic!("not a backup");
+        };
+        Request::new(options)
+    }
+
+    #[test]
+    fn a_manifest_is_sent_only_if_it_is_asked_for() {
+        for (wish, is_sent) in [("yes", true), ("force-encode", true), ("no", false), ("OFF", false)] {
+            assert_eq!(request(&format!("MANIFEST '{wish}'")).unwrap().manifest.is_some(), is_sent, "{wish}");
+        }
+    }
+
+    #[test]
+    fn values_that_mean_nothing_are_refused() {
+        for options in ["MANIFEST 'maybe'", "WAL 'maybe'", "MAX_RATE 0"] {
+            assert!(request(options).is_err(), "{options}");
+        }
+    }
 }
