@@ -3,12 +3,13 @@
 //! A cursor's plan ends in hidden columns, one with the row id of each table that can be updated through it.
 
 use parking_lot::Mutex;
-use stampede_base::sqlstate::{INVALID_CURSOR_NAME, INVALID_CURSOR_STATE};
+use stampede_base::sqlstate::INVALID_CURSOR_STATE;
 use stampede_base::{Error, Oid, Result, RowId};
 use stampede_plan::{BoundTable, Node, Operator, Output, Plan};
 use stampede_types::Type;
 use stampede_vector::Batch;
 
+use super::portal::missing;
 use crate::context::Context;
 
 #[derive(Default)]
@@ -65,8 +66,7 @@ fn updatable(node: &Node) -> Vec<&BoundTable> {
 
 pub(crate) fn current_row(context: &Context, cursor: &str, table: Oid) -> Result<RowId> {
     let portal = context.session.listed_portals().into_iter().find(|portal| portal.name == cursor);
-    let portal = portal
-        .ok_or_else(|| Error::new(INVALID_CURSOR_NAME, format!("cursor \"{cursor}\" does not exist")))?;
+    let portal = portal.ok_or_else(|| missing(cursor, "cursor"))?;
     let refusal = |problem: &str| Error::new(INVALID_CURSOR_STATE, format!("cursor \"{cursor}\" {problem}"));
     if portal.is_holdable && portal.relations.lock().is_empty() {
         return Err(refusal("is held from a previous transaction"));

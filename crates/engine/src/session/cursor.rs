@@ -111,6 +111,10 @@ impl Cursor {
         (1..=self.read_rows).contains(&self.position)
     }
 
+    pub fn is_broken(&self) -> bool {
+        matches!(self.input, Input::Broken)
+    }
+
     /// Passes up to `max_rows` of the stride's rows to `take`, and returns their number.
     pub fn walk(
         &mut self,

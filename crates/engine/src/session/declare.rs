@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stampede_base::sqlstate::{DUPLICATE_CURSOR, FEATURE_NOT_SUPPORTED, OBJECT_NOT_IN_PREREQUISITE_STATE};
+use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, OBJECT_NOT_IN_PREREQUISITE_STATE};
 use stampede_base::{Error, Result};
 use stampede_syntax::ast::{DeclareCursor, FetchDirection, Ident, Statement};
 use stampede_wire::Format;
@@ -11,7 +11,7 @@ use super::Session;
 use super::cursor::Scroll;
 use super::dispatch::Reply;
 use super::opened::find_cursor;
-use super::portal::{Portal, Stage};
+use super::portal::{Portal, Stage, duplicate};
 use super::result::{Formats, ResultSet, SharedCursor};
 use crate::ResultColumn;
 use crate::client::Completion;
@@ -33,16 +33,15 @@ impl Session {
             self.require_block("DECLARE CURSOR")?;
         }
         let scroll = choose_scroll(declare.scroll, declare.hold, &runnable.compiled)?;
-        if let name = &declare.name.name
-            && find_cursor(context, name).is_ok()
-        {
-            return Err(Error::new(DUPLICATE_CURSOR, format!("cursor \"{name}\" already exists")));
+        let name = &declare.name.name;
+        if find_cursor(context, name).is_ok() {
+            return Err(duplicate(name));
         }
-        self.portals.make_room(&declare.name.name)?;
+        self.portals.make_room(name)?;
 
         let mut rows = ResultSet::planned(context, runnable)?;
         let listed = ListedPortal {
-            name: declare.name.name.clone(),
+            name: name.clone(),
             sql: sql.into(),
             is_holdable: declare.hold,
             is_binary: declare.binary,

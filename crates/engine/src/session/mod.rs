@@ -122,6 +122,8 @@ impl Session {
             Block::Failed => (TransactionStatus::Failed, State::IdleInFailedTransaction),
             _ => (TransactionStatus::Idle, State::Idle),
         };
+        // Those of the commit at a Sync, or of logging in.
+        send_notices(&self.state, client)?;
         self.deliver_notifications(client)?;
         self.is_in_statement = false;
         let scope = self.state.scope();

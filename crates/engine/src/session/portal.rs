@@ -52,6 +52,12 @@ impl Portal {
         self.stage = Stage::Spent;
         Some(bound)
     }
+
+    /// A holdable cursor does, unless it has failed in a savepoint.
+    fn outlasts_commit(&mut self) -> bool {
+        let (Stage::Open(rows), Some(listing)) = (&mut self.stage, &self.listing) else { return false };
+        listing.is_holdable && rows.cursor(Scroll::Never).is_some_and(|cursor| !cursor.lock().is_broken())
+    }
 }
 
 /// Counts the named portals made so far.
@@ -72,7 +78,7 @@ impl Portals {
         if name.is_empty() {
             self.unnamed = None;
         } else if self.named.contains_key(name) {
-            return Err(Error::new(DUPLICATE_CURSOR, format!("cursor \"{name}\" already exists")));
+            return Err(duplicate(name));
         }
         Ok(())
     }
@@ -124,25 +130,29 @@ impl Portals {
         self.rollback_to(self.made_at_last_commit);
     }
 
-    /// Runs the holdable cursors to their ends, and closes the other portals.
-    pub fn before_commit(&mut self) -> Result<()> {
+    /// Runs the holdable cursors to their ends, and closes the other portals. Returns whether any may have run.
+    pub fn before_commit(&mut self) -> Result<bool> {
         self.unnamed = None;
         if self.made == self.made_at_last_commit {
-            return Ok(());
+            return Ok(false);
         }
-        self.named.retain(|_, portal| portal.listing.as_ref().is_some_and(|listing| listing.is_holdable));
+        self.named.retain(|_, portal| portal.outlasts_commit());
         for portal in self.named.values_mut() {
             if let (Stage::Open(rows), Some(listing)) = (&mut portal.stage, &portal.listing) {
                 rows.cursor(Scroll::Never).map_or(Ok(()), |cursor| cursor.lock().hold())?;
                 listing.relations.lock().clear();
             }
         }
-        Ok(())
+        Ok(!self.named.is_empty())
     }
 
     pub fn after_commit(&mut self) {
         self.made_at_last_commit = self.made;
     }
+}
+
+pub(super) fn duplicate(name: &str) -> Error {
+    Error::new(DUPLICATE_CURSOR, format!("cursor \"{name}\" already exists"))
 }
 
 pub(super) fn missing(name: &str, noun: &str) -> Error {

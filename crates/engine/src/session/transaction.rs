@@ -129,14 +129,22 @@ impl Session {
         // If this fails, the whole transaction is rolled back and no block remains.
         self.block = Block::Single;
         self.savepoints.clear();
-        if !self.state.scope().deferred.is_empty() {
-            crate::reactions::fire_deferred(&std::sync::Arc::new(self.context()), true)?;
+        self.fire_deferred()?;
+        // The functions that a holdable cursor calls can write.
+        if self.portals.before_commit()? {
+            self.fire_deferred()?;
         }
-        self.portals.before_commit()?;
         self.state.commit()?;
         self.portals.after_commit();
         self.block = Block::Idle;
         Ok(())
+    }
+
+    fn fire_deferred(&self) -> Result<()> {
+        if self.state.scope().deferred.is_empty() {
+            return Ok(());
+        }
+        crate::reactions::fire_deferred(&std::sync::Arc::new(self.context()), true)
     }
 
     fn rollback(&mut self) -> Result<()> {
