@@ -58,16 +58,26 @@ impl SessionState {
         settings::all().filter(move |setting| sees_all || !setting.is_private)
     }
 
-    /// Runs `work` under a function's own settings, which were checked when it was defined.
+    /// Runs `work` under a function's own settings, which were checked when it was defined. A SET in it that is not
+    /// LOCAL outlasts it.
     pub fn with_settings<T>(&self, list: &SettingList, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let outer = self.scope().settings().clone();
+        let (outer, lasting_before) = {
+            let scope = self.scope();
+            (scope.settings().clone(), scope.lasting().clone())
+        };
         let enter = |settings: &mut Settings| {
             list.iter().try_for_each(|(name, value)| settings.assign(name, value, Source::Session))
         };
         self.change_scope(|scope| scope.change(true, &enter))?;
         let result = work();
-        let leave =
-            |settings: &mut Settings| list.iter().try_for_each(|(name, _)| settings.adopt(name, &outer));
+        let lasting = self.scope().lasting().clone();
+        let leave = |settings: &mut Settings| {
+            list.iter().try_for_each(|(name, _)| {
+                let was_set = !Arc::ptr_eq(&lasting, &lasting_before)
+                    && lasting.value_and_source(name) != lasting_before.value_and_source(name);
+                settings.adopt(name, if was_set { &lasting } else { &outer })
+            })
+        };
         self.change_scope(|scope| scope.change(true, &leave)).and(result)
     }
 }

@@ -73,6 +73,10 @@ impl Scope {
         &self.current
     }
 
+    pub(super) fn lasting(&self) -> &Arc<Settings> {
+        &self.lasting
+    }
+
     pub fn initial(&self) -> &Settings {
         &self.initial
     }
