@@ -95,15 +95,17 @@ impl Prepared {
 
     /// Locks the statement's tables, and plans it again unless its latest plan will do.
     pub fn plan(&self, context: &Context, values: Vec<Datum>) -> Result<Runnable> {
-        let mut latest = self.latest.lock();
-        let compiled = match &latest.plan {
-            Some(compiled) if compiled.claim(context, &values)? => compiled.clone(),
+        // Unlocked meanwhile, since the planner may call a function that reads `pg_prepared_statements`.
+        let kept = self.latest.lock().plan.clone();
+        let compiled = match kept {
+            Some(compiled) if compiled.claim(context, &values)? => compiled,
             _ => {
                 let compiled = Compiled::new(context, self.analyze(context)?, &values)?;
-                latest.plan = compiled.is_reusable().then(|| compiled.clone());
+                self.latest.lock().plan = compiled.is_reusable().then(|| compiled.clone());
                 compiled
             }
         };
+        let mut latest = self.latest.lock();
         if latest.plan.is_some() {
             latest.generic_runs += 1;
         } else {

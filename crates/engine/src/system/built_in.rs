@@ -14,7 +14,7 @@ const ROUTINES: &str = include_str!("routines.txt");
 /// Each line is an id, a name, a method, a family's id and name, a type, and `t` if the class is that type's default.
 const OPERATOR_CLASSES: &str = include_str!("operator_classes.txt");
 
-/// PostgreSQL gives nothing an id from here up to 10,000. The first few are those of Stampede's own views.
+/// PostgreSQL gives nothing an id from here up to 10,000. Stampede's own views have those from 9,001.
 const FIRST_SPARE_OID: u32 = 6_500;
 
 const ANY_TYPE: Oid = Oid(2276);

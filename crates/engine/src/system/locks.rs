@@ -1,7 +1,5 @@
 //! The locks that are held and awaited.
 
-use std::time::UNIX_EPOCH;
-
 use foldhash::HashMap;
 use stampede_base::{Oid, Pid, Result};
 use stampede_locks::{LockInfo, Mode, Tag};
@@ -73,14 +71,13 @@ fn read_row(context: &Context, lock: &ReadLock) -> PgLocks {
 }
 
 fn row(lock: &LockInfo) -> PgLocks {
-    let since_epoch = lock.waiting_since.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     PgLocks {
         locktype: lock.tag.kind(),
         pid: Some(lock.pid),
         mode: lock.mode.name(),
         granted: lock.waiting_since.is_none(),
         fastpath: lock.is_fast_path,
-        waitstart: since_epoch.map(|time| Timestamp(datetime::UNIX_EPOCH + time.as_micros() as i64)),
+        waitstart: lock.waiting_since.map(datetime::from_system_time).map(Timestamp),
         ..target(lock.tag)
     }
 }

@@ -18,7 +18,8 @@ pub(super) const TOAST_BIT: u32 = 1 << 30;
 
 /// How a relation's rows follow from the schema.
 pub(crate) struct Derivation {
-    /// A row with an id in one of these columns comes from that object, its holder or its children.
+    /// A row with an id in one of these columns comes from that object, its holder or its children. All but the
+    /// first may be zero, in a row from any object.
     pub keys: &'static [&'static str],
     pub changing: &'static [&'static str],
 }
@@ -82,7 +83,10 @@ pub(crate) fn read(
     let name = |&at: &usize| relation.columns[at].0;
     let mut reading = Reading { context, catalog, only: None, columns: columns.iter().map(name).collect() };
     let Some(derivation) = &relation.derivation else { return (relation.read)(&reading, columns) };
-    let key = equal.iter().find(|(at, _)| derivation.keys.contains(&name(at)));
+    let key = equal.iter().find(|(at, value)| {
+        let place = derivation.keys.iter().position(|&key| key == name(at));
+        place.is_some_and(|place| place == 0 || value.fixed() != Some(0u32))
+    });
     reading.only = key.map(|(_, value)| Oid(value.fixed().unwrap_or_default()));
     if is_past || key.is_some() || derivation.changing.iter().any(|column| reading.is_read(column)) {
         return (relation.read)(&reading, columns);

@@ -1,7 +1,7 @@
 //! Types, the labels of enums, and collations.
 
 use stampede_base::Oid;
-use stampede_catalog::{Namespace, Object, PG_CATALOG_SCHEMA, TypeForm, UserType};
+use stampede_catalog::{MAX_NAME_BYTES, Namespace, Object, PG_CATALOG_SCHEMA, TypeForm, UserType};
 use stampede_types::{Category, Collation, Encoding, Kind, LocaleSpec, Polymorphic, Provider, Type};
 
 use super::{Privileges, collation_oid};
@@ -80,10 +80,10 @@ fn types(reading: &Reading) -> Vec<PgType> {
                 .iter()
                 .any(|&it| reading.catalog.find(it, name).is_some())
         };
-        let mut names = (1..)
+        let mut names = (1..=MAX_NAME_BYTES)
             .map(|count| "_".repeat(count) + object.name())
-            .map(|name| name[..name.floor_char_boundary(63)].to_owned());
-        let name = names.find(|name| !is_taken(name)).unwrap_or_default();
+            .map(|name| name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned());
+        let name = names.find(|name| !is_taken(name)).unwrap_or_else(|| format!("_{}", object.oid()));
         rows.push(PgType { typnamespace, typowner, ..row(ty.array(), name, reading) });
     }
     rows
