@@ -13,7 +13,7 @@ use stampede_vector::{Batch, Datum, Vector};
 use super::caller::Caller;
 use super::procedure::end_transaction;
 use crate::session::explain;
-use crate::settings::{self};
+use crate::settings;
 
 pub(super) fn run(caller: &Caller, statement: &Statement, inner: Option<(Plan, Vec<Datum>)>) -> Result<Rows> {
     let command = command_of(statement)?;

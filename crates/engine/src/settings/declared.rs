@@ -11,7 +11,7 @@ use super::units::{BLOCKS, BYTES, KILOBYTES, MEGABYTES, MILLISECONDS, SECONDS};
 use super::value::{Label, Logged, Memory, MessageLevel, Timeout};
 use super::{Assigned, Effect, Isolation, Setting, Value};
 
-const MAX: i32 = i32::MAX;
+pub(super) const MAX: i32 = i32::MAX;
 const TIMEOUT: Domain = Quantity(MILLISECONDS, 0, MAX);
 const WORK_MEMORY: Domain = Quantity(KILOBYTES, 64, MAX);
 const WORKERS: Domain = Integer(0, 1024);
@@ -20,7 +20,7 @@ const SCAN_SIZE: Domain = Quantity(BLOCKS, 0, MAX / 3);
 const TLS_VERSIONS: Domain = Choice(&["", "TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3"]);
 const CLIENT_LEVELS: &[&str] =
     &["debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error"];
-const LOG_LEVELS: &[&str] = &[
+pub(super) const LOG_LEVELS: &[&str] = &[
     "debug5", "debug4", "debug3", "debug2", "debug1", "info", "notice", "warning", "error", "log", "fatal",
     "panic",
 ];

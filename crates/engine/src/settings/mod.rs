@@ -180,7 +180,7 @@ impl Settings {
     /// The settings that bear on plans and are not at their defaults, as SHOW prints them.
     pub fn changed_for_plans(&self) -> Vec<(&'static str, String)> {
         let changed = self.assigned.iter().filter_map(|(name, (value, _))| {
-            let setting = find(name).filter(|it| it.shapes_plans || it.name == "work_mem")?;
+            let setting = find(name).filter(|it| it.shapes_plans)?;
             (setting.category != "Formats" && value != setting.default_value())
                 .then(|| (setting.name, setting.domain.display(value)))
         });

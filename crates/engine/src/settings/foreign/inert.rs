@@ -1,6 +1,6 @@
 //! Settings that can be ignored with no change to a result or a guarantee.
 
-use super::MAX;
+use super::{LOG_LEVELS, MAX};
 use crate::settings::Access::{self, Reload, Start, Superuser, User};
 use crate::settings::Domain::{self, Bool, Choice, Integer, List, Quantity, Real, Text};
 use crate::settings::units::{BLOCKS, BYTES, KILOBYTES, MEGABYTES, MILLISECONDS, MINUTES, SECONDS};
@@ -17,10 +17,6 @@ const FACILITIES: Domain =
     Choice(&["local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"]);
 const ICU_LEVELS: Domain = Choice(&[
     "disabled", "debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error",
-]);
-const LOG_LEVELS: Domain = Choice(&[
-    "debug5", "debug4", "debug3", "debug2", "debug1", "info", "notice", "warning", "error", "log", "fatal",
-    "panic",
 ]);
 
 const INERT: &[(&str, Access, Domain, &str)] = &[
@@ -145,7 +141,7 @@ const INERT: &[(&str, Access, Domain, &str)] = &[
     ("log_lock_failures", Superuser, Bool, "off"),
     ("log_lock_waits", Superuser, Bool, "off"),
     ("log_min_duration_sample", Superuser, Quantity(MILLISECONDS, -1, MAX), "-1"),
-    ("log_min_error_statement", Superuser, LOG_LEVELS, "error"),
+    ("log_min_error_statement", Superuser, Choice(LOG_LEVELS), "error"),
     ("log_parameter_max_length", Superuser, Quantity(BYTES, -1, 1_073_741_823), "-1"),
     ("log_parameter_max_length_on_error", User, Quantity(BYTES, -1, 1_073_741_823), "0"),
     ("log_parser_stats", Superuser, Bool, "off"),

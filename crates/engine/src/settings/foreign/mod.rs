@@ -4,8 +4,7 @@ mod fixed;
 mod inert;
 
 use super::Setting;
-
-const MAX: i32 = i32::MAX;
+use super::declared::{LOG_LEVELS, MAX};
 
 pub(super) fn all() -> impl Iterator<Item = Setting> {
     inert::all().chain(fixed::all())
