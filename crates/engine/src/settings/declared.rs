@@ -114,13 +114,14 @@ typed! {
         /// Logs the statements that run for at least this long. -1 logs none.
         log_min_duration_statement: i32 = (Superuser, Quantity(MILLISECONDS, -1, MAX), -1);
     }
+    // Each of these shapes plans, since the planner folds casts to and from text.
     "Formats" {
         /// How bytea values are printed.
-        bytea_output: ByteaOutput = (User, Choice(&["escape", "hex"]), "hex");
+        bytea_output: ByteaOutput = (User, Choice(&["escape", "hex"]), "hex").planning();
         /// How dates are printed, and the order of their fields when they are read.
         date_style "DateStyle": DateStyle = (User, List, "ISO, MDY").reported().planning();
         /// Above zero, floats print with the fewest digits that are exact. Otherwise they are rounded.
-        extra_float_digits: i32 = (User, Integer(-15, 3), 1);
+        extra_float_digits: i32 = (User, Integer(-15, 3), 1).planning();
         /// How intervals are printed.
         interval_style "IntervalStyle": IntervalStyle =
             (User, Choice(&["postgres", "postgres_verbose", "sql_standard", "iso_8601"]), "postgres").reported().planning();
