@@ -77,15 +77,16 @@ pub struct ResultColumn {
     pub ty: Type,
     /// The table and the column's position in it, for a plain column.
     pub origin: Option<(Oid, usize)>,
-    /// Text that clients are told is `json`, whose text and binary forms are the same.
-    pub(crate) is_json: bool,
 }
 
-const JSON: Oid = Oid(114);
-
 impl ResultColumn {
+    /// Clients are told of a domain's base type.
+    pub(crate) fn new(name: impl Into<String>, ty: Type) -> Self {
+        Self { name: name.into(), ty: ty.base(), origin: None }
+    }
+
     pub(crate) fn text(name: &str) -> Self {
-        Self { name: name.into(), ty: Type::TEXT, origin: None, is_json: false }
+        Self::new(name, Type::TEXT)
     }
 
     #[inline]
@@ -95,7 +96,7 @@ impl ResultColumn {
             name: &self.name,
             table,
             column_number: number as i16,
-            type_oid: if self.is_json { JSON } else { self.ty.oid() },
+            type_oid: self.ty.oid(),
             type_size: self.ty.typlen(),
             type_modifier: self.ty.modifier,
             format,

@@ -107,12 +107,7 @@ pub(crate) fn to_vectors(types: &[Type], values: &[Datum]) -> Vec<Arc<Vector>> {
 }
 
 pub(super) fn result_columns(plan: &Plan) -> Option<Arc<[ResultColumn]>> {
-    let column = |output: &Output| ResultColumn {
-        name: output.name.clone(),
-        ty: output.ty.base(),
-        origin: output.origin,
-        is_json: false,
-    };
+    let column = |it: &Output| ResultColumn { origin: it.origin, ..ResultColumn::new(&it.name, it.ty) };
     plan.outputs.as_ref().map(|outputs| outputs.iter().map(column).collect())
 }
 

@@ -3,8 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use stampede_base::sqlstate::{INVALID_TRANSACTION_STATE, STATEMENT_TOO_COMPLEX};
-use stampede_base::{Error, Oid, Result};
+use stampede_base::sqlstate::INVALID_TRANSACTION_STATE;
+use stampede_base::{Error, Oid, Result, stack};
 use stampede_catalog::{Function, Table};
 use stampede_executor::Spool;
 use stampede_plan::Plan;
@@ -82,7 +82,7 @@ impl Nesting {
     pub(super) fn calling(&self, function: &Function) -> Result<Self> {
         if self.depth == MAX_CALL_DEPTH {
             let detail = format!("Calls of functions can be nested at most {MAX_CALL_DEPTH} levels deep.");
-            return Err(Error::new(STATEMENT_TOO_COMPLEX, "stack depth limit exceeded").detail(detail));
+            return Err(stack::too_deep().detail(detail));
         }
         let allows_workers = function.parallel == Parallel::Safe && !function.changes_session();
         let is_parallel = self.is_parallel || self.has_workers.unwrap_or(allows_workers);

@@ -11,11 +11,10 @@ use stampede_catalog::Object;
 use stampede_functions::Call;
 use stampede_plan::{Command, Plan};
 use stampede_syntax::ast::Statement;
-use stampede_types::{Collation, Record};
+use stampede_types::{Collation, Record, datetime};
 use stampede_vector::{Batch, Vector};
 
 use super::caller::Caller;
-
 use crate::ResultColumn;
 use crate::context::Context;
 
@@ -25,11 +24,9 @@ pub(crate) fn call_columns(context: &Context, plan: &Plan) -> Option<Arc<[Result
     let Object::Function(procedure) = context.session.catalog.get(oid)? else { return None };
     let outputs =
         procedure.parameters.iter().zip(plan.outputs.iter().flatten()).filter(|(it, _)| it.is_output);
-    let columns = (1..).zip(outputs).map(|(number, (_, output))| ResultColumn {
-        name: if output.name.is_empty() { format!("column{number}") } else { output.name.clone() },
-        ty: output.ty,
-        origin: None,
-        is_json: false,
+    let columns = (1..).zip(outputs).map(|(number, (_, output))| {
+        let name = if output.name.is_empty() { format!("column{number}") } else { output.name.clone() };
+        ResultColumn::new(name, output.ty)
     });
     Some(columns.collect::<Arc<[_]>>()).filter(|columns| !columns.is_empty())
 }
@@ -93,6 +90,8 @@ pub(super) fn end_transaction(context: &Arc<Context>, commits: bool, chains: boo
     } else {
         session.rollback()?;
     }
+    // `transaction_timeout` counts from here.
+    session.activity().status().transaction_start = Some(datetime::now());
     if chains {
         session.scope().chain(modes);
     }

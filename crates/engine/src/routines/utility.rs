@@ -12,8 +12,8 @@ use stampede_vector::{Batch, Datum, Vector};
 
 use super::caller::Caller;
 use super::procedure::end_transaction;
-use crate::session::explain;
-use crate::settings;
+use crate::session::{explain, set};
+use crate::{ResultColumn, settings};
 
 pub(super) fn run(caller: &Caller, statement: &Statement, inner: Option<(Plan, Vec<Datum>)>) -> Result<Rows> {
     let command = command_of(statement)?;
@@ -24,10 +24,10 @@ pub(super) fn run(caller: &Caller, statement: &Statement, inner: Option<(Plan, V
     let mut rows = 0;
     match statement {
         Statement::Explain { options, statement } => {
-            return Ok(texts("QUERY PLAN", &explain::lines(context, options, statement)?));
+            return Ok(texts(&explain::columns(options), &explain::lines(context, options, statement)?));
         }
         Statement::Show(Some(name)) => {
-            return Ok(texts(name, &[session.show_known(name)?]));
+            return Ok(texts(&set::columns(Some(name)), &[session.show_known(name)?]));
         }
         Statement::Set { name, values, local } => {
             let text = settings::text_of(name, values)?;
@@ -41,10 +41,7 @@ pub(super) fn run(caller: &Caller, statement: &Statement, inner: Option<(Plan, V
         Statement::Lock { tables, mode, nowait } => session.catalog.lock_tables(tables, *mode, *nowait)?,
         Statement::Call(_) => {
             if let Some((columns, row)) = super::call_procedure(context, statement)? {
-                return Ok(Rows::of(
-                    Some(columns.iter().map(|column| (column.name.clone(), column.ty)).collect()),
-                    row,
-                ));
+                return Ok(described(&columns, row));
             }
         }
         Statement::Transaction(Commit { chain }) => end_transaction(context, true, *chain)?,
@@ -81,8 +78,13 @@ fn command_of(statement: &Statement) -> Result<&'static str> {
     })
 }
 
-fn texts(name: &str, lines: &[String]) -> Rows {
+fn described(columns: &[ResultColumn], rows: Batch) -> Rows {
+    Rows::of(Some(columns.iter().map(|column| (column.name.clone(), column.ty)).collect()), rows)
+}
+
+/// There is one column.
+fn texts(columns: &[ResultColumn], lines: &[String]) -> Rows {
     let mut column = Vector::new(Type::TEXT.layout());
     lines.iter().for_each(|line| column.push(Some(line.as_bytes())));
-    Rows::of(Some([(name.into(), Type::TEXT)].into()), Batch::new([column], lines.len()))
+    described(columns, Batch::new([column], lines.len()))
 }

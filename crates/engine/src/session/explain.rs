@@ -10,6 +10,7 @@ use stampede_executor::Executable;
 use stampede_plan::explain::{self, Format, Measured};
 use stampede_plan::{Actuals, Plan};
 use stampede_syntax::ast::{NamedOption, Statement};
+use stampede_types::Type;
 use stampede_vector::Datum;
 
 use super::result::ResultSet;
@@ -29,9 +30,9 @@ struct Options {
 }
 
 /// Drivers decode a plan in JSON only if its column says so. Bad options are reported when the statement runs.
-pub(super) fn columns(options: &[NamedOption]) -> Arc<[ResultColumn]> {
+pub(crate) fn columns(options: &[NamedOption]) -> Arc<[ResultColumn]> {
     let is_json = Options::parse(options).is_ok_and(|options| options.printing.format == Format::Json);
-    [ResultColumn { is_json, ..ResultColumn::text("QUERY PLAN") }].into()
+    [ResultColumn::new("QUERY PLAN", if is_json { Type::JSON } else { Type::TEXT })].into()
 }
 
 pub(super) fn run(

@@ -12,7 +12,7 @@ mod logging;
 mod opened;
 mod portal;
 mod result;
-mod set;
+pub(crate) mod set;
 mod simple;
 #[cfg(test)]
 pub(crate) mod tests;

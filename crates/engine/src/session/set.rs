@@ -55,7 +55,7 @@ impl Session {
 }
 
 /// Those of SHOW. No name stands for all.
-pub(super) fn columns(name: Option<&str>) -> Arc<[ResultColumn]> {
+pub(crate) fn columns(name: Option<&str>) -> Arc<[ResultColumn]> {
     match name {
         Some(name) => [ResultColumn::text(settings::find(name).map_or(name, |setting| setting.name))].into(),
         None => ["name", "setting", "description"].map(ResultColumn::text).into(),

@@ -85,6 +85,15 @@ fn the_notices_of_a_commit_at_sync_come_before_the_session_is_ready() {
 }
 
 #[test]
+fn a_procedures_output_is_described_by_its_base_type() {
+    let mut c = Connection::with(
+        "create domain d as int; create procedure p(inout a d) language plpgsql as 'begin a := 1; end'",
+    );
+    c.parse("s", "call p(null)");
+    assert_eq!(c.describe(stampede_wire::Target::Statement("s")), "(), a integer");
+}
+
+#[test]
 fn a_failed_block_takes_only_its_own_end() {
     let mut c = Connection::with("begin");
     c.parse("one", "select 1");
