@@ -77,8 +77,10 @@ fn statements_before_one_sync_share_a_transaction() {
 fn the_notices_of_a_commit_at_sync_come_before_the_session_is_ready() {
     let mut c = Connection::with(
         "create table t (i int);
-         create function tell() returns trigger language plpgsql as $$begin raise notice 'a'; return null; end$$;
-         create constraint trigger told after insert on t initially deferred for each row execute function tell()",
+         create function tell() returns trigger language plpgsql
+         as $$begin raise notice 'a'; return null; end$$;
+         create constraint trigger told after insert on t initially deferred
+         for each row execute function tell()",
     );
     assert_eq!(c.send("insert into t values (1)", &[]), "INSERT 0 1");
     assert_eq!(c.sync(), "NOTICE 00000, Idle");
