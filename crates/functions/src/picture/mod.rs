@@ -4,6 +4,7 @@ mod moment;
 mod moment_exact;
 mod moment_input;
 mod moment_output;
+mod moment_parts;
 mod number;
 mod number_input;
 mod number_output;

@@ -1,4 +1,4 @@
-//! `to_date` and `to_timestamp`: the picture's fields are read, and then put together.
+//! `to_date` and `to_timestamp`: the picture's fields are read from the text.
 
 use stampede_base::sqlstate::{
     DATETIME_FIELD_OVERFLOW, INVALID_DATETIME_FORMAT, INVALID_TIME_ZONE_DISPLACEMENT_VALUE,
@@ -8,43 +8,16 @@ use stampede_types::Kind;
 use stampede_types::datetime::*;
 use stampede_vector::Vector;
 
-use super::moment::{Field, JULIAN_EPOCH, Keyword, Picture};
+use super::moment::{Field, Keyword, Picture};
+use super::moment_parts::{Part, Parts};
 use super::{Piece, roman};
 use crate::kernel::{Output, Row};
-
-#[derive(Clone, Copy)]
-enum Part {
-    Year,
-    Century,
-    IsBc,
-    Month,
-    Week,
-    WeekOfMonth,
-    DayOfYear,
-    Day,
-    /// From 1 for Monday.
-    Weekday,
-    Julian,
-    Hour,
-    IsAfternoon,
-    Minute,
-    Second,
-    SecondOfDay,
-    Millis,
-    Micros,
-    ZoneHour,
-    ZoneMinute,
-}
 
 #[derive(Default)]
 pub(super) struct Scanner<'a> {
     text: &'a str,
     pub rest: &'a str,
-    /// Zero for a part that was not given.
-    parts: [i64; Part::ZoneMinute as usize + 1],
-    has_short_year: bool,
-    has_half_day: bool,
-    is_iso: Option<bool>,
+    parts: Parts,
     precision: Option<u32>,
     zone_sign: i64,
     zone: Option<TimeZone>,
@@ -77,7 +50,7 @@ impl<'a> Scanner<'a> {
 
     /// There is no day if it lies outside the range of dates.
     pub fn day_and_time(&self) -> Result<(Option<i32>, i64)> {
-        let fields = self.days()?.zip(self.time()?);
+        let fields = self.parts.days()?.zip(self.parts.time()?);
         let (days, time) =
             fields.ok_or_else(|| self.out_of_range(DATETIME_FIELD_OVERFLOW, "date/time field value"))?;
         let day = i32::try_from(days).ok().filter(|&day| date::is_finite(day));
@@ -86,7 +59,7 @@ impl<'a> Scanner<'a> {
 
     /// `zone` serves if the text names none.
     pub fn local_and_utc(&self, day: Option<i32>, time: i64, zone: &TimeZone) -> Result<(i64, i64)> {
-        let [hours, minutes] = [Part::ZoneHour, Part::ZoneMinute].map(|part| self.get(part));
+        let [hours, minutes] = [Part::ZoneHour, Part::ZoneMinute].map(|part| self.parts.get(part));
         if !(0..16).contains(&hours) || !(0..60).contains(&minutes) {
             return Err(self.out_of_range(INVALID_TIME_ZONE_DISPLACEMENT_VALUE, "time zone displacement"));
         }
@@ -98,10 +71,6 @@ impl<'a> Scanner<'a> {
             sign => TimeZone::default().to_utc(local - sign * (hours * 60 + minutes) * MICROS_PER_MINUTE)?,
         };
         Ok((local, utc))
-    }
-
-    fn get(&self, part: Part) -> i64 {
-        self.parts[part as usize]
     }
 
     fn skip(&mut self, accepts: fn(char) -> bool) -> bool {
@@ -139,14 +108,6 @@ impl<'a> Scanner<'a> {
                 _ if !is_exact && self.surplus > 0 => self.surplus -= 1,
                 _ => _ = self.skip(|_| true),
             }
-        }
-        Ok(())
-    }
-
-    fn set(&mut self, part: Part, value: i64, name: &str) -> Result<()> {
-        if ![0, value].contains(&std::mem::replace(&mut self.parts[part as usize], value)) {
-            return Err(malformed(format!("conflicting values for \"{name}\" field in formatting string"))
-                .detail("This value contradicts a previous setting for the same field type."));
         }
         Ok(())
     }
@@ -203,13 +164,13 @@ impl<'a> Scanner<'a> {
     pub fn field(&mut self, Keyword { field, name, ordinal, .. }: Keyword, is_fixed: bool) -> Result<()> {
         use Field::*;
         if let Some(is_iso) = is_iso(field)
-            && *self.is_iso.get_or_insert(is_iso) != is_iso
+            && *self.parts.is_iso.get_or_insert(is_iso) != is_iso
         {
             return Err(malformed("invalid combination of date conventions")
                 .hint("Do not mix Gregorian and ISO week date conventions in a formatting template."));
         }
         let cut = |word: &'static str, is_short| if is_short { &word[..3] } else { word };
-        self.has_half_day |= matches!(field, HalfDay { .. } | Hour12);
+        self.parts.has_half_day |= matches!(field, HalfDay { .. } | Hour12);
         let (part, value) = match field {
             Exact => return Ok(()),
             Zone | Offset | ZoneHour => return self.zone(field, name, is_fixed),
@@ -232,13 +193,14 @@ impl<'a> Scanner<'a> {
                 self.skip(|next| next == ',');
                 (Part::Year, thousands * 1000 + self.integer(name, 3, false)?.0)
             }
-            Quarter => return self.integer(name, 1, is_fixed).map(drop),
+            // A quarter is read, and says nothing about the date.
+            Quarter => self.integer(name, 1, is_fixed).map(|_| (Part::Ignored, 0))?,
             _ => self.number(field, name, is_fixed)?,
         };
         if ordinal.is_some() && is_numeric(field) {
             self.rest = &self.rest[self.rest.ceil_char_boundary(2)..];
         }
-        self.set(part, value, name)
+        self.parts.set(part, value, name)
     }
 
     fn number(&mut self, field: Field, name: &str, is_fixed: bool) -> Result<(Part, i64)> {
@@ -268,7 +230,7 @@ impl<'a> Scanner<'a> {
                     .iter()
                     .find(|it| len < 4 && value < it.0)
                     .map_or(0, |it| it.1);
-                self.has_short_year = true;
+                self.parts.has_short_year = true;
             }
             Part::Millis => value *= 10_i64.pow(3_usize.saturating_sub(len) as u32),
             Part::Micros => {
@@ -298,74 +260,10 @@ impl<'a> Scanner<'a> {
             if has_sign && self.text[..self.text.len() - self.rest.len()].ends_with('-') { -1 } else { 1 };
         let hours = self.integer(name, 2, is_fixed)?.0;
         if field != Field::ZoneHour && self.skip(|next| next == ':') {
-            self.parts[Part::ZoneMinute as usize] = self.integer(name, 2, is_fixed)?.0;
+            let minutes = self.integer(name, 2, is_fixed)?.0;
+            self.parts.set(Part::ZoneMinute, minutes, name)?;
         }
-        self.set(Part::ZoneHour, hours, name)
-    }
-
-    /// `None` if a field is out of range.
-    fn time(&self) -> Result<Option<i64>> {
-        let given = |part, otherwise| Some(self.get(part)).filter(|&value| value != 0).unwrap_or(otherwise);
-        let seconds = self.get(Part::SecondOfDay);
-        let (mut hour, minute) = (given(Part::Hour, seconds / 3600), given(Part::Minute, seconds / 60 % 60));
-        if self.has_half_day && !(1..=12).contains(&hour) {
-            return Err(malformed(format!("hour \"{hour}\" is invalid for the 12-hour clock"))
-                .hint("Use the 24-hour clock, or give an hour between 1 and 12."));
-        } else if self.has_half_day {
-            hour = hour % 12 + 12 * self.get(Part::IsAfternoon);
-        }
-        let micros = self.get(Part::Millis) * 1000 + self.get(Part::Micros);
-        let fields =
-            [(hour, 24), (minute, 60), (given(Part::Second, seconds % 60), 60), (micros, MICROS_PER_SECOND)];
-        Ok(fields
-            .into_iter()
-            .try_fold(0, |sum, (value, limit)| (0..limit).contains(&value).then_some(sum * limit + value)))
-    }
-
-    /// With 0 for 1 BC.
-    fn year(&self) -> i64 {
-        let sign = 1 - 2 * self.get(Part::IsBc);
-        let (year, century) = (self.get(Part::Year), sign * self.get(Part::Century));
-        match year % 100 {
-            _ if year != 0 && !(century != 0 && self.has_short_year) => {
-                sign * year + i64::from(sign * year < 0)
-            }
-            _ if century == 0 => 0,
-            0 if year != 0 => century * 100 + i64::from(century < 0),
-            _ if year == 0 => (century - i64::from(century > 0)) * 100 + 1,
-            in_century if century > 0 => (century - 1) * 100 + in_century,
-            in_century => (century + 1) * 100 - in_century + 1,
-        }
-    }
-
-    /// `None` if a field is out of range.
-    fn days(&self) -> Result<Option<i64>> {
-        let Ok(year) = i32::try_from(self.year()) else { return Ok(None) };
-        let [month, day, week, day_of_year] =
-            [Part::Month, Part::Day, Part::Week, Part::DayOfYear].map(|it| self.get(it));
-        let new_year = Civil { year, month: 1, day: 1 };
-        let is_iso = self.is_iso == Some(true);
-        let start =
-            new_year.to_days() + if is_iso { 3 - i64::from(new_year.day_of_week() + 2) % 7 } else { 0 };
-        let day_of_year = if week != 0 && !is_iso { (week - 1) * 7 + 1 } else { day_of_year };
-        if self.get(Part::Julian) != 0 {
-            return Ok(Some(self.get(Part::Julian) - JULIAN_EPOCH));
-        } else if week != 0 && is_iso {
-            return Ok(Some(start + (week - 1) * 7 + self.get(Part::Weekday).max(1) - 1));
-        } else if day_of_year != 0 && month <= 1 && day <= 1 {
-            if year == 0 && self.get(Part::IsBc) == 0 {
-                return Err(malformed("cannot calculate day of year without year information"));
-            }
-            let last = Civil { year, month: 12, day: 31 }.day_of_year();
-            return Ok(
-                (is_iso || (1..=last.into()).contains(&day_of_year)).then_some(start + day_of_year - 1)
-            );
-        }
-        let day =
-            if self.get(Part::WeekOfMonth) == 0 { day } else { (self.get(Part::WeekOfMonth) - 1) * 7 + 1 };
-        let [month, day] =
-            [month, day].map(|value| if value == 0 { 1 } else { u32::try_from(value).unwrap_or(0) });
-        Ok(Some(Civil { year, month, day }).filter(|civil| civil.is_valid()).map(Civil::to_days))
+        self.parts.set(Part::ZoneHour, hours, name)
     }
 }
 

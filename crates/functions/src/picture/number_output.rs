@@ -29,19 +29,22 @@ pub(super) fn push(picture: &Picture, mut row: Row, out: &mut Vector) -> Result<
         Kind::Float8 => (Numeric::ZERO, Some((row.read::<f64>(), f64::DIGITS as usize))),
         _ => (row.read(), None),
     };
-    let as_exact = || float.map_or_else(|| exact.clone(), |(value, _)| Numeric::from_f64(value));
     let (mut text, mut decimals) = (Vec::with_capacity(32), picture.decimals);
     match float {
         _ if picture.has(Mark::Exponent) => {
             // An `integer` rounds as a float does here.
             let integer = (row.call.types[0].kind == Kind::Int4).then(|| exact.to_f64()).transpose()?;
-            return match float.map(|(value, _)| value).or(integer).filter(|value| value.is_finite()) {
-                Some(value) => scientific_float(value, decimals).push(out),
-                None => out.strings_mut().push_with(|out| scientific(picture, &as_exact(), out)),
+            return match float.map(|(value, _)| value).or(integer) {
+                Some(value) if value.is_finite() => scientific_float(value, decimals).push(out),
+                other => {
+                    let value = other.map_or(exact, Numeric::from_f64);
+                    out.strings_mut().push_with(|out| scientific(picture, &value, out))
+                }
             };
         }
         _ if picture.is_roman() => {
-            let number = as_exact().to_int::<i32>("integer").ok().filter(|number| (1..4000).contains(number));
+            let whole = float.map_or(exact, |(value, _)| Numeric::from_f64(value.round_ties_even()));
+            let number = whole.to_int::<i32>("integer").ok().filter(|number| (1..4000).contains(number));
             text.extend(number.map_or_else(|| "#".repeat(ROMAN_WIDTH), roman).bytes());
         }
         Some((value, _)) if value.is_nan() => text.extend(b"NaN"),
