@@ -29,10 +29,13 @@ fn type_named(call: &Call, name: &str) -> Result<Type> {
 fn fault(call: &Call, text: &[u8], type_name: &str) -> Result<Option<Error>> {
     let ty = type_named(call, type_name)?;
     let mut value = Vector::new(ty.layout());
-    match Codec::new(ty)
-        .parse(text, call.formats(), &mut value)
-        .and_then(|()| check_domains(ty, &value, call.host))
-    {
+    let parsed = Codec::new(ty).parse(text, call.formats(), &mut value);
+    fault_of_value(parsed.and_then(|()| check_domains(ty, &value, call.host)))
+}
+
+/// What a check found wrong with its value. Any other failure, such as a cancel, is raised.
+pub(crate) fn fault_of_value(outcome: Result<()>) -> Result<Option<Error>> {
+    match outcome {
         Err(error) if !FAULTS_OF_VALUES.contains(&&error.code.as_str()[..2]) => Err(error),
         outcome => Ok(outcome.err()),
     }

@@ -45,7 +45,7 @@ impl Converter {
             return Ok(());
         };
         match (ty.kind, form) {
-            _ if ty.is_array => {
+            _ if ty.as_array().is_array => {
                 let array = Array::read(bytes);
                 self.array(&array, array.dimensions(), &mut 0, style, out)?;
             }
@@ -75,7 +75,7 @@ impl Converter {
 
     /// The text of an object's key, which is not NULL.
     pub(crate) fn key<'a>(&'a mut self, ty: Type, bytes: &'a [u8]) -> Result<&'a [u8]> {
-        if ty.is_array || matches!(ty.kind, Kind::Record | Kind::Json | Kind::Jsonb) {
+        if ty.as_array().is_array || matches!(ty.kind, Kind::Record | Kind::Json | Kind::Jsonb) {
             return Err(invalid("key value must be scalar, not array, composite, or json"));
         }
         self.scalar_text(ty, bytes)

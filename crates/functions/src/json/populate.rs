@@ -13,6 +13,7 @@ use crate::cast::check_domains;
 use crate::declare::*;
 use crate::kernel::{Output, Row, Value};
 use crate::set::Listed;
+use crate::validity::fault_of_value;
 use crate::{Call, RowStream};
 
 pub(super) fn declare(registry: &mut Registry) {
@@ -114,10 +115,9 @@ fn records(call: &Call) -> Result<Vector> {
 fn is_valid(row: Row) -> Result<bool> {
     let mut request = Request::new(row.call, row.call.types[0], "")?;
     let mut out = Vector::new(Type::RECORD.layout());
-    Ok(request
-        .push_record(row, &mut out)
-        .and_then(|()| check_domains(row.call.types[0], &out, row.call.host))
-        .is_ok())
+    let filled = request.push_record(row, &mut out);
+    let checked = filled.and_then(|()| check_domains(row.call.types[0], &out, row.call.host));
+    Ok(fault_of_value(checked)?.is_none())
 }
 
 fn record_set(row: Row) -> Result<Box<dyn RowStream>> {

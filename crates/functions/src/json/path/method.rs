@@ -38,7 +38,7 @@ pub(super) fn apply(query: Query, method: &str, arguments: &[Vec<u8>], item: Jso
             out.push_with(|out| write_string(item.scalar_text(), out))
         }
         ("string", _) => Err(only("boolean, string, numeric, or datetime")),
-        ("boolean", Shape::String | Shape::Number | Shape::Boolean) => {
+        ("boolean", Shape::String | Shape::Number | Shape::Boolean) if Moment::of_item(item).is_none() => {
             let value = to_bool(item).ok_or_else(|| invalid(method, item, "boolean"))?;
             out.push_with(|out| write_bool(value, out))
         }

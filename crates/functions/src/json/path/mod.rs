@@ -33,46 +33,44 @@ pub(super) fn declare(registry: &mut Registry) {
         "@@" (JSONB, JSONPATH) -> BOOL = rows(|query: Query| matches(Query { is_silent: true, ..query }));
     }
     standard::declare(registry);
-    // The second of each pair may use the session's time zone.
-    for (twin, traits) in [IMMUTABLE, STABLE].into_iter().enumerate() {
-        for count in 2..=4 {
-            let parameters = &[JSONB, JSONPATH, JSONB, BOOL][..count];
-            let mut add = |names: [_; 2], result, kernels: [Kernel; 2]| {
-                registry.add(&[names[twin]], parameters, result, traits, Body::Scalar(kernels[twin]))
-            };
-            add(
-                ["jsonb_path_exists", "jsonb_path_exists_tz"],
-                BOOL,
-                [|call| rows(call, exists), |call| rows(call, |it| exists(zoned(it)))],
-            );
-            add(
-                ["jsonb_path_match", "jsonb_path_match_tz"],
-                BOOL,
-                [|call| rows(call, matches), |call| rows(call, |it| matches(zoned(it)))],
-            );
-            add(
-                ["jsonb_path_query_first", "jsonb_path_query_first_tz"],
-                JSONB,
-                [|call| rows(call, first), |call| rows(call, |it| first(zoned(it)))],
-            );
-            add(
-                ["jsonb_path_query_array", "jsonb_path_query_array_tz"],
-                JSONB,
-                [
-                    |call| writes(call, as_array),
-                    |call| writes(call, |it, out: &mut Vec<u8>| as_array(zoned(it), out)),
-                ],
-            );
-            let opens: [fn(Row) -> _; 2] =
-                [|mut row: Row| stream(row.read()), |mut row: Row| stream(zoned(row.read()))];
-            registry.set(
-                ["jsonb_path_query", "jsonb_path_query_tz"][twin],
-                parameters,
-                JSONB,
-                traits,
-                opens[twin],
-            );
+    declare_functions::<false>(
+        registry,
+        [
+            "jsonb_path_exists",
+            "jsonb_path_match",
+            "jsonb_path_query_first",
+            "jsonb_path_query_array",
+            "jsonb_path_query",
+        ],
+    );
+    declare_functions::<true>(
+        registry,
+        [
+            "jsonb_path_exists_tz",
+            "jsonb_path_match_tz",
+            "jsonb_path_query_first_tz",
+            "jsonb_path_query_array_tz",
+            "jsonb_path_query_tz",
+        ],
+    );
+}
+
+/// Those that are `ZONED` may use the session's time zone.
+fn declare_functions<const ZONED: bool>(registry: &mut Registry, names: [&'static str; 5]) {
+    let [scalar_names @ .., set_name] = names;
+    let traits = if ZONED { STABLE } else { IMMUTABLE };
+    let kernels: [(_, Kernel); 4] = [
+        (BOOL, |call| rows(call, |it| exists(zoned(it, ZONED)))),
+        (BOOL, |call| rows(call, |it| matches(zoned(it, ZONED)))),
+        (JSONB, |call| rows(call, |it| first(zoned(it, ZONED)))),
+        (JSONB, |call| writes(call, |it, out: &mut Vec<u8>| as_array(zoned(it, ZONED), out))),
+    ];
+    for count in 2..=4 {
+        let parameters = &[JSONB, JSONPATH, JSONB, BOOL][..count];
+        for (name, (result, kernel)) in scalar_names.into_iter().zip(kernels) {
+            registry.add(&[name], parameters, result, traits, Body::Scalar(kernel));
         }
+        registry.set(set_name, parameters, JSONB, traits, |mut row| stream(zoned(row.read(), ZONED)));
     }
 }
 
@@ -112,10 +110,14 @@ impl Query<'_> {
         if self.is_silent { unless_suppressed(outcome) } else { outcome.map(Some) }
     }
 
-    /// A silent query keeps the items that it found before an error.
     fn items(self) -> Result<Items> {
+        self.typed_items()?.into_json()
+    }
+
+    /// With dates and times as they are. A silent query keeps the items that it found before an error.
+    fn typed_items(self) -> Result<Items> {
         let mut items = Items::default();
-        self.apply(|walk, path| walk.evaluate(&path.body, &mut items)).and_then(|_| items.into_json())
+        self.apply(|walk, path| walk.evaluate(&path.body, &mut items)).map(|_| items)
     }
 }
 
@@ -126,8 +128,8 @@ fn parsed(text: &str) -> Result<Rc<Path>> {
     })
 }
 
-fn zoned(query: Query) -> Query {
-    Query { uses_zone: true, ..query }
+fn zoned(query: Query, uses_zone: bool) -> Query {
+    Query { uses_zone, ..query }
 }
 
 fn stream(query: Query) -> Result<Box<dyn RowStream>> {

@@ -8,7 +8,7 @@ use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, INVALID_ARGUMENT_FOR_SQL_JS
 use stampede_base::{Error, Result};
 use stampede_types::datetime::{TimeTz, TimeZone};
 use stampede_types::json::{Jsonb, write_string};
-use stampede_types::{Formats, Type};
+use stampede_types::{Codec, Formats, Type};
 use stampede_vector::Datum;
 
 use super::Query;
@@ -64,6 +64,11 @@ impl Moment {
             to_xsd(&mut text);
         }
         Ok(text)
+    }
+
+    /// As its SQL type prints it.
+    pub fn output(&self, formats: &Formats) -> Result<String> {
+        Codec::new(self.ty).to_text(self.bytes(), formats)
     }
 
     fn bytes(&self) -> &[u8] {

@@ -126,7 +126,8 @@ impl<'a> Request<'a> {
     }
 
     fn value(&self) -> Answer {
-        let items = self.items()?;
+        let is_json = matches!(self.call.result.kind, Kind::Json | Kind::Jsonb);
+        let items = if is_json { self.items() } else { self.as_query().typed_items() }?;
         let Some(item) = items.iter().next() else { return Ok(None) };
         let code =
             if items.single().is_some() { SQL_JSON_SCALAR_REQUIRED } else { MORE_THAN_ONE_SQL_JSON_ITEM };
@@ -135,7 +136,10 @@ impl<'a> Request<'a> {
                 Err(Error::new(code, "JSON path expression in JSON_VALUE must return single scalar item"))
             }
             Shape::Null => self.given(None),
-            _ if matches!(self.call.result.kind, Kind::Json | Kind::Jsonb) => self.convert(item),
+            _ if is_json => self.convert(item),
+            _ if let Some(moment) = Moment::of_item(item) => {
+                self.parse(moment.output(self.call.formats())?.as_bytes())
+            }
             Shape::Boolean => self.parse(&item.scalar_text()[..1]),
             _ => self.parse(item.scalar_text()),
         }
