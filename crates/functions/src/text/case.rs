@@ -11,6 +11,7 @@ pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, IMMUTABLE;
         "lower" (TEXT) -> TEXT = writes(lower);
         "upper" (TEXT) -> TEXT = writes(upper);
+        "casefold" (TEXT) -> TEXT = writes(fold);
         "initcap" (TEXT) -> TEXT = writes(initcap);
     }
 }
@@ -60,6 +61,12 @@ fn upper(call: &Call, text: &str, out: &mut Vec<u8>) -> Result<()> {
         return Ok(());
     }
     convert(text, out, u8::to_ascii_uppercase, |character| Alphabet::of(call.collation).upper(character))
+}
+
+fn fold(call: &Call, text: &str, out: &mut Vec<u8>) -> Result<()> {
+    let Some(folded) = call.collation.fold_case(text) else { return lower(call, text, out) };
+    out.extend_from_slice(folded.as_bytes());
+    Ok(())
 }
 
 fn convert(

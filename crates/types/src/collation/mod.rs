@@ -115,4 +115,16 @@ impl Collation {
             mapper.lowercase_to_string(text, language)
         })
     }
+
+    /// Unicode's case folding. `None` for the collations that fold by changing to lower case.
+    pub fn fold_case(self, text: &str) -> Option<Cow<'_, str>> {
+        let mapper = icu_casemap::CaseMapper::new();
+        let is_built_in = matches!(self, Self::Locale(locale) if locale.spec().provider == Provider::Builtin);
+        if self == Self::PgCUtf8 || is_built_in && !self.is_ascii_only() {
+            return Some(text.chars().map(|character| mapper.simple_fold(character)).collect());
+        }
+        let locale = self.linguistic().filter(|locale| locale.spec().provider == Provider::Icu)?;
+        let is_turkic = matches!(locale.language()?.id.language.as_str(), "tr" | "az");
+        Some(if is_turkic { mapper.fold_turkic_string(text) } else { mapper.fold_string(text) })
+    }
 }
