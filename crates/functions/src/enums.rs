@@ -7,6 +7,7 @@ use stampede_vector::Vector;
 
 use crate::Call;
 use crate::declare::*;
+use crate::kernel::writes_with_nulls;
 
 pub(crate) fn declare(registry: &mut Registry) {
     scalars! { registry, STABLE.called_on_null();
@@ -30,21 +31,14 @@ fn end(call: &Call, is_last: bool) -> Result<Vector> {
 
 /// A NULL bound is no bound.
 fn range(call: &Call) -> Result<Vector> {
-    let (definition, mut ranges) = (call.types[0].definition(), Vector::new(call.result.layout()));
-    for row in 0..call.rows {
-        let bound = |side: usize| {
-            let arg = Some(call.args).filter(|args| args.len() == 2)?[side];
-            arg.get(row.min(arg.len() - 1))
-        };
+    let definition = call.types[0].definition();
+    writes_with_nulls(call, |low: Option<&[u8]>, high: Option<&[u8]>, out: &mut Vec<u8>| {
+        let low = low.filter(|_| call.args.len() == 2);
         let values = definition.iter().flat_map(|it| it.labels.iter()).map(|(value, _)| value);
-        let within = values.filter(|&value| {
-            bound(0).is_none_or(|low| low <= value) && bound(1).is_none_or(|high| value <= high)
-        });
-        let within: Vec<_> = within.collect();
+        let within: Vec<_> = values
+            .filter(|&value| low.is_none_or(|low| low <= value) && high.is_none_or(|high| value <= high))
+            .collect();
         within.iter().try_for_each(|value| definition.iter().try_for_each(|it| it.check_committed(value)))?;
-        ranges
-            .strings_mut()
-            .push_with(|out| Array::write(call.types[0], None, within.into_iter().map(Some), out))?;
-    }
-    Ok(ranges)
+        Array::write(call.types[0], None, within.into_iter().map(Some), out)
+    })
 }

@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use stampede_base::sqlstate::DATETIME_FIELD_OVERFLOW;
 use stampede_base::{Error, Result};
 use stampede_types::datetime::{self, Interval, UNIX_EPOCH, timestamp};
 use stampede_vector::Vector;
@@ -57,7 +58,12 @@ fn shifted(call: &Call, shift: Interval) -> Result<[u8; 16]> {
     let mut id = [0; 16];
     id.copy_from_slice(generate(&Call { rows: 1, ..*call }, 7, stamp)?.get(0).unwrap_or(&[0; 16]));
     let moment = timestamp::add_interval(timestamp_of(id).unwrap_or_default(), shift, Some(call.zone()))?;
-    id[..6].copy_from_slice(&(moment.saturating_sub(UNIX_EPOCH) / 1000).to_be_bytes()[2..]);
+    let millis = moment.saturating_sub(UNIX_EPOCH).div_euclid(1000);
+    if !(0..1 << 48).contains(&millis) {
+        let what = if shift.is_finite() { "timestamp" } else { "interval" };
+        return Err(Error::new(DATETIME_FIELD_OVERFLOW, format!("{what} out of range for UUID version 7")));
+    }
+    id[..6].copy_from_slice(&millis.to_be_bytes()[2..]);
     Ok(id)
 }
 

@@ -1,9 +1,11 @@
 //! Making dates, times and intervals from their fields.
 
-use stampede_base::Result;
+use stampede_base::sqlstate::{INVALID_PARAMETER_VALUE, INVALID_TIME_ZONE_DISPLACEMENT_VALUE};
+use stampede_base::{Error, Result};
 use stampede_types::datetime::{
-    Interval, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, TimeZone, date, time, timestamp,
+    Interval, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, TimeTz, TimeZone, date, time, timestamp,
 };
+use stampede_types::{Codec, Formats, Type};
 
 use crate::Body;
 use crate::declare::*;
@@ -38,10 +40,19 @@ fn make_timestamptz(mut row: Rest) -> Result<i64> {
 
 /// Here a bare offset counts east, as in ISO 8601, whereas zone lookup counts west, as POSIX does.
 fn named_or_iso_zone(name: &str) -> Result<TimeZone> {
-    match name.split_at_checked(1) {
-        Some(("+", offset)) => TimeZone::lookup(&format!("-{offset}")),
-        Some(("-", offset)) => TimeZone::lookup(&format!("+{offset}")),
-        _ => TimeZone::lookup(name),
+    if name.starts_with(|first: char| first.is_ascii_digit()) {
+        let message = format!("invalid input syntax for type numeric time zone: \"{name}\"");
+        return Err(Error::new(INVALID_PARAMETER_VALUE, message)
+            .hint("Numeric time zones must have \"-\" or \"+\" as first character."));
+    } else if !name.starts_with(['+', '-']) {
+        return TimeZone::lookup(name);
+    }
+    match Codec::new(Type::TIMETZ).parse_datum(&format!("00:00{name}"), &Formats::default()) {
+        Ok(at) => Ok(TimeZone::fixed(TimeTz::unpack(at.fixed().unwrap_or_default()).east_seconds)),
+        Err(error) if error.code == INVALID_TIME_ZONE_DISPLACEMENT_VALUE => {
+            Err(Error::new(INVALID_PARAMETER_VALUE, format!("numeric time zone \"{name}\" out of range")))
+        }
+        Err(_) => TimeZone::lookup(name),
     }
 }
 

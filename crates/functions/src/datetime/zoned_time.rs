@@ -1,6 +1,7 @@
 //! Functions of `time with time zone`.
 
-use stampede_base::Result;
+use stampede_base::sqlstate::INVALID_TIME_ZONE_DISPLACEMENT_VALUE;
+use stampede_base::{Error, Result};
 use stampede_types::datetime::{Interval, TimeTz, TimeZone, date, time, timestamp};
 
 use super::arithmetic::fixed_zone;
@@ -16,11 +17,11 @@ pub(super) fn declare(registry: &mut Registry) {
         "+" | "timestamptz" (DATE, TIMETZ) -> TIMESTAMPTZ = rows(on_day);
         "+" (TIMETZ, DATE) -> TIMESTAMPTZ = rows(|at, day| on_day(day, at));
         "timezone" (INTERVAL, TIMETZ) -> TIMETZ =
-            rows(|call, east, at| fixed_zone(call, east).map(|zone| in_zone(call, &zone, at)));
+            rows(|call, east, at| fixed_zone(call, east).and_then(|zone| in_zone(call, &zone, at)));
     }
     scalars! { registry, STABLE;
         "timezone" (TEXT, TIMETZ) -> TIMETZ =
-            rows(|call, name, at| TimeZone::lookup(name).map(|zone| in_zone(call, &zone, at)));
+            rows(|call, name, at| TimeZone::lookup(name).and_then(|zone| in_zone(call, &zone, at)));
         "timezone" (TIMETZ) -> TIMETZ = rows(|call, at| in_zone(call, Call::zone(call), at));
         "timestamptz" (DATE, TIME) -> TIMESTAMPTZ = rows(on_local_day);
         "current_time" () -> TIMETZ = rows(current);
@@ -45,8 +46,13 @@ fn on_local_day(call: &Call, day: i32, micros: i64) -> Result<i64> {
 }
 
 /// With no date to go by, a zone has the offset that it has now.
-fn in_zone(call: &Call, zone: &TimeZone, at: TimeTz) -> TimeTz {
-    at.moved_to(zone.offset_seconds(now(call, None)))
+fn in_zone(call: &Call, zone: &TimeZone, at: TimeTz) -> Result<TimeTz> {
+    let moved = at.moved_to(zone.offset_seconds(now(call, None)));
+    // The stored form has room for an offset of some days.
+    if TimeTz::unpack(moved.pack()).east_seconds != moved.east_seconds {
+        return Err(Error::new(INVALID_TIME_ZONE_DISPLACEMENT_VALUE, "time zone displacement out of range"));
+    }
+    Ok(moved)
 }
 
 fn current(call: &Call, precision: Option<i32>) -> TimeTz {

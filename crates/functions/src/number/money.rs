@@ -14,6 +14,8 @@ pub(super) fn declare(registry: &mut Registry) {
         "*" (INT8, MONEY) -> MONEY = rows(|a: i64, b| in_range(a.checked_mul(b)));
         "*" (MONEY, INT4) -> MONEY = rows(|a: i64, b: i32| in_range(a.checked_mul(b.into())));
         "*" (INT4, MONEY) -> MONEY = rows(|a: i32, b: i64| in_range(b.checked_mul(a.into())));
+        "*" (MONEY, INT2) -> MONEY = rows(|a: i64, b: i16| in_range(a.checked_mul(b.into())));
+        "*" (INT2, MONEY) -> MONEY = rows(|a: i16, b: i64| in_range(b.checked_mul(a.into())));
         "*" (MONEY, FLOAT8) -> MONEY = rows(|a: i64, b: f64| rounded(a as f64 * b));
         "*" (FLOAT8, MONEY) -> MONEY = rows(|a: f64, b: i64| rounded(a * b as f64));
         "/" (MONEY, INT8) -> MONEY = rows(divide);

@@ -18,7 +18,7 @@ pub(super) fn declare(registry: &mut Registry) {
     }
     scalars! { registry, STABLE;
         "version" () -> TEXT = rows(version);
-        "current_user"  | "current_role" | "user" () -> NAME =
+        "current_user" | "current_role" | "user" () -> NAME =
             rows(|host: &dyn Host| host.user());
         "current_database" | "current_catalog" () -> NAME = rows(|host: &dyn Host| host.database());
         "current_schema" () -> NAME =

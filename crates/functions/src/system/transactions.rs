@@ -3,9 +3,8 @@
 use stampede_base::{Result, TxnId};
 use stampede_types::TransactionSnapshot;
 
-use crate::declare::*;
-
 use crate::Host;
+use crate::declare::*;
 
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, STABLE.parallel_unsafe();
