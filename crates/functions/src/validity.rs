@@ -14,7 +14,8 @@ const FAULTS_OF_VALUES: [&str; 5] = ["22", "23", "3F", "42", "54"];
 pub(crate) fn declare(registry: &mut Registry) {
     let report = row_of(&["message", "detail", "hint", "sql_error_code"].map(|name| (name, Type::TEXT)));
     scalars! { registry, STABLE;
-        "pg_input_is_valid" (TEXT, TEXT) -> BOOL = rows(|call, text, ty| fault(call, text, ty).map(|it| it.is_none()));
+        "pg_input_is_valid" (TEXT, TEXT) -> BOOL =
+            rows(|call, text, ty| fault(call, text, ty).map(|it| it.is_none()));
         "pg_input_error_info" (TEXT, TEXT) -> report = writes(describe);
     }
 }

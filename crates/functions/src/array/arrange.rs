@@ -17,7 +17,8 @@ type Element<'a> = Option<&'a [u8]>;
 
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, IMMUTABLE;
-        "array_reverse" (ANY_ARRAY) -> ANY_ARRAY = rows(|array: Array| rearranged(&array, (0..count(&array)).rev().collect(), None));
+        "array_reverse" (ANY_ARRAY) -> ANY_ARRAY =
+            rows(|array: Array| rearranged(&array, (0..count(&array)).rev().collect(), None));
         "trim_array" (ANY_ARRAY, INT4) -> ANY_ARRAY = rows(trim);
         "array_sort" (ANY_ARRAY) -> ANY_ARRAY = rows(sort);
         "array_sort" (ANY_ARRAY, BOOL) -> ANY_ARRAY = rows(sort);

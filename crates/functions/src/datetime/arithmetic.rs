@@ -46,11 +46,13 @@ pub(super) fn declare(registry: &mut Registry) {
     }
     scalars! { registry, IMMUTABLE;
         "date_add" (TIMESTAMPTZ, INTERVAL, TEXT) -> TIMESTAMPTZ = rows(add_in_zone);
-        "date_subtract" (TIMESTAMPTZ, INTERVAL, TEXT) -> TIMESTAMPTZ = rows(|at, span: Interval, zone| add_in_zone(at, span.neg()?, zone));
+        "date_subtract" (TIMESTAMPTZ, INTERVAL, TEXT) -> TIMESTAMPTZ =
+            rows(|at, span: Interval, zone| add_in_zone(at, span.neg()?, zone));
     }
     scalars! { registry, STABLE;
         "date_add" (TIMESTAMPTZ, INTERVAL) -> TIMESTAMPTZ = rows(add);
-        "date_subtract" (TIMESTAMPTZ, INTERVAL) -> TIMESTAMPTZ = rows(|call, at, span: Interval| add(call, at, span.neg()?));
+        "date_subtract" (TIMESTAMPTZ, INTERVAL) -> TIMESTAMPTZ =
+            rows(|call, at, span: Interval| add(call, at, span.neg()?));
         "timezone" (TIMESTAMPTZ) -> TIMESTAMP = rows(|call: &Call, at| call.zone().to_local(at));
         "timezone" (TIMESTAMP) -> TIMESTAMPTZ = rows(|call: &Call, at| call.zone().to_utc(at));
     }

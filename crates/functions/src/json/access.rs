@@ -31,8 +31,10 @@ pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, IMMUTABLE;
         "json_typeof" (JSON) -> TEXT = rows(|value: Json| value.shape().name());
         "jsonb_typeof" (JSONB) -> TEXT = rows(|value: Jsonb| value.shape().name());
-        "json_array_length" (JSON) -> INT4 = rows(|value: Json| length(value.shape(), value.elements().count()));
-        "jsonb_array_length" (JSONB) -> INT4 = rows(|value: Jsonb| length(value.shape(), value.member_count()));
+        "json_array_length" (JSON) -> INT4 =
+            rows(|value: Json| length(value.shape(), value.elements().count()));
+        "jsonb_array_length" (JSONB) -> INT4 =
+            rows(|value: Jsonb| length(value.shape(), value.member_count()));
     }
     // What `IS JSON` calls, with the kind of item that it wants and whether keys must be unique.
     for subject in [TEXT, BYTEA, JSON, JSONB] {

@@ -12,11 +12,13 @@ use crate::kernel::Fault;
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, IMMUTABLE;
         "sind" (FLOAT8) -> FLOAT8 = rows(|angle| reduced(angle).map(|(angle, sine, _)| sine * sin(angle)));
-        "cosd" (FLOAT8) -> FLOAT8 = rows(|angle| reduced(angle).map(|(angle, _, cosine)| cosine * cos(angle)));
+        "cosd" (FLOAT8) -> FLOAT8 =
+            rows(|angle| reduced(angle).map(|(angle, _, cosine)| cosine * cos(angle)));
         "tand" (FLOAT8) -> FLOAT8 = rows(|angle| ratio(angle, sin, cos));
         "cotd" (FLOAT8) -> FLOAT8 = rows(|angle| ratio(angle, cos, sin));
         "asind" (FLOAT8) -> FLOAT8 = rows(|x| within(x, -1.0, 1.0).map(|x| asin(x.abs()).copysign(x)));
-        "acosd" (FLOAT8) -> FLOAT8 = rows(|x| within(x, -1.0, 1.0).map(|x| if x < 0.0 { 90.0 + asin(-x) } else { acos(x) }));
+        "acosd" (FLOAT8) -> FLOAT8 =
+            rows(|x| within(x, -1.0, 1.0).map(|x| if x < 0.0 { 90.0 + asin(-x) } else { acos(x) }));
         "atand" (FLOAT8) -> FLOAT8 = rows(|x: f64| x.atan() / black_box(1_f64).atan() * 45.0);
         "atan2d" (FLOAT8, FLOAT8) -> FLOAT8 = rows(|y: f64, x| y.atan2(x) / black_box(1_f64).atan() * 45.0);
         "erf" (FLOAT8) -> FLOAT8 = rows(libm::erf);

@@ -20,18 +20,22 @@ use crate::kernel::{Row, each_row};
 pub(crate) fn declare(registry: &mut Registry) {
     for number in [NUMERIC, INT4, INT8, FLOAT4, FLOAT8] {
         scalars! { registry, STABLE;
-            "to_char" (number, TEXT) -> TEXT = batch(|call| by_picture(call, number::parse, number_output::push));
+            "to_char" (number, TEXT) -> TEXT =
+                batch(|call| by_picture(call, number::parse, number_output::push));
         }
     }
     for moment in [TIMESTAMP, TIMESTAMPTZ, INTERVAL] {
         scalars! { registry, STABLE;
-            "to_char" (moment, TEXT) -> TEXT = batch(|call| by_picture(call, moment::parse, moment_output::push));
+            "to_char" (moment, TEXT) -> TEXT =
+                batch(|call| by_picture(call, moment::parse, moment_output::push));
         }
     }
     scalars! { registry, STABLE;
-        "to_number" (TEXT, TEXT) -> NUMERIC = batch(|call| by_picture(call, number::parse, number_input::push));
+        "to_number" (TEXT, TEXT) -> NUMERIC =
+            batch(|call| by_picture(call, number::parse, number_input::push));
         "to_date" (TEXT, TEXT) -> DATE = batch(|call| by_picture(call, moment::parse, moment_input::push));
-        "to_timestamp" (TEXT, TEXT) -> TIMESTAMPTZ = batch(|call| by_picture(call, moment::parse, moment_input::push));
+        "to_timestamp" (TEXT, TEXT) -> TIMESTAMPTZ =
+            batch(|call| by_picture(call, moment::parse, moment_input::push));
     }
 }
 

@@ -105,8 +105,10 @@ pub(super) fn declare(registry: &mut Registry) {
         "session_user" () -> NAME = rows(|host: &dyn Host| host.access().map(|it| it.session_user()));
     }
     scalars! { registry, VOLATILE.parallel_restricted();
-        "pg_reload_conf" () -> BOOL = rows(|host: &dyn Host| host.access()?.reload_configuration().map(|()| true));
-        "pg_notification_queue_usage" () -> FLOAT8 = rows(|host: &dyn Host| host.access().map(|it| it.queue_usage()));
+        "pg_reload_conf" () -> BOOL =
+            rows(|host: &dyn Host| host.access()?.reload_configuration().map(|()| true));
+        "pg_notification_queue_usage" () -> FLOAT8 =
+            rows(|host: &dyn Host| host.access().map(|it| it.queue_usage()));
     }
     scalars! { registry, VOLATILE.parallel_unsafe().called_on_null();
         "pg_notify" (TEXT, TEXT) -> VOID = rows_with_nulls(notify);

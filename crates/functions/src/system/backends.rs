@@ -19,16 +19,20 @@ const TERMINATION_POLL: Duration = Duration::from_millis(10);
 pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, STABLE.parallel_restricted();
         "pg_backend_pid" () -> INT4 = rows(|host: &dyn Host| host.backend_pid().map(|pid| pid.0));
-        "inet_client_addr" () -> INET = rows(|host: &dyn Host| host.client_address().map(|it| it.map(|it| Inet::from(it.ip()))));
-        "inet_client_port" () -> INT4 = rows(|host: &dyn Host| host.client_address().map(|it| it.map(|it| i32::from(it.port()))));
+        "inet_client_addr" () -> INET =
+            rows(|host: &dyn Host| host.client_address().map(|it| it.map(|it| Inet::from(it.ip()))));
+        "inet_client_port" () -> INT4 =
+            rows(|host: &dyn Host| host.client_address().map(|it| it.map(|it| i32::from(it.port()))));
         "inet_server_port" () -> INT4 = rows(server_port);
     }
     scalars! { registry, VOLATILE;
         "pg_sleep" (FLOAT8) -> VOID = rows(sleep);
         "pg_sleep_for" (INTERVAL) -> VOID =
             rows(|span: Interval| sleep(span.length_micros() as f64 / MICROS_PER_SECOND as f64));
-        "pg_blocking_pids" (INT4) -> INT4_ARRAY = rows(|host: &dyn Host, pid| list_of(&host.blocking_pids(Pid(pid))?));
-        "pg_safe_snapshot_blocking_pids" (INT4) -> INT4_ARRAY = rows(|host: &dyn Host, pid| list_of(&host.transactions()?.safe_snapshot_blockers(Pid(pid))));
+        "pg_blocking_pids" (INT4) -> INT4_ARRAY =
+            rows(|host: &dyn Host, pid| list_of(&host.blocking_pids(Pid(pid))?));
+        "pg_safe_snapshot_blocking_pids" (INT4) -> INT4_ARRAY =
+            rows(|host: &dyn Host, pid| list_of(&host.transactions()?.safe_snapshot_blockers(Pid(pid))));
         "pg_isolation_test_session_is_blocked" (INT4, INT4_ARRAY) -> BOOL = rows(is_blocked_by_any);
         "pg_cancel_backend" (INT4) -> BOOL = rows(|host, pid| signal(host, pid, false));
         "pg_terminate_backend" (INT4) -> BOOL = rows(|host, pid| signal(host, pid, true));

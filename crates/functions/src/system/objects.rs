@@ -46,7 +46,8 @@ pub(super) fn declare(registry: &mut Registry) {
             rows(|host: &dyn Host, relation, counts_triggers| host.writes_taken_by(relation, None, counts_triggers));
         "pg_column_is_updatable" (REGCLASS, INT2, BOOL) -> BOOL = rows(is_updatable);
         "oidvectortypes" (OID_VECTOR) -> TEXT = rows(type_names);
-        "pg_char_to_encoding" (NAME) -> INT4 = rows(|name: &str| Encoding::from_name(name).map_or(-1, Encoding::id));
+        "pg_char_to_encoding" (NAME) -> INT4 =
+            rows(|name: &str| Encoding::from_name(name).map_or(-1, Encoding::id));
         "name_byte" (NAME, INT4) -> CHAR = rows(name_byte);
         "pg_encoding_to_char" (INT4) -> NAME = rows(encoding_name);
     }

@@ -55,13 +55,15 @@ pub(super) fn declare(registry: &mut Registry) {
         "pg_is_in_recovery" () -> BOOL = rows(|host| facts(host).map(|it| it.is_in_recovery));
         "pg_last_wal_receive_lsn" () -> LSN = rows(|host| facts(host).map(|it| it.received));
         "pg_last_wal_replay_lsn" () -> LSN = rows(|host| facts(host).map(|it| it.replayed));
-        "pg_last_xact_replay_timestamp" () -> TIMESTAMPTZ = rows(|host| facts(host).map(|it| it.last_commit_time));
+        "pg_last_xact_replay_timestamp" () -> TIMESTAMPTZ =
+            rows(|host| facts(host).map(|it| it.last_commit_time));
         "pg_get_wal_replay_pause_state" () -> TEXT = rows(|host: &dyn Host| host.recovery()?.pause_state());
         "pg_is_wal_replay_paused" () -> BOOL =
             rows(|host: &dyn Host| host.recovery()?.pause_state().map(|state| state != "not paused"));
         "pg_wal_replay_pause" () -> VOID = rows(|host: &dyn Host| host.recovery()?.set_paused(true));
         "pg_wal_replay_resume" () -> VOID = rows(|host: &dyn Host| host.recovery()?.set_paused(false));
-        "pg_walfile_name" (LSN) -> TEXT = rows(|host: &dyn Host, at| host.recovery()?.locate(at).map(|it| it.0));
+        "pg_walfile_name" (LSN) -> TEXT =
+            rows(|host: &dyn Host, at| host.recovery()?.locate(at).map(|it| it.0));
     }
     let stopped = row_of(&[("lsn", Type::LSN), ("labelfile", Type::TEXT), ("spcmapfile", Type::TEXT)]);
     let [created, advanced] =
@@ -70,12 +72,14 @@ pub(super) fn declare(registry: &mut Registry) {
     scalars! { registry, VOLATILE.parallel_restricted();
         "pg_walfile_name_offset" (LSN) -> place = writes(locate);
         "pg_switch_wal" () -> LSN = rows(|host: &dyn Host| host.recovery()?.switch_segment());
-        "pg_create_restore_point" (TEXT) -> LSN = rows(|host: &dyn Host, name| host.recovery()?.create_restore_point(name));
+        "pg_create_restore_point" (TEXT) -> LSN =
+            rows(|host: &dyn Host, name| host.recovery()?.create_restore_point(name));
         "pg_promote" () -> BOOL = rows(|host| promote(host, true, DEFAULT_PROMOTION_SECONDS));
         "pg_promote" (BOOL) -> BOOL = rows(|host, waits| promote(host, waits, DEFAULT_PROMOTION_SECONDS));
         "pg_promote" (BOOL, INT4) -> BOOL = rows(promote);
         "pg_backup_start" (TEXT) -> LSN = rows(|host: &dyn Host, label| host.recovery()?.start_backup(label));
-        "pg_backup_start" (TEXT, BOOL) -> LSN = rows(|host: &dyn Host, label, _: bool| host.recovery()?.start_backup(label));
+        "pg_backup_start" (TEXT, BOOL) -> LSN =
+            rows(|host: &dyn Host, label, _: bool| host.recovery()?.start_backup(label));
         "pg_backup_stop" () -> stopped = writes(|host, out: &mut _| stop_backup(host, true, out));
         "pg_backup_stop" (BOOL) -> stopped = writes(stop_backup);
         "pg_create_physical_replication_slot" (NAME) -> created =
@@ -83,7 +87,8 @@ pub(super) fn declare(registry: &mut Registry) {
         "pg_create_physical_replication_slot" (NAME, BOOL) -> created =
             writes(|host, name, reserves, out: &mut _| create_slot(host, name, reserves, false, out));
         "pg_create_physical_replication_slot" (NAME, BOOL, BOOL) -> created = writes(create_slot);
-        "pg_drop_replication_slot" (NAME) -> VOID = rows(|host: &dyn Host, name| host.recovery()?.drop_slot(name));
+        "pg_drop_replication_slot" (NAME) -> VOID =
+            rows(|host: &dyn Host, name| host.recovery()?.drop_slot(name));
         "pg_replication_slot_advance" (NAME, LSN) -> advanced = writes(advance_slot);
     }
 }

@@ -21,8 +21,10 @@ pub(super) fn declare(registry: &mut Registry) {
         "pg_relation_size" (REGCLASS, TEXT) -> INT8 = rows(fork_size);
         "pg_indexes_size" (REGCLASS) -> INT8 = rows(|host: &dyn Host, table| host.indexes_size_bytes(table));
         "pg_total_relation_size" (REGCLASS) -> INT8 = rows(total_size);
-        "pg_tablespace_size" (NAME) -> INT8 = rows(|host: &dyn Host, name| host.tablespace_size_bytes(Given::Name(name)));
-        "pg_tablespace_size" (OID) -> INT8 = rows(|host: &dyn Host, oid| host.tablespace_size_bytes(Given::Oid(oid)));
+        "pg_tablespace_size" (NAME) -> INT8 =
+            rows(|host: &dyn Host, name| host.tablespace_size_bytes(Given::Name(name)));
+        "pg_tablespace_size" (OID) -> INT8 =
+            rows(|host: &dyn Host, oid| host.tablespace_size_bytes(Given::Oid(oid)));
         "pg_database_size" (NAME) -> INT8 =
             rows(|host: &dyn Host, name| host.database_size_bytes(DatabaseRef::Name(name)));
         "pg_database_size" (OID) -> INT8 =

@@ -25,7 +25,8 @@ pub(super) fn declare(registry: &mut Registry) {
         "position" (BIT, BIT) -> INT4 = rows(|bits: &[u8], part: &[u8]| {
             memchr::memmem::find(bits, part).filter(|_| !bits.is_empty()).map_or(0, |at| at as i32 + 1)
         });
-        "bit_count" (BIT) -> INT8 = rows(|bits: &[u8]| bits.iter().map(|bit| i64::from(bit & 1)).sum::<i64>());
+        "bit_count" (BIT) -> INT8 =
+            rows(|bits: &[u8]| bits.iter().map(|bit| i64::from(bit & 1)).sum::<i64>());
         "bit_count" (BYTEA) -> INT8 =
             rows(|bytes: &[u8]| bytes.iter().map(|byte| i64::from(byte.count_ones())).sum::<i64>());
         "get_bit" (BIT, INT4) -> INT4 = rows(|bits, at| digit(bits, at).map(|at| i32::from(bits[at] & 1)));

@@ -18,7 +18,8 @@ pub(super) fn declare(registry: &mut Registry) {
         "normalize" (TEXT) -> TEXT = rows(|text| normalize(text, "NFC").map(Cow::into_owned));
         "normalize" (TEXT, TEXT) -> TEXT = rows(|text, form| normalize(text, form).map(Cow::into_owned));
         "is_normalized" (TEXT) -> BOOL = rows(|text| normalize(text, "NFC").map(|normal| normal == text));
-        "is_normalized" (TEXT, TEXT) -> BOOL = rows(|text, form| normalize(text, form).map(|normal| normal == text));
+        "is_normalized" (TEXT, TEXT) -> BOOL =
+            rows(|text, form| normalize(text, form).map(|normal| normal == text));
         "unistr" (TEXT) -> TEXT = rows(unescape);
         "parse_ident" (TEXT) -> TEXT_ARRAY = rows(split_name);
         "parse_ident" (TEXT, BOOL) -> TEXT_ARRAY = rows(split_name);
