@@ -29,14 +29,19 @@ pub fn from_client<'a>(frame: Frame<'a>, encoding: Encoding, buffer: &'a mut Vec
     Ok(Frame { tag: frame.tag, body: buffer })
 }
 
-/// Appends a RowDescription, or a message made only of strings. A character that the encoding lacks becomes
-/// a question mark, as an error must reach the client somehow.
+/// Appends a RowDescription, a notification, or a message made only of strings. A character that the
+/// encoding lacks becomes a question mark, as an error must reach the client somehow.
 pub fn to_client(message: &[u8], encoding: Encoding, out: &mut Vec<u8>) {
     let Some((&[tag, ..], rest)) = message.split_first_chunk::<5>() else { return };
     let convert = |text: &[u8]| Ok(encode_lossily(text, encoding));
     let mut converted = Vec::new();
     let mut body = Rewriter { rest, out: &mut converted, convert: &convert };
-    let (head_bytes, tail_bytes) = if tag == b'T' { (2, FIELD_TAIL_BYTES) } else { (0, 0) };
+    let (head_bytes, tail_bytes) = match tag {
+        b'T' => (2, FIELD_TAIL_BYTES),
+        // The sender's process id.
+        b'A' => (4, 0),
+        _ => (0, 0),
+    };
     let mut outcome = body.copy(head_bytes);
     while outcome.is_ok() && !body.rest.is_empty() {
         outcome = body.strings(1).and_then(|()| body.copy(tail_bytes));
@@ -121,6 +126,13 @@ mod tests {
             b"\0s\xC3\xA9\0\0\x03\0\0\0\x01\0\0\0\x03\0\0\0\x02\xC3\xA9\0\0\0\x01\xE9\xFF\xFF\xFF\xFF\0\0";
         let mut buffer = Vec::new();
         assert_eq!(from_client(Frame { tag: b'B', body }, latin1(), &mut buffer).unwrap().body, expected);
+    }
+
+    #[test]
+    fn a_notification_keeps_its_senders_process_id() {
+        let mut out = Vec::new();
+        to_client(b"A\0\0\0\x0D\0\0\xC3\x88a\0\xC3\xA9\0", latin1(), &mut out);
+        assert_eq!(out, b"A\0\0\0\x0C\0\0\xC3\x88a\0\xE9\0");
     }
 
     #[test]
