@@ -25,7 +25,7 @@ pub fn cache() -> PathBuf {
     target().join("tools")
 }
 
-pub fn is_root() -> bool {
+fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }
 

@@ -38,13 +38,12 @@ pub(super) enum Line {
 }
 
 impl<'a> Input<'a> {
+    fn new(source: Source<'a>, name: Option<&str>) -> Self {
+        Self { source, name: name.map(str::to_owned), lines_read: 0, entered: VecDeque::new() }
+    }
+
     pub fn script(reader: impl BufRead + 'a, name: Option<&str>) -> Self {
-        Self {
-            source: Source::Script(Box::new(reader)),
-            name: name.map(str::to_owned),
-            lines_read: 0,
-            entered: VecDeque::new(),
-        }
+        Self::new(Source::Script(Box::new(reader)), name)
     }
 
     pub(super) fn file(path: &Path) -> Result<Self> {
@@ -63,12 +62,7 @@ impl<'a> Input<'a> {
         if let Some(Err(cause)) = history.as_ref().map(|path| editor.load_history(path)) {
             tracing::debug!("could not read the history: {cause}");
         }
-        Ok(Self {
-            source: Source::Terminal { editor, history },
-            name: None,
-            lines_read: 0,
-            entered: VecDeque::new(),
-        })
+        Ok(Self::new(Source::Terminal { editor, history }, None))
     }
 
     pub(super) fn is_interactive(&self) -> bool {

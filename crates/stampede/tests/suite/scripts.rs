@@ -2,7 +2,7 @@
 //! records from PostgreSQL. `tests/sql/README.md` says how to write one.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use libtest_mimic::{Failed, Trial};
@@ -36,13 +36,18 @@ const MODES: [(&str, Settings); 3] = [
 /// The first line of a script that shows plans or settings, which the other modes would change.
 const PLAIN_ONLY: &str = "-- plain only";
 
-pub fn trials() -> Vec<Trial> {
+/// Every script, in order.
+pub fn paths() -> Vec<PathBuf> {
     let entries = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/sql").read_dir().unwrap();
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "sql"));
     paths.sort();
+    paths
+}
+
+pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    for path in paths {
+    for path in paths() {
         let mode_count =
             if fs::read_to_string(&path).unwrap().starts_with(PLAIN_ONLY) { 1 } else { MODES.len() };
         for &(mode, settings) in &MODES[..mode_count] {

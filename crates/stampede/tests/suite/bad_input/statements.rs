@@ -1,7 +1,6 @@
 //! Mutants of the statements in the SQL tests.
 
 use std::fs;
-use std::path::Path;
 
 use libtest_mimic::Trial;
 use stampede_fuzz::{mutate, pick};
@@ -17,11 +16,7 @@ pub fn trials() -> Vec<Trial> {
 
 /// Each script as its statements, roughly. One that is cut in the wrong place is just another bad input.
 fn scripts() -> Vec<Vec<String>> {
-    let entries = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/sql").read_dir().unwrap();
-    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "sql"));
-    paths.sort();
-    paths.iter().map(|path| statements(&fs::read_to_string(path).unwrap())).collect()
+    crate::scripts::paths().iter().map(|path| statements(&fs::read_to_string(path).unwrap())).collect()
 }
 
 fn statements(script: &str) -> Vec<String> {

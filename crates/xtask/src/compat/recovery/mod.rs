@@ -11,11 +11,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use rustix::process::{Pid, Signal, kill_process};
 
 use super::{Checks, TIME_LIMIT};
 use crate::process::transcript;
 use crate::server::{Server, Site};
-use crate::tools::Postgres;
+use crate::tools::{Postgres, check_data};
 
 /// Each of pgbench's transactions adds one amount to all four tables.
 const IS_BALANCED: &str = "SELECT count(DISTINCT total) = 1 FROM (
@@ -63,11 +64,7 @@ impl Lab<'_> {
     /// Stops a server whose balances must agree, and checks its directory.
     fn finish(&self, server: Server) -> Result<()> {
         expect(&server, IS_BALANCED, "t")?;
-        server.stop(|dir| {
-            let mut check = Command::new(self.binary);
-            check.arg("check").arg(dir);
-            transcript(check, b"").map(drop)
-        })
+        server.stop(|dir| check_data(self.binary, dir))
     }
 }
 
@@ -148,12 +145,7 @@ impl Writers {
 impl Drop for Writers {
     /// The child is `timeout`, which passes this signal on.
     fn drop(&mut self) {
-        if rustix::process::kill_process(
-            rustix::process::Pid::from_child(&self.0),
-            rustix::process::Signal::TERM,
-        )
-        .is_ok()
-        {
+        if kill_process(Pid::from_child(&self.0), Signal::TERM).is_ok() {
             let _ = self.0.wait();
         }
     }
