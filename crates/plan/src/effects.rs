@@ -42,6 +42,10 @@ impl Node {
             .chain(self.inputs.iter().map(Self::effects))
             .fold(effects, Effects::and)
     }
+
+    pub fn is_volatile(&self) -> bool {
+        self.effects().volatility == Volatility::Volatile
+    }
 }
 
 impl Expr {

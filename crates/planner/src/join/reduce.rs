@@ -1,7 +1,7 @@
 //! Lets a small input narrow a large one that it could not otherwise reach.
 
 use stampede_base::Result;
-use stampede_functions::{Comparison, Volatility};
+use stampede_functions::Comparison;
 use stampede_plan::{Aggregate, ColumnId, ColumnSet, Expr, Join, JoinKind, JoinMethod, Node, Operator};
 
 use super::graph::{Graph, Input};
@@ -40,7 +40,7 @@ impl Planner<'_> {
         let Some((fraction, (key, table, filters, value))) = best.filter(|_| !is_narrow) else {
             return Ok(1.0);
         };
-        if node.effects().volatility == Volatility::Volatile {
+        if node.is_volatile() {
             return Ok(1.0);
         }
         let copy = self.mention_again(table, format!("{}_1", table.alias));

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use stampede_base::Result;
-use stampede_functions::Volatility;
 use stampede_plan::{ColumnId, Columns, Cte, CteId, Expr, Node, Operator};
 
 use super::{Survey, each_child, take_node};
@@ -45,6 +44,6 @@ impl Inliner<'_> {
         self.survey.mentions.get(&cte.id.0) == Some(&1)
             && cte.is_materialized != Some(true)
             && !matches!(query.op, Operator::Recursive { .. })
-            && query.effects().volatility != Volatility::Volatile
+            && !query.is_volatile()
     }
 }

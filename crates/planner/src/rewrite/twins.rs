@@ -5,7 +5,6 @@
 use std::collections::HashMap;
 
 use stampede_base::Result;
-use stampede_functions::Volatility;
 use stampede_plan::{
     Actuals, Aggregate, ColumnId, ColumnSet, Cte, CteId, Estimate, ExprOp, Node, Operator, Scan, SortKey,
     Then,
@@ -76,7 +75,7 @@ fn find_twins(root: &Node, outputs: &ColumnSet, settings: &Settings) -> Option<T
 
 fn twins_of_first(group: &[&Node], read: &ColumnSet) -> Option<Twins> {
     let first = group[0];
-    if first.effects().volatility == Volatility::Volatile || !first.outer_columns().is_empty() {
+    if first.is_volatile() || !first.outer_columns().is_empty() {
         return None;
     }
     let pairings = group.iter().filter_map(|&other| {

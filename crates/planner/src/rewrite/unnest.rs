@@ -8,7 +8,7 @@
 use std::mem::take;
 
 use stampede_base::{Result, backend};
-use stampede_functions::{Comparison, Volatility};
+use stampede_functions::Comparison;
 use stampede_plan::{
     Aggregate, ColumnSet, Columns, Expr, ExprOp, Join, JoinKind, JoinMethod, Node, Operator, Quantifier,
     Subquery, SubqueryKind,
@@ -122,7 +122,7 @@ impl<'a> Outer<'a> {
             return expr.args.iter_mut().try_for_each(|arg| self.values_within(arg));
         };
         let value = match subquery.kind {
-            _ if !self.is_read_by(expr) || subquery.root.effects().volatility == Volatility::Volatile => None,
+            _ if !self.is_read_by(expr) || subquery.root.is_volatile() => None,
             SubqueryKind::Scalar => self.aggregate_value(subquery, expr.ty)?,
             SubqueryKind::Exists => {
                 let distinct = Aggregate::new(Vec::new(), Vec::new());
