@@ -8,6 +8,7 @@ use stampede_plan::{ColumnSet, Estimate, Expr, Join, JoinKind, JoinMethod, Node,
 use super::graph::{Graph, Input, Leaf, only};
 use super::merge::order_of;
 use super::method::{Method, Shape, rows_read};
+use super::one_row::{extended, is_bare_row, source_of};
 use super::search::Found;
 use crate::access::Path;
 use crate::build::{Built, Planner, Want};
@@ -98,6 +99,7 @@ impl Planner<'_> {
         let mut conditions = graph.conditions_between(sides[0], sides[1])?;
         let (mut kind, mut after) = (JoinKind::Inner, Vec::new());
         let leaf = if let Shape::Leaf(leaf) = found.trees[right].shape { Some(leaf) } else { None };
+        let is_lateral = leaf.is_some_and(|leaf| graph.leaves[leaf].is_lateral);
         if let Some(leaf) =
             leaf.map(|leaf| &mut graph.leaves[leaf]).filter(|leaf| leaf.kind != JoinKind::Inner)
         {
@@ -111,14 +113,24 @@ impl Planner<'_> {
             Method::Hash | Method::MirroredHash | Method::Merge => graph.hash_join(kind, conditions, sides),
             Method::Loop | Method::Lookup => Join { kind, method: JoinMethod::NestedLoop, conditions },
         };
-        let inputs = self.inputs(graph, found, ([left, right], method), &mut join, want)?;
-        if method == Method::Loop && !self.context.settings.enable_material && can_rescan(&inputs[1]) {
+        let mut inputs = self.inputs(graph, found, ([left, right], method), &mut join, want)?;
+        if method == Method::Loop && self.rescans(&inputs[1], is_lateral) {
             join.method = JoinMethod::Rescan;
         }
-        let node =
-            self.with_subqueries_planned(Node { op: Operator::Join(join), inputs, estimate }, estimate.rows)?;
+        let node = if is_lateral && kind == JoinKind::Inner && is_bare_row(source_of(&inputs[1])) {
+            let row = inputs.remove(1);
+            self.filtered(extended(inputs.remove(0), row, estimate), join.conditions)?
+        } else {
+            self.with_subqueries_planned(Node { op: Operator::Join(join), inputs, estimate }, estimate.rows)?
+        };
         let filtered = self.filtered(node, after)?;
         Ok(Node { estimate: Estimate { rows: estimate.rows, ..filtered.estimate }, ..filtered })
+    }
+
+    /// A volatile input runs for each left row if it was written as lateral, though the columns that made
+    /// it so may have been dropped as unwanted. Otherwise it runs once.
+    fn rescans(&self, right: &Node, is_lateral: bool) -> bool {
+        if right.is_volatile() { is_lateral } else { !self.context.settings.enable_material }
     }
 
     /// Builds the two inputs of `join`, which gives up the conditions that they apply.
@@ -157,9 +169,4 @@ impl Planner<'_> {
         };
         Ok(if method == Method::MirroredHash { vec![inner, outer] } else { vec![outer, inner] })
     }
-}
-
-/// Whether each run gives the same rows.
-fn can_rescan(node: &Node) -> bool {
-    node.effects().volatility != stampede_functions::Volatility::Volatile
 }

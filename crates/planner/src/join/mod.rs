@@ -12,6 +12,7 @@ mod keys;
 mod merge;
 mod method;
 mod needless;
+mod one_row;
 mod reduce;
 mod search;
 
@@ -48,20 +49,20 @@ impl Planner<'_> {
         mut columns: ColumnSet,
         want: Want<'_>,
     ) -> Result<Built> {
-        let mut flat = flatten::flatten(node, conditions)?;
+        let mut flat = flatten::flatten(node, conditions, &columns)?;
         flat.remove_needless_joins(&columns);
         if let [only] = &mut flat.leaves[..] {
             let rows = match &mut only.input {
                 Input::Table(table) => Node::scan(table.clone()),
                 Input::Query(node) => take_node(node),
             };
-            let node = flat.renames.into_iter().rev().fold(rows.filter(flat.conditions), Node::compute);
+            let node = flat.hoisted.into_iter().rev().fold(rows.filter(flat.conditions), Node::compute);
             return self.build(node, Vec::new(), Want { columns: &columns, ..want });
         }
         let mut graph = Graph::new(flat.leaves, flat.conditions)?;
         graph.add_implied_conditions()?;
         graph.collect_columns(&mut columns);
-        for values in &mut flat.renames {
+        for values in &mut flat.hoisted {
             values.retain(|(id, _)| columns.contains(id));
             values.iter().for_each(|(_, value)| value.collect_columns(&mut columns));
         }
@@ -70,7 +71,7 @@ impl Planner<'_> {
         let want = Want { columns: &columns, ..want };
         let found = search::search(self, &graph, want)?;
         let mut joined = self.assemble(&mut graph, &found, want)?;
-        for values in flat.renames.into_iter().rev().filter(|values| !values.is_empty()) {
+        for values in flat.hoisted.into_iter().rev().filter(|values| !values.is_empty()) {
             joined.node = self.finish(Operator::Compute(values), vec![joined.node])?;
         }
         Ok(joined)

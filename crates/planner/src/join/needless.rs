@@ -13,7 +13,7 @@ impl Flat {
             return;
         }
         let mut read = wanted.clone();
-        for values in &mut self.renames {
+        for values in &mut self.hoisted {
             values.retain(|(id, _)| read.contains(id));
             values.iter().for_each(|(_, value)| value.collect_columns(&mut read));
         }
