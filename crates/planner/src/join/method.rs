@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use stampede_base::Result;
 use stampede_functions::Comparison;
-use stampede_plan::{ColumnSet, Estimate, JoinKind, JoinMethod, KeyTest};
+use stampede_plan::{ColumnSet, Estimate, Expr, JoinKind, JoinMethod, KeyTest};
 
 use super::cardinality::Cardinality;
 use super::graph::{Graph, Input, Leaf, Leaves, is_within, only};
@@ -14,6 +14,7 @@ use crate::Settings;
 use crate::access::Path;
 use crate::build::{Planner, Want};
 use crate::estimate::cost::{of_first_rows, penalty};
+use crate::expr::{is_repeatable, reads};
 
 /// A plan for some of the leaves.
 #[derive(Clone, Copy)]
@@ -192,12 +193,14 @@ impl<'a> Costing<'a> {
     /// A scan of a leaf that gives the wanted order, if there is one.
     pub fn ordered_leaf(&self, position: usize, want: Want<'_>) -> Option<Tree> {
         let leaf = &self.graph.leaves[position];
+        let Input::Table(table) = &leaf.input else { return None };
+        // A scan of one row is in every order, but the rows that are joined to it are not.
+        let is_own = |key: &Expr| is_repeatable(key) && !reads(key, &|column| !table.has(column));
+        if leaf.is_dependent() || !want.order.iter().all(|(key, _)| is_own(key)) {
+            return None;
+        }
         let path = self.planner.ordered_path(leaf, want)?;
-        (!leaf.is_dependent()).then(|| Tree {
-            estimate: path.estimate,
-            penalty: path.penalty,
-            ..self.trees[position]
-        })
+        Some(Tree { estimate: path.estimate, penalty: path.penalty, ..self.trees[position] })
     }
 
     fn lookup_path(&self, position: usize, known: Leaves) -> Result<Option<Path>> {

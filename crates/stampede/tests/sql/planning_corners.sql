@@ -83,3 +83,14 @@ SELECT c.id, k FROM (SELECT 2 AS k) p RIGHT JOIN customers c ON c.id = k ORDER B
 -- A lateral subquery that limits or groups its rows does so for each outer row.
 SELECT c.id, d FROM customers c, LATERAL (SELECT total * 2 AS d FROM sales WHERE customer = c.id ORDER BY id LIMIT 1) s ORDER BY 1;
 SELECT c.id, n FROM customers c, LATERAL (SELECT count(*) + 1 AS n FROM sales WHERE customer = c.id) s ORDER BY 1;
+
+-- The rows that are joined to a single row are in no order.
+CREATE TABLE authors (id int PRIMARY KEY, team int);
+CREATE TABLE posts (id int PRIMARY KEY, team int, score int);
+CREATE INDEX ON posts (team);
+INSERT INTO authors SELECT i, i FROM generate_series(1, 1000) AS i;
+INSERT INTO posts SELECT i, i % 1000, i * 7919 % 10007 FROM generate_series(1, 10000) AS i;
+ANALYZE authors, posts;
+SELECT p.score FROM authors a JOIN posts p ON p.team = a.team WHERE a.id = 1 ORDER BY p.score DESC LIMIT 3;
+SELECT p.score FROM authors a LEFT JOIN posts p ON p.team = a.team WHERE a.id = 1 ORDER BY a.team, p.score LIMIT 3;
+SELECT p.score FROM authors a JOIN posts p ON p.team = a.team WHERE a.id = 1 ORDER BY a.team - p.score LIMIT 3;
