@@ -4,18 +4,18 @@ use stampede_base::{Error, Oid, Result};
 use stampede_types::{Codec, Record, Type};
 use stampede_vector::Vector;
 
+use crate::Call;
 use crate::cast::check_domains;
 use crate::declare::*;
-use crate::{Call, Parameter};
 
 /// The classes of SQLSTATE that say something about the value: data, constraints, names and limits.
 const FAULTS_OF_VALUES: [&str; 5] = ["22", "23", "3F", "42", "54"];
 
 pub(crate) fn declare(registry: &mut Registry) {
-    let columns = ["message", "detail", "hint", "sql_error_code"].map(|name| (name.into(), Type::TEXT));
-    let report = Parameter::Is(Type::row_of_columns(&columns));
+    let report = row_of(&["message", "detail", "hint", "sql_error_code"].map(|name| (name, Type::TEXT)));
     scalars! { registry, STABLE;
-        "pg_input_is_valid" (TEXT, TEXT) -> BOOL = rows(|call, text, ty| fault(call, text, ty).map(|it| it.is_none()));
+        "pg_input_is_valid" (TEXT, TEXT) -> BOOL =
+            rows(|call, text, ty| fault(call, text, ty).map(|it| it.is_none()));
         "pg_input_error_info" (TEXT, TEXT) -> report = writes(describe);
     }
 }
@@ -30,10 +30,13 @@ fn type_named(call: &Call, name: &str) -> Result<Type> {
 fn fault(call: &Call, text: &[u8], type_name: &str) -> Result<Option<Error>> {
     let ty = type_named(call, type_name)?;
     let mut value = Vector::new(ty.layout());
-    match Codec::new(ty)
-        .parse(text, call.formats(), &mut value)
-        .and_then(|()| check_domains(ty, &value, call.host))
-    {
+    let parsed = Codec::new(ty).parse(text, call.formats(), &mut value);
+    fault_of_value(parsed.and_then(|()| check_domains(ty, &value, call.host)))
+}
+
+/// What a check found wrong with its value. Any other failure, such as a cancel, is raised.
+pub(crate) fn fault_of_value(outcome: Result<()>) -> Result<Option<Error>> {
+    match outcome {
         Err(error) if !FAULTS_OF_VALUES.contains(&&error.code.as_str()[..2]) => Err(error),
         outcome => Ok(outcome.err()),
     }

@@ -83,9 +83,7 @@ impl Binder<'_> {
                 Ok(if is_test { self.spelled(condition, || Spelling::AfterNot) } else { condition }.negated())
             }
             ExprKind::Is { operand, test, negated } => self.is_test(operand, *test, *negated),
-            ExprKind::IsDistinct { left, right, negated } => {
-                Ok(negated_if(*negated, self.is_distinct(left, right)?))
-            }
+            ExprKind::IsDistinct { left, right, negated } => self.is_distinct(left, right, *negated),
             ExprKind::Between { operand, low, high, negated, symmetric } => {
                 self.between([operand, low, high], *negated, *symmetric)
             }
@@ -126,6 +124,8 @@ impl Binder<'_> {
 
     /// Lets `body` use `value` several times, though it is computed once.
     fn sharing(&mut self, value: Term, body: impl FnOnce(&mut Self, Term) -> Result<Expr>) -> Result<Expr> {
+        // Bodies call this again for each field of a row.
+        stack::check_depth()?;
         if is_repeatable(&value.expr) {
             return body(self, value);
         }

@@ -11,7 +11,7 @@ use super::units::{BLOCKS, BYTES, KILOBYTES, MEGABYTES, MILLISECONDS, SECONDS};
 use super::value::{Label, Logged, Memory, MessageLevel, Timeout};
 use super::{Assigned, Effect, Isolation, Setting, Value};
 
-const MAX: i32 = i32::MAX;
+pub(super) const MAX: i32 = i32::MAX;
 const TIMEOUT: Domain = Quantity(MILLISECONDS, 0, MAX);
 const WORK_MEMORY: Domain = Quantity(KILOBYTES, 64, MAX);
 const WORKERS: Domain = Integer(0, 1024);
@@ -20,7 +20,7 @@ const SCAN_SIZE: Domain = Quantity(BLOCKS, 0, MAX / 3);
 const TLS_VERSIONS: Domain = Choice(&["", "TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3"]);
 const CLIENT_LEVELS: &[&str] =
     &["debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error"];
-const LOG_LEVELS: &[&str] = &[
+pub(super) const LOG_LEVELS: &[&str] = &[
     "debug5", "debug4", "debug3", "debug2", "debug1", "info", "notice", "warning", "error", "log", "fatal",
     "panic",
 ];
@@ -114,13 +114,14 @@ typed! {
         /// Logs the statements that run for at least this long. -1 logs none.
         log_min_duration_statement: i32 = (Superuser, Quantity(MILLISECONDS, -1, MAX), -1);
     }
+    // Each of these shapes plans, since the planner folds casts to and from text.
     "Formats" {
         /// How bytea values are printed.
-        bytea_output: ByteaOutput = (User, Choice(&["escape", "hex"]), "hex");
+        bytea_output: ByteaOutput = (User, Choice(&["escape", "hex"]), "hex").planning();
         /// How dates are printed, and the order of their fields when they are read.
         date_style "DateStyle": DateStyle = (User, List, "ISO, MDY").reported().planning();
         /// Above zero, floats print with the fewest digits that are exact. Otherwise they are rounded.
-        extra_float_digits: i32 = (User, Integer(-15, 3), 1);
+        extra_float_digits: i32 = (User, Integer(-15, 3), 1).planning();
         /// How intervals are printed.
         interval_style "IntervalStyle": IntervalStyle =
             (User, Choice(&["postgres", "postgres_verbose", "sql_standard", "iso_8601"]), "postgres").reported().planning();

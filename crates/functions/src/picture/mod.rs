@@ -4,6 +4,7 @@ mod moment;
 mod moment_exact;
 mod moment_input;
 mod moment_output;
+mod moment_parts;
 mod number;
 mod number_input;
 mod number_output;
@@ -19,18 +20,22 @@ use crate::kernel::{Row, each_row};
 pub(crate) fn declare(registry: &mut Registry) {
     for number in [NUMERIC, INT4, INT8, FLOAT4, FLOAT8] {
         scalars! { registry, STABLE;
-            "to_char" (number, TEXT) -> TEXT = batch(|call| by_picture(call, number::parse, number_output::push));
+            "to_char" (number, TEXT) -> TEXT =
+                batch(|call| by_picture(call, number::parse, number_output::push));
         }
     }
     for moment in [TIMESTAMP, TIMESTAMPTZ, INTERVAL] {
         scalars! { registry, STABLE;
-            "to_char" (moment, TEXT) -> TEXT = batch(|call| by_picture(call, moment::parse, moment_output::push));
+            "to_char" (moment, TEXT) -> TEXT =
+                batch(|call| by_picture(call, moment::parse, moment_output::push));
         }
     }
     scalars! { registry, STABLE;
-        "to_number" (TEXT, TEXT) -> NUMERIC = batch(|call| by_picture(call, number::parse, number_input::push));
+        "to_number" (TEXT, TEXT) -> NUMERIC =
+            batch(|call| by_picture(call, number::parse, number_input::push));
         "to_date" (TEXT, TEXT) -> DATE = batch(|call| by_picture(call, moment::parse, moment_input::push));
-        "to_timestamp" (TEXT, TEXT) -> TIMESTAMPTZ = batch(|call| by_picture(call, moment::parse, moment_input::push));
+        "to_timestamp" (TEXT, TEXT) -> TIMESTAMPTZ =
+            batch(|call| by_picture(call, moment::parse, moment_input::push));
     }
 }
 
@@ -84,10 +89,6 @@ fn take<'a>(text: &mut &'a str, word: &str) -> Option<&'a str> {
     let (written, rest) = text.split_at_checked(word.len())?;
     let is_match = written == word || written.bytes().eq(word.bytes().map(|byte| byte.to_ascii_lowercase()));
     is_match.then(|| *text = rest).map(|()| written)
-}
-
-fn push_char(character: char, out: &mut Vec<u8>) {
-    out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
 }
 
 fn ordinal_suffix(digits: &[u8], is_upper: bool) -> impl Iterator<Item = u8> + use<> {

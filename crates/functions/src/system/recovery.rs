@@ -6,8 +6,8 @@ use stampede_base::sqlstate::NUMERIC_VALUE_OUT_OF_RANGE;
 use stampede_base::{Error, Lsn, Result};
 use stampede_types::{Record, Type};
 
+use crate::Host;
 use crate::declare::*;
-use crate::{Host, Parameter};
 
 const DEFAULT_PROMOTION_SECONDS: i32 = 60;
 
@@ -55,32 +55,31 @@ pub(super) fn declare(registry: &mut Registry) {
         "pg_is_in_recovery" () -> BOOL = rows(|host| facts(host).map(|it| it.is_in_recovery));
         "pg_last_wal_receive_lsn" () -> LSN = rows(|host| facts(host).map(|it| it.received));
         "pg_last_wal_replay_lsn" () -> LSN = rows(|host| facts(host).map(|it| it.replayed));
-        "pg_last_xact_replay_timestamp" () -> TIMESTAMPTZ = rows(|host| facts(host).map(|it| it.last_commit_time));
+        "pg_last_xact_replay_timestamp" () -> TIMESTAMPTZ =
+            rows(|host| facts(host).map(|it| it.last_commit_time));
         "pg_get_wal_replay_pause_state" () -> TEXT = rows(|host: &dyn Host| host.recovery()?.pause_state());
         "pg_is_wal_replay_paused" () -> BOOL =
             rows(|host: &dyn Host| host.recovery()?.pause_state().map(|state| state != "not paused"));
         "pg_wal_replay_pause" () -> VOID = rows(|host: &dyn Host| host.recovery()?.set_paused(true));
         "pg_wal_replay_resume" () -> VOID = rows(|host: &dyn Host| host.recovery()?.set_paused(false));
-        "pg_walfile_name" (LSN) -> TEXT = rows(|host: &dyn Host, at| host.recovery()?.locate(at).map(|it| it.0));
+        "pg_walfile_name" (LSN) -> TEXT =
+            rows(|host: &dyn Host, at| host.recovery()?.locate(at).map(|it| it.0));
     }
-    let row = |fields: &[(&str, Type)]| {
-        Parameter::Is(Type::row_of_columns(
-            &fields.iter().map(|&(name, ty)| (name.into(), ty)).collect::<Vec<_>>(),
-        ))
-    };
-    let stopped = row(&[("lsn", Type::LSN), ("labelfile", Type::TEXT), ("spcmapfile", Type::TEXT)]);
+    let stopped = row_of(&[("lsn", Type::LSN), ("labelfile", Type::TEXT), ("spcmapfile", Type::TEXT)]);
     let [created, advanced] =
-        ["lsn", "end_lsn"].map(|name| row(&[("slot_name", Type::NAME), (name, Type::LSN)]));
-    let place = row(&[("file_name", Type::TEXT), ("file_offset", Type::INT4)]);
+        ["lsn", "end_lsn"].map(|name| row_of(&[("slot_name", Type::NAME), (name, Type::LSN)]));
+    let place = row_of(&[("file_name", Type::TEXT), ("file_offset", Type::INT4)]);
     scalars! { registry, VOLATILE.parallel_restricted();
         "pg_walfile_name_offset" (LSN) -> place = writes(locate);
         "pg_switch_wal" () -> LSN = rows(|host: &dyn Host| host.recovery()?.switch_segment());
-        "pg_create_restore_point" (TEXT) -> LSN = rows(|host: &dyn Host, name| host.recovery()?.create_restore_point(name));
+        "pg_create_restore_point" (TEXT) -> LSN =
+            rows(|host: &dyn Host, name| host.recovery()?.create_restore_point(name));
         "pg_promote" () -> BOOL = rows(|host| promote(host, true, DEFAULT_PROMOTION_SECONDS));
         "pg_promote" (BOOL) -> BOOL = rows(|host, waits| promote(host, waits, DEFAULT_PROMOTION_SECONDS));
         "pg_promote" (BOOL, INT4) -> BOOL = rows(promote);
         "pg_backup_start" (TEXT) -> LSN = rows(|host: &dyn Host, label| host.recovery()?.start_backup(label));
-        "pg_backup_start" (TEXT, BOOL) -> LSN = rows(|host: &dyn Host, label, _: bool| host.recovery()?.start_backup(label));
+        "pg_backup_start" (TEXT, BOOL) -> LSN =
+            rows(|host: &dyn Host, label, _: bool| host.recovery()?.start_backup(label));
         "pg_backup_stop" () -> stopped = writes(|host, out: &mut _| stop_backup(host, true, out));
         "pg_backup_stop" (BOOL) -> stopped = writes(stop_backup);
         "pg_create_physical_replication_slot" (NAME) -> created =
@@ -88,7 +87,8 @@ pub(super) fn declare(registry: &mut Registry) {
         "pg_create_physical_replication_slot" (NAME, BOOL) -> created =
             writes(|host, name, reserves, out: &mut _| create_slot(host, name, reserves, false, out));
         "pg_create_physical_replication_slot" (NAME, BOOL, BOOL) -> created = writes(create_slot);
-        "pg_drop_replication_slot" (NAME) -> VOID = rows(|host: &dyn Host, name| host.recovery()?.drop_slot(name));
+        "pg_drop_replication_slot" (NAME) -> VOID =
+            rows(|host: &dyn Host, name| host.recovery()?.drop_slot(name));
         "pg_replication_slot_advance" (NAME, LSN) -> advanced = writes(advance_slot);
     }
 }

@@ -74,6 +74,28 @@ fn statements_before_one_sync_share_a_transaction() {
 }
 
 #[test]
+fn the_notices_of_a_commit_at_sync_come_before_the_session_is_ready() {
+    let mut c = Connection::with(
+        "create table t (i int);
+         create function tell() returns trigger language plpgsql
+         as $$begin raise notice 'a'; return null; end$$;
+         create constraint trigger told after insert on t initially deferred
+         for each row execute function tell()",
+    );
+    assert_eq!(c.send("insert into t values (1)", &[]), "INSERT 0 1");
+    assert_eq!(c.sync(), "NOTICE 00000, Idle");
+}
+
+#[test]
+fn a_procedures_output_is_described_by_its_base_type() {
+    let mut c = Connection::with(
+        "create domain d as int; create procedure p(inout a d) language plpgsql as 'begin a := 1; end'",
+    );
+    c.parse("s", "call p(null)");
+    assert_eq!(c.describe(stampede_wire::Target::Statement("s")), "(), a integer");
+}
+
+#[test]
 fn a_failed_block_takes_only_its_own_end() {
     let mut c = Connection::with("begin");
     c.parse("one", "select 1");
