@@ -24,6 +24,8 @@ const FRAME_ENDS: [&str; 4] = ["CURRENT ROW", "1 FOLLOWING", "3 FOLLOWING", "UNB
 const EXCLUSIONS: [&str; 6] = ["", "", "", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES"];
 /// A frame may be aggregated anew for each row.
 const MAX_WINDOW_ROWS: usize = 2600;
+/// The form that applications page through. A unique key's lookup is in every order, but what is joined to it is not.
+const PAGE_OF_ONE_ROW: u32 = 14;
 
 impl Relation {
     pub fn of_query(sql: String, types: &[Type], max_rows: usize) -> Self {
@@ -35,13 +37,15 @@ impl Relation {
 
 impl Generator {
     pub fn query(&mut self, types: &[Type], scope: &Scope) -> Relation {
-        let mut query = match self.rng.u32(..14) {
+        let form = self.rng.u32(..15);
+        let mut query = match form {
+            PAGE_OF_ONE_ROW => self.joined_to_one_row(types, scope),
             0 | 1 => self.set_operation(types, scope),
             2..=4 => self.grouped(types, scope),
             5 if scope.depth > 0 => self.windowed(types, scope),
             _ => self.select(types, scope),
         };
-        if self.one_in(6) {
+        if form == PAGE_OF_ONE_ROW || self.one_in(6) {
             let (order, limit) = (self.order_by(names(&query.columns)), self.pick(&[0, 1, 1, 3, 10, 1100]));
             let bounds = self.pick(&BOUNDS).replace('#', &limit.to_string());
             let limited = format!("SELECT * FROM ({}) q {order} {bounds}", query.sql);
@@ -104,6 +108,20 @@ impl Generator {
             _ => format!("SELECT {outputs} {}", from.sql),
         };
         query
+    }
+
+    fn joined_to_one_row(&mut self, types: &[Type], scope: &Scope) -> Relation {
+        let from = self.joined_items(scope, [2, 3, 4][scope.depth.min(2)]);
+        let (inner, id) = (scope.over(&from), self.rng.u32(1..4));
+        let keys: Vec<_> = from.columns.iter().filter(|column| column.name.ends_with(".id")).collect();
+        let condition =
+            if keys.is_empty() { "true".into() } else { format!("{} = {id}", self.pick(&keys).name) };
+        let outputs = labelled(types.iter().map(|&ty| self.expr(ty, &inner, 0)));
+        Relation::of_query(
+            format!("SELECT {outputs} FROM {} WHERE {condition}", from.sql),
+            types,
+            from.max_rows,
+        )
     }
 
     fn set_operation(&mut self, types: &[Type], scope: &Scope) -> Relation {
