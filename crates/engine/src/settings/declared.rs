@@ -42,6 +42,8 @@ macro_rules! typed {
             pub(super) assigned: Assigned,
             /// The assigned values of the settings that shape plans.
             pub(super) plan_key: String,
+            /// Copies share it until one is given a value for a setting that clients are told of.
+            pub(super) reported: std::sync::Arc<()>,
         }
 
         pub(super) fn typed() -> Vec<Setting> {

@@ -17,7 +17,7 @@ mod units;
 mod value;
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 pub(crate) use declaration::{Access, Effect, Setting};
 pub(crate) use declared::Settings;
@@ -78,7 +78,7 @@ impl Source {
 }
 
 /// The values that were given, by lower-case name, each in its canonical spelling and its base unit.
-type Assigned = BTreeMap<String, (String, Source)>;
+type Assigned = BTreeMap<Arc<str>, (Arc<str>, Source)>;
 
 impl Settings {
     /// The defaults for this machine.
@@ -95,15 +95,21 @@ impl Settings {
 
     pub fn assign(&mut self, name: &str, text: &str, source: Source) -> Result<()> {
         let key = name.to_ascii_lowercase();
-        let value = match DECLARED.get(&key) {
+        let declared = DECLARED.get(&key);
+        let value = match declared {
             Some(setting) => {
                 setting.check_access(source)?;
                 self.store(setting, text)?
             }
             None => check_custom_name(name).map(|()| text.to_owned())?,
         };
-        self.assigned.insert(key, (value, source));
-        self.update_plan_key();
+        self.assigned.insert(key.into(), (value.into(), source));
+        if declared.is_some_and(|setting| setting.shapes_plans) {
+            self.update_plan_key();
+        }
+        if declared.is_some_and(|setting| setting.is_reported) {
+            self.reported = Arc::default();
+        }
         Ok(())
     }
 
@@ -125,14 +131,14 @@ impl Settings {
     pub fn adopt(&mut self, name: &str, other: &Self) -> Result<()> {
         let (value, source) = other.value_and_source(name).unwrap_or(("", Source::Default));
         self.assign(name, value, Source::Override)?;
-        self.assigned.entry(name.to_ascii_lowercase()).and_modify(|assigned| assigned.1 = source);
+        self.assigned.entry(name.to_ascii_lowercase().into()).and_modify(|assigned| assigned.1 = source);
         Ok(())
     }
 
     /// Takes the server's values after a reload, except where the session has its own.
     pub fn follow(&mut self, server: &Self) -> Result<()> {
-        let is_own = |name: &&String| self.assigned.get(*name).is_some_and(|it| it.1 > Source::CommandLine);
-        let names: Vec<String> = self
+        let is_own = |name: &&Arc<str>| self.assigned.get(*name).is_some_and(|it| it.1 > Source::CommandLine);
+        let names: Vec<Arc<str>> = self
             .assigned
             .keys()
             .chain(server.assigned.keys())
@@ -145,15 +151,12 @@ impl Settings {
 
     /// The names of the settings that the session has set.
     pub fn set_in_session(&self) -> impl Iterator<Item = &str> {
-        self.assigned
-            .iter()
-            .filter(|(_, (_, source))| *source == Source::Session)
-            .map(|(name, _)| name.as_str())
+        self.assigned.iter().filter(|(_, (_, source))| *source == Source::Session).map(|(name, _)| &**name)
     }
 
     /// The value in its base unit, as `pg_settings` has it.
     pub fn value_and_source(&self, name: &str) -> Option<(&str, Source)> {
-        match self.assigned.get(&name.to_ascii_lowercase()) {
+        match self.assigned.get(&*name.to_ascii_lowercase()) {
             Some((value, source)) => Some((value, *source)),
             None => find(name).map(|setting| (setting.default_value(), Source::Default)),
         }
@@ -165,10 +168,11 @@ impl Settings {
             LazyLock::new(|| DECLARED.iter().filter(|(_, setting)| setting.is_reported).collect());
         let differs = move |&&(key, setting): &&(&String, &Setting)| {
             let [now, before] = [Some(self), before]
-                .map(|it| Some(it?.assigned.get(key).map_or(setting.default_value(), |(value, _)| value)));
+                .map(|it| Some(it?.assigned.get(&**key).map_or(setting.default_value(), |(value, _)| value)));
             now != before
         };
-        REPORTED.iter().filter(differs).map(|(_, setting)| setting.name)
+        let is_same = before.is_some_and(|before| Arc::ptr_eq(&self.reported, &before.reported));
+        REPORTED.iter().take_while(move |_| !is_same).filter(differs).map(|(_, setting)| setting.name)
     }
 
     /// The value as SHOW prints it.
@@ -181,7 +185,7 @@ impl Settings {
     pub fn changed_for_plans(&self) -> Vec<(&'static str, String)> {
         let changed = self.assigned.iter().filter_map(|(name, (value, _))| {
             let setting = find(name).filter(|it| it.shapes_plans)?;
-            (setting.category != "Formats" && value != setting.default_value())
+            (setting.category != "Formats" && **value != *setting.default_value())
                 .then(|| (setting.name, setting.domain.display(value)))
         });
         changed.collect()
@@ -207,7 +211,7 @@ impl Settings {
 
     fn update_plan_key(&mut self) {
         let relevant = self.assigned.iter().filter(|(name, _)| find(name).is_some_and(|it| it.shapes_plans));
-        self.plan_key = relevant.flat_map(|(name, (value, _))| [name, "=", value, "\0"]).collect();
+        self.plan_key = relevant.flat_map(|(name, (value, _))| [&**name, "=", value, "\0"]).collect();
     }
 }
 
