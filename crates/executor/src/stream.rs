@@ -34,6 +34,7 @@ pub(crate) trait Stream: Send {
     /// volatile function or compute an output for rows past those.
     fn next(&mut self, wanted: usize) -> Result<Option<Batch>>;
 
+    /// A stream with no rows may have none.
     fn morsels(&self) -> usize {
         1
     }

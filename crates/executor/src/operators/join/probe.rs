@@ -12,7 +12,7 @@ use super::finder::{Demand, Finder, Need, Pairs, RightRows};
 use super::marks::{MarkedRows, Marks};
 use super::shape::{NO_ROW, Shape};
 use crate::context::Context;
-use crate::stream::{ANY_ROWS, Stream, consume};
+use crate::stream::{ANY_ROWS, Ready, Stream, consume};
 
 /// A batch of pairs may repeat one wide row many times.
 const MAX_BATCH_BYTES: usize = 1 << 20;
@@ -40,6 +40,8 @@ pub(super) fn open(
         consume(left, &context.workers, || Ok(prober.fork()), mark)?;
         return Ok(Box::new(MarkedRows::new(shape.clone(), marks, context)));
     }
+    // The unmatched right rows need a morsel to follow.
+    let left = if left.morsels() == 0 { Ready::boxed(Vec::new()) } else { left };
     let unfinished_morsels = prober.marks.as_ref().map(|_| Arc::new(AtomicUsize::new(left.morsels())));
     Ok(Box::new(JoinStream { left, prober, unfinished_morsels, phase: Phase::Probing }))
 }
