@@ -19,7 +19,7 @@ use super::shape::Shape;
 use crate::context::Context;
 use crate::scope::Dependencies;
 use crate::spill::Spool;
-use crate::stream::{Operator, Stream, spool_all};
+use crate::stream::{Operator, Ready, Stream, spool_all};
 
 const NO_ROW: u32 = u32::MAX;
 
@@ -39,6 +39,9 @@ struct RightSide {
 impl Operator for AnyHashJoin {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
         let right = context.across_runs(&self.right_reads, |context| self.read_right(context))?;
+        if right.spool.rows() == 0 && !self.shape.keeps_unmatched_left() {
+            return Ok(Ready::boxed(Vec::new()));
+        }
         let finder = match &right.whole {
             Some((hashed, _)) => AnyFinder::boxed(hashed.clone()),
             None => {
