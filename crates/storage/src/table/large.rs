@@ -55,26 +55,40 @@ impl Transaction {
         }
         let given = rows.given();
         let mut large = vec![Nulls::default(); given.columns.len()];
+        let mut max_pointer_bytes = vec![0; given.rows];
         for row in (0..rows.count()).filter(|&row| !is_small(row)) {
-            choose_large(given, row, empty_bytes)?.into_iter().for_each(|column| large[column].insert(row));
+            let (columns, max_bytes) = choose_large(given, row, empty_bytes)?;
+            columns.into_iter().for_each(|column| large[column].insert(row));
+            max_pointer_bytes[row] = max_bytes;
         }
         let columns = given
             .columns
             .iter()
             .zip(&large)
-            .map(|(column, rows)| self.with_pointers(table.heap(), column, rows));
+            .map(|(column, rows)| self.with_pointers(table.heap(), column, rows, &max_pointer_bytes));
         let batch = Batch { columns: columns.collect::<Result<_>>()?, rows: given.rows };
         Ok(rows.with_pointers(batch, large))
     }
 
-    fn with_pointers(&self, heap: &Heap, column: &Arc<Vector>, large: &Nulls) -> Result<Arc<Vector>> {
+    /// `max_bytes` has the longest that each row's pointer may be.
+    fn with_pointers(
+        &self,
+        heap: &Heap,
+        column: &Arc<Vector>,
+        large: &Nulls,
+        max_bytes: &[usize],
+    ) -> Result<Arc<Vector>> {
         if !large.any() {
             return Ok(column.clone());
         }
         let mut stored = Vector::with_capacity(Layout::Varying, column.len());
         for (row, value) in column.iter().enumerate() {
             match value.filter(|_| large.contains(row)) {
-                Some(value) => stored.push(Some(&self.store_value(heap, value)?)),
+                Some(value) => {
+                    let mut pointer = self.store_value(heap, value)?;
+                    pointer.truncate(max_bytes[row]);
+                    stored.push(Some(&pointer));
+                }
                 None => stored.push(value),
             }
         }
@@ -129,26 +143,33 @@ fn stored_form(value: &[u8]) -> Vec<u8> {
     }
 }
 
-/// The columns whose values in `row` must leave the page.
-fn choose_large(batch: &Batch, row: usize, empty_bytes: usize) -> Result<Vec<usize>> {
+/// The columns whose values in `row` must leave the page, and the longest that their pointers may be. Padding is
+/// cut short only in a row that would not fit a page otherwise.
+fn choose_large(batch: &Batch, row: usize, empty_bytes: usize) -> Result<(Vec<usize>, usize)> {
     let varying = batch.columns.iter().enumerate().filter(|(_, column)| column.layout() == Layout::Varying);
     let mut sizes: Vec<_> =
         varying.map(|(number, column)| (number, column.get(row).map_or(0, <[u8]>::len))).collect();
     sizes.sort_by_key(|&(_, size_bytes)| Reverse(size_bytes));
     let mut row_bytes = empty_bytes + sizes.iter().map(|&(_, size_bytes)| size_bytes).sum::<usize>();
     let target_bytes = MAX_ROW_PAGE_BYTES.min(empty_bytes + TARGET_ROW_BYTES);
-    let mut chosen = Vec::new();
+    let (mut chosen, mut padding_bytes) = (Vec::new(), 0);
     for (column, size_bytes) in sizes {
         if size_bytes > MAX_INLINE_BYTES || (row_bytes > target_bytes && size_bytes > RowId::SIZE_BYTES) {
             row_bytes -= size_bytes - pointer_bytes(size_bytes);
+            padding_bytes += pointer_bytes(size_bytes) - RowId::SIZE_BYTES;
             chosen.push(column);
         }
     }
-    if row_bytes > MAX_ROW_PAGE_BYTES {
-        let message = format!("row is too big: size {row_bytes}, maximum size {MAX_ROW_PAGE_BYTES}");
+    if row_bytes <= MAX_ROW_PAGE_BYTES {
+        return Ok((chosen, MAX_INLINE_BYTES));
+    }
+    let unpadded_bytes = row_bytes - padding_bytes;
+    if unpadded_bytes > MAX_ROW_PAGE_BYTES {
+        let message = format!("row is too big: size {unpadded_bytes}, maximum size {MAX_ROW_PAGE_BYTES}");
         return Err(Error::new(PROGRAM_LIMIT_EXCEEDED, message));
     }
-    Ok(chosen)
+    let max_padding_bytes = (MAX_ROW_PAGE_BYTES - unpadded_bytes) / chosen.len();
+    Ok((chosen, RowId::SIZE_BYTES + max_padding_bytes))
 }
 
 pub(super) fn address_in(pointer: &[u8]) -> Result<RowId> {
