@@ -76,14 +76,13 @@ impl Transaction {
     /// Fails if `snapshot` reads the table in an older file, where no change would count.
     #[inline]
     pub fn check_can_change(&self, table: &Table, snapshot: &Snapshot) -> Result<()> {
-        match table.as_of(self, snapshot) {
-            None => Ok(()),
-            Some(_) => Err(Error::new(
-                SERIALIZATION_FAILURE,
-                "could not serialize access due to concurrent rewrite of the table",
-            )),
-        }
+        if table.as_of(self, snapshot).is_some() { Err(concurrent_rewrite()) } else { Ok(()) }
     }
+}
+
+#[cold]
+pub(crate) fn concurrent_rewrite() -> Error {
+    Error::new(SERIALIZATION_FAILURE, "could not serialize access due to concurrent rewrite of the table")
 }
 
 impl Retiring {

@@ -11,12 +11,13 @@ use std::time::SystemTime;
 
 use foldhash::HashMap;
 use stampede_base::backend::Backend;
-use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, SERIALIZATION_FAILURE};
+use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
 use stampede_base::{Error, Lsn, Pid, Result, TxnId};
 use stampede_pager::{Follower, Halt, Redo};
 
 use crate::log::LogRecord;
 use crate::recovery::{self, Image};
+use crate::retire::concurrent_rewrite;
 use crate::transaction::is_logged;
 use crate::{Snapshot, Storage, Table, Transaction};
 
@@ -243,10 +244,7 @@ impl Transaction {
     pub(crate) fn check_readable_on_standby(&self, table: &Table, snapshot: &Snapshot) -> Result<()> {
         self.storage().check_has_rows_of(table)?;
         match self.storage().rewriters.lock().get(&table.file()) {
-            Some(&rewriter) if !self.sees(snapshot, rewriter) => Err(Error::new(
-                SERIALIZATION_FAILURE,
-                "could not serialize access due to concurrent rewrite of the table",
-            )),
+            Some(&rewriter) if !self.sees(snapshot, rewriter) => Err(concurrent_rewrite()),
             _ => Ok(()),
         }
     }

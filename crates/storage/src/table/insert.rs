@@ -9,7 +9,7 @@ use super::slot::SlotChange;
 use super::{Heap, Table};
 use crate::Transaction;
 use crate::log::Edit;
-use crate::page::{Link, PagePlan, PageView, Piece, RowHeader, RowState, Template};
+use crate::page::{BLANK, Link, PagePlan, PageView, Piece, RowHeader, RowState, Template};
 use crate::undo::Undo;
 
 impl Transaction {
@@ -58,7 +58,7 @@ impl Transaction {
     fn latch_for_rows(&self, heap: &Heap, page_no: PageNo) -> Result<WriteGuard<'_>> {
         let pager = &self.storage().pager;
         let page = pager.write(&heap.file, page_no)?;
-        if page.kind() == 0 {
+        if page.kind() == BLANK {
             pager.reserve_again(&heap.file, page_no)?;
         }
         Ok(page)
