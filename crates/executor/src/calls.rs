@@ -30,7 +30,6 @@ impl Calls {
             let target = node.op.written_table();
             match &node.op {
                 Operator::Scan(scan) => tables.push(scan.table.table.oid),
-
                 Operator::Gather { .. } => has_workers = true,
                 op => writes_or_stops |= op.writes() || matches!(op, Operator::Limit { .. }),
             }

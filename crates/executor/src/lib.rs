@@ -34,6 +34,6 @@ pub use executable::{Executable, Running};
 pub use handles::{create_file, open_index, open_table};
 pub use index::{CatchUp, build_index, check_index, maintenance_helpers};
 pub use sample::{Sample, sample_rows};
-pub use spill::{Redistribute, SpillSpace, Split, Spool, SpoolReader, Unspooling};
+pub use spill::{SpillSpace, Spool, SpoolReader, Unspooling};
 pub use stampede_sort::TempSpace;
 pub use write::{Loader, PreparedRows, truncate_with_triggers};

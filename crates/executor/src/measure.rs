@@ -41,6 +41,14 @@ impl Meter {
         });
     }
 
+    /// For an operator that may spill.
+    pub fn record_space(&self, memory_bytes: usize, disk_bytes: u64) {
+        self.record("Peak Memory Usage", Fact::Bytes(memory_bytes as u64));
+        if disk_bytes > 0 {
+            self.record("Disk Usage", Fact::Bytes(disk_bytes));
+        }
+    }
+
     pub fn is_on(&self) -> bool {
         self.0.is_some()
     }

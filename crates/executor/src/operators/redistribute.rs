@@ -9,7 +9,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use stampede_base::Result;
 use stampede_base::workers::Workers;
-use stampede_plan::{ColumnId, Distribution, Fact, Node};
+use stampede_plan::{ColumnId, Distribution, Node};
 use stampede_vector::{Batch, ByteRows};
 
 use crate::compile::Compiler;
@@ -34,10 +34,7 @@ impl Operator for ByRange {
         }
         let space = context.spill_space(context.settings().work_mem_bytes);
         let runs = by_run(input, &self.keys, &context.workers, &space)?;
-        self.meter.record("Peak Memory Usage", Fact::Bytes(space.budget().peak_bytes() as u64));
-        if space.disk_bytes() > 0 {
-            self.meter.record("Disk Usage", Fact::Bytes(space.disk_bytes()));
-        }
+        self.meter.record_space(space.budget().peak_bytes(), space.disk_bytes());
         Ok(runs)
     }
 }

@@ -7,6 +7,6 @@ mod spool;
 #[cfg(test)]
 mod tests;
 
-pub use redistribute::{Redistribute, Split};
+pub(crate) use redistribute::{Redistribute, Split};
 pub use space::SpillSpace;
 pub use spool::{Spool, SpoolReader, Unspooling};

@@ -12,7 +12,7 @@ use super::{SpillSpace, Spool};
 
 /// How hashes map to partitions. A partition that is still too large is split again at a greater depth.
 #[derive(Clone, Copy, Debug)]
-pub struct Split {
+pub(crate) struct Split {
     pub partitions: usize,
     pub depth: u32,
 }
@@ -35,7 +35,7 @@ impl Split {
 }
 
 /// One thread's share of the partitions.
-pub struct Redistribute {
+pub(crate) struct Redistribute {
     split: Split,
     spools: Vec<Spool>,
     /// For each partition, the rows of the current batch that go there.
@@ -53,13 +53,8 @@ impl Redistribute {
     /// Sends each row to the partition of its hash. A thread's rows keep their order.
     pub fn push(&mut self, batch: &Batch, hashes: &[u64]) -> Result<()> {
         let split = self.split;
-        self.push_to(batch, hashes.iter().map(|&hash| split.partition_of(hash)))
-    }
-
-    /// Sends each row to the partition that is given for it.
-    pub fn push_to(&mut self, batch: &Batch, partitions: impl Iterator<Item = usize>) -> Result<()> {
         self.chosen.iter_mut().for_each(Vec::clear);
-        (0..).zip(partitions).for_each(|(row, partition)| self.chosen[partition].push(row));
+        (0..).zip(hashes).for_each(|(row, &hash)| self.chosen[split.partition_of(hash)].push(row));
         let mut filled = self.spools.iter_mut().zip(&self.chosen).filter(|(_, rows)| !rows.is_empty());
         filled.try_for_each(|(spool, rows)| spool.push_rows(batch, rows))
     }

@@ -10,7 +10,7 @@ use stampede_base::memory::ServerBudget;
 use stampede_base::workers::WorkerPool;
 use stampede_base::{Oid, Pid, Result, RowId};
 use stampede_catalog::{Column, Index, IndexKey, KeySource, Persistence, Table};
-use stampede_disk::{Disk, SimDisk};
+use stampede_disk::SimDisk;
 use stampede_functions::{Detached, resolve_operator};
 use stampede_plan::*;
 use stampede_storage::{Config, Storage, Transaction};
@@ -34,11 +34,8 @@ pub struct Fixture {
 impl Fixture {
     pub fn new(types: &[Type]) -> Self {
         let pager = stampede_pager::Config { pool_bytes: 8 << 20, ..stampede_pager::Config::small() };
-        Self::on(Arc::new(SimDisk::new(0)), Path::new("/data"), pager, types)
-    }
-
-    pub fn on(disk: Arc<dyn Disk>, directory: &Path, pager: stampede_pager::Config, types: &[Type]) -> Self {
-        let storage = Storage::open(disk.clone(), directory, Config { pager, background: false }).unwrap();
+        let (disk, config) = (Arc::new(SimDisk::new(0)), Config { pager, background: false });
+        let storage = Storage::open(disk.clone(), Path::new("/data"), config).unwrap();
         let temp = TempSpace { disk, directory: storage.pager().temporary_dir().into() };
         let resources = Resources { pool: WorkerPool::new(3), memory: ServerBudget::new(8 << 30), temp };
         let transaction = connect(&storage);

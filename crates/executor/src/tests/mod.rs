@@ -2,7 +2,7 @@
 
 mod aggregates;
 mod builds;
-pub(crate) mod fixture;
+mod fixture;
 mod index_scans;
 mod joins;
 mod model;

@@ -58,7 +58,7 @@ fn patterns(kind: Kind) -> &'static str {
 }
 
 /// About one row in ten is NULL.
-pub fn random_column(ty: Type, rows: usize, rng: &mut Rng) -> Vector {
+fn random_column(ty: Type, rows: usize, rng: &mut Rng) -> Vector {
     let (mut column, patterns) = (Vector::new(ty.layout()), patterns(ty.kind).split('|').collect::<Vec<_>>());
     for _ in 0..rows {
         let mut nested = Vec::new();

@@ -55,10 +55,7 @@ impl Room {
     pub fn report(&self, table_bytes: usize) {
         let (budget_bytes, disk_bytes) =
             self.space.get().map_or((0, 0), |space| (space.budget().peak_bytes(), space.disk_bytes()));
-        self.meter.record("Peak Memory Usage", Fact::Bytes((budget_bytes + table_bytes) as u64));
-        if disk_bytes > 0 {
-            self.meter.record("Disk Usage", Fact::Bytes(disk_bytes));
-        }
+        self.meter.record_space(budget_bytes + table_bytes, disk_bytes);
     }
 
     /// Records a table that needed no partitions. If it is large, the budget has counted it.

@@ -74,7 +74,8 @@ impl Waiting {
             self.batches.push_back(Waiter::Near(batch));
             return Ok(());
         }
-        let mut spool = Spool::new(self.space.get_or_insert_with(|| super::spill_space(context)).clone());
+        let space = self.space.get_or_insert_with(|| context.spill_space(context.settings().work_mem_bytes));
+        let mut spool = Spool::new(space.clone());
         spool.push(batch)?;
         spool.seal()?;
         self.batches.push_back(Waiter::Far(Box::new(spool)));

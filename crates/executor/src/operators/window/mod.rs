@@ -10,14 +10,13 @@ mod held;
 mod outline;
 mod pass;
 mod positional;
-
 mod sliding;
 mod stepping;
 
 use std::sync::Arc;
 
 use stampede_base::{Result, backend};
-use stampede_plan::{self as plan, ColumnId, Expr, Fact, Node, SortKey};
+use stampede_plan::{self as plan, ColumnId, Expr, Node, SortKey};
 use stampede_vector::Batch;
 
 use self::calls::Call;
@@ -28,7 +27,6 @@ use crate::compile::{Compiler, positions};
 use crate::context::Context;
 use crate::gather::in_order;
 use crate::measure::Meter;
-use crate::spill::SpillSpace;
 use crate::stream::{Operator, Stream};
 
 struct Window {
@@ -108,21 +106,6 @@ impl Operator for Window {
         let bound = Arc::new(Bound { window: self, context: context.clone(), edges, reaches });
         Ok(Box::new(WindowStream { bound, input, pass: None }))
     }
-}
-
-impl Window {
-    /// `other_bytes` is in memory outside the space.
-    fn report(&self, space: Option<&SpillSpace>, other_bytes: usize) {
-        let memory_bytes = space.map_or(0, |space| space.budget().peak_bytes()) + other_bytes;
-        self.meter.record("Peak Memory Usage", Fact::Bytes(memory_bytes as u64));
-        if let Some(disk_bytes @ 1..) = space.map(SpillSpace::disk_bytes) {
-            self.meter.record("Disk Usage", Fact::Bytes(disk_bytes));
-        }
-    }
-}
-
-fn spill_space(context: &Context) -> Arc<SpillSpace> {
-    context.spill_space(context.settings().work_mem_bytes)
 }
 
 /// Each morsel of its input holds whole partitions.

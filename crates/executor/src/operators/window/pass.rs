@@ -153,7 +153,8 @@ impl Pass {
     }
 
     pub fn report(&self) {
-        let space = self.waiting.space();
-        self.bound.window.report(space, self.peak_input_bytes);
+        let (waiting_bytes, disk_bytes) =
+            self.waiting.space().map_or((0, 0), |space| (space.budget().peak_bytes(), space.disk_bytes()));
+        self.bound.window.meter.record_space(waiting_bytes + self.peak_input_bytes, disk_bytes);
     }
 }

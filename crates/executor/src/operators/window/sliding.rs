@@ -128,6 +128,7 @@ impl Source<'_> {
         let held_rows: Vec<_> = rows.filter(passes).map(|row| (row - self.inputs.first_row) as u32).collect();
         (self.call.args.clone().map(|arg| self.inputs.column(arg).take(&held_rows)).collect(), held_rows)
     }
+
     /// Adds each of up to a batch of `rows` that passes the FILTER to its group, counted from `first_group`.
     fn spread(self, rows: Range<usize>, first_group: usize, states: &mut dyn Accumulator) -> Result<()> {
         backend::check_interrupts()?;
