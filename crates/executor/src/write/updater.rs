@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use stampede_base::usage::Use;
 use stampede_base::{Result, RowId};
-use stampede_catalog::{Index, TriggerEvent, Validity};
+use stampede_catalog::{self as catalog, Index, TriggerEvent, Validity};
 use stampede_functions::Volatility;
 use stampede_plan::{Assignment, BoundIndex, BoundTable, ColumnId, ColumnSet};
 use stampede_storage::{
@@ -82,6 +82,7 @@ impl Updater {
         let mut needed: ColumnSet = wanted.iter().copied().collect();
         needed.extend(indexes.clone().flat_map(|index| EntryMaker::columns_read(target, index)));
         checks.clone().for_each(|check| check.condition.collect_columns(&mut needed));
+        needed.extend(unvalidated_not_null(target));
         let others = needed.difference(&changed).filter_map(|&id| Some((id, stored_column(target, id)?)));
         let (others, kept): (Vec<_>, _) = others.unzip();
         columns.extend(others);
@@ -225,6 +226,14 @@ impl Updater {
         self.indexes.insert(&new_entries, &new, target.rows, context)?;
         Ok((outcomes, new))
     }
+}
+
+/// The stored columns in which an old row may have a NULL that no new version may keep.
+fn unvalidated_not_null(table: &BoundTable) -> impl Iterator<Item = ColumnId> {
+    let columns = table.table.live_columns().filter(|(_, column)| {
+        column.not_null && !column.is_never_null() && column.generated != Some(catalog::Generated::Virtual)
+    });
+    columns.map(|(position, _)| table.columns[position])
 }
 
 fn lock_mode_for(table: &BoundTable, changed: &[usize]) -> RowLockMode {
