@@ -16,7 +16,7 @@ pub(crate) struct Calls {
     calls_defined: bool,
     has_workers: bool,
     /// A volatile function could tell if it ran for a whole batch before the rest of the plan saw a row.
-    takes_rows_in_turn: bool,
+    pub takes_rows_in_turn: bool,
 }
 
 impl Calls {

@@ -20,6 +20,8 @@ use crate::write::{change, check_option, insert, lock, merge};
 pub(crate) struct Compiler<'a> {
     pub columns: &'a Columns,
     pub storage: &'a Storage,
+    /// A function that the plan calls could tell if rows were written many at a time.
+    pub takes_rows_in_turn: bool,
     /// Present under EXPLAIN ANALYZE.
     pub meters: Option<Meters>,
     /// By the numbers that expressions know them by.

@@ -44,10 +44,17 @@ impl Executable {
 
     fn from_root(plan: &Plan, root: &Node, storage: &Storage, meters: Option<Meters>) -> Result<Self> {
         check_populated(root)?;
-        let mut compiler = Compiler { columns: &plan.columns, storage, meters, subqueries: Vec::new() };
+        let calls = Calls::of(plan);
+        let mut compiler = Compiler {
+            columns: &plan.columns,
+            storage,
+            takes_rows_in_turn: calls.takes_rows_in_turn,
+            meters,
+            subqueries: Vec::new(),
+        };
         let root = compiler.compile(root, &plan.output_columns())?;
         let subqueries = (!compiler.subqueries.is_empty()).then(|| compiler.subqueries.into());
-        Ok(Self { root, helpers: 0, subqueries, meters: compiler.meters, calls: Calls::of(plan) })
+        Ok(Self { root, helpers: 0, subqueries, meters: compiler.meters, calls })
     }
 
     /// Those that a run reads or writes.

@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
-use stampede_base::{Result, backend};
+use stampede_base::Result;
 use stampede_eval::{Predicate, Projection};
 use stampede_plan::{self as plan, ColumnId, Node};
 use stampede_storage::{Outcome, Outcomes, Snapshot, Target};
 use stampede_vector::Batch;
 
 use super::deleter::Deleter;
+use super::input::for_each_batch;
 use super::recheck::{SourceTable, settle, target};
 use super::returned::Returned;
 use super::row_ids;
 use super::updater::Updater;
 use crate::compile::{Compiler, positions};
 use crate::context::Context;
-use crate::gather::in_order;
-use crate::stream::{ANY_ROWS, Operator, Stream, Surplus};
+use crate::stream::{Operator, Stream};
 
 struct Change {
     input: Arc<dyn Operator>,
@@ -77,14 +77,11 @@ impl Operator for Change {
             Action::Update { updater, .. } => (&updater.triggers, updater.takes_rows_in_turn()),
             Action::Delete(deleter) => (&deleter.triggers, deleter.triggers.see_each_row()),
         };
-        let at_once = if takes_rows_in_turn { 1 } else { ANY_ROWS };
         triggers.begin_statement(context)?;
-        let mut input = in_order(self.input.clone().open(context)?, context)?;
-        let (mut surplus, mut returned) = (Surplus::default(), Returned::default());
-        while let Some(batch) = surplus.take(at_once, || input.next(ANY_ROWS))? {
-            backend::check_interrupts()?;
-            returned.push(self.change(&batch, context.snapshot(), context)?, context)?;
-        }
+        let mut returned = Returned::default();
+        for_each_batch(&self.input, takes_rows_in_turn, context, |batch| {
+            returned.push(self.change(&batch, context.snapshot(), context)?, context)
+        })?;
         triggers.end_statement(context)?;
         Ok(Box::new(returned))
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use stampede_base::usage::Use;
-use stampede_base::{Result, RowId, backend};
+use stampede_base::{Result, RowId};
 use stampede_catalog::TriggerEvent;
 use stampede_plan::{self as plan, BoundTable, ColumnId, Node, Operator as Op};
 use stampede_storage::{self as storage, Storage};
@@ -13,15 +13,15 @@ use super::conflict::OnConflict;
 use super::constraints::Constraints;
 use super::generated::Generated;
 use super::indexes::Indexes;
+use super::input::for_each_batch;
 use super::returned::Returned;
 use super::triggers::Triggers;
 use super::watchers::Watchers;
 use super::{Loader, RowError, row_id_vector};
 use crate::compile::{Compiler, positions};
 use crate::context::Context;
-use crate::gather::in_order;
 use crate::open_table;
-use crate::stream::{ANY_ROWS, Operator, Stream, Surplus};
+use crate::stream::{Operator, Stream};
 
 /// A table that takes whole rows.
 pub(super) struct Destination {
@@ -118,16 +118,16 @@ pub(crate) fn compile(
 ) -> Result<Arc<dyn Operator>> {
     let destination = Arc::new(Destination::compile(compiler.storage, &insert.target)?);
     let mut input = &node.inputs[0];
+    // A load stores its rows only when it has gathered some pages of them.
+    let may_load = wanted.is_empty() && destination.takes_loads() && !compiler.takes_rows_in_turn;
     let method = match (&insert.on_conflict, &input.op) {
         (Some(clause), _) => {
             Method::OnConflict(Box::new(OnConflict::compile(compiler, insert, clause, wanted)?))
         }
-        (None, op) if matches!(op, Op::Values { .. }) || !wanted.is_empty() || !destination.takes_loads() => {
-            Method::Plain(positions(
-                wanted.iter().copied(),
-                &insert.target.all_columns().collect::<Vec<_>>(),
-            )?)
-        }
+        (None, op) if matches!(op, Op::Values { .. }) || !may_load => Method::Plain(positions(
+            wanted.iter().copied(),
+            &insert.target.all_columns().collect::<Vec<_>>(),
+        )?),
         (None, &Op::Gather { workers }) if compiler.meters.is_none() => {
             input = &input.inputs[0];
             Method::Load { helpers: workers }
@@ -152,20 +152,18 @@ impl Operator for Insert {
             if let Method::OnConflict(clause) = &self.method { clause.update_triggers() } else { None };
         let triggers = [&destination.triggers].into_iter().chain(on_update);
         triggers.clone().try_for_each(|triggers| triggers.begin_statement(context))?;
-        let at_once = if destination.triggers.see_each_row() { 1 } else { ANY_ROWS };
-        let (mut input, mut surplus) =
-            (in_order(self.input.clone().open(context)?, context)?, Surplus::default());
-        while let Some(batch) = surplus.take(at_once, || input.next(ANY_ROWS))? {
-            backend::check_interrupts()?;
-            if let Method::Plain(outputs) = &self.method {
-                let Some(stored) = destination.insert(batch, !outputs.is_empty(), context)? else { continue };
-                returned.push(stored.project(outputs.iter().copied()), context)?;
-            } else if let (Method::OnConflict(clause), Some(batch)) =
-                (&self.method, destination.admit(batch, context)?)
-            {
-                returned.push(clause.insert(destination, &batch, context)?, context)?;
-            }
-        }
+        for_each_batch(&self.input, destination.triggers.see_each_row(), context, |batch| {
+            let outputs = if let Method::Plain(outputs) = &self.method {
+                let stored = destination.insert(batch, !outputs.is_empty(), context)?;
+                stored.map(|stored| stored.project(outputs.iter().copied()))
+            } else if let Method::OnConflict(clause) = &self.method {
+                let admitted = destination.admit(batch, context)?;
+                admitted.map(|batch| clause.insert(destination, &batch, context)).transpose()?
+            } else {
+                None
+            };
+            outputs.map_or(Ok(()), |outputs| returned.push(outputs, context))
+        })?;
         triggers.rev().try_for_each(|triggers| triggers.end_statement(context))?;
         Ok(Box::new(returned))
     }

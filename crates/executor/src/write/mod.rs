@@ -10,6 +10,7 @@ mod constraints;
 mod deleter;
 mod generated;
 mod indexes;
+mod input;
 pub(crate) mod insert;
 mod loader;
 pub(crate) mod lock;

@@ -8,7 +8,7 @@ mod action;
 use std::sync::Arc;
 
 use stampede_base::sqlstate::CARDINALITY_VIOLATION;
-use stampede_base::{Error, Result, RowId, backend};
+use stampede_base::{Error, Result, RowId};
 use stampede_catalog::TriggerEvent;
 use stampede_eval::Predicate;
 use stampede_plan::{self as plan, ColumnId, Node};
@@ -16,13 +16,13 @@ use stampede_storage::{Outcome, Snapshot};
 use stampede_vector::{Batch, Vector};
 
 use self::action::Action;
+use super::input::for_each_batch;
 use super::recheck::{SourceTable, Verdict, target, verdict};
 use super::returned::Returned;
 use super::{row_ids, stored_column};
 use crate::compile::{Compiler, positions};
 use crate::context::Context;
-use crate::gather::in_order;
-use crate::stream::{ANY_ROWS, Operator, Stream, Surplus};
+use crate::stream::{Operator, Stream};
 
 struct Merge {
     input: Arc<dyn Operator>,
@@ -73,13 +73,10 @@ impl Operator for Merge {
             (action.event != TriggerEvent::Insert, action.event == TriggerEvent::Delete)
         });
         actions.iter().try_for_each(|action| action.triggers().begin_statement(context))?;
-        let mut input = in_order(self.input.clone().open(context)?, context)?;
-        let (mut surplus, mut returned) = (Surplus::default(), Returned::default());
-        let at_once = if self.takes_rows_in_turn { 1 } else { ANY_ROWS };
-        while let Some(batch) = surplus.take(at_once, || input.next(ANY_ROWS))? {
-            backend::check_interrupts()?;
-            self.merge(&batch, context.snapshot(), &mut returned, context)?;
-        }
+        let mut returned = Returned::default();
+        for_each_batch(&self.input, self.takes_rows_in_turn, context, |batch| {
+            self.merge(&batch, context.snapshot(), &mut returned, context)
+        })?;
         actions.iter().rev().try_for_each(|action| action.triggers().end_statement(context))?;
         Ok(Box::new(returned))
     }
