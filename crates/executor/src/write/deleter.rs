@@ -68,11 +68,7 @@ impl Deleter {
         let keys: Vec<IndexKeys> =
             self.indexes.list.iter().zip(&entries).map(|(index, old)| old.for_index(&index.handle)).collect();
         let outcomes = context.transaction().delete(&self.handle, target, &keys)?;
-        context.count(
-            self.oid,
-            Use::Deleted,
-            outcomes.iter().filter(|it| **it == storage::Outcome::Done).count(),
-        );
+        context.count(self.oid, Use::Deleted, outcomes.iter().filter(|it| **it == Outcome::Done).count());
         if let Some((watchers, old)) = self.watchers.as_ref().zip(watched) {
             watchers.note(&old, &old, target.rows, &outcomes, context)?;
         }

@@ -242,9 +242,9 @@ impl Loader {
         };
         if stream.morsels() > 1 && context.workers.threads() > 1 {
             let sized = |batch| {
-                prepare(batch)
-                    .map(|rows| (rows.size_bytes, rows))
-                    .map(|(size_bytes, rows)| (rows, size_bytes))
+                let rows = prepare(batch)?;
+                let size_bytes = rows.size_bytes;
+                Ok((rows, size_bytes))
             };
             self.overlapped(|| Gather::new(stream, context).run(&sized, &mut append))?;
         } else {
