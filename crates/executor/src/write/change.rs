@@ -2,25 +2,21 @@
 
 use std::sync::Arc;
 
-use stampede_base::{Result, backend};
+use stampede_base::Result;
 use stampede_eval::{Predicate, Projection};
 use stampede_plan::{self as plan, ColumnId, Node};
 use stampede_storage::{Outcome, Outcomes, Snapshot, Target};
 use stampede_vector::Batch;
 
 use super::deleter::Deleter;
+use super::input::{Portion, for_each_batch};
 use super::recheck::{SourceTable, settle, target};
 use super::returned::Returned;
 use super::row_ids;
 use super::updater::Updater;
 use crate::compile::{Compiler, positions};
 use crate::context::Context;
-use crate::gather::in_order;
-use crate::stream::{ANY_ROWS, Operator, Stream, Surplus};
-
-/// The more rows go together, the more of their index entries share a leaf.
-const DELETED_ROWS_AT_ONCE: usize = 16_384;
-const DELETED_BYTES_AT_ONCE: usize = 1 << 20;
+use crate::stream::{Operator, Stream};
 
 struct Change {
     input: Arc<dyn Operator>,
@@ -77,30 +73,19 @@ pub(crate) fn compile_delete(
 
 impl Operator for Change {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
-        let (triggers, takes_rows_in_turn) = match &self.action {
-            Action::Update { updater, .. } => (&updater.triggers, updater.takes_rows_in_turn()),
-            Action::Delete(deleter) => (&deleter.triggers, deleter.triggers.see_each_row()),
-        };
-        let at_once = if takes_rows_in_turn { 1 } else { ANY_ROWS };
-        triggers.begin_statement(context)?;
-        let mut input = in_order(self.input.clone().open(context)?, context)?;
-        let (mut surplus, mut returned) = (Surplus::default(), Returned::default());
-        let mut is_exhausted = false;
-        while !is_exhausted && let Some(mut batch) = surplus.take(at_once, || input.next(ANY_ROWS))? {
-            backend::check_interrupts()?;
-            // A lone row may be one that the input must see changed before it gives the next.
-            while matches!(self.action, Action::Delete(_))
-                && (2..DELETED_ROWS_AT_ONCE).contains(&batch.rows)
-                && batch.memory_bytes() < DELETED_BYTES_AT_ONCE
-                && !is_exhausted
-            {
-                match input.next(ANY_ROWS)? {
-                    Some(more) => batch.append(&more),
-                    None => is_exhausted = true,
-                }
+        let (triggers, portion) = match &self.action {
+            Action::Update { updater, .. } => {
+                (&updater.triggers, Portion::AsGiven.unless_in_turn(updater.takes_rows_in_turn()))
             }
-            returned.push(self.change(&batch, context.snapshot(), context)?, context)?;
-        }
+            Action::Delete(deleter) => {
+                (&deleter.triggers, Portion::Gathered.unless_in_turn(deleter.triggers.see_each_row()))
+            }
+        };
+        triggers.begin_statement(context)?;
+        let mut returned = Returned::default();
+        for_each_batch(&self.input, portion, context, |batch| {
+            returned.push(self.change(&batch, context.snapshot(), context)?, context)
+        })?;
         triggers.end_statement(context)?;
         Ok(Box::new(returned))
     }
