@@ -88,7 +88,10 @@ impl Registers {
     #[inline]
     fn lend<'a>(&'a mut self, step: &'a Step, rows: Rows<'a>) -> Result<&'a Vector> {
         if matches!(self.form, Form::Vectors) {
-            return step.lend(rows, &mut self.made);
+            return match &step.op {
+                Op::Constant(value) => Ok(value),
+                _ => step.lend(rows, &mut self.made),
+            };
         }
         stack::check_depth()?;
         self.compute(step, rows)?;

@@ -60,27 +60,33 @@ impl<'a> Decoder<'a> {
         self.0.is_empty()
     }
 
+    #[inline]
     pub fn number<T: TryFrom<u64>>(&mut self) -> Result<T> {
         varint::take(&mut self.0).and_then(|number| number.try_into().ok()).ok_or_else(malformed)
     }
 
+    #[inline]
     pub fn raw(&mut self, size_bytes: usize) -> Result<&'a [u8]> {
         self.0.split_off(..size_bytes).ok_or_else(malformed)
     }
 
+    #[inline]
     pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         self.raw(N)?.try_into().map_err(|_| malformed())
     }
 
+    #[inline]
     pub fn sized(&mut self) -> Result<&'a [u8]> {
         let size_bytes = self.number()?;
         self.raw(size_bytes)
     }
 
+    #[inline]
     pub fn row(&mut self) -> Result<RowId> {
         Ok(RowId::new(PageNo(self.number()?), self.number()?))
     }
 
+    #[inline]
     pub fn file(&mut self) -> Result<FileId> {
         self.number().map(FileId)
     }

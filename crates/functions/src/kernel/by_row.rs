@@ -43,7 +43,8 @@ impl<'a> Row<'a> {
 impl<'a> Iterator for Row<'a> {
     type Item = Value<'a>;
 
-    #[inline]
+    /// Returned through memory, the `Option` is copied in overlapping pieces, which stalls the processor.
+    #[inline(always)]
     fn next(&mut self) -> Option<Value<'a>> {
         let (arg, ty) = (self.call.args.get(self.position)?, self.call.types[self.position]);
         self.position += 1;

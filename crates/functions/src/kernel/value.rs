@@ -49,6 +49,7 @@ impl Value<'_> {
     }
 
     /// Appends the value's text, or nothing for NULL.
+    #[inline]
     pub(crate) fn print(self, formats: &Formats, out: &mut Vec<u8>) -> Result<()> {
         self.bytes.map_or(Ok(()), |bytes| Codec::new(self.ty).print(bytes, formats, out))
     }

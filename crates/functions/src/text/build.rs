@@ -53,8 +53,11 @@ fn join_printed(values: Rest, out: &mut Vector) -> Option<()> {
 /// Leaves NULLs out.
 fn concat(separator: &[u8], values: Rest, out: &mut Vec<u8>) -> Result<()> {
     let (formats, start) = (values.call.formats(), out.len());
-    for (number, value) in values.filter(|value| value.bytes.is_some()).enumerate() {
-        if number > 0 && !separator.is_empty() {
+    let mut is_first = true;
+    for value in values {
+        if value.bytes.is_none() {
+            continue;
+        } else if !std::mem::take(&mut is_first) && !separator.is_empty() {
             out.extend_from_slice(separator);
         }
         value.print(formats, out)?;

@@ -42,6 +42,22 @@ impl<'a> From<Option<&'a [u8]>> for Cell<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Cells<'a>(pub &'a [u8]);
 
+impl<'a> Cells<'a> {
+    #[inline(always)]
+    pub fn next_of(&mut self, wanted: usize) -> Option<Cell<'a>> {
+        self.find_map(|(column, cell)| (column == wanted).then_some(cell))
+    }
+
+    #[inline(always)]
+    pub fn last_of(mut self, wanted: usize) -> Option<Cell<'a>> {
+        let mut last = self.next_of(wanted)?;
+        while let Some(later) = self.next_of(wanted) {
+            last = later;
+        }
+        Some(last)
+    }
+}
+
 impl<'a> Iterator for Cells<'a> {
     type Item = (usize, Cell<'a>);
 

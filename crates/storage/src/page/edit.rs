@@ -1,7 +1,7 @@
 //! Changes a table page in place. The caller has made sure that the change fits, so nothing here fails.
 
 use smallvec::SmallVec;
-use stampede_base::TxnId;
+use stampede_base::{RowId, TxnId};
 use stampede_pager::Page;
 
 use super::cell::{Cell, Cells};
@@ -195,7 +195,9 @@ impl<'a> PageEditor<'a> {
         for position in (slot..head.varying_values()).step_by(head.slots.into()) {
             self.set_varying(position, Cell::Null);
         }
-        for (at, &byte) in self.view().address_offsets(slot).into_iter().zip(address) {
+        let mut offsets = [0; RowId::SIZE_BYTES];
+        self.view().for_each_address_byte(slot, |position, at| offsets[position] = at);
+        for (at, &byte) in offsets.into_iter().zip(address) {
             self.bytes[at] = byte;
         }
         // The page no longer sees the row's values, so it can rule none out.

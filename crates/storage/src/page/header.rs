@@ -52,9 +52,8 @@ impl RowHeader {
 
     #[inline]
     pub fn from_bytes(bytes: [u8; HEADER_BYTES]) -> Self {
-        let mut padded = [0; 16];
-        padded[..HEADER_BYTES].copy_from_slice(&bytes);
-        let bits = u128::from_le_bytes(padded);
+        let [low @ .., a, b, c, d] = bytes;
+        let bits = u128::from(u64::from_le_bytes(low)) | u128::from(u32::from_le_bytes([a, b, c, d])) << 64;
         let flags = (bits >> FLAGS_SHIFT) as u8;
         let link = (bits >> WRITER_BITS) as u64 & ((1 << UndoAddress::BITS) - 1);
         Self {

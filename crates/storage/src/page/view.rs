@@ -88,8 +88,14 @@ impl<'a> PageView<'a> {
         }
     }
 
+    #[inline]
     pub fn moved_to(&self, slot: usize) -> RowId {
-        RowId::from_bytes(self.address_offsets(slot).map(|at| self.bytes[at]))
+        let mut address = 0_u64;
+        self.for_each_address_byte(slot, |position, at| {
+            address |= u64::from(self.bytes[at]) << (8 * position)
+        });
+        let [address @ .., _, _] = address.to_le_bytes();
+        RowId::from_bytes(address)
     }
 
     /// Whether [`PageView::copy_run`] cannot be used for the column.
@@ -232,18 +238,17 @@ impl<'a> PageView<'a> {
         widths.chain([padding])
     }
 
-    /// Where each byte of a moved row's address lies: in the slot's first fixed-width bytes.
-    pub(super) fn address_offsets(&self, slot: usize) -> [usize; RowId::SIZE_BYTES] {
-        let (mut offsets, mut found) = ([0; RowId::SIZE_BYTES], 0);
-        for width in self.array_widths() {
+    /// Tells `visit` each byte's position in a moved row's address, and where it lies: in the slot's first
+    /// fixed-width bytes, and then its padding.
+    #[inline]
+    pub(super) fn for_each_address_byte(&self, slot: usize, mut visit: impl FnMut(usize, usize)) {
+        let (mut found, mut columns) = (0, 0..self.columns());
+        while let missing @ 1.. = RowId::SIZE_BYTES.saturating_sub(found) {
+            let width = columns.next().map_or(missing, |column| self.descriptor(column).width_bytes.into());
             let start = self.head.array_at(found) + slot * width;
-            offsets[found..].iter_mut().zip(start..start + width).for_each(|(offset, at)| *offset = at);
+            (0..width.min(missing)).for_each(|byte| visit(found + byte, start + byte));
             found += width;
-            if found >= offsets.len() {
-                break;
-            }
         }
-        offsets
     }
 
     /// Precedes the copying of the values.

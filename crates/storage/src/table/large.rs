@@ -225,6 +225,7 @@ impl<'a> LargeReader<'a> {
 }
 
 /// The next chunk's address, and this one's bytes.
+#[inline]
 pub(super) fn chunk_in(page: &Page, address: RowId) -> Result<(Option<RowId>, &[u8])> {
     let (view, slot) = (PageView::new(page), usize::from(address.slot()));
     let chunk = (page.kind() == OVERFLOW && slot < view.slots()).then(|| view.cell(0, slot).bytes());

@@ -27,13 +27,17 @@ pub(super) struct Reader<'a> {
     table: &'a Table,
     columns: &'a [usize],
     vectors: Vec<Vector>,
-    large: LargeReader<'a>,
-    undo: UndoReader<'a>,
+    beyond: BeyondPage<'a>,
     /// The cells that the last old or moved row does not have in its slot.
     listed: Vec<u8>,
     pub rows: usize,
-    /// How much has been read from overflow pages.
-    pub large_bytes: usize,
+}
+
+/// Reads what a row keeps outside its page. It may hold an overflow page's latch, and then an undo page's.
+struct BeyondPage<'a> {
+    large: LargeReader<'a>,
+    undo: UndoReader<'a>,
+    large_bytes: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -46,8 +50,8 @@ impl<'a> Reader<'a> {
         let vectors =
             columns.iter().map(|&column| Vector::with_capacity(layout(column), expected_rows)).collect();
         let large = LargeReader::new(&viewer.transaction.storage().pager, table.heap());
-        let (undo, listed) = (viewer.undo(), Vec::new());
-        Self { viewer, table, columns, vectors, large, undo, listed, rows: 0, large_bytes: 0 }
+        let beyond = BeyondPage { large, undo: viewer.undo(), large_bytes: 0 };
+        Self { viewer, table, columns, vectors, beyond, listed: Vec::new(), rows: 0 }
     }
 
     /// Makes room for the strings of as many pages like this one.
@@ -57,6 +61,11 @@ impl<'a> Reader<'a> {
                 strings.reserve(0, page.heap_bytes_in(column) * pages);
             }
         }
+    }
+
+    /// How much has been read from overflow pages.
+    pub fn large_bytes(&self) -> usize {
+        self.beyond.large_bytes
     }
 
     pub fn finish(self) -> Batch {
@@ -105,7 +114,7 @@ impl<'a> Reader<'a> {
                 Some(RowState::Home)
             } else {
                 let header = page.header(slot);
-                self.viewer.sees_with(header, &mut self.undo)?.then_some(header.state)
+                self.viewer.sees_with(header, &mut self.beyond.undo)?.then_some(header.state)
             };
             match state {
                 Some(RowState::Home) if slot == run.end => run.end += 1,
@@ -114,7 +123,7 @@ impl<'a> Reader<'a> {
                 }
                 Some(RowState::Vacant) => on_absent(position),
                 Some(RowState::Moved) | None => {
-                    match self.viewer.version(page, slot, &mut self.undo, &mut self.listed)? {
+                    match self.viewer.version(page, slot, &mut self.beyond.undo, &mut self.listed)? {
                         Some(version) => {
                             if !run.is_empty() {
                                 self.copy_run(page, page_no, std::mem::take(&mut run))?;
@@ -131,8 +140,8 @@ impl<'a> Reader<'a> {
 
     /// After an error, the reader is dropped before another page is latched.
     fn copy_last_run(&mut self, page: PageView, page_no: PageNo, slots: Range<usize>) -> Result<()> {
-        self.undo.unlatch();
-        self.copy_run(page, page_no, slots).map(|()| self.large.unlatch())
+        self.beyond.undo.unlatch();
+        self.copy_run(page, page_no, slots).map(|()| self.beyond.large.unlatch())
     }
 
     fn copy_run(&mut self, page: PageView, page_no: PageNo, slots: Range<usize>) -> Result<()> {
@@ -149,7 +158,7 @@ impl<'a> Reader<'a> {
             } else if column >= page.columns() {
                 vector.push_repeated(self.table.columns()[column].missing.bytes(), slots.len());
             } else if page.may_have_large(column) {
-                slots.clone().try_for_each(|slot| self.copy_cell(position, page.cell(column, slot)))?;
+                slots.clone().try_for_each(|slot| self.beyond.push_cell(page.cell(column, slot), vector))?;
             } else {
                 page.copy_run(column, slots.clone(), vector);
             }
@@ -158,57 +167,60 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    #[inline]
     fn copy_version(
         &mut self,
         page: PageView,
         row: RowId,
         (version, writer): (Version, TxnId),
     ) -> Result<()> {
-        let mut list = std::mem::take(&mut self.listed);
+        let Self { table, columns, vectors, beyond, listed, .. } = self;
         let columns_in_slot = match version {
             Version::Home => page.columns(),
-            Version::Moved(_) if self.columns.iter().all(|&column| column >= ROW_WRITER) => 0,
-            Version::Moved(address) => self.read_large(address, &mut list).map(|()| 0)?,
+            Version::Moved(_) if columns.iter().all(|&column| column >= ROW_WRITER) => 0,
+            Version::Moved(address) => beyond.read_large(address, listed).map(|()| 0)?,
         };
-        let definitions = self.table.columns();
-        let mut listed = SmallVec::<[Option<Cell>; 16]>::new();
-        if self.columns.len() > MAX_SEARCHED_COLUMNS {
-            listed.resize(definitions.len(), None);
-            for (column, cell) in Cells(&list).filter(|&(column, _)| column < definitions.len()) {
-                listed[column] = Some(cell);
+        let mut by_column = SmallVec::<[Option<Cell>; 16]>::new();
+        if columns.len() > MAX_SEARCHED_COLUMNS {
+            by_column.resize(table.columns().len(), None);
+            for (column, cell) in Cells(listed).filter(|&(column, _)| column < table.columns().len()) {
+                by_column[column] = Some(cell);
             }
         }
-        let find = |wanted: usize| match listed.get(wanted) {
-            Some(&cell) => cell,
-            None => Cells(&list).filter(|&(column, _)| column == wanted).last().map(|(_, cell)| cell),
-        };
         let (id, writer) = (row.to_i64().to_le_bytes(), low_bytes(writer));
-        for (position, &column) in self.columns.iter().enumerate() {
-            let cell = match column {
-                ROW_WRITER => Cell::Inline(&writer),
-                ROW_ID => Cell::Inline(&id),
-                _ => match find(column) {
-                    Some(cell) => cell,
-                    None if column < columns_in_slot => page.cell(column, row.slot().into()),
-                    None => definitions[column].missing.bytes().into(),
-                },
+        for (&column, vector) in columns.iter().zip(vectors) {
+            let cell = match (column, by_column.get(column)) {
+                (ROW_WRITER, _) => Some(Cell::Inline(&writer)),
+                (ROW_ID, _) => Some(Cell::Inline(&id)),
+                (_, Some(&cell)) => cell,
+                // A moved row has each column once.
+                (_, None) if columns_in_slot == 0 => Cells(listed).next_of(column),
+                (_, None) => Cells(listed).last_of(column),
             };
-            self.copy_cell(position, cell)?;
+            match cell {
+                Some(cell) => beyond.push_cell(cell, vector)?,
+                None if column < columns_in_slot => {
+                    beyond.push_cell(page.cell(column, row.slot().into()), vector)?
+                }
+                None => vector.push(table.columns()[column].missing.bytes()),
+            }
         }
-        drop(listed);
-        (self.listed, self.rows) = (list, self.rows + 1);
+        drop(by_column);
+        self.rows += 1;
         Ok(())
     }
+}
 
-    #[inline]
-    fn copy_cell(&mut self, position: usize, cell: Cell) -> Result<()> {
+impl BeyondPage<'_> {
+    #[inline(always)]
+    fn push_cell(&mut self, cell: Cell, vector: &mut Vector) -> Result<()> {
         match cell {
-            Cell::Null => self.vectors[position].push_null(),
-            Cell::Inline(value) => self.vectors[position].values.push(value),
+            Cell::Null => vector.push_null(),
+            Cell::Inline(value) => vector.values.push(value),
             Cell::Large(pointer) => {
                 let mut value = Vec::new();
                 self.read_large(address_in(pointer)?, &mut value)?;
-                self.vectors[position].values.push(&value);
+                vector.values.push(&value);
             }
         }
         Ok(())

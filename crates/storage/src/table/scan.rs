@@ -88,7 +88,7 @@ impl Transaction {
                 reader
             });
             reader.read_page(view, page_no)?;
-            if reader.rows >= BATCH_ROWS || reader.large_bytes >= MAX_LARGE_BYTES_PER_BATCH {
+            if reader.rows >= BATCH_ROWS || reader.large_bytes() >= MAX_LARGE_BYTES_PER_BATCH {
                 break;
             }
         }

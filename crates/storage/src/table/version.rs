@@ -61,7 +61,7 @@ impl<'a> Viewer<'a> {
     }
 
     /// The version, and its writer. `None` if the slot held no row for the snapshot. Its list replaces `cells`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn version(
         &self,
         page: PageView,
