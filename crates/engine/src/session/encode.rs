@@ -8,6 +8,7 @@ use stampede_vector::{Batch, Datum};
 use stampede_wire::backend::DataRow;
 use stampede_wire::{Bind, Format, Parameter};
 
+use super::binary_text::Conversion;
 use crate::ResultColumn;
 use crate::context::Context;
 
@@ -18,15 +19,14 @@ const MAX_ROW_BYTES: usize = 1 << 30;
 
 /// Turns batches into DataRow messages, on any thread.
 pub(super) struct RowEncoder<'a> {
-    columns: SmallVec<[(Codec, Format); 8]>,
+    columns: SmallVec<[(Type, Format); 8]>,
     formats: &'a Formats,
     encoding: Encoding,
 }
 
 impl<'a> RowEncoder<'a> {
     pub fn new(context: &'a Context, columns: &[ResultColumn], formats: &[Format]) -> Self {
-        let columns =
-            columns.iter().zip(formats).map(|(column, &format)| (Codec::new(column.ty), format)).collect();
+        let columns = columns.iter().zip(formats).map(|(column, &format)| (column.ty, format)).collect();
         Self { columns, formats: &context.formats, encoding: context.settings.client_encoding }
     }
 
@@ -35,11 +35,11 @@ impl<'a> RowEncoder<'a> {
         for row in 0..batch.rows {
             let limit = frames.len() + MAX_ROW_BYTES;
             let mut frame = DataRow::begin(&mut frames, self.columns.len());
-            for ((codec, format), column) in self.columns.iter().zip(&batch.columns) {
+            for (&(ty, format), column) in self.columns.iter().zip(&batch.columns) {
                 match column.get(row) {
                     None => frame.null(),
                     Some(value) => frame.value_with(|out| {
-                        ceiling::append(out, |out| self.write(codec, *format, value, out))?;
+                        ceiling::append(out, |out| self.write(ty, format, value, out))?;
                         if out.len() > limit { Err(row_too_large()) } else { Ok(()) }
                     })?,
                 }
@@ -49,16 +49,25 @@ impl<'a> RowEncoder<'a> {
     }
 
     #[inline]
-    fn write(&self, codec: &Codec, format: Format, value: &[u8], out: &mut Vec<u8>) -> Result<()> {
-        let (start, is_text_type) = (out.len(), codec.prints_as_stored());
+    fn write(&self, ty: Type, format: Format, value: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        let (start, codec) = (out.len(), Codec::new(ty));
         match format {
-            _ if is_text_type => out.extend_from_slice(value),
+            _ if codec.prints_as_stored() => out.extend_from_slice(value),
             Format::Text => codec.print(value, self.formats, out)?,
-            Format::Binary => return codec.send(value, out),
+            Format::Binary => codec.send(value, out)?,
         }
-        if !self.encoding.is_utf8() {
-            let text = out.split_off(start);
-            out.extend_from_slice(&self.encoding.encode(&text)?);
+        if self.encoding.is_utf8() { Ok(()) } else { self.convert(ty, format, start, out) }
+    }
+
+    /// Puts the value that begins at `start` in the client's encoding.
+    fn convert(&self, ty: Type, format: Format, start: usize, out: &mut Vec<u8>) -> Result<()> {
+        if out[start..].is_ascii() {
+            return Ok(());
+        }
+        let written = out.split_off(start);
+        match format {
+            Format::Text => out.extend_from_slice(&self.encoding.encode(&written)?),
+            Format::Binary => Conversion::ToClient(self.encoding).value(ty, &written, out)?,
         }
         Ok(())
     }
@@ -66,7 +75,7 @@ impl<'a> RowEncoder<'a> {
 
 pub(super) fn read_parameters(context: &Context, bind: &Bind<'_>, types: &[Type]) -> Result<Vec<Datum>> {
     let read = |((parameter, &ty), number): (_, usize)| {
-        read_parameter(context, parameter, Codec::new(ty)).map_err(|mut error| {
+        read_parameter(context, parameter, ty).map_err(|mut error| {
             if error.code == INVALID_BINARY_REPRESENTATION {
                 error.message = format!("incorrect binary data format in bind parameter {number}");
             }
@@ -80,13 +89,15 @@ pub(super) fn read_parameters(context: &Context, bind: &Bind<'_>, types: &[Type]
     bind.parameters.clone().zip(types).zip(1..).map(read).collect()
 }
 
-fn read_parameter(context: &Context, parameter: Parameter<'_>, codec: Codec) -> Result<Datum> {
-    let encoding = context.settings.client_encoding;
+fn read_parameter(context: &Context, parameter: Parameter<'_>, ty: Type) -> Result<Datum> {
+    let (codec, encoding) = (Codec::new(ty), context.settings.client_encoding);
     match parameter {
         Parameter::Null => Ok(Datum::NULL),
         Parameter::Text(text) => codec.parse_datum(text, &context.formats),
-        Parameter::Binary(bytes) if codec.prints_as_stored() && !encoding.is_utf8() => {
-            codec.receive_datum(encoding.decode(bytes)?.as_bytes())
+        Parameter::Binary(bytes) if !encoding.is_utf8() && !bytes.is_ascii() => {
+            let mut converted = Vec::new();
+            Conversion::FromClient(encoding).value(ty, bytes, &mut converted)?;
+            codec.receive_datum(&converted)
         }
         Parameter::Binary(bytes) => codec.receive_datum(bytes),
     }

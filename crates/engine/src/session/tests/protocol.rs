@@ -37,6 +37,39 @@ fn rows_are_sent_in_the_clients_encoding() {
 }
 
 #[test]
+fn text_inside_binary_values_is_in_the_clients_encoding() {
+    let mut c = Connection::with(
+        "create type mood as enum ('é'); create type pair as (a bytea, b text[]); set client_encoding = latin1",
+    );
+    let array: &[u8] = b"\0\0\0\x01\0\0\0\x01\0\0\0\x19\0\0\0\x02\0\0\0\x01\0\0\0\x01\xE9\xFF\xFF\xFF\xFF";
+    let pair = [&b"\0\0\0\x02\0\0\0\x11\0\0\0\x01\xE9\0\0\x03\xF1\0\0\0\x1D"[..], array].concat();
+    let cases: [(&str, &str, &[u8]); 8] = [
+        ("text", "é", b"\xE9"),
+        ("bytea", r"\xe9", b"\xE9"),
+        ("mood", "é", b"\xE9"),
+        ("json", r#""é""#, b"\"\xE9\""),
+        ("jsonb", r#""é""#, b"\x01\"\xE9\""),
+        ("jsonpath", r#""é""#, b"\x01\"\xE9\""),
+        ("text[]", "{é,NULL}", array),
+        ("pair", r#"("\\xe9","{é,NULL}")"#, &pair),
+    ];
+    for (ty, text, binary) in cases {
+        c.parse("", &format!("select $1::{ty}, $1::{ty}::text = '{text}'"));
+        assert_eq!(c.bind_in(Format::Binary, "", "", &[binary]), "", "{ty}");
+        assert_eq!(c.execute("", None), format!(r"{}|\x01, SELECT 1", binary.escape_ascii()), "{ty}");
+    }
+    c.parse("", "select row('é'::text)");
+    c.bind_in(Format::Binary, "", "", &[]);
+    assert_eq!(c.execute("", None), r"\x00\x00\x00\x01\x00\x00\x00\x19\x00\x00\x00\x01\xe9, SELECT 1");
+    c.parse("", "select $1::text[]");
+    assert_eq!(c.bind_in(Format::Binary, "", "", &[&array[..array.len() - 1]]), "ERROR 08P01");
+    c.sync();
+    c.parse("", "select array['€']");
+    c.bind_in(Format::Binary, "", "", &[]);
+    assert_eq!(c.execute("", None), "ERROR 22P05");
+}
+
+#[test]
 fn a_portal_gives_its_rows_a_few_at_a_time_until_its_transaction_ends() {
     let mut c = Connection::with(TABLE);
     c.parse("s", "select id from t order by id");
