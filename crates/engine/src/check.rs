@@ -11,7 +11,7 @@ use stampede_executor::{check_index, open_table};
 use stampede_locks::Mode;
 
 use crate::Engine;
-use crate::context::{Context, SessionState, Times};
+use crate::context::{Context, SessionState};
 use crate::ddl::scan_plan;
 
 /// What [`Engine::check`] looked at, and what it found.
@@ -39,7 +39,7 @@ impl Engine {
             let _installed = session.backend.install();
             for table in session.catalog.current().objects().filter(|object| object.kind_name() == "table") {
                 if let Some(Object::Table(table)) = session.catalog.lock(table, Mode::Share)? {
-                    report.check_table(&Arc::new(Context::new(&session, Times::default(), false)), &table)?;
+                    report.check_table(&Arc::new(Context::new(&session, 0, false)), &table)?;
                 }
                 session.rollback()?;
             }

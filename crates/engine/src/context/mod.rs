@@ -12,6 +12,7 @@ pub(crate) mod identity;
 mod messaging;
 mod modes;
 mod planning;
+mod savepoint;
 mod scope;
 mod snapshots;
 mod state;
@@ -23,7 +24,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use domains::value_scope;
 pub(crate) use planning::{Analyzed, Arguments, Stamp, planner_settings};
-pub(crate) use scope::ScopeSavepoint;
+pub(crate) use savepoint::StateSavepoint;
 use stampede_base::sqlstate::{ACTIVE_SQL_TRANSACTION, OBJECT_IN_USE, READ_ONLY_SQL_TRANSACTION};
 use stampede_base::{Error, Oid, Result};
 use stampede_executor::{Execution, Isolation};
@@ -33,13 +34,6 @@ pub(crate) use state::{ListedPortal, SessionState};
 
 use crate::routines::Nesting;
 use crate::settings::Settings;
-
-/// When a statement and its transaction began, as `timestamptz` values.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Times {
-    pub statement: i64,
-    pub transaction: i64,
-}
 
 /// One statement. It keeps the settings that it began with.
 pub(crate) struct Context {
@@ -68,7 +62,8 @@ impl SessionState {
 }
 
 impl Context {
-    pub fn new(session: &Arc<SessionState>, times: Times, is_in_block: bool) -> Self {
+    /// `statement_time` is when the client's statement began, as a `timestamptz` value.
+    pub fn new(session: &Arc<SessionState>, statement_time: i64, is_in_block: bool) -> Self {
         let settings = session.scope().settings().clone();
         let formats = Formats {
             time_zone: settings.time_zone.clone(),
@@ -76,7 +71,7 @@ impl Context {
             interval_style: settings.interval_style,
             extra_float_digits: settings.extra_float_digits,
             bytea_output: settings.bytea_output,
-            transaction_time: times.transaction,
+            transaction_time: session.transaction_time(),
             relations: Some(session.catalog.clone()),
         };
         Self {
@@ -85,7 +80,7 @@ impl Context {
             arguments: None,
             session: session.clone(),
             nesting: Nesting::default(),
-            statement_time: times.statement,
+            statement_time,
             is_in_block,
             must_commit: AtomicBool::new(false),
             was_refused_index: AtomicBool::new(false),
@@ -94,8 +89,13 @@ impl Context {
 
     /// For work inside this statement.
     pub fn nested(&self, nesting: Nesting) -> Self {
-        let times = Times { statement: self.statement_time, transaction: self.formats.transaction_time };
-        Self { nesting, ..Self::new(&self.session, times, true) }
+        Self { nesting, ..Self::new(&self.session, self.statement_time, true) }
+    }
+
+    /// Whether the session still has the settings and the transaction that this began with.
+    pub fn is_current(&self) -> bool {
+        Arc::ptr_eq(&self.settings, self.session.scope().settings())
+            && self.formats.transaction_time == self.session.transaction_time()
     }
 
     /// Comes before the statement's locks. REPEATABLE READ takes its snapshot here, as PostgreSQL does.

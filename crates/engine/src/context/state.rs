@@ -1,7 +1,7 @@
 //! The part of a session that its statements share.
 
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI64, AtomicU64};
 use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -38,6 +38,7 @@ pub(crate) struct SessionState {
     pub subscriptions: Subscriptions,
     /// How many of the server's reloads its settings reflect.
     reloads: AtomicU64,
+    transaction_time: AtomicI64,
     pub tables_in_use: TablesInUse,
     pub(super) resources: Arc<Resources>,
     pub(super) random: Random,
@@ -94,6 +95,7 @@ impl SessionState {
         catalog.show_types_to(&backend);
         let state = Self {
             reloads,
+            transaction_time: AtomicI64::new(0),
             subscriptions: Subscriptions::default(),
             registration: engine.sessions.register(
                 Activity::new(backend.clone(), catalog.database().clone(), catalog.role(), login),
@@ -121,6 +123,15 @@ impl SessionState {
 
     pub fn activity(&self) -> &Activity {
         &self.registration.activity
+    }
+
+    /// When the transaction began, as a `timestamptz` value.
+    pub fn transaction_time(&self) -> i64 {
+        self.transaction_time.load(Relaxed)
+    }
+
+    pub fn set_transaction_time(&self, time: i64) {
+        self.transaction_time.store(time, Relaxed);
     }
 
     /// To change settings, use [`SessionState::change_scope`].

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
 use stampede_base::{Error, Result};
 use stampede_binder::Resolver;
@@ -22,6 +23,8 @@ use crate::session;
 
 pub(super) struct Caller {
     context: Arc<Context>,
+    /// Stands in for `context` once a setting has changed or the transaction has ended.
+    renewed: Mutex<Option<Arc<Context>>>,
     is_volatile: bool,
 }
 
@@ -44,7 +47,8 @@ impl Caller {
         let mut nesting = outer.nesting.calling(function)?;
         nesting.transient = transient;
         let context = Arc::new(outer.nested(nesting));
-        Ok(Self { context, is_volatile: function.volatility == Volatility::Volatile })
+        let is_volatile = function.volatility == Volatility::Volatile;
+        Ok(Self { context, renewed: Mutex::default(), is_volatile })
     }
 
     /// For a procedure or DO.
@@ -53,22 +57,26 @@ impl Caller {
 
         nesting.may_end_transaction =
             (!outer.is_in_block() || outer.nesting.may_end_transaction) && !procedure.changes_session();
-        Ok(Self { context: Arc::new(outer.nested(nesting)), is_volatile: true })
+        Ok(Self { context: Arc::new(outer.nested(nesting)), renewed: Mutex::default(), is_volatile: true })
     }
 
-    /// Readies the next statement, which has the settings that those before it left.
+    /// Readies the next statement, which has the settings and the transaction that those before it left.
     pub fn next_statement(&self) -> Result<Arc<Context>> {
         let context = &self.context;
         if context.nesting.snapshot.is_none() {
             context.session.transaction.next_command()?;
         }
-        Ok(self.with_present_settings())
+        Ok(self.current_context())
     }
 
-    fn with_present_settings(&self) -> Arc<Context> {
+    fn current_context(&self) -> Arc<Context> {
         let context = &self.context;
-        let is_current = Arc::ptr_eq(&context.settings, context.session.scope().settings());
-        if is_current { context.clone() } else { Arc::new(context.nested(context.nesting.around(None))) }
+        if context.is_current() {
+            return context.clone();
+        }
+        let mut renewed = self.renewed.lock();
+        renewed.take_if(|renewed| !renewed.is_current());
+        renewed.get_or_insert_with(|| Arc::new(context.nested(context.nesting.around(None)))).clone()
     }
 
     pub fn check_may_write(&self, command: &str) -> Result<()> {
@@ -82,7 +90,7 @@ impl Caller {
 
 impl Engine for Caller {
     fn host(&self) -> Arc<dyn Host> {
-        self.with_present_settings()
+        self.current_context()
     }
 
     fn catalog_version(&self) -> u64 {
@@ -186,16 +194,12 @@ impl Engine for Caller {
             return Ok(body());
         }
         let session = &self.context.session;
-        let (storage, catalog) = (session.transaction.savepoint(), session.catalog.savepoint());
-        let scope = session.scope().savepoint();
+        let savepoint = session.savepoint();
         let outcome = body();
         if outcome.is_err() {
-            session.change_scope(|current| current.rollback_to(&scope));
-            let undone = session.transaction.rollback_to(storage);
-            session.catalog.rollback_to(catalog);
-            undone?;
+            session.rollback_to(&savepoint)?;
         }
-        session.scope().release(&scope);
+        session.release(&savepoint);
         Ok(outcome)
     }
 }

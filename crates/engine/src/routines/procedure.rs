@@ -90,8 +90,10 @@ pub(super) fn end_transaction(context: &Arc<Context>, commits: bool, chains: boo
     } else {
         session.rollback()?;
     }
+    let now = datetime::now();
+    session.set_transaction_time(now);
     // `transaction_timeout` counts from here.
-    session.activity().status().transaction_start = Some(datetime::now());
+    session.activity().status().transaction_start = Some(now);
     if chains {
         session.scope().chain(modes);
     }

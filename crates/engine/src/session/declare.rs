@@ -69,7 +69,7 @@ impl Session {
     ) -> Arc<ListedPortal> {
         let locks = rows.and_then(ResultSet::compiled).into_iter().flat_map(|compiled| &compiled.locks);
         listed.relations.get_mut().extend(locks.map(|&(tag, _)| tag));
-        listed.created_at = self.times.statement;
+        listed.created_at = self.statement_time;
         self.state.list_portal(listed)
     }
 

@@ -57,7 +57,7 @@ impl Session {
                     crate::copy::run(
                         context,
                         copy,
-                        self.savepoints.last().map(|it| it.catalog).unwrap_or_default(),
+                        self.savepoints.last().map(|it| it.state.catalog).unwrap_or_default(),
                         client,
                     )?,
                 )))

@@ -1,5 +1,6 @@
 //! A session: the protocol's messages, transaction blocks and portals. See `README.md`.
 
+mod binary_text;
 mod current;
 mod cursor;
 mod declare;
@@ -33,7 +34,7 @@ use stampede_wire::backend::TransactionStatus;
 use transaction::{Block, Savepoint};
 
 use crate::Client;
-use crate::context::{Context, SessionState, Times};
+use crate::context::{Context, SessionState};
 use crate::instance::State;
 use crate::plans::{Prepared, Recent, Shapes};
 use crate::settings::Settings;
@@ -45,7 +46,7 @@ use crate::settings::Settings;
 pub struct Session {
     block: Block,
     savepoints: Vec<Savepoint>,
-    times: Times,
+    statement_time: i64,
     /// The clock and the time limit have been started for a statement that may span several messages.
     is_in_statement: bool,
     portals: Portals,
@@ -63,7 +64,7 @@ impl Session {
         Self {
             block: Block::Idle,
             savepoints: Vec::new(),
-            times: Times::default(),
+            statement_time: 0,
             is_in_statement: false,
             portals: Portals::default(),
             unnamed: None,
@@ -164,23 +165,24 @@ impl Session {
         }
         let scope = self.state.scope();
         if !std::mem::replace(&mut self.is_in_statement, true) {
-            self.times.statement = datetime::now();
+            self.statement_time = datetime::now();
             self.state.backend.reset_interrupts(scope.settings().statement_timeout);
         }
         if self.block == Block::Idle {
-            (self.block, self.times.transaction) = (Block::Single, self.times.statement);
+            self.block = Block::Single;
+            self.state.set_transaction_time(self.statement_time);
         }
         self.state.activity().show_statement(
             sql,
-            self.times.statement,
-            self.times.transaction,
+            self.statement_time,
+            self.state.transaction_time(),
             scope.settings(),
         );
         if self.state.backend.is_terminated() { self.state.backend.check_interrupts() } else { Ok(()) }
     }
 
     fn context(&self) -> Context {
-        Context::new(&self.state, self.times, self.block != Block::Single)
+        Context::new(&self.state, self.statement_time, self.block != Block::Single)
     }
 }
 

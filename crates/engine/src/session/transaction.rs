@@ -10,8 +10,7 @@ use stampede_syntax::ast::{Statement, TransactionControl, TransactionModes};
 use super::Session;
 use super::portal::PortalMark;
 use crate::client::Completion;
-use crate::context::ScopeSavepoint;
-use crate::schema::CatalogSavepoint;
+use crate::context::StateSavepoint;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Block {
@@ -27,9 +26,7 @@ pub(super) enum Block {
 
 pub(super) struct Savepoint {
     name: String,
-    storage: stampede_storage::Savepoint,
-    pub catalog: CatalogSavepoint,
-    scope: ScopeSavepoint,
+    pub state: StateSavepoint,
     portals: PortalMark,
 }
 
@@ -120,7 +117,8 @@ impl Session {
         if commits { self.commit() } else { self.rollback() }?;
         if let Some(modes) = chained {
             self.state.scope().chain(modes);
-            (self.block, self.times.transaction) = (Block::Explicit, self.times.statement);
+            self.block = Block::Explicit;
+            self.state.set_transaction_time(self.statement_time);
         }
         Ok(tag)
     }
@@ -158,19 +156,14 @@ impl Session {
     fn undo_last_level(&mut self) -> Result<()> {
         let Some(savepoint) = self.savepoints.last() else { return self.rollback() };
         self.portals.rollback_to(savepoint.portals);
-        self.state.change_scope(|scope| scope.rollback_to(&savepoint.scope));
-        let undone = self.state.transaction.rollback_to(savepoint.storage);
-        self.state.catalog.rollback_to(savepoint.catalog);
-        undone
+        self.state.rollback_to(&savepoint.state)
     }
 
     fn add_savepoint(&mut self, name: &str) -> Result<()> {
         self.require_explicit("SAVEPOINT")?;
         self.savepoints.push(Savepoint {
             name: name.into(),
-            storage: self.state.transaction.savepoint(),
-            catalog: self.state.catalog.savepoint(),
-            scope: self.state.scope().savepoint(),
+            state: self.state.savepoint(),
             portals: self.portals.mark(),
         });
         Ok(())
@@ -178,7 +171,7 @@ impl Session {
 
     fn release_savepoint(&mut self, name: &str) -> Result<()> {
         let position = self.find_savepoint("RELEASE SAVEPOINT", name)?;
-        self.state.scope().release(&self.savepoints[position].scope);
+        self.state.release(&self.savepoints[position].state);
         self.savepoints.truncate(position);
         Ok(())
     }
