@@ -48,7 +48,8 @@ pub struct CommonTable {
     pub statement: Statement,
     pub search: Option<Box<Search>>,
     pub cycle: Option<Box<Cycle>>,
-    /// The unqualified names in its FROM clauses, which may be those of other WITH queries.
+    /// The unqualified names in its FROM clauses that no WITH inside it defines. They may be those of other
+    /// WITH queries.
     pub reads: Vec<String>,
 }
 

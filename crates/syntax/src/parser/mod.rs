@@ -77,7 +77,7 @@ struct Parser<'a> {
     is_refusing: bool,
     /// The next SELECT is the leftmost of a statement, and so may have INTO.
     allows_into: bool,
-    /// Inside WITH RECURSIVE, the unqualified names in FROM so far.
+    /// Inside WITH RECURSIVE, the unqualified names in FROM so far, less those of WITH clauses that have ended.
     table_names: Option<Vec<String>>,
     into: Option<Box<NewTable>>,
 }

@@ -58,12 +58,15 @@ impl Parser<'_> {
             return self.query_with(with).map(Statement::Query);
         }
         self.allows_into = false;
-        match self.peek() {
+        let scope = self.enter_with(with.as_ref());
+        let statement = match self.peek() {
             INSERT => self.insert(with),
             UPDATE => self.update(with),
             DELETE => self.delete(with),
             _ => self.merge(with),
-        }
+        };
+        self.leave_with(scope);
+        statement
     }
 
     /// The same, or SELECT INTO.

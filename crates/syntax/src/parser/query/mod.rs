@@ -68,10 +68,12 @@ impl Parser<'_> {
     }
 
     pub(super) fn query_with(&mut self, with: Option<With>) -> Result<Box<Query>> {
+        let scope = self.enter_with(with.as_ref());
         let mut query = self.nested(|parser| {
             let first = parser.query_operand()?;
             parser.query_after(first)
         })?;
+        self.leave_with(scope);
         if let Some(with) = with {
             if query.with.is_some() {
                 return Err(repeated_clause("WITH", with.offset));
