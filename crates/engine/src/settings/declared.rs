@@ -335,6 +335,8 @@ untyped! {
         port = (Start, Integer(1, 65_535), 5432);
         /// Where the server makes its Unix sockets.
         unix_socket_directories = (Start, List, "/tmp").private();
+        /// Whether the body of a function or a procedure is checked when it is created.
+        check_function_bodies = (User, Bool, "on");
     }
     "Security" {
         /// The session's user. Only one that logged in as a superuser can change it.

@@ -44,7 +44,6 @@ const INERT: &[(&str, Access, Domain, &str)] = &[
     ("bgwriter_lru_maxpages", Reload, Integer(0, 1_073_741_823), "100"),
     ("bgwriter_lru_multiplier", Reload, Real(0.0, 10.0), "2"),
     ("bonjour_name", Start, Text, ""),
-    ("check_function_bodies", User, Bool, "on"),
     ("checkpoint_completion_target", Reload, Real(0.0, 1.0), "0.9"),
     ("checkpoint_flush_after", Reload, Quantity(BLOCKS, 0, 256), "32"),
     ("checkpoint_warning", Reload, Quantity(SECONDS, 0, MAX), "30"),
