@@ -2,7 +2,6 @@
 
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, SYNTAX_ERROR};
 use stampede_base::{Error, Result};
-use stampede_functions::Volatility;
 use stampede_plan::{Aggregate, AggregateCall, Expr, ExprOp, Node, Operator, Subquery, SubqueryKind};
 use stampede_syntax::ast;
 use stampede_types::Type;
@@ -129,7 +128,7 @@ impl Binder<'_> {
         let relation = self.query(query).and_then(|relation| self.settle(relation))?;
         if self.parameters.literal_offsets.len() == lifted
             && let Some((known, spelling)) = self.level().subqueries.as_mut().zip(spelling)
-            && relation.node.effects().volatility != Volatility::Volatile
+            && !relation.node.is_volatile()
         {
             known.insert(spelling.clone(), relation.clone());
         }

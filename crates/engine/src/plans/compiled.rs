@@ -5,7 +5,6 @@ use std::sync::Arc;
 use stampede_base::Result;
 use stampede_base::ceiling::MAX_CACHED_VALUE_BYTES;
 use stampede_executor::{Executable, Execution};
-use stampede_functions::Volatility;
 use stampede_locks::{Mode, Scope, Tag};
 use stampede_plan::{Command, Operator, Output, Plan, RowLockMode};
 use stampede_planner::{Optimized, Reuse};
@@ -59,7 +58,7 @@ impl Compiled {
             columns: result_columns(&plan),
             writes: has_node(&plan, |op| op.written_table().is_some()),
             locks_rows: has_node(&plan, |op| matches!(op, Operator::LockRows(_))),
-            is_repeatable: plan.root.effects().volatility != Volatility::Volatile,
+            is_repeatable: !plan.root.is_volatile(),
             write_command: write_command(&plan),
             parameter_types: plan.parameters,
             locks: analyzed.locks,

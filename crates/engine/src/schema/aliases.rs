@@ -107,7 +107,8 @@ impl SessionCatalog {
     }
 
     fn collation_oid(&self, name: &QualifiedName) -> Result<Oid> {
-        let built_in = Collation::from_name(&name.name).filter(|_| is_in_catalog(name)).map(Collation::oid);
+        let built_in =
+            Collation::from_name(&name.name).filter(|_| name.may_be_built_in()).map(Collation::oid);
         let missing = || {
             Error::new(UNDEFINED_OBJECT, format!("collation \"{name}\" for encoding \"UTF8\" does not exist"))
         };
@@ -117,7 +118,7 @@ impl SessionCatalog {
     /// In the order in which they hide each other.
     fn candidates(&self, name: &QualifiedName, is_operator: bool) -> Result<Vec<Candidate>> {
         let built_in =
-            Routine::named(&name.name).filter(|it| is_in_catalog(name) && it.is_operator() == is_operator);
+            Routine::named(&name.name).filter(|it| name.may_be_built_in() && it.is_operator() == is_operator);
         let mut all: Vec<_> = built_in.map(|it| (it.oid, it.arguments.clone())).collect();
         for function in self.find_functions(name)?.iter().filter(|_| !is_operator) {
             let inputs = function.inputs().map(|input| input.ty.oid()).collect();
@@ -191,10 +192,6 @@ impl SessionCatalog {
 fn is_relation(object: &Object) -> bool {
     object.schema().is_some()
         || matches!(object, Object::Type(it) if matches!(it.form, TypeForm::Composite(_)))
-}
-
-fn is_in_catalog(name: &QualifiedName) -> bool {
-    name.schema().is_none_or(|schema| schema == "pg_catalog")
 }
 
 fn bare_name(text: &str) -> Result<String> {

@@ -40,6 +40,7 @@ pub(super) fn declare(registry: &mut Registry) {
             | "pg_ts_parser_is_visible" | "pg_ts_template_is_visible" (OID) -> BOOL =
             rows(|host: &dyn Host, object| host.is_visible(object));
         "pg_relation_is_publishable" (REGCLASS) -> BOOL = rows(|_: Oid| false);
+        // No other session's temporary schema is in the catalog that this one sees.
         "pg_is_other_temp_schema" (OID) -> BOOL = rows(|_: Oid| false);
         "pg_tablespace_location" (OID) -> TEXT = rows(|host: &dyn Host, oid| host.tablespace_location(oid));
         "pg_relation_is_updatable" (REGCLASS, BOOL) -> INT4 =

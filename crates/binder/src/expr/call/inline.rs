@@ -95,7 +95,7 @@ impl Binder<'_> {
             let fits = fields.len() == types.len()
                 && !is_whole_row
                 && !has_grouping_sets(&node)
-                && node.effects().volatility != Volatility::Volatile;
+                && !node.is_volatile();
             let values = fields.into_iter().zip(types).map(|(field, &ty)| {
                 binder.assign(Term::new(field.value, 0), ty, |_, _| {
                     Error::internal("the body has another type")
