@@ -6,7 +6,7 @@ use stampede_base::Result;
 use stampede_binder::{Condition, TableScope};
 use stampede_copy::Rows;
 use stampede_eval::{NoSubqueries, Predicate, Projection, Standalone};
-use stampede_functions::{Host, Parallel};
+use stampede_functions::{Host, Parallel, Volatility};
 use stampede_plan::{ColumnId, Expr};
 use stampede_syntax::ast;
 use stampede_vector::{Batch, Vector};
@@ -19,6 +19,8 @@ pub(super) struct Completion {
     filter: Predicate,
     /// Whether it calls a function such as `nextval`, whose calls must follow the input's order.
     pub is_stateful: bool,
+    /// Whether it calls a user's volatile function, which must see the rows before its own.
+    pub takes_rows_in_turn: bool,
 }
 
 impl Completion {
@@ -51,6 +53,8 @@ impl Completion {
             marked_defaults: marked.iter().map(compile_default).collect::<Result<_>>()?,
             filter: Predicate::compile(&filter, &table.columns, &mut NoSubqueries)?,
             is_stateful: values.iter().chain(&marked).chain(&filter).any(is_stateful),
+            takes_rows_in_turn: (values.iter().chain(&marked).chain(&filter))
+                .any(|expr| expr.contains(&calls_defined_volatile)),
         })
     }
 
@@ -69,6 +73,21 @@ impl Completion {
         let kept = self.filter.select(&batch, &environment)?;
         Ok((batch.filter(&kept), kept.iter().map(|&row| lines[row as usize]).collect()))
     }
+}
+
+fn calls_defined_volatile(expr: &Expr) -> bool {
+    expr.function().is_some_and(|it| it.volatility == Volatility::Volatile && it.defined_oid().is_some())
+}
+
+pub(super) fn one_by_one(rows: &Rows) -> impl Iterator<Item = Rows> {
+    (0..rows.batch.rows).map(|row| {
+        let defaults = rows.defaults.iter().filter(|(_, marked)| marked.binary_search(&(row as u32)).is_ok());
+        Rows {
+            batch: rows.batch.slice(row..row + 1),
+            lines: vec![rows.lines[row]],
+            defaults: defaults.map(|&(column, _)| (column, vec![0])).collect(),
+        }
+    })
 }
 
 /// `base`, with `values` in place of its `rows`, which are ascending.

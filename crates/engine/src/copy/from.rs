@@ -43,12 +43,21 @@ impl Copy<'_> {
         let host = context.clone();
         let calls_session = parser.skip_by(Box::new(move |ty, value| check_domains(ty, value, &*host)));
 
-        let execution = context.execution(Vec::new());
+        let (mut execution, mut host) = (context.execution(Vec::new()), Arc::clone(context));
+        if completion.takes_rows_in_turn {
+            // Functions that are not volatile keep the statement's snapshot, and so see none of its rows.
+            let in_use = context.session.tables_in_use.add(&[table.oid].into());
+            host = Arc::new(context.nested(context.nesting.running(&execution.snapshot, false, in_use)));
+            execution.host = host.clone();
+        }
         let helpers =
             execution.settings.max_parallel_maintenance_workers.min(execution.settings.max_parallel_workers);
         let workers = Workers::from_pool(&execution.resources.pool, if calls_session { 0 } else { helpers });
-        let loader = Loader::new(scope.table(), execution)?;
-        completion.is_stateful |= loader.calls_triggers();
+        let mut loader = Loader::new(scope.table(), execution)?;
+        if completion.takes_rows_in_turn {
+            loader.insert_directly();
+        }
+        completion.is_stateful |= loader.inserts_directly();
         let mut input = match self.path {
             Some(path) => Input::from_file(path, parser.splitter())?,
             None => {
@@ -62,7 +71,7 @@ impl Copy<'_> {
             let message = "cannot perform COPY FREEZE because the table was not created or truncated in the current subtransaction";
             return Err(Error::new(OBJECT_NOT_IN_PREREQUISITE_STATE, message));
         }
-        Pipeline::new(&parser, &completion, &loader, &**context).run(&mut input, &workers)?;
+        Pipeline::new(&parser, &completion, &loader, &*host).run(&mut input, &workers)?;
         loader.finish()
     }
 }

@@ -17,7 +17,7 @@ use stampede_copy::{Chunk, Parser, Rejects, Rows, Skipped};
 use stampede_executor::{Loader, PreparedRows};
 use stampede_functions::Host;
 
-use super::completion::Completion;
+use super::completion::{Completion, one_by_one};
 use super::input::Input;
 
 const CHUNKS_PER_THREAD: usize = 2;
@@ -176,7 +176,12 @@ impl<'a> Pipeline<'a> {
     fn store(&self, parsed: Parsed) -> Result<()> {
         progress::add(Count::RowsSkipped, parsed.skipped.len() as u64);
         self.rejects.lock().record(parsed.skipped, &mut backend::raise)?;
-        parsed.incomplete.into_iter().try_for_each(|rows| self.loader.append(self.prepare(rows)?))?;
+        let append = |rows| self.loader.append(self.prepare(rows)?);
+        if self.completion.takes_rows_in_turn {
+            parsed.incomplete.iter().flat_map(one_by_one).try_for_each(append)?;
+        } else {
+            parsed.incomplete.into_iter().try_for_each(append)?;
+        }
         parsed.prepared.into_iter().try_for_each(|rows| self.loader.append(rows))
     }
 }

@@ -3,7 +3,8 @@
 //! Rows are checked, packed, written and indexed by any thread. Only their places are given out in turn, so a
 //! later scan returns them in the order of the input.
 //!
-//! A table with triggers is different: its rows are inserted as they are appended, by the session's own thread.
+//! A load that triggers or other functions can watch is different: its rows are inserted as they are
+//! appended, by the session's own thread.
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
@@ -34,6 +35,7 @@ pub struct Loader {
     load: Load,
     /// Whether the load is a whole statement, and so must deal with its own events.
     is_statement: bool,
+    inserts_directly: bool,
     unwritten: Mutex<Unwritten>,
     /// Wakes the thread that only writes.
     changed: Condvar,
@@ -57,7 +59,7 @@ pub struct PreparedRows {
 
 enum Pending {
     Packed(Prepared),
-    ForTriggers(Batch),
+    Unchecked(Batch),
 }
 
 #[derive(Default)]
@@ -93,6 +95,7 @@ impl Loader {
         context.transaction().check_can_change(&destination.handle, context.snapshot())?;
         let load = context.transaction().load(&destination.handle)?;
         Ok(Self {
+            inserts_directly: !destination.takes_loads(),
             destination,
             context,
             load,
@@ -107,9 +110,9 @@ impl Loader {
     /// has each row's line in a COPY's input, errors name it.
     pub fn prepare(&self, batch: Batch, mut lines: Vec<u64>) -> Result<PreparedRows> {
         self.write_pending()?;
-        if self.calls_triggers() {
+        if self.inserts_directly {
             let (count, size_bytes) = (batch.rows, batch.memory_bytes());
-            return Ok(PreparedRows { rows: Pending::ForTriggers(batch), count, lines, size_bytes });
+            return Ok(PreparedRows { rows: Pending::Unchecked(batch), count, lines, size_bytes });
         }
         let admitted = self.destination.admit(batch, &self.context);
         let batch = admitted
@@ -132,7 +135,7 @@ impl Loader {
     pub fn append(&self, rows: PreparedRows) -> Result<()> {
         let packed = match rows.rows {
             Pending::Packed(packed) => packed,
-            Pending::ForTriggers(batch) => return self.insert_in_turn(&batch, &rows.lines),
+            Pending::Unchecked(batch) => return self.insert_in_turn(&batch, &rows.lines),
         };
         let mut appended = self.appended.lock();
         for (position, line) in (appended.rows..).zip(rows.lines) {
@@ -212,9 +215,14 @@ impl Loader {
         Ok(self.appended.lock().rows)
     }
 
+    /// Makes rows visible as soon as they are appended. Must come before any is prepared.
+    pub fn insert_directly(&mut self) {
+        self.inserts_directly = true;
+    }
+
     /// If so, only the session's thread may append.
-    pub fn calls_triggers(&self) -> bool {
-        !self.destination.takes_loads()
+    pub fn inserts_directly(&self) -> bool {
+        self.inserts_directly
     }
 
     fn insert_in_turn(&self, batch: &Batch, lines: &[u64]) -> Result<()> {
