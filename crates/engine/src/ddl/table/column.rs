@@ -188,6 +188,7 @@ impl Editor<'_> {
             self.rewrite(scope, vec![(position, default)], None)?;
             self.rebuild_indexes()?;
         } else {
+            let _in_use = self.mark_in_use();
             let value = stampede_eval::constant(&default, &**self.ddl.context)?;
             self.table.columns[position].missing = value.bytes().map(<[u8]>::to_vec);
         }

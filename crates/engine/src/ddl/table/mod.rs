@@ -60,6 +60,12 @@ impl<'a> Editor<'a> {
         Ok(())
     }
 
+    /// Keeps the functions that are called meanwhile from changing the table. A running plan does so by itself,
+    /// but constants are computed before it runs. The statement's own steps would be refused too.
+    fn mark_in_use(&self) -> impl Drop + use<> {
+        self.ddl.context.session.tables_in_use.add(&[self.table.oid].into())
+    }
+
     fn indexes(&self) -> Vec<Arc<Index>> {
         self.ddl.catalog.indexes_of(self.table.oid)
     }

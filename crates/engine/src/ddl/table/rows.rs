@@ -55,6 +55,7 @@ impl Editor<'_> {
         if self.ddl.catalog.is_untouched(&self.table)? {
             return Ok(false);
         }
+        let _in_use = self.mark_in_use();
         let mut scope = self.ddl.scope(&self.table)?;
         let condition = condition(&mut scope)?;
         let count = Some(Expr::bigint(1));
@@ -75,6 +76,7 @@ impl Editor<'_> {
         changes: Vec<(usize, Expr)>,
         persistence: Option<Persistence>,
     ) -> Result<()> {
+        let _in_use = self.mark_in_use();
         let (ddl, persistence) = (self.ddl, persistence.unwrap_or(persistence_of(&self.table)));
         let kept = |(position, column): (usize, &Column)| {
             if column.is_dropped { Expr::null(column.ty) } else { old.table().column_expr(position) }
