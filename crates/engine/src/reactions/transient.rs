@@ -47,6 +47,13 @@ impl TransientStatement {
         Self(Arc::new(self.0.nested(nesting)))
     }
 
+    /// For statements that compare values by their text, in which no float may be rounded.
+    pub fn with_exact_floats(&self) -> Self {
+        let mut context = self.0.nested(self.0.nesting.reacting(Some(self.0.nesting.transient().into())));
+        context.formats.extra_float_digits = 1;
+        Self(Arc::new(context))
+    }
+
     pub fn context(&self) -> &Arc<Context> {
         &self.0
     }

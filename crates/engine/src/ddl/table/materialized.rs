@@ -115,7 +115,8 @@ impl Ddl<'_> {
             Transient::of_rows("fresh", table.columns.clone(), Arc::new(rows)),
             Transient::of_table("kept", &writable),
         ];
-        let (statement, is_same) = (TransientStatement::new(self.context, relations), sameness(table, &key));
+        let statement = TransientStatement::new(self.context, relations).with_exact_floats();
+        let is_same = sameness(table, &key);
         statement.first_rows(
             &format!("DELETE FROM kept WHERE NOT EXISTS (SELECT FROM fresh WHERE {is_same})"),
             1,
