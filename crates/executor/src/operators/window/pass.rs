@@ -42,6 +42,8 @@ pub(super) struct Pass {
     frame: Range<usize>,
     /// For each call that is one, from its first use.
     aggregates: Vec<Option<FrameAggregate>>,
+    /// For each call of `ntile`, how far it has looked for the row at which its tiles start.
+    tile_starts: Vec<usize>,
     spots: Vec<Spot>,
     peak_input_bytes: usize,
 }
@@ -60,6 +62,7 @@ impl Pass {
             next_row: 0,
             frame: 0..0,
             aggregates: window.calls.iter().map(|_| None).collect(),
+            tile_starts: vec![0; window.calls.len()],
             spots: Vec::new(),
             peak_input_bytes: 0,
         }
@@ -95,13 +98,16 @@ impl Pass {
         self.next_row += rows;
         let frames = self.find_frames()?;
         let window = &self.bound.window;
-        for (call, aggregate) in window.calls.iter().zip(&mut self.aggregates) {
+        let states = self.aggregates.iter_mut().zip(&mut self.tile_starts);
+        for (call, (aggregate, tiles_start)) in window.calls.iter().zip(states) {
             let frames = frames
                 .iter()
                 .zip(&self.spots)
                 .map(|(frame, spot)| pieces(frame, spot, window.frame.exclusion));
             let results = match (call.function, aggregate) {
-                (Some(function), _) => positional::compute(function, call, &self.inputs, &self.spots, frames),
+                (Some(function), _) => {
+                    positional::compute(function, call, &self.inputs, &self.spots, frames, tiles_start)
+                }
                 (None, Some(aggregate)) => aggregate.compute(call, &self.inputs, frames),
                 (None, unused) => unused
                     .insert(FrameAggregate::new(call, window.frame.only_grows(), &self.bound.context)?)

@@ -10,13 +10,14 @@ use super::frame::Pieces;
 use super::held::Inputs;
 use super::outline::Spot;
 
-/// `frames` is read only by the functions that use them.
+/// `frames` is read only by the functions that use them. `ntile` keeps `tiles_start` between batches.
 pub(super) fn compute(
     function: WindowFunction,
     call: &Call,
     inputs: &Inputs,
     spots: &[Spot],
     frames: impl Iterator<Item = Pieces>,
+    tiles_start: &mut usize,
 ) -> Result<Vector> {
     let count =
         |before: fn(&Spot) -> usize| Vector::from_vec(spots.iter().map(|it| before(it) as i64 + 1).collect());
@@ -34,7 +35,7 @@ pub(super) fn compute(
             Ok(ratio(|it| [it.peers.start - it.partition.start, it.partition.len() - 1]))
         }
         WindowFunction::CumeDist => Ok(ratio(|it| [it.peers.end - it.partition.start, it.partition.len()])),
-        WindowFunction::Ntile => tiles(call, inputs, spots),
+        WindowFunction::Ntile => tiles(call, inputs, spots, tiles_start),
         WindowFunction::Lag => collect(call, spots.iter().map(|spot| Ok(shifted(call, inputs, spot, -1)))),
         WindowFunction::Lead => collect(call, spots.iter().map(|spot| Ok(shifted(call, inputs, spot, 1)))),
         WindowFunction::FirstValue => collect(call, frames.map(|frame| value(nth_row(frame, 0)))),
@@ -81,11 +82,16 @@ fn shifted<'a>(call: &Call, inputs: &'a Inputs, spot: &Spot, direction: isize) -
     }
 }
 
-/// The partition's first row gives the number of tiles. The earlier tiles take the rows that are left over.
-fn tiles(call: &Call, inputs: &Inputs, spots: &[Spot]) -> Result<Vector> {
+/// Tiles start at the partition's first row that gives their number, but are sized for all of its rows. The
+/// earlier tiles take the rows that are left over.
+fn tiles(call: &Call, inputs: &Inputs, spots: &[Spot], first: &mut usize) -> Result<Vector> {
     let mut results = Vector::with_capacity(call.result.layout(), spots.len());
     for spot in spots {
-        match inputs.integer(call.args.start, spot.partition.start) {
+        *first = spot.partition.start.max(*first);
+        while *first < spot.row && inputs.integer(call.args.start, *first).is_none() {
+            *first += 1;
+        }
+        match inputs.integer(call.args.start, *first) {
             None => results.push_null(),
             Some(..=0) => {
                 return Err(Error::new(
@@ -96,7 +102,7 @@ fn tiles(call: &Call, inputs: &Inputs, spots: &[Spot]) -> Result<Vector> {
             Some(tiles) => {
                 let (size, larger) =
                     (spot.partition.len() / tiles as usize, spot.partition.len() % tiles as usize);
-                let row = spot.row - spot.partition.start;
+                let row = spot.row - *first;
                 let tile = if row < larger * (size + 1) { row / (size + 1) } else { (row - larger) / size };
                 results.push_fixed(tile as i32 + 1);
             }
