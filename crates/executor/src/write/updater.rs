@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use stampede_base::usage::Use;
 use stampede_base::{Result, RowId};
-use stampede_catalog::{self as catalog, Index, TriggerEvent, Validity};
+use stampede_catalog::{Index, TriggerEvent, Validity};
 use stampede_functions::Volatility;
 use stampede_plan::{Assignment, BoundIndex, BoundTable, ColumnId, ColumnSet};
 use stampede_storage::{
@@ -228,11 +228,9 @@ impl Updater {
     }
 }
 
-/// The stored columns in which an old row may have a NULL that no new version may keep.
+/// The columns in which an old row may have a NULL that no new version may keep.
 fn unvalidated_not_null(table: &BoundTable) -> impl Iterator<Item = ColumnId> {
-    let columns = table.table.live_columns().filter(|(_, column)| {
-        column.not_null && !column.is_never_null() && column.generated != Some(catalog::Generated::Virtual)
-    });
+    let columns = table.table.live_columns().filter(|(_, column)| column.not_null && !column.is_never_null());
     columns.map(|(position, _)| table.columns[position])
 }
 
