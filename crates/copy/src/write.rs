@@ -1,7 +1,7 @@
 //! COPY TO: turns batches into rows of a file, on any thread.
 
 use stampede_base::{Result, ceiling};
-use stampede_types::{Codec, Formats};
+use stampede_types::{Codec, Conversion, Formats};
 use stampede_vector::Batch;
 
 use crate::options::{Dialect, Header};
@@ -53,11 +53,15 @@ impl Encoder {
 
     fn write_binary_row(&self, batch: &Batch, row: usize, out: &mut Vec<u8>) -> Result<()> {
         out.extend_from_slice(&(self.codecs.len() as i16).to_be_bytes());
-        for (codec, vector) in self.codecs.iter().zip(&batch.columns) {
+        let conversion = self.options.foreign_encoding().map(Conversion::ToClient);
+        for ((codec, column), vector) in self.codecs.iter().zip(&self.columns).zip(&batch.columns) {
             out.extend_from_slice(&(-1i32).to_be_bytes());
             if let Some(value) = vector.get(row) {
                 let start = out.len();
                 ceiling::append(out, |out| codec.send(value, out))?;
+                if let Some(conversion) = conversion {
+                    conversion.value(column.ty, &out.split_off(start), out)?;
+                }
                 let size_bytes = (out.len() - start) as i32;
                 out[start - 4..start].copy_from_slice(&size_bytes.to_be_bytes());
             }

@@ -25,7 +25,7 @@ mod sql_type;
 mod tests;
 mod transaction_snapshot;
 
-pub use codec::Codec;
+pub use codec::{Codec, Conversion};
 pub use collation::{COLLATOR_VERSION, Collation, Locale, LocaleSpec, Provider};
 pub use datetime::TimeZone;
 pub use defined::{DefinedCast, Definition, Field, Identity, Labels, TypeCatalog, attach_catalog};

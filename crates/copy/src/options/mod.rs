@@ -88,7 +88,7 @@ impl Options {
 
     /// The file's encoding, if text has to be converted from or to it.
     pub(crate) fn foreign_encoding(&self) -> Option<Encoding> {
-        self.encoding.filter(|encoding| !encoding.is_utf8() && self.format != Format::Binary)
+        self.encoding.filter(|encoding| !encoding.is_utf8())
     }
 }
 

@@ -1,6 +1,7 @@
 //! The binary format: a header, rows of length-prefixed fields, and a trailer. Each row counts as a line.
 
 use stampede_base::{Error, Result};
+use stampede_types::Conversion;
 use stampede_vector::{BATCH_ROWS, Batch, Vector};
 
 use super::{Chunk, Consumer, Cut, Parser, Place, Rows, bad_format};
@@ -68,10 +69,21 @@ fn parse_row(parser: &Parser, rest: &mut &[u8], line: u64, vectors: &mut [Vector
         Err(Stop::EndOfRows) => return Ok(false),
         outcome => outcome.map_err(|stop| stop.into_error().context(parser.place(line)))?,
     }
+    let (conversion, mut converted) =
+        (parser.options.foreign_encoding().map(Conversion::FromClient), Vec::new());
     for (target, vector) in parser.targets.iter().zip(vectors) {
         let place = Place { column: Some(&target.column.name), ..parser.place(line) };
         match take_field(rest).map_err(|stop| stop.into_error().context(&place))? {
-            Some(field) => target.codec.receive(field, vector).map_err(|error| error.context(&place))?,
+            Some(mut field) => {
+                if let Some(conversion) = conversion {
+                    converted.clear();
+                    conversion
+                        .value(target.column.ty, field, &mut converted)
+                        .map_err(|error| error.context(&place))?;
+                    field = &converted;
+                }
+                target.codec.receive(field, vector).map_err(|error| error.context(&place))?
+            }
             None => vector.push_null(),
         }
     }

@@ -73,7 +73,11 @@ impl Splitter {
             may_start_with_mark: parser.options.format == Format::Text
                 && parser.options.header == Header::Absent
                 && parser.targets.first().is_some_and(|first| first.column.ty.category() == Category::String),
-            transcoder: parser.options.foreign_encoding().map(Transcoder::new),
+            transcoder: parser
+                .options
+                .foreign_encoding()
+                .filter(|_| parser.options.format != Format::Binary)
+                .map(Transcoder::new),
             chunk_bytes: CHUNK_BYTES,
             max_record_bytes: MAX_RECORD_BYTES,
             pending: Vec::new(),

@@ -34,6 +34,14 @@ fn the_binary_format_has_a_header_and_a_trailer() {
 }
 
 #[test]
+fn text_in_the_binary_format_is_in_the_clients_encoding() {
+    let (options, file) =
+        ("format=binary encoding=latin1", b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0\0\x01\0\0\0\x01\xe9\xff\xff");
+    assert_eq!(write(options, &[vec![Some("é")]]), file);
+    assert_eq!(load(&[Type::TEXT], options, file).rows, ["1: é"]);
+}
+
+#[test]
 fn what_is_written_is_read_back() {
     let mut random = fastrand::Rng::with_seed(2);
     let pieces =

@@ -117,7 +117,9 @@ impl Copy<'_> {
         if let Some(table) = table {
             options.named_columns().try_for_each(|name| table.find_column(name).map(drop))?;
         }
-        options.encoding.get_or_insert(self.context.settings.client_encoding);
+        // As in PostgreSQL, the text in binary values is the client's whatever ENCODING says.
+        let named = options.encoding.filter(|_| options.format != stampede_copy::Format::Binary);
+        options.encoding = named.or(Some(self.context.settings.client_encoding));
         Ok(options)
     }
 }

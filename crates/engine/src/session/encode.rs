@@ -3,12 +3,11 @@
 use smallvec::SmallVec;
 use stampede_base::sqlstate::{INVALID_BINARY_REPRESENTATION, PROGRAM_LIMIT_EXCEEDED};
 use stampede_base::{Error, Result, ceiling};
-use stampede_types::{Codec, Encoding, Formats, Type};
+use stampede_types::{Codec, Conversion, Encoding, Formats, Type};
 use stampede_vector::{Batch, Datum};
 use stampede_wire::backend::DataRow;
 use stampede_wire::{Bind, Format, Parameter};
 
-use super::binary_text::Conversion;
 use crate::ResultColumn;
 use crate::context::Context;
 

@@ -1,6 +1,5 @@
 //! A session: the protocol's messages, transaction blocks and portals. See `README.md`.
 
-mod binary_text;
 mod current;
 mod cursor;
 mod declare;

@@ -3,9 +3,11 @@
 mod binary;
 mod catalog;
 mod column;
+mod conversion;
 mod parse;
 mod print;
 
+pub use conversion::Conversion;
 use stampede_base::sqlstate::FEATURE_NOT_SUPPORTED;
 use stampede_base::{Error, Result};
 use stampede_vector::{Datum, Vector};

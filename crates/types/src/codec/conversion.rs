@@ -2,14 +2,15 @@
 
 use stampede_base::sqlstate::{INVALID_BINARY_REPRESENTATION, PROTOCOL_VIOLATION};
 use stampede_base::{Error, Oid, Result, SqlState, stack};
-use stampede_types::{Codec, Encoding, Kind, Type};
+
+use crate::{Codec, Encoding, Kind, Type};
 
 const WORD_BYTES: usize = size_of::<u32>();
 /// The length word of a NULL member.
 const NULL_LEN: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
-pub(super) enum Conversion {
+pub enum Conversion {
     ToClient(Encoding),
     FromClient(Encoding),
 }
