@@ -11,7 +11,6 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use stampede_base::{Error, Result};
-use stampede_functions::Volatility;
 use stampede_plan::{ColumnId, ColumnSet, CteId, Expr, ExprOp, Node, Operator};
 use stampede_vector::{Batch, Vector};
 
@@ -119,7 +118,7 @@ impl Dependencies {
         let mut reads = Self {
             columns: node.outer_columns(),
             common_tables: Vec::new(),
-            is_volatile: node.effects().volatility == Volatility::Volatile,
+            is_volatile: node.is_volatile(),
             identity: NEXT_IDENTITY.fetch_add(1, Relaxed),
         };
         reads.add_common_tables(node);

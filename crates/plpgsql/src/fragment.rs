@@ -314,7 +314,7 @@ impl Frame<'_> {
         let (reads, columns) = (scope.reads.into_inner(), columns_of(&prepared.plan));
         let mut lone = lone_expression(&prepared.plan).cloned();
         lone.iter_mut().try_for_each(|expr| fold_casts(expr, &*self.host))?;
-        let is_volatile = prepared.plan.root.effects().volatility == Volatility::Volatile;
+        let is_volatile = prepared.plan.root.is_volatile();
         let form = match &lone {
             None => Form::Planned(Box::new(prepared)),
             Some(expr) => {

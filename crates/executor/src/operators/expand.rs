@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use stampede_base::{Result, backend};
 use stampede_eval::{Environment, Projection};
-use stampede_functions::{Call, RowStream, Series, Volatility};
+use stampede_functions::{Call, RowStream, Series};
 use stampede_plan::{self as plan, ColumnId, Node, Routine};
 use stampede_types::Type;
 use stampede_vector::{Batch, Vector};
@@ -62,8 +62,7 @@ pub(crate) fn compile(
     Ok(Arc::new(Expand {
         input,
         expands_one_row: matches!(&node.inputs[0].op, plan::Operator::Values { rows, .. } if rows.len() == 1),
-        takes_rows_in_turn: (spec.calls.iter().flat_map(|call| &call.args))
-            .any(|arg| arg.effects().volatility == Volatility::Volatile),
+        takes_rows_in_turn: (spec.calls.iter().flat_map(|call| &call.args)).any(|arg| arg.is_volatile()),
         calls: calls.collect::<Result<_>>()?,
         outputs: outputs.collect::<Result<_>>()?,
     }))

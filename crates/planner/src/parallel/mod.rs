@@ -3,7 +3,7 @@
 mod redistribute;
 
 use stampede_base::{Result, stack};
-use stampede_functions::{Function, Parallel};
+use stampede_functions::{Function, Parallel, Volatility};
 use stampede_plan::{Command, Expr, Node, Operator, Scan};
 
 use crate::Settings;
@@ -33,8 +33,15 @@ fn must_be_serial(root: &Node, command: Command) -> bool {
         function.parallel == Parallel::Unsafe
             && (command != Command::Insert || function.defined_oid().is_some())
     };
-    root.walk(&mut |node| match node.op {
-        Operator::Insert(_) => inserts += 1,
+    // Such a check must see the rows before its own.
+    let looks_at_rows = |expr: &Expr| {
+        expr.function().is_some_and(|it| it.defined_oid().is_some() && it.volatility == Volatility::Volatile)
+    };
+    root.walk(&mut |node| match &node.op {
+        Operator::Insert(insert) => {
+            inserts += 1;
+            is_unsafe |= insert.target.checks.iter().any(|check| check.condition.contains(&looks_at_rows));
+        }
         _ if node.op.writes() => is_unsafe = true,
         _ if node.op.functions().into_iter().any(forbids) => is_unsafe = true,
         _ => {

@@ -84,3 +84,11 @@ alter table derived add constraint v_given not null v not valid;
 update derived set b = 3 where b = 1;
 update derived set b = 4 where b = 2;
 select * from derived order by b;
+
+-- An index's function may not change the table that is being indexed
+create table indexed as select 1 as a;
+create function widen() returns void language sql as 'alter table public.indexed add b int';
+create function widening(a int) returns int language plpgsql immutable as 'begin perform public.widen(); return a; end';
+\set VERBOSITY sqlstate
+create index on indexed (widening(a));
+table indexed;

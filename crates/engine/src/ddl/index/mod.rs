@@ -242,6 +242,7 @@ impl Ddl<'_> {
         } else {
             index.built_by = self.context.session.transaction.assign_id()?;
             let _acting = self.catalog.maintain_as(table.owner);
+            let _in_use = self.context.session.tables_in_use.add(&[table.oid].into());
             let scope = self.scope_with(table, &index)?;
             stampede_executor::build_index(
                 self.execution()?,

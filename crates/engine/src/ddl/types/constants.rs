@@ -55,7 +55,9 @@ impl Ddl<'_> {
         let holders = self.types_holding(row_type);
         let constructor = format!("){}", cast_to(Type::of_composite(row_type)));
         let has_row = |sql: &str| {
-            ends_before(sql, &constructor).next().is_some()
+            // A column's default takes its type from the column.
+            sql.starts_with("ROW(")
+                || ends_before(sql, &constructor).next().is_some()
                 || literals(sql, &holders).iter().any(|literal| literal.text.contains('('))
         };
         let is_holder = |ty: Type| holders.iter().any(|holder| holder.defined_by() == ty.defined_by());
