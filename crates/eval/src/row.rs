@@ -15,6 +15,9 @@ use crate::compile::compile;
 use crate::step::{Eager, Made, Op, Rows, Step};
 use crate::{Environment, NoSubqueries};
 
+/// So few levels fit the stack that a check leaves free.
+const MAX_UNCHECKED_HEIGHT: usize = 8;
+
 pub struct RowExpr(Step);
 
 /// What one thread needs to evaluate one [`RowExpr`]. It has the shape of the expression.
@@ -24,6 +27,8 @@ pub struct Registers {
     /// The result of a step that runs over vectors.
     made: Option<Made>,
     args: Vec<Registers>,
+    /// One more than that of its highest argument.
+    height: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -57,7 +62,7 @@ impl RowExpr {
         row: &Batch,
         env: &dyn Environment,
     ) -> Result<&'r mut Vector> {
-        registers.compute(&self.0, Rows::all(row, env))?;
+        registers.compute(&self.0, &Rows::all(row, env))?;
         Ok(&mut registers.value)
     }
 }
@@ -81,25 +86,29 @@ impl Registers {
         stack::check_depth()?;
         let form = Form::of(step);
         let args = if matches!(form, Form::Vectors) { &[] } else { &step.args[..] };
-        let args = args.iter().map(Self::of).collect::<Result<_>>()?;
-        Ok(Self { form, value: Vector::new(step.ty.layout()), made: None, args })
+        let args: Vec<_> = args.iter().map(Self::of).collect::<Result<_>>()?;
+        let height = 1 + args.iter().map(|arg| arg.height).max().unwrap_or(0);
+        Ok(Self { form, value: Vector::new(step.ty.layout()), made: None, args, height })
     }
 
     #[inline]
-    fn lend<'a>(&'a mut self, step: &'a Step, rows: Rows<'a>) -> Result<&'a Vector> {
+    fn lend<'a>(&'a mut self, step: &'a Step, rows: &Rows<'a>) -> Result<&'a Vector> {
         if matches!(self.form, Form::Vectors) {
             return match &step.op {
                 Op::Constant(value) => Ok(value),
-                _ => step.lend(rows, &mut self.made),
+                Op::Parameter(number) => rows.env.parameter(*number).map(|value| &**value),
+                _ => step.lend(*rows, &mut self.made),
             };
         }
-        stack::check_depth()?;
+        if self.height > MAX_UNCHECKED_HEIGHT {
+            stack::check_depth()?;
+        }
         self.compute(step, rows)?;
         Ok(&self.value)
     }
 
     /// Leaves the step's result in `value`.
-    fn compute(&mut self, step: &Step, rows: Rows<'_>) -> Result<()> {
+    fn compute(&mut self, step: &Step, rows: &Rows<'_>) -> Result<()> {
         let Self { form, value, args, .. } = self;
         match *form {
             Form::Call(ref function, collation) => {
@@ -142,7 +151,7 @@ impl Registers {
                 }
                 value.set_only(args[chosen].lend(&step.args[chosen], rows)?.get(0));
             }
-            Form::Vectors => value.set_only(step.lend(rows, &mut None)?.get(0)),
+            Form::Vectors => value.set_only(step.lend(*rows, &mut None)?.get(0)),
         }
         args.iter_mut().for_each(Self::release);
         Ok(())

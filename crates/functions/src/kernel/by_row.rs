@@ -5,6 +5,7 @@
 
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
 use stampede_base::{Error, Result, ceiling};
+use stampede_types::Type;
 use stampede_vector::{Nulls, Vector};
 
 use super::{Argument, Call, Output, Value};
@@ -32,11 +33,20 @@ impl<'a> Row<'a> {
     }
 
     /// The next argument, which is not NULL.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_bytes(&mut self) -> &'a [u8] {
         let arg = self.call.args[self.position];
         self.position += 1;
         arg.values.get(self.index.min(arg.len() - 1))
+    }
+
+    /// Visits the arguments that are left and are not NULL.
+    #[inline]
+    pub(crate) fn try_each_present(self, mut visit: impl FnMut(&Type, &'a [u8]) -> Result<()>) -> Result<()> {
+        let mut left = self.call.args.iter().zip(self.call.types).skip(self.position);
+        left.try_for_each(|(arg, ty)| {
+            arg.get(self.index.min(arg.len() - 1)).map_or(Ok(()), |bytes| visit(ty, bytes))
+        })
     }
 }
 
@@ -114,13 +124,15 @@ pub(crate) fn writes_with_nulls<'a, A>(
 /// A declared function that works a row at a time.
 #[derive(Clone, Copy)]
 pub struct ByRow {
-    pub(crate) push: for<'a> fn(Row<'a>, &mut Vector) -> Result<()>,
+    /// Takes the row's index, since a [`Row`] would be copied through memory at each call.
+    pub(crate) push: for<'a> fn(&'a Call<'a>, usize, &mut Vector) -> Result<()>,
     pub(crate) sees_nulls: bool,
 }
 
 impl ByRow {
-    pub(crate) fn call(mut self, call: &Call) -> Result<Vector> {
-        run(call, &if self.sees_nulls { Nulls::default() } else { call.nulls() }, &mut self.push)
+    pub(crate) fn call(self, call: &Call) -> Result<Vector> {
+        let skipped = if self.sees_nulls { Nulls::default() } else { call.nulls() };
+        fill(call, &skipped, |index, out| (self.push)(call, index, out))
     }
 }
 
@@ -143,7 +155,7 @@ macro_rules! body {
     };
     (@by_row $push:ident, $sees_nulls:expr, $function:expr) => {
         $crate::Body::ByRow($crate::kernel::ByRow {
-            push: |row, out| $crate::kernel::$push(&$function, row, out),
+            push: |call, index, out| $crate::kernel::$push(&$function, $crate::kernel::Row::new(call, index), out),
             sees_nulls: $sees_nulls,
         })
     };
@@ -159,12 +171,21 @@ pub(crate) fn each_row<'a>(call: &'a Call<'a>, step: Step<'a, '_>) -> Result<Vec
 }
 
 fn run<'a>(call: &'a Call<'a>, skipped: &Nulls, step: Step<'a, '_>) -> Result<Vector> {
+    fill(call, skipped, |index, out| step(Row::new(call, index), out))
+}
+
+#[inline]
+fn fill(
+    call: &Call,
+    skipped: &Nulls,
+    mut push: impl FnMut(usize, &mut Vector) -> Result<()>,
+) -> Result<Vector> {
     let mut out = Vector::with_capacity(call.result.layout(), call.rows);
     for index in 0..call.rows {
         if skipped.contains(index) {
             out.push_null();
         } else {
-            step(Row::new(call, index), &mut out)?;
+            push(index, &mut out)?;
         }
     }
     Ok(out)

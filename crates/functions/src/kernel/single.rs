@@ -61,7 +61,7 @@ impl RowFunction {
                 let result = word(0).zip(word(1)).and_then(|(left, right)| kernel(left, right));
                 result.map(|word| out.values.push(&word.to_le_bytes()[..result_bytes]))
             }
-            Way::ByRow(by_row) => return (by_row.push)(Row::new(call, 0), out),
+            Way::ByRow(by_row) => return (by_row.push)(call, 0, out),
             Way::Attempt(attempt) => attempt(Row::new(call, 0), out),
             Way::Vectors => None,
         };

@@ -61,7 +61,7 @@ pub(crate) type Rest<'a> = Row<'a>;
 macro_rules! fixed_width {
     ($($ty:ty),*) => {$(
         impl Argument<'_> for $ty {
-            #[inline]
+            #[inline(always)]
             fn read(row: &mut Row) -> Self {
                 bytemuck::pod_read_unaligned(row.next_bytes())
             }

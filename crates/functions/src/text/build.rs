@@ -2,7 +2,7 @@
 
 use stampede_base::sqlstate::PROGRAM_LIMIT_EXCEEDED;
 use stampede_base::{Error, Result};
-use stampede_types::Type;
+use stampede_types::{Codec, Type};
 use stampede_vector::Vector;
 
 use super::{Chars, Unit, invalid, push_char};
@@ -54,16 +54,13 @@ fn join_printed(values: Rest, out: &mut Vector) -> Option<()> {
 fn concat(separator: &[u8], values: Rest, out: &mut Vec<u8>) -> Result<()> {
     let (formats, start) = (values.call.formats(), out.len());
     let mut is_first = true;
-    for value in values {
-        if value.bytes.is_none() {
-            continue;
-        } else if !std::mem::take(&mut is_first) && !separator.is_empty() {
+    values.try_each_present(|&ty, value| {
+        if !std::mem::take(&mut is_first) && !separator.is_empty() {
             out.extend_from_slice(separator);
         }
-        value.print(formats, out)?;
-        check_size(out.len() - start)?;
-    }
-    Ok(())
+        Codec::new(ty).print(value, formats, out)?;
+        check_size(out.len() - start)
+    })
 }
 
 fn concat_ws(separator: Option<&[u8]>, values: Rest) -> Option<Result<Vec<u8>>> {
