@@ -52,16 +52,17 @@ system_relation! {
 }
 
 fn types(reading: &Reading) -> Vec<PgType> {
+    let (routines, has_names) = (Routines::of(reading), reading.is_read("typname"));
     let built_in = Kind::ALL.iter().flat_map(|&kind| [Type::of(kind), Type::of(kind).array()]);
     let built_in = built_in
         .chain(Polymorphic::all().map(Polymorphic::to_type))
         .filter(|ty| ty.oid() != Oid(0) && reading.may_want(ty.oid()));
-    let mut rows: Vec<_> = built_in.map(|ty| row(ty, ty.catalog_name(), reading)).collect();
-    rows.extend(DECLARING_TYPES.map(|(oid, name)| PgType { oid, ..row(Type::VOID, name.into(), reading) }));
+    let mut rows: Vec<_> = built_in.map(|ty| row(ty, ty.catalog_name(), routines)).collect();
+    rows.extend(DECLARING_TYPES.map(|(oid, name)| PgType { oid, ..row(Type::VOID, name.into(), routines) }));
     rows.push(PgType {
         oid: COMMAND_ID_TYPE.0,
         typarray: Oid(0),
-        ..row(Type::XID, COMMAND_ID_TYPE.1.into(), reading)
+        ..row(Type::XID, COMMAND_ID_TYPE.1.into(), routines)
     });
     rows.sort_by_key(|row| row.oid);
     rows.dedup_by_key(|row| row.oid);
@@ -70,7 +71,7 @@ fn types(reading: &Reading) -> Vec<PgType> {
         else {
             continue;
         };
-        let own = PgType { typnamespace, typowner, typacl: None, ..row(ty, object.name().into(), reading) };
+        let own = PgType { typnamespace, typowner, typacl: None, ..row(ty, object.name().into(), routines) };
         rows.push(match object {
             Object::Type(it) => defined(it, own, reading),
             _ => PgType { typtype: Char(b'c'), typrelid: object.oid(), ..own },
@@ -83,8 +84,9 @@ fn types(reading: &Reading) -> Vec<PgType> {
         let mut names = (1..=MAX_NAME_BYTES)
             .map(|count| "_".repeat(count) + object.name())
             .map(|name| name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned());
-        let name = names.find(|name| !is_taken(name)).unwrap_or_else(|| format!("_{}", object.oid()));
-        rows.push(PgType { typnamespace, typowner, ..row(ty.array(), name, reading) });
+        let chosen = || names.find(|name| !is_taken(name)).unwrap_or_else(|| format!("_{}", object.oid()));
+        let name = has_names.then(chosen).unwrap_or_default();
+        rows.push(PgType { typnamespace, typowner, ..row(ty.array(), name, routines) });
     }
     rows
 }
@@ -103,8 +105,8 @@ fn defined(ty: &UserType, common: PgType, reading: &Reading) -> PgType {
         typtype: Char(b'd'),
         typispreferred: false,
         typelem: Oid(0),
-        typinput: routine(reading, "domain", "in"),
-        typreceive: routine(reading, "domain", "recv"),
+        typinput: Routines::of(reading).named("domain", "in"),
+        typreceive: Routines::of(reading).named("domain", "recv"),
         typnotnull: domain.not_null.is_some(),
         typbasetype: domain.base.oid(),
         typtypmod: if domain.base.is_domain() { Type::NO_MODIFIER } else { domain.base.modifier },
@@ -116,7 +118,7 @@ fn defined(ty: &UserType, common: PgType, reading: &Reading) -> PgType {
     }
 }
 
-fn row(ty: Type, name: String, reading: &Reading) -> PgType {
+fn row(ty: Type, name: String, routines: Routines) -> PgType {
     let is_pseudo =
         ty.defined_by().is_none() && matches!(ty.element().category(), Category::Pseudo | Category::Unknown);
     let (storage, is_array) = (Storage::of(ty), ty.is_array_type());
@@ -137,19 +139,16 @@ fn row(ty: Type, name: String, reading: &Reading) -> PgType {
         typispreferred: ty.is_preferred(),
         typisdefined: true,
         typdelim: Char(b','),
-        typsubscript: routine(
-            reading,
-            if ty.as_array().is_array { "array" } else { stem },
-            "subscript_handler",
-        ),
+        typsubscript: routines
+            .named(if ty.as_array().is_array { "array" } else { stem }, "subscript_handler"),
         typelem: if ty.as_array().is_array { ty.as_array().element().oid() } else { Oid(0) },
         typarray: if is_array { Oid(0) } else { ty.array().oid() },
-        typinput: routine(reading, stem, "in"),
-        typoutput: routine(reading, stem, "out"),
-        typreceive: routine(reading, stem, "recv"),
-        typsend: routine(reading, stem, "send"),
-        typmodin: routine(reading, ty.kind.name(), "typmodin"),
-        typmodout: routine(reading, ty.kind.name(), "typmodout"),
+        typinput: routines.named(stem, "in"),
+        typoutput: routines.named(stem, "out"),
+        typreceive: routines.named(stem, "recv"),
+        typsend: routines.named(stem, "send"),
+        typmodin: routines.named(ty.kind.name(), "typmodin"),
+        typmodout: routines.named(ty.kind.name(), "typmodout"),
         typalign: storage.alignment,
         typstorage: storage.strategy,
         typtypmod: Type::NO_MODIFIER,
@@ -158,12 +157,26 @@ fn row(ty: Type, name: String, reading: &Reading) -> PgType {
     }
 }
 
-/// The function that PostgreSQL names after a type and a task.
-fn routine(reading: &Reading, stem: &str, task: &str) -> Regproc {
-    let columns = ["typsubscript", "typinput", "typoutput", "typreceive", "typsend", "typmodin", "typmodout"];
-    let separators = ["", "_"].into_iter().filter(|_| columns.iter().any(|column| reading.is_read(column)));
-    let mut found = separators.flat_map(|separator| Routine::named(&format!("{stem}{separator}{task}")));
-    Regproc(found.next().map_or(Oid(0), |routine| routine.oid))
+/// Finds a type's functions, if any of their columns is read.
+#[derive(Clone, Copy)]
+struct Routines {
+    are_read: bool,
+}
+
+impl Routines {
+    fn of(reading: &Reading) -> Self {
+        let columns =
+            ["typsubscript", "typinput", "typoutput", "typreceive", "typsend", "typmodin", "typmodout"];
+        Self { are_read: columns.iter().any(|column| reading.is_read(column)) }
+    }
+
+    /// The function that PostgreSQL names after a type and a task.
+    fn named(self, stem: &str, task: &str) -> Regproc {
+        let separators = if self.are_read { &["", "_"][..] } else { &[] };
+        let mut found =
+            separators.iter().flat_map(|separator| Routine::named(&format!("{stem}{separator}{task}")));
+        Regproc(found.next().map_or(Oid(0), |routine| routine.oid))
+    }
 }
 
 system_relation! {
