@@ -30,6 +30,10 @@ pub trait Engine {
     /// Starts a run. A statement that writes has done so on return.
     fn open(&self, prepared: &mut Prepared, parameters: Vec<Arc<Vector>>) -> Result<Fetch>;
 
+    /// Runs a text that has no parameters by the plan of an earlier one that differed only in its literals. Given
+    /// the text's `statement`, it makes such a plan instead. `None` if it can do neither.
+    fn open_by_shape(&self, sql: &str, statement: Option<&Statement>) -> Result<Option<Rows>>;
+
     /// Runs a statement that has no plan. `inner` is the query inside it, if any, and that one's parameters.
     fn run_utility(&self, statement: &Statement, inner: Option<(Plan, Vec<Datum>)>) -> Result<Rows>;
 

@@ -146,16 +146,13 @@ impl Frame<'_> {
         if let Some((word, Type { kind: Kind::Bool, .. })) = self.word(condition) {
             return Ok(word == 1);
         }
-        let computed = self.with_result(condition, |_, result, ty| match ty {
-            Type::BOOL => Ok(result.get(0) == Some(&[1])),
-            _ => Err(Value::taken(ty, result)),
-        })?;
-        let value = match computed {
-            Some(Ok(holds)) => return Ok(holds),
-            Some(Err(value)) => value,
-            None => self.evaluate(condition)?,
-        };
-        Ok(value.convert(Type::BOOL, &*self.host)?.bytes() == Some(&[1]))
+        let truth =
+            |_: &mut [Slot], result: &mut Vector, ty| (ty == Type::BOOL).then(|| result.get(0) == Some(&[1]));
+        match self.with_result(condition, truth)?.flatten() {
+            Some(holds) => Ok(holds),
+            // What registers compute has no effects, so it may be computed again.
+            None => Ok(self.evaluate_as(condition, Type::BOOL)?.bytes() == Some(&[1])),
+        }
     }
 
     /// Runs a statement to its end, and counts its rows.
@@ -190,7 +187,19 @@ impl Frame<'_> {
 
     /// Runs each statement of a text, and gives the rows of the last.
     fn execute(&self, sql: &str, values: Vec<Value>) -> Result<Rows> {
+        if values.is_empty()
+            && let Some(rows) = self.engine.open_by_shape(sql, None)?
+        {
+            return Ok(rows);
+        }
         let parsed = stampede_syntax::parse(sql)?;
+        // A plan that is found again would not repeat the notices.
+        if let ([only], [], []) = (&parsed.statements[..], &values[..], &parsed.notices[..])
+            && only.statement.is_planned()
+            && let Some(rows) = self.engine.open_by_shape(sql, Some(&only.statement))?
+        {
+            return Ok(rows);
+        }
         parsed.notices.into_iter().for_each(backend::raise);
         let types = Numbered(values.iter().map(|value| value.ty).collect());
         let bind = |statement: &Statement, resolver: &dyn Resolver| {

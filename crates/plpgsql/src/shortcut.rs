@@ -19,7 +19,7 @@ use crate::value::Value;
 
 pub(crate) enum Shortcut {
     Word(WordExpr, Type),
-    Row(RowExpr, Registers, Type),
+    Row(RowExpr, Box<Registers>, Type),
     Parameter(usize),
     /// The array in a parameter, with one more element.
     Append {
@@ -51,7 +51,7 @@ impl Shortcut {
         let row = RowExpr::compile(expr, &[])?;
         let registers =
             (may_use_registers && !row.needs_no_registers()).then(|| row.registers()).transpose()?;
-        Ok(registers.map(|registers| Self::Row(row, registers, expr.ty)))
+        Ok(registers.map(|registers| Self::Row(row, Box::new(registers), expr.ty)))
     }
 }
 

@@ -18,6 +18,7 @@ use super::messaging::Subscriptions;
 use super::scope::Scope;
 use crate::instance::{Activity, Registration};
 use crate::plans::NamedStatements;
+use crate::plans::Shapes;
 use crate::reactions::ReactionCache;
 use crate::replication::SessionBackup;
 use crate::routines::{Routines, TablesInUse};
@@ -33,6 +34,8 @@ pub(crate) struct SessionState {
     pub routines: Routines,
     pub system_rows: crate::system::KeptRows,
     pub backup: Mutex<Option<SessionBackup>>,
+    /// The plans of the texts that functions have run with EXECUTE.
+    pub executed: Mutex<Shapes>,
     pub reactions: ReactionCache,
     pub(super) domain_checks: DomainChecks,
     pub subscriptions: Subscriptions,
@@ -111,6 +114,7 @@ impl SessionState {
             reactions: ReactionCache::default(),
             domain_checks: DomainChecks::default(),
             tables_in_use: TablesInUse::default(),
+            executed: Mutex::default(),
             resources: Arc::new(engine.resources.clone()),
             random: Random::default(),
             scope: Mutex::new(Scope::new(settings)),

@@ -21,6 +21,8 @@ pub(crate) struct Compiled {
     pub tag: &'static str,
     /// A write without RETURNING has none.
     pub columns: Option<Arc<[ResultColumn]>>,
+    /// Unlike those of `columns`, these may be domains.
+    pub output_types: Vec<Type>,
     pub parameter_types: Vec<Type>,
     pub locks: Vec<(Tag, Mode)>,
     pub writes: bool,
@@ -56,6 +58,7 @@ impl Compiled {
                 Command::Call(_) => "CALL",
             },
             columns: result_columns(&plan),
+            output_types: plan.outputs.iter().flatten().map(|output| output.ty).collect(),
             writes: has_node(&plan, |op| op.written_table().is_some()),
             locks_rows: has_node(&plan, |op| matches!(op, Operator::LockRows(_))),
             is_repeatable: !plan.root.is_volatile(),

@@ -17,7 +17,7 @@ use stampede_types::Volatility;
 use stampede_vector::{Batch, Datum, Vector};
 
 use crate::context::Context;
-use crate::plans::{Compiled, Runnable};
+use crate::plans::{Compiled, Found, Runnable};
 use crate::reactions::Transient;
 use crate::session;
 
@@ -79,6 +79,26 @@ impl Caller {
         renewed.get_or_insert_with(|| Arc::new(context.nested(context.nesting.around(None)))).clone()
     }
 
+    fn run(&self, runnable: &Runnable, context: &Arc<Context>) -> Result<Fetch> {
+        let compiled = &runnable.compiled;
+        let changes_rows = compiled.writes || compiled.locks_rows;
+        if changes_rows {
+            let command = compiled.tag.split(' ').next().filter(|_| compiled.writes);
+            self.check_may_write(command.unwrap_or("SELECT FOR UPDATE"))?;
+        }
+        let execution = start(runnable, context)?;
+        let (executable, session) = (&compiled.executable, &context.session);
+        let (tables, mut running) =
+            (session.tables_in_use.add(executable.tables()), executable.open(execution)?);
+        if changes_rows {
+            session.transaction.next_command()?;
+        }
+        Ok(Box::new(move |max_rows| {
+            let _held = &tables;
+            running.fetch(max_rows)
+        }))
+    }
+
     pub fn check_may_write(&self, command: &str) -> Result<()> {
         if !self.is_volatile {
             let message = format!("{command} is not allowed in a non-volatile function");
@@ -127,23 +147,27 @@ impl Engine for Caller {
             _ => Compiled::new(&context, context.analyzed(prepared.plan.clone()), &values)?,
         };
         kept.compiled = compiled.is_reusable().then(|| compiled.clone());
-        let changes_rows = compiled.writes || compiled.locks_rows;
-        if changes_rows {
-            let command = compiled.tag.split(' ').next().filter(|_| compiled.writes);
-            self.check_may_write(command.unwrap_or("SELECT FOR UPDATE"))?;
-        }
-        let runnable = Runnable { compiled, values };
-        let execution = start(&runnable, &context)?;
-        let (executable, session) = (&runnable.compiled.executable, &context.session);
-        let (tables, mut running) =
-            (session.tables_in_use.add(executable.tables()), executable.open(execution)?);
-        if changes_rows {
-            session.transaction.next_command()?;
-        }
-        Ok(Box::new(move |max_rows| {
-            let _held = &tables;
-            running.fetch(max_rows)
-        }))
+        self.run(&Runnable { compiled, values }, &context)
+    }
+
+    fn open_by_shape(&self, sql: &str, statement: Option<&Statement>) -> Result<Option<Rows>> {
+        // The same names mean other things beside transition tables.
+        let may_share = !self.context.nesting.is_parallel && self.context.nesting.transient().is_empty();
+        // It is busy if planning has called this function.
+        let Some(mut shapes) = may_share.then(|| self.context.session.executed.try_lock()).flatten() else {
+            return Ok(None);
+        };
+        let context = self.next_statement()?;
+        let runnable = match statement {
+            Some(statement) => shapes.plan(&context, sql, statement)?,
+            None if let Some(Found::Plan(runnable)) = shapes.find(&context, sql)? => runnable,
+            None => return Ok(None),
+        };
+        drop(shapes);
+        let Compiled { columns, output_types, .. } = &*runnable.compiled;
+        let columns = (columns.as_ref())
+            .map(|columns| columns.iter().zip(output_types).map(|(it, &ty)| (it.name.clone(), ty)).collect());
+        Ok(Some(Rows { columns, fetch: self.run(&runnable, &context)? }))
     }
 
     fn run_utility(&self, statement: &Statement, inner: Option<(Plan, Vec<Datum>)>) -> Result<Rows> {

@@ -97,3 +97,30 @@ SELECT c.relname, c.relkind FROM pg_index JOIN pg_class AS c ON c.oid = indexrel
 SELECT c.relname, am.amname, t.typname FROM pg_class AS c LEFT JOIN pg_am AS am ON am.oid = c.relam LEFT JOIN pg_type AS t ON t.oid = c.reltype
 WHERE c.oid = 'lines_by_number'::regclass;
 SELECT attname FROM pg_class AS c JOIN pg_attribute ON attrelid = c.oid WHERE relname = 'lines' AND attnum > 0 ORDER BY attnum;
+
+-- Texts that differ only in their literals share a plan, for as long as their names mean the same.
+CREATE DOMAIN positive AS int CHECK (VALUE > 0);
+CREATE SCHEMA other;
+CREATE TABLE other.lines AS SELECT 1 AS i, 'from elsewhere' AS label;
+CREATE FUNCTION run(sql text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE found_row record; rows bigint;
+BEGIN
+    EXECUTE sql INTO found_row;
+    GET DIAGNOSTICS rows = ROW_COUNT;
+    RETURN concat_ws(' ', found_row, rows);
+END $$;
+SELECT run(format('SELECT i::positive AS a, amount FROM lines WHERE i >= %s ORDER BY %s', n, 1 + n % 2)) FROM generate_series(1, 5) AS n;
+DO $$ DECLARE r record; BEGIN FOR n IN 1..2 LOOP EXECUTE format('SELECT i::positive FROM lines WHERE i = %s', n) INTO r; RAISE NOTICE '%', pg_typeof(r.i); END LOOP; END $$;
+SELECT run('SELECT 1 + ' || n || ' AS a') FROM unnest('{1, 2, 3000000000, 0.5, "''7''"}'::text[]) AS n;
+SELECT run(format('UPDATE lines SET amount = %s WHERE i = %s RETURNING amount AS a', n * 10, n)) FROM generate_series(1, 3) AS n;
+SELECT run(format('SELECT run(''SELECT %s AS a'') AS a', n)) FROM generate_series(1, 2) AS n;
+SELECT run('SELECT label AS a FROM lines WHERE i = 1');
+SET search_path = other, public;
+SELECT run('SELECT label AS a FROM lines WHERE i = 1');
+ALTER TABLE lines ALTER label TYPE varchar(20);
+SELECT run('SELECT label AS a FROM lines WHERE i = 1');
+RESET search_path;
+CREATE FUNCTION stable_run(sql text) RETURNS void LANGUAGE plpgsql STABLE AS 'BEGIN EXECUTE sql; END';
+\set VERBOSITY sqlstate
+SELECT stable_run('UPDATE lines SET amount = 5 WHERE i = 5 RETURNING amount AS a');
+SELECT run('SELECT 10 / ' || n || ' AS a') FROM unnest('{1, 0}'::int[]) AS n;
