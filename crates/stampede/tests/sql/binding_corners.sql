@@ -29,11 +29,13 @@ create view nested as
     select * from p;
 create view ranged as select count(*) over (order by a range '1' preceding) as n from t;
 create view listed as values (2), (1) order by column1 between 2 and 3;
+create view one_field as select (row(count(*), 'all'::text)).f2 from t;
+create view repeated as select (row(generate_series(1, 2), 'twice'::text)).f2;
 do $$
 declare
     name text;
 begin
-    foreach name in array array['forward', 'nested', 'ranged', 'listed'] loop
+    foreach name in array array['forward', 'nested', 'ranged', 'listed', 'one_field', 'repeated'] loop
         execute format('create view %I as %s', name || '_again', pg_get_viewdef(name::regclass));
     end loop;
 end $$;
@@ -41,6 +43,8 @@ select * from forward_again;
 select * from nested_again order by n;
 select * from ranged_again order by n;
 select * from listed_again;
+select * from one_field_again;
+select * from repeated_again;
 
 create view sampled as select a from t tablesample bernoulli ('50') repeatable ('1');
 select pg_get_viewdef('sampled');
