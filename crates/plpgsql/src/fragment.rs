@@ -3,11 +3,8 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use stampede_base::sqlstate::{
-    CARDINALITY_VIOLATION, NULL_VALUE_NOT_ALLOWED, OBJECT_NOT_IN_PREREQUISITE_STATE, SYNTAX_ERROR,
-};
-use stampede_base::{Error, Result, backend, stack};
-use stampede_binder::{Resolver, bind_body};
+use stampede_base::sqlstate::{CARDINALITY_VIOLATION, OBJECT_NOT_IN_PREREQUISITE_STATE, SYNTAX_ERROR};
+use stampede_base::{Error, Result, stack};
 use stampede_catalog::Language;
 use stampede_eval::{Environment, NoSubqueries, Scalar};
 use stampede_functions::{Host, Volatility};
@@ -21,7 +18,7 @@ use crate::frame::Frame;
 use crate::shortcut::Shortcut;
 use crate::slot::Slot;
 use crate::value::Value;
-use crate::variables::{Numbered, Read, Scope};
+use crate::variables::{Read, Scope};
 use crate::{Columns, Prepared, Rows};
 
 pub(crate) struct Compiled {
@@ -47,7 +44,7 @@ enum Started {
 }
 
 /// A plan, and the values of its parameters.
-type ForOneRun = (Plan, Vec<Datum>);
+pub(crate) type ForOneRun = (Plan, Vec<Datum>);
 
 pub(crate) type Parameters = SmallVec<[Arc<Vector>; 4]>;
 
@@ -185,44 +182,6 @@ impl Frame<'_> {
         self.compiled[id].as_ref()?.columns.clone()
     }
 
-    /// Runs each statement of a text, and gives the rows of the last.
-    fn execute(&self, sql: &str, values: Vec<Value>) -> Result<Rows> {
-        if values.is_empty()
-            && let Some(rows) = self.engine.open_by_shape(sql, None)?
-        {
-            return Ok(rows);
-        }
-        let parsed = stampede_syntax::parse(sql)?;
-        // A plan that is found again would not repeat the notices.
-        if let ([only], [], []) = (&parsed.statements[..], &values[..], &parsed.notices[..])
-            && only.statement.is_planned()
-            && let Some(rows) = self.engine.open_by_shape(sql, Some(&only.statement))?
-        {
-            return Ok(rows);
-        }
-        parsed.notices.into_iter().for_each(backend::raise);
-        let types = Numbered(values.iter().map(|value| value.ty).collect());
-        let bind = |statement: &Statement, resolver: &dyn Resolver| {
-            Ok(Plan { parameters: types.0.clone(), ..bind_body(statement, resolver, &types, None)? })
-        };
-        let mut rows = Rows::of(None, Batch::default());
-        for statement in parsed.statements.iter().map(|parsed| &parsed.statement) {
-            count(rows)?;
-            rows = if statement.is_planned() {
-                let mut prepared = self.engine.prepare(&|resolver| bind(statement, resolver))?;
-                let parameters = values.iter().map(|value| value.data.clone()).collect();
-                Rows {
-                    columns: columns_of(&prepared.plan),
-                    fetch: self.engine.open(&mut prepared, parameters)?,
-                }
-            } else {
-                let inner = inner_of(statement).map(|inner| self.bind_computed(inner, &values));
-                self.engine.run_utility(statement, inner.transpose()?)?
-            };
-        }
-        Ok(rows)
-    }
-
     fn start(&mut self, id: FragmentId) -> Result<Started> {
         let fragment = &self.definition.program.fragments[id];
         let mut parameters = Parameters::new();
@@ -269,20 +228,6 @@ impl Frame<'_> {
         let sources: Vec<_> = scope.reads.into_inner().into_iter().map(|read| read.source).collect();
         let values = sources.iter().map(|source| Ok(self.read(source)?.datum())).collect::<Result<_>>()?;
         Ok(((plan, values), sources))
-    }
-
-    /// The text of EXECUTE, and the values after its USING.
-    pub fn computed(&mut self, text: FragmentId, using: &[FragmentId]) -> Result<(String, Vec<Value>)> {
-        let null = || Error::new(NULL_VALUE_NOT_ALLOWED, "query string argument of EXECUTE is null");
-        let sql = self.evaluate(text)?.to_text(&*self.host)?.ok_or_else(null)?;
-        Ok((sql, using.iter().map(|&id| self.evaluate(id)).collect::<Result<_>>()?))
-    }
-
-    pub fn bind_computed(&self, statement: &Statement, values: &[Value]) -> Result<ForOneRun> {
-        let types = Numbered(values.iter().map(|value| value.ty).collect());
-        let plan =
-            bind_body(statement, &*self.engine.resolver(), &types, None).map_err(Error::without_offset)?;
-        Ok((Plan { parameters: types.0, ..plan }, values.iter().map(Value::datum).collect()))
     }
 
     fn scope_of(&self, fragment: &Fragment) -> Scope<'_> {
@@ -378,7 +323,7 @@ pub(crate) fn count(mut rows: Rows) -> Result<u64> {
 }
 
 /// The query in CREATE TABLE AS or EXPLAIN, or a CALL itself.
-fn inner_of(statement: &Statement) -> Option<&Statement> {
+pub(crate) fn inner_of(statement: &Statement) -> Option<&Statement> {
     match statement {
         Statement::Call(_) => return Some(statement),
         Statement::CreateTableAs(create) => Some(&create.source),

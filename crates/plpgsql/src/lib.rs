@@ -11,6 +11,7 @@ mod assign;
 mod cursor;
 mod declared;
 mod engine;
+mod execute;
 mod fragment;
 mod frame;
 mod loops;
