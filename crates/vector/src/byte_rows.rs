@@ -83,6 +83,14 @@ impl ByteRows {
         &mut self.bytes[start..]
     }
 
+    pub fn append_all(&mut self, other: &Self) {
+        ceiling::append(&mut self.bytes, |bytes| bytes.extend_from_slice(&other.bytes));
+        match other.uniform_width() {
+            Some(width_bytes) => self.record_rows(other.rows, width_bytes),
+            None => other.iter().for_each(|row| self.record_rows(1, row.len())),
+        }
+    }
+
     /// Empties the rows, and keeps their memory.
     pub fn clear(&mut self) {
         self.bytes.clear();

@@ -52,4 +52,8 @@ fn byte_rows_keep_offsets_only_once_widths_differ() {
     rows.append_varying(&[0, 3]).copy_from_slice(b"ddd");
     assert_eq!(rows.uniform_width(), None);
     assert!(rows.iter().eq([&b"aa"[..], b"bb", b"cc", b"", b"ddd"]));
+    let mut joined = ByteRows::default();
+    joined.push(b"ee");
+    [&ByteRows::default(), &joined.clone(), &rows].into_iter().for_each(|more| joined.append_all(more));
+    assert!(joined.iter().eq([&b"ee"[..], b"ee", b"aa", b"bb", b"cc", b"", b"ddd"]));
 }

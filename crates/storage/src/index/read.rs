@@ -31,12 +31,15 @@ impl Entries {
 
     fn take_found(&mut self, snapshot: &Snapshot) {
         let is_trusted = self.found.highest_writer() < snapshot.running.oldest();
-        for (position, &is_marked) in self.found.marks().iter().enumerate() {
-            if !is_trusted {
-                self.doubtful.push(self.rows.len() as u32);
-            } else if is_marked {
-                continue;
-            }
+        if !is_trusted {
+            self.doubtful.extend((self.rows.len() as u32..).take(self.found.len()));
+        }
+        if !is_trusted || !self.found.marks().contains(&true) {
+            self.rows.extend_from_slice(self.found.rows());
+            self.keys.append_all(self.found.keys());
+            return self.payloads.append_all(self.found.payloads());
+        }
+        for position in (0..self.found.len()).filter(|&position| !self.found.marks()[position]) {
             let entry = self.found.entry(position);
             self.rows.push(entry.row);
             self.keys.push(entry.key);
