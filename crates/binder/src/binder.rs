@@ -43,6 +43,8 @@ pub(crate) struct Binder<'a> {
     pub expanding: Vec<Oid>,
     /// How many there have been. `None` where calls must stay calls, since the expression will be stored.
     pub inlined_calls: Option<usize>,
+    /// A field of `ROW(…)` is not reduced to its value. Printed text would lose the others' aggregates and sets.
+    pub keeps_rows_whole: bool,
     pub forbids_workers: bool,
     pub needs: stampede_plan::Needs,
     pub reader: Reader,
@@ -93,6 +95,7 @@ impl<'a> Binder<'a> {
             outside: Outside::None,
             expanding: Vec::new(),
             inlined_calls: Some(0),
+            keeps_rows_whole: false,
             forbids_workers: false,
             needs: Default::default(),
             reader: Reader::default(),

@@ -156,7 +156,7 @@ impl Item {
 impl<'a> Rewriter<'a> {
     fn new(references: &'a References, inputs: Inputs<'a>, resolver: &'a dyn Resolver) -> Self {
         let mut binder = Binder::new(resolver, Parameters::None);
-        binder.inlined_calls = None;
+        (binder.inlined_calls, binder.keeps_rows_whole) = (None, true);
         binder.naming = Naming::Recorded(references.clone());
         binder.levels.push(Level { ranges: vec![Range::new(None, Vec::new())], ..Level::default() });
         Self {

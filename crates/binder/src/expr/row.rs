@@ -113,11 +113,8 @@ impl Binder<'_> {
     pub fn field_at(&mut self, row: &Expr, position: usize, field: &types::Field) -> Expr {
         self.note_attribute(row.ty, &field.name);
         self.has_collations |= !field.collation.is_default();
-        // A definition's text would lose the other fields' aggregates and sets, and so have other rows.
-        let shapes_rows = |column| self.levels.iter().any(|level| level.calls.shapes_rows_by(column));
-        let is_needed_whole = || self.is_for_storing() && row.columns().into_iter().any(shapes_rows);
         match row.op {
-            ExprOp::Row if row.args[position].ty == field.ty && !is_needed_whole() => {
+            ExprOp::Row if row.args[position].ty == field.ty && !self.keeps_rows_whole => {
                 row.args[position].clone()
             }
             _ => Expr::new(ExprOp::Field(position), [row.clone()], field.ty),

@@ -48,11 +48,6 @@ impl Calls {
         self.marks
     }
 
-    /// Whether `column` is the result of a call that changes how many rows its query has.
-    pub fn shapes_rows_by(&self, column: ColumnId) -> bool {
-        self.holds_aggregate(column) || self.sets.iter().any(|call| call.output == column)
-    }
-
     fn holds_aggregate(&self, column: ColumnId) -> bool {
         self.aggregates.iter().any(|call| call.output == column)
             || self.groupings.iter().any(|&(id, _)| id == column)
