@@ -44,7 +44,7 @@ select * from nested_again order by n;
 select * from ranged_again order by n;
 select * from listed_again;
 select * from one_field_again;
-select * from repeated_again;
+select array(table repeated_again) = array(table repeated) as has_the_same_rows;
 
 create view sampled as select a from t tablesample bernoulli ('50') repeatable ('1');
 select pg_get_viewdef('sampled');
