@@ -4,7 +4,7 @@ mod redistribute;
 
 use stampede_base::{Result, stack};
 use stampede_functions::{Function, Parallel, Volatility};
-use stampede_plan::{Command, Expr, Node, Operator, Scan};
+use stampede_plan::{Command, CteId, Expr, Node, Operator, Scan};
 
 use crate::Settings;
 use crate::estimate::{PAGE_BYTES, Relations};
@@ -23,7 +23,27 @@ pub(crate) fn place_gathers(
     if is_small || settings.max_parallel_workers_per_gather == 0 || must_be_serial(root, command) {
         return Ok(());
     }
-    Placer { settings, relations }.place(root, f64::INFINITY)
+    Placer { settings, relations, restricted: restricted_queries(root) }.place(root, f64::INFINITY)
+}
+
+/// The WITH queries that only the leader may run. Whichever thread reads one first would run it.
+fn restricted_queries(root: &Node) -> Vec<CteId> {
+    let mut restricted = Vec::new();
+    root.walk(&mut |node| match &node.op {
+        Operator::With(cte) if !suits_workers(&node.inputs[0], &restricted) => restricted.push(cte.id),
+        _ => {}
+    });
+    restricted
+}
+
+fn suits_workers(node: &Node, restricted: &[CteId]) -> bool {
+    let mut suits = node.effects().parallel == Parallel::Safe;
+    if suits && !restricted.is_empty() {
+        node.walk(&mut |node| {
+            suits &= !matches!(node.op, Operator::CteScan { id, .. } if restricted.contains(&id))
+        });
+    }
+    suits
 }
 
 /// The leader alone runs an INSERT and its defaults, so those do not count against the query below them.
@@ -55,6 +75,7 @@ fn must_be_serial(root: &Node, command: Command) -> bool {
 struct Placer<'a> {
     settings: &'a Settings,
     relations: &'a Relations<'a>,
+    restricted: Vec<CteId>,
 }
 
 impl Placer<'_> {
@@ -68,8 +89,7 @@ impl Placer<'_> {
             Operator::Append { .. } => !self.settings.enable_parallel_append,
             _ => !self.settings.enable_gathermerge && node.is_sorted(),
         };
-        if !stays_with_leader && node.effects().parallel == Parallel::Safe && node.outer_columns().is_empty()
-        {
+        if !stays_with_leader && suits_workers(node, &self.restricted) && node.outer_columns().is_empty() {
             self.place_in_subqueries(node)?;
             let workers = self.workers_that_repay(node, cost);
             if workers > 0 {
