@@ -67,7 +67,7 @@ pub(crate) fn compile(expr: &Expr, input: &[ColumnId], subqueries: &mut dyn Subq
         {
             Some(set) => {
                 args = &args[..1];
-                Op::Eager(Eager::InSet(set))
+                Op::Eager(Eager::InSet(Box::new(set)))
             }
             None => Op::Eager(Eager::Quantified(*quantifier, *operator)),
         },

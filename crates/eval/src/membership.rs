@@ -1,10 +1,13 @@
 //! `ANY` and `ALL` over arrays, which include IN lists.
 
-use hashbrown::HashSet;
-use stampede_base::Result;
+use std::borrow::Cow;
+
+use hashbrown::HashTable;
+use stampede_base::{Error, Result};
+use stampede_functions::cast::{self, Cast};
 use stampede_functions::{Call, Comparison};
 use stampede_plan::{Expr, Quantifier, Routine};
-use stampede_types::{Array, Kind, Type, equal_means_identical, scalar};
+use stampede_types::{Array, Kind, Type, comparator, hash_column};
 use stampede_vector::{BATCH_ROWS, Vector};
 
 use crate::conditional::is;
@@ -22,9 +25,11 @@ pub(crate) fn quantified(quantifier: Quantifier, operator: Routine, call: Call<'
 
     let shared = arrays.get(0).filter(|_| arrays.len() == 1).map(Array::read);
     if let Some(array) = shared.as_ref().filter(|_| values.len() >= ValueSet::MIN_ROWS)
-        && let Some(set) = ValueSet::new(quantifier, operator, types, array)
+        && let Some(ty) = ValueSet::hashed_type(quantifier, operator, types, array)
     {
-        return Ok(set.test(values));
+        let elements = elements_of(array, types[1]);
+        let elements = widened(&elements, types[1], ty, call)?.into_owned();
+        return ValueSet::new(quantifier, ty, elements).test(call);
     }
 
     let (mut stopped, mut unknown) = (vec![0_u8; call.rows], stampede_vector::Nulls::default());
@@ -66,10 +71,11 @@ pub(crate) fn quantified(quantifier: Quantifier, operator: Routine, call: Call<'
 
 /// A long IN or NOT IN list, hashed so that a row costs the same however long it is.
 pub(crate) struct ValueSet {
-    values: HashSet<Box<[u8]>>,
-    has_null: bool,
+    ty: Type,
+    elements: Vector,
+    /// The position of one of each different element, NULL aside.
+    positions: HashTable<u32>,
     is_negated: bool,
-    ignores_padding: bool,
 }
 
 impl ValueSet {
@@ -78,47 +84,85 @@ impl ValueSet {
     /// For fewer, hashing a list that is not constant costs more than it saves.
     const MIN_ROWS: usize = 128;
 
+    /// A constant that must first be converted is left to [`quantified`].
     pub fn of_constant(quantifier: Quantifier, operator: Routine, args: &[Expr]) -> Option<Self> {
         let array = Array::read(args[1].without_relabels().as_constant()?.bytes()?);
-        Self::new(quantifier, operator, [args[0].ty, args[1].ty.element().without_modifier()], &array)
+        let element = args[1].ty.element().without_modifier();
+        let ty = Self::hashed_type(quantifier, operator, [args[0].ty, element], &array)?;
+        (ty == element).then(|| Self::new(quantifier, ty, elements_of(&array, element)))
     }
 
-    fn new(
+    /// The type that holds the values of both sides, if the test is one that a set can answer.
+    fn hashed_type(
         quantifier: Quantifier,
         operator: Routine,
         [ty, element]: [Type; 2],
         array: &Array,
-    ) -> Option<Self> {
-        let is_negated = match (quantifier, operator.function.comparison?) {
-            (Quantifier::Any, Comparison::Eq) => false,
-            (Quantifier::All, Comparison::Ne) => true,
-            _ => return None,
-        };
-        let ignores_padding = ty.kind == Kind::Bpchar;
-        let compares_bytes = (ty.kind, ty.layout()) == (element.kind, element.layout())
-            && (ignores_padding || equal_means_identical(element));
-        (compares_bytes && array.len() >= Self::MIN_VALUES).then(|| {
-            let mut set =
-                Self { values: HashSet::new(), has_null: array.has_nulls(), is_negated, ignores_padding };
-            set.values = array.iter().flatten().map(|value| set.significant(value).into()).collect();
-            set
-        })
+    ) -> Option<Type> {
+        let wanted = if quantifier == Quantifier::Any { Comparison::Eq } else { Comparison::Ne };
+        match (ty.kind, element.kind) {
+            _ if operator.function.comparison != Some(wanted) || array.len() < Self::MIN_VALUES => None,
+            // Comparing two records can fail, which a lookup would hide.
+            (Kind::Record, _) => None,
+            (Kind::Int2 | Kind::Int4, Kind::Int4 | Kind::Int8) => Some(element),
+            (Kind::Int4 | Kind::Int8, Kind::Int2 | Kind::Int4) => Some(ty),
+            (left, right) => (left == right).then_some(element),
+        }
     }
 
-    pub fn test(&self, values: &Vector) -> Vector {
-        let mut nulls = values.nulls.clone();
-        let flags = (0..values.len()).map(|row| {
-            let is_found = self.values.contains(self.significant(values.values.get(row)));
-            if !is_found && self.has_null {
+    fn new(quantifier: Quantifier, ty: Type, elements: Vector) -> Self {
+        let (hashes, compare) = (hashes_of(ty, &elements), comparator(ty));
+        let mut positions = HashTable::with_capacity(elements.len());
+        for (position, value) in elements.iter().enumerate().filter_map(|(at, value)| Some((at, value?))) {
+            let is_same = |&known: &u32| compare(elements.values.get(known as usize), value).is_eq();
+            positions
+                .entry(hashes[position], is_same, |&known| hashes[known as usize])
+                .or_insert(position as u32);
+        }
+        Self { ty, elements, positions, is_negated: quantifier == Quantifier::All }
+    }
+
+    /// Looks up the call's first argument.
+    pub fn test(&self, call: Call<'_>) -> Result<Vector> {
+        let values = &*widened(call.args[0], call.types[0], self.ty, call)?;
+        let (mut nulls, has_null) = (values.nulls.clone(), self.elements.nulls.any());
+        let compare = comparator(self.ty);
+        let flags = hashes_of(self.ty, values).into_iter().enumerate().map(|(row, hash)| {
+            let is_found = values.get(row).is_some_and(|value| {
+                let is_same = |&known: &u32| compare(self.elements.values.get(known as usize), value).is_eq();
+                self.positions.find(hash, is_same).is_some()
+            });
+            if !is_found && has_null {
                 nulls.insert(row);
             }
             u8::from(is_found != self.is_negated)
         });
         let flags = Vector::from_vec(flags.collect());
-        Vector { nulls, ..flags }
+        Ok(Vector { nulls, ..flags })
     }
+}
 
-    fn significant<'a>(&self, value: &'a [u8]) -> &'a [u8] {
-        if self.ignores_padding { scalar::trim_blanks(value) } else { value }
+fn elements_of(array: &Array, element: Type) -> Vector {
+    let mut elements = Vector::with_capacity(element.layout(), array.len());
+    array.push_elements(&mut elements);
+    elements
+}
+
+/// Converts narrower integers, and numerics that are packed.
+fn widened<'a>(values: &'a Vector, from: Type, to: Type, call: Call<'_>) -> Result<Cow<'a, Vector>> {
+    if from.layout() == to.layout() {
+        return Ok(Cow::Borrowed(values));
     }
+    let Some(Cast::Convert(function)) = cast::find_unchecked(from, to, cast::Context::Implicit) else {
+        return Err(Error::internal(format!("{from} cannot be widened to {to}")));
+    };
+    function
+        .call(&Call { args: &[values], types: &[from], result: to, rows: values.len(), ..call })
+        .map(Cow::Owned)
+}
+
+fn hashes_of(ty: Type, values: &Vector) -> Vec<u64> {
+    let mut hashes = vec![0; values.len()];
+    hash_column(ty, values, &mut hashes);
+    hashes
 }

@@ -50,7 +50,7 @@ pub(crate) enum Eager {
     /// GREATEST or LEAST: the order in which a value must stand to replace the best so far.
     Extreme(std::cmp::Ordering, stampede_types::Collation),
     Quantified(Quantifier, Routine),
-    InSet(ValueSet),
+    InSet(Box<ValueSet>),
     Array,
     Subscript(Vec<Subscript>),
     Replace(Vec<Subscript>),
@@ -187,7 +187,7 @@ impl Step {
                 Ok(conditional::extreme(better, Call { collation, ..call }))
             }
             Eager::Quantified(quantifier, operator) => membership::quantified(*quantifier, *operator, call),
-            Eager::InSet(set) => Ok(set.test(args[0])),
+            Eager::InSet(set) => set.test(call),
             Eager::Array => composite::array(call),
             Eager::Subscript(subscripts) => composite::subscript(subscripts, call),
             Eager::Replace(subscripts) => composite::replace(subscripts, call),
