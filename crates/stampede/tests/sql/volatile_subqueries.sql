@@ -47,7 +47,7 @@ when matched and jobs.id = (select 70 + (random() * 0)::int) then delete returni
 -- One that only the session may run, under a scan that workers share.
 create temp table chosen as select 100 as id;
 create function chosen_id() returns int language plpgsql volatile parallel restricted
-    as 'declare c cursor for table chosen; id int; begin open c; fetch c into id; close c; return id; end';
+    as 'begin return (select id from chosen); end';
 select count(*) from jobs where id % 1000 = (select chosen_id());
 select count(*) from jobs where id % 1000 in (select chosen_id());
 with c as materialized (select chosen_id() as id) select count(*) from jobs where id % 1000 = (select id from c);
