@@ -1,11 +1,8 @@
 //! `ANY` and `ALL` over arrays, which include IN lists.
 
-use std::borrow::Cow;
-
 use hashbrown::HashTable;
-use stampede_base::{Error, Result};
-use stampede_functions::cast::{self, Cast};
-use stampede_functions::{Call, Comparison};
+use stampede_base::Result;
+use stampede_functions::{Call, Comparison, cast};
 use stampede_plan::{Expr, Quantifier, Routine};
 use stampede_types::{Array, Kind, Type, comparator, hash_column};
 use stampede_vector::{BATCH_ROWS, Vector};
@@ -28,7 +25,7 @@ pub(crate) fn quantified(quantifier: Quantifier, operator: Routine, call: Call<'
         && let Some(ty) = ValueSet::hashed_type(quantifier, operator, types, array)
     {
         let elements = elements_of(array, types[1]);
-        let elements = widened(&elements, types[1], ty, call)?.into_owned();
+        let elements = widened(&elements, types[1], ty, call)?.unwrap_or(elements);
         return ValueSet::new(quantifier, ty, elements).test(call);
     }
 
@@ -124,7 +121,8 @@ impl ValueSet {
 
     /// Looks up the call's first argument.
     pub fn test(&self, call: Call<'_>) -> Result<Vector> {
-        let values = &*widened(call.args[0], call.types[0], self.ty, call)?;
+        let converted = widened(call.args[0], call.types[0], self.ty, call)?;
+        let values = converted.as_ref().unwrap_or(call.args[0]);
         let (mut nulls, has_null) = (values.nulls.clone(), self.elements.nulls.any());
         let compare = comparator(self.ty);
         let flags = hashes_of(self.ty, values).into_iter().enumerate().map(|(row, hash)| {
@@ -148,17 +146,9 @@ fn elements_of(array: &Array, element: Type) -> Vector {
     elements
 }
 
-/// Converts narrower integers, and numerics that are packed.
-fn widened<'a>(values: &'a Vector, from: Type, to: Type, call: Call<'_>) -> Result<Cow<'a, Vector>> {
-    if from.layout() == to.layout() {
-        return Ok(Cow::Borrowed(values));
-    }
-    let Some(Cast::Convert(function)) = cast::find_unchecked(from, to, cast::Context::Implicit) else {
-        return Err(Error::internal(format!("{from} cannot be widened to {to}")));
-    };
-    function
-        .call(&Call { args: &[values], types: &[from], result: to, rows: values.len(), ..call })
-        .map(Cow::Owned)
+/// Converts narrower integers, and numerics that are packed. Other values serve as they are.
+fn widened(values: &Vector, from: Type, to: Type, call: Call<'_>) -> Result<Option<Vector>> {
+    (from.layout() != to.layout()).then(|| cast::convert(&call, values, from, to)).transpose()
 }
 
 fn hashes_of(ty: Type, values: &Vector) -> Vec<u64> {

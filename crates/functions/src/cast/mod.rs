@@ -93,7 +93,7 @@ pub(crate) fn argument(call: &Call, position: usize, to: Type) -> Result<Vector>
 }
 
 /// Casts values that a kernel has in hand.
-pub(crate) fn convert(call: &Call, values: &Vector, from: Type, to: Type) -> Result<Vector> {
+pub fn convert(call: &Call, values: &Vector, from: Type, to: Type) -> Result<Vector> {
     run(
         &Call { args: &[values], types: &[from], result: to, rows: values.len(), ..*call },
         Coercion::Assignment,
