@@ -39,7 +39,7 @@ pub use needs::{Needs, RelationNeed};
 pub use node::{
     Cte, CteId, Estimate, Expand, Join, JoinKey, JoinKind, JoinMethod, Node, Operator, SetCall, SortKey,
 };
-pub use rewrite::Then;
+pub use rewrite::{Then, substitute};
 pub use rules::{BoundTrigger, WriteRules};
 pub use scan::{BoundCheck, BoundIndex, BoundTable, IndexAccess, KeyCondition, KeyTest, Scan};
 pub use spelling::Spelling;

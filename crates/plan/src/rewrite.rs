@@ -1,12 +1,23 @@
 //! Changing expressions in place, those inside subqueries included.
 
-use crate::{Expr, ExprOp, Node};
+use crate::{ColumnId, Expr, ExprOp, Node};
 
 /// What a rewrite does after it has seen an expression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Then {
     Descend,
     Skip,
+}
+
+/// The rewrite that replaces columns by their definitions.
+pub fn substitute(definitions: &[(ColumnId, Expr)]) -> impl FnMut(&mut Expr) -> Then {
+    move |expr| match expr.as_column().and_then(|column| definitions.iter().find(|(id, _)| *id == column)) {
+        Some((_, value)) => {
+            *expr = value.clone();
+            Then::Skip
+        }
+        None => Then::Descend,
+    }
 }
 
 impl Expr {

@@ -2,7 +2,9 @@
 
 use stampede_base::sqlstate::{FEATURE_NOT_SUPPORTED, SYNTAX_ERROR};
 use stampede_base::{Error, Result};
-use stampede_plan::{Aggregate, AggregateCall, Expr, ExprOp, Node, Operator, Subquery, SubqueryKind};
+use stampede_plan::{
+    Aggregate, AggregateCall, Expr, ExprOp, Node, Operator, Subquery, SubqueryKind, substitute,
+};
 use stampede_syntax::ast;
 use stampede_types::Type;
 
@@ -29,7 +31,7 @@ impl Binder<'_> {
 
     pub(super) fn array_query(&mut self, query: &ast::Query) -> Result<Expr> {
         let (node, value) = self.single_column(query)?;
-        if value.ty.is_array {
+        if value.ty.is_array_type() {
             return self.stacked(node, value);
         }
         Ok(subquery(SubqueryKind::Array, node, std::slice::from_ref(&value), Vec::new(), value.ty.array()))
@@ -63,24 +65,40 @@ impl Binder<'_> {
         })
     }
 
-    /// `(a, b) < (SELECT x, y …)`: the comparison moves inside a query of one column.
+    /// `(a, b) < (SELECT x, y …)`. The comparison stays outside, so that the query need not run for each left row.
     pub(super) fn compare_with_query(
         &mut self,
         left: Side,
         symbol: &str,
         query: &ast::Query,
     ) -> Result<Expr> {
-        let Relation { node, fields } = self.inner_query(query)?;
-        let test = self.compare_with_fields(left, symbol, &fields)?;
-        self.value_over(node, test)
+        let Relation { node, mut fields } = self.inner_query(query)?;
+        let record = self.record_over(node, &fields)?;
+        self.naming_value(Term::new(record, 0), |binder, record| {
+            // A field of an anonymous record has no collation, so columns stand for them while the test is bound.
+            let mut parts = Vec::new();
+            for (position, Field { value, .. }) in fields.iter_mut().enumerate() {
+                *value = binder.computed_column(value.ty, [&*value])?;
+                parts.push((
+                    id_of(value),
+                    Expr::new(ExprOp::Field(position), [record.expr.clone()], value.ty),
+                ));
+            }
+            let mut test = binder.compare_with_fields(left, symbol, &fields)?;
+            test.rewrite(&mut substitute(&parts));
+            Ok(test)
+        })
     }
 
     /// A query that gives one record, for `SET (a, b) = (SELECT …)`, and the types of the record's fields.
     pub fn row_query(&mut self, query: &ast::Query) -> Result<(Expr, Vec<Type>)> {
         let Relation { node, fields } = self.inner_query(query)?;
-        let values: Vec<_> = fields.into_iter().map(|field| field.value).collect();
-        let types = values.iter().map(|value| value.ty).collect();
-        Ok((self.value_over(node, Expr::new(ExprOp::Row, values, Type::RECORD))?, types))
+        Ok((self.record_over(node, &fields)?, fields.iter().map(|field| field.value.ty).collect()))
+    }
+
+    fn record_over(&mut self, node: Node, fields: &[Field]) -> Result<Expr> {
+        let values: Vec<_> = fields.iter().map(|field| field.value.clone()).collect();
+        self.value_over(node, Expr::new(ExprOp::Row, values, Type::RECORD))
     }
 
     pub fn value_over(&mut self, node: Node, value: Expr) -> Result<Expr> {

@@ -4,9 +4,9 @@
 //! are there. So none crosses a LIMIT or a write, and a volatile condition does not move at all.
 
 use stampede_base::Result;
-use stampede_plan::{ColumnId, Expr, ExprOp, Node, Operator, SortKey};
+use stampede_plan::{ColumnId, Expr, ExprOp, Node, Operator, SortKey, substitute};
 
-use crate::expr::{Folder, is_repeatable, reads, renamed, substitute};
+use crate::expr::{Folder, is_repeatable, reads, renamed};
 
 /// Substitution stops here, or a chain of subqueries could double a condition at each level.
 const MAX_PUSHED_SIZE: usize = 1000;

@@ -33,17 +33,6 @@ pub(crate) fn any_of(mut conditions: Vec<Expr>) -> Expr {
     }
 }
 
-/// The rewrite that replaces columns by their definitions.
-pub(crate) fn substitute(definitions: &[(ColumnId, Expr)]) -> impl FnMut(&mut Expr) -> Then {
-    move |expr| match expr.as_column().and_then(|column| definitions.iter().find(|(id, _)| *id == column)) {
-        Some((_, value)) => {
-            *expr = value.clone();
-            Then::Skip
-        }
-        None => Then::Descend,
-    }
-}
-
 /// A copy of `expr` that reads each of `to` in place of its counterpart in `from`.
 pub(crate) fn renamed(expr: &Expr, from: &[ColumnId], to: &[ColumnId]) -> Expr {
     let mut copy = expr.clone();

@@ -9,11 +9,11 @@ use std::sync::Arc;
 
 use stampede_base::{Result, stack};
 use stampede_functions::{Comparison, Host, Volatility};
-use stampede_plan::{BoundIndex, Expr, ExprOp, Node, Operator};
+use stampede_plan::{BoundIndex, Expr, ExprOp, Node, Operator, substitute};
 use stampede_vector::Datum;
 
 use super::logic::factor;
-use super::{any_of, is_false, negate, substitute};
+use super::{any_of, is_false, negate};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Folder<'a> {

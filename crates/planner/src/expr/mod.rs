@@ -8,7 +8,7 @@ mod prefix;
 mod properties;
 mod restriction;
 
-pub(crate) use construct::{any_of, cast, compare, is_not_null, renamed, substitute};
+pub(crate) use construct::{any_of, cast, compare, is_not_null, renamed};
 pub(crate) use fold::Folder;
 pub(crate) use implication::{implies, rejects_nulls};
 pub(crate) use logic::{conjuncts, negate};

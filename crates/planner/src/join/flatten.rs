@@ -11,11 +11,11 @@
 use std::mem::take;
 
 use stampede_base::{Result, stack};
-use stampede_plan::{ColumnId, ColumnSet, Expr, ExprOp, JoinKind, Node, Operator};
+use stampede_plan::{ColumnId, ColumnSet, Expr, ExprOp, JoinKind, Node, Operator, substitute};
 
 use super::graph::{Leaf, MAX_LEAVES};
 use super::one_row::{as_compute, gives_one_row, is_bare_row, source_of};
-use crate::expr::{calls_users_function, is_repeatable, rejects_nulls, substitute};
+use crate::expr::{calls_users_function, is_repeatable, rejects_nulls};
 
 pub(super) struct Flat {
     /// In the order written.

@@ -3,10 +3,10 @@
 //! A column is computed for every row. So where only some rows read one that may fail, its expression takes its place.
 
 use stampede_base::{Result, stack};
-use stampede_plan::{ColumnId, Expr, ExprOp, JoinKind, Node, Operator};
+use stampede_plan::{ColumnId, Expr, ExprOp, JoinKind, Node, Operator, substitute};
 
 use super::each_subquery;
-use crate::expr::{is_repeatable, may_fail, reads, substitute};
+use crate::expr::{is_repeatable, may_fail, reads};
 
 /// Bound the growth of expressions, and the time that the pass takes.
 const MAX_NODES: usize = 64;

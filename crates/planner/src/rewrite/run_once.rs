@@ -2,10 +2,13 @@
 //!
 //! Such a subquery has one result for the statement. Once the condition only reads that result, it is no longer
 //! volatile, so an index or a join can serve `id IN (SELECT … FOR UPDATE SKIP LOCKED)`. The copy that rechecks a
-//! changed row reads the same result, where it would have run the subquery again.
+//! changed row reads the same result, where it would have run the subquery again. The subquery of a row comparison
+//! is moved even if it is not volatile, for the index's sake.
+
+use std::mem::take;
 
 use stampede_base::{Result, stack};
-use stampede_plan::{Cte, CteId, Node, Operator, Subquery, SubqueryKind};
+use stampede_plan::{Cte, CteId, Expr, ExprOp, Join, Node, Operator, Subquery, SubqueryKind, substitute};
 
 use super::{each_child, each_subquery, take_node};
 
@@ -53,22 +56,41 @@ impl Hoister {
             return self.visit_as_place(Some(cte.id), &mut node.inputs[1]);
         }
         each_child(node, &mut |child| self.visit(child))?;
-        if !has_conditions(&node.op) {
-            return Ok(());
+        match &mut node.op {
+            Operator::Filter(conditions) | Operator::Join(Join { conditions, .. }) => {
+                *conditions = take(conditions).into_iter().flat_map(|it| self.without_name(it)).collect();
+            }
+            // A write has a copy of the conditions, for its recheck.
+            op if op.writes() => {}
+            _ => return Ok(()),
         }
         each_subquery(&mut node.op, &mut |subquery| {
-            self.hoist(subquery);
+            // EXISTS stops at a row, and no index can serve it.
+            if subquery.kind != SubqueryKind::Exists && subquery.root.is_volatile() {
+                self.hoist(subquery);
+            }
             Ok(())
         })
     }
 
-    fn hoist(&mut self, subquery: &mut Subquery) -> Option<()> {
-        let Subquery { kind, root, outputs } = subquery;
-        // EXISTS stops at a row, and no index can serve it.
-        if *kind == SubqueryKind::Exists || !root.is_volatile() || !root.outer_columns().is_empty() {
-            return None;
+    /// A condition that names a subquery's result, as `(a, b) = (SELECT …)` does, is closed to indexes. Once the
+    /// subquery is hoisted, each use can read the result for itself.
+    fn without_name(&mut self, mut condition: Expr) -> Vec<Expr> {
+        if let (&ExprOp::Let(name), [value, body]) = (&condition.op, &mut condition.args[..])
+            && let ExprOp::Subquery(subquery) = &mut value.op
+            && subquery.kind == SubqueryKind::Scalar
+            && self.hoist(subquery)
+        {
+            body.rewrite(&mut substitute(&[(name, value.clone())]));
+            return condition.args.remove(1).into_conjuncts();
         }
-        let place = self.outermost_place_for(root)?;
+        vec![condition]
+    }
+
+    /// Returns whether it could.
+    fn hoist(&mut self, Subquery { root, outputs, .. }: &mut Subquery) -> bool {
+        let place = root.outer_columns().is_empty().then(|| self.outermost_place_for(root));
+        let Some(place) = place.flatten() else { return false };
         let queries = &mut self.places[place].queries;
         // Only copies of one subquery have the same columns.
         let known = queries.iter().position(|(cte, _)| cte.columns == *outputs);
@@ -81,7 +103,7 @@ impl Hoister {
         });
         let Cte { id, name, columns, .. } = queries[position].0.clone();
         *root = Node::new(Operator::CteScan { id, name, columns }, []);
-        Some(())
+        true
     }
 
     /// There is none for a query that reads the last round of a recursion around it.
@@ -96,9 +118,4 @@ impl Hoister {
             Some(self.places.iter().rposition(|place| place.offers(id))?.max(outermost))
         })
     }
-}
-
-/// Rechecks included.
-fn has_conditions(op: &Operator) -> bool {
-    matches!(op, Operator::Filter(_) | Operator::Join(_)) || op.writes()
 }

@@ -11,14 +11,14 @@ use stampede_base::{Result, backend};
 use stampede_functions::Comparison;
 use stampede_plan::{
     Aggregate, ColumnSet, Columns, Expr, ExprOp, Join, JoinKind, JoinMethod, Node, Operator, Quantifier,
-    Subquery, SubqueryKind,
+    Subquery, SubqueryKind, substitute,
 };
 use stampede_types::Type;
 use stampede_vector::Datum;
 
 use super::correlation::{can_lift, is_never_null, lift};
 use super::{each_child, take_node};
-use crate::expr::{as_exact_equality, compare, is_not_null, may_fail, negate, plain, reads, substitute};
+use crate::expr::{as_exact_equality, compare, is_not_null, may_fail, negate, plain, reads};
 
 pub(crate) fn unnest(node: &mut Node, columns: &mut Columns) -> Result<()> {
     backend::check_interrupts()?;
