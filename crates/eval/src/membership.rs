@@ -79,7 +79,7 @@ impl ValueSet {
     /// Shorter lists are faster as a few vector comparisons.
     const MIN_VALUES: usize = 12;
     /// For fewer, hashing a list that is not constant costs more than it saves.
-    const MIN_ROWS: usize = 128;
+    const MIN_ROWS: usize = 16;
 
     /// A constant that must first be converted is left to [`quantified`].
     pub fn of_constant(quantifier: Quantifier, operator: Routine, args: &[Expr]) -> Option<Self> {
@@ -101,8 +101,9 @@ impl ValueSet {
             _ if operator.function.comparison != Some(wanted) || array.len() < Self::MIN_VALUES => None,
             // Comparing two records can fail, which a lookup would hide.
             (Kind::Record, _) => None,
-            (Kind::Int2 | Kind::Int4, Kind::Int4 | Kind::Int8) => Some(element),
-            (Kind::Int4 | Kind::Int8, Kind::Int2 | Kind::Int4) => Some(ty),
+            (Kind::Int2 | Kind::Int4 | Kind::Int8, Kind::Int2 | Kind::Int4 | Kind::Int8) => {
+                Some(std::cmp::max_by_key(ty, element, |it| it.layout().width_bytes()))
+            }
             (left, right) => (left == right).then_some(element),
         }
     }
