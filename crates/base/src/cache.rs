@@ -15,6 +15,13 @@ pub fn prefetch<T>(base: *const T, offsets: Range<usize>) {
     }
 }
 
+/// Starts to load the items at these positions. Those past the end are left out.
+#[inline]
+pub fn prefetch_each<T>(items: &[T], positions: &[u32]) {
+    let wanted = positions.iter().filter_map(|&position| items.get(position as usize));
+    wanted.for_each(|item| prefetch_line(std::ptr::from_ref(item).cast()));
+}
+
 #[inline]
 fn prefetch_line(_address: *const u8) {
     #[cfg(target_arch = "x86_64")]

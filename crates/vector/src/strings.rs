@@ -3,7 +3,11 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use stampede_base::cache::{prefetch, prefetch_each};
 use stampede_base::ceiling;
+
+/// The processor foresees the rest of a longer value by itself.
+const MAX_PREFETCH_BYTES: usize = 128;
 
 /// A value's length, then either the whole value padded with zeros, or its first four bytes and its offset
 /// in the heap. Most comparisons are decided without following the offset.
@@ -116,6 +120,14 @@ impl Strings {
     #[inline]
     pub fn views(&self) -> &[View] {
         &self.views
+    }
+
+    pub(crate) fn prefetch(&self, rows: &[u32]) {
+        prefetch_each(&self.views, rows);
+        for view in rows.iter().filter_map(|&row| self.views.get(row as usize)) {
+            let value = view.resolve(&self.heap);
+            prefetch(value.as_ptr(), 0..value.len().min(MAX_PREFETCH_BYTES));
+        }
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! A column's values without its NULLs, held by width so that moving them is written once per width.
 
 use bytemuck::Pod;
+use stampede_base::cache::prefetch_each;
 
 use crate::Strings;
 
@@ -111,6 +112,11 @@ impl Values {
     #[inline]
     pub fn get(&self, row: usize) -> &[u8] {
         by_width!(self, fixed => bytemuck::bytes_of(&fixed[row]), strings => strings.get(row))
+    }
+
+    /// Readies the processor's cache for reading these rows. Those past the end are left out.
+    pub fn prefetch(&self, rows: &[u32]) {
+        by_width!(self, fixed => prefetch_each(fixed, rows), strings => strings.prefetch(rows))
     }
 
     #[inline]

@@ -48,6 +48,9 @@ impl TableFinder {
 
     /// Passes over the right rows that are marked.
     fn take_all(&mut self, demand: Demand<'_>, marks: Option<&Marks>, pairs: &mut Pairs) {
+        if self.done == 0 && !self.is_midway {
+            self.table.prefetch_matches(&self.right);
+        }
         let mut steps = 0;
         while self.done < self.left.len() && steps < demand.max_pairs {
             let (left, mut right) = (self.left[self.done], self.right[self.done]);

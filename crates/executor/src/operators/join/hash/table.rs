@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
+use stampede_base::cache::prefetch_each;
 use stampede_base::memory::Budget;
 use stampede_base::workers::Workers;
 use stampede_base::{Result, backend};
@@ -27,6 +28,10 @@ pub(super) const ROW_OVERHEAD_BYTES: usize = 32;
 const MIN_ROWS_PER_THREAD: usize = 16 * BATCH_ROWS;
 /// Each thread that links looks at every word, so more than this gain little.
 const MAX_LINKING_THREADS: usize = 16;
+/// The links and keys of a table with fewer rows stay in a core's cache.
+const MIN_ROWS_TO_PREFETCH: usize = 1 << 15;
+/// How many links of each list are loaded ahead.
+const PREFETCHED_LINKS: usize = 6;
 
 pub(crate) struct Table {
     rows: Batch,
@@ -151,8 +156,9 @@ impl Table {
         if self.directory.is_exact() || left.is_empty() {
             return (left, right);
         }
-        let first_words: Vec<_> = right.iter().map(|&row| self.words.get(row as usize).copied()).collect();
         let (own, mut count) = (self.keys.of_right(&self.rows), 0);
+        self.prefetch_keys(&right, &own);
+        let first_words: Vec<_> = right.iter().map(|&row| self.words.get(row as usize).copied()).collect();
         for (position, mut found_word) in first_words.into_iter().enumerate() {
             let (row, mut found) = (left[position] as usize, right[position] as usize);
             while let Some(word) = found_word {
@@ -176,6 +182,36 @@ impl Table {
         self.next_row.get(row as usize).map_or(END, |next| next.load(Relaxed))
     }
 
+    /// Readies the processor's cache for [`Self::next_match`] from each of `rows`.
+    pub fn prefetch_matches(&self, rows: &[u32]) {
+        self.walk_abreast(rows, &self.next_row, &|_| {});
+    }
+
+    /// Readies it for comparing the keys in some slots, given the first row of each.
+    fn prefetch_keys(&self, rows: &[u32], columns: &[&Vector]) {
+        self.walk_abreast(rows, &self.next_key, &|rows| {
+            prefetch_each(&self.words, rows);
+            if !self.keys.are_packed() {
+                columns.iter().for_each(|column| column.values.prefetch(rows));
+            }
+        });
+    }
+
+    /// Follows the lists that start at `rows`, a link of each in turn. Their misses overlap, which those within one
+    /// list cannot.
+    fn walk_abreast(&self, rows: &[u32], links: &[AtomicU32], visit: &dyn Fn(&[u32])) {
+        if links.len() < MIN_ROWS_TO_PREFETCH {
+            return;
+        }
+        let mut rows = rows.to_vec();
+        for _ in 0..PREFETCHED_LINKS {
+            drop_ends(&mut rows);
+            prefetch_each(links, &rows);
+            visit(&rows);
+            rows.iter_mut().for_each(|row| *row = links[*row as usize].load(Relaxed));
+        }
+    }
+
     fn link(&mut self, skipped: &Nulls, workers: &Workers) -> Result<()> {
         let ends = |count| (0..count).map(|_| AtomicU32::new(END)).collect::<Vec<_>>();
         self.share_rows(skipped, workers, &|rows| {
@@ -188,7 +224,10 @@ impl Table {
         let (columns, has_repeats) = (self.keys.of_right(&self.rows), AtomicBool::new(false));
         self.share_rows(skipped, workers, &|rows| {
             let slots = rows.iter().map(|&row| &self.slots[self.directory.slot_of(self.words[row as usize])]);
-            let slots: Vec<_> = slots.inspect(|slot| _ = std::hint::black_box(slot.load(Relaxed))).collect();
+            let slots: Vec<_> = slots.collect();
+            // Loading them all first also lets their misses overlap.
+            let firsts: Vec<_> = std::hint::black_box(slots.iter().map(|slot| slot.load(Relaxed)).collect());
+            self.prefetch_keys(&firsts, &columns);
             let repeats =
                 rows.iter().zip(slots).rev().filter(|&(&row, slot)| self.put_first(row, slot, &columns));
             if repeats.count() > 0 {
@@ -242,6 +281,16 @@ impl Table {
             Ok(())
         })
     }
+}
+
+/// Has no branch on which rows those are.
+fn drop_ends(rows: &mut Vec<u32>) {
+    let mut count = 0;
+    for position in 0..rows.len() {
+        rows[count] = rows[position];
+        count += usize::from(rows[position] != END);
+    }
+    rows.truncate(count);
 }
 
 fn bounds_of(words: &[u64], skipped: &Nulls) -> Option<RangeInclusive<i64>> {
