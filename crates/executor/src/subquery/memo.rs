@@ -4,11 +4,10 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use hashbrown::HashMap;
-use hashbrown::hash_map::Entry;
 use parking_lot::RwLock;
 use stampede_base::Result;
 use stampede_base::memory::Budget;
-use stampede_vector::{Batch, ByteRows, Datum, Vector, pack_rows};
+use stampede_vector::{Batch, ByteRows, Datum, Layout, Vector, pack_rows};
 
 /// What an entry takes besides the bytes of its row and its result.
 const ENTRY_BYTES: usize = 96;
@@ -35,29 +34,48 @@ impl Memo {
         rows < TRIAL_ROWS || rows.saturating_sub(self.runs.load(Relaxed)) >= rows / MAX_ROWS_PER_SAVED_RUN
     }
 
-    /// Appends the result for each of `rows`. `run` is given those that are new.
-    pub fn fill(&self, rows: &Batch, run: impl Fn(usize) -> Result<Vector>, out: &mut Vector) -> Result<()> {
+    /// The result for each of `rows`. `run` is given those that are new, once each.
+    pub fn results_for(
+        &self,
+        rows: &Batch,
+        layout: Layout,
+        run: impl FnOnce(&Batch) -> Result<Vector>,
+    ) -> Result<Vector> {
         let mut keys = ByteRows::default();
         pack_rows(&rows.columns.iter().map(|column| &**column).collect::<Vec<_>>(), rows.rows, &mut keys);
-        let known: Vec<_> = {
+        let (mut new_keys, mut new_rows) = (HashMap::new(), Vec::new());
+        let sources: Vec<_> = {
             let results = self.results.read();
-            keys.iter().map(|key| results.get(key).cloned()).collect()
+            let source_of = |(key, row)| match results.get::<[u8]>(key) {
+                Some(result) => Source::Known(result.clone()),
+                None => Source::New(*new_keys.entry(key).or_insert_with(|| {
+                    new_rows.push(row);
+                    new_rows.len() - 1
+                })),
+            };
+            keys.iter().zip(0..).map(source_of).collect()
         };
-        let mut new = HashMap::<&[u8], Datum>::with_capacity(known.iter().filter(|it| it.is_none()).count());
-        for (row, (key, known)) in keys.iter().zip(&known).enumerate() {
-            out.push(match (known, new.entry(key)) {
-                (Some(known), _) => known.bytes(),
-                (None, Entry::Occupied(earlier)) => earlier.into_mut().bytes(),
-                (None, Entry::Vacant(place)) => place.insert(run(row)?.datum(0)).bytes(),
+        let new = if new_rows.is_empty() { Vector::new(layout) } else { run(&rows.take(&new_rows))? };
+        let mut out = Vector::with_capacity(layout, rows.rows);
+        for source in &sources {
+            out.push(match source {
+                Source::Known(result) => result.bytes(),
+                Source::New(position) => new.get(*position),
             });
         }
         self.rows.fetch_add(rows.rows, Relaxed);
         self.runs.fetch_add(new.len(), Relaxed);
-        let size_of =
-            |(key, result): (&&[u8], &Datum)| ENTRY_BYTES + key.len() + result.bytes().map_or(0, <[u8]>::len);
-        if !new.is_empty() && self.budget.try_reserve(new.iter().map(size_of).sum()) {
-            self.results.write().extend(new.into_iter().map(|(key, result)| (key.into(), result)));
+        let size_of = |(key, &at): (&&[u8], _)| ENTRY_BYTES + key.len() + new.get(at).map_or(0, <[u8]>::len);
+        if !new.is_empty() && self.budget.try_reserve(new_keys.iter().map(size_of).sum()) {
+            let entries: Vec<_> = new_keys.into_iter().map(|(key, at)| (key.into(), new.datum(at))).collect();
+            self.results.write().extend(entries);
         }
-        Ok(())
+        Ok(out)
     }
+}
+
+enum Source {
+    Known(Datum),
+    /// A position among the rows that are run.
+    New(usize),
 }

@@ -20,11 +20,15 @@ use self::quantified::Quantified;
 use crate::compile::Compiler;
 use crate::context::Context;
 use crate::gather::in_order;
+use crate::operators::join::Pairs;
+use crate::operators::scan::FirstRows;
 use crate::scope::Dependencies;
 use crate::stream::{Operator, Stream};
 
 pub(crate) struct Subquery {
     root: Arc<dyn Operator>,
+    /// Stands in for `root` when it can.
+    first_rows: Option<Arc<FirstRows>>,
     kind: Kind,
     ty: Type,
     /// The columns of the batches that it is given.
@@ -63,9 +67,24 @@ impl Subquery {
             }
         };
         let root = compiler.compile(&plan.root, &plan.outputs)?;
+        let first_rows = match kind {
+            Kind::Scalar if is_correlated => {
+                FirstRows::compile(compiler, &plan.root, arguments, &plan.outputs)?
+            }
+            _ => None,
+        };
         let memo_reads = (is_correlated && !expr.is_volatile())
             .then(|| Dependencies::of(&plan.root).and_exprs(&expr.args));
-        Ok(Self { root, kind, memo_reads, ty: expr.ty, arguments: arguments.into(), reads, is_correlated })
+        Ok(Self {
+            root,
+            first_rows,
+            kind,
+            memo_reads,
+            ty: expr.ty,
+            arguments: arguments.into(),
+            reads,
+            is_correlated,
+        })
     }
 
     /// A value for each row of `arguments`, or one for all of them.
@@ -73,26 +92,43 @@ impl Subquery {
         stack::check_depth()?;
         match &self.kind {
             _ if self.is_correlated => {
-                let mut values = Vector::with_capacity(self.ty.layout(), arguments.rows);
-                let own = (arguments.rows > 1 && context.workers.threads() > 1)
-                    .then(|| (context.for_one_thread(), Arc::from(&*self.arguments)));
-                let (outer, columns) =
-                    own.as_ref().map_or((context, &self.arguments), |own| (&own.0, &own.1));
-                let run = |row| self.run(&Self::for_row(columns, arguments, row, outer)?);
                 let memo = (self.memo_reads.as_ref())
                     .filter(|_| arguments.rows > 1 && context.settings().memoizes)
                     .map(|reads| context.once(reads, |context| Ok(Memo::new(context.work_budget()))))
                     .transpose()?;
+                let run = |rows: &Batch| self.run_for_each(rows, context);
                 match memo.filter(|memo| memo.pays()) {
-                    Some(memo) => memo.fill(arguments, run, &mut values)?,
-                    None => (0..arguments.rows)
-                        .try_for_each(|row| run(row).map(|value| values.push(value.get(0))))?,
+                    Some(memo) => memo.results_for(arguments, self.ty.layout(), run).map(Arc::new),
+                    None => run(arguments).map(Arc::new),
                 }
-                Ok(Arc::new(values))
             }
             Kind::Quantified(quantified) => quantified.evaluate_all(self, arguments, context).map(Arc::new),
             _ => context.once(&self.reads, |context| self.run(context)),
         }
+    }
+
+    fn run_for_each(&self, arguments: &Batch, context: &Context) -> Result<Vector> {
+        let mut values = Vector::with_capacity(self.ty.layout(), arguments.rows);
+        if let Some(first_rows) = self.first_rows.as_ref().filter(|_| arguments.rows > 1)
+            && let Some(limit) = first_rows.limit(2, context)?
+        {
+            let mut pairs = Pairs::default();
+            first_rows.find(arguments, limit, context, &mut pairs)?;
+            for (&left, &right) in pairs.left.iter().zip(&pairs.right) {
+                let unmatched = (left as usize).checked_sub(values.len()).ok_or_else(too_many_rows)?;
+                values.push_repeated(None, unmatched);
+                values.push(pairs.block.columns[0].get(right as usize));
+            }
+            values.push_repeated(None, arguments.rows - values.len());
+            return Ok(values);
+        }
+        let own = (arguments.rows > 1 && context.workers.threads() > 1)
+            .then(|| (context.for_one_thread(), Arc::from(&*self.arguments)));
+        let (outer, columns) = own.as_ref().map_or((context, &self.arguments), |own| (&own.0, &own.1));
+        for row in 0..arguments.rows {
+            values.push(self.run(&Self::for_row(columns, arguments, row, outer)?)?.get(0));
+        }
+        Ok(values)
     }
 
     fn for_row(
@@ -119,10 +155,7 @@ impl Subquery {
                 Some(mut batch) if batch.rows == 1 && stream.next(1)?.is_none() => {
                     Ok(Arc::unwrap_or_clone(batch.columns.swap_remove(0)))
                 }
-                Some(_) => Err(Error::new(
-                    CARDINALITY_VIOLATION,
-                    "more than one row returned by a subquery used as an expression",
-                )),
+                Some(_) => Err(too_many_rows()),
             },
             Kind::Array => collect_array(&mut *stream, self.ty.element()),
             Kind::Quantified(quantified) => {
@@ -136,6 +169,10 @@ impl Subquery {
             }
         }
     }
+}
+
+fn too_many_rows() -> Error {
+    Error::new(CARDINALITY_VIOLATION, "more than one row returned by a subquery used as an expression")
 }
 
 fn collect_array(stream: &mut dyn Stream, element: Type) -> Result<Vector> {

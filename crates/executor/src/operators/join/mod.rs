@@ -26,9 +26,9 @@ use self::any_hash::AnyHashJoin;
 use self::hash::{HashJoin, Origin};
 use self::keys::KeyedInputs;
 use self::merge::MergeJoin;
-use self::nested::{LateralJoin, NestedLoop};
+use self::nested::{LateralJoin, NestedLoop, StandIn};
 use self::shape::Shape;
-use super::scan::LookupPlan;
+use super::scan::{FirstRows, LookupPlan};
 use crate::compile::{Compiler, positions};
 use crate::scope::Dependencies;
 use crate::stream::Operator;
@@ -69,7 +69,12 @@ pub(crate) fn compile(
             return Err(Error::internal("this join cannot pass left columns to its right side"));
         }
         let passed = (passed.clone(), positions(passed.iter().copied(), &left_columns)?);
-        return Ok(Arc::new(LateralJoin { left, right, passed, lookup, shape }));
+        let stand_in = match lookup {
+            Some(lookup) => Some(StandIn::Lookup(lookup)),
+            None => FirstRows::compile(compiler, &node.inputs[1], &left_columns, &right_columns)?
+                .map(StandIn::FirstRows),
+        };
+        return Ok(Arc::new(LateralJoin { left, right, passed, stand_in, shape }));
     }
     let sides = [(left.clone(), &left_columns[..]), (right.clone(), &right_columns[..])];
     Ok(match &join.method {

@@ -13,7 +13,7 @@ use super::ranges::{Candidates, RangeFinder};
 use super::shape::Shape;
 use crate::context::Context;
 use crate::gather::in_order;
-use crate::operators::scan::Lookup;
+use crate::operators::scan::{FirstRows, Lookup};
 use crate::scope::Dependencies;
 use crate::stream::{ANY_ROWS, Operator, Ready, Stream, spool_all};
 
@@ -45,14 +45,23 @@ pub(super) struct LateralJoin {
     pub right: Arc<dyn Operator>,
     /// The left columns that the right side reads, and their positions.
     pub passed: (Arc<[ColumnId]>, Vec<usize>),
-    /// Stands in for `right` when it can.
-    pub lookup: Option<Arc<Lookup>>,
+    pub stand_in: Option<StandIn>,
     pub shape: Arc<Shape>,
+}
+
+/// Does the right side's work for a batch of left rows at once, when it can.
+pub(super) enum StandIn {
+    Lookup(Arc<Lookup>),
+    FirstRows(Arc<FirstRows>),
 }
 
 impl Operator for LateralJoin {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
-        let finder = self.lookup.as_ref().and_then(|lookup| lookup.finder(context));
+        let finder = match &self.stand_in {
+            Some(StandIn::Lookup(lookup)) => lookup.finder(context),
+            Some(StandIn::FirstRows(first_rows)) => first_rows.finder(context)?,
+            None => None,
+        };
         let finder =
             finder.unwrap_or_else(|| LateralFinder::boxed(self.clone(), context.with_memory_of_runs()));
         probe::open(&self.shape, self.left.clone().open(context)?, finder, None, context)

@@ -65,21 +65,34 @@ impl<'a> LookupPlan<'a> {
         left: &[ColumnId],
         columns: &[ColumnId],
     ) -> Result<(Arc<Lookup>, Arc<dyn Operator>)> {
-        let scan = by_index::compile(compiler, self.node, &self.scan.table, self.access, columns)?;
-        let one_row =
-            filter::over(compiler, self.node, (scan.clone(), columns.to_vec()), self.own_filter, columns)?;
-        let lookup = Lookup {
+        let lookup = self.compile_alone(compiler, left, columns)?;
+        let source = (lookup.scan.clone() as _, columns.to_vec());
+        let one_row = filter::over(compiler, self.node, source, self.own_filter, columns)?;
+        Ok((Arc::new(lookup), compiler.meter(self.node).wrap(one_row)))
+    }
+
+    pub(super) fn compile_alone(
+        &self,
+        compiler: &mut Compiler<'_>,
+        left: &[ColumnId],
+        columns: &[ColumnId],
+    ) -> Result<Lookup> {
+        Ok(Lookup {
+            scan: by_index::compile(compiler, self.node, &self.scan.table, self.access, columns)?,
             values: Projection::compile(self.values.iter().copied(), left, compiler)?,
             types: self.values.iter().map(|value| value.ty).collect(),
             filter: Predicate::compile(self.own_filter, columns, compiler)?,
-            scan,
-        };
-        Ok((Arc::new(lookup), compiler.meter(self.node).wrap(one_row)))
+        })
+    }
+
+    /// Whether every row that the index finds is wanted, and no subquery gives a key.
+    pub(super) fn is_plain(&self) -> bool {
+        self.scan.filter.is_empty() && !self.values.iter().any(|value| value.has_subquery())
     }
 }
 
 pub(crate) struct Lookup {
-    scan: Arc<IndexScan>,
+    pub(super) scan: Arc<IndexScan>,
     /// Over left rows.
     values: Projection,
     types: Vec<Type>,
@@ -90,6 +103,24 @@ impl Lookup {
     /// `None` if the index is too new for the snapshot.
     pub fn finder(self: &Arc<Self>, context: &Context) -> Option<Box<dyn Finder>> {
         self.scan.is_complete_for(context).then(|| LookupFinder::boxed(self.clone(), context.clone()))
+    }
+
+    /// Calls `open` with each left row that some key can equal, and a cursor over its entries.
+    pub(super) fn search(
+        &self,
+        left: &Batch,
+        context: &Context,
+        mut open: impl FnMut(u32, Cursor),
+    ) -> Result<()> {
+        let (values, mut key) = (self.values.evaluate(left, context)?, Vec::new());
+        self.scan.count(Use::Scans, left.rows, context);
+        for row in 0..left.rows {
+            key.clear();
+            if self.encode(&values, row, context, &mut key)? {
+                open(row as u32, Cursor::new(Range::prefix(&key), self.scan.direction));
+            }
+        }
+        Ok(())
     }
 
     /// Appends the start of the keys that equal a row of `values`. Returns false if no key can.
@@ -164,20 +195,9 @@ impl LookupFinder {
 
 impl Finder for LookupFinder {
     fn begin(&mut self, left: &Batch) -> Result<()> {
-        let (values, mut key) = (self.lookup.values.evaluate(left, &self.context)?, Vec::new());
         self.left_rows = left.rows;
-        self.lookup.scan.count(Use::Scans, left.rows, &self.context);
         self.lookup.scan.meter.add_runs(left.rows, 0, Default::default());
-        for row in 0..left.rows {
-            key.clear();
-            if self.lookup.encode(&values, row, &self.context, &mut key)? {
-                self.open.push_back((
-                    row as u32,
-                    Cursor::new(Range::prefix(&key), self.lookup.scan.direction),
-                    0,
-                ));
-            }
-        }
+        self.lookup.search(left, &self.context, |row, cursor| self.open.push_back((row, cursor, 0)))?;
         self.lookup.scan.meter.record("Index Searches", Fact::Count(self.open.len() as u64));
         Ok(())
     }

@@ -4,6 +4,7 @@
 //! above it, but for the conditions that a sequential scan applies before it reads the other columns.
 
 mod by_index;
+mod first_rows;
 mod lookup;
 mod page_bounds;
 mod search;
@@ -15,6 +16,7 @@ mod system;
 
 use std::sync::Arc;
 
+pub(crate) use first_rows::FirstRows;
 pub(crate) use lookup::{Lookup, LookupPlan};
 pub(crate) use page_bounds::Narrowing;
 pub(crate) use sequential::PageMorsels;
