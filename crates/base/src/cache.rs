@@ -15,11 +15,11 @@ pub fn prefetch<T>(base: *const T, offsets: Range<usize>) {
     }
 }
 
-/// Starts to load the items at these positions. Those past the end are left out.
+/// Reads these bytes, so that their lines are in the cache afterwards. Their misses overlap, and unlike a long burst of
+/// prefetches, none is dropped.
 #[inline]
-pub fn prefetch_each<T>(items: &[T], positions: &[u32]) {
-    let wanted = positions.iter().filter_map(|&position| items.get(position as usize));
-    wanted.for_each(|item| prefetch_line(std::ptr::from_ref(item).cast()));
+pub fn preload(bytes: impl Iterator<Item = u8>) {
+    std::hint::black_box(bytes.fold(0, |all, byte| all ^ byte));
 }
 
 #[inline]

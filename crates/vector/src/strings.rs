@@ -3,11 +3,8 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use stampede_base::cache::{prefetch, prefetch_each};
+use stampede_base::cache::preload;
 use stampede_base::ceiling;
-
-/// The processor foresees the rest of a longer value by itself.
-const MAX_PREFETCH_BYTES: usize = 128;
 
 /// A value's length, then either the whole value padded with zeros, or its first four bytes and its offset
 /// in the heap. Most comparisons are decided without following the offset.
@@ -122,12 +119,11 @@ impl Strings {
         &self.views
     }
 
-    pub(crate) fn prefetch(&self, rows: &[u32]) {
-        prefetch_each(&self.views, rows);
-        for view in rows.iter().filter_map(|&row| self.views.get(row as usize)) {
-            let value = view.resolve(&self.heap);
-            prefetch(value.as_ptr(), 0..value.len().min(MAX_PREFETCH_BYTES));
-        }
+    /// Takes the views first, as they say where the values are. Of a long value it takes only the ends.
+    pub(crate) fn preload(&self, rows: impl Iterator<Item = usize> + Clone) {
+        preload(rows.clone().map(|row| self.views[row].len as u8));
+        let ends = |value: &[u8]| value.first().zip(value.last()).map_or(0, |(first, last)| first ^ last);
+        preload(rows.map(|row| ends(self.get(row))));
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! A column's values without its NULLs, held by width so that moving them is written once per width.
 
 use bytemuck::Pod;
-use stampede_base::cache::prefetch_each;
+use stampede_base::cache::preload;
 
 use crate::Strings;
 
@@ -114,9 +114,10 @@ impl Values {
         by_width!(self, fixed => bytemuck::bytes_of(&fixed[row]), strings => strings.get(row))
     }
 
-    /// Readies the processor's cache for reading these rows. Those past the end are left out.
-    pub fn prefetch(&self, rows: &[u32]) {
-        by_width!(self, fixed => prefetch_each(fixed, rows), strings => strings.prefetch(rows))
+    /// Brings these rows into the processor's cache.
+    pub fn preload(&self, rows: &[u32]) {
+        let rows = rows.iter().map(|&row| row as usize);
+        by_width!(self, fixed => preload(rows.map(|row| bytemuck::bytes_of(&fixed[row])[0])), strings => strings.preload(rows))
     }
 
     #[inline]

@@ -49,7 +49,7 @@ impl TableFinder {
     /// Passes over the right rows that are marked.
     fn take_all(&mut self, demand: Demand<'_>, marks: Option<&Marks>, pairs: &mut Pairs) {
         if self.done == 0 && !self.is_midway {
-            self.table.prefetch_matches(&self.right);
+            self.table.preload_matches(&self.right);
         }
         let mut steps = 0;
         while self.done < self.left.len() && steps < demand.max_pairs {

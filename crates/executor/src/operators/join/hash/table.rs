@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
-use stampede_base::cache::prefetch_each;
+use stampede_base::cache::preload;
 use stampede_base::memory::Budget;
 use stampede_base::workers::Workers;
 use stampede_base::{Result, backend};
@@ -29,9 +29,9 @@ const MIN_ROWS_PER_THREAD: usize = 16 * BATCH_ROWS;
 /// Each thread that links looks at every word, so more than this gain little.
 const MAX_LINKING_THREADS: usize = 16;
 /// The links and keys of a table with fewer rows stay in a core's cache.
-const MIN_ROWS_TO_PREFETCH: usize = 1 << 15;
+const MIN_ROWS_TO_PRELOAD: usize = 1 << 15;
 /// How many links of each list are loaded ahead.
-const PREFETCHED_LINKS: usize = 6;
+const PRELOADED_LINKS: usize = 6;
 
 pub(crate) struct Table {
     rows: Batch,
@@ -157,7 +157,7 @@ impl Table {
             return (left, right);
         }
         let (own, mut count) = (self.keys.of_right(&self.rows), 0);
-        self.prefetch_keys(&right, &own);
+        self.preload_keys(&right, &own);
         let first_words: Vec<_> = right.iter().map(|&row| self.words.get(row as usize).copied()).collect();
         for (position, mut found_word) in first_words.into_iter().enumerate() {
             let (row, mut found) = (left[position] as usize, right[position] as usize);
@@ -183,16 +183,16 @@ impl Table {
     }
 
     /// Readies the processor's cache for [`Self::next_match`] from each of `rows`.
-    pub fn prefetch_matches(&self, rows: &[u32]) {
+    pub fn preload_matches(&self, rows: &[u32]) {
         self.walk_abreast(rows, &self.next_row, &|_| {});
     }
 
     /// Readies it for comparing the keys in some slots, given the first row of each.
-    fn prefetch_keys(&self, rows: &[u32], columns: &[&Vector]) {
+    fn preload_keys(&self, rows: &[u32], columns: &[&Vector]) {
         self.walk_abreast(rows, &self.next_key, &|rows| {
-            prefetch_each(&self.words, rows);
+            preload(rows.iter().map(|&row| self.words[row as usize] as u8));
             if !self.keys.are_packed() {
-                columns.iter().for_each(|column| column.values.prefetch(rows));
+                columns.iter().for_each(|column| column.values.preload(rows));
             }
         });
     }
@@ -200,13 +200,12 @@ impl Table {
     /// Follows the lists that start at `rows`, a link of each in turn. Their misses overlap, which those within one
     /// list cannot.
     fn walk_abreast(&self, rows: &[u32], links: &[AtomicU32], visit: &dyn Fn(&[u32])) {
-        if links.len() < MIN_ROWS_TO_PREFETCH {
+        if links.len() < MIN_ROWS_TO_PRELOAD {
             return;
         }
         let mut rows = rows.to_vec();
-        for _ in 0..PREFETCHED_LINKS {
+        for _ in 0..PRELOADED_LINKS {
             drop_ends(&mut rows);
-            prefetch_each(links, &rows);
             visit(&rows);
             rows.iter_mut().for_each(|row| *row = links[*row as usize].load(Relaxed));
         }
@@ -227,7 +226,7 @@ impl Table {
             let slots: Vec<_> = slots.collect();
             // Loading them all first also lets their misses overlap.
             let firsts: Vec<_> = std::hint::black_box(slots.iter().map(|slot| slot.load(Relaxed)).collect());
-            self.prefetch_keys(&firsts, &columns);
+            self.preload_keys(&firsts, &columns);
             let repeats =
                 rows.iter().zip(slots).rev().filter(|&(&row, slot)| self.put_first(row, slot, &columns));
             if repeats.count() > 0 {
