@@ -5,7 +5,7 @@ use std::sync::Arc;
 use stampede_catalog::{Index, Table};
 use stampede_functions::Comparison;
 
-use crate::{ColumnId, Expr, WriteRules};
+use crate::{ColumnId, Expr, ExprOp, Quantifier, WriteRules};
 
 /// One mention of a table, with its stored expressions bound to that mention's columns.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,13 +54,20 @@ impl BoundTable {
         Expr::column(self.columns[position], self.table.columns[position].ty)
     }
 
-    /// The value that a condition compares the row id with for equality, if that value is the same for all rows.
-    pub fn sought_row<'e>(&self, condition: &'e Expr) -> Option<&'e Expr> {
-        let (left, Comparison::Eq, right) = condition.as_comparison()? else { return None };
-        let (_, value) =
-            [(left, right), (right, left)].into_iter().find(|it| it.0.as_column() == Some(self.row_id))?;
+    /// How a condition compares the row id with a value that is the same for all rows. For `= ANY`, that is an array.
+    pub fn row_id_test<'e>(&self, condition: &'e Expr) -> Option<(Comparison, &'e Expr)> {
+        let is_row_id = |side: &Expr| side.as_column() == Some(self.row_id);
+        let (comparison, value) = match (&condition.op, condition.as_comparison()) {
+            (ExprOp::Quantified(Quantifier::Any, routine), _) if is_row_id(&condition.args[0]) => {
+                (routine.function.comparison.filter(|&it| it == Comparison::Eq)?, &condition.args[1])
+            }
+            (_, Some((left, comparison, right))) if is_row_id(left) => (comparison, right),
+            (_, Some((left, comparison, right))) if is_row_id(right) => (comparison.commuted(), left),
+            _ => return None,
+        };
         let read = value.columns();
-        (!value.is_volatile() && self.all_columns().all(|column| !read.contains(&column))).then_some(value)
+        let is_steady = !value.is_volatile() && self.all_columns().all(|column| !read.contains(&column));
+        (is_steady && comparison != Comparison::Ne).then_some((comparison, value))
     }
 
     /// Whether `value` is the first key of an index.

@@ -36,7 +36,7 @@ impl IndexedRows {
 
     /// Calls `visit` from any thread, with its seat. Progress is counted in pages.
     pub fn for_each_batch(&self, context: &Context, page_count: u32, visit: Visit<'_>) -> Result<()> {
-        let morsels = PageMorsels::new(page_count, context.workers.threads());
+        let morsels = PageMorsels::new(0..page_count, context.workers.threads());
         let seats: Vec<parking_lot::Mutex<RowEntries>> =
             (0..context.workers.threads()).map(|_| Default::default()).collect();
         context.workers.for_each(morsels.count(), &|seat, morsel| {

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use stampede_base::Result;
+use stampede_functions::Comparison;
 use stampede_plan::{BoundTable, ColumnSet, Estimate, Expr, IndexAccess, KeyTest, Node, Operator, Scan};
 
 use self::keys::{Match, Matcher};
@@ -161,8 +162,9 @@ impl Planner<'_> {
         let settings = self.context.settings;
         let row_cost = settings.cpu_tuple_cost + settings.expression_cost(conditions);
         // A row's id names its page.
-        let is_one_page = conditions.iter().any(|condition| profile.table.sought_row(condition).is_some());
-        let share = if is_one_page { 1.0 / profile.pages.max(1) as f64 } else { 1.0 };
+        let names_rows =
+            |condition| matches!(profile.table.row_id_test(condition), Some((Comparison::Eq, _)));
+        let share = if conditions.iter().any(names_rows) { 1.0 / profile.pages.max(1) as f64 } else { 1.0 };
         let estimate = Estimate {
             rows: clamp_rows(profile.rows * self.table_estimator(profile).fraction(conditions)),
             width_bytes: wanted_positions(&profile.table, columns)

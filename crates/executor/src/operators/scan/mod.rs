@@ -6,24 +6,28 @@
 mod by_index;
 mod first_rows;
 mod lookup;
+mod morsels;
 mod page_bounds;
 mod search;
 mod sequential;
 mod sieves;
 mod skip;
+mod sought;
 mod stand_in;
 mod system;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 pub(crate) use first_rows::FirstRows;
 pub(crate) use lookup::{Lookup, LookupPlan};
+pub(crate) use morsels::PageMorsels;
 pub(crate) use page_bounds::Narrowing;
-pub(crate) use sequential::PageMorsels;
 use stampede_base::{Error, Result, RowId};
 use stampede_plan::{BoundTable, ColumnId, ColumnSet, Expr, Node, Scan};
 use stampede_storage::{ROW_ID, ROW_WRITER};
 
+use self::sought::is_id_list;
 use super::filter;
 use crate::compile::Compiler;
 use crate::stream::Operator;
@@ -35,7 +39,12 @@ pub(crate) fn compile(
     wanted: &[ColumnId],
 ) -> Result<Arc<dyn Operator>> {
     let is_sequential = scan.table.table.file.is_some() && scan.access.is_none();
-    let (early, late) = scan.filter.split_at(if is_sequential { sequential::count_early(scan) } else { 0 });
+    let mut filter = Cow::from(&scan.filter);
+    if is_sequential && filter.iter().any(|it| is_id_list(&scan.table, it)) {
+        filter.to_mut().retain(|it| !is_id_list(&scan.table, it));
+    }
+    let (early, late) =
+        filter.split_at(if is_sequential { sequential::count_early(&scan.table, &filter) } else { 0 });
     let mut columns = wanted.to_vec();
     columns.extend(own_columns(&scan.table, late).into_iter().filter(|column| !wanted.contains(column)));
     let source: Arc<dyn Operator> = match &scan.access {

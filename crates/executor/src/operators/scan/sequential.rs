@@ -15,8 +15,10 @@ use stampede_plan::{Actuals, BoundTable, ColumnId, Expr, Fact, Node, Scan};
 use stampede_storage::{ColumnBounds, ROW_ID, ScanSpec, Table};
 use stampede_vector::{BATCH_ROWS, Batch};
 
+use super::morsels::PageMorsels;
 use super::page_bounds::PageTest;
 use super::sieves::Sifter;
+use super::sought::{RowIdTests, Sought};
 use super::{own_columns, pick_ids, stored_positions};
 use crate::compile::{Compiler, positions};
 use crate::context::Context;
@@ -25,55 +27,18 @@ use crate::measure::Meter;
 use crate::operators::join::Sieve;
 use crate::stream::{ANY_ROWS, Operator, Stream, Surplus};
 
-const MAX_MORSEL_PAGES: u32 = 64;
-/// A small table is cut finer, so that threads finish together.
-const MIN_MORSELS_PER_THREAD: u32 = 8;
-
 /// Fetching one value by its row id takes about as long as copying this much in bulk.
 const FETCH_COST_BYTES: usize = 32;
 /// How many batches are read whole before fetching is tried again.
 const BATCHES_BETWEEN_TRIALS: u32 = 32;
 
-/// A table's pages, cut into equal parts.
-#[derive(Clone, Copy)]
-pub(crate) struct PageMorsels {
-    first_page: u32,
-    table_pages: u32,
-    morsel_pages: u32,
-}
-
-impl PageMorsels {
-    pub fn new(table_pages: u32, threads: usize) -> Self {
-        let morsel_pages = (table_pages / MIN_MORSELS_PER_THREAD / threads as u32).clamp(1, MAX_MORSEL_PAGES);
-        Self { first_page: 0, table_pages, morsel_pages }
-    }
-
-    fn whole(table_pages: u32) -> Self {
-        Self { first_page: 0, table_pages, morsel_pages: table_pages.max(1) }
-    }
-
-    /// One morsel, which has `page` if the table does.
-    fn only(page: u32, table_pages: u32) -> Self {
-        Self { first_page: page.min(table_pages), ..Self::whole(table_pages.min(page.saturating_add(1))) }
-    }
-
-    /// At least one.
-    pub fn count(self) -> usize {
-        self.table_pages.div_ceil(self.morsel_pages).max(1) as usize
-    }
-
-    pub fn pages(self, morsel: usize) -> Range<u32> {
-        let first = self.first_page + morsel as u32 * self.morsel_pages;
-        first..first.saturating_add(self.morsel_pages).min(self.table_pages)
-    }
-}
-
 struct SequentialScan {
     bound: Arc<BoundTable>,
     table: Table,
     page_tests: Vec<PageTest>,
-    /// The id of the only row that can pass the filter.
-    sought_row: Option<stampede_eval::Scalar>,
+    row_id_tests: RowIdTests,
+    /// Where the row id is among the early columns, if the filter has a list of ids.
+    listed_column: Option<usize>,
     /// The node, as sieves name it.
     identity: usize,
     wanted: Vec<ColumnId>,
@@ -114,15 +79,14 @@ fn add_missing(columns: &mut Vec<ColumnId>, more: &[ColumnId]) {
 
 /// How many of the filter's conditions are early: the first, and those after it that bring in no long values.
 /// A volatile one must wait until it is known which rows are wanted.
-pub(super) fn count_early(scan: &Scan) -> usize {
-    let read_by_first = own_columns(&scan.table, scan.filter.first());
+pub(super) fn count_early(table: &BoundTable, filter: &[Expr]) -> usize {
+    let read_by_first = own_columns(table, filter.first());
     let is_cheap = |column: ColumnId| {
-        let ty = scan.table.position_of(column).map(|position| scan.table.table.columns[position].ty);
+        let ty = table.position_of(column).map(|position| table.table.columns[position].ty);
         read_by_first.contains(&column) || ty.is_none_or(|ty| ty.layout().width_bytes().is_some())
     };
-    let is_early =
-        |it: &&Expr| !it.is_volatile() && own_columns(&scan.table, [*it]).into_iter().all(is_cheap);
-    scan.filter.iter().take_while(is_early).count()
+    let is_early = |it: &&Expr| !it.is_volatile() && own_columns(table, [*it]).into_iter().all(is_cheap);
+    filter.iter().take_while(is_early).count()
 }
 
 pub(super) fn compile(
@@ -132,15 +96,20 @@ pub(super) fn compile(
     early: &[Expr],
     wanted: &[ColumnId],
 ) -> Result<Arc<dyn Operator>> {
-    let tested = own_columns(&scan.table, early);
-    let sought = scan.filter.iter().find_map(|condition| scan.table.sought_row(condition));
+    let mut tested = own_columns(&scan.table, early);
+    let row_id_tests = RowIdTests::compile(compiler, &scan.table, &scan.filter)?;
+    let listed_column = row_id_tests.has_list().then(|| {
+        tested.push(scan.table.row_id);
+        tested.len() - 1
+    });
     let table = open_table(compiler.storage, &scan.table.table)?;
     compiler.storage.check_has_rows_of(&table)?;
     Ok(Arc::new(SequentialScan {
         bound: scan.table.clone(),
         table,
         page_tests: scan.filter.iter().filter_map(|condition| PageTest::of(&scan.table, condition)).collect(),
-        sought_row: sought.map(|value| stampede_eval::Scalar::compile(value, compiler)).transpose()?,
+        row_id_tests,
+        listed_column,
         identity: Actuals::key_of(node),
         wanted: wanted.to_vec(),
         early: Predicate::compile(early, &tested, compiler)?,
@@ -154,19 +123,14 @@ impl Operator for SequentialScan {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
         context.count(self.bound.table.oid, Use::Scans, 1);
         let pages = context.transaction().pages_to_scan(&self.table, context.snapshot());
-        let sought = self.sought_row.as_ref().map(|row| row.evaluate(context)).transpose()?;
-        let morsels = match context.workers.threads() {
-            _ if let Some(row) = sought => {
-                let page =
-                    row.datum(0).fixed().map_or(pages, |row| stampede_base::RowId::from_i64(row).page().0);
-                PageMorsels::only(page, pages)
-            }
-            1 => PageMorsels::whole(pages),
-            threads => PageMorsels::new(pages, threads),
-        };
+        let mut sought = self.row_id_tests.evaluate(pages, context)?;
         let tests = if pages > 1 { self.page_tests.as_slice() } else { &[] };
         let mut bounds: Vec<_> = tests.iter().filter_map(|test| test.evaluate(context)).collect();
-        let (reading, sifters) = self.take_sieves(context, &mut bounds)?;
+        let (reading, sifters) = self.take_sieves(context, &mut bounds, &mut sought)?;
+        let morsels = match context.workers.threads() {
+            1 => PageMorsels::whole(sought.pages.clone()),
+            threads => PageMorsels::new(sought.pages.clone(), threads),
+        };
         let reader = PageReader {
             steady_bounds: bounds.len(),
             spec: ScanSpec { columns: Vec::new(), bounds },
@@ -176,6 +140,7 @@ impl Operator for SequentialScan {
                 .and_then(|narrowing| self.bound.position_of(narrowing.column)),
             reading,
             sifters,
+            sought,
             pages: 0..0,
             stride_pages: 1,
             whole_batches_left: 0,
@@ -188,11 +153,12 @@ impl Operator for SequentialScan {
 }
 
 impl SequentialScan {
-    /// Adds the bounds of the context's sieves for this scan, and makes their columns early.
+    /// Adds what the context's sieves for this scan say of its pages, and makes their columns early.
     fn take_sieves(
         &self,
         context: &Context,
         bounds: &mut Vec<ColumnBounds>,
+        sought: &mut Sought,
     ) -> Result<(Arc<Reading>, Vec<Sifter>)> {
         let mut sieves = Sieve::all_for(context.sieves.as_ref(), self.identity).peekable();
         if sieves.peek().is_none() {
@@ -203,6 +169,9 @@ impl SequentialScan {
             let columns = &sieve.origin.columns;
             add_missing(&mut early, columns);
             sifters.push(Sifter::new(sieve.clone(), positions(columns.iter().copied(), &early)?));
+            if let Some(key) = columns.iter().position(|&column| column == self.bound.row_id) {
+                sought.keep_only(sieve.keys()[key]);
+            }
             if let Some((range, column)) = sieve.bounds().zip(self.bound.position_of(columns[0]))
                 && orders_as_integer(self.bound.table.columns[column].ty)
             {
@@ -250,6 +219,7 @@ struct PageReader {
     context: Context,
     reading: Arc<Reading>,
     sifters: Vec<Sifter>,
+    sought: Sought,
     spec: ScanSpec,
     /// How many of the spec's bounds come from the filter and the sieves. One more may come from the context's narrowing.
     steady_bounds: usize,
@@ -267,7 +237,8 @@ impl PageReader {
     fn next(&mut self, wanted: usize) -> Result<Option<Batch>> {
         while !self.pages.is_empty() && self.failure.is_none() {
             let Reading { columns, early_columns, .. } = &*self.reading;
-            let may_reject = !self.scan.early.is_empty() || !self.sifters.is_empty();
+            let may_reject =
+                self.scan.listed_column.is_some() || !self.scan.early.is_empty() || !self.sifters.is_empty();
             let fetches = may_reject && *early_columns < columns.len() && self.whole_batches_left == 0;
             self.whole_batches_left = self.whole_batches_left.saturating_sub(1);
             if let Some(batch) = self.read(wanted, fetches)?
@@ -290,7 +261,7 @@ impl PageReader {
             self.spec.bounds.truncate(self.steady_bounds);
             self.spec.bounds.extend(narrowing.bounds(position));
         }
-        let mut pages = self.pages.clone();
+        let mut pages = self.sought.next_run(&self.pages);
         if wanted < BATCH_ROWS {
             pages.end = pages.end.min(pages.start.saturating_add(self.stride_pages));
             self.stride_pages = self.stride_pages.saturating_mul(2);
@@ -307,8 +278,16 @@ impl PageReader {
 
     /// The output columns of the rows that pass the early conditions and the sieves, if any do.
     fn sift(&mut self, mut batch: Batch, fetches: bool) -> Result<Option<Batch>> {
-        let SequentialScan { table, early, meter, .. } = &*self.scan;
+        let SequentialScan { table, early, listed_column, meter, .. } = &*self.scan;
         let Reading { columns, early_columns, outputs } = &*self.reading;
+        let read_rows = batch.rows;
+        if let Some(position) = *listed_column {
+            let listed = self.sought.sift(&batch.columns[position]);
+            if listed.is_empty() {
+                return Ok(None);
+            }
+            batch = batch.filter(&listed);
+        }
         let mut survivors = (!early.is_empty())
             .then(|| early.select_until(&batch, &self.context, &mut self.failure))
             .transpose()?;
@@ -323,7 +302,7 @@ impl PageReader {
             let sifted_rows = passed_rows.unwrap_or(batch.rows) - survivors.len();
             meter.record("Rows Removed by Join Filter", Fact::Count(sifted_rows as u64));
         }
-        let rejected_rows = batch.rows - survivors.len();
+        let rejected_rows = read_rows - survivors.len();
         if survivors.is_empty() {
             return Ok(None);
         } else if !fetches {

@@ -27,7 +27,7 @@ impl Origin {
                 continue;
             }
             if let Operator::Scan(scan) = &node.op
-                && columns.iter().all(|&column| scan.table.position_of(column).is_some())
+                && columns.iter().all(|&it| it == scan.table.row_id || scan.table.position_of(it).is_some())
             {
                 return scan.access.is_none().then(|| Self { scan: Actuals::key_of(node), columns });
             }
@@ -85,6 +85,11 @@ impl Sieve {
     /// The rows of the origin's columns that may have a match.
     pub fn passing(&self, columns: &[&Vector], rows: usize) -> Vec<u32> {
         self.table.possible_matches(columns, rows)
+    }
+
+    /// For each of the origin's columns, the values that it can match.
+    pub fn keys(&self) -> Vec<&Vector> {
+        self.table.keys().of_right(self.table.rows())
     }
 
     /// Where every match lies, if there is one key and it is held as an integer.
