@@ -92,6 +92,11 @@ impl Function {
             && self.parameters == [Parameter::AnyCompatibleArray, Parameter::AnyCompatible]
     }
 
+    /// Whether this is the method of `TABLESAMPLE SYSTEM`.
+    pub fn draws_pages(&self) -> bool {
+        self.name == "system" && self.defined_oid().is_none()
+    }
+
     pub fn is_aggregate(&self) -> bool {
         matches!(self.body, Body::Aggregate(_) | Body::Composed { .. })
     }

@@ -34,3 +34,13 @@ WITH gone AS (DELETE FROM log WHERE ctid IN (SELECT ctid FROM log WHERE kind = 3
 WITH changed AS (UPDATE log SET kind = -1 WHERE ctid = ANY (ARRAY(SELECT ctid FROM log WHERE kind = 3 ORDER BY n LIMIT 100 FOR UPDATE SKIP LOCKED)) RETURNING n)
     SELECT count(*), sum(n) FROM changed;
 SELECT kind, count(*) FROM log WHERE kind IN (-1, 3) GROUP BY kind ORDER BY kind;
+
+-- A sample of pages is the same however it is read.
+SELECT count(*) FROM log TABLESAMPLE SYSTEM (100);
+SELECT count(*) FROM log TABLESAMPLE SYSTEM (0);
+SELECT count(*) BETWEEN 1 AND 5899 FROM log TABLESAMPLE SYSTEM (50);
+CREATE TABLE drawn AS SELECT n, ctid AS place FROM log TABLESAMPLE SYSTEM (30) REPEATABLE (4);
+SELECT (SELECT sum(n) FROM drawn WHERE n % 3 = 0) = sum(n) FROM log TABLESAMPLE SYSTEM (30) REPEATABLE (4)
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM log WHERE n % 3 = 0));
+SELECT (SELECT count(*) FROM drawn) = count(*) FROM log TABLESAMPLE SYSTEM (30) REPEATABLE (4) JOIN drawn ON log.ctid = place;
+SELECT count(*) FROM log TABLESAMPLE SYSTEM (101);

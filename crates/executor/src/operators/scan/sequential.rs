@@ -170,7 +170,7 @@ impl SequentialScan {
             add_missing(&mut early, columns);
             sifters.push(Sifter::new(sieve.clone(), positions(columns.iter().copied(), &early)?));
             if let Some(key) = columns.iter().position(|&column| column == self.bound.row_id) {
-                sought.keep_only(sieve.keys()[key]);
+                sought.keep_rows(sieve.keys()[key]);
             }
             if let Some((range, column)) = sieve.bounds().zip(self.bound.position_of(columns[0]))
                 && orders_as_integer(self.bound.table.columns[column].ty)
