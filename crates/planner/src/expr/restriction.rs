@@ -66,8 +66,9 @@ pub(crate) fn restrictions<'a>(condition: &'a Expr, is_own: &dyn Fn(ColumnId) ->
         (ExprOp::Column(_), _) => exact(condition, equals(true)),
         (ExprOp::Not, [flag]) if flag.as_column().is_some() => exact(flag, equals(false)),
         (ExprOp::Is(value), [flag]) if flag.as_column().is_some() => exact(flag, equals(*value)),
-        (ExprOp::Or, arms) if is_repeatable(condition) => {
-            list_of_values(arms, is_own).or_else(|| common_bound(arms, is_own)).into_iter().collect()
+        (ExprOp::Or, arms) => {
+            let list = is_repeatable(condition).then(|| list_of_values(arms, is_own)).flatten();
+            list.or_else(|| common_bound(arms, is_own)).into_iter().collect()
         }
         _ => SmallVec::new(),
     }
