@@ -10,6 +10,7 @@ mod order;
 mod presorted;
 mod pushdown;
 mod sharing;
+mod window;
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -118,6 +119,7 @@ impl<'a> Planner<'a> {
             Operator::Scan(scan) => self.scan(scan.table, conditions, want),
             Operator::Join(_) => self.joins(node, conditions, want),
             _ => {
+                let node = self.cut_off_window(node, &conditions)?;
                 let pushed = pushdown::push(&node, &mut conditions, self.folder())?;
                 if conditions.is_empty() {
                     return self.operator(node, pushed, want);

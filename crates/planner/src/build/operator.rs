@@ -49,6 +49,9 @@ impl Planner<'_> {
             Operator::Aggregate(aggregate) if aggregate.sets.is_none() && !aggregate.keys.is_empty() => {
                 return self.grouping(aggregate, node.inputs.remove(0), conditions(), want);
             }
+            Operator::Window(window) => {
+                return self.window(window, node.inputs.remove(0), conditions(), want);
+            }
             Operator::Append { ref sources, .. } => {
                 // Each input is asked for its own columns alone, or many inputs would take quadratic time.
                 let inputs = node.inputs.into_iter().zip(sources);
