@@ -66,7 +66,7 @@ fn run_passes(
     rewrite::inline_common_tables(&mut plan.root, &plan.columns, survey)?;
     rewrite::extend_guards(&mut plan.root)?;
     if survey.has_subqueries {
-        rewrite::run_volatile_subqueries_once(&mut plan.root)?;
+        rewrite::run_subqueries_once(&mut plan.root)?;
         rewrite::unnest(&mut plan.root, &mut plan.columns)?;
     }
     let mut planner = Planner::new(*context, &mut plan.columns, survey);

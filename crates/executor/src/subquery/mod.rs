@@ -25,6 +25,9 @@ use crate::operators::scan::FirstRows;
 use crate::scope::Dependencies;
 use crate::stream::{Operator, Stream};
 
+/// Finding this many is enough to refuse a subquery that is a value.
+const TOO_MANY_ROWS: usize = 2;
+
 pub(crate) struct Subquery {
     root: Arc<dyn Operator>,
     /// Stands in for `root` when it can.
@@ -110,7 +113,7 @@ impl Subquery {
     fn run_for_each(&self, arguments: &Batch, context: &Context) -> Result<Vector> {
         let mut values = Vector::with_capacity(self.ty.layout(), arguments.rows);
         if let Some(first_rows) = self.first_rows.as_ref().filter(|_| arguments.rows > 1)
-            && let Some(limit) = first_rows.limit(2, context)?
+            && let Some(limit) = first_rows.limit(TOO_MANY_ROWS, context)?
         {
             let mut pairs = Pairs::default();
             first_rows.find(arguments, limit, context, &mut pairs)?;
@@ -150,7 +153,7 @@ impl Subquery {
         let mut stream = self.open(context)?;
         match &self.kind {
             Kind::Exists => Ok(Vector::from_vec(vec![u8::from(stream.next(1)?.is_some())])),
-            Kind::Scalar => match stream.next(2)? {
+            Kind::Scalar => match stream.next(TOO_MANY_ROWS)? {
                 None => Ok(Vector::repeat(self.ty.layout(), None, 1)),
                 Some(mut batch) if batch.rows == 1 && stream.next(1)?.is_none() => {
                     Ok(Arc::unwrap_or_clone(batch.columns.swap_remove(0)))

@@ -10,7 +10,7 @@ mod unnest;
 
 pub(crate) use common_table::inline_common_tables;
 pub(crate) use guards::extend_guards;
-pub(crate) use run_once::run_volatile_subqueries_once;
+pub(crate) use run_once::run_subqueries_once;
 use stampede_base::{Result, stack};
 use stampede_plan::{Expr, ExprOp, Node, Operator, Subquery};
 pub(crate) use survey::Survey;

@@ -15,7 +15,7 @@ use super::{each_child, each_subquery, take_node};
 /// Clear of the binder's ids, which count up, and of those of shared subtrees, which count down.
 const FIRST_ID: u32 = 1 << 31;
 
-pub(crate) fn run_volatile_subqueries_once(root: &mut Node) -> Result<()> {
+pub(crate) fn run_subqueries_once(root: &mut Node) -> Result<()> {
     Hoister::default().visit_as_place(None, root)
 }
 
@@ -58,7 +58,7 @@ impl Hoister {
         each_child(node, &mut |child| self.visit(child))?;
         match &mut node.op {
             Operator::Filter(conditions) | Operator::Join(Join { conditions, .. }) => {
-                *conditions = take(conditions).into_iter().flat_map(|it| self.without_name(it)).collect();
+                *conditions = take(conditions).into_iter().flat_map(|it| self.hoist_named(it)).collect();
             }
             // A write has a copy of the conditions, for its recheck.
             op if op.writes() => {}
@@ -74,8 +74,8 @@ impl Hoister {
     }
 
     /// A condition that names a subquery's result, as `(a, b) = (SELECT …)` does, is closed to indexes. Once the
-    /// subquery is hoisted, each use can read the result for itself.
-    fn without_name(&mut self, mut condition: Expr) -> Vec<Expr> {
+    /// subquery is hoisted, each use can read the result for itself. Returns the conditions that then stand for it.
+    fn hoist_named(&mut self, mut condition: Expr) -> Vec<Expr> {
         if let (&ExprOp::Let(name), [value, body]) = (&condition.op, &mut condition.args[..])
             && let ExprOp::Subquery(subquery) = &mut value.op
             && subquery.kind == SubqueryKind::Scalar

@@ -21,3 +21,22 @@ SELECT EXISTS (SELECT FROM ratios WHERE word::int = 2);
 SELECT EXISTS (SELECT FROM ratios WHERE word::int = 3);
 SELECT i FROM generate_series(3, -3, -1) AS i WHERE 6 / i > 2 LIMIT 2;
 SELECT count(*) FROM ratios WHERE n / d > 0;
+
+-- A condition on outer values guards what a scan searches for.
+CREATE TABLE sought (a int, b int);
+INSERT INTO sought SELECT i % 500, i FROM generate_series(1, 3000) AS i;
+CREATE INDEX ON sought (a, b);
+ANALYZE sought;
+SELECT (SELECT b FROM sought WHERE c <> 'x' AND a = c::int ORDER BY b LIMIT 1) FROM (VALUES ('x'), ('1')) AS given (c);
+SELECT c, b FROM (VALUES ('x'), ('1')) AS given (c),
+    LATERAL (SELECT b FROM sought WHERE c <> 'x' AND a = c::int ORDER BY b LIMIT 1) AS first;
+SELECT (SELECT count(*) FROM sought WHERE c <> 'x' AND ctid = ANY (c::tid[])) FROM (VALUES ('x'), ('{}')) AS given (c);
+SELECT count(*) FROM (VALUES ('x')) AS given (c), sought WHERE c <> 'x' AND sought.ctid > c::tid;
+SET plan_cache_mode = force_generic_plan;
+PREPARE by_key(text) AS SELECT count(*) FROM sought WHERE $1 <> '' AND a = $1::int;
+EXECUTE by_key('');
+EXECUTE by_key('7');
+EXECUTE by_key('x');
+PREPARE by_place(text) AS SELECT count(*) FROM sought WHERE $1 <> '' AND ctid > $1::tid;
+EXECUTE by_place('');
+EXECUTE by_place('x');

@@ -44,3 +44,6 @@ SELECT (SELECT sum(n) FROM drawn WHERE n % 3 = 0) = sum(n) FROM log TABLESAMPLE 
     WHERE ctid = ANY (ARRAY(SELECT ctid FROM log WHERE n % 3 = 0));
 SELECT (SELECT count(*) FROM drawn) = count(*) FROM log TABLESAMPLE SYSTEM (30) REPEATABLE (4) JOIN drawn ON log.ctid = place;
 SELECT count(*) FROM log TABLESAMPLE SYSTEM (101);
+SELECT count(*) FROM log TABLESAMPLE SYSTEM (-1) WHERE ctid > '(9999,0)';
+CREATE TABLE unused (n int);
+SELECT count(*) FROM unused TABLESAMPLE SYSTEM (200);

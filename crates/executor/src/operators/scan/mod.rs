@@ -5,6 +5,7 @@
 
 mod by_index;
 mod first_rows;
+mod gate;
 mod lookup;
 mod morsels;
 mod page_bounds;
@@ -52,6 +53,7 @@ pub(crate) fn compile(
         None if is_sequential => sequential::compile(compiler, node, scan, early, &columns)?,
         None => system::compile(compiler, node, scan, &columns)?,
     };
+    let source = gate::before(scan, source)?;
     if late.is_empty() { Ok(source) } else { filter::over(compiler, node, (source, columns), late, wanted) }
 }
 

@@ -18,7 +18,7 @@ use stampede_vector::{BATCH_ROWS, Batch};
 use super::morsels::PageMorsels;
 use super::page_bounds::PageTest;
 use super::sieves::Sifter;
-use super::sought::{RowIdTests, Sought};
+use super::sought::{RowIdTests, Sought, is_id_list};
 use super::{own_columns, pick_ids, stored_positions};
 use crate::compile::{Compiler, positions};
 use crate::context::Context;
@@ -98,7 +98,7 @@ pub(super) fn compile(
 ) -> Result<Arc<dyn Operator>> {
     let mut tested = own_columns(&scan.table, early);
     let row_id_tests = RowIdTests::compile(compiler, &scan.table, &scan.filter)?;
-    let listed_column = row_id_tests.has_list().then(|| {
+    let listed_column = scan.filter.iter().any(|it| is_id_list(&scan.table, it)).then(|| {
         tested.push(scan.table.row_id);
         tested.len() - 1
     });

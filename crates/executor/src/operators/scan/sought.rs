@@ -46,14 +46,14 @@ impl RowIdTests {
         Ok(Self { comparisons, sample: sample.transpose()? })
     }
 
-    pub fn has_list(&self) -> bool {
-        self.comparisons.iter().any(|(.., ty)| ty.is_array)
-    }
-
     pub fn evaluate(&self, table_pages: u32, context: &Context) -> Result<Sought> {
         let mut sought = Sought { pages: 0..table_pages, listed_pages: None, ids: None };
         for (comparison, value, ty) in &self.comparisons {
-            let value = value.evaluate(context)?;
+            let value = match value.evaluate(context) {
+                // The filter raises it, if any row gets as far.
+                Err(_) if !ty.is_array => continue,
+                value => value?,
+            };
             match value.get(0) {
                 None => sought.pages.end = 0,
                 Some(array) if ty.is_array => {
@@ -65,17 +65,18 @@ impl RowIdTests {
             }
         }
         if let Some(sample) = &self.sample {
-            sought.keep_pages(draw_pages(sample, sought.pages.clone(), context)?);
+            // Even for an empty table, a draw checks the method's arguments.
+            sought.keep_pages(draw_pages(sample, table_pages.max(1), context)?);
         }
         Ok(sought)
     }
 }
 
-fn draw_pages(sample: &Predicate, pages: Range<u32>, context: &Context) -> Result<Vec<u32>> {
+fn draw_pages(sample: &Predicate, pages: u32, context: &Context) -> Result<Vec<u32>> {
     let mut drawn = Vec::new();
-    for first in pages.clone().step_by(BATCH_ROWS) {
+    for first in (0..pages).step_by(BATCH_ROWS) {
         backend::check_interrupts()?;
-        let ids = (first..pages.end).take(BATCH_ROWS).map(|page| RowId::new(PageNo(page), 0).to_i64());
+        let ids = (first..pages).take(BATCH_ROWS).map(|page| RowId::new(PageNo(page), 0).to_i64());
         let (rows, ids) = (ids.len(), Vector::from_vec(ids.collect()));
         drawn.extend(sample.select(&Batch::new([ids], rows), context)?.iter().map(|row| first + row));
     }
