@@ -50,8 +50,9 @@ impl RowIdTests {
         let mut sought = Sought { pages: 0..table_pages, listed_pages: None, ids: None };
         for (comparison, value, ty) in &self.comparisons {
             let value = match value.evaluate(context) {
-                // The filter raises it, if any row gets as far.
-                Err(_) if !ty.is_array => continue,
+                // A bound's error is left to the filter. Named rows must be known even in an empty table, as
+                // CURRENT OF checks its cursor that way.
+                Err(_) if *comparison != Comparison::Eq => continue,
                 value => value?,
             };
             match value.get(0) {
