@@ -140,16 +140,24 @@ impl<'a> Matcher<'a> {
                 .any(|condition| rejects_nulls(condition, &|expr| expr.means_the_same(value)))
     }
 
+    fn has_no_ties(&self, BoundIndex { index, keys, .. }: &BoundIndex) -> bool {
+        index.is_unique && !index.deferral.is_deferrable() && keys.iter().all(|key| self.is_never_null(key))
+    }
+
     /// Whether the index must be read backward to give the wanted order, if it can give it at all.
     fn direction(&self, index: &BoundIndex) -> Option<bool> {
         let mut keys = index.keys.iter().zip(&index.index.keys).filter(|(key, _)| !self.is_pinned(key));
         let mut direction = None;
         for (wanted, order) in self.order.iter().filter(|(wanted, _)| !self.is_pinned(wanted)) {
-            let (key, stored) = keys.next().filter(|(key, _)| is_same_value(key, wanted))?;
+            let Some((key, stored)) = keys.next() else {
+                // The later keys only break ties.
+                return direction.filter(|_| self.has_no_ties(index));
+            };
             let is_backward = order.descending != stored.order.descending;
             let places_nulls =
                 (order.nulls_first != stored.order.nulls_first) == is_backward || self.is_never_null(key);
-            if !places_nulls
+            if !is_same_value(key, wanted)
+                || !places_nulls
                 || !order.collation.orders_like(stored.stored_order().collation)
                 || *direction.get_or_insert(is_backward) != is_backward
             {

@@ -22,8 +22,12 @@ impl Planner<'_> {
             return self.sorted_aggregate(aggregate, input, conditions, want);
         }
         let op = Operator::Aggregate(aggregate.clone());
-        let is_simple =
-            || reads_indexed_table(&input) && op.exprs().into_iter().chain(&conditions).all(is_repeatable);
+        let is_key =
+            |(value, _): &(Expr, _)| aggregate.keys.iter().any(|(id, _)| value.as_column() == Some(*id));
+        let is_simple = || {
+            (reads_indexed_table(&input) || want.order.iter().all(is_key) && joins_tables(&input))
+                && op.exprs().into_iter().chain(&conditions).all(is_repeatable)
+        };
         let sorted = match want.rows.is_some() && is_simple() {
             true => Some(self.sorted_aggregate(aggregate, input.clone(), conditions.clone(), want)?),
             false => None,
@@ -35,6 +39,22 @@ impl Planner<'_> {
             !has_sort(&sorted.node) && of_first_rows(sorted.node.estimate, rows) < hashed.estimate.total_cost
         };
         Ok(sorted.filter(is_better).unwrap_or_else(|| hashed.into()))
+    }
+
+    /// For DISTINCT ON. How many rows the first groups take is known only once the input is built, so a plan that
+    /// starts quickly and one that ends quickly are both tried.
+    pub(super) fn unique(&mut self, mut node: Node, conditions: Vec<Expr>, want: Want<'_>) -> Result<Node> {
+        let input = node.inputs.remove(0);
+        let rows = want.rows.filter(|_| want.order.is_empty());
+        let mut build = |input, conditions, rows| {
+            let input = self.build(input, conditions, Want { rows, ..Want::all(want.columns) })?.node;
+            self.finish(node.op.clone(), vec![input])
+        };
+        let is_tried = rows.is_some() && joins_tables(&input) && conditions.iter().all(is_repeatable);
+        let quick = is_tried.then(|| build(input.clone(), conditions.clone(), rows)).transpose()?;
+        let whole = build(input, conditions, None)?;
+        let cost = |plan: &Node| of_first_rows(plan.estimate, rows);
+        Ok(quick.filter(|quick| cost(quick) < cost(&whole)).unwrap_or(whole))
     }
 
     fn sorted_aggregate(
@@ -75,4 +95,18 @@ impl Planner<'_> {
 
 fn has_sort(aggregate: &Node) -> bool {
     matches!(aggregate.inputs[0].op, Operator::Sort { .. })
+}
+
+/// Whether `node` only joins, filters, computes and sorts the rows of tables, and so is cheap to plan twice.
+fn joins_tables(node: &Node) -> bool {
+    let mut pending = vec![node];
+    while let Some(Node { op, inputs, .. }) = pending.pop() {
+        use Operator::*;
+        let is_plain = matches!(op, Scan(_) | Join(_) | Filter(_) | Compute(_) | Sort { .. });
+        if !is_plain || !op.exprs().into_iter().all(is_repeatable) {
+            return false;
+        }
+        pending.extend(inputs);
+    }
+    true
 }

@@ -4,6 +4,7 @@ use stampede_base::Result;
 use stampede_functions::Call;
 use stampede_plan::{Aggregate, ColumnId, Estimate, Expand, Expr, Node, Operator, SetCall};
 
+use super::order::comes_in;
 use super::sharing::share_arguments;
 use super::{Built, Planner, Want};
 use crate::estimate::{clamp_rows, type_width_bytes};
@@ -22,6 +23,10 @@ impl Planner<'_> {
         pushed: Vec<Vec<Expr>>,
         want: Want<'_>,
     ) -> Result<Built> {
+        if !want.order.is_empty() && !matches!(node.op, Operator::Compute(_)) && comes_in(&node, want.order) {
+            let built = self.operator(node, pushed, Want { order: &[], ..want })?;
+            return Ok(Built { is_ordered: true, ..built });
+        }
         let mut pushed = pushed.into_iter().chain(std::iter::repeat_with(Vec::new));
         let mut conditions = || pushed.next().unwrap_or_default();
         if let Operator::Compute(values) = &mut node.op {
@@ -50,8 +55,9 @@ impl Planner<'_> {
                 return self.grouping(aggregate, node.inputs.remove(0), conditions(), want);
             }
             Operator::Window(window) => {
-                return self.window(window, node.inputs.remove(0), conditions(), want);
+                return self.window(window, node.inputs.remove(0), conditions(), want).map(Built::from);
             }
+            Operator::Unique(_) => return self.unique(node, conditions(), want).map(Built::from),
             Operator::Append { ref sources, .. } => {
                 // Each input is asked for its own columns alone, or many inputs would take quadratic time.
                 let inputs = node.inputs.into_iter().zip(sources);

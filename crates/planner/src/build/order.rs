@@ -2,6 +2,7 @@
 
 use stampede_base::Result;
 use stampede_plan::{ColumnSet, Estimate, Expr, Node, Operator, SortKey};
+use stampede_types::SortOrder;
 
 use super::{Built, Planner, Want};
 use crate::estimate::cost::of_first_rows;
@@ -13,13 +14,7 @@ const DEFAULT_COUNT: f64 = 100.0;
 impl Planner<'_> {
     pub(super) fn compute(&mut self, mut node: Node, conditions: Vec<Expr>, want: Want<'_>) -> Result<Built> {
         let mut order = want.order.to_vec();
-        if let Operator::Compute(values) = &node.op {
-            for (key, _) in &mut order {
-                if let Some((_, value)) = values.iter().find(|(id, _)| key.as_column() == Some(*id)) {
-                    *key = value.clone();
-                }
-            }
-        }
+        restate_below(&node.op, &mut order);
         let input = self.build(node.inputs.remove(0), conditions, Want { order: &order, ..want })?;
         Ok(Built { node: self.finish(node.op, vec![input.node])?, is_ordered: input.is_ordered })
     }
@@ -29,7 +24,7 @@ impl Planner<'_> {
         let order: Vec<_> = keys.iter().map(|key| (self.column_expr(key.column), key.order)).collect();
         let rows = want.rows.filter(|_| want.order.is_empty());
         let input = self.build(node.inputs.remove(0), conditions, Want { order: &order, rows, ..want })?;
-        if input.is_ordered || is_sorted(&input.node, keys) {
+        if input.is_ordered || comes_in(&input.node, &order) {
             return Ok(input.node);
         }
         Ok(self.sorted(input.node, keys.clone(), rows))
@@ -88,15 +83,30 @@ fn bound_sort(node: &mut Node, counts: Vec<Expr>) {
     }
 }
 
-fn is_sorted(node: &Node, wanted: &[SortKey]) -> bool {
-    match &node.op {
-        Operator::Sort { keys, .. } => keys.starts_with(wanted),
-        Operator::Compute(_)
-        | Operator::Filter(_)
-        | Operator::Unique(_)
-        | Operator::Window(_)
-        | Operator::Limit { .. } => is_sorted(&node.inputs[0], wanted),
-        _ => false,
+/// Whether a sort at or below `node` puts its rows in this order.
+pub(super) fn comes_in(mut node: &Node, order: &[(Expr, SortOrder)]) -> bool {
+    let mut order = order.to_vec();
+    loop {
+        match &node.op {
+            Operator::Sort { keys, .. } => {
+                let keys = keys.iter().map(|key| (Some(key.column), key.order)).take(order.len());
+                return keys.eq(order.iter().map(|(value, order)| (value.as_column(), *order)));
+            }
+            Operator::Compute(_) => restate_below(&node.op, &mut order),
+            Operator::Filter(_) | Operator::Unique(_) | Operator::Window(_) | Operator::Limit { .. } => {}
+            _ => return false,
+        }
+        node = &node.inputs[0];
+    }
+}
+
+/// Replaces the keys that `op` computes by their definitions.
+fn restate_below(op: &Operator, order: &mut [(Expr, SortOrder)]) {
+    let Operator::Compute(values) = op else { return };
+    for (key, _) in order {
+        if let Some((_, value)) = values.iter().find(|(id, _)| key.as_column() == Some(*id)) {
+            *key = value.clone();
+        }
     }
 }
 

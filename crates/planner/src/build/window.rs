@@ -1,11 +1,11 @@
-//! Windows keep the order of their rows, and most can stop early when only the first rows are wanted.
+//! Lets a window stop early when only its first rows are wanted.
 
 use stampede_base::Result;
 use stampede_functions::{Body, Comparison, WindowFunction};
 use stampede_plan::{Expr, ExprOp, FrameBound, FrameUnit, Node, Operator, Window, WindowCall};
 use stampede_types::{Collation, Kind, Type};
 
-use super::{Built, Planner, Want};
+use super::{Planner, Want};
 use crate::expr::{cast, is_repeatable};
 
 impl Planner<'_> {
@@ -15,20 +15,16 @@ impl Planner<'_> {
         input: Node,
         conditions: Vec<Expr>,
         want: Want<'_>,
-    ) -> Result<Built> {
-        let mut keys = window.partition.iter().chain(&window.order);
-        let is_ordered = want.order.iter().all(|(value, order)| {
-            keys.next().is_some_and(|key| value.as_column() == Some(key.column) && key.order == *order)
-        });
+    ) -> Result<Node> {
         let streams =
             !window.partition.is_empty() || window.calls.iter().all(|call| ends_early(&window, call));
-        let rows = want.rows.filter(|_| is_ordered && streams);
+        let rows = want.rows.filter(|_| streams && want.order.is_empty());
         let input = self.build(input, conditions, Want { rows, ..Want::all(want.columns) })?.node;
         let mut node = self.finish(Operator::Window(window), vec![input])?;
         if !streams {
             node.estimate.startup_cost = node.estimate.total_cost;
         }
-        Ok(Built { node, is_ordered: is_ordered && !want.order.is_empty() })
+        Ok(node)
     }
 
     /// Puts a LIMIT over a window of one partition, if a condition bounds its `row_number` or `rank`.

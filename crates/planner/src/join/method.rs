@@ -50,6 +50,10 @@ impl Tree {
     pub fn cost(&self) -> f64 {
         self.estimate.total_cost + self.penalty
     }
+
+    pub fn is_loop(&self) -> bool {
+        matches!(self.shape, Shape::Join { method: Method::Loop | Method::Lookup, .. })
+    }
 }
 
 pub(super) struct Costing<'a> {

@@ -126,7 +126,8 @@ fn smallest_product(costing: &mut Costing<'_>, roots: &mut [usize]) -> Result<Tr
     Err(Error::internal("no order of joins is possible"))
 }
 
-/// Reads `first` in the wanted order and looks up each other leaf by index, so that a LIMIT can stop it early.
+/// Reads `first` in the wanted order, and looks up each other leaf by index or runs it if it is lateral. A LIMIT can
+/// stop that early.
 fn chain_of_lookups(
     costing: &mut Costing<'_>,
     graph: &Graph,
@@ -139,7 +140,10 @@ fn chain_of_lookups(
         let rest: Leaves = graph.all() & !costing.trees[root].leaves;
         let mut steps = Vec::new();
         for leaf in each(rest) {
-            steps.extend(costing.lookup_join(root, leaf)?);
+            steps.extend(match graph.leaves[leaf].is_lateral {
+                true => costing.join(root, leaf, None)?.filter(Tree::is_loop),
+                false => costing.lookup_join(root, leaf)?,
+            });
         }
         match smallest(&steps) {
             Some(tree) => root = costing.keep(tree),
