@@ -258,6 +258,10 @@ impl Expr {
         1 + self.args.iter().map(Self::node_count).sum::<usize>()
     }
 
+    pub fn calls_users_function(&self) -> bool {
+        self.contains(&|expr| expr.function().is_some_and(|function| function.defined_oid().is_some()))
+    }
+
     pub fn has_subquery(&self) -> bool {
         self.contains(&|expr| matches!(expr.op, ExprOp::Subquery(_)))
     }

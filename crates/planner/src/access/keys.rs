@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 use stampede_catalog::AccessMethod;
 use stampede_functions::{Comparison, Host};
 use stampede_plan::{BoundIndex, BoundTable, Expr, ExprOp, IndexAccess, KeyCondition, KeyTest};
-use stampede_types::SortOrder;
 
+use crate::build::Want;
 use crate::expr::{Restriction, conjuncts, implies, is_same_value, plain, rejects_nulls, restrictions};
 
 /// What one index can do for a scan.
@@ -25,17 +25,12 @@ pub(super) struct Matcher<'a> {
     conditions: &'a [Expr],
     /// Each with the position of its condition.
     restrictions: SmallVec<[(usize, Restriction<'a>); 4]>,
-    order: &'a [(Expr, SortOrder)],
+    want: Want<'a>,
     host: &'a dyn Host,
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(
-        table: &'a BoundTable,
-        conditions: &'a [Expr],
-        order: &'a [(Expr, SortOrder)],
-        host: &'a dyn Host,
-    ) -> Self {
+    pub fn new(table: &'a BoundTable, conditions: &'a [Expr], want: Want<'a>, host: &'a dyn Host) -> Self {
         let is_own = |column| table.has(column);
         let mut found = SmallVec::new();
         for (position, condition) in conditions.iter().enumerate() {
@@ -43,12 +38,12 @@ impl<'a> Matcher<'a> {
                 restrictions(condition, &is_own).into_iter().map(|restriction| (position, restriction)),
             );
         }
-        Self { table, conditions, restrictions: found, order, host }
+        Self { table, conditions, restrictions: found, want, host }
     }
 
     /// Whether the rows are in the wanted order however they are read.
     pub fn needs_no_order(&self) -> bool {
-        self.order.iter().all(|(key, _)| self.is_pinned(key))
+        self.want.order.iter().all(|(key, _)| self.is_pinned(key))
     }
 
     /// Gives nothing for a partial index that may lack some of the rows.
@@ -148,10 +143,10 @@ impl<'a> Matcher<'a> {
     fn direction(&self, index: &BoundIndex) -> Option<bool> {
         let mut keys = index.keys.iter().zip(&index.index.keys).filter(|(key, _)| !self.is_pinned(key));
         let mut direction = None;
-        for (wanted, order) in self.order.iter().filter(|(wanted, _)| !self.is_pinned(wanted)) {
+        for (wanted, order) in self.want.order.iter().filter(|(wanted, _)| !self.is_pinned(wanted)) {
             let Some((key, stored)) = keys.next() else {
-                // The later keys only break ties.
-                return direction.filter(|_| self.has_no_ties(index));
+                // A sort needs the later keys even then, as an old snapshot may see two rows of a unique key.
+                return direction.filter(|_| self.want.is_for_grouping && self.has_no_ties(index));
             };
             let is_backward = order.descending != stored.order.descending;
             let places_nulls =

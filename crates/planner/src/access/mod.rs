@@ -107,7 +107,7 @@ impl Planner<'_> {
     /// The cheapest path that is one scan.
     fn single_path(&self, table: &Arc<BoundTable>, conditions: &[Expr], want: Want<'_>) -> Path {
         let settings = self.context.settings;
-        let matcher = Matcher::new(table, conditions, want.order, self.context.host);
+        let matcher = Matcher::new(table, conditions, want, self.context.host);
         let mut matches: SmallVec<[Match; 2]> = SmallVec::new();
         let positions = 0..table.indexes.len();
         let direct = positions.clone().filter_map(|position| matcher.match_index(position));

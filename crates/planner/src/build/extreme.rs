@@ -33,7 +33,7 @@ impl Planner<'_> {
             let path = self.cheapest_path(
                 &scan.table,
                 &conditions,
-                Want { columns, order: std::slice::from_ref(end), rows: Some(1.0) },
+                Want { order: std::slice::from_ref(end), rows: Some(1.0), ..Want::all(columns) },
             );
             if !path.access.is_some_and(|access| access.is_ordered) {
                 return Ok(None);

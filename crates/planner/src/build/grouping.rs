@@ -84,7 +84,7 @@ impl Planner<'_> {
         let input = self.build(
             sorted,
             conditions,
-            Want { rows: want.rows.filter(|_| is_ordered), ..Want::all(&columns) },
+            Want { rows: want.rows.filter(|_| is_ordered), is_for_grouping: true, ..Want::all(&columns) },
         )?;
         let startup_cost = input.node.estimate.startup_cost;
         let mut node = self.finish(op, vec![input.node])?;

@@ -48,6 +48,8 @@ pub(crate) struct Want<'a> {
     pub columns: &'a ColumnSet,
     /// The order into which the parent will sort them, unless they come in it.
     pub order: &'a [(Expr, SortOrder)],
+    /// The order only has to bring equal keys together.
+    pub is_for_grouping: bool,
     /// How many will probably be read, in that order.
     pub rows: Option<f64>,
 }
@@ -60,7 +62,7 @@ pub(crate) struct Built {
 
 impl<'a> Want<'a> {
     pub fn all(columns: &'a ColumnSet) -> Self {
-        Self { columns, order: &[], rows: None }
+        Self { columns, order: &[], is_for_grouping: false, rows: None }
     }
 }
 

@@ -23,6 +23,8 @@ impl Planner<'_> {
         pushed: Vec<Vec<Expr>>,
         want: Want<'_>,
     ) -> Result<Built> {
+        // An order that is there anyway is not asked for, so the methods below take a wanted order to mean a sort
+        // above them. A Compute hands the question down itself.
         if !want.order.is_empty() && !matches!(node.op, Operator::Compute(_)) && comes_in(&node, want.order) {
             let built = self.operator(node, pushed, Want { order: &[], ..want })?;
             return Ok(Built { is_ordered: true, ..built });

@@ -13,9 +13,7 @@ use stampede_vector::{Batch, Datum, Vector};
 
 use super::Distribution;
 use super::distribution::{DEFAULT_DISTINCT, uncommon_fraction};
-use crate::expr::{
-    Restriction, calls_users_function, has_parameter, is_false, is_repeatable, plain, restrictions,
-};
+use crate::expr::{Restriction, has_parameter, is_false, is_repeatable, plain, restrictions};
 
 /// Guesses for conditions that statistics cannot judge, mostly PostgreSQL's.
 const DEFAULT_INEQUALITY: f64 = 1.0 / 3.0;
@@ -202,7 +200,7 @@ impl<'a> Estimator<'a> {
         // The sample has values that a view's barrier or an earlier condition would keep from a user's function.
         if condition.has_subquery()
             || condition.effects().volatility != Volatility::Immutable
-            || calls_users_function(condition)
+            || condition.calls_users_function()
         {
             return None;
         }

@@ -19,10 +19,6 @@ pub(crate) fn has_parameter(expr: &Expr) -> bool {
     expr.contains(&|expr| matches!(expr.op, ExprOp::Parameter(_)))
 }
 
-pub(crate) fn calls_users_function(expr: &Expr) -> bool {
-    expr.contains(&|expr| expr.function().is_some_and(|function| function.defined_oid().is_some()))
-}
-
 /// Whether the expression has a step that queries commonly guard, as it fails on ordinary values.
 pub(crate) fn may_fail(expr: &Expr) -> bool {
     expr.contains(&|expr| match expr.op {

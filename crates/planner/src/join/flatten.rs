@@ -15,7 +15,7 @@ use stampede_plan::{ColumnId, ColumnSet, Expr, ExprOp, JoinKind, Node, Operator,
 
 use super::graph::{Leaf, MAX_LEAVES};
 use super::one_row::{as_compute, gives_one_row, is_bare_row, source_of};
-use crate::expr::{calls_users_function, is_repeatable, rejects_nulls};
+use crate::expr::{is_repeatable, rejects_nulls};
 
 pub(super) struct Flat {
     /// In the order written.
@@ -160,7 +160,7 @@ impl Flattener<'_> {
         // The joins may multiply the rows, and a user's function may be dear.
         values.iter().all(|(id, value)| {
             costs_nothing(value)
-                || (!read.contains(id) && is_repeatable(value) && !calls_users_function(value))
+                || (!read.contains(id) && is_repeatable(value) && !value.calls_users_function())
         })
     }
 

@@ -18,7 +18,7 @@ SELECT shops.id, amount, count(*) FROM shops JOIN orders ON shop = shops.id GROU
 SELECT count(*), sum(n) FROM (SELECT count(*) AS n FROM shops JOIN orders ON shop = shops.id WHERE shops.id < 9 GROUP BY shops.id, amount % 2 LIMIT 50) AS few;
 SELECT shops.id, count(*) FROM shops JOIN orders ON shop = shops.id GROUP BY 1 HAVING count(*) > 10 ORDER BY 1 LIMIT 3;
 
--- A unique key leaves no ties, unless it is NULL or its check is deferred.
+-- Ties in a unique key.
 SELECT id, name FROM shops ORDER BY id DESC, name LIMIT 2;
 SELECT code, id FROM shops ORDER BY code DESC, id LIMIT 4;
 SELECT code, id FROM shops ORDER BY code DESC, id DESC LIMIT 4;
@@ -49,3 +49,6 @@ SELECT shops.id, total, other.name FROM shops
     CROSS JOIN LATERAL (SELECT sum(amount)::int AS total FROM orders WHERE shop = shops.id) AS sold
     JOIN shops AS other ON other.id = total ORDER BY shops.id LIMIT 3;
 SELECT id, tag FROM shops, unnest(tags) AS tag ORDER BY id, tag LIMIT 3;
+
+-- A unique key stands for the other keys of a group, unless it can be NULL.
+SELECT code, id, count(*) FROM shops GROUP BY code, id ORDER BY code DESC, id DESC LIMIT 4;

@@ -40,3 +40,10 @@ EXECUTE by_key('x');
 PREPARE by_place(text) AS SELECT count(*) FROM sought WHERE $1 <> '' AND ctid > $1::tid;
 EXECUTE by_place('');
 EXECUTE by_place('x');
+
+-- A user's function in such a condition runs once, or this would take for ever.
+CREATE TABLE links (id int PRIMARY KEY);
+INSERT INTO links SELECT generate_series(1, 40);
+CREATE FUNCTION is_linked(n int) RETURNS bool STABLE LANGUAGE plpgsql
+    AS 'BEGIN RETURN n = 0 OR EXISTS (SELECT FROM links WHERE id = n AND is_linked(n - 1)); END';
+SELECT is_linked(30);

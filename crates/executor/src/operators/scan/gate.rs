@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use stampede_base::Result;
 use stampede_eval::{NoSubqueries, Predicate};
-use stampede_plan::Scan;
+use stampede_plan::{Expr, Scan};
 use stampede_vector::Batch;
 
 use super::own_columns;
@@ -18,10 +18,11 @@ struct Gate {
     input: Arc<dyn Operator>,
 }
 
-/// The conditions stay in the scan's filter too.
+/// The conditions stay in the scan's filter too, so only those are taken that cost little to test twice.
 pub(super) fn before(scan: &Scan, input: Arc<dyn Operator>) -> Result<Arc<dyn Operator>> {
+    let is_cheap = |it: &Expr| !it.is_volatile() && !it.has_subquery() && !it.calls_users_function();
     let conditions: Vec<_> = (scan.filter.iter())
-        .filter(|it| !it.is_volatile() && !it.has_subquery() && own_columns(&scan.table, [*it]).is_empty())
+        .filter(|it| is_cheap(it) && own_columns(&scan.table, [*it]).is_empty())
         .map(|condition| Predicate::compile(std::slice::from_ref(condition), &[], &mut NoSubqueries))
         .collect::<Result<_>>()?;
     Ok(if conditions.is_empty() { input } else { Arc::new(Gate { conditions, input }) })
