@@ -182,28 +182,32 @@ impl Table {
         self.next_row.get(row as usize).map_or(END, |next| next.load(Relaxed))
     }
 
-    /// Readies the processor's cache for [`Self::next_match`] from each of `rows`. It follows their lists a link of each
-    /// in turn, as those misses overlap, and the ones within a list cannot.
+    /// Readies the processor's cache for [`Self::next_match`] from each of `rows`.
     pub fn preload_matches(&self, rows: &[u32]) {
-        if self.next_row.len() >= MIN_ROWS_TO_PRELOAD {
-            let mut rows = rows.to_vec();
-            for _ in 0..PRELOADED_LINKS {
-                drop_ends(&mut rows);
-                rows.iter_mut().for_each(|row| *row = self.next_row[*row as usize].load(Relaxed));
-            }
-            std::hint::black_box(rows);
-        }
+        self.walk_abreast(rows, &self.next_row, &|_| {});
     }
 
-    /// Readies it for comparing the keys of `rows`, which are the first in some slots. Few slots have a second key.
+    /// Readies it for comparing the keys in some slots, given the first row of each.
     fn preload_keys(&self, rows: &[u32], columns: &[&Vector]) {
-        if self.next_key.len() >= MIN_ROWS_TO_PRELOAD {
-            let mut rows = rows.to_vec();
-            drop_ends(&mut rows);
+        self.walk_abreast(rows, &self.next_key, &|rows| {
             preload(rows.iter().map(|&row| self.words[row as usize] as u8));
             if !self.keys.are_packed() {
-                columns.iter().for_each(|column| column.values.preload(&rows));
+                columns.iter().for_each(|column| column.values.preload(rows));
             }
+        });
+    }
+
+    /// Follows the lists that start at `rows`, a link of each in turn. Their misses overlap, which those within one
+    /// list cannot.
+    fn walk_abreast(&self, rows: &[u32], links: &[AtomicU32], visit: &dyn Fn(&[u32])) {
+        if links.len() < MIN_ROWS_TO_PRELOAD {
+            return;
+        }
+        let mut rows = rows.to_vec();
+        for _ in 0..PRELOADED_LINKS {
+            drop_ends(&mut rows);
+            visit(&rows);
+            rows.iter_mut().for_each(|row| *row = links[*row as usize].load(Relaxed));
         }
     }
 
