@@ -16,7 +16,7 @@ use crate::build::{Planner, Want};
 use crate::estimate::cost::of_first_rows;
 use crate::expr::{as_equality, is_repeatable, may_fail, reads};
 
-/// The number of runs is a guess, which a LIMIT may make far too high. So the gain must be this many times the work.
+/// The number of runs is a guess, which may be far too high. So the gain must be this many times the work.
 const MIN_GAIN: f64 = 4.0;
 
 /// The part of a plan that is being built runs once for each outer row.

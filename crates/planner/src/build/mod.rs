@@ -148,7 +148,12 @@ impl<'a> Planner<'a> {
     }
 
     /// Plans the node's own subqueries, and adds their cost. A correlated one runs `runs` times.
-    pub fn with_subqueries_planned(&mut self, mut node: Node, runs: f64) -> Result<Node> {
+    pub fn with_subqueries_planned(&mut self, node: Node, runs: f64) -> Result<Node> {
+        self.plan_subqueries(node, runs, runs)
+    }
+
+    /// The cost is that of all `runs`, and the plans suit the `likely_runs` after which a LIMIT will stop them.
+    fn plan_subqueries(&mut self, mut node: Node, runs: f64, likely_runs: f64) -> Result<Node> {
         if !self.has_subqueries {
             return Ok(node);
         }
@@ -160,7 +165,8 @@ impl<'a> Planner<'a> {
             );
             let is_correlated = !subquery.root.outer_columns().is_empty();
             let want = Want { rows, ..Want::all(&columns) };
-            subquery.root = self.build_repeated(take_node(&mut subquery.root), Vec::new(), want, runs)?;
+            subquery.root =
+                self.build_repeated(take_node(&mut subquery.root), Vec::new(), want, likely_runs)?;
             let cost = of_first_rows(subquery.root.estimate, rows);
             estimate.startup_cost += if is_correlated { 0.0 } else { cost };
             estimate.total_cost += if is_correlated { cost * runs } else { cost };

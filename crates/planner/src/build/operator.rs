@@ -99,6 +99,11 @@ impl Planner<'_> {
 
     /// Puts an operator over inputs that are built.
     pub fn finish(&mut self, op: Operator, inputs: Vec<Node>) -> Result<Node> {
+        self.finish_for(op, inputs, None)
+    }
+
+    /// Only the first `rows` input rows will probably be read.
+    pub(super) fn finish_for(&mut self, op: Operator, inputs: Vec<Node>, rows: Option<f64>) -> Result<Node> {
         let settings = self.context.settings;
         let input = inputs.first().map(|input| input.estimate).unwrap_or_default();
         let per_row =
@@ -154,7 +159,8 @@ impl Planner<'_> {
             }
             _ => per_row(input.rows, settings.cpu_tuple_cost),
         };
-        self.with_subqueries_planned(Node { op, inputs, estimate }, input.rows.max(1.0))
+        let runs = input.rows.max(1.0);
+        self.plan_subqueries(Node { op, inputs, estimate }, runs, rows.map_or(runs, |rows| rows.min(runs)))
     }
 
     pub fn column_expr(&self, column: ColumnId) -> Expr {

@@ -16,7 +16,8 @@ impl Planner<'_> {
         let mut order = want.order.to_vec();
         restate_below(&node.op, &mut order);
         let input = self.build(node.inputs.remove(0), conditions, Want { order: &order, ..want })?;
-        Ok(Built { node: self.finish(node.op, vec![input.node])?, is_ordered: input.is_ordered })
+        let rows = want.rows.filter(|_| order.is_empty() || input.is_ordered);
+        Ok(Built { node: self.finish_for(node.op, vec![input.node], rows)?, is_ordered: input.is_ordered })
     }
 
     pub(super) fn sort(&mut self, mut node: Node, conditions: Vec<Expr>, want: Want<'_>) -> Result<Node> {

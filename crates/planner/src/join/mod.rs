@@ -19,7 +19,7 @@ mod search;
 use stampede_base::Result;
 use stampede_plan::{ColumnSet, Expr, JoinKind, Node, Operator};
 
-use self::graph::{Graph, Input};
+use self::graph::{Graph, Input, Leaf};
 use crate::build::{Built, Planner, Want};
 use crate::expr::is_false;
 use crate::rewrite::take_node;
@@ -66,7 +66,7 @@ impl Planner<'_> {
             values.retain(|(id, _)| columns.contains(id));
             values.iter().for_each(|(_, value)| value.collect_columns(&mut columns));
         }
-        self.build_leaves(&mut graph, &columns)?;
+        self.build_leaves(&mut graph, Want { columns: &columns, ..want })?;
         self.drive_from_small_semi_joins(&mut graph, &mut columns)?;
         let want = Want { columns: &columns, ..want };
         let found = search::search(self, &graph, want)?;
@@ -78,7 +78,11 @@ impl Planner<'_> {
     }
 
     /// A table's scan is only estimated, since the join that reads it may yet give it conditions.
-    fn build_leaves(&mut self, graph: &mut Graph, columns: &ColumnSet) -> Result<()> {
+    fn build_leaves(&mut self, graph: &mut Graph, want: Want<'_>) -> Result<()> {
+        let columns = want.columns;
+        let can_lead = |leaf: &Leaf| !leaf.is_dependent() && self.ordered_path(leaf, want).is_some();
+        let has_lateral = graph.leaves.iter().any(|leaf| leaf.is_lateral);
+        let most_runs = want.rows.filter(|_| has_lateral && graph.leaves.iter().any(can_lead));
         for leaf in &mut graph.leaves {
             if let Input::Table(table) = &leaf.input {
                 let path = self.cheapest_path(table, &leaf.filters, Want::all(columns));
@@ -90,7 +94,8 @@ impl Planner<'_> {
             let kept_fraction = self.reduce_aggregate(graph, position)?;
             let runs = graph::each(graph.leaves[position].requires)
                 .map(|other| graph.leaves[other].rows)
-                .fold(1.0, f64::max);
+                .fold(1.0, f64::max)
+                .min(most_runs.unwrap_or(f64::INFINITY));
             let leaf = &mut graph.leaves[position];
             if let Input::Query(node) = &mut leaf.input {
                 let (query, filters) = (take_node(node), std::mem::take(&mut leaf.filters));

@@ -12,6 +12,8 @@ use crate::rewrite::{each_subquery, take_node};
 
 /// A generated row is taken to be worth this much of a table.
 const GENERATED_ROW_BYTES: f64 = 32.0;
+/// About as many as a scan gives a thread at a time.
+const MORSEL_ROWS: f64 = 8192.0;
 
 pub(crate) fn place_gathers(
     root: &mut Node,
@@ -87,6 +89,7 @@ impl Placer<'_> {
             Operator::Recursive { .. } => return Ok(()),
             Operator::Limit { .. } | Operator::Unique(_) | Operator::With(_) | Operator::Insert(_) => true,
             Operator::Append { .. } => !self.settings.enable_parallel_append,
+            _ if cost < self.morsel_cost(node) && !self.settings.debug_parallel_query => true,
             _ => !self.settings.enable_gathermerge && node.is_sorted(),
         };
         if !stays_with_leader && suits_workers(node, &self.restricted) && node.outer_columns().is_empty() {
@@ -122,6 +125,14 @@ impl Placer<'_> {
         let saving = cost * workers as f64 / (workers + 1) as f64;
         let overhead = settings.parallel_setup_cost + settings.parallel_tuple_cost * node.estimate.rows;
         if settings.debug_parallel_query { workers.max(1) } else { workers * usize::from(saving > overhead) }
+    }
+
+    /// What a thread spends on a morsel. It does all of that, though a LIMIT may need few of the rows.
+    fn morsel_cost(&self, node: &Node) -> f64 {
+        let source = std::iter::successors(Some(node), |node| node.inputs.first()).last();
+        let Some(Node { op: Operator::Scan(scan), .. }) = source else { return 0.0 };
+        let share = MORSEL_ROWS / self.relations.profile(&scan.table).rows.max(MORSEL_ROWS);
+        share * (node.estimate.total_cost - node.estimate.startup_cost)
     }
 
     /// The most that any source of the subtree's rows can keep busy.
