@@ -78,6 +78,11 @@ pub enum Constraint {
 impl Index {
     pub const MAX_COLUMNS: usize = 32;
 
+    /// Whether a duplicate key is refused as its row is written, and not later.
+    pub fn is_unique_at_once(&self) -> bool {
+        self.is_unique && !self.deferral.is_deferrable()
+    }
+
     /// Whether its keys were made by another version of the collator.
     pub fn is_outdated(&self) -> bool {
         self.keys.iter().any(|key| key.stored_order().collation.is_outdated())

@@ -53,9 +53,7 @@ impl Indexes {
 
     /// Whether a key is checked as its row is written.
     pub fn any_is_unique(&self) -> bool {
-        self.list.iter().any(|MaintainedIndex { maker, .. }| {
-            maker.definition.is_unique && !maker.definition.deferral.is_deferrable()
-        })
+        self.list.iter().any(|index| index.maker.definition.is_unique_at_once())
     }
 
     /// For each index, the entries of `batch`'s rows.

@@ -71,8 +71,7 @@ impl<'a> Matcher<'a> {
             };
             enforced.extend((0..self.conditions.len()).filter(is_stated));
         }
-        let (mut conditions, mut is_lookup) =
-            (Vec::new(), first_key == 0 && index.index.is_unique && !index.index.deferral.is_deferrable());
+        let (mut conditions, mut is_lookup) = (Vec::new(), first_key == 0 && index.index.is_unique_at_once());
         let is_hashed = index.index.method == AccessMethod::Hash;
         for (key, expr) in index.keys.iter().enumerate().skip(first_key) {
             let first = conditions.len();
@@ -136,7 +135,7 @@ impl<'a> Matcher<'a> {
     }
 
     fn has_no_ties(&self, BoundIndex { index, keys, .. }: &BoundIndex) -> bool {
-        index.is_unique && !index.deferral.is_deferrable() && keys.iter().all(|key| self.is_never_null(key))
+        index.is_unique_at_once() && keys.iter().all(|key| self.is_never_null(key))
     }
 
     /// Whether the index must be read backward to give the wanted order, if it can give it at all.

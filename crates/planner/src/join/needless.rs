@@ -44,10 +44,7 @@ fn matches_at_most_once(leaf: &Leaf) -> bool {
         sides.any(|(own, other)| is_same_value(own, key) && !reads(other, &|column| table.has(column)))
     };
     let is_key = |BoundIndex { index, keys, predicate }: &BoundIndex| {
-        index.is_unique
-            && !index.deferral.is_deferrable()
-            && predicate.is_none()
-            && keys.iter().all(is_pinned)
+        index.is_unique_at_once() && predicate.is_none() && keys.iter().all(is_pinned)
     };
     table.indexes.iter().any(is_key) && !leaf.on.iter().any(Expr::is_volatile)
 }
