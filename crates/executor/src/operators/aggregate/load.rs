@@ -39,7 +39,7 @@ impl<'a> SetLoader<'a> {
             Route::Direct => None,
             Route::Distinct => {
                 let key_types = [&*shape.key_types, &lane.arg_types].concat().into();
-                let shape = Arc::new(Shape { key_types, calls: Arc::from([]), lanes: 1 });
+                let shape = Arc::new(Shape { key_types, calls: Arc::from([]), lanes: 1, expected_groups: 0 });
                 Some(Detour::Distinct(Grouper::new(&shape, room), shape))
             }
             Route::Sorted { by, is_distinct } => {

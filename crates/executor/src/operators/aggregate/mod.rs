@@ -76,7 +76,12 @@ pub(crate) fn compile(
     let sets = (1..).zip(sets).map(|(number, keys): (i32, Vec<usize>)| {
         let outputs = wanted.iter().map(|&column| output_of(column, spec, &live, &keys, number));
         let key_types: Arc<[Type]> = keys.iter().map(|&key| spec.keys[key].1.ty).collect();
-        let shape = Arc::new(Shape { key_types, calls: calls.clone(), lanes: lanes.len() });
+        let shape = Arc::new(Shape {
+            key_types,
+            calls: calls.clone(),
+            lanes: lanes.len(),
+            expected_groups: node.estimate.rows as usize,
+        });
         let summary = Arc::new(Summary { shape, outputs: outputs.collect::<Result<_>>()? });
         Ok(GroupingSet { keys, summary })
     });

@@ -4,6 +4,8 @@
 //! that it has still go to it, and the others are partitioned again.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use stampede_base::{Result, backend};
 use stampede_plan::Fact;
@@ -63,13 +65,22 @@ pub(super) struct Partition {
     number: usize,
     depth: u32,
     sealed: Arc<[Sealed]>,
+    /// The groups of the sibling that was last finished. Hashing gives each about as many.
+    likely_groups: Arc<AtomicUsize>,
     /// For each lane, or none at all.
     rows: Vec<Spool>,
 }
 
 impl Partition {
     pub fn all(sealed: Arc<[Sealed]>, overflows: Vec<Overflow>, split: Split) -> Result<Vec<Self>> {
-        let empty = |number| Self { number, depth: split.depth, sealed: sealed.clone(), rows: Vec::new() };
+        let likely_groups = Arc::new(AtomicUsize::new(0));
+        let empty = |number| Self {
+            number,
+            depth: split.depth,
+            sealed: sealed.clone(),
+            likely_groups: likely_groups.clone(),
+            rows: Vec::new(),
+        };
         let mut partitions: Vec<_> = (0..split.partitions).map(empty).collect();
         let mut shares: Vec<_> = overflows.into_iter().map(|overflow| overflow.lanes.into_iter()).collect();
         while shares.first().is_some_and(|lanes| lanes.len() > 0) {
@@ -87,7 +98,7 @@ impl Partition {
     /// Gives a table of finished groups, and the partitions of those that did not fit.
     pub fn finish(self, shape: &Arc<Shape>, room: &Room) -> Result<(Table, Vec<Self>)> {
         let mut table = Table::new(shape, &room.context)?;
-        table.reserve(self.sealed_groups());
+        table.reserve(self.sealed_groups().max(self.likely_groups.load(Relaxed)));
         for sealed in &*self.sealed {
             for groups in sealed.members[self.number].chunks(BATCH_ROWS) {
                 backend::check_interrupts()?;
@@ -109,6 +120,9 @@ impl Partition {
                 }
             }
         }
+        // An index that is sized for a full table could leave the next one no room for rows.
+        let has_room = overflow.is_none() && table.memory_bytes() <= room.partition_limit_bytes() / 2;
+        self.likely_groups.store(if has_room { table.groups() } else { 0 }, Relaxed);
         room.meter.record("HashAgg Batches", Fact::Count(1));
         let rest = overflow.map(|it| Self::all(Arc::from([]), vec![it], room.split(self.depth + 1)));
         Ok((table, rest.transpose()?.unwrap_or_default()))

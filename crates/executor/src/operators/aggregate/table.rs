@@ -17,6 +17,8 @@ pub(super) struct Shape {
     pub key_types: Arc<[Type]>,
     pub calls: Arc<[Call]>,
     pub lanes: usize,
+    /// The planner's guess, or zero.
+    pub expected_groups: usize,
 }
 
 /// An accumulator for each call.
