@@ -2,7 +2,7 @@
 
 use bytemuck::pod_read_unaligned as read;
 use stampede_base::Result;
-use stampede_vector::Vector;
+use stampede_vector::{Strings, Vector};
 
 use crate::datetime::{Interval, TimeTz, round_micros};
 use crate::numeric::{Decimal, Numeric, PACKED_NAN};
@@ -22,6 +22,14 @@ pub fn apply_modifier(values: &Vector, from: Type, to: Type, coercion: Coercion)
         return Ok(values.clone());
     }
     let mut out = Vector::with_capacity(to.layout(), values.len());
+    if let Some(scale) = from.packed_scale().filter(|_| to.modifier == Type::NO_MODIFIER)
+        && !values.nulls.any()
+        && !values.fixed::<i64>().contains(&PACKED_NAN)
+    {
+        let views =
+            values.fixed().iter().map(|&mantissa| Decimal { mantissa, scale: scale as u16 }.to_view());
+        return Ok(Strings::from_inline(views).into());
+    }
     for value in values.iter() {
         match value {
             Some(value) => push_fitted(value, from, to, coercion, &mut out)?,

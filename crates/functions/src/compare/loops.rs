@@ -1,6 +1,9 @@
 //! Compares two columns whose values are held alike. Either may be a single value.
 
+use std::cmp::Ordering;
+
 use bytemuck::Pod;
+use stampede_types::numeric::Decimal;
 use stampede_types::scalar::{char_count, trim_blanks};
 use stampede_types::{Kind, Type, comparator};
 use stampede_vector::{Layout, Vector, View};
@@ -36,6 +39,7 @@ pub(super) fn compare(comparison: Comparison, types: [Type; 2], left: &Vector, r
         Kind::Oid | Kind::Xid => test.ordered::<u32>(),
         Kind::Int8 | Kind::Time | Kind::Timestamp | Kind::Timestamptz | Kind::Tid => test.ordered::<i64>(),
         Kind::Numeric if ty.packed_scale().is_some() => test.ordered::<i64>(),
+        Kind::Numeric if !left.nulls.any() && !right.nulls.any() => test.decimals(ty),
         Kind::Float4 => test.floats::<f32>(f32::is_nan),
         Kind::Float8 => test.floats::<f64>(f64::is_nan),
         Kind::Text | Kind::Name | Kind::Bytea if test.is_equality => test.identical(),
@@ -62,6 +66,17 @@ impl Test<'_> {
         } else {
             zip_slices(left, right, |a, b| u8::from(less(a, b) ^ is_negated))
         }
+    }
+
+    /// A small numeric lies in its view.
+    fn decimals(self, ty: Type) -> Vec<u8> {
+        let mut are_small = true;
+        let answers = zip_slices(self.left.strings().views(), self.right.strings().views(), |left, right| {
+            let pair = Decimal::from_view(&left).zip(Decimal::from_view(&right));
+            are_small &= pair.is_some();
+            self.answer(pair.is_some_and(|(left, right)| self.holds(left.compare(right))))
+        });
+        if are_small { answers } else { self.by_comparator(ty) }
     }
 
     /// Short strings are equal when their views are, and long ones differ if the heads of their views do.
@@ -105,10 +120,14 @@ impl Test<'_> {
     fn by_comparator(self, ty: Type) -> Vec<u8> {
         let (order, left_last, right_last) = (comparator(ty), self.left.len() - 1, self.right.len() - 1);
         let holds = |row: usize| {
-            let ordering = order(self.left.get(row.min(left_last))?, self.right.get(row.min(right_last))?);
-            Some(if self.is_equality { ordering.is_eq() } else { ordering.is_lt() })
+            Some(self.holds(order(self.left.get(row.min(left_last))?, self.right.get(row.min(right_last))?)))
         };
         (0..=left_last.max(right_last)).map(|row| self.answer(holds(row) == Some(true))).collect()
+    }
+
+    #[inline]
+    fn holds(self, ordering: Ordering) -> bool {
+        if self.is_equality { ordering.is_eq() } else { ordering.is_lt() }
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use stampede_base::stack;
 use super::stored::Directory;
 use super::{ArrayWriter, Document, Jsonb, ObjectWriter, Shape};
 use super::{write_bool, write_null, write_number, write_string};
-use crate::numeric::{self, Numeric};
+use crate::numeric::{self, Decimal, Numeric};
 use crate::reader::Reader;
 
 /// An empty array at the top sorts below everything. Any other node has its shape plus one.
@@ -46,7 +46,12 @@ impl Jsonb<'_> {
     pub fn compare_shallow(self, other: Jsonb) -> Ordering {
         self.shape().cmp(&other.shape()).then_with(|| match self.shape() {
             Shape::Array | Shape::Object => self.member_count().cmp(&other.member_count()),
-            Shape::Number if self.bytes() != other.bytes() => self.as_number().cmp(&other.as_number()),
+            Shape::Number if self.bytes() != other.bytes() => {
+                match Decimal::parse(self.scalar_text()).zip(Decimal::parse(other.scalar_text())) {
+                    Some((left, right)) => left.compare(right),
+                    None => self.as_number().cmp(&other.as_number()),
+                }
+            }
             _ => self.scalar_text().cmp(other.scalar_text()),
         })
     }

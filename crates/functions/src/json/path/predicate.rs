@@ -38,6 +38,9 @@ impl Walk<'_> {
     }
 
     fn test_pairs(self, operator: &str, [left, right]: &[Expr; 2]) -> Result<Option<bool>> {
+        if let Some((left, right)) = self.lone_item(left).zip(self.lone_item(right)) {
+            return compare(self.query, operator, left, right);
+        }
         let Some(lefts) = unless_suppressed(self.operands(left))? else { return Ok(None) };
         let rights = if operator == "starts with" { self.sequence(right) } else { self.operands(right) };
         let Some(rights) = unless_suppressed(rights)? else { return Ok(None) };

@@ -141,6 +141,20 @@ impl<'a> Walk<'a> {
         }))
     }
 
+    /// The one item of an `expr` such as `@.a.b`, if it is there and is no array. That needs no list.
+    pub fn lone_item<'e>(self, expr: &'e Expr) -> Option<Jsonb<'e>>
+    where
+        'a: 'e,
+    {
+        let (base, steps) =
+            if let Expr::Access(base, steps) = expr { (&**base, &steps[..]) } else { (expr, &[][..]) };
+        let member = |item: Jsonb<'e>, step: &Step| match step {
+            Step::Member(name) => item.get(name.as_bytes()),
+            _ => None,
+        };
+        steps.iter().try_fold(self.place(base).ok()??, member).filter(|item| item.shape() != Shape::Array)
+    }
+
     pub fn sequence(self, expr: &Expr) -> Result<Items> {
         let mut items = Items::default();
         self.evaluate(expr, &mut items).map(|()| items)
