@@ -36,20 +36,37 @@ impl<'a> Prefetcher<'a> {
         Self { pager, file: &table.heap().file, columns, head_bytes, has_strings }
     }
 
+    /// Catches up on the first pages, which no [`Self::advance`] has come before. A short list has no others.
+    #[inline]
+    pub fn start(&self, ahead: impl Fn(usize) -> Option<(PageNo, Range<usize>)>) {
+        (0..DISTANCES[0]).map_while(&ahead).for_each(|(page_no, _)| self.ask_for_head(page_no));
+        (0..DISTANCES[1]).map_while(&ahead).for_each(|(page_no, slots)| self.ask_for_arrays(page_no, slots));
+    }
+
     /// `ahead` gives the page and the slots that are some distance on, if there are any.
     #[inline]
     pub fn advance(&self, ahead: impl Fn(usize) -> Option<(PageNo, Range<usize>)>) {
         if let Some((page_no, _)) = ahead(DISTANCES[0]) {
-            self.pager.prefetch(self.file, page_no, self.head_bytes);
+            self.ask_for_head(page_no);
         }
         if let Some((page_no, slots)) = ahead(DISTANCES[1]) {
-            self.pager
-                .glimpse(self.file, page_no, |page| PageView::new(page).prefetch_arrays(self.columns, slots));
+            self.ask_for_arrays(page_no, slots);
         }
         if let Some((page_no, slots)) = ahead(DISTANCES[2]).filter(|_| self.has_strings) {
             self.pager.glimpse(self.file, page_no, |page| {
                 PageView::new(page).prefetch_strings(self.columns, slots)
             });
         }
+    }
+
+    #[inline]
+    fn ask_for_head(&self, page_no: PageNo) {
+        self.pager.prefetch(self.file, page_no, self.head_bytes);
+    }
+
+    #[inline]
+    fn ask_for_arrays(&self, page_no: PageNo, slots: Range<usize>) {
+        self.pager
+            .glimpse(self.file, page_no, |page| PageView::new(page).prefetch_arrays(self.columns, slots));
     }
 }

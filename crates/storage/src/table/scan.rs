@@ -110,6 +110,9 @@ impl Transaction {
         let (mut absent, mut first) = (Vec::new(), 0);
         let prefetcher = Prefetcher::new(&self.storage().pager, table, columns, &[]);
         let pages: SmallVec<[_; 4]> = rows.chunk_by(|left, right| left.page() == right.page()).collect();
+        if pages.len() > 1 {
+            prefetcher.start(|distance| pages.get(distance).map(|rows| span_of(rows)));
+        }
         for (number, &neighbours) in pages.iter().enumerate() {
             prefetcher.advance(|distance| pages.get(number + distance).map(|rows| span_of(rows)));
             let page_no = neighbours[0].page();
