@@ -10,7 +10,7 @@ use super::runs::{RunKeys, Runs};
 use crate::compile::{Compiler, positions};
 use crate::context::Context;
 use crate::gather::in_order;
-use crate::stream::{ANY_ROWS, Operator, Stream};
+use crate::stream::{Operator, Stream};
 
 struct Unique {
     input: Arc<dyn Operator>,
@@ -32,7 +32,7 @@ pub(crate) fn compile(
 impl Operator for Unique {
     fn open(self: Arc<Self>, context: &Context) -> Result<Box<dyn Stream>> {
         let input = in_order(self.input.clone().open(context)?, context)?;
-        Ok(Box::new(UniqueStream { runs: Runs::new(self.keys.clone()), unique: self, input }))
+        Ok(Box::new(UniqueStream { runs: Runs::new(self.keys.clone()), unique: self, input, asked: 0 }))
     }
 }
 
@@ -40,17 +40,20 @@ struct UniqueStream {
     unique: Arc<Unique>,
     input: Box<dyn Stream>,
     runs: Runs,
+    /// The length of the runs is unknown, so each request is twice the last.
+    asked: usize,
 }
 
 impl Stream for UniqueStream {
-    fn next(&mut self, _: usize) -> Result<Option<Batch>> {
-        while let Some(batch) = self.input.next(ANY_ROWS)? {
+    fn next(&mut self, wanted: usize) -> Result<Option<Batch>> {
+        loop {
+            self.asked = self.asked.saturating_mul(2).max(wanted);
+            let Some(batch) = self.input.next(self.asked)? else { return Ok(None) };
             let firsts = self.runs.starts(&batch);
             if !firsts.is_empty() {
                 return Ok(Some(batch.project(self.unique.outputs.iter().copied()).filter(&firsts)));
             }
             backend::check_interrupts()?;
         }
-        Ok(None)
     }
 }
