@@ -266,6 +266,13 @@ impl Expr {
         self.contains(&|expr| matches!(expr.op, ExprOp::Subquery(_)))
     }
 
+    /// Whether a condition is dear and the same for all rows, so that it is tested before any is read.
+    pub fn is_tested_once(&self) -> bool {
+        (self.has_subquery() || self.calls_users_function())
+            && !self.is_volatile()
+            && self.columns().is_empty()
+    }
+
     /// The columns that the expression takes from outside itself.
     pub fn columns(&self) -> ColumnSet {
         let mut columns = ColumnSet::new();

@@ -67,7 +67,7 @@ fn run_passes(
     rewrite::extend_guards(&mut plan.root)?;
     if survey.has_subqueries {
         rewrite::run_subqueries_once(&mut plan.root)?;
-        rewrite::unnest(&mut plan.root, &mut plan.columns)?;
+        rewrite::unnest(&mut plan.root, &mut plan.columns, context.tables)?;
     }
     let mut planner = Planner::new(*context, &mut plan.columns, survey);
     plan.root = planner.plan(plan.root, Vec::new(), &outputs)?;

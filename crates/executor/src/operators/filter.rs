@@ -7,6 +7,7 @@ use stampede_eval::Predicate;
 use stampede_plan::{ColumnId, Expr, Fact, Node};
 use stampede_vector::Batch;
 
+use super::gate;
 use super::stage::{Stage, Transform};
 use crate::compile::{Compiler, positions};
 use crate::context::Context;
@@ -25,8 +26,10 @@ pub(crate) fn compile(
     conditions: &[Expr],
     wanted: &[ColumnId],
 ) -> Result<Arc<dyn Operator>> {
-    let input = compiler.compile_below(node, wanted)?;
-    over(compiler, node, input, conditions, wanted)
+    let (input, columns) = compiler.compile_below(node, wanted)?;
+    let input = gate::before(compiler, input, conditions, &|it| it.columns().is_empty())?;
+    let rest: Vec<_> = conditions.iter().filter(|it| !it.is_tested_once()).cloned().collect();
+    over(compiler, node, (input, columns), &rest, wanted)
 }
 
 /// A filter on an operator whose batches have the given columns. It counts towards `node`.

@@ -6,6 +6,7 @@ pub(crate) mod compute;
 pub(crate) mod cte;
 pub(crate) mod expand;
 pub(crate) mod filter;
+mod gate;
 pub(crate) mod join;
 pub(crate) mod limit;
 pub(crate) mod parallel;

@@ -6,7 +6,9 @@ use stampede_functions::{Comparison, Host};
 use stampede_plan::{BoundIndex, BoundTable, Expr, ExprOp, IndexAccess, KeyCondition, KeyTest};
 
 use crate::build::Want;
-use crate::expr::{Restriction, conjuncts, implies, is_same_value, plain, rejects_nulls, restrictions};
+use crate::expr::{
+    Restriction, conjuncts, implies, is_same_value, plain, rejects_nulls, restrictions, unwidened,
+};
 
 /// What one index can do for a scan.
 pub(super) struct Match {
@@ -150,7 +152,7 @@ impl<'a> Matcher<'a> {
             let is_backward = order.descending != stored.order.descending;
             let places_nulls =
                 (order.nulls_first != stored.order.nulls_first) == is_backward || self.is_never_null(key);
-            if !is_same_value(key, wanted)
+            if !is_same_value(key, wanted) && !is_same_value(key, unwidened(wanted))
                 || !places_nulls
                 || !order.collation.orders_like(stored.stored_order().collation)
                 || *direction.get_or_insert(is_backward) != is_backward

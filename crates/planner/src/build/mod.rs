@@ -3,6 +3,7 @@
 //! Each node is given the conditions that its rows must pass and what its parent wants of them. It hands down
 //! those that it can, and applies the rest above itself. Estimates are made on the way back up.
 
+mod branches;
 mod extreme;
 mod grouping;
 mod operator;
@@ -34,6 +35,8 @@ pub(crate) struct Planner<'a> {
     common_tables: HashMap<CteId, (Estimate, Vec<ColumnId>)>,
     has_subqueries: bool,
     pub repetition: crate::access::Repetition,
+    /// How often a join has copied one of its queries, to build it as a lookup.
+    pub query_copies: usize,
     pub ranges: Vec<ChosenRange>,
     /// Other values of the parameters could make this plan a bad one, and no cheap check would tell.
     pub needs_values: bool,
@@ -84,6 +87,7 @@ impl<'a> Planner<'a> {
             has_subqueries: survey.has_subqueries,
             ranges: Vec::new(),
             repetition: Default::default(),
+            query_copies: 0,
             needs_values: false,
             skipped_an_index: Cell::new(false),
         }

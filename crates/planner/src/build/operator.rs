@@ -63,8 +63,11 @@ impl Planner<'_> {
             Operator::Append { ref sources, .. } => {
                 // Each input is asked for its own columns alone, or many inputs would take quadratic time.
                 let inputs = node.inputs.into_iter().zip(sources);
-                let inputs =
-                    inputs.map(|(input, own)| self.plan(input, conditions(), &own.iter().copied().collect()));
+                let rows = want.rows.filter(|_| want.order.is_empty());
+                let inputs = inputs.map(|(input, own)| {
+                    let own = own.iter().copied().collect();
+                    Ok(self.build(input, conditions(), Want { rows, ..Want::all(&own) })?.node)
+                });
                 let inputs = inputs.collect::<Result<_>>()?;
                 return self.finish(node.op, inputs).map(Built::from);
             }
@@ -165,6 +168,11 @@ impl Planner<'_> {
 
     pub fn column_expr(&self, column: ColumnId) -> Expr {
         Expr::column(column, self.columns[column].ty)
+    }
+
+    /// A new column of the same type.
+    pub fn column_like(&mut self, column: ColumnId) -> ColumnId {
+        self.columns.add_computed(self.columns[column].ty)
     }
 
     fn width_bytes(&self, columns: &[ColumnId]) -> u32 {

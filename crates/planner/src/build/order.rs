@@ -43,7 +43,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn limit(&mut self, mut node: Node, want: Want<'_>) -> Result<Node> {
-        super::presorted::limit_branches(&mut node);
+        self.limit_branches(&mut node);
         let presorted = self.presorted(&node, want.columns)?;
         let plain = self.limited(node, want.columns)?;
         Ok(presorted.filter(|it| it.estimate.total_cost < plain.estimate.total_cost).unwrap_or(plain))
@@ -113,6 +113,6 @@ fn restate_below(op: &Operator, order: &mut [(Expr, SortOrder)]) {
 
 /// The first `count` rows by `keys`, and those that equal the last of them in `ties`.
 pub(super) fn first_rows(rows: Node, keys: Vec<SortKey>, count: Expr, ties: Vec<SortKey>) -> Node {
-    let sorted = rows.then(Operator::Sort { keys, bound: Vec::new() });
+    let sorted = if keys.is_empty() { rows } else { rows.then(Operator::Sort { keys, bound: Vec::new() }) };
     sorted.then(Operator::Limit { count: Some(count), offset: None, ties })
 }

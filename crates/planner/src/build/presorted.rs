@@ -1,10 +1,9 @@
 //! Lets indexes cut short the rows that are sorted for a LIMIT.
 //!
-//! The first n rows by `a, b` are among the first n by `a` and those that tie with the last of them. The first n of a
-//! UNION ALL are among the first n of each branch.
+//! The first n rows by `a, b` are among the first n by `a` and those that tie with the last of them.
 
 use stampede_base::Result;
-use stampede_plan::{ColumnSet, Expr, Node, Operator, SortKey};
+use stampede_plan::{ColumnSet, Expr, Node, Operator};
 
 use super::Planner;
 use super::order::first_rows;
@@ -42,7 +41,7 @@ fn candidate(limit: &Node) -> Option<(Expr, usize)> {
 }
 
 /// How many rows a LIMIT reads at most, if that can be said again.
-fn rows_read(limit: &Operator) -> Option<Expr> {
+pub(super) fn rows_read(limit: &Operator) -> Option<Expr> {
     let Operator::Limit { count: Some(count), offset, ties } = limit else { return None };
     let value = |count: &Expr| count.as_constant()?.fixed::<i64>().filter(|&count| count >= 0);
     match offset {
@@ -50,27 +49,6 @@ fn rows_read(limit: &Operator) -> Option<Expr> {
         None => Some(count.clone()).filter(is_repeatable),
         Some(offset) => Some(Expr::bigint(value(count)?.checked_add(value(offset)?)?)),
     }
-}
-
-/// Repeats a LIMIT and its sort in each branch of the UNION ALL below them that reads one indexed table.
-pub(super) fn limit_branches(limit: &mut Node) -> Option<()> {
-    let (count, mut sort) = (rows_read(&limit.op)?, &mut limit.inputs[0]);
-    while matches!(sort.op, Operator::Compute(_)) {
-        sort = &mut sort.inputs[0];
-    }
-    let (Operator::Sort { keys, .. }, [Node { op: Operator::Append { columns, sources }, inputs, .. }]) =
-        (&sort.op, &mut sort.inputs[..])
-    else {
-        return None;
-    };
-    for (branch, own) in inputs.iter_mut().zip(sources).filter(|(branch, _)| reads_indexed_table(branch)) {
-        let own_key = |key: &SortKey| {
-            Some(SortKey { column: own[columns.iter().position(|&it| it == key.column)?], ..*key })
-        };
-        let keys = keys.iter().map(own_key).collect::<Option<_>>()?;
-        *branch = first_rows(take_node(branch), keys, count.clone(), Vec::new());
-    }
-    Some(())
 }
 
 /// Whether `node` only filters and computes on the rows of a table with an index, and is cheap to plan twice.

@@ -68,7 +68,7 @@ fn is_leakproof(condition: &Expr) -> bool {
     is_plain && condition.args.iter().all(is_leakproof)
 }
 
-fn can_restate(condition: &Expr, definitions: &[(ColumnId, Expr)]) -> bool {
+pub(super) fn can_restate(condition: &Expr, definitions: &[(ColumnId, Expr)]) -> bool {
     let read = condition.columns();
     let mut used = definitions.iter().filter(|(id, _)| read.contains(id));
     used.all(|(_, value)| {

@@ -14,6 +14,6 @@ pub(crate) use implication::{implies, rejects_nulls};
 pub(crate) use logic::{conjuncts, negate};
 pub(crate) use properties::{
     as_equality, as_exact_equality, built_in_name, has_parameter, is_false, is_repeatable, is_same_value,
-    may_fail, plain, reads,
+    may_fail, plain, reads, unwidened,
 };
 pub(crate) use restriction::{Restriction, restrictions};

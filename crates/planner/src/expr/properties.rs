@@ -51,6 +51,19 @@ pub(crate) fn plain(expr: &Expr) -> &Expr {
     }
 }
 
+/// The integer under a cast to a wider one, which keeps its order.
+pub(crate) fn unwidened(expr: &Expr) -> &Expr {
+    let is_widening = |from: Type, to: Type| {
+        family(from) == (Kind::Int8, false)
+            && family(to) == family(from)
+            && from.layout().width_bytes() < to.layout().width_bytes()
+    };
+    match (&expr.op, &expr.args[..]) {
+        (ExprOp::Cast { .. }, [narrow]) if is_widening(narrow.ty, expr.ty) => narrow,
+        _ => expr,
+    }
+}
+
 /// Whether two expressions have equal values, which are ordered alike.
 pub(crate) fn is_same_value(a: &Expr, b: &Expr) -> bool {
     family(a.ty) == family(b.ty) && a.means_the_same(b)

@@ -3,16 +3,15 @@
 use std::mem::take;
 
 use stampede_base::{Result, stack};
-use stampede_plan::{ColumnSet, Estimate, Expr, Join, JoinKind, JoinMethod, Node, Operator};
+use stampede_plan::{Estimate, Expr, Join, JoinKind, JoinMethod, Node, Operator};
 
-use super::graph::{Graph, Input, Leaf, only};
+use super::graph::{Graph, Input, Leaf};
 use super::merge::order_of;
-use super::method::{Method, Shape, rows_read};
+use super::method::{Method, Shape};
 use super::one_row::{extended, is_bare_row, source_of};
 use super::search::Found;
 use crate::access::Path;
 use crate::build::{Built, Planner, Want};
-use crate::estimate::clamp_rows;
 use crate::rewrite::take_node;
 
 impl Planner<'_> {
@@ -41,50 +40,6 @@ impl Planner<'_> {
     pub(super) fn ordered_path(&self, leaf: &Leaf, want: Want<'_>) -> Option<Path> {
         let Input::Table(table) = &leaf.input else { return None };
         Some(self.cheapest_path(table, &leaf.filters, want)).filter(|path| path.is_ordered)
-    }
-
-    /// A full join can be neither reordered nor filtered early.
-    pub(super) fn full_join(
-        &mut self,
-        mut node: Node,
-        above: Vec<Expr>,
-        mut columns: ColumnSet,
-    ) -> Result<Node> {
-        let Operator::Join(join) = node.op else { return Ok(node) };
-        join.conditions.iter().chain(&above).for_each(|condition| condition.collect_columns(&mut columns));
-        let right = self.plan(node.inputs.remove(1), Vec::new(), &columns)?;
-        let mut inputs = [self.plan(node.inputs.remove(0), Vec::new(), &columns)?, right];
-        inputs.sort_by(|a, b| b.estimate.rows.total_cmp(&a.estimate.rows));
-        let [left, right] = inputs.each_ref().map(|input| input.estimate);
-        let settings = self.context.settings;
-        let startup_cost = right.total_cost + settings.hash_build_cost(right.rows, right.width_bytes);
-        let estimate = Estimate {
-            rows: clamp_rows(
-                (left.rows * right.rows * self.estimator().fraction(&join.conditions)).max(left.rows),
-            ),
-            width_bytes: left.width_bytes.saturating_add(right.width_bytes),
-            startup_cost,
-            total_cost: startup_cost + left.total_cost + settings.hash_probe_cost(left.rows, right.rows),
-        };
-        let leaves = inputs
-            .iter()
-            .map(|input| Leaf::new(Node::empty(input.offered_columns()), JoinKind::Inner, Vec::new()));
-        let graph = Graph::new(leaves.collect(), Vec::new())?;
-        let mut join = graph.hash_join(join.kind, join.conditions, [only(0), only(1)]);
-        if let JoinMethod::Hash(keys) = &mut join.method
-            && !settings.enable_hashjoin
-            && settings.enable_mergejoin
-        {
-            for (position, input) in inputs.iter_mut().enumerate() {
-                *input = self.merge_input(take_node(input).into(), keys, position)?;
-            }
-            join.method = JoinMethod::Merge(take(keys));
-        }
-        let node = self.with_subqueries_planned(
-            Node { op: Operator::Join(join), inputs: inputs.into(), estimate },
-            estimate.rows,
-        )?;
-        self.filtered(node, above)
     }
 
     /// `want` is for the leftmost leaf.
@@ -161,9 +116,7 @@ impl Planner<'_> {
         let outer = self.subtree(graph, found, left, want)?;
         let inner = match found.trees[right].shape {
             Shape::Leaf(leaf) if method == Method::Lookup => {
-                let pushed = join.conditions.extract_if(.., |condition| !condition.is_volatile()).collect();
-                self.leaf_node(&mut graph.leaves[leaf], pushed, Want { rows: rows_read(join.kind), ..all })?
-                    .node
+                self.lookup_input(&mut graph.leaves[leaf], found.trees[left].leaves, join, all)?
             }
             _ => self.subtree(graph, found, right, all)?,
         };

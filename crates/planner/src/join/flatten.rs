@@ -139,7 +139,7 @@ impl Flattener<'_> {
         self.hoisted.push(values);
     }
 
-    /// A Compute that does more than copy is hoisted only where that spares a loop or a join.
+    /// A Compute that does more than copy is hoisted only where that spares a loop or a join, or opens a table to them.
     fn can_hoist(&self, node: &Node) -> bool {
         let Operator::Compute(values) = &node.op else { return false };
         let is_lateral = !self.leaves.is_empty() && !node.outer_columns().is_empty();
@@ -153,7 +153,7 @@ impl Flattener<'_> {
         let source = source_of(node);
         let is_one_row = gives_one_row(source);
         let can_dissolve = is_one_row || matches!(source.op, Operator::Scan(_) | Operator::Join(_));
-        if !can_dissolve || !is_lateral {
+        if !can_dissolve || is_one_row && !is_lateral {
             return is_one_row && values.iter().all(|(_, value)| costs_nothing(value));
         }
         let read = self.read_by_joins(ColumnSet::new());

@@ -7,6 +7,7 @@ use stampede_base::Result;
 use stampede_functions::Comparison;
 use stampede_plan::{BoundTable, ColumnId, ColumnSet, Estimate, Expr, JoinKind, Node, Operator};
 
+use super::lookup::Searchable;
 use crate::expr::{as_equality, as_exact_equality, compare, is_same_value};
 
 /// A set of leaves, with a bit for each.
@@ -45,6 +46,8 @@ pub(super) enum Input {
 
 pub(super) struct Leaf {
     pub input: Input,
+    /// Present if the input is a query in which a join could look up rows.
+    pub searchable: Option<Searchable>,
     /// Inner, or the left, semi or anti join of which this is the right input.
     pub kind: JoinKind,
     /// That join's conditions.
@@ -88,6 +91,7 @@ impl Leaf {
             } else {
                 Input::Query(Box::new(node))
             },
+            searchable: None,
             kind,
             on,
             filters: Vec::new(),
@@ -189,6 +193,14 @@ impl Graph {
             self.edges.iter().filter(|edge| edge.joins(left, right)).map(|edge| edge.condition.clone()),
         );
         Ok(conditions)
+    }
+
+    /// What a row of the leaf at `position` must pass to match one of the leaves that are `known`.
+    pub fn conditions_on(&self, position: usize, known: Leaves) -> Result<Vec<Expr>> {
+        match self.leaves[position].kind {
+            JoinKind::Inner => self.conditions_between(known, only(position)),
+            _ => Ok(self.leaves[position].on.clone()),
+        }
     }
 
     pub fn claim_columns(&mut self, position: usize) {

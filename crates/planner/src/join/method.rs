@@ -3,15 +3,13 @@
 use std::collections::HashMap;
 
 use stampede_base::Result;
-use stampede_functions::Comparison;
-use stampede_plan::{ColumnSet, Estimate, Expr, JoinKind, JoinMethod, KeyTest};
+use stampede_plan::{ColumnSet, Estimate, Expr, JoinKind, JoinMethod};
 
 use super::cardinality::Cardinality;
 use super::graph::{Graph, Input, Leaf, Leaves, is_within, only};
 use super::keys::is_key;
 use super::merge::order_of;
 use crate::Settings;
-use crate::access::Path;
 use crate::build::{Planner, Want};
 use crate::estimate::cost::{of_first_rows, penalty};
 use crate::expr::{is_repeatable, reads};
@@ -179,8 +177,8 @@ impl<'a> Costing<'a> {
             return Ok(None);
         }
         if !self.lookups.contains_key(&(leaf, known)) {
-            let path = self.lookup_path(leaf, known)?;
-            self.lookups.insert((leaf, known), path.map(|path| (path.estimate, path.penalty)));
+            self.lookups
+                .insert((leaf, known), self.planner.lookup_cost(self.graph, (leaf, known), self.columns)?);
         }
         Ok(self.lookups[&(leaf, known)].map(|(scan, scan_penalty)| {
             let cost = self.restarts(&outer, of_first_rows(scan, rows_read(self.graph.leaves[leaf].kind)));
@@ -205,42 +203,6 @@ impl<'a> Costing<'a> {
         }
         let path = self.planner.ordered_path(leaf, want)?;
         Some(Tree { estimate: path.estimate, penalty: path.penalty, ..self.trees[position] })
-    }
-
-    fn lookup_path(&self, position: usize, known: Leaves) -> Result<Option<Path>> {
-        let leaf = &self.graph.leaves[position];
-        let Input::Table(table) = &leaf.input else { return Ok(None) };
-        if table.indexes.is_empty() {
-            return Ok(None);
-        }
-        let mut conditions = match leaf.kind {
-            JoinKind::Inner => self.graph.conditions_between(known, only(position))?,
-            _ => leaf.on.clone(),
-        };
-        conditions.splice(..0, leaf.filters.iter().cloned());
-        let mut path = self.planner.cheapest_path(
-            table,
-            &conditions,
-            Want { rows: rows_read(leaf.kind), ..Want::all(self.columns) },
-        );
-        let tests = || path.access.iter().flat_map(|access| &access.conditions).map(|it| &it.test);
-        let split = path.split.map(|position| &conditions[position]);
-        let is_lookup = match split {
-            Some(or) => self.graph.leaves_of(or) != only(position),
-            None => tests().filter_map(KeyTest::value).any(|value| self.graph.leaves_of(value) != 0),
-        };
-        // Equalities are looked up a batch at a time. Any other search starts a scan for each row.
-        let overhead = match split {
-            None if tests().all(|test| matches!(test, KeyTest::Compare(Comparison::Eq, _)))
-                && !path.access.as_ref().is_some_and(|it| it.skips()) =>
-            {
-                self.settings.lookup_cost()
-            }
-            _ => self.settings.restart_cost() * split.map_or(1, |or| or.args.len()) as f64,
-        };
-        path.estimate.startup_cost += overhead;
-        path.estimate.total_cost += overhead;
-        Ok(is_lookup.then_some(path))
     }
 
     fn dependent_leaf(&self, tree: &Tree) -> Option<usize> {

@@ -6,9 +6,11 @@
 mod assemble;
 mod cardinality;
 mod flatten;
+mod full;
 mod graph;
 mod implied;
 mod keys;
+mod lookup;
 mod merge;
 mod method;
 mod needless;
@@ -26,20 +28,21 @@ use crate::rewrite::take_node;
 
 impl Planner<'_> {
     pub fn joins(&mut self, mut node: Node, conditions: Vec<Expr>, want: Want<'_>) -> Result<Built> {
-        let (volatile, conditions): (Vec<_>, Vec<_>) = conditions.into_iter().partition(Expr::is_volatile);
+        let (above, conditions): (Vec<_>, Vec<_>) =
+            conditions.into_iter().partition(|it| it.is_volatile() || it.is_tested_once());
         let mut columns = want.columns.clone();
-        volatile.iter().for_each(|condition| condition.collect_columns(&mut columns));
+        above.iter().for_each(|condition| condition.collect_columns(&mut columns));
         flatten::reduce_outer_join(&mut node, conditions.iter());
         let built = match &node.op {
             Operator::Join(join) if join.kind == JoinKind::Full => {
-                self.full_join(node, conditions, columns)?.into()
+                self.full_join(node, conditions, Want { columns: &columns, ..want })?.into()
             }
             Operator::Join(join) if join.kind == JoinKind::Inner && join.conditions.iter().any(is_false) => {
                 self.build(node, vec![Expr::boolean(false)], want)?
             }
             _ => self.ordered_joins(node, conditions, columns, want)?,
         };
-        Ok(Built { node: self.filtered(built.node, volatile)?, ..built })
+        Ok(Built { node: self.filtered(built.node, above)?, ..built })
     }
 
     fn ordered_joins(
@@ -67,7 +70,11 @@ impl Planner<'_> {
             values.iter().for_each(|(_, value)| value.collect_columns(&mut columns));
         }
         self.build_leaves(&mut graph, Want { columns: &columns, ..want })?;
-        self.drive_from_small_semi_joins(&mut graph, &mut columns)?;
+        self.build_searches(&mut graph, Want { columns: &columns, ..want })?;
+        if !self.stops_before_semi_joins_are_read(&graph, Want { columns: &columns, ..want })? {
+            self.drive_from_small_semi_joins(&mut graph, &mut columns)?;
+            self.build_searches(&mut graph, Want { columns: &columns, ..want })?;
+        }
         let want = Want { columns: &columns, ..want };
         let found = search::search(self, &graph, want)?;
         let mut joined = self.assemble(&mut graph, &found, want)?;
@@ -91,6 +98,11 @@ impl Planner<'_> {
             }
         }
         for position in 0..graph.leaves.len() {
+            if let leaf @ Leaf { is_lateral: false, .. } = &mut graph.leaves[position]
+                && let Input::Query(node) = &leaf.input
+            {
+                leaf.searchable = self.searchable(node, &leaf.filters);
+            }
             let kept_fraction = self.reduce_aggregate(graph, position)?;
             let runs = graph::each(graph.leaves[position].requires)
                 .map(|other| graph.leaves[other].rows)

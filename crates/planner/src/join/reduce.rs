@@ -4,8 +4,10 @@ use stampede_base::Result;
 use stampede_functions::Comparison;
 use stampede_plan::{Aggregate, ColumnId, ColumnSet, Expr, Join, JoinKind, JoinMethod, Node, Operator};
 
-use super::graph::{Graph, Input};
+use super::graph::{Graph, Input, Leaf};
+use super::search::search;
 use crate::build::{Planner, Want};
+use crate::estimate::cost::of_first_rows;
 use crate::expr::{compare, is_repeatable, is_same_value, renamed};
 use crate::rewrite::take_node;
 
@@ -56,6 +58,21 @@ impl Planner<'_> {
         Ok(fraction)
     }
 
+    /// Whether a LIMIT is reached by lookups in less time than it takes to read the semi joins that would be turned round.
+    pub(super) fn stops_before_semi_joins_are_read(&self, graph: &Graph, want: Want<'_>) -> Result<bool> {
+        let turned =
+            (0..graph.leaves.len()).filter(|&it| want.rows.is_some() && lookup_keys(graph, it).is_some());
+        let key_cost = self.context.settings.descent_cost();
+        let cost_of = |leaf: &Leaf| leaf.estimate.total_cost + leaf.rows * key_cost;
+        let least_cost: f64 = turned.map(|position| cost_of(&graph.leaves[position])).sum();
+        if least_cost == 0.0 {
+            return Ok(false);
+        }
+        let found = search(self, graph, want)?;
+        let root = &found.trees[found.root];
+        Ok(found.is_ordered && root.penalty + of_first_rows(root.estimate, want.rows) < least_cost)
+    }
+
     /// Turns a semi join with few rows into an inner join with their distinct keys, if those could then be
     /// looked up in an index of the other table.
     pub(super) fn drive_from_small_semi_joins(
@@ -74,6 +91,7 @@ impl Planner<'_> {
             leaf.set_estimate(distinct.estimate, leaf.source_rows);
             (leaf.input, leaf.kind, leaf.on, leaf.requires) =
                 (Input::Query(Box::new(distinct)), JoinKind::Inner, Vec::new(), 0);
+            leaf.searchable = None;
             graph.claim_columns(position);
             columns.extend(&ids);
             for (id, (_, other)) in ids.into_iter().zip(pairs) {
@@ -137,7 +155,8 @@ fn lookup_keys(graph: &Graph, position: usize) -> Option<Vec<(Expr, Expr)>> {
         leaf.on.iter().map(|condition| graph.key_of(position, condition)).collect::<Option<Vec<_>>>()?;
     let is_looked_up = |value: &Expr| {
         graph.inner_leaf_of(value).map(|other| &graph.leaves[other]).is_some_and(|other| {
-            matches!(&other.input, Input::Table(table) if table.is_indexed_by(value))
+            (matches!(&other.input, Input::Table(table) if table.is_indexed_by(value))
+                || other.searchable.is_some())
                 && leaf.rows < other.rows * MAX_KEPT_FRACTION
         })
     };

@@ -7,22 +7,42 @@
 
 use std::mem::take;
 
-use stampede_base::{Result, backend};
+use stampede_base::{Result, backend, stack};
 use stampede_functions::Comparison;
 use stampede_plan::{
-    Aggregate, ColumnSet, Columns, Expr, ExprOp, Join, JoinKind, JoinMethod, Node, Operator, Quantifier,
-    Subquery, SubqueryKind, substitute,
+    Aggregate, BoundTable, ColumnSet, Columns, Expr, ExprOp, Join, JoinKind, JoinMethod, Node, Operator,
+    Quantifier, Subquery, SubqueryKind, substitute,
 };
 use stampede_types::Type;
 use stampede_vector::Datum;
 
 use super::correlation::{can_lift, is_never_null, lift};
-use super::{each_child, take_node};
+use super::{each_subquery, take_node};
+use crate::Tables;
 use crate::expr::{as_exact_equality, compare, is_not_null, may_fail, negate, plain, reads};
 
-pub(crate) fn unnest(node: &mut Node, columns: &mut Columns) -> Result<()> {
+/// A smaller table gains nothing from a join, which may not keep its rows in their order.
+const MIN_LARGE_PAGES: u64 = 16;
+
+pub(crate) fn unnest(node: &mut Node, columns: &mut Columns, tables: &dyn Tables) -> Result<()> {
+    unnest_within(node, columns, tables, true)
+}
+
+/// `is_read_whole` says that no LIMIT, condition or join above can spare the node any of its rows.
+fn unnest_within(
+    node: &mut Node,
+    columns: &mut Columns,
+    tables: &dyn Tables,
+    is_read_whole: bool,
+) -> Result<()> {
     backend::check_interrupts()?;
-    each_child(node, &mut |child| unnest(child, columns))?;
+    stack::check_depth()?;
+    each_subquery(&mut node.op, &mut |subquery| unnest_within(&mut subquery.root, columns, tables, false))?;
+    let may_narrow =
+        !matches!(node.op, Operator::Compute(_) | Operator::Sort { .. } | Operator::Aggregate(_));
+    node.inputs
+        .iter_mut()
+        .try_for_each(|input| unnest_within(input, columns, tables, is_read_whole && !may_narrow))?;
     if let Operator::Join(join) = &mut node.op
         && join.kind == JoinKind::Inner
     {
@@ -37,12 +57,17 @@ pub(crate) fn unnest(node: &mut Node, columns: &mut Columns) -> Result<()> {
             let rest = outer.conditions(nested)?;
             *node = outer.node.filter(rest);
         }
-        Operator::Compute(values)
-            if values.iter().any(|(_, value)| value.has_subquery()) && is_unordered(&node.inputs[0]) =>
+        op @ (Operator::Compute(_) | Operator::Aggregate(_))
+            if op.exprs().into_iter().any(Expr::has_subquery) && is_unordered(&node.inputs[0]) =>
         {
+            let is_whole_table = is_read_whole
+                && matches!(&node.inputs[0].op, Operator::Scan(scan) if is_large(&scan.table, tables));
+            if matches!(op, Operator::Aggregate(aggregate) if !is_whole_table || aggregate.reads_in_order()) {
+                return Ok(());
+            }
             let mut outer = Outer::new(take_node(&mut node.inputs[0]), columns);
-            outer.prefers_indexes = true;
-            values.iter_mut().try_for_each(|(_, value)| outer.values_within(value))?;
+            outer.prefers_indexes = !is_whole_table;
+            op.exprs_mut().into_iter().try_for_each(|value| outer.values_within(value))?;
             node.inputs[0] = outer.node;
         }
         _ => {}
@@ -227,6 +252,10 @@ fn is_unordered(node: &Node) -> bool {
         Operator::Filter(_) | Operator::Compute(_) => is_unordered(&node.inputs[0]),
         _ => matches!(node.op, Operator::Scan(_) | Operator::Join(_) | Operator::Aggregate(_)),
     }
+}
+
+fn is_large(BoundTable { table, .. }: &BoundTable, tables: &dyn Tables) -> bool {
+    table.file.is_some() && tables.size(table).pages >= MIN_LARGE_PAGES
 }
 
 fn leads_an_index(node: &Node, value: &Expr) -> bool {

@@ -1,0 +1,51 @@
+-- Joins that look up a few rows in a view, a subquery or another join.
+CREATE TABLE shops (id int PRIMARY KEY, name text UNIQUE, region int);
+CREATE TABLE orders (id bigint PRIMARY KEY, shop int, item int, amount numeric(8, 2));
+CREATE TABLE items (id int PRIMARY KEY, price numeric(6, 1), code text);
+INSERT INTO shops SELECT i, 'shop ' || i, nullif(i % 7, 0) FROM generate_series(1, 3000) AS i;
+INSERT INTO orders SELECT i, nullif(i * i % 2999, 4), i * 31 % 1100, i % 130 / 4.0 FROM generate_series(1, 20000) AS i;
+INSERT INTO items SELECT i, i % 50 / 2.0, CASE WHEN i % 3 = 0 THEN 'x' ELSE (i * 2)::text END FROM generate_series(1, 1000) AS i;
+CREATE INDEX ON orders (shop);
+ANALYZE shops, orders, items;
+CREATE VIEW priced AS SELECT orders.id, shop, amount * price AS total FROM orders JOIN items ON item = items.id;
+CREATE VIEW doubled AS SELECT id, shop, coalesce(amount * 2, 0) AS twice, 'order' AS kind FROM orders;
+
+-- Outer, semi and anti joins with a join.
+SELECT s.id, o.id, price FROM shops s LEFT JOIN (orders o JOIN items i ON i.id = item) ON shop = s.id WHERE name IN ('shop 9', 'shop 4') ORDER BY 1, 2;
+SELECT s.id, count(p.id) FROM shops s LEFT JOIN priced p ON shop = s.id AND region = 1 WHERE name IN ('shop 1', 'shop 9') GROUP BY 1 ORDER BY 1;
+SELECT id FROM shops s WHERE EXISTS (SELECT FROM priced WHERE shop = s.id AND total > 500) ORDER BY id LIMIT 4;
+SELECT id FROM shops s WHERE NOT EXISTS (SELECT FROM priced WHERE shop = s.id AND total > region) ORDER BY id DESC LIMIT 4;
+SELECT id FROM orders WHERE EXISTS (SELECT FROM shops WHERE id = shop AND name LIKE '%77') ORDER BY id LIMIT 4;
+
+-- Computed columns are NULL in a padded row.
+SELECT s.id, max(twice), max(kind) FROM shops s LEFT JOIN doubled d ON shop = s.id WHERE name IN ('shop 9', 'shop 4') GROUP BY 1 ORDER BY 1;
+SELECT d.id, twice, kind, name FROM doubled d JOIN shops s ON shop = s.id ORDER BY d.id LIMIT 3;
+SELECT d.id, twice, name FROM doubled d LEFT JOIN shops s ON shop = s.id WHERE d.id < 4 ORDER BY twice DESC;
+SELECT s.id, twice, kind FROM doubled d RIGHT JOIN shops s ON d.id = s.id * 10 WHERE s.id BETWEEN 2000 AND 2001 ORDER BY 1;
+SELECT n, amount FROM (SELECT id, code::int AS n FROM items WHERE code <> 'x') AS i JOIN orders ON orders.id = i.id ORDER BY i.id LIMIT 3;
+
+-- Groups, windows and limits see the same rows as without the join.
+SELECT id FROM shops s WHERE (SELECT count(*) FROM orders WHERE shop = s.id) > 12 ORDER BY id LIMIT 3;
+SELECT x FROM (VALUES (1), (4), (9), (NULL)) AS v (x) WHERE (SELECT count(*) FROM orders WHERE shop = x) = 0 ORDER BY 1;
+SELECT x, id, place FROM (VALUES (9), (9), (4)) AS v (x) JOIN (SELECT id, shop, rank() OVER (PARTITION BY shop ORDER BY id DESC) AS place FROM orders) AS o ON shop = x AND place < 3 ORDER BY 2;
+SELECT x, place FROM (VALUES (9), (70)) AS v (x) JOIN (SELECT id, rank() OVER (ORDER BY id DESC) AS place FROM orders) AS o ON id = x ORDER BY 1;
+SELECT x, id FROM (VALUES (2), (70)) AS v (x) LEFT JOIN (SELECT id FROM orders ORDER BY id LIMIT 5) AS o ON id = x ORDER BY 1;
+SELECT x, id FROM (VALUES (9), (4)) AS v (x) LEFT JOIN (SELECT DISTINCT ON (shop) shop, id FROM orders ORDER BY shop, id DESC) AS o ON shop = x ORDER BY 1;
+
+-- Two leaves that the query could be searched for, and one that it is searched for twice.
+SELECT p.id, total FROM shops s JOIN (SELECT * FROM priced WHERE total >= 0) AS p ON shop = s.id JOIN items i ON i.id = p.id WHERE name = 'shop 9' AND i.id < 10 ORDER BY 1;
+SELECT a.id, n FROM shops a JOIN shops b ON a.id = b.id JOIN (SELECT shop, count(*) AS n FROM orders GROUP BY 1) AS o ON shop = b.id WHERE a.name = 'shop 9';
+
+-- A subquery for each row of a whole table.
+SELECT sum((SELECT count(*) FROM orders WHERE shop = o.id)), sum((SELECT max(amount) FROM orders WHERE shop = o.item)) FROM orders o;
+SELECT item % 3, count(*) FILTER (WHERE EXISTS (SELECT FROM shops WHERE id = shop)) FROM orders GROUP BY 1 ORDER BY 1;
+SELECT (SELECT count(*) FROM orders WHERE shop = o.id) AS n, count(*) FROM orders o GROUP BY 1 ORDER BY 1;
+
+-- A condition that reads no row is tested first.
+CREATE FUNCTION says(answer boolean) RETURNS boolean LANGUAGE plpgsql STABLE AS 'BEGIN RETURN answer; END';
+SELECT count(*) FROM orders WHERE EXISTS (SELECT FROM items WHERE id < 0) AND 1 / (id - 5) = 0;
+SELECT count(*) FROM orders JOIN shops s ON s.id = shop WHERE says(NULL) AND 1 / (s.id - 5) = 0;
+SELECT count(*) FROM orders JOIN shops s ON s.id = shop WHERE says(true) AND (SELECT count(*) FROM items) > 5;
+SELECT count(*), count(s.id) FROM orders LEFT JOIN shops s ON s.id = shop AND says(false);
+SELECT * FROM (SELECT count(*) FROM orders) AS counted WHERE says(false);
+SELECT id FROM orders WHERE id < 0 AND (SELECT 1 / (id - 1) FROM items WHERE id = 1) > 0;
