@@ -132,7 +132,8 @@ impl<'a> Planner<'a> {
                 }
                 let mut columns = want.columns.clone();
                 conditions.iter().for_each(|condition| condition.collect_columns(&mut columns));
-                let built = self.operator(node, pushed, Want { columns: &columns, rows: None, ..want })?;
+                let rows = want.rows.map(|rows| rows / self.estimator().fraction(&conditions));
+                let built = self.operator(node, pushed, Want { columns: &columns, rows, ..want })?;
                 Ok(Built { node: self.filtered(built.node, conditions)?, ..built })
             }
         }

@@ -47,7 +47,7 @@ impl Planner<'_> {
         stack::check_depth()?;
         let estimate = found.trees[position].estimate;
         let (left, right, method) = match found.trees[position].shape {
-            Shape::Leaf(leaf) => return Ok(self.leaf_node(&mut graph.leaves[leaf], Vec::new(), want)?.node),
+            Shape::Leaf(leaf) => return self.leading_node(graph, leaf, want),
             Shape::Join { left, right, method } => (left, right, method),
         };
         let mut sides = [found.trees[left].leaves, found.trees[right].leaves];

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use stampede_base::Result;
 use stampede_functions::Comparison;
 use stampede_plan::{BoundTable, ColumnId, ColumnSet, Estimate, Expr, JoinKind, Node, Operator};
+use stampede_types::SortOrder;
 
 use super::lookup::Searchable;
-use crate::expr::{as_equality, as_exact_equality, compare, is_same_value};
+use crate::expr::{as_equality, as_exact_equality, compare, is_repeatable, is_same_value, reads};
 
 /// A set of leaves, with a bit for each.
 pub(super) type Leaves = u128;
@@ -46,7 +47,7 @@ pub(super) enum Input {
 
 pub(super) struct Leaf {
     pub input: Input,
-    /// Present if the input is a query in which a join could look up rows.
+    /// Present if the input is a query of which a join may need only some rows.
     pub searchable: Option<Searchable>,
     /// Inner, or the left, semi or anti join of which this is the right input.
     pub kind: JoinKind,
@@ -153,6 +154,17 @@ impl Graph {
         self.classes
             .iter()
             .position(|class| class.members.iter().any(|(_, member)| is_same_value(member, value)))
+    }
+
+    /// The same order of the joined rows, in values of the leaf at `position` alone.
+    pub fn order_in(&self, position: usize, order: &[(Expr, SortOrder)]) -> Option<Vec<(Expr, SortOrder)>> {
+        let own = |key: &Expr| {
+            let members = self.class_of(key).map_or(&[][..], |class| &self.classes[class].members);
+            let key = members.iter().find(|(leaf, _)| *leaf == position).map_or(key, |(_, member)| member);
+            let is_foreign = |column| self.owners.get(&column) != Some(&position);
+            (is_repeatable(key) && !reads(key, &is_foreign)).then(|| key.clone())
+        };
+        order.iter().map(|(key, order)| Some((own(key)?, *order))).collect()
     }
 
     /// The one inner leaf that an expression reads.

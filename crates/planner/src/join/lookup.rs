@@ -19,13 +19,15 @@ const MAX_QUERY_COPIES: usize = 64;
 /// A lookup that spares less than this would be ruinous if there are more left rows than expected.
 const MIN_GAIN: f64 = 10.0;
 
-/// A leaf's query, as the right input of a loop.
+/// A leaf's query, and the plans that read only some of its rows.
 pub(super) struct Searchable {
     /// With the leaf's filters.
     unbuilt: Node,
     /// The sets of leaves whose values it has been built for.
     tried: Vec<Leaves>,
     searches: Vec<Search>,
+    /// Starts quickly, in the wanted order.
+    pub leader: Option<Node>,
 }
 
 struct Search {
@@ -59,8 +61,13 @@ impl Planner<'_> {
         (has_index && !query.is_volatile()).then(|| {
             self.query_copies += 1;
             let unbuilt = query.clone().filter(filters.to_vec());
-            Searchable { unbuilt, tried: Vec::new(), searches: Vec::new() }
+            Searchable { unbuilt, tried: Vec::new(), searches: Vec::new(), leader: None }
         })
+    }
+
+    pub(super) fn copy_of(&mut self, query: &Searchable) -> Option<Node> {
+        self.query_copies += 1;
+        (self.query_copies <= MAX_QUERY_COPIES).then(|| query.unbuilt.clone())
     }
 
     /// Builds each dear query for the values of each leaf that it is joined to, unless that has been tried.
@@ -79,16 +86,13 @@ impl Planner<'_> {
             for known in partners {
                 let mut conditions = graph.conditions_on(position, known)?;
                 conditions.retain(is_repeatable);
-                if conditions.is_empty()
-                    || query.tried.contains(&known)
-                    || self.query_copies >= MAX_QUERY_COPIES
-                {
+                if conditions.is_empty() || query.tried.contains(&known) {
                     continue;
                 }
-                self.query_copies += 1;
+                let Some(copy) = self.copy_of(&query) else { break };
                 query.tried.push(known);
                 let want = Want { rows: rows_read(leaf.kind), ..Want::all(want.columns) };
-                let node = self.build(query.unbuilt.clone(), conditions.clone(), want)?.node;
+                let node = self.build(copy, conditions.clone(), want)?.node;
                 if node.estimate.total_cost * MIN_GAIN < leaf.estimate.total_cost {
                     let mut steps = 0.0;
                     node.walk(&mut |node| steps += f64::from(!matches!(node.op, Operator::Compute(_))));

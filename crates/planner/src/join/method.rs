@@ -3,16 +3,15 @@
 use std::collections::HashMap;
 
 use stampede_base::Result;
-use stampede_plan::{ColumnSet, Estimate, Expr, JoinKind, JoinMethod};
+use stampede_plan::{ColumnSet, Estimate, JoinKind, JoinMethod};
 
 use super::cardinality::Cardinality;
-use super::graph::{Graph, Input, Leaf, Leaves, is_within, only};
+use super::graph::{Graph, Leaf, Leaves, is_within, only};
 use super::keys::is_key;
 use super::merge::order_of;
 use crate::Settings;
 use crate::build::{Planner, Want};
 use crate::estimate::cost::{of_first_rows, penalty};
-use crate::expr::{is_repeatable, reads};
 
 /// A plan for some of the leaves.
 #[derive(Clone, Copy)]
@@ -194,15 +193,8 @@ impl<'a> Costing<'a> {
 
     /// A scan of a leaf that gives the wanted order, if there is one.
     pub fn ordered_leaf(&self, position: usize, want: Want<'_>) -> Option<Tree> {
-        let leaf = &self.graph.leaves[position];
-        let Input::Table(table) = &leaf.input else { return None };
-        // A scan of one row is in every order, but the rows that are joined to it are not.
-        let is_own = |key: &Expr| is_repeatable(key) && !reads(key, &|column| !table.has(column));
-        if leaf.is_dependent() || !want.order.iter().all(|(key, _)| is_own(key)) {
-            return None;
-        }
-        let path = self.planner.ordered_path(leaf, want)?;
-        Some(Tree { estimate: path.estimate, penalty: path.penalty, ..self.trees[position] })
+        let (estimate, penalty) = self.planner.leading_cost(self.graph, position, want)?;
+        Some(Tree { estimate, penalty, ..self.trees[position] })
     }
 
     fn dependent_leaf(&self, tree: &Tree) -> Option<usize> {

@@ -10,6 +10,7 @@ mod full;
 mod graph;
 mod implied;
 mod keys;
+mod lead;
 mod lookup;
 mod merge;
 mod method;
@@ -71,6 +72,7 @@ impl Planner<'_> {
         }
         self.build_leaves(&mut graph, Want { columns: &columns, ..want })?;
         self.build_searches(&mut graph, Want { columns: &columns, ..want })?;
+        self.build_leaders(&mut graph, Want { columns: &columns, ..want })?;
         if !self.stops_before_semi_joins_are_read(&graph, Want { columns: &columns, ..want })? {
             self.drive_from_small_semi_joins(&mut graph, &mut columns)?;
             self.build_searches(&mut graph, Want { columns: &columns, ..want })?;
@@ -87,9 +89,9 @@ impl Planner<'_> {
     /// A table's scan is only estimated, since the join that reads it may yet give it conditions.
     fn build_leaves(&mut self, graph: &mut Graph, want: Want<'_>) -> Result<()> {
         let columns = want.columns;
-        let can_lead = |leaf: &Leaf| !leaf.is_dependent() && self.ordered_path(leaf, want).is_some();
+        let can_lead = |position| self.leading_cost(graph, position, want).is_some();
         let has_lateral = graph.leaves.iter().any(|leaf| leaf.is_lateral);
-        let most_runs = want.rows.filter(|_| has_lateral && graph.leaves.iter().any(can_lead));
+        let most_runs = want.rows.filter(|_| has_lateral && (0..graph.leaves.len()).any(can_lead));
         for leaf in &mut graph.leaves {
             if let Input::Table(table) = &leaf.input {
                 let path = self.cheapest_path(table, &leaf.filters, Want::all(columns));

@@ -7,6 +7,7 @@ use stampede_functions::{Function, Parallel, Volatility};
 use stampede_plan::{Command, CteId, Expr, Node, Operator, Scan};
 
 use crate::Settings;
+use crate::estimate::cost::of_first_rows;
 use crate::estimate::{PAGE_BYTES, Relations};
 use crate::rewrite::{each_subquery, take_node};
 
@@ -104,7 +105,9 @@ impl Placer<'_> {
         }
         move_safe_values_down(node);
         self.place_in_own_subqueries(node)?;
-        node.inputs.iter_mut().try_for_each(|input| self.place(input, cost))
+        let first_cost = first_input_cost(node, cost);
+        let costs = std::iter::once(first_cost).chain(std::iter::repeat(cost));
+        node.inputs.iter_mut().zip(costs).try_for_each(|(input, cost)| self.place(input, cost))
     }
 
     fn place_in_subqueries(&self, node: &mut Node) -> Result<()> {
@@ -163,6 +166,17 @@ impl Placer<'_> {
                 workers_for(size_bytes, self.settings.min_parallel_table_scan_size_bytes)
             }
         }
+    }
+}
+
+/// How much of a node's first `cost` of work can be its first input's. A loop reads as large a share of its left rows.
+fn first_input_cost(Node { op, inputs, estimate }: &Node, cost: f64) -> f64 {
+    match op {
+        Operator::Join(join) if join.method.is_loop() && cost < estimate.total_cost => {
+            let left = inputs[0].estimate;
+            cost.min(of_first_rows(left, Some(left.rows * cost / estimate.total_cost)))
+        }
+        _ => cost,
     }
 }
 

@@ -32,6 +32,14 @@ SELECT x, place FROM (VALUES (9), (70)) AS v (x) JOIN (SELECT id, rank() OVER (O
 SELECT x, id FROM (VALUES (2), (70)) AS v (x) LEFT JOIN (SELECT id FROM orders ORDER BY id LIMIT 5) AS o ON id = x ORDER BY 1;
 SELECT x, id FROM (VALUES (9), (4)) AS v (x) LEFT JOIN (SELECT DISTINCT ON (shop) shop, id FROM orders ORDER BY shop, id DESC) AS o ON shop = x ORDER BY 1;
 
+-- The order comes from a query, or from a value that a join makes equal.
+SELECT d.id, twice, name FROM doubled d JOIN shops s ON shop = s.id WHERE twice > 60 ORDER BY d.id DESC LIMIT 3;
+SELECT shop, n, name FROM (SELECT shop, count(*) AS n FROM orders GROUP BY 1) AS o LEFT JOIN shops s ON s.id = shop ORDER BY shop DESC LIMIT 3;
+SELECT shop, n, name FROM (SELECT shop, count(*) AS n FROM orders GROUP BY 1) AS o JOIN shops s ON s.id = shop ORDER BY shop LIMIT 3;
+SELECT s.id, o.id FROM shops s JOIN orders o ON o.id = s.id AND o.item > 500 ORDER BY s.id DESC, amount LIMIT 3;
+SELECT s.id, o.id FROM shops s LEFT JOIN orders o ON o.shop = s.id ORDER BY o.shop DESC, s.id LIMIT 3;
+SELECT shop, count(*) FROM orders GROUP BY 1 HAVING count(*) > 13 ORDER BY 1 LIMIT 3;
+
 -- Two leaves that the query could be searched for, and one that it is searched for twice.
 SELECT p.id, total FROM shops s JOIN (SELECT * FROM priced WHERE total >= 0) AS p ON shop = s.id JOIN items i ON i.id = p.id WHERE name = 'shop 9' AND i.id < 10 ORDER BY 1;
 SELECT a.id, n FROM shops a JOIN shops b ON a.id = b.id JOIN (SELECT shop, count(*) AS n FROM orders GROUP BY 1) AS o ON shop = b.id WHERE a.name = 'shop 9';
