@@ -22,6 +22,13 @@ impl Node {
         }
     }
 
+    /// Whether this is a filter that is tested once, before its input is opened.
+    pub fn is_gate(&self) -> bool {
+        let Operator::Filter(conditions) = &self.op else { return false };
+        let offered = self.inputs[0].offered_columns();
+        conditions.iter().all(|condition| condition.is_same_for_rows_of(&offered))
+    }
+
     /// Whether the rows that are equal in `keys` all go to one thread.
     pub fn keeps_together(&self, keys: &[SortKey]) -> bool {
         match &self.op {

@@ -266,11 +266,14 @@ impl Expr {
         self.contains(&|expr| matches!(expr.op, ExprOp::Subquery(_)))
     }
 
-    /// Whether a condition is dear and the same for all rows, so that it is tested before any is read.
-    pub fn is_tested_once(&self) -> bool {
-        (self.has_subquery() || self.calls_users_function())
-            && !self.is_volatile()
-            && self.columns().is_empty()
+    /// Whether it runs a subquery or a user's function.
+    pub fn is_dear(&self) -> bool {
+        self.has_subquery() || self.calls_users_function()
+    }
+
+    /// Whether it has one value for all rows that differ only in `columns`.
+    pub fn is_same_for_rows_of(&self, columns: &ColumnSet) -> bool {
+        !self.is_volatile() && self.columns().is_disjoint(columns)
     }
 
     /// The columns that the expression takes from outside itself.

@@ -38,12 +38,16 @@ pub fn optimize(plan: Plan, context: &Context<'_>) -> Result<Optimized> {
     let survey = Survey::of(&plan.root);
     let values = context.parameters.filter(|values| !values.is_empty() && survey.may_be_costly());
     let original = values.map(|_| plan.clone());
-    let (optimized, needs_values) = run_passes(plan, &survey, context, None)?;
+    let generic = run_passes(plan, &survey, context, None);
+    // A constant may fail to fold only because the condition that guards it has a parameter.
+    let needs_values = generic
+        .as_ref()
+        .map_or_else(|error| error.code.is_data_exception(), |&(_, needs_values)| needs_values);
     match original {
         Some(plan) if needs_values => {
             Ok(Optimized { plan: run_passes(plan, &survey, context, values)?.0.plan, reuse: Reuse::never() })
         }
-        _ => Ok(optimized),
+        _ => Ok(generic?.0),
     }
 }
 

@@ -21,7 +21,6 @@ pub fn apply_modifier(values: &Vector, from: Type, to: Type, coercion: Coercion)
     if from == to || (to.modifier == Type::NO_MODIFIER && from.layout() == to.layout()) {
         return Ok(values.clone());
     }
-    let mut out = Vector::with_capacity(to.layout(), values.len());
     if let Some(scale) = from.packed_scale().filter(|_| to.modifier == Type::NO_MODIFIER)
         && !values.nulls.any()
         && !values.fixed::<i64>().contains(&PACKED_NAN)
@@ -30,6 +29,7 @@ pub fn apply_modifier(values: &Vector, from: Type, to: Type, coercion: Coercion)
             values.fixed().iter().map(|&mantissa| Decimal { mantissa, scale: scale as u16 }.to_view());
         return Ok(Strings::from_inline(views).into());
     }
+    let mut out = Vector::with_capacity(to.layout(), values.len());
     for value in values.iter() {
         match value {
             Some(value) => push_fitted(value, from, to, coercion, &mut out)?,

@@ -184,7 +184,7 @@ typed! {
         enable_indexscan: bool = (User, Bool, "on").planning();
         /// When off, a nested loop runs its inner side again for each row, in place of keeping its rows.
         enable_material: bool = (User, Bool, "on").planning();
-        /// Keeps a correlated subquery's results for outer values that repeat.
+        /// Keeps the results of a correlated subquery or a lateral join for outer values that repeat.
         enable_memoize: bool = (User, Bool, "on").planning();
         /// Lets the planner choose merge joins.
         enable_mergejoin: bool = (User, Bool, "on").planning();

@@ -26,10 +26,12 @@ pub(crate) fn compile(
     conditions: &[Expr],
     wanted: &[ColumnId],
 ) -> Result<Arc<dyn Operator>> {
-    let (input, columns) = compiler.compile_below(node, wanted)?;
-    let input = gate::before(compiler, input, conditions, &|it| it.columns().is_empty())?;
-    let rest: Vec<_> = conditions.iter().filter(|it| !it.is_tested_once()).cloned().collect();
-    over(compiler, node, (input, columns), &rest, wanted)
+    if node.is_gate() {
+        let input = compiler.compile(&node.inputs[0], wanted)?;
+        return Ok(gate::over(input, Predicate::compile(conditions, &[], compiler)?));
+    }
+    let input = compiler.compile_below(node, wanted)?;
+    over(compiler, node, input, conditions, wanted)
 }
 
 /// A filter on an operator whose batches have the given columns. It counts towards `node`.

@@ -53,7 +53,7 @@ impl Planner<'_> {
         stack::check_depth()?;
         match &rows.op {
             op if !op.exprs().into_iter().all(is_repeatable) => return Ok(None),
-            Operator::Filter(own) => drop(wanted.conditions.splice(..0, own.iter().cloned())),
+            Operator::Filter(own) => wanted.conditions = [own.clone(), wanted.conditions].concat(),
             Operator::Compute(values) if wanted.exprs_mut().all(|expr| can_restate(expr, values)) => {
                 wanted.exprs_mut().for_each(|expr| expr.rewrite(&mut substitute(values)));
             }

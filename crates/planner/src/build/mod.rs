@@ -22,7 +22,7 @@ use stampede_types::SortOrder;
 
 use crate::estimate::cost::of_first_rows;
 use crate::estimate::{Estimator, Relations, clamp_rows};
-use crate::expr::{Folder, is_false};
+use crate::expr::{Folder, is_false, is_tested_once};
 use crate::reuse::ChosenRange;
 use crate::rewrite::{Survey, each_subquery, take_node};
 use crate::{Context, Reuse};
@@ -35,7 +35,7 @@ pub(crate) struct Planner<'a> {
     common_tables: HashMap<CteId, (Estimate, Vec<ColumnId>)>,
     has_subqueries: bool,
     pub repetition: crate::access::Repetition,
-    /// How often a join has copied one of its queries, to build it as a lookup.
+    /// How often a join has copied one of its queries, to build it again for a few rows.
     pub query_copies: usize,
     pub ranges: Vec<ChosenRange>,
     /// Other values of the parameters could make this plan a bad one, and no cheap check would tell.
@@ -122,6 +122,7 @@ impl<'a> Planner<'a> {
                 own.append(&mut conditions);
                 self.build(node.inputs.remove(0), own, want)
             }
+            _ if conditions.iter().any(is_tested_once) => self.gated(node, conditions, want),
             Operator::Scan(scan) => self.scan(scan.table, conditions, want),
             Operator::Join(_) => self.joins(node, conditions, want),
             _ => {
@@ -137,6 +138,14 @@ impl<'a> Planner<'a> {
                 Ok(Built { node: self.filtered(built.node, conditions)?, ..built })
             }
         }
+    }
+
+    /// Any condition that reads none of the node's rows may guard one that is tested once, so all go to the gate in their order.
+    fn gated(&mut self, node: Node, conditions: Vec<Expr>, want: Want<'_>) -> Result<Built> {
+        let offered = node.offered_columns();
+        let (gate, rest) = conditions.into_iter().partition(|it| it.is_same_for_rows_of(&offered));
+        let built = self.build(node, rest, want)?;
+        Ok(Built { node: self.filtered(built.node, gate)?, ..built })
     }
 
     pub fn filtered(&mut self, input: Node, conditions: Vec<Expr>) -> Result<Node> {

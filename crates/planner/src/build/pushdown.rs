@@ -4,9 +4,9 @@
 //! are there. So none crosses a LIMIT or a write, and a volatile condition does not move at all.
 
 use stampede_base::Result;
-use stampede_plan::{ColumnId, Expr, ExprOp, Node, Operator, SortKey, substitute};
+use stampede_plan::{ColumnId, Expr, Node, Operator, SortKey, substitute};
 
-use crate::expr::{Folder, is_repeatable, reads, renamed};
+use crate::expr::{Folder, is_leakproof, is_repeatable, reads, renamed};
 
 /// Substitution stops here, or a chain of subqueries could double a condition at each level.
 const MAX_PUSHED_SIZE: usize = 1000;
@@ -19,8 +19,10 @@ pub(super) fn push(node: &Node, conditions: &mut Vec<Expr>, folder: Folder<'_>) 
     let mut take = |may_move: &dyn Fn(&Expr) -> bool| -> Vec<Expr> {
         conditions.extract_if(.., |condition| !condition.is_volatile() && may_move(condition)).collect()
     };
-    let reads_only =
-        |condition: &Expr, keys: &[SortKey]| !reads(condition, &|id| keys.iter().all(|key| key.column != id));
+    let reads_only = |condition: &Expr, keys: &[SortKey]| {
+        let offered = node.offered_columns();
+        !reads(condition, &|id| offered.contains(&id) && keys.iter().all(|key| key.column != id))
+    };
     let reads_own = |condition: &Expr| {
         let own = node.op.defined_columns();
         reads(condition, &|column| own.contains(&column))
@@ -53,19 +55,6 @@ pub(super) fn push(node: &Node, conditions: &mut Vec<Expr>, folder: Folder<'_>) 
         }
         _ => Vec::new(),
     })
-}
-
-/// Whether it can neither fail nor have an effect, and so shows nothing of a row that it should not have seen.
-fn is_leakproof(condition: &Expr) -> bool {
-    let is_plain = match &condition.op {
-        ExprOp::Call(routine) => {
-            routine.function.comparison.is_some()
-                && condition.args.iter().all(|it| !it.ty.is_array && !it.ty.is_record())
-        }
-        ExprOp::Constant(_) | ExprOp::Column(_) | ExprOp::Parameter(_) => true,
-        op => matches!(op, ExprOp::And | ExprOp::Or | ExprOp::Not | ExprOp::IsNull),
-    };
-    is_plain && condition.args.iter().all(is_leakproof)
 }
 
 pub(super) fn can_restate(condition: &Expr, definitions: &[(ColumnId, Expr)]) -> bool {

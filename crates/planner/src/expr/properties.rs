@@ -15,16 +15,43 @@ pub(crate) fn is_false(condition: &Expr) -> bool {
     condition.as_constant().is_some_and(|value| value.fixed::<u8>() != Some(1))
 }
 
+/// Whether a condition is worth testing before any row is read, as it is dear and the same for all of them.
+pub(crate) fn is_tested_once(condition: &Expr) -> bool {
+    condition.is_dear() && !condition.is_volatile() && condition.columns().is_empty()
+}
+
+/// Whether it can neither fail nor have an effect, and so shows nothing of a row that it should not have seen.
+pub(crate) fn is_leakproof(expr: &Expr) -> bool {
+    is_harmless_step(expr) && expr.args.iter().all(is_leakproof)
+}
+
+/// The same, of the steps that depend on a column that `is_own` picks.
+pub(crate) fn is_leakproof_in(expr: &Expr, is_own: &dyn Fn(ColumnId) -> bool) -> bool {
+    !reads(expr, is_own) || is_harmless_step(expr) && expr.args.iter().all(|arg| is_leakproof_in(arg, is_own))
+}
+
+fn is_harmless_step(expr: &Expr) -> bool {
+    match &expr.op {
+        ExprOp::Call(routine) => {
+            routine.function.comparison.is_some()
+                && expr.args.iter().all(|it| !it.ty.is_array && !it.ty.is_record())
+        }
+        ExprOp::Cast { cast, .. } => *cast == Cast::Relabel || !std::ptr::eq(unwidened(expr), expr),
+        ExprOp::Constant(_) | ExprOp::Column(_) | ExprOp::Parameter(_) | ExprOp::Collate(_) => true,
+        op => matches!(op, ExprOp::And | ExprOp::Or | ExprOp::Not | ExprOp::IsNull),
+    }
+}
+
 pub(crate) fn has_parameter(expr: &Expr) -> bool {
     expr.contains(&|expr| matches!(expr.op, ExprOp::Parameter(_)))
 }
 
-/// Whether the expression has a step that queries commonly guard, as it fails on ordinary values.
+/// Whether the expression has a step that queries commonly guard, as it fails on ordinary values or is a user's.
 pub(crate) fn may_fail(expr: &Expr) -> bool {
     expr.contains(&|expr| match expr.op {
         ExprOp::Cast { cast: Cast::Convert(_), .. } => expr.args[0].ty.category() == Category::String,
         ExprOp::Call(routine) => {
-            matches!(routine.function.name, "/" | "%" | "mod" | "div" | "sqrt" | "ln" | "log")
+            matches!(built_in_name(&routine), None | Some("/" | "%" | "mod" | "div" | "sqrt" | "ln" | "log"))
         }
         ExprOp::Subquery(_) => true,
         _ => false,

@@ -37,6 +37,8 @@ pub(super) struct Graph {
     pub leaves: Vec<Leaf>,
     pub classes: Vec<Class>,
     pub edges: Vec<Edge>,
+    /// The conditions that read no leaf. They may guard any other, so they are tested before all.
+    pub gate: Vec<Expr>,
     owners: HashMap<ColumnId, usize>,
 }
 
@@ -118,7 +120,8 @@ impl Leaf {
 
 impl Graph {
     pub fn new(leaves: Vec<Leaf>, conditions: Vec<Expr>) -> Result<Self> {
-        let mut graph = Self { leaves, classes: Vec::new(), edges: Vec::new(), owners: HashMap::new() };
+        let mut graph =
+            Self { leaves, classes: Vec::new(), edges: Vec::new(), gate: Vec::new(), owners: HashMap::new() };
         (0..graph.leaves.len()).for_each(|position| graph.claim_columns(position));
         (0..graph.leaves.len()).for_each(|position| graph.find_requirements(position));
         for condition in conditions {
@@ -129,6 +132,10 @@ impl Graph {
 
     pub fn all(&self) -> Leaves {
         Leaves::MAX >> (MAX_LEAVES - self.leaves.len())
+    }
+
+    pub fn owner_of(&self, column: ColumnId) -> Option<usize> {
+        self.owners.get(&column).copied()
     }
 
     pub fn leaves_of(&self, expr: &Expr) -> Leaves {
@@ -161,7 +168,7 @@ impl Graph {
         let own = |key: &Expr| {
             let members = self.class_of(key).map_or(&[][..], |class| &self.classes[class].members);
             let key = members.iter().find(|(leaf, _)| *leaf == position).map_or(key, |(_, member)| member);
-            let is_foreign = |column| self.owners.get(&column) != Some(&position);
+            let is_foreign = |column| self.owner_of(column) != Some(position);
             (is_repeatable(key) && !reads(key, &is_foreign)).then(|| key.clone())
         };
         order.iter().map(|(key, order)| Some((own(key)?, *order))).collect()
@@ -259,8 +266,7 @@ impl Graph {
         });
         match (self.inner_leaf_of(&condition), members) {
             _ if condition.is_volatile() => self.add_edge(condition, self.all()),
-            // The first leaf is always an inner one.
-            _ if leaves == 0 => self.leaves[0].filters.push(condition),
+            _ if leaves == 0 => self.gate.push(condition),
             (Some(leaf), _) => self.leaves[leaf].filters.push(condition),
             (None, Some(members)) => self.add_equality(members)?,
             (None, None) => self.add_edge(condition, leaves),

@@ -12,7 +12,7 @@ use stampede_plan::{BoundTable, ColumnSet, Estimate, Expr, Join, JoinKind, KeyTe
 use super::graph::{Graph, Input, Leaf, Leaves, each, is_within, only};
 use super::method::rows_read;
 use crate::build::{Planner, Want};
-use crate::expr::is_repeatable;
+use crate::expr::{is_leakproof_in, is_repeatable, reads};
 
 /// How many times a statement's queries may be copied. Each level of nesting would otherwise double its planning.
 const MAX_QUERY_COPIES: usize = 64;
@@ -85,7 +85,10 @@ impl Planner<'_> {
             };
             for known in partners {
                 let mut conditions = graph.conditions_on(position, known)?;
-                conditions.retain(is_repeatable);
+                // A condition may go below the query's own guards.
+                let is_own = |column| graph.owner_of(column) == Some(position);
+                conditions
+                    .retain(|it| is_repeatable(it) && reads(it, &is_own) && is_leakproof_in(it, &is_own));
                 if conditions.is_empty() || query.tried.contains(&known) {
                     continue;
                 }
@@ -93,7 +96,9 @@ impl Planner<'_> {
                 query.tried.push(known);
                 let want = Want { rows: rows_read(leaf.kind), ..Want::all(want.columns) };
                 let node = self.build(copy, conditions.clone(), want)?.node;
-                if node.estimate.total_cost * MIN_GAIN < leaf.estimate.total_cost {
+                if node.estimate.total_cost * MIN_GAIN < leaf.estimate.total_cost
+                    && !self.has_long_scan(&node)
+                {
                     let mut steps = 0.0;
                     node.walk(&mut |node| steps += f64::from(!matches!(node.op, Operator::Compute(_))));
                     let estimate = delayed(node.estimate, steps * self.context.settings.restart_cost());
@@ -103,6 +108,16 @@ impl Planner<'_> {
             graph.leaves[position].searchable = Some(query);
         }
         Ok(())
+    }
+
+    /// Such a scan for each left row would take quadratic time.
+    fn has_long_scan(&self, search: &Node) -> bool {
+        let mut is_found = false;
+        search.walk(&mut |Node { op, estimate, .. }| {
+            is_found |= matches!(op, Operator::Scan(scan) if scan.access.as_ref().is_none_or(|it| it.conditions.is_empty()))
+                && estimate.total_cost > MIN_GAIN * self.context.settings.restart_cost();
+        });
+        is_found
     }
 
     /// The estimate and the penalty of searching a leaf for one row of the leaves that are `known`, if an index serves that.

@@ -29,10 +29,9 @@ use crate::rewrite::take_node;
 
 impl Planner<'_> {
     pub fn joins(&mut self, mut node: Node, conditions: Vec<Expr>, want: Want<'_>) -> Result<Built> {
-        let (above, conditions): (Vec<_>, Vec<_>) =
-            conditions.into_iter().partition(|it| it.is_volatile() || it.is_tested_once());
+        let (volatile, conditions): (Vec<_>, Vec<_>) = conditions.into_iter().partition(Expr::is_volatile);
         let mut columns = want.columns.clone();
-        above.iter().for_each(|condition| condition.collect_columns(&mut columns));
+        volatile.iter().for_each(|condition| condition.collect_columns(&mut columns));
         flatten::reduce_outer_join(&mut node, conditions.iter());
         let built = match &node.op {
             Operator::Join(join) if join.kind == JoinKind::Full => {
@@ -43,7 +42,7 @@ impl Planner<'_> {
             }
             _ => self.ordered_joins(node, conditions, columns, want)?,
         };
-        Ok(Built { node: self.filtered(built.node, above)?, ..built })
+        Ok(Built { node: self.filtered(built.node, volatile)?, ..built })
     }
 
     fn ordered_joins(
@@ -80,6 +79,7 @@ impl Planner<'_> {
         let want = Want { columns: &columns, ..want };
         let found = search::search(self, &graph, want)?;
         let mut joined = self.assemble(&mut graph, &found, want)?;
+        joined.node = self.filtered(joined.node, graph.gate)?;
         for values in flat.hoisted.into_iter().rev().filter(|values| !values.is_empty()) {
             joined.node = self.finish(Operator::Compute(values), vec![joined.node])?;
         }

@@ -1,4 +1,4 @@
-//! Rewrites that are always worth making, and so need no costs.
+//! Rewrites that are made without comparing costs.
 
 mod common_table;
 mod correlation;

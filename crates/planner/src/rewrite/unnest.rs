@@ -19,7 +19,9 @@ use stampede_vector::Datum;
 use super::correlation::{can_lift, is_never_null, lift};
 use super::{each_subquery, take_node};
 use crate::Tables;
-use crate::expr::{as_exact_equality, compare, is_not_null, may_fail, negate, plain, reads};
+use crate::expr::{
+    as_exact_equality, built_in_name, compare, is_leakproof, is_not_null, may_fail, negate, plain, reads,
+};
 
 /// A smaller table gains nothing from a join, which may not keep its rows in their order.
 const MIN_LARGE_PAGES: u64 = 16;
@@ -66,7 +68,7 @@ fn unnest_within(
                 return Ok(());
             }
             let mut outer = Outer::new(take_node(&mut node.inputs[0]), columns);
-            outer.prefers_indexes = !is_whole_table;
+            outer.reading = if is_whole_table { Reading::WholeTable } else { Reading::FewRows };
             op.exprs_mut().into_iter().try_for_each(|value| outer.values_within(value))?;
             node.inputs[0] = outer.node;
         }
@@ -80,13 +82,23 @@ struct Outer<'a> {
     node: Node,
     offered: ColumnSet,
     columns: &'a mut Columns,
-    /// Few rows may be read, so a subquery that an index can serve is better run for each.
-    prefers_indexes: bool,
+    reading: Reading,
+}
+
+/// Says when a subquery that an index can serve is left to run for each row.
+#[derive(Clone, Copy)]
+enum Reading {
+    /// Never. The join can still choose to look up its groups.
+    Condition,
+    /// Always, as few rows may be read.
+    FewRows,
+    /// If there is any way for a group that no row asks for to fail.
+    WholeTable,
 }
 
 impl<'a> Outer<'a> {
     fn new(node: Node, columns: &'a mut Columns) -> Self {
-        Self { offered: node.offered_columns(), node, columns, prefers_indexes: false }
+        Self { offered: node.offered_columns(), node, columns, reading: Reading::Condition }
     }
 
     /// Returns the conditions that are left.
@@ -213,7 +225,12 @@ impl<'a> Outer<'a> {
             is_risky |= node.op.exprs().into_iter().any(may_fail);
             is_indexed |= pairs.iter().any(|(inner, _)| leads_an_index(node, inner));
         });
-        if is_risky || (is_indexed && self.prefers_indexes) {
+        let prefers_index = match self.reading {
+            Reading::Condition => false,
+            Reading::FewRows => true,
+            Reading::WholeTable => !is_infallible(&input, &aggregate) || !lifted.iter().all(is_leakproof),
+        };
+        if is_risky || is_indexed && prefers_index {
             return Ok(None);
         }
         let mut conditions = Vec::new();
@@ -252,6 +269,20 @@ fn is_unordered(node: &Node) -> bool {
         Operator::Filter(_) | Operator::Compute(_) => is_unordered(&node.inputs[0]),
         _ => matches!(node.op, Operator::Scan(_) | Operator::Join(_) | Operator::Aggregate(_)),
     }
+}
+
+fn is_infallible(input: &Node, Aggregate { calls, .. }: &Aggregate) -> bool {
+    let mut is_safe = calls.iter().all(|call| {
+        matches!(
+            built_in_name(&call.routine),
+            Some("count" | "min" | "max" | "sum" | "avg" | "bool_and" | "bool_or")
+        ) && call.args.iter().chain(&call.filter).all(is_leakproof)
+    });
+    input.walk(&mut |Node { op, .. }| {
+        is_safe &= matches!(op, Operator::Scan(_) | Operator::Join(_) | Operator::Filter(_))
+            && op.exprs().into_iter().all(is_leakproof);
+    });
+    is_safe
 }
 
 fn is_large(BoundTable { table, .. }: &BoundTable, tables: &dyn Tables) -> bool {

@@ -44,6 +44,17 @@ SELECT shop, count(*) FROM orders GROUP BY 1 HAVING count(*) > 13 ORDER BY 1 LIM
 SELECT p.id, total FROM shops s JOIN (SELECT * FROM priced WHERE total >= 0) AS p ON shop = s.id JOIN items i ON i.id = p.id WHERE name = 'shop 9' AND i.id < 10 ORDER BY 1;
 SELECT a.id, n FROM shops a JOIN shops b ON a.id = b.id JOIN (SELECT shop, count(*) AS n FROM orders GROUP BY 1) AS o ON shop = b.id WHERE a.name = 'shop 9';
 
+-- Repeated left values, where a semi join reads only some of the rows for each.
+SELECT x, y, n FROM (VALUES (9, 1), (4, 2), (9, 3), (NULL, 4), (4, 5), (NULL, 6)) AS v (x, y) LEFT JOIN (SELECT shop, count(*) AS n FROM orders GROUP BY 1) AS o ON shop = x ORDER BY y;
+SELECT y FROM (VALUES (9, 0), (9, 15000), (9, 30000), (9, 1)) AS v (x, y) WHERE EXISTS (SELECT FROM priced WHERE shop = x AND id + 0 > y) ORDER BY 1;
+SELECT x, shown FROM (VALUES (2.5), (2.50), (2.5)) AS v (x), LATERAL (SELECT x::text AS shown FROM items ORDER BY id LIMIT 1) AS l ORDER BY 2;
+
+-- Nothing fails on a row that a guard removes, or that no row asks for.
+SELECT s.id FROM shops s JOIN (SELECT id, code FROM items GROUP BY 1 HAVING max(code) <> 'x') AS i ON i.id = s.id AND code::int > region ORDER BY s.id DESC LIMIT 2;
+SELECT count(*) FROM (SELECT id, 0 AS zero FROM shops) AS s JOIN orders o ON o.id = s.id WHERE zero <> 0 AND item / zero > 1;
+SELECT count((SELECT sum(item * 10000000) FROM orders WHERE shop = -o.id)) FROM orders o;
+SELECT id FROM (SELECT id, 'x'::text AS z FROM items UNION ALL SELECT id, '1' FROM shops) AS u WHERE z <> 'x' AND id > z::int AND id < 4 ORDER BY 1;
+
 -- A subquery for each row of a whole table.
 SELECT sum((SELECT count(*) FROM orders WHERE shop = o.id)), sum((SELECT max(amount) FROM orders WHERE shop = o.item)) FROM orders o;
 SELECT item % 3, count(*) FILTER (WHERE EXISTS (SELECT FROM shops WHERE id = shop)) FROM orders GROUP BY 1 ORDER BY 1;
@@ -55,5 +66,11 @@ SELECT count(*) FROM orders WHERE EXISTS (SELECT FROM items WHERE id < 0) AND 1 
 SELECT count(*) FROM orders JOIN shops s ON s.id = shop WHERE says(NULL) AND 1 / (s.id - 5) = 0;
 SELECT count(*) FROM orders JOIN shops s ON s.id = shop WHERE says(true) AND (SELECT count(*) FROM items) > 5;
 SELECT count(*), count(s.id) FROM orders LEFT JOIN shops s ON s.id = shop AND says(false);
+PREPARE guarded (int) AS SELECT count(*) FROM orders JOIN shops s ON s.id = shop WHERE $1 <> 0 AND says(1 / $1 > 0);
+EXECUTE guarded (0);
+SELECT count(*) FROM (SELECT id FROM items UNION ALL SELECT id FROM shops) AS ids WHERE length(current_user) < 0 AND (SELECT id FROM items) > 0;
+SELECT count(*) FROM orders WHERE (id = 5 OR shop = 9) AND NOT says(length(current_user) + 1 > 0) AND (SELECT id FROM items) > 0;
+SELECT id, (SELECT 1 WHERE s.id < 0 AND (SELECT id FROM items) = 1) FROM shops s WHERE id < 3 ORDER BY 1;
+SELECT id, (SELECT count(*) FROM items WHERE says(s.id < 0) AND (SELECT id FROM items) = 1) FROM shops s WHERE id < 3 ORDER BY 1;
 SELECT * FROM (SELECT count(*) FROM orders) AS counted WHERE says(false);
 SELECT id FROM orders WHERE id < 0 AND (SELECT 1 / (id - 1) FROM items WHERE id = 1) > 0;

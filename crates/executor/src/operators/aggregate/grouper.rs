@@ -19,8 +19,11 @@ use super::table::{Shape, Table};
 
 /// About what stays in cache.
 const MAX_TABLE_GROUPS: usize = 128 << 10;
-/// A table that is expected to overflow is given up at this size, if hardly any of its keys have repeated.
+/// Where more groups than this are expected, a table is given up as soon as it has the second number and fewer repeats
+/// than the third. A table that could pay would have about twice as many.
+const MANY_GROUPS: usize = 4 * MAX_TABLE_GROUPS;
 const TRIAL_GROUPS: usize = MAX_TABLE_GROUPS / 4;
+const MIN_TRIAL_REPEATS: usize = TRIAL_GROUPS / 16;
 /// Tables up to this size are merged by one thread, in the order that their groups occur in the input.
 const SMALL_TABLE_GROUPS: usize = 8 << 10;
 /// The rows per group that make a table worth its cost.
@@ -80,9 +83,9 @@ impl Grouper {
             seat.first_positions.extend(table.found.first_rows.iter().map(|&row| position + u64::from(row)));
         }
         seat.table_rows += keys.rows;
-        let has_failed_trial = self.shape.expected_groups > 4 * MAX_TABLE_GROUPS
+        let has_failed_trial = self.shape.expected_groups > MANY_GROUPS
             && table.groups() >= TRIAL_GROUPS
-            && seat.table_rows < table.groups() + table.groups() / 16;
+            && seat.table_rows < table.groups() + MIN_TRIAL_REPEATS;
         if !has_room || has_failed_trial || table.groups() >= MAX_TABLE_GROUPS {
             let has_paid = seat.table_rows >= table.groups() * MIN_REDUCTION;
             self.seal(seat)?;

@@ -72,16 +72,14 @@ pub(crate) fn compile(
     let (input, columns) = compiler.compile_input(input, &needed)?;
     let (lanes, calls) = lanes::compile(compiler, &live, &columns)?;
 
+    // The guess for an expression or for several keys is often far too high.
+    let is_one_column = matches!(&spec.keys[..], [(_, key)] if key.as_column().is_some());
+    let expected_groups = if is_one_column { node.estimate.rows as usize } else { 0 };
     let sets = spec.sets.as_ref().map_or_else(|| vec![(0..spec.keys.len()).collect()], |it| it.sets.clone());
     let sets = (1..).zip(sets).map(|(number, keys): (i32, Vec<usize>)| {
         let outputs = wanted.iter().map(|&column| output_of(column, spec, &live, &keys, number));
         let key_types: Arc<[Type]> = keys.iter().map(|&key| spec.keys[key].1.ty).collect();
-        let shape = Arc::new(Shape {
-            key_types,
-            calls: calls.clone(),
-            lanes: lanes.len(),
-            expected_groups: node.estimate.rows as usize,
-        });
+        let shape = Arc::new(Shape { key_types, calls: calls.clone(), lanes: lanes.len(), expected_groups });
         let summary = Arc::new(Summary { shape, outputs: outputs.collect::<Result<_>>()? });
         Ok(GroupingSet { keys, summary })
     });

@@ -12,6 +12,7 @@ mod nested;
 mod piecewise;
 mod probe;
 mod ranges;
+mod repeats;
 mod shape;
 
 use std::sync::Arc;
@@ -68,13 +69,14 @@ pub(crate) fn compile(
         if !join.method.is_loop() || shape.marks_right() {
             return Err(Error::internal("this join cannot pass left columns to its right side"));
         }
+        let is_repeatable = !passed.is_empty() && !node.inputs[1].is_volatile();
         let passed = (passed.clone(), positions(passed.iter().copied(), &left_columns)?);
         let stand_in = match lookup {
             Some(lookup) => Some(StandIn::Lookup(lookup)),
             None => FirstRows::compile(compiler, &node.inputs[1], &left_columns, &right_columns)?
                 .map(StandIn::FirstRows),
         };
-        return Ok(Arc::new(LateralJoin { left, right, passed, stand_in, shape }));
+        return Ok(Arc::new(LateralJoin { left, right, passed, stand_in, is_repeatable, shape }));
     }
     let sides = [(left.clone(), &left_columns[..]), (right.clone(), &right_columns[..])];
     Ok(match &join.method {

@@ -10,6 +10,7 @@ use stampede_vector::Batch;
 use super::finder::{Demand, Finder, Need, Pairs, RightRows};
 use super::probe;
 use super::ranges::{Candidates, RangeFinder};
+use super::repeats::Repeats;
 use super::shape::Shape;
 use crate::context::Context;
 use crate::gather::in_order;
@@ -46,6 +47,8 @@ pub(super) struct LateralJoin {
     /// The left columns that the right side reads, and their positions.
     pub passed: (Arc<[ColumnId]>, Vec<usize>),
     pub stand_in: Option<StandIn>,
+    /// The right rows depend on the passed values alone.
+    pub is_repeatable: bool,
     pub shape: Arc<Shape>,
 }
 
@@ -77,18 +80,31 @@ struct LateralFinder {
     unfinished: Range<usize>,
     /// The run for the first unfinished row, and how many rows it has given.
     run: Option<(Box<dyn Stream>, usize)>,
+    repeats: Repeats,
 }
 
 impl LateralFinder {
     fn boxed(join: Arc<LateralJoin>, context: Context) -> Box<dyn Finder> {
         let columns = Arc::from(&*join.passed.0);
-        Box::new(Self { join, context, columns, passed: Batch::default(), unfinished: 0..0, run: None })
+        let repeats = Repeats::new(join.is_repeatable && context.settings().memoizes);
+        Box::new(Self {
+            join,
+            context,
+            columns,
+            repeats,
+            passed: Batch::default(),
+            unfinished: 0..0,
+            run: None,
+        })
     }
 
     /// The next right rows for the first unfinished left row.
     fn read(&mut self, wanted: impl Fn(usize) -> usize) -> Result<Option<Batch>> {
         let (stream, given_rows) = match &mut self.run {
             Some(run) => run,
+            none if let Some(batches) = self.repeats.find(self.unfinished.start) => {
+                none.insert((Ready::boxed(batches), 0))
+            }
             none => {
                 backend::check_interrupts()?;
                 let row = self.passed.slice(self.unfinished.start..self.unfinished.start + 1);
@@ -96,7 +112,12 @@ impl LateralFinder {
                 none.insert((in_order(self.join.right.clone().open(&context)?, &context)?, 0))
             }
         };
-        Ok(stream.next(wanted(*given_rows))?.inspect(|batch| *given_rows += batch.rows))
+        let batch = stream.next(wanted(*given_rows))?;
+        match &batch {
+            Some(batch) => self.repeats.record(batch),
+            None => self.repeats.complete(self.unfinished.start),
+        }
+        Ok(batch.inspect(|batch| *given_rows += batch.rows))
     }
 
     fn finish_row(&mut self) {
@@ -108,6 +129,7 @@ impl LateralFinder {
 impl Finder for LateralFinder {
     fn begin(&mut self, left: &Batch) -> Result<()> {
         self.passed = left.project(self.join.passed.1.iter().copied());
+        self.repeats.begin(&self.passed);
         self.unfinished = 0..left.rows;
         Ok(())
     }
@@ -135,7 +157,10 @@ impl Finder for LateralFinder {
             pairs.block.append(&batch);
             match matched {
                 Some(_) if demand.is_conditional => break,
-                Some(_) => self.finish_row(),
+                Some(_) => {
+                    self.repeats.complete(row);
+                    self.finish_row();
+                }
                 None => {}
             }
         }

@@ -40,9 +40,8 @@ pub(crate) fn compile(
 ) -> Result<Arc<dyn Operator>> {
     let is_sequential = scan.table.table.file.is_some() && scan.access.is_none();
     let mut filter = Cow::from(&scan.filter);
-    let is_done_elsewhere = |it: &Expr| it.is_tested_once() || is_sequential && is_id_list(&scan.table, it);
-    if filter.iter().any(is_done_elsewhere) {
-        filter.to_mut().retain(|it| !is_done_elsewhere(it));
+    if is_sequential && filter.iter().any(|it| is_id_list(&scan.table, it)) {
+        filter.to_mut().retain(|it| !is_id_list(&scan.table, it));
     }
     let (early, late) =
         filter.split_at(if is_sequential { sequential::count_early(&scan.table, &filter) } else { 0 });
@@ -53,8 +52,10 @@ pub(crate) fn compile(
         None if is_sequential => sequential::compile(compiler, node, scan, early, &columns)?,
         None => system::compile(compiler, node, scan, &columns)?,
     };
-    let source =
-        gate::before(compiler, source, &scan.filter, &|it| own_columns(&scan.table, [it]).is_empty())?;
+    let source = gate::before_scan(
+        source,
+        scan.filter.iter().filter(|it| own_columns(&scan.table, [*it]).is_empty()),
+    )?;
     if late.is_empty() { Ok(source) } else { filter::over(compiler, node, (source, columns), late, wanted) }
 }
 
