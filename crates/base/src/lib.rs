@@ -2,6 +2,7 @@
 //! and the worker pool.
 
 pub mod backend;
+pub mod bytes;
 pub mod cache;
 pub mod ceiling;
 pub mod definition;

@@ -1,5 +1,6 @@
 //! Marks or removes a list of entries, with one descent and one log record for those that share a leaf.
 
+use stampede_base::bytes::are_equal;
 use stampede_base::{Result, TxnId};
 use stampede_pager::WriteGuard;
 
@@ -111,6 +112,6 @@ fn find_nearby(leaf: &Node, first: usize, entry: Entry) -> Option<usize> {
     let mut rows = leaf.rows(first..leaf.count().min(first + NEARBY_ENTRIES));
     let position = first + rows.position(|row| row == entry.row)?;
     let is_inline = entry.key.len().max(entry.payload.len()) <= INLINE_BYTES;
-    (is_inline && leaf.has_key(position, entry.key) && leaf.payload(position) == entry.payload)
+    (is_inline && leaf.has_key(position, entry.key) && are_equal(leaf.payload(position), entry.payload))
         .then_some(position)
 }

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use stampede_base::bytes::are_equal;
 use stampede_base::usage::Use;
 use stampede_base::{Result, RowId};
 use stampede_catalog::{Index, TriggerEvent, Validity};
@@ -196,7 +197,9 @@ impl Updater {
         let mut changes_key = vec![false; new.rows];
         for ((index, old), new) in self.indexes.list.iter().zip(&mut old_entries).zip(&mut new_entries) {
             let is_same: Vec<_> = (0..values.rows)
-                .map(|row| (old.keys.get(row), old.payload(row)) == (new.keys.get(row), new.payload(row)))
+                .map(|row| {
+                    old.keys.get(row) == new.keys.get(row) && are_equal(old.payload(row), new.payload(row))
+                })
                 .collect();
             if can_be_referenced(&index.maker.definition) {
                 changes_key

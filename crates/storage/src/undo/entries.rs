@@ -1,6 +1,7 @@
 //! How undo records name index entries.
 
 use stampede_base::Result;
+use stampede_base::bytes::are_equal;
 use stampede_btree::Entry;
 use stampede_pager::FileId;
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
@@ -53,7 +54,8 @@ impl<'a> EntryName<'a> {
 impl PartialEq for EntryName<'_> {
     fn eq(&self, other: &Self) -> bool {
         (self.index, self.entry.row, self.digest) == (other.index, other.entry.row, other.digest)
-            && (self.entry.key, self.entry.payload) == (other.entry.key, other.entry.payload)
+            && self.entry.key == other.entry.key
+            && are_equal(self.entry.payload, other.entry.payload)
     }
 }
 

@@ -6,6 +6,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use stampede_base::bytes::are_equal;
 use stampede_base::usage::Use;
 use stampede_base::{Result, RowId};
 use stampede_btree::{Cursor, Direction, Range};
@@ -151,7 +152,7 @@ impl IndexScan {
             counts[position] = absent.next_if_eq(&&(number as u32)).is_none() && {
                 row += 1;
                 actual.keys.get(row - 1) == entries.keys.get(position)
-                    && actual.payload(row - 1) == entries.payloads.get(position)
+                    && are_equal(actual.payload(row - 1), entries.payloads.get(position))
             };
         }
         Ok(Some((0..).zip(counts).filter_map(|(position, counts)| counts.then_some(position)).collect()))
