@@ -22,6 +22,9 @@ pub struct Context<'a> {
 pub trait Tables {
     fn size(&self, table: &Table) -> TableSize;
 
+    /// Reads none of them, so a cached plan can ask before each run.
+    fn pages(&self, table: &Table) -> u64;
+
     /// The rows of a relation that has no file, if they are known.
     fn transient_rows(&self, _: &Table) -> Option<u64> {
         None

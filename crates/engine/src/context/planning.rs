@@ -132,6 +132,10 @@ impl Tables for Context {
         self.session.catalog.size(table)
     }
 
+    fn pages(&self, table: &Table) -> u64 {
+        self.session.catalog.pages(table)
+    }
+
     fn transient_rows(&self, table: &Table) -> Option<u64> {
         self.nesting.rows_of(table).map(|rows| rows.rows())
     }

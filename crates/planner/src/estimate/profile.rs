@@ -48,7 +48,7 @@ impl Profile {
             |statistics: &Option<Arc<Statistics>>| statistics.as_ref().map(|it| (it.rows, it.pages));
         let table = &self.table.table;
         table.file.is_none()
-            || ((self.pages / 4..=self.pages * 2).contains(&tables.size(table).pages)
+            || ((self.pages / 4..=self.pages * 2).contains(&tables.pages(table))
                 && sampled(&tables.statistics(table)) == sampled(&self.statistics))
     }
 

@@ -286,7 +286,7 @@ fn is_infallible(input: &Node, Aggregate { calls, .. }: &Aggregate) -> bool {
 }
 
 fn is_large(BoundTable { table, .. }: &BoundTable, tables: &dyn Tables) -> bool {
-    table.file.is_some() && tables.size(table).pages >= MIN_LARGE_PAGES
+    table.file.is_some() && tables.pages(table) >= MIN_LARGE_PAGES
 }
 
 fn leads_an_index(node: &Node, value: &Expr) -> bool {

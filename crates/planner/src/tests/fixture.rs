@@ -243,6 +243,10 @@ impl Tables for Database {
         TableSize { pages: rows.div_ceil(ROWS_PER_PAGE), rows: Some(rows) }
     }
 
+    fn pages(&self, table: &Table) -> u64 {
+        self.size(table).pages
+    }
+
     fn statistics(&self, table: &Table) -> Option<Arc<Statistics>> {
         self.questions.update(|count| count + 1);
         self.schema.tables[table.oid.0 as usize].2.clone()

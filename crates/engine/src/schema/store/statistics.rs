@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, RwLock};
@@ -26,17 +28,18 @@ const LOAD_INTERVAL: Duration = Duration::from_secs(2);
 const MAX_SAMPLE_BYTES: usize = 32 << 20;
 
 pub(in crate::schema) struct StatisticsStore {
-    sampled: RwLock<HashMap<FileId, Sampled>>,
+    sampled: RwLock<HashMap<FileId, Arc<Sampled>>>,
     rows: CatalogRows,
     writer: Mutex<Writer>,
 }
 
-#[derive(Clone)]
 struct Sampled {
     statistics: Arc<Statistics>,
     /// The table's count of changed rows at the time. It starts from zero with the server.
     changed_rows: u64,
     at: Instant,
+    /// The table's size when its pages last agreed with the sample. Reading them is too dear for every statement.
+    checked_pages: AtomicU32,
 }
 
 struct Writer {
@@ -45,14 +48,28 @@ struct Writer {
 }
 
 impl Sampled {
+    fn new(statistics: Arc<Statistics>, changed_rows: u64) -> Arc<Self> {
+        Arc::new(Self { statistics, changed_rows, at: Instant::now(), checked_pages: AtomicU32::new(0) })
+    }
+
+    /// Rows that were uncommitted at the time had been counted as changes, and were not sampled.
+    fn missed_a_load(&self, table: &stampede_storage::Table) -> bool {
+        let pages = table.page_count();
+        if self.checked_pages.load(Relaxed) == pages {
+            return false;
+        }
+        let has_missed =
+            table.estimated_rows().is_ok_and(|now| now as f64 > STALE_ROWS + 2.0 * self.statistics.rows);
+        self.checked_pages.store(if has_missed { 0 } else { pages }, Relaxed);
+        has_missed
+    }
+
     fn is_stale(&self, table: &stampede_storage::Table) -> bool {
         let (Statistics { rows, pages, .. }, age) = (&*self.statistics, self.at.elapsed());
         let changed_rows = table.changed_rows().saturating_sub(self.changed_rows) as f64;
         let has_grown = f64::from(table.page_count()) > *pages as f64 * (1.0 + STALE_FRACTION);
-        // Rows that were uncommitted at the time had been counted as changes, and were not sampled.
-        let missed_a_load = || table.estimated_rows().is_ok_and(|now| now as f64 > STALE_ROWS + 2.0 * rows);
         changed_rows > STALE_ROWS + STALE_FRACTION * rows && (has_grown || age > CHURN_INTERVAL)
-            || age > LOAD_INTERVAL && missed_a_load()
+            || age > LOAD_INTERVAL && self.missed_a_load(table)
     }
 }
 
@@ -83,7 +100,7 @@ impl StatisticsStore {
         for (body, row) in stored {
             match serde_json::from_slice(&body) {
                 Ok((file, statistics)) if transaction.storage().pager().file(FileId(file)).is_some() => {
-                    sampled.insert(FileId(file), Sampled { statistics, changed_rows: 0, at: Instant::now() });
+                    sampled.insert(FileId(file), Sampled::new(statistics, 0));
                     row_ids.insert(FileId(file), row);
                 }
                 _ => useless.push(row),
@@ -97,7 +114,7 @@ impl StatisticsStore {
         if was_sampled { self.replace_row(file, None) } else { Ok(()) }
     }
 
-    fn get(&self, file: FileId) -> Option<Sampled> {
+    fn get(&self, file: FileId) -> Option<Arc<Sampled>> {
         self.sampled.read().get(&file).cloned()
     }
 
@@ -153,7 +170,7 @@ impl SessionCatalog {
 
     /// The statistics that there are, however old.
     pub fn last_statistics(&self, table: &Table) -> Option<Arc<Statistics>> {
-        Some(self.store.statistics.get(FileId(table.file?.id))?.statistics)
+        Some(self.store.statistics.get(FileId(table.file?.id))?.statistics.clone())
     }
 
     fn sample(&self, table: &Table, stored: &stampede_storage::Table) -> Result<Arc<Statistics>> {
@@ -163,7 +180,7 @@ impl SessionCatalog {
         let (rows, pages) = (sample.table_rows as f64, stored.page_count().into());
         let statistics = Arc::new(Statistics::from_sample(table, &sample.batch, rows, pages));
         let store = &self.store.statistics;
-        let sampled = Sampled { statistics: statistics.clone(), changed_rows, at: Instant::now() };
+        let sampled = Sampled::new(statistics.clone(), changed_rows);
         store.sampled.write().insert(stored.file(), sampled);
         if !table.is_temporary() && !self.store.storage.is_in_recovery() {
             store.replace_row(
@@ -184,10 +201,14 @@ impl Tables for SessionCatalog {
         TableSize { pages: stored.page_count().into(), rows: stored.estimated_rows().ok() }
     }
 
+    fn pages(&self, table: &Table) -> u64 {
+        open_table(&self.store.storage, table).map_or(0, |stored| stored.page_count().into())
+    }
+
     fn statistics(&self, table: &Table) -> Option<Arc<Statistics>> {
         let stored = open_table(&self.store.storage, table).ok().filter(|stored| stored.page_count() > 0)?;
         match self.store.statistics.get(stored.file()) {
-            Some(sampled) if !sampled.is_stale(&stored) => Some(sampled.statistics),
+            Some(sampled) if !sampled.is_stale(&stored) => Some(sampled.statistics.clone()),
             _ => self.sample(table, &stored).ok().or_else(|| self.last_statistics(table)),
         }
     }
