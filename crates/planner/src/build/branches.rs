@@ -8,7 +8,8 @@ use stampede_plan::{Aggregate, ColumnId, Expr, Node, Operator, SortKey};
 use super::Planner;
 use super::order::first_rows;
 use super::presorted::{reads_indexed_table, rows_read};
-use crate::expr::{is_repeatable, renamed};
+use super::pushdown::for_branches;
+use crate::expr::is_repeatable;
 use crate::rewrite::take_node;
 
 impl Planner<'_> {
@@ -78,9 +79,8 @@ fn filter_branches(node: &mut Node) {
         && let Operator::Append { columns, sources } = &below.op
         && conditions.iter().all(is_repeatable)
     {
-        for (branch, own) in below.inputs.iter_mut().zip(sources) {
-            *branch =
-                take_node(branch).filter(conditions.iter().map(|it| renamed(it, columns, own)).collect());
+        for (branch, own) in below.inputs.iter_mut().zip(for_branches(conditions, columns, sources)) {
+            *branch = take_node(branch).filter(own);
         }
         *node = take_node(below);
     }

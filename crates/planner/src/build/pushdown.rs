@@ -46,15 +46,18 @@ pub(super) fn push(node: &Node, conditions: &mut Vec<Expr>, folder: Folder<'_>) 
                 take(&|condition| !reads(condition, &is_result) && can_restate(condition, &aggregate.keys));
             vec![restate(moved, &aggregate.keys, folder)?]
         }
-        Operator::Append { columns, sources } => {
-            let moved = take(&is_repeatable);
-            let for_input = |sources: &Vec<ColumnId>| {
-                moved.iter().map(|condition| renamed(condition, columns, sources)).collect()
-            };
-            sources.iter().map(for_input).collect()
-        }
+        Operator::Append { columns, sources } => for_branches(&take(&is_repeatable), columns, sources),
         _ => Vec::new(),
     })
+}
+
+/// Conditions on the columns of an Append, as each of its inputs should apply them.
+pub(super) fn for_branches(
+    conditions: &[Expr],
+    columns: &[ColumnId],
+    sources: &[Vec<ColumnId>],
+) -> Vec<Vec<Expr>> {
+    sources.iter().map(|own| conditions.iter().map(|it| renamed(it, columns, own)).collect()).collect()
 }
 
 pub(super) fn can_restate(condition: &Expr, definitions: &[(ColumnId, Expr)]) -> bool {

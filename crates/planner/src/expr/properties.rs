@@ -36,7 +36,7 @@ fn is_harmless_step(expr: &Expr) -> bool {
             routine.function.comparison.is_some()
                 && expr.args.iter().all(|it| !it.ty.is_array && !it.ty.is_record())
         }
-        ExprOp::Cast { cast, .. } => *cast == Cast::Relabel || !std::ptr::eq(unwidened(expr), expr),
+        ExprOp::Cast { cast, .. } => *cast == Cast::Relabel || is_widening(expr),
         ExprOp::Constant(_) | ExprOp::Column(_) | ExprOp::Parameter(_) | ExprOp::Collate(_) => true,
         op => matches!(op, ExprOp::And | ExprOp::Or | ExprOp::Not | ExprOp::IsNull),
     }
@@ -80,15 +80,14 @@ pub(crate) fn plain(expr: &Expr) -> &Expr {
 
 /// The integer under a cast to a wider one, which keeps its order.
 pub(crate) fn unwidened(expr: &Expr) -> &Expr {
-    let is_widening = |from: Type, to: Type| {
-        family(from) == (Kind::Int8, false)
-            && family(to) == family(from)
-            && from.layout().width_bytes() < to.layout().width_bytes()
-    };
-    match (&expr.op, &expr.args[..]) {
-        (ExprOp::Cast { .. }, [narrow]) if is_widening(narrow.ty, expr.ty) => narrow,
-        _ => expr,
-    }
+    if is_widening(expr) { &expr.args[0] } else { expr }
+}
+
+fn is_widening(expr: &Expr) -> bool {
+    let (ExprOp::Cast { .. }, [narrow]) = (&expr.op, &expr.args[..]) else { return false };
+    family(narrow.ty) == (Kind::Int8, false)
+        && family(expr.ty) == family(narrow.ty)
+        && narrow.ty.layout().width_bytes() < expr.ty.layout().width_bytes()
 }
 
 /// Whether two expressions have equal values, which are ordered alike.
